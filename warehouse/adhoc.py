@@ -1,0 +1,20 @@
+"""Analysts' own queries."""
+
+import duckdb
+import polars as pl
+
+from warehouse.errors import UserError
+from warehouse.generations import read
+
+
+def run_query(sql: str) -> pl.DataFrame:
+    """Run one query that can neither change the warehouse nor touch any other file."""
+    with read() as db:
+        db.run("SET enable_external_access = false; SET lock_configuration = true")
+        try:
+            statements = db.connection.extract_statements(sql)
+            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+                raise UserError("Give exactly one query that only reads, such as a SELECT.")
+            return db.frame(sql)
+        except duckdb.Error as error:
+            raise UserError(str(error)) from error

@@ -1,0 +1,65 @@
+"""Looking up and creating cohorts."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from warehouse.database import Database
+from warehouse.errors import UserError
+
+SIMULATED_PREFIX = "SIM-"
+"""Simulated patients' ids begin with this, so the mark survives a trip through files."""
+
+
+@dataclass(frozen=True)
+class Cohort:
+    name: str
+    simulated: bool
+    revision: int
+
+
+def all_cohorts(db: Database) -> dict[str, Cohort]:
+    rows = db.frame("SELECT cohort, simulated, revision FROM store.cohorts ORDER BY cohort").rows()
+    return {row[0]: Cohort(*row) for row in rows}
+
+
+def find_cohort(db: Database, name: str) -> Cohort:
+    cohorts = all_cohorts(db)
+    if name not in cohorts:
+        known = f"The cohorts are: {', '.join(cohorts)}." if cohorts else "None is loaded yet."
+        raise UserError(f"There is no cohort '{name}'. {known}")
+    return cohorts[name]
+
+
+def ensure_cohort(db: Database, name: str, *, simulated: bool) -> None:
+    if not name or name != name.strip() or not name.isprintable():
+        raise UserError("A cohort needs a printable name, without spaces at either end.")
+    existing = all_cohorts(db).get(name)
+    if existing is None:
+        revision = db.reserve_ids("revision")
+        db.insert_row("store.cohorts", cohort=name, simulated=simulated, revision=revision)
+    elif existing.simulated != simulated:
+        has, given = ("simulated", "real") if existing.simulated else ("real", "simulated")
+        raise UserError(
+            f"Cohort '{name}' holds {has} patients, so {given} ones cannot join it. Use another "
+            f"cohort name. Simulated patients are those whose ids begin with {SIMULATED_PREFIX}."
+        )
+
+
+def require_nobody_erased(db: Database, cohort: Cohort) -> None:
+    """For a job about to publish what it computed from an earlier generation."""
+    if all_cohorts(db).get(cohort.name) != cohort:
+        raise UserError(
+            f"Patients were erased from '{cohort.name}' while this job ran, so its results were "
+            "not stored. Run it again."
+        )
+
+
+def withdrawal_digest(salt: str, patient_id: str) -> str:
+    return hashlib.sha256(f"{salt}:{patient_id}".encode()).hexdigest()
+
+
+def withdrawn_among(db: Database, cohort: str, patient_ids: Iterable[str]) -> list[str]:
+    stored = db.frame("FROM store.withdrawn WHERE cohort = $cohort", cohort=cohort)
+    salts, digests = set(stored["salt"]), set(stored["digest"])
+    return [id_ for id_ in patient_ids for salt in salts if withdrawal_digest(salt, id_) in digests]

@@ -1,0 +1,106 @@
+"""A DuckDB connection that speaks polars and takes every value as a parameter."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+import polars as pl
+
+from warehouse.home import folder
+
+
+class Database:
+    """Queries name their parameters `$like_this`; those that a query does not use are ignored."""
+
+    def __init__(self, path: Path | None = None, *, read_only: bool = False) -> None:
+        self.path = path
+        self.connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                # By default DuckDB spills patient data into the working directory.
+                "temp_directory": str(folder("spill") / uuid.uuid4().hex),
+            }
+        )
+        self.run("SET enable_progress_bar = false")
+        options = "(READ_ONLY)" if read_only else ""
+        self.run(f"ATTACH {literal(str(path or ':memory:'))} AS warehouse {options}; USE warehouse")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def run(self, sql: str, /, **params: Any) -> None:
+        self.connection.execute(sql, _used(sql, params))
+
+    def frame(self, sql: str, /, **params: Any) -> pl.DataFrame:
+        frame = self.connection.sql(sql, params=_used(sql, params)).pl()
+        # Sums of integers and literals such as 0.5 arrive as decimals, which charts cannot draw.
+        return frame.cast(
+            {
+                name: pl.Float64 if dtype.scale else pl.Int64
+                for name, dtype in frame.schema.items()
+                if isinstance(dtype, pl.Decimal)
+            }
+        )
+
+    def rows(self, sql: str, /, **params: Any) -> list[dict[str, Any]]:
+        return self.frame(sql, **params).to_dicts()
+
+    def value(self, sql: str, /, **params: Any) -> Any:
+        """The first cell of the result, or None if it has no rows."""
+        rows = self.connection.sql(sql, params=_used(sql, params)).fetchall()
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def viewing(self, name: str, frame: pl.DataFrame) -> Iterator[None]:
+        """Let queries read a frame under a name."""
+        self.connection.register(name, frame)
+        yield
+        self.connection.unregister(name)
+
+    def insert(self, table: str, frame: pl.DataFrame, /, **constants: Any) -> None:
+        """Append a frame by column name, with the same `constants` in each row."""
+        if frame.is_empty():
+            return
+        extra = "".join(f", ${name} AS {quoted(name)}" for name in constants)
+        with self.viewing("inserted", frame):
+            self.run(f"INSERT INTO {table} BY NAME SELECT *{extra} FROM inserted", **constants)
+
+    def insert_row(self, table: str, /, **row: Any) -> None:
+        values = ", ".join(f"${name} AS {quoted(name)}" for name in row)
+        self.run(f"INSERT INTO {table} BY NAME SELECT {values}", **row)
+
+    def reserve_ids(self, counter: str, count: int = 1) -> int:
+        """The first of `count` consecutive ids that have never been used, even by erased rows."""
+        last = self.value("SELECT last FROM store.counters WHERE name = $name", name=counter) or 0
+        self.run("DELETE FROM store.counters WHERE name = $name", name=counter)
+        self.insert_row("store.counters", name=counter, last=last + count)
+        return last + 1
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    """For the few statements that take no parameters, such as ATTACH."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def now() -> datetime:
+    """Stored times are UTC, without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+
+
+def _used(sql: str, params: dict[str, Any]) -> dict[str, Any] | None:
+    named = set(re.findall(r"\$(\w+)", sql))
+    return {name: value for name, value in params.items() if name in named} or None

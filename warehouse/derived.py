@@ -1,0 +1,38 @@
+"""The declaration of a table that is computed from a cohort's input tables."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from warehouse.database import Database
+
+Source = Path | Callable[[Database, str], pl.DataFrame]
+"""A SQL file that selects the rows of `$cohort`, or a function of the database and the cohort."""
+
+
+@dataclass(frozen=True)
+class DerivedTable:
+    """Its source leaves out the `cohort` column, and gives typed columns even with no rows."""
+
+    name: str
+    one_row_is: str
+    needs: tuple[str, ...]
+    """The input and derived tables that it reads. A change to any of them rebuilds it."""
+    source: Source
+
+    def create(self, db: Database) -> None:
+        self._write(db, f"CREATE OR REPLACE TABLE {self.name} AS", cohort="")
+
+    def rebuild(self, db: Database, cohort: str) -> None:
+        db.run(f"DELETE FROM {self.name} WHERE cohort = $cohort", cohort=cohort)
+        self._write(db, f"INSERT INTO {self.name} BY NAME", cohort)
+
+    def _write(self, db: Database, statement: str, cohort: str) -> None:
+        select = f"{statement} SELECT $cohort::VARCHAR AS cohort, * FROM"
+        if isinstance(self.source, Path):
+            db.run(f"{select} (\n{self.source.read_text('utf-8')}\n)", cohort=cohort)
+            return
+        with db.viewing("computed", self.source(db, cohort)):
+            db.run(f"{select} computed", cohort=cohort)

@@ -1,0 +1,30 @@
+-- Functions that derived tables, views and analysts share.
+
+-- Null when the end comes before the start, so that a mistyped date never gives a negative age.
+CREATE OR REPLACE MACRO years_between(first_day, last_day) AS
+    CASE WHEN last_day >= first_day THEN (last_day - first_day) / 365.25 END;
+
+-- Rounded because 1 - 0.92 falls just short of 0.08 in binary.
+CREATE OR REPLACE MACRO in_conformal_set(p_value, confidence) AS
+    p_value > round(1 - confidence, 9);
+
+CREATE OR REPLACE MACRO conformal_classes(p_values, classes, confidence) AS
+    list_filter(classes, lambda class, position: in_conformal_set(p_values[position], confidence));
+
+-- A class name, 'both', 'neither', or with three classes 'a or b'.
+CREATE OR REPLACE MACRO conformal_set(p_values, classes, confidence) AS
+    CASE
+        WHEN p_values IS NULL THEN NULL
+        WHEN len(classes) = 2 THEN CASE
+            WHEN in_conformal_set(least(p_values[1], p_values[2]), confidence) THEN 'both'
+            WHEN in_conformal_set(p_values[1], confidence) THEN classes[1]
+            WHEN in_conformal_set(p_values[2], confidence) THEN classes[2]
+            ELSE 'neither'
+        END
+        WHEN NOT in_conformal_set(list_max(p_values), confidence) THEN 'neither'
+        ELSE array_to_string(conformal_classes(p_values, classes, confidence), ' or ')
+    END;
+
+CREATE OR REPLACE MACRO age_band(age) AS
+    CASE WHEN age < 30 THEN '0-29' WHEN age < 40 THEN '30-39' WHEN age < 50 THEN '40-49'
+         WHEN age >= 50 THEN '50+' END;

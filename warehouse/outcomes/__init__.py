@@ -1,0 +1,1 @@
+"""Clinical outcomes, computed at each load. A module here declares its tables as `DERIVED`."""

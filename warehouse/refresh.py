@@ -1,0 +1,79 @@
+"""Recomputes what follows from a cohort's input tables."""
+
+from collections.abc import Iterable
+from functools import cache
+from graphlib import TopologicalSorter
+
+from warehouse.database import Database, quoted
+from warehouse.derived import DerivedTable
+from warehouse.discovery import declared_in
+from warehouse.record_set import RecordSet
+from warehouse.records import record_sets
+from warehouse.tables import input_tables
+
+
+@cache
+def derived_tables() -> dict[str, DerivedTable]:
+    """Outcomes and records, each after the tables that it reads."""
+    outcomes = declared_in("warehouse.outcomes", "DERIVED").values()
+    tables = {table.name: table for declared in outcomes for table in declared}
+    tables |= {records.table: records.derived for records in record_sets().values()}
+    order = TopologicalSorter({name: table.needs for name, table in tables.items()}).static_order()
+    return {name: tables[name] for name in order if name in tables}
+
+
+def refresh(db: Database, cohort: str, changed: Iterable[str]) -> None:
+    """Bring patients, checks, outcomes and records up to date with the changed input tables."""
+    list_every_patient(db, cohort)
+    _run_checks(db, cohort)
+    outdated = {*changed, "patients"}
+    for table in derived_tables().values():
+        if outdated.intersection(table.needs):
+            table.rebuild(db, cohort)
+            outdated.add(table.name)
+    for records in record_sets().values():
+        _summarise(db, cohort, records)
+
+
+def list_every_patient(db: Database, cohort: str) -> None:
+    """Give an empty `patients` row to everyone who appears only in other tables."""
+    elsewhere = " UNION ".join(
+        f"SELECT cohort, patient_id FROM {name} WHERE cohort = $cohort"
+        for name in input_tables()
+        if name != "patients"
+    )
+    db.run("DELETE FROM patients WHERE cohort = $cohort AND load_id IS NULL", cohort=cohort)
+    db.run(
+        f"""INSERT INTO patients BY NAME
+            SELECT DISTINCT * FROM ({elsewhere}) ANTI JOIN patients USING (cohort, patient_id)
+            ORDER BY patient_id""",
+        cohort=cohort,
+    )
+
+
+def _run_checks(db: Database, cohort: str) -> None:
+    db.run("DELETE FROM store.check_failures WHERE cohort = $cohort", cohort=cohort)
+    for table in input_tables().values():
+        for check in table.checks:
+            db.run(
+                f"""INSERT INTO store.check_failures
+                    SELECT cohort, $table, $problem, patient_id, this.load_id, this.line
+                    FROM {table.name} this JOIN patients patient USING (cohort, patient_id)
+                    WHERE cohort = $cohort AND ({check.applies}) AND ({check.fails})""",
+                cohort=cohort,
+                table=table.name,
+                problem=check.problem,
+            )
+
+
+def _summarise(db: Database, cohort: str, records: RecordSet) -> None:
+    content = ", ".join(map(quoted, ("record_id", "label", "exclusion", *records.feature_names)))
+    key = {"study": records.study, "cohort": cohort}
+    db.run("DELETE FROM store.record_sets WHERE study = $study AND cohort = $cohort", **key)
+    db.run(
+        f"""INSERT INTO store.record_sets
+            SELECT $study, cohort, count(DISTINCT patient_id), count(*),
+                   count(*) FILTER (exclusion IS NULL), hex(bit_xor(hash({content})))
+            FROM {records.table} WHERE cohort = $cohort GROUP BY cohort""",
+        **key,
+    )

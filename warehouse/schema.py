@@ -1,0 +1,121 @@
+"""The language in which input tables are declared.
+
+Storage, parsing, checks, templates and the data dictionary all come from these declarations.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Text:
+    """Kept as written, so that `007` is not `7`."""
+
+
+@dataclass(frozen=True)
+class Date:
+    """A day, a month or a year. Stored as its midpoint, with `<column>_precision` beside it."""
+
+    earliest_year: int = 1930
+    may_be_future: bool = False
+
+
+@dataclass(frozen=True)
+class YesNo:
+    words: tuple[str, str] = ("no", "yes")
+
+
+@dataclass(frozen=True)
+class Choice:
+    spellings: Mapping[str, tuple[str, ...]]
+    """Each stored value, with the other ways in which people write it."""
+
+
+@dataclass(frozen=True)
+class Number:
+    unit: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+    allowed: tuple[float, ...] = ()
+    """The only possible values, for a scale with steps."""
+    other_units: Mapping[str, float] = field(default_factory=dict)
+    """The factor that converts each other accepted unit to `unit`."""
+    usual_median: tuple[float, float] | None = None
+    """A column whose median lies outside this is taken to be in the wrong unit, and refused."""
+    detection_limit: bool = False
+    """Whether `<0.5` is read as 0.5."""
+    bands: bool = False
+    """Whether `1-9` and `>20` are read as their lowest count, with `<column>_band` beside it."""
+
+
+Kind = Text | Date | YesNo | Choice | Number
+SQL_TYPES = {Text: "VARCHAR", Date: "DATE", YesNo: "BOOLEAN", Choice: "VARCHAR", Number: "DOUBLE"}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    label: str
+    kind: Kind
+    meaning: str
+    required: bool = False
+    aliases: tuple[str, ...] = ()
+    """Other headers that mean this column. Letter case, spaces and punctuation never matter."""
+
+    @property
+    def stored_as(self) -> dict[str, str]:
+        """The SQL columns that hold it, with their types."""
+        stored = {self.name: SQL_TYPES[type(self.kind)]}
+        if isinstance(self.kind, Date):
+            stored[f"{self.name}_precision"] = "VARCHAR"
+        if isinstance(self.kind, Number) and self.kind.bands:
+            stored[f"{self.name}_band"] = "VARCHAR"
+        return stored
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Something that makes one row unusable, applied as a file is read."""
+
+    problem: str
+    broken: pl.Expr
+    blanks: str | None = None
+    """The column that becomes missing. Without one, the row is set aside."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """Something suspect in stored rows. It is reported, and changes nothing.
+
+    Both conditions are SQL over a row of the table, `this`, and its row in `patients`, `patient`.
+    """
+
+    problem: str
+    fails: str
+    applies: str
+
+
+@dataclass(frozen=True)
+class InputTable:
+    name: str
+    one_row_is: str
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+    needs_one_of: tuple[str, ...] = ()
+    """A file with none of these columns is some other table's."""
+    rules: tuple[Rule, ...] = ()
+    checks: tuple[Check, ...] = ()
+
+    def column(self, name: str) -> Column:
+        return next(column for column in self.columns if column.name == name)
+
+    @property
+    def one_row_per_patient(self) -> bool:
+        return self.key == ("patient_id",)
+
+    @property
+    def stored_as(self) -> dict[str, str]:
+        return {name: sql for column in self.columns for name, sql in column.stored_as.items()}

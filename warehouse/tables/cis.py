@@ -1,0 +1,88 @@
+"""The work-up after a clinically isolated syndrome."""
+
+from warehouse.schema import Check, Column, Date, InputTable, Number, YesNo
+from warehouse.tables.common import AGE, EDSS_SCALE, PATIENT_ID, SEX, SITE
+
+PRESENT = YesNo(("absent", "present"))
+ABNORMAL = YesNo(("normal", "abnormal"))
+
+HISTORY = (
+    Column("schooling_years", "Schooling", Number("years", 0, 40), "Years of formal education."),
+    Column("breastfed", "Breastfed", YesNo(), "Breastfed as an infant."),
+    Column("varicella", "Chickenpox", YesNo(), "A past varicella infection."),
+)
+SYMPTOMS = (
+    Column("symptom_visual", "Visual symptoms", PRESENT, "The first attack affected sight."),
+    Column("symptom_sensory", "Sensory symptoms", PRESENT, "The first attack affected sensation."),
+    Column("symptom_motor", "Motor symptoms", PRESENT, "The first attack caused weakness."),
+    Column("symptom_other", "Other symptoms", PRESENT, "The first attack had other symptoms."),
+    Column("polysymptomatic", "Polysymptomatic", YesNo(), "Recorded as more than one symptom."),
+)
+OLIGOCLONAL_BANDS = Column(
+    "oligoclonal_bands",
+    "Oligoclonal bands",
+    PRESENT,
+    "Bands in the CSF point to antibodies made inside the central nervous system.",
+    aliases=("ocb",),
+)
+EVOKED_POTENTIALS = (
+    Column("llssep", "Lower-limb SSEP", ABNORMAL, "Tests the sensory pathway from the legs."),
+    Column("ulssep", "Upper-limb SSEP", ABNORMAL, "Tests the sensory pathway from the arms."),
+    Column("vep", "VEP", ABNORMAL, "A delay suggests demyelination of the optic nerve."),
+    Column("baep", "BAEP", ABNORMAL, "Tests the auditory pathway through the brainstem."),
+)
+MRI_REGIONS = (
+    Column(
+        "mri_periventricular",
+        "Periventricular lesions",
+        PRESENT,
+        "Lesions that touch the ventricles are the most typical MRI sign of MS.",
+    ),
+    Column(
+        "mri_cortical",
+        "Cortical lesions",
+        PRESENT,
+        "Cortical or juxtacortical lesions count toward dissemination in space.",
+    ),
+    Column(
+        "mri_infratentorial",
+        "Infratentorial lesions",
+        PRESENT,
+        "Brainstem or cerebellar lesions count toward dissemination in space.",
+    ),
+    Column(
+        "mri_spinal_cord",
+        "Spinal cord lesions",
+        PRESENT,
+        "Cord lesions count toward dissemination in space.",
+    ),
+)
+FINDINGS = (*SYMPTOMS, OLIGOCLONAL_BANDS, *EVOKED_POTENTIALS, *MRI_REGIONS)
+
+_DOMAINS = "symptom_visual::INT + symptom_sensory::INT + symptom_motor::INT + symptom_other::INT"
+
+TABLE = InputTable(
+    name="cis",
+    one_row_is="one patient's work-up after a first demyelinating attack.",
+    key=("patient_id",),
+    columns=(
+        PATIENT_ID,
+        Column("date", "Date", Date(), "The day of the work-up."),
+        SITE,
+        AGE,
+        SEX,
+        *HISTORY,
+        *FINDINGS,
+        Column("initial_edss", "Initial EDSS", EDSS_SCALE, "Stored, but never used to predict."),
+        Column("final_edss", "Final EDSS", EDSS_SCALE, "Stored, but never used to predict."),
+        Column("converted", "Converted", YesNo(), "Went on to clinically definite MS."),
+    ),
+    needs_one_of=tuple(column.name for column in FINDINGS),
+    checks=(
+        Check(
+            "The polysymptomatic column contradicts the symptoms",
+            fails=f"polysymptomatic <> ({_DOMAINS} > 1)",
+            applies=f"polysymptomatic IS NOT NULL AND {_DOMAINS} IS NOT NULL",
+        ),
+    ),
+)

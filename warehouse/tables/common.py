@@ -1,0 +1,41 @@
+"""Columns and scales that several input tables share."""
+
+from warehouse.schema import Choice, Column, Number, Text
+
+# Kurtzke, Neurology 1983;33:1444. The scale has no 0.5.
+EDSS_SCALE = Number("points", 0, 10, allowed=(0, *(half / 2 for half in range(2, 21))))
+
+COURSES = Choice(
+    {
+        "RRMS": ("RR", "relapsing-remitting", "relapsing-remitting MS", "relapsing"),
+        "SPMS": ("SP", "secondary progressive", "secondary progressive MS"),
+        "PPMS": ("PP", "primary progressive", "primary progressive MS", "PRMS", "PR"),
+        "CIS": ("clinically isolated syndrome",),
+        "control": ("healthy", "healthy control", "HC"),
+        "other": ("RIS", "NMO", "NMOSD", "MOGAD", "not MS"),
+    }
+)
+
+PATIENT_ID = Column(
+    "patient_id",
+    "Patient",
+    Text(),
+    "A pseudonym that is the same in every table of the cohort.",
+    required=True,
+    aliases=("id", "subject", "subject id", "pid", "patient number"),
+)
+SEX = Column(
+    "sex",
+    "Sex",
+    Choice({"female": ("F", "woman", "W"), "male": ("M", "man")}),
+    "Numeric codes differ between registries, so they need a column map.",
+    aliases=("gender",),
+)
+AGE = Column("age", "Age", Number("years", 0, 120), "Age on the day of the record.")
+SITE = Column(
+    "site",
+    "Site",
+    Text(),
+    "The clinic or centre.",
+    aliases=("centre", "center", "clinic", "hospital"),
+)

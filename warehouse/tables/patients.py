@@ -1,0 +1,31 @@
+"""One row per person."""
+
+from warehouse.schema import Column, Date, InputTable
+from warehouse.tables.common import COURSES, PATIENT_ID, SEX, SITE
+
+DETAILS = (
+    SEX,
+    Column(
+        "birth_date",
+        "Date of birth",
+        Date(earliest_year=1880),
+        "A year or a month is enough.",
+        aliases=("dob", "born", "birth year", "year of birth"),
+    ),
+    Column("onset_date", "Onset", Date(), "The first symptom.", aliases=("date of onset",)),
+    Column(
+        "diagnosis_date", "Diagnosis", Date(), "The MS diagnosis.", aliases=("date of diagnosis",)
+    ),
+    Column("course", "Course", COURSES, "The latest recorded course.", aliases=("ms course",)),
+    Column("spms_date", "SPMS from", Date(), "The recorded start of secondary progression."),
+    Column("exit_date", "Left follow-up", Date(), "Death or loss to follow-up."),
+    SITE,
+)
+
+TABLE = InputTable(
+    name="patients",
+    one_row_is="a person. Someone who appears only in another table gets an empty row.",
+    key=("patient_id",),
+    columns=(PATIENT_ID, *DETAILS),
+    needs_one_of=tuple(column.name for column in DETAILS),
+)
