@@ -1,0 +1,1 @@
+"""Files to checked canonical tables, and simulators that write such files."""

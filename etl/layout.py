@@ -1,0 +1,183 @@
+"""Finds a sheet's header row, the tables that it feeds, and the cells of each column."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from etl.column_map import ColumnMap, Source, built_in_maps
+from etl.sheets import HEADER_SEARCH_ROWS, Sheet
+from etl.spelling import plain
+from warehouse.errors import UserError
+from warehouse.schema import Column, InputTable, Number
+from warehouse.tables import input_table, input_tables
+
+RECOGNISED_SHARE = 0.75
+"""A built-in map applies to a sheet that has this share of its headers."""
+UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
+
+Headers = dict[str, str]
+"""The filled cells of a row, by their column in `Sheet.cells`."""
+
+
+@dataclass(frozen=True)
+class Match:
+    column: Column
+    position: str
+    header: str
+    source: Source
+    unit: str | None
+
+
+@dataclass(frozen=True)
+class Layout:
+    sheet: Sheet
+    table: InputTable
+    column_map: ColumnMap
+    header_line: int
+    headers: Headers
+    matches: dict[str, Match]
+    feeds_several_tables: bool
+
+
+def find_layouts(sheet: Sheet, table: str | None, column_map: ColumnMap) -> list[Layout]:
+    """One layout for each table that the sheet feeds."""
+    if not column_map.tables:
+        column_map = _with_built_in_map(sheet, table, column_map)
+    tables = _tables_fed(sheet, table, column_map)
+    return [_layout(sheet, fed, column_map, several=len(tables) > 1) for fed in tables]
+
+
+def _opening_rows(sheet: Sheet) -> dict[int, Headers]:
+    return {
+        row.pop("line"): {position: cell for position, cell in row.items() if cell}
+        for row in sheet.cells.head(HEADER_SEARCH_ROWS).to_dicts()
+    }
+
+
+def _with_built_in_map(sheet: Sheet, table: str | None, given: ColumnMap) -> ColumnMap:
+    for built_in in built_in_maps():
+        for name, sources in built_in.tables.items():
+            wanted = table is None or input_table(table).name == name
+            if wanted and _share_present(sheet, list(sources.values())) >= RECOGNISED_SHARE:
+                return ColumnMap(
+                    built_in.name, built_in.tables, given.date_order, given.decimal, None, True
+                )
+    return given
+
+
+def _share_present(sheet: Sheet, sources: list[Source]) -> float:
+    spellings = {frozenset(map(plain, source.headers)) for source in sources}
+    rows = [set(map(plain, row.values())) for row in _opening_rows(sheet).values()]
+    return max(sum(bool(row & wanted) for wanted in spellings) for row in rows) / len(spellings)
+
+
+def _tables_fed(sheet: Sheet, table: str | None, column_map: ColumnMap) -> list[InputTable]:
+    if table:
+        return [input_table(table)]
+    if mapped := [
+        input_table(name)
+        for name, sources in column_map.tables.items()
+        if sources and _share_present(sheet, [s for s in sources.values() if not s.optional]) == 1
+    ]:
+        named = _table_named(sheet)
+        has_own_name = named in mapped and len({len(column_map.tables), len(mapped)}) > 1
+        return [named] if named and has_own_name else mapped
+    if named := _table_named(sheet):
+        return [named]
+    if column_map.tables:
+        return list(map(input_table, column_map.tables))
+    raise UserError(
+        f"{sheet}: its name does not say which table it is. Give --table, or name it after one "
+        f"of: {', '.join(input_tables())}."
+    )
+
+
+def _table_named(sheet: Sheet) -> InputTable | None:
+    for name in (sheet.name or "", Path(sheet.file).stem):
+        words = set(re.findall("[a-z]+", name.lower()))
+        named = [table for key, table in input_tables().items() if key in words]
+        if len(named) == 1:
+            return named[0]
+    return None
+
+
+def _layout(sheet: Sheet, table: InputTable, column_map: ColumnMap, *, several: bool) -> Layout:
+    rows = _opening_rows(sheet)
+    found = {line: _match_row(row, table, column_map) for line, row in rows.items()}
+    line = max(found, key=lambda line: len(found[line]))
+    for first, *others in found[line].values():
+        if others:
+            raise UserError(
+                f"{sheet}: both '{first.header}' and '{others[0].header}' could be "
+                f"{first.column.name}. Remove or rename one, or choose in a column map."
+            )
+    matches = {name: candidates[0] for name, candidates in found[line].items()}
+    layout = Layout(sheet, table, column_map, line, rows[line], matches, several)
+    _require_columns(layout)
+    return layout
+
+
+def _match_row(row: Headers, table: InputTable, column_map: ColumnMap) -> dict[str, list[Match]]:
+    sources = column_map.tables.get(table.name, {})
+    claimed = {plain(header) for source in sources.values() for header in source.headers}
+    unclaimed = {position: text for position, text in row.items() if plain(text) not in claimed}
+    matches = {}
+    for column in table.columns:
+        if source := sources.get(column.name):
+            matches[column.name] = _match(column, row, source)
+        elif not column_map.only_listed:
+            by_name = _match(column, unclaimed, Source((column.name,)))
+            others = Source((column.label, *column.aliases))
+            matches[column.name] = by_name or _match(column, unclaimed, others)
+    return {name: found for name, found in matches.items() if found}
+
+
+def _match(column: Column, row: Headers, source: Source) -> list[Match]:
+    kind = column.kind
+    units = (kind.unit, *kind.other_units) if isinstance(kind, Number) else ()
+    spellings = _spellings(source.headers, units)
+    matches = []
+    for position, header in row.items():
+        bracketed = UNIT_IN_BRACKETS.fullmatch(header)
+        if bracketed and plain(bracketed[1]) in spellings:
+            unit = bracketed[2]
+        elif plain(header) in spellings:
+            unit = bracketed[2] if bracketed else spellings[plain(header)]
+        else:
+            continue
+        matches.append(Match(column, position, header, source, source.unit or unit))
+    exact = [match for match in matches if match.header in source.headers]
+    return exact if len(exact) == 1 and column.name not in source.headers else matches
+
+
+@cache
+def _spellings(headers: tuple[str, ...], units: tuple[str, ...]) -> dict[str, str | None]:
+    """Each accepted header, with the unit that it names."""
+    with_unit = {plain(header + unit): unit for header in headers for unit in units}
+    return {**with_unit, **dict.fromkeys(map(plain, headers))}
+
+
+def _require_columns(layout: Layout) -> None:
+    table, matches = layout.table, layout.matches
+    sources = layout.column_map.tables.get(table.name, {})
+    can_be_numbered = table.one_row_per_patient and not layout.feeds_several_tables
+    mapped = [
+        f"'{source.headers[0]}' ({name})"
+        for name, source in sources.items()
+        if name not in matches and not source.optional
+    ]
+    required = [
+        f"'{column.name}'"
+        for column in table.columns
+        if column.required and column.name not in matches and not can_be_numbered
+    ]
+    # With no match at all, the first row may be a patient's rather than a header.
+    seen = f" Its headers are: {', '.join(list(layout.headers.values())[:30])}." if matches else ""
+    if missing := mapped or required:
+        raise UserError(f"{layout.sheet} has no column {' or '.join(missing)}.{seen}")
+    if table.needs_one_of and not matches.keys() & set(table.needs_one_of):
+        raise UserError(
+            f"{layout.sheet} does not look like a {table.name} table: it has none of the columns "
+            f"{', '.join(table.needs_one_of[:15])}.{seen} A column map can rename them."
+        )

@@ -1,0 +1,51 @@
+"""What was wrong with a file's rows, and what was done about it."""
+
+import polars as pl
+
+SET_ASIDE = "row set aside"
+MADE_MISSING = "value made missing"
+KEPT = "kept"
+
+SCHEMA = pl.Schema(
+    {
+        "part": pl.Int64(),
+        "line": pl.Int64(),
+        "patient_id": pl.String(),
+        "column_name": pl.String(),
+        "value": pl.String(),
+        "problem": pl.String(),
+        "action": pl.String(),
+    }
+)
+
+
+class Problems:
+    """Collects problems. A row is known by its `part`, the sheet that it came from, and `line`."""
+
+    def __init__(self) -> None:
+        self._frames = [pl.DataFrame(schema=SCHEMA)]
+
+    def add(
+        self,
+        rows: pl.DataFrame,
+        problem: str,
+        action: str,
+        *,
+        column: str | None = None,
+        value: pl.Expr | pl.Series | None = None,
+    ) -> None:
+        if rows.is_empty():
+            return
+        found = rows.select(
+            "part",
+            "line",
+            "patient_id",
+            column_name=pl.lit(column),
+            value=pl.lit(None) if value is None else value,
+            problem=pl.lit(problem),
+            action=pl.lit(action),
+        )
+        self._frames.append(found.cast(SCHEMA))
+
+    def frame(self) -> pl.DataFrame:
+        return pl.concat(self._frames).sort("part", "line", maintain_order=True)

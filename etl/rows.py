@@ -1,0 +1,154 @@
+"""Turns the rows under a header into typed rows of a table, setting aside what is not one."""
+
+import polars as pl
+
+from etl.layout import Layout
+from etl.numbers import evident_decimal_mark
+from etl.problems import MADE_MISSING, SET_ASIDE, Problems
+from etl.values import Values, expectation, read_values
+from warehouse.errors import UserError
+from warehouse.schema import InputTable, Number, Text
+
+SUMMARY_WORDS = r"(?i)^(grand )?(totals?|sum|summa|mean|median|average|count)\b\D*$"
+
+
+def read_rows(layout: Layout, part: int, problems: Problems) -> pl.DataFrame:
+    """`part`, `line`, and the stored form of each column that the sheet has."""
+    body = layout.sheet.cells.filter(pl.col("line") > layout.header_line)
+    cells = body.select(**{name: match.position for name, match in layout.matches.items()})
+    values = _read_columns(layout, cells)
+    rows = body.select("line", part=pl.lit(part, pl.Int64))
+    rows = rows.hstack([series for column in values.values() for series in column.stored])
+    if "patient_id" not in values:
+        rows = rows.with_columns(patient_id=pl.lit(None, pl.String))
+
+    remaining = pl.repeat(True, rows.height, eager=True)
+    for problem, applies in _reasons_to_set_aside(layout, body, cells, values):
+        chosen = remaining & applies
+        content = cells.filter(chosen).select(
+            pl.concat_str("*", separator=" | ", ignore_nulls=True)
+        )
+        problems.add(rows.filter(chosen), problem, SET_ASIDE, value=content.to_series())
+        remaining &= ~applies
+
+    for name, column in values.items():
+        # A required column's rejects were set aside above, but still count against it.
+        judged = remaining | layout.table.column(name).required
+        _refuse_if_mostly_unreadable(layout, name, cells[name], column, judged)
+        rejected = remaining & column.rejected
+        problem = f"Not {expectation(layout.table.column(name))}"
+        problems.add(
+            rows.filter(rejected),
+            problem,
+            MADE_MISSING,
+            column=name,
+            value=cells[name].filter(rejected),
+        )
+
+    rows = rows.filter(remaining)
+    if "patient_id" not in values:
+        rows = rows.with_columns(patient_id=pl.int_range(1, pl.len() + 1).cast(pl.String))
+    return rows
+
+
+def apply_rules(rows: pl.DataFrame, table: InputTable, problems: Problems) -> pl.DataFrame:
+    for rule in table.rules:
+        absent = {name for name in rule.broken.meta.root_names() if name not in rows.columns}
+        broken = rows.with_columns(**dict.fromkeys(absent)).select(rule.broken).to_series()
+        broken = broken.fill_null(False)
+        if rule.blanks is None:
+            problems.add(rows.filter(broken), rule.problem, SET_ASIDE)
+            rows = rows.filter(~broken)
+        elif broken.any():
+            blanked = pl.col(*table.column(rule.blanks).stored_as)
+            problems.add(
+                rows.filter(broken),
+                rule.problem,
+                MADE_MISSING,
+                column=rule.blanks,
+                value=pl.col(rule.blanks),
+            )
+            rows = rows.with_columns(pl.when(~broken).then(blanked).name.keep())
+    return rows
+
+
+def _read_columns(layout: Layout, cells: pl.DataFrame) -> dict[str, Values]:
+    numeric = (name for name, m in layout.matches.items() if isinstance(m.column.kind, Number))
+    evident_mark = evident_decimal_mark(cells[name] for name in numeric)
+    values = {}
+    for name, match in layout.matches.items():
+        try:
+            values[name] = read_values(cells[name], match, layout.column_map, evident_mark)
+        except UserError as error:
+            raise UserError(f"{layout.sheet}, column '{match.header}': {error}") from error
+    return values
+
+
+def _reasons_to_set_aside(
+    layout: Layout, body: pl.DataFrame, cells: pl.DataFrame, values: dict[str, Values]
+) -> list[tuple[str, pl.Series]]:
+    past_header = body.columns[int(max(layout.headers, key=int)) + 2 :]
+    shifted = _any(body, *(body[position].is_not_null() for position in past_header))
+    repeats_header = ~_any(
+        body, *(cells[name].ne_missing(match.header) for name, match in layout.matches.items())
+    )
+    reasons = [
+        ("The header again", repeats_header),
+        # In a workbook, a cell to the right is a remark; in a text file it may have moved the rest.
+        ("More cells than the header has", shifted & (layout.sheet.name is None)),
+        ("A legend, note or total under the data", _is_footer(layout, cells, values)),
+    ]
+    for name, column in values.items():
+        declared = layout.table.column(name)
+        if declared.required:
+            reasons.append((f"No {name}", ~column.given))
+            reasons.append((f"The {name} is not {expectation(declared)}", column.rejected))
+    return reasons
+
+
+def _is_footer(layout: Layout, cells: pl.DataFrame, values: dict[str, Values]) -> pl.Series:
+    """The unbroken run of rows at the end that read as words about the data, not as data."""
+    typed = [
+        v for name, v in values.items() if not isinstance(layout.table.column(name).kind, Text)
+    ]
+    zero = pl.zeros(cells.height, pl.Int64, eager=True)
+    rejected = sum((column.rejected.cast(pl.Int64) for column in typed), zero)
+    read = sum((column.given.cast(pl.Int64) for column in typed), zero) - rejected
+    is_summary = _any(cells, *(column.str.contains(SUMMARY_WORDS) for column in cells[:, :2]))
+    if "patient_id" not in values:
+        looks_like_words = (rejected > read) | (read == 0)
+    else:
+        ids = values["patient_id"].stored.to_series()
+        longest_id = ids.filter(read > 0).str.len_chars().max() or 0
+        is_sentence = ids.str.contains(r"[\s=:]") & (ids.str.len_chars() > longest_id)
+        looks_like_words = ids.is_null() | (is_sentence & (read == 0))
+    is_data = ~(is_summary | looks_like_words).fill_null(False)
+    return (is_data.cum_sum(reverse=True) == 0) & is_data.any()
+
+
+def _any(frame: pl.DataFrame, *conditions: pl.Series) -> pl.Series:
+    result = pl.repeat(False, frame.height, eager=True)
+    for condition in conditions:
+        result |= condition.fill_null(False)
+    return result
+
+
+def _refuse_if_mostly_unreadable(
+    layout: Layout, name: str, cells: pl.Series, values: Values, judged: pl.Series
+) -> None:
+    rejected = cells.filter(values.rejected & judged)
+    given = (values.given & judged).sum()
+    read = values.stored.to_series().filter(judged).drop_nulls()
+    match = layout.matches[name]
+    # In a column coded 1 and 2, reading 1 as "yes" and dropping every 2 would lose all the "no"s.
+    is_coded_otherwise = (
+        read.dtype == pl.Boolean
+        and read.n_unique() == 1
+        and rejected.len() > rejected.n_unique() == 1
+    )
+    if len(rejected) > max(given / 2, 1) or is_coded_otherwise:
+        examples = ", ".join(f"'{text}'" for text in rejected.unique(maintain_order=True).head(3))
+        raise UserError(
+            f"{layout.sheet}, column '{match.header}': {len(rejected)} of {given} values are not "
+            f"{expectation(match.column)}, such as {examples}. A column map can translate codes."
+        )

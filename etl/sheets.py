@@ -1,0 +1,154 @@
+"""Opens CSV, Excel and Parquet files as grids of text, each row with its line number."""
+
+import csv
+import hashlib
+import io
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+from bs4 import UnicodeDammit
+
+from warehouse.errors import UserError
+
+MAX_BYTES = 1024**3
+"""Ten times a national registry's largest file is about a tenth of this."""
+HEADER_SEARCH_ROWS = 50
+
+TEXT_SUFFIXES = {".csv", ".tsv", ".txt"}
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
+SUFFIXES = TEXT_SUFFIXES | WORKBOOK_SUFFIXES | {".parquet"}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    file: str
+    name: str | None
+    sha256: str
+    cells: pl.DataFrame
+    """`line`, then text columns named `0`, `1`, ...; trimmed, and without blank rows."""
+
+    def __str__(self) -> str:
+        return f"{self.file} (sheet '{self.name}')" if self.name else self.file
+
+
+def find_files(paths: Iterable[Path]) -> list[Path]:
+    """The given files, and the data files directly inside the given folders."""
+    files = []
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"There is no file or folder {path}.")
+        found = [f for f in sorted(path.iterdir()) if _is_data(f)] if path.is_dir() else [path]
+        if not found:
+            raise UserError(f"{path} holds no CSV, Excel or Parquet file.")
+        files += found
+    return list(dict.fromkeys(files))
+
+
+def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise UserError(f"{path.name} is not a CSV, Excel or Parquet file.")
+    _refuse_if_too_large(path.name, path.stat().st_size)
+    content = path.read_bytes()
+    grids: dict[str | None, pl.DataFrame]
+    try:
+        if suffix in WORKBOOK_SUFFIXES:
+            grids = _read_workbook(path.name, content)
+        elif suffix in TEXT_SUFFIXES:
+            grids = {None: _read_text(content, encoding)}
+        else:
+            grids = {None: _read_parquet(content)}
+    except (
+        fastexcel.FastExcelError,
+        pl.exceptions.PolarsError,
+        zipfile.BadZipFile,
+        csv.Error,
+    ) as e:
+        cause = str(e).splitlines()[0]
+        hint = " Look for a stray or unclosed quote." if suffix in TEXT_SUFFIXES else ""
+        raise UserError(f"{path.name} is not a readable {suffix} file ({cause}).{hint}") from e
+    digest = hashlib.sha256(content).hexdigest()
+    sheets = [Sheet(path.name, name, digest, _tidy(grid)) for name, grid in grids.items()]
+    if not (sheets := [sheet for sheet in sheets if sheet.cells.height]):
+        raise UserError(f"{path.name} is empty.")
+    return sheets
+
+
+def _is_data(path: Path) -> bool:
+    is_hidden_or_lock = path.name.startswith((".", "~$"))
+    is_note = path.stem.lower() == "readme"
+    return path.suffix.lower() in SUFFIXES and not is_hidden_or_lock and not is_note
+
+
+def _refuse_if_too_large(what: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise UserError(
+            f"{what} is {size / 1024**3:.1f} GiB, over the limit of {MAX_BYTES / 1024**3:g} GiB. "
+            "Split it into several files."
+        )
+
+
+def _read_workbook(name: str, content: bytes) -> dict[str | None, pl.DataFrame]:
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        _refuse_if_too_large(f"{name}, unpacked,", sum(member.file_size for member in members))
+    workbook = fastexcel.read_excel(content)
+    return {
+        sheet: workbook.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+        .to_polars()
+        .with_row_index("line", offset=1)
+        for sheet in workbook.sheet_names
+    }
+
+
+def _read_text(content: bytes, encoding: str | None) -> pl.DataFrame:
+    encodings = [encoding] if encoding else ["utf-8", "windows-1252"]
+    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    opening = text.split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS]
+    widths = {
+        separator: sorted(len(row) for row in csv.reader(opening, delimiter=separator) if row)
+        for separator in "\t;|,"
+    }
+    if not widths[","]:
+        return pl.DataFrame(schema={"line": pl.Int64})
+    separator = max(widths, key=lambda candidate: _regularity(widths[candidate]))
+    # The spare column shows rows that have more cells than the header.
+    names = [str(position) for position in range(widths[separator][-1] + 1)]
+    grid = pl.read_csv(
+        text.encode(),
+        has_header=False,
+        separator=separator,
+        schema=dict.fromkeys(names, pl.String),
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+    )
+    lines_spanned = 1 + pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+    return grid.select((lines_spanned.cum_sum() - lines_spanned + 1).alias("line"), pl.all())
+
+
+def _regularity(widths: list[int]) -> tuple[int, int]:
+    """The true separator splits the most rows, header included, into equally many cells."""
+    return max(((widths.count(width), width) for width in widths if width > 1), default=(0, 0))
+
+
+def _read_parquet(content: bytes) -> pl.DataFrame:
+    rows = pl.read_parquet(content).cast(pl.String)
+    header = pl.DataFrame([rows.columns], schema=rows.schema, orient="row")
+    grid = pl.concat([header, rows])
+    return grid.rename({name: str(i) for i, name in enumerate(grid.columns)}).with_row_index(
+        "line", offset=1
+    )
+
+
+def _tidy(grid: pl.DataFrame) -> pl.DataFrame:
+    cells = [
+        pl.col(name).cast(pl.String).str.strip_chars().replace("", None).alias(str(position))
+        for position, name in enumerate(grid.columns[1:])
+    ]
+    tidy = grid.select(pl.col("line").cast(pl.Int64), *cells)
+    return tidy.filter(pl.any_horizontal(False, pl.exclude("line").is_not_null()))
