@@ -24,7 +24,3 @@ CREATE OR REPLACE MACRO conformal_set(p_values, classes, confidence) AS
         WHEN NOT in_conformal_set(list_max(p_values), confidence) THEN 'neither'
         ELSE array_to_string(conformal_classes(p_values, classes, confidence), ' or ')
     END;
-
-CREATE OR REPLACE MACRO age_band(age) AS
-    CASE WHEN age < 30 THEN '0-29' WHEN age < 40 THEN '30-39' WHEN age < 50 THEN '40-49'
-         WHEN age >= 50 THEN '50+' END;

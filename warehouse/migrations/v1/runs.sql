@@ -15,6 +15,7 @@ CREATE TABLE store.runs (
     settings JSON NOT NULL,
     versions JSON NOT NULL,
     paper VARCHAR NOT NULL,
+    paper_flaws VARCHAR NOT NULL,
     notes VARCHAR[] NOT NULL,
     trained_at TIMESTAMP NOT NULL,
     seconds DOUBLE NOT NULL,
