@@ -1,7 +1,7 @@
 """Intervals and paired comparisons, from resampling patients."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -47,7 +47,7 @@ def draw_metrics(
 ) -> Draws:
     """One seed gives every model the same resamples, which is what pairs them."""
     sample = Sample.of(held_out.records, (), classes)
-    folds = held_out.folds or [None] * len(held_out.repeats)
+    folds: Sequence[Ints | None] = held_out.folds or [None] * len(held_out.repeats)
     blocks = defaultdict(list)
     for weights in resampled_weights(sample.patients, seed, resamples):
         repeats = [
@@ -84,7 +84,7 @@ def summarise(
     progress: Progress,
 ) -> tuple[list[Row], list[Row]]:
     """Metrics of every model, and its comparisons with the references, which also get subgroups."""
-    subjects = [({}, each) for each in held_out]
+    subjects: list[tuple[Row, HeldOut]] = [({}, each) for each in held_out]
     subjects += [part for each in held_out if each.model in references for part in _subgroups(each)]
     tasks = [partial(draw_metrics, each, classes, seed) for _, each in subjects]
     drawn = in_parallel(tasks, partial(progress, "Resampling patients"), threads=True)

@@ -16,6 +16,8 @@ from models.sample import Sample
 
 ADDITIVITY_TOLERANCE = 1e-5
 CHUNK_RECORDS = 4096
+NO_FOLDS = pl.DataFrame(schema={"patient_id": pl.String, "fold": pl.Int64})
+"""For a cohort that the champion never saw."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from warehouse.errors import UserError
 
 
 @dataclass(frozen=True)
-class Field:
+class Entrants:
     """The candidates that take part in a run."""
 
     lead: Candidate
@@ -36,9 +36,9 @@ class Field:
         return [*self.principals, *self.others]
 
 
-def choose_field(
+def choose_entrants(
     study: Study, features: tuple[str, ...], model: str | None, settings: Settings
-) -> Field:
+) -> Entrants:
     excuses = {c.name: _excuse(c, features) for c in study.candidates}
     lead = _choose_lead(study, excuses, model, settings)
     rest = [
@@ -54,12 +54,12 @@ def choose_field(
     if settings.quick:
         notes.append("A quick run: small tuning budgets, one repeat, and no slow candidates.")
     baselines = [candidate for candidate in rest if candidate.role == "baseline"]
-    return Field(lead, baselines, [c for c in rest if c.role != "baseline"], notes)
+    return Entrants(lead, baselines, [c for c in rest if c.role != "baseline"], notes)
 
 
 def evaluate(
     study: Study,
-    field: Field,
+    entrants: Entrants,
     records: pl.DataFrame,
     sample: Sample,
     external: pl.DataFrame | None,
@@ -72,8 +72,8 @@ def evaluate(
     folds = [assign_folds(sample, settings.seed + repeat) for repeat in range(repeats)]
     rows = subsample(sample, study.comparison_patients or len(sample), settings.seed)
     is_large = len(rows) < len(sample)
-    on_everyone = field.principals if is_large else field.everyone
-    kept = field.principals[:2] if external is None else on_everyone
+    on_everyone = entrants.principals if is_large else entrants.everyone
+    kept = entrants.principals[:2] if external is None else on_everyone
 
     main = validate(on_everyone, records, sample, folds, keep=[c.name for c in kept])
     held_out = list(main.held_out)
@@ -81,17 +81,17 @@ def evaluate(
         part = sample.rows(rows)
         part_folds = [assign_folds(part, settings.seed)]
         held_out += validate(
-            field.everyone, records[rows], part, part_folds, split="cv_subsample"
+            entrants.everyone, records[rows], part, part_folds, split="cv_subsample"
         ).held_out
     if study.leave_site_out and (sites := _site_folds(records, sample)) is not None:
         by_site = validate(
-            field.principals, records, sample, [sites], split="leave_site_out", pooled=True
+            entrants.principals, records, sample, [sites], split="leave_site_out", pooled=True
         )
         held_out += by_site.held_out
     if external is not None:
         held_out += _predict_external(kept, main, trainable(external), sample.features, study)
 
-    champion = _champion(study, field, main, sample, folds[0])
+    champion = _champion(study, entrants, main, sample, folds[0])
     return Evaluation(records, sample, folds[0], champion, held_out, settings, progress)
 
 
@@ -115,7 +115,8 @@ def _choose_lead(
         return candidates[name]
     cause = excuses.get(name) or "it cannot explain its predictions"
     raise UserError(
-        f"'{name}' cannot be champion: {cause if name in candidates else 'there is no such model'}. "
+        f"'{name}' cannot be champion: "
+        f"{cause if name in candidates else 'there is no such model'}. "
         f"Choose from: {', '.join(filter(can_lead, candidates))}."
     )
 
@@ -150,19 +151,19 @@ def _predict_external(
 
 
 def _champion(
-    study: Study, field: Field, main: CrossValidation, sample: Sample, folds: Ints
+    study: Study, entrants: Entrants, main: CrossValidation, sample: Sample, folds: Ints
 ) -> Champion:
     champion = Champion(
         classes=study.records.classes,
-        features=field.lead.usable_features(sample.features),
-        models=cast(list[Explainable], main.models[field.lead.name]),
+        features=entrants.lead.usable_features(sample.features),
+        models=cast(list[Explainable], main.models[entrants.lead.name]),
         baseline_features=(),
         baselines=[],
         calibration=Calibration.of(main.held_out[0].repeats[0].probabilities, sample.y, folds),
     )
-    if not field.baselines:
+    if not entrants.baselines:
         return champion
-    baseline = field.baselines[0]
+    baseline = entrants.baselines[0]
     return replace(
         champion,
         baseline_features=baseline.usable_features(sample.features),

@@ -77,3 +77,7 @@ def _best_auc_alone(columns: np.ndarray, sample: Sample) -> Floats:
         auc = (ranks[inside].mean(axis=0) - (inside.sum() + 1) / 2) / (~inside).sum()
         aucs.append(np.maximum(auc, 1 - auc))
     return np.max(aucs, axis=0)
+
+
+def mostly_missing(records: pl.DataFrame, features: tuple[str, ...]) -> bool:
+    return sum(records.select(features).null_count().row(0)) > records.height * len(features) / 2

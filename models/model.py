@@ -8,7 +8,8 @@ import numpy as np
 
 from models.sample import Floats, Ints, Sample
 
-Scale = Literal["probability", "log-odds", "decision function"]
+Scale = Literal["probability", "log-odds", "decision function", "vote"]
+"""`vote` is an uncalibrated share of trees. Pages show the first two as percentages."""
 
 
 @dataclass(frozen=True)

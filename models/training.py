@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import distributions
 from typing import Any
@@ -13,8 +13,8 @@ import polars as pl
 
 from models import guards
 from models.bootstrap import summarise
-from models.champion import as_lists, prediction_rows
-from models.default_protocol import choose_field, evaluate
+from models.champion import NO_FOLDS, as_lists, prediction_rows
+from models.default_protocol import choose_entrants, evaluate
 from models.results import Results, Snapshot, analysis_rows, store_run
 from models.sample import Sample, read_records, recorded_features, trainable
 from models.storage import serialise
@@ -37,7 +37,7 @@ class Request:
     protocol: str = "default"
     model: str | None = None
     validate_on: str | None = None
-    settings: Settings = Settings()
+    settings: Settings = field(default_factory=Settings)
 
 
 @dataclass(frozen=True)
@@ -118,10 +118,10 @@ def _paper_protocol(request: Request, snapshots: list[Snapshot], progress: Progr
 def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Progress) -> Outcome:
     study, (own, *external) = request.study, snapshots
     sample = _checked_sample(study, snapshots)
-    field = choose_field(study, sample.features, request.model, request.settings)
+    entrants = choose_entrants(study, sample.features, request.model, request.settings)
     evaluation = evaluate(
         study,
-        field,
+        entrants,
         trainable(own.records),
         sample,
         external[0].records if external else None,
@@ -131,23 +131,24 @@ def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Pro
     folds = evaluation.records.select("patient_id", fold=evaluation.folds).unique(
         maintain_order=True
     )
-    explained = [_explain(evaluation, own, folds, field.lead.name, "cv")]
+    explained = [_explain(evaluation, own, folds, entrants.lead.name, "cv")]
     explained += [
-        _explain(evaluation, e, folds.clear(), field.lead.name, "external") for e in external
+        _explain(evaluation, e, NO_FOLDS, entrants.lead.name, "external") for e in external
     ]
     analyses = {
         name: rows for analyse in study.analyses for name, rows in analyse(evaluation).items()
     }
     tables = {
         "folds": folds,
+        "importance": _importance(explained[0], evaluation.champion.features),
         "training_ranges": _training_ranges(evaluation),
         "analyses": analysis_rows(analyses),
     }
-    notes = [*field.notes, *_unrecorded_note(study, sample.features, len(snapshots))]
+    notes = [*entrants.notes, *_unrecorded_note(study, sample.features, len(snapshots))]
     champion = evaluation.champion
     models = None if external else serialise(champion)
     return Outcome(
-        field.lead.name, champion.features, evaluation.held_out, notes, tables, explained, models
+        entrants.lead.name, champion.features, evaluation.held_out, notes, tables, explained, models
     )
 
 
@@ -170,6 +171,11 @@ def _unrecorded_note(study: Study, used: tuple[str, ...], cohorts: int) -> list[
     unused = [feature.label for feature in study.records.features if feature.name not in used]
     where = "this cohort" if cohorts == 1 else "both cohorts"
     return [f"Not recorded in {where}, so not used: {', '.join(unused)}."] if unused else []
+
+
+def _importance(explained: pl.DataFrame, features: tuple[str, ...]) -> pl.DataFrame:
+    shap = explained["shap"].list.to_array(len(features)).to_numpy()
+    return pl.DataFrame({"feature": features, "importance": np.abs(shap).mean(axis=0)})
 
 
 def _training_ranges(evaluation: Evaluation) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """A DuckDB connection that speaks polars and takes every value as a parameter."""
 
+import copy
 import re
 import uuid
 from collections.abc import Iterator
@@ -37,6 +38,13 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.connection.close()
+
+    def cursor(self) -> Self:
+        """Another connection to the same database, for another thread."""
+        twin = copy.copy(self)
+        twin.connection = self.connection.cursor()
+        twin.run("USE warehouse")
+        return twin
 
     def run(self, sql: str, /, **params: Any) -> None:
         self.connection.execute(sql, _used(sql, params))

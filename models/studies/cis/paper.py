@@ -68,7 +68,10 @@ def protocol(records: pl.DataFrame, settings: Settings, progress: Progress) -> P
         prediction = model.predict(_sample(test).columns(candidate.usable_features(FEATURES)))
         tested.append(HeldOut(candidate.name, "test", test, [prediction]))
     used = train.height + test.height
-    note = f"{used} complete cases of {records.height}: {train.height} to train, {test.height} to test."
+    note = (
+        f"{used} complete cases of {records.height}: {train.height} to train, {test.height} to "
+        "test."
+    )
     return PaperResult([*tested, *validation.held_out], notes=(note,))
 
 

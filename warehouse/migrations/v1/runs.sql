@@ -95,6 +95,9 @@ CREATE TABLE store.training_ranges (
     assumed DOUBLE
 );
 
+-- The lead model's mean absolute SHAP values over the training cohort.
+CREATE TABLE store.importance (run_id BIGINT NOT NULL, feature VARCHAR NOT NULL, importance DOUBLE NOT NULL);
+
 -- Lists follow the order of the run's classes or features. Only a lead model's rows have inputs.
 CREATE TABLE store.predictions (
     prediction_id BIGINT NOT NULL,

@@ -1,0 +1,33 @@
+"""Predictions for someone who is not in the warehouse. Nothing here is stored."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from models.champion import NO_FOLDS, Champion
+from models.guards import mostly_missing
+from models.sample import read_records
+from warehouse.errors import UserError
+from warehouse.record_set import RecordSet
+from warehouse.scratch import SCRATCH_COHORT, scratch
+
+
+def derive_records(declared: RecordSet, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The records that these input rows would give if they were loaded."""
+    with scratch(tables) as db:
+        return read_records(db, declared, SCRATCH_COHORT)
+
+
+def calculate(champion: Champion, records: pl.DataFrame) -> pl.DataFrame:
+    """Rows like those of `store.champion_predictions`, from the model fitted on everyone."""
+    require_most_inputs(records, champion.features)
+    rows = champion.apply(records, NO_FOLDS, lambda done, total: None)
+    return rows.with_columns(classes=list(champion.classes), features=list(champion.features))
+
+
+def require_most_inputs(records: pl.DataFrame, features: tuple[str, ...]) -> None:
+    if records.is_empty() or mostly_missing(records, features):
+        raise UserError(
+            f"Most of the model's {len(features)} inputs are unknown, so a number would say more "
+            "about its assumptions than about this patient. Fill in at least half."
+        )

@@ -1,0 +1,97 @@
+"""The calculator's own model: Ranvier's default-protocol fit on the public Mexican cohort.
+
+To refit it, load and train as the README shows, then run `python -m models.studies.cis.built_in`.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from models.calculator import require_most_inputs
+from models.folds import EVERYONE
+from models.sample import Sample, read_records, trainable
+from models.studies.cis.two_stage import TwoStage
+from warehouse.database import Database
+from warehouse.generations import read
+from warehouse.records.cis import RECORDS
+
+FILE = Path(__file__).with_suffix(".json")
+CREDIT = {
+    "mexico": "Pineda and Flores Rivera 2023, doi:10.17632/8wk5hjx7x2.1, CC BY 4.0",
+    "lithuania": "Balnytė et al. 2022, doi:10.17632/yjfydt34rs.1, CC BY 4.0",
+}
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    model: TwoStage
+    ranges: list[dict[str, Any]]
+    results: dict[str, dict[str, float]]
+    """AUC with its interval: `mexico`, `mexico_shared_features` and `lithuania`."""
+
+    def calculate(self, record: pl.DataFrame) -> dict[str, Any]:
+        """One record's prediction, in the shape of a stored one."""
+        features = tuple(self.model.features)
+        require_most_inputs(record, features)
+        sample = Sample.of(record, features, RECORDS.classes)
+        prediction, explanation = self.model.predict(sample), self.model.explain(sample)
+        return {
+            "features": features,
+            "inputs": record.select(features).cast(pl.Float64).row(0),
+            "probability": prediction.probability.item(),
+            "steps": json.dumps({name: step.item() for name, step in prediction.steps.items()}),
+            "shap": explanation.shap[0].tolist(),
+            "base_value": explanation.base_value.item(),
+            "output": explanation.output.item(),
+            "scale": explanation.scale,
+        }
+
+
+@cache
+def built_in() -> BuiltIn:
+    stored = json.loads(FILE.read_text("utf-8"))
+    return BuiltIn(TwoStage.from_numbers(stored["model"]), stored["ranges"], stored["results"])
+
+
+def refit(db: Database) -> dict[str, Any]:
+    """From a warehouse with `mexico` trained, both alone and with validation on `lithuania`."""
+    records = trainable(read_records(db, RECORDS, "mexico"))
+    model = TwoStage().fit(Sample.of(records, RECORDS.feature_names, RECORDS.classes))
+    own = db.value("SELECT run_id FROM champions WHERE study = 'cis' AND cohort = 'mexico'")
+    external = db.value(
+        "SELECT max(run_id) FROM runs WHERE trained_on = 'mexico' AND validated_on = 'lithuania'"
+    )
+
+    def auc(run_id: int, split: str) -> dict[str, float]:
+        return db.rows(
+            """SELECT value, ci_low, ci_high, patients FROM leaderboard
+               WHERE run_id = $run AND split = $split AND model = 'two_stage'
+                   AND metric = 'roc_auc'""",
+            run=run_id,
+            split=split,
+        )[0]
+
+    return {
+        "credit": CREDIT,
+        "results": {
+            "mexico": auc(own, "cv"),
+            "mexico_shared_features": auc(external, "cv"),
+            "lithuania": auc(external, "external"),
+        },
+        "model": model.to_numbers(),
+        "ranges": db.rows(
+            """SELECT feature, low, high, assumed FROM store.training_ranges
+               WHERE run_id = $run AND fold = $fold ORDER BY feature""",
+            run=own,
+            fold=EVERYONE,
+        ),
+    }
+
+
+if __name__ == "__main__":
+    with read() as warehouse:
+        FILE.write_text(json.dumps(refit(warehouse), indent=1, ensure_ascii=False) + "\n", "utf-8")

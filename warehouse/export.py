@@ -1,0 +1,52 @@
+"""Tables as files for spreadsheets, in which users' text must stay text."""
+
+import io
+
+import polars as pl
+import polars.selectors as cs
+import xlsxwriter
+
+from warehouse.errors import UserError
+
+EXCEL_MAX_ROWS = 1_048_575
+
+
+def to_csv(table: pl.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    flat = _flat(table)
+    header = _defused(pl.col("name"))
+    names = pl.DataFrame({"name": flat.columns}).select(header).to_series()
+    safe = flat.with_columns(
+        _defused(pl.nth(i)) for i, dtype in enumerate(flat.dtypes) if dtype == pl.String
+    )
+    return safe.rename(dict(zip(flat.columns, names, strict=True))).write_csv()
+
+
+def to_excel(table: pl.DataFrame) -> bytes:
+    if table.height > EXCEL_MAX_ROWS:
+        raise UserError("This table has more rows than Excel can hold. Download it as CSV.")
+    flat, file = _flat(table), io.BytesIO()
+    options = {"in_memory": True, "default_date_format": "yyyy-mm-dd", "nan_inf_to_errors": True}
+    with xlsxwriter.Workbook(file, options) as workbook:
+        sheet = workbook.add_worksheet()
+        # Left to itself, `write` turns text into formulas, array formulas and links.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, flat.columns, workbook.add_format({"bold": True}))
+        for line, row in enumerate(flat.iter_rows(), start=1):
+            sheet.write_row(line, 0, row)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit(400)
+    return file.getvalue()
+
+
+def _defused(text: pl.Expr) -> pl.Expr:
+    return text.str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}")
+
+
+def _flat(table: pl.DataFrame) -> pl.DataFrame:
+    """Lists, intervals and other values that have no cell of their own become text."""
+    others = table.select(~(cs.numeric() | cs.boolean() | cs.string() | cs.date() | cs.datetime()))
+    return table.with_columns(
+        pl.Series(column.name, [None if v is None else str(v) for v in column.to_list()], pl.String)
+        for column in others
+    )
