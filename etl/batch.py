@@ -47,7 +47,7 @@ def read_delivery(
 ) -> Delivery:
     column_map = column_map or ColumnMap()
     layouts: dict[str, list[Layout]] = defaultdict(list)
-    skipped = []
+    skipped: list[str] = []
     for path in find_files(paths):
         sheets = read_sheets(path, column_map.encoding)
         errors = []
@@ -66,7 +66,7 @@ def read_delivery(
 
 
 def _holds_patients(sheet: Sheet) -> bool:
-    """Whether some row near the top is a header with a patient id. Such a sheet is never skipped."""
+    """Whether its likeliest header has a patient id. Such a sheet is never skipped."""
     spellings = {plain(name) for name in (PATIENT_ID.name, PATIENT_ID.label, *PATIENT_ID.aliases)}
     first_rows = sheet.cells.drop("line").head(HEADER_SEARCH_ROWS).rows()
     header = max(first_rows, key=lambda row: sum(cell is not None for cell in row))

@@ -51,7 +51,8 @@ def _evident_order(
     settle = 'Put date_order = "day-first" or "month-first" in a column map.'
     if only_day_first and only_month_first:
         raise UserError(
-            f"'{only_day_first[0]}' is day-first but '{only_month_first[0]}' is month-first. {settle}"
+            f"'{only_day_first[0]}' is day-first but '{only_month_first[0]}' is month-first. "
+            f"{settle}"
         )
     if differing and not only_day_first and not only_month_first:
         raise UserError(f"'{differing[0]}' could be day-first or month-first. {settle}")

@@ -46,7 +46,8 @@ def load(
     ids = pl.concat(batch.rows["patient_id"] for batch in delivery.batches)
     with publish() as db:
         ensure_cohort(db, cohort, simulated=ids.str.starts_with(SIMULATED_PREFIX).any())
-        reports, load_ids, changed = [], [], []
+        reports, changed = [], []
+        load_ids: list[int] = []
         for whole in delivery.batches:
             batch = _without_withdrawn(db, cohort, whole)
             changes = _compare(db, cohort, batch, absent)

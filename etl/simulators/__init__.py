@@ -1,6 +1,6 @@
 """Simulated cohorts. A module here, named after its study, declares one as `SIMULATOR`.
 
-Simulators follow the papers' descriptions of their data, and are never tuned toward a model's score.
+Simulators follow the papers' descriptions of their data, and are never tuned toward a score.
 """
 
 from collections.abc import Callable

@@ -1,0 +1,65 @@
+"""Commands that bring data in."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli.options import CohortName, Seed, StudyName
+from warehouse.errors import UserError
+
+if TYPE_CHECKING:
+    from etl.batch import Delivery
+    from etl.load import Absent
+
+
+def load(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    cohort: CohortName,
+    table: Annotated[str | None, typer.Option(help="The table, if no name or map says.")] = None,
+    map_file: Annotated[Path | None, typer.Option("--map", help="A TOML column map.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Remove stored rows that the files lack.")
+    ] = False,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Keep stored rows that the files lack.")
+    ] = False,
+) -> None:
+    """Load CSV, Excel or Parquet files into a cohort, all or nothing."""
+    from etl.batch import read_delivery
+    from etl.column_map import read_map
+    from etl.load import Absent
+
+    if replace and merge:
+        raise UserError("Choose either --replace or --merge.")
+    delivery = read_delivery(paths, table, read_map(map_file) if map_file else None)
+    _store(delivery, cohort, Absent.REMOVE if replace else Absent.KEEP if merge else Absent.ASK)
+
+
+def simulate(
+    study: StudyName,
+    cohort: Annotated[str | None, typer.Option(metavar="NAME", help="The cohort to fill.")] = None,
+    patients: Annotated[
+        int | None, typer.Option(help="By default, as many as the paper had.")
+    ] = None,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(help="Only write the files, to this folder.")] = None,
+) -> None:
+    """Simulate a cohort for a study, and load it."""
+    from etl.load import Absent
+    from etl.simulate import simulated_delivery
+    from etl.simulators import write_simulation
+
+    if out:
+        print("\n".join(f"Wrote {path}" for path in write_simulation(study, out, patients, seed)))
+    elif cohort:
+        _store(simulated_delivery(study, patients, seed), cohort, Absent.REMOVE)
+    else:
+        raise UserError("Give --cohort to load the simulation, or --out to write its files.")
+
+
+def _store(delivery: "Delivery", cohort: str, absent: "Absent") -> None:
+    from etl.load import load
+    from etl.report import describe_load
+
+    print("\n".join(describe_load(delivery, load(delivery, cohort, absent), cohort)))

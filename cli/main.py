@@ -1,0 +1,35 @@
+"""The `ranvier` command."""
+
+import sys
+
+import typer
+
+from cli import dashboard, data, queries, training
+from warehouse.errors import UserError
+
+app = typer.Typer(
+    help="A dashboard over a local warehouse for multiple sclerosis registries.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for command in (
+    dashboard.demo,
+    data.load,
+    data.simulate,
+    training.train,
+    queries.status,
+    queries.sql,
+    dashboard.serve,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
