@@ -1,0 +1,152 @@
+"""Charts of SHAP values and coefficients."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from dashboard.charts.palette import BLUE, GREY, INK, PALE, TEAL, VERMILLION, wide_labels
+
+WATERFALL_BARS = 9
+PROBABILITY_TICKS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 0.999)
+
+
+def _direction(field: str) -> Any:
+    return alt.when(alt.datum[field] > 0).then(alt.value(VERMILLION)).otherwise(alt.value(BLUE))
+
+
+def waterfall(findings: pl.DataFrame, base_value: float, scale: str, title: str) -> Any:
+    """`findings` has `finding` and `shap`. The bars lead from the typical record to this one."""
+    ranked = findings.select("finding", "shap").sort(pl.col("shap").abs(), descending=True)
+    steps, rest = ranked.head(WATERFALL_BARS), ranked.slice(WATERFALL_BARS)
+    if rest.height > 1:
+        rest = rest.select(finding=pl.lit(f"{rest.height} other findings"), shap=pl.sum("shap"))
+    steps = pl.concat([steps, rest]).with_columns(end=base_value + pl.col("shap").cum_sum())
+    steps = steps.with_columns(start=pl.col("end") - pl.col("shap"))
+    ends = pl.DataFrame(
+        {"finding": ["Typical patient", "This patient"], "end": [base_value, steps["end"][-1]]}
+    )
+
+    order = ["Typical patient", *steps["finding"], "This patient"]
+    y = alt.Y("finding:N", scale=alt.Scale(domain=order), axis=wide_labels())
+    domain = alt.Scale(zero=False, padding=24, nice=False)
+    end = alt.X("end:Q", scale=domain, axis=_output_axis(scale, title))
+    tooltip = [
+        alt.Tooltip("finding:N", title="Finding"),
+        alt.Tooltip("shap:Q", title=f"SHAP ({scale})", format="+.3f"),
+    ]
+    bars = alt.Chart(steps).encode(x=end, y=y, color=_direction("shap"), tooltip=tooltip)
+    arrows = (
+        alt.when(alt.datum.shap > 0)
+        .then(alt.value("triangle-right"))
+        .otherwise(alt.value("triangle-left"))
+    )
+    return alt.layer(
+        alt.Chart(ends).mark_rule(color=PALE, strokeDash=[3, 3]).encode(x=end),
+        bars.mark_bar(height=11).encode(x2="start:Q"),
+        bars.mark_point(filled=True, size=130, opacity=1).encode(shape=arrows),
+        alt.Chart(ends).mark_point(filled=True, size=140, color=INK, opacity=1).encode(x=end, y=y),
+    ).properties(height=alt.Step(26))
+
+
+def _output_axis(scale: str, title: str) -> alt.Axis:
+    if scale == "probability":
+        return alt.Axis(title=title, format=".0%", tickCount=6)
+    if scale != "log-odds":
+        return alt.Axis(title=f"Model score ({scale})", tickCount=6)
+    return alt.Axis(
+        title=title,
+        values=[float(np.log(p / (1 - p))) for p in PROBABILITY_TICKS],
+        labelExpr="format(1 / (1 + exp(-datum.value)), '.1~%')",
+    )
+
+
+def importance(features: pl.DataFrame, scale: str) -> Any:
+    """`features` has `label` and `importance`."""
+    return (
+        alt.Chart(features)
+        .mark_bar(color=TEAL, height=14)
+        .encode(
+            x=alt.X("importance:Q", title=f"Mean absolute SHAP value ({scale})"),
+            y=alt.Y("label:N", sort="-x", axis=wide_labels()),
+            tooltip=[
+                alt.Tooltip("label:N", title="Feature"),
+                alt.Tooltip("importance:Q", format=".3f"),
+            ],
+        )
+        .properties(height=alt.Step(22))
+    )
+
+
+def beeswarm(values: pl.DataFrame, order: list[str], scale: str) -> Any:
+    """`values` has `label`, `value`, `shown` and `shap`. Dots spread out where they are dense."""
+    shap, value = pl.col("shap"), pl.col("value")
+    bin_ = (shap / shap.abs().max() * 60).round()
+    density = pl.len().over("label", "bin")
+    spread = pl.Series(np.random.default_rng(0).uniform(-1, 1, values.height))
+    dots = values.with_columns(bin=bin_).with_columns(
+        density=density.sqrt(),
+        level=((value.rank() - 1) / (value.count() - 1)).over("label"),
+    )
+    dots = dots.with_columns(
+        offset=spread * pl.col("density") / pl.col("density").max().over("label"),
+        level=((pl.col("level") - pl.min("level")) / (pl.max("level") - pl.min("level")))
+        .over("label")
+        .fill_nan(0.5),
+    )
+    legend = alt.Legend(
+        title="Value", values=[0, 1], labelExpr="datum.value ? 'high or present' : 'low or absent'"
+    )
+    colour = alt.Color(
+        "level:Q",
+        scale=alt.Scale(domain=[0, 1], range=[BLUE, VERMILLION], interpolate="rgb"),
+        legend=legend,
+    )
+    base = alt.Chart(dots.select("label", "shown", "shap", "level", "offset")).encode(
+        x=alt.X("shap:Q", title=f"SHAP value ({scale})"),
+        y=alt.Y("label:N", scale=alt.Scale(domain=order), axis=wide_labels()),
+        yOffset=alt.YOffset("offset:Q", scale=alt.Scale(domain=[-1.3, 1.3])),
+        tooltip=[alt.Tooltip("shown:N", title="Value"), alt.Tooltip("shap:Q", format="+.3f")],
+    )
+    return alt.layer(
+        base.transform_filter("!isValid(datum.level)").mark_circle(size=16, color=PALE),
+        base.transform_filter("isValid(datum.level)").mark_circle(size=16).encode(color=colour),
+    ).properties(height=30 * len(order) + 50)
+
+
+def dependence(values: pl.DataFrame, title: str, levels: tuple[str, ...], scale: str) -> Any:
+    """One feature's `value`, `shown` and `shap`."""
+    y = alt.Y("shap:Q", title=f"SHAP value ({scale})")
+    jitter = np.random.default_rng(0).uniform(-1, 1, values.height)
+    dots = alt.Chart(values.with_columns(jitter=jitter)).mark_circle(
+        color=TEAL, opacity=0.45, size=36
+    )
+    if levels:
+        dots = dots.encode(
+            x=alt.X("shown:N", title=title, sort=[*levels, "unknown"], axis=alt.Axis(labelAngle=0)),
+            xOffset=alt.XOffset("jitter:Q", scale=alt.Scale(domain=[-2.5, 2.5])),
+            y=y,
+        )
+    else:
+        dots = dots.encode(x=alt.X("value:Q", title=title, scale=alt.Scale(zero=False)), y=y)
+    zero = alt.Chart(pl.DataFrame({"shap": [0.0]})).mark_rule(color=GREY).encode(y=y)
+    return (zero + dots).properties(height=380)
+
+
+def coefficient_bars(coefficients: pl.DataFrame) -> Any:
+    """`coefficients` has `label` and `value`."""
+    return (
+        alt.Chart(coefficients)
+        .mark_bar(height=14)
+        .encode(
+            x=alt.X("value:Q", title="Coefficient (log-odds per standard deviation)"),
+            y=alt.Y("label:N", sort="-x", axis=wide_labels()),
+            color=_direction("value"),
+            tooltip=[
+                alt.Tooltip("label:N", title="Feature"),
+                alt.Tooltip("value:Q", format="+.3f"),
+            ],
+        )
+        .properties(height=alt.Step(22))
+    )

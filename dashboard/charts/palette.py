@@ -1,0 +1,36 @@
+"""One palette for every chart: Okabe and Ito's, which colour-blind readers can tell apart."""
+
+from collections.abc import Sequence
+
+import altair as alt
+
+BLUE, VERMILLION, GREEN = "#0072B2", "#D55E00", "#009E73"
+PINK, ORANGE, SKY = "#CC79A7", "#E69F00", "#56B4E9"
+INK, GREY, PALE, TEAL = "#1B2A32", "#6B7780", "#C5CED3", "#0B6E8A"
+
+CLASS_COLOURS = (BLUE, VERMILLION, GREEN)
+SERIES_COLOURS = (TEAL, ORANGE, PINK, GREEN, SKY, INK, GREY, VERMILLION, BLUE, PALE)
+"""For models, sites and anything else that is not a class."""
+
+
+def class_colours(classes: Sequence[str]) -> dict[str, str]:
+    """Including the conformal sets that are not one class."""
+    return dict(zip(classes, CLASS_COLOURS, strict=False)) | {"both": ORANGE, "neither": GREY}
+
+
+def class_scale(classes: Sequence[str]) -> alt.Scale:
+    return alt.Scale(domain=list(classes), range=list(CLASS_COLOURS[: len(classes)]))
+
+
+def series_scale(names: Sequence[str]) -> alt.Scale:
+    return alt.Scale(domain=list(names), range=list(SERIES_COLOURS))
+
+
+def top_legend() -> alt.Legend:
+    return alt.Legend(title=None, orient="top", labelLimit=260)
+
+
+def wide_labels() -> alt.Axis:
+    return alt.Axis(
+        title=None, labelLimit=380, labelOverlap=False, labelFlush=False, labelColor=INK
+    )

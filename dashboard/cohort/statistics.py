@@ -1,0 +1,178 @@
+"""A cohort's descriptive statistics, aggregated in the warehouse."""
+
+import math
+from itertools import combinations
+from typing import Any
+
+import polars as pl
+
+from dashboard.data import query
+from dashboard.filters import Filters
+from dashboard.scope import Scope
+from warehouse.database import quoted
+from warehouse.record_set import Feature
+
+GROUPINGS = {"Outcome": "label", "Site": "site", "Sex": "sex"}
+NOT_RECORDED = "not recorded"
+HISTOGRAM_BINS = 20
+
+Row = dict[str, Any]
+
+
+def one_record_each(scope: Scope, filters: Filters, grouping: str) -> str:
+    """Each patient's latest matching record, so that frequent attenders do not count for more."""
+    table = scope.records.table
+    return f"""
+        SELECT *, coalesce({GROUPINGS[grouping]}, '{NOT_RECORDED}') AS "group" FROM {table}
+        WHERE rowid IN (
+            SELECT arg_max(rowid, (label IS NOT NULL, coalesce(date, DATE '0001-01-01'), record_id))
+            FROM {table} WHERE {filters.where} GROUP BY patient_id
+        )"""
+
+
+def group_summaries(scope: Scope, filters: Filters, grouping: str) -> list[Row]:
+    """For each group: `group`, `patients`, and a summary of each feature under its name."""
+    summaries = ", ".join(f"{_summary(f)} AS {quoted(f.name)}" for f in scope.records.features)
+    return query(
+        f"""SELECT "group", count(*) AS patients, {summaries}
+            FROM ({one_record_each(scope, filters, grouping)})
+            GROUP BY "group" ORDER BY "group" = '{NOT_RECORDED}', "group" """,
+        **filters.params,
+    ).to_dicts()
+
+
+def _summary(feature: Feature) -> str:
+    value = f"{quoted(feature.name)}::DOUBLE"
+    if feature.levels:
+        counts = ", ".join(
+            f"count(*) FILTER ({value} = {code})" for code in range(len(feature.levels))
+        )
+        return f"{{known: count({value}), counts: [{counts}]}}"
+    return f"{{known: count({value}), mean: avg({value}), sd: stddev_samp({value})}}"
+
+
+def table_one(
+    groups: list[Row], features: tuple[Feature, ...], *, hide_below: int = 0
+) -> pl.DataFrame:
+    """Counts from 1 to `hide_below` - 1 are suppressed, with whatever would give them away."""
+    table = []
+    for feature in features:
+        summaries = {_heading(group, hide_below): group[feature.name] for group in groups}
+        if not any(summary["known"] for summary in summaries.values()):
+            continue
+        compared = [group[feature.name] for group in groups if group["group"] != NOT_RECORDED]
+        unknown = sum(group["patients"] - group[feature.name]["known"] for group in groups)
+        # A yes/no feature needs only its "yes" row.
+        codes = range(len(feature.levels) == 2, len(feature.levels)) if feature.levels else [None]
+        for code in codes:
+            cells = {name: _cell(summary, code, hide_below) for name, summary in summaries.items()}
+            is_hidden = any(cell.startswith(("<", "hidden")) for cell in cells.values())
+            table.append(
+                {
+                    "Characteristic": feature.title
+                    if code is None
+                    else f"{feature.label}: {feature.levels[code]}",
+                    **cells,
+                    "Unknown": _count(unknown, hide_below),
+                    "Standardised difference": None
+                    if is_hidden
+                    else _largest_difference(compared, code),
+                }
+            )
+    return pl.DataFrame(table, infer_schema_length=None)
+
+
+def _count(count: int, hide_below: int) -> str:
+    return f"<{hide_below}" if 0 < count < hide_below else f"{count:,}"
+
+
+def _heading(group: Row, hide_below: int) -> str:
+    return f"{group['group']} (n = {_count(group['patients'], hide_below)})"
+
+
+def _cell(summary: Row, code: int | None, hide_below: int) -> str:
+    known = summary["known"]
+    if not known:
+        return "–"
+    if known < hide_below:
+        return "hidden"
+    if code is None:
+        digits = 1 if abs(summary["mean"]) >= 10 else 2 if abs(summary["mean"]) >= 0.1 else 4
+        spread = "" if summary["sd"] is None else f" ± {summary['sd']:,.{digits}f}"
+        return f"{summary['mean']:,.{digits}f}{spread}"
+    count = summary["counts"][code]
+    if 0 < count < hide_below:
+        return _count(count, hide_below)
+    if any(0 < other < hide_below for other in summary["counts"]):
+        return "hidden"
+    return f"{count:,} ({count / known:.0%})"
+
+
+def _largest_difference(summaries: list[Row], code: int | None) -> float | None:
+    """Between any two groups: the difference in means over the root of their mean variance."""
+    moments = []
+    for summary in (summary for summary in summaries if summary["known"] > 1):
+        if code is None:
+            moments.append((summary["mean"], summary["sd"] ** 2))
+        else:
+            share = summary["counts"][code] / summary["known"]
+            moments.append((share, share * (1 - share)))
+    differences = [
+        abs(mean - other_mean) / math.sqrt((variance + other_variance) / 2)
+        for (mean, variance), (other_mean, other_variance) in combinations(moments, 2)
+        if variance + other_variance
+    ]
+    return round(max(differences), 2) if differences else None
+
+
+def histogram(scope: Scope, filters: Filters, grouping: str, feature: Feature) -> pl.DataFrame:
+    """`group`, `bin`, `patients` and `share`. The outermost hundredths join the end bins."""
+    values = f"""SELECT "group", {quoted(feature.name)}::DOUBLE AS value
+                 FROM ({one_record_each(scope, filters, grouping)}) WHERE value IS NOT NULL"""
+    counts = query(
+        f"""WITH known AS ({values}),
+            limits AS (
+                SELECT quantile_disc(value, 0.01) AS low, quantile_disc(value, 0.99) AS high,
+                       count(DISTINCT value) <= $bins OR low = high AS discrete,
+                       (high - low) / $bins AS width
+                FROM known
+            )
+            SELECT "group", count(*) AS patients, CASE WHEN discrete THEN value ELSE
+                low + width * (least(greatest((value - low) / width, 0),
+                    $bins - 1).floor() + 0.5) END AS bin
+            FROM known, limits GROUP BY ALL""",
+        bins=HISTOGRAM_BINS,
+        **filters.params,
+    )
+    grid = counts.select("group").unique().join(counts.select("bin").unique(), how="cross")
+    bins = grid.join(counts, on=["group", "bin"], how="left").fill_null(0).sort("group", "bin")
+    bins = bins.with_columns(share=pl.col("patients") / pl.sum("patients").over("group"))
+    if feature.levels:
+        return bins.with_columns(
+            bin=pl.Series([feature.show(code) for code in bins["bin"]], dtype=pl.String)
+        )
+    return bins
+
+
+def missingness(scope: Scope, filters: Filters) -> pl.DataFrame:
+    """`label` and `value`, the share of records that lack each feature, worst first."""
+    features = scope.records.features
+    shares = ", ".join(f"1 - count({quoted(f.name)}) / count(*)" for f in features)
+    row = query(
+        f"SELECT {shares} FROM {scope.records.table} WHERE {filters.where}", **filters.params
+    ).row(0)
+    frame = pl.DataFrame({"label": [feature.label for feature in features], "value": row})
+    return frame.sort("value", descending=True, maintain_order=True)
+
+
+def exclusion_flow(scope: Scope, filters: Filters) -> pl.DataFrame:
+    """`step`, `records` and `patients`: everything, each exclusion, and what is left."""
+    return query(
+        f"""SELECT CASE WHEN grouping(exclusion) = 1 THEN 'In the cohort'
+                        ELSE coalesce('Excluded: ' || exclusion,
+                            'Trained and evaluated on') END AS step,
+                   count(*) AS records, count(DISTINCT patient_id) AS patients
+            FROM {scope.records.table} WHERE {filters.where} GROUP BY ROLLUP (exclusion)
+            ORDER BY grouping(exclusion) DESC, exclusion IS NULL, records DESC, step""",
+        **filters.params,
+    )

@@ -1,0 +1,1 @@
+"""The Leaderboard page's tabs."""

@@ -1,0 +1,114 @@
+"""Evidence from outside a run: another cohort, and the study's paper."""
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.performance import intervals
+from dashboard.data import rows
+from dashboard.layout import table
+from dashboard.leaderboard.ranking import with_roles
+from dashboard.runs import Run
+from dashboard.wording import escaped, percent
+from warehouse.status import command, metric_name, split_name, with_interval
+
+
+def external_result(run: Run) -> tuple[str, bool] | None:
+    """The latest external test in Markdown, and whether performance clearly fell."""
+    tested = run.latest("validated_on IS NOT NULL")
+    inside = tested and tested.score(tested.lead, "cv")
+    outside = tested and tested.score(tested.lead, "external")
+    if not (tested and inside and outside):
+        return None
+    fell = outside["ci_high"] < inside["value"]
+    text = (
+        f"**In {escaped(outside['cohort'])}, {metric_name(tested.metric)} "
+        f"{'falls to' if fell else 'is'} {with_interval(outside)}**, against {inside['value']:.3f} "
+        f"in {escaped(inside['cohort'])} on the same {len(tested.row['features'])} features."
+    )
+    expected, seen = (
+        tested.score(tested.lead, "external", f"{r}_rate") for r in ("expected", "observed")
+    )
+    if expected and seen:
+        positive = tested.row["classes"][1]
+        text += (
+            f" The model expects {percent(expected['value'])} {positive}; "
+            f"{percent(seen['value'])} were."
+        )
+    return text, fell
+
+
+def warn_of_external_result(run: Run) -> None:
+    if result := external_result(run):
+        text, fell = result
+        (st.warning if fell else st.info)(text, icon=":material/public:")
+
+
+def show_external(run: Run) -> None:
+    tested = run.latest("validated_on IS NOT NULL")
+    if tested is None:
+        st.info(
+            "This model has not been tested on another cohort, where most do worse. To test it:"
+        )
+        st.code(
+            command("train", run.scope.study, run.row["trained_on"], "--validate-on", "OTHER"),
+            "bash",
+        )
+        return
+    board = tested.leaderboard().filter(
+        pl.col("split").is_in(["cv", "external"]), metric=tested.metric
+    )
+    principal = board.filter((pl.col("model") == tested.lead) | (pl.col("role") == "baseline"))
+    titled = principal.sort("role", "model", "split", descending=[True, False, False]).with_columns(
+        title=pl.format("{} in {} (n = {})", "title", "cohort", "patients")
+    )
+    st.altair_chart(
+        intervals(with_roles(tested, titled), metric_name(tested.metric)), width="stretch"
+    )
+    cells = board.with_columns(
+        result=pl.Series(list(map(with_interval, board.to_dicts()))),
+        heading=pl.format("In {}", "cohort"),
+    )
+    table(
+        cells.pivot("heading", index="title", values="result").rename({"title": "Model"}),
+        "external",
+        run.scope,
+    )
+    for note in tested.row["notes"]:
+        st.caption(note)
+
+
+def show_paper(run: Run) -> None:
+    repeated = run.latest("protocol = 'paper'")
+    honest = run.latest("protocol = 'default' AND validated_on IS NULL")
+    st.markdown(run.row["paper_flaws"])
+    titles = {
+        name: title for each in (honest, repeated) if each for name, title in each.titles().items()
+    }
+
+    def ours(source: Run | None, model: str, metric: str, *splits: str) -> str | None:
+        scores = (source.score(model, split, metric) for split in splits if source)
+        return next((with_interval(score) for score in scores if score), None)
+
+    figures = [
+        {
+            "Model": titles.get(figure["model"], figure["model"].replace("_", " ")),
+            "Measure": f"{metric_name(figure['metric'])}, {split_name(figure['split']).lower()}",
+            "The paper": f"{figure['value']:.3f}",
+            "Its protocol, here": ours(
+                repeated, figure["model"], figure["metric"], figure["split"]
+            ),
+            "Default protocol, here": ours(
+                honest, figure["model"], figure["metric"], "cv", "cv_subsample"
+            ),
+        }
+        for figure in rows("FROM store.paper_figures WHERE run_id = $run", run=run.id)
+    ]
+    table(pl.DataFrame(figures, infer_schema_length=None), "paper", run.scope, height="content")
+    if run.row["simulated"]:
+        st.caption("This cohort is simulated, so agreement with the paper is not a reproduction.")
+    if repeated is None:
+        st.caption("To repeat the paper's protocol on this cohort:")
+        st.code(
+            command("train", run.scope.study, run.row["trained_on"], "--protocol", "paper"), "bash"
+        )
+    st.caption(f"Paper: {run.row['paper']}.")

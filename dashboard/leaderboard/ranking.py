@@ -1,0 +1,207 @@
+"""Models, ablations and subgroups, each with its interval."""
+
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.performance import intervals
+from dashboard.data import query
+from dashboard.layout import table
+from dashboard.runs import Run
+from dashboard.wording import counted, escaped
+from warehouse.status import METRIC_NAMES, metric_name, split_name, with_interval
+
+SMALL_COHORT_PATIENTS = 300
+ROLE_NAMES = {"candidate": "Candidate", "ablation": "Ablation", "baseline": "Plain baseline"}
+SUBGROUP_TITLES = {"sex": "Sex", "age": "Age (years)", "site": "Site"}
+
+
+def comparisons(run: Run, split: str, against: str, metric: str) -> dict[str, dict[str, Any]]:
+    found = query("FROM comparisons WHERE run_id = $run", run=run.id)
+    matching = found.filter(split=split, against=against, metric=metric).drop_nulls("difference")
+    return {row["model"]: row for row in matching.to_dicts()}
+
+
+def judgement(comparison: dict[str, Any]) -> str:
+    if comparison["ci_low"] > 0:
+        return "better"
+    return "worse" if comparison["ci_high"] < 0 else "within noise"
+
+
+def verdict(run: Run, split: str) -> str:
+    """The lead model against the best plain baseline, in Markdown."""
+    lead = run.score(run.lead, split)
+    if lead is None:
+        return ""
+    text = (
+        f"**{lead['title']}: {metric_name(run.metric)} {with_interval(lead)}** in "
+        f"{counted(lead['patients'], 'held-out patient')} of {escaped(lead['cohort'])}."
+    )
+    if baseline := _best_baseline(run, split):
+        rule = f"the plain baseline ({baseline['title']}, {baseline['value']:.3f})"
+        if comparison := comparisons(run, split, baseline["model"], run.metric).get(run.lead):
+            gap = with_interval(comparison, "difference", "+.3f")
+            text += {
+                "better": f" It beats {rule} by {gap}.",
+                "worse": f" It is worse than {rule}: {gap}.",
+                "within noise": f" Its difference from {rule} is within noise: {gap}.",
+            }[judgement(comparison)]
+    if lead["patients"] < SMALL_COHORT_PATIENTS:
+        text += " The cohort is small, so intervals are wide."
+    return text
+
+
+def show_verdict(run: Run, split: str, *, is_champion: bool) -> None:
+    if is_champion:
+        status = ":green-badge[Champion]"
+    elif run.row["protocol"] == "paper":
+        status = ":orange-badge[Paper protocol, flaws included]"
+    else:
+        status = ":gray-badge[Not the champion]"
+    st.markdown(f"{status} {verdict(run, split)}")
+
+
+def with_roles(run: Run, scores: pl.DataFrame) -> pl.DataFrame:
+    is_lead = pl.col("model") == run.lead
+    return scores.with_columns(
+        role=pl.when(is_lead)
+        .then(pl.lit("Lead model"))
+        .otherwise(pl.col("role").replace(ROLE_NAMES))
+    )
+
+
+def show_ranking(run: Run, split: str) -> None:
+    board = run.leaderboard().filter((pl.col("role") != "ablation") | (pl.col("model") == run.lead))
+    present = set(board["metric"])
+    recalls = sorted(name for name in present if name.startswith("recall_"))
+    metrics = list(
+        dict.fromkeys([run.metric, *(n for n in METRIC_NAMES if n in present), *recalls])
+    )
+    chart, side = st.columns([3, 1], gap="medium")
+    metric = side.selectbox(
+        "Metric", metrics, format_func=metric_name, key="metric", bind="query-params"
+    )
+    side.caption(
+        "Each line is a 95% interval from resampling patients. Lines can overlap even where one "
+        "model is reliably better, so the table compares models in pairs, on the same patients."
+    )
+    for note in run.row["notes"]:
+        side.caption(note)
+    splits = [
+        split,
+        *(["cv_subsample"] if split == "cv" and "cv_subsample" in board["split"] else []),
+    ]
+    for shown in splits:
+        scores = board.filter(split=shown, metric=metric).drop_nulls("value")
+        scores = with_roles(
+            run, scores.sort("value", descending=metric != "brier", maintain_order=True)
+        )
+        baseline = _best_baseline(run, shown)
+        reference = (baseline and run.score(baseline["model"], shown, metric)) or {}
+        if len(splits) > 1:
+            chart.markdown(
+                f"**{split_name(shown)}**: "
+                f"{counted(board.filter(split=shown)['patients'][0], 'patient')}"
+            )
+        chart.altair_chart(
+            intervals(scores, metric_name(metric), reference.get("value")),
+            width="stretch",
+        )
+    table(
+        _paired_table(run, splits[-1], scores, metric), "leaderboard", run.scope, height="content"
+    )
+
+
+def show_ablations(run: Run) -> None:
+    board = run.leaderboard().filter(metric=run.metric)
+    ablations = board.filter(role="ablation")
+    if ablations.is_empty():
+        st.info("This run has no ablations.")
+        return
+    split = next(split for split in run.splits() if split in ablations["split"])
+    scores = board.filter(
+        (pl.col("role") != "candidate") | (pl.col("model") == run.lead), split=split
+    )
+    st.caption(
+        f"What each part contributes. {split_name(split)}, "
+        f"{counted(scores['patients'][0], 'patient')}."
+    )
+    st.altair_chart(intervals(with_roles(run, scores), metric_name(run.metric)), width="stretch")
+    table(_paired_table(run, split, scores, run.metric), "ablations", run.scope)
+
+
+def subgroup_scores(run: Run, split: str) -> pl.DataFrame:
+    return query(
+        """FROM subgroup_metrics
+           WHERE run_id = $run AND split = $split AND model = $model AND metric = $metric
+           ORDER BY subgroup_by, subgroup""",
+        run=run.id,
+        split=split,
+        model=run.lead,
+        metric=run.metric,
+    ).with_columns(pl.col("subgroup_by").replace(SUBGROUP_TITLES))
+
+
+def subgroup_table(run: Run, scores: pl.DataFrame) -> pl.DataFrame:
+    results = pl.Series(
+        metric_name(run.metric), list(map(with_interval, scores.to_dicts())), pl.String
+    )
+    return scores.select(By="subgroup_by", Group="subgroup", Patients="patients").with_columns(
+        results
+    )
+
+
+def show_subgroups(run: Run, split: str) -> None:
+    scores = subgroup_scores(run, split)
+    if scores.is_empty():
+        st.info("No sex, age band or site has ten patients in this evaluation.")
+        return
+    titled = scores.drop_nulls("value").with_columns(
+        title=pl.format("{}: {} (n = {})", "subgroup_by", "subgroup", "patients"),
+        role=pl.lit("Lead model"),
+    )
+    overall = run.score(run.lead, split) or {}
+    st.caption("The lead model in each group of ten or more patients. The dashed line is everyone.")
+    st.altair_chart(
+        intervals(titled, metric_name(run.metric), overall.get("value")), width="stretch"
+    )
+    table(subgroup_table(run, scores), "subgroups", run.scope)
+
+
+def _best_baseline(run: Run, split: str) -> dict[str, Any] | None:
+    baselines = run.leaderboard().filter(role="baseline", split=split, metric=run.metric)
+    return next(iter(baselines.drop_nulls("value").to_dicts()), None)
+
+
+def _paired_table(run: Run, split: str, scores: pl.DataFrame, metric: str) -> pl.DataFrame:
+    baseline, titles = _best_baseline(run, split), run.titles()
+    references = [*([baseline["model"]] if baseline else []), run.lead]
+    paired = {
+        f"Against {titles[name]}": comparisons(run, split, name, metric) for name in references
+    }
+    notes = dict(run.models().select("model", "note").rows())
+
+    def cell(comparison: dict[str, Any] | None) -> str | None:
+        return (
+            f"{with_interval(comparison, 'difference', '+.3f')}, {judgement(comparison)}"
+            if comparison
+            else None
+        )
+
+    return pl.DataFrame(
+        [
+            {
+                "Model": score["title"],
+                metric_name(metric): with_interval(score),
+                **{
+                    title: cell(found.get(score["model"]))
+                    for title, found in paired.items()
+                    if found
+                },
+                "Note": notes[score["model"]],
+            }
+            for score in scores.to_dicts()
+        ],
+        infer_schema_length=None,
+    )

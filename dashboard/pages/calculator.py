@@ -1,0 +1,11 @@
+"""A prediction for someone who is not in the warehouse."""
+
+from dashboard.scope import page_heading, remembered_choice
+from dashboard.views import all_views
+from warehouse.records import record_sets
+
+calculators = {study: views.calculator for study, views in all_views().items() if views.calculator}
+_, pickers = page_heading("Calculator", "One patient's estimate. Nothing that you enter is stored.")
+with pickers:
+    study = remembered_choice("Study", "study", list(calculators), lambda s: record_sets()[s].title)
+calculators[study]()

@@ -1,0 +1,50 @@
+"""Who is in a cohort, and how its groups differ."""
+
+import streamlit as st
+
+from dashboard.cohort import tabs as shared
+from dashboard.data import rows
+from dashboard.filters import Filters, demographic_filters
+from dashboard.layout import tabs
+from dashboard.scope import open_page
+from dashboard.views import views_of
+from dashboard.wording import counted, percent
+
+scope = open_page("Cohort", "Who is in this cohort, and how do its groups differ?")
+filters = Filters(scope)
+with st.container(horizontal=True, gap="medium"):
+    demographic_filters(scope, filters)
+
+labels = rows(
+    f"""SELECT label, count(*) AS records FROM {scope.records.table}
+        WHERE {filters.where} GROUP BY label ORDER BY label NULLS LAST""",
+    **filters.params,
+)
+if not labels:
+    st.info("Nobody matches these filters.")
+    st.stop()
+[size] = rows(
+    f"""SELECT count(DISTINCT patient_id) AS patients, count(*) AS records
+        FROM {scope.records.table} WHERE {filters.where}""",
+    **filters.params,
+)
+shares = ", ".join(
+    f"{row['records']:,} {row['label'] or 'unlabelled'} "
+    f"({percent(row['records'] / size['records'])})"
+    for row in labels
+)
+st.markdown(
+    f"**{counted(size['patients'], 'patient')}** with "
+    f"{counted(size['records'], scope.records.record)}: {shares}."
+)
+tabs(
+    {
+        "Table 1": shared.show_table_one,
+        **views_of(scope.study).cohort_tabs,
+        "Distributions": shared.show_distributions,
+        "Missing values": shared.show_missingness,
+        "Exclusions": shared.show_exclusions,
+    },
+    scope,
+    filters,
+)

@@ -1,0 +1,65 @@
+"""How good the models are, and whether any beats the plain clinical baseline."""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard.data import rows
+from dashboard.layout import tabs
+from dashboard.leaderboard import confidence, curves, evidence, history, ranking
+from dashboard.runs import Run
+from dashboard.scope import open_page, stop_untrained
+from dashboard.views import views_of
+from warehouse.status import split_name
+
+
+def describe(run: dict[str, Any]) -> str:
+    if run["protocol"] == "paper":
+        return f"Run {run['run_id']}: paper protocol"
+    if run["validated_on"]:
+        return f"Run {run['run_id']}: {run['trained_on']} to {run['validated_on']}"
+    return f"Run {run['run_id']}"
+
+
+scope = open_page("Leaderboard", "How good are the models, and do they beat a plain clinical rule?")
+champion_id = (scope.champion() or {}).get("run_id")
+stored = rows(
+    """FROM runs WHERE study = $study AND ($cohort IN (trained_on, validated_on) OR run_id = $run)
+       ORDER BY run_id IS NOT DISTINCT FROM $run DESC, run_id DESC""",
+    run=champion_id,
+    **scope.key,
+)
+if not stored:
+    stop_untrained(scope)
+runs = {describe(row): Run(scope, row) for row in stored}
+
+verdict, pickers = st.columns([3, 2], vertical_alignment="center")
+with pickers.container(horizontal=True, horizontal_alignment="right"):
+    run = runs[st.selectbox("Run", list(runs), key="run", bind="query-params", width=200)]
+    split = st.selectbox(
+        "Evaluation",
+        run.splits(),
+        format_func=split_name,
+        key="split",
+        bind="query-params",
+        width=200,
+    )
+with verdict:
+    ranking.show_verdict(run, split, is_champion=run.id == champion_id)
+evidence.warn_of_external_result(run)
+
+own_tabs = views_of(scope.study).leaderboard_tabs
+tabs(
+    {
+        "Ranking": lambda: ranking.show_ranking(run, split),
+        "Curves": lambda: curves.show_curves(run, split),
+        "Threshold": lambda: curves.show_threshold(run, split),
+        "Confidence": lambda: confidence.show_confidence(run, split),
+        **{title: (lambda draw=draw: draw(run)) for title, draw in own_tabs.items()},
+        "Ablations": lambda: ranking.show_ablations(run),
+        "Subgroups": lambda: ranking.show_subgroups(run, split),
+        "External": lambda: evidence.show_external(run),
+        "Paper": lambda: evidence.show_paper(run),
+        "Runs": lambda: history.show_history(list(runs.values()), champion_id),
+    }
+)

@@ -1,0 +1,86 @@
+"""Everything about one person."""
+
+import streamlit as st
+
+from dashboard.data import first
+from dashboard.patient_panel import patient_records, show_patient_panel
+from dashboard.scope import Scope, mark_simulated, page_heading, warn_if_stale
+from dashboard.wording import escaped, percent
+from warehouse.records import record_sets
+
+
+def describe(scope: Scope, patient_id: str) -> str:
+    latest = patient_records(scope, patient_id)[0]
+    age = latest["age"] and f"{latest['age']:.0f} years old at the latest {scope.records.record}"
+    return " · ".join(
+        escaped(fact) for fact in (latest["sex"], age, latest["site"], scope.cohort) if fact
+    )
+
+
+def with_latest_result(scope: Scope, patient_id: str) -> str:
+    """A study's title with its latest probability, so that all of them show side by side."""
+    champion = scope.champion()
+    latest = champion and first(
+        """SELECT probability, predicted FROM store.predictions
+           WHERE run_id = $run AND cohort = $cohort AND patient_id = $patient
+             AND scale IS NOT NULL AND NOT superseded
+           ORDER BY date DESC, probability DESC LIMIT 1""",
+        run=champion["run_id"],
+        cohort=scope.cohort,
+        patient=patient_id,
+    )
+    if not latest:
+        return scope.records.title
+    return f"{scope.records.probability_of}: **{percent(latest['probability'])}**"
+
+
+def follow_open_study() -> None:
+    st.query_params["study"] = st.session_state["open_study"]
+
+
+cohort, patient_id = st.query_params.get("cohort"), st.query_params.get("patient")
+person = first(
+    "FROM patients JOIN store.cohorts USING (cohort) WHERE cohort = $cohort AND patient_id = "
+    "$patient",
+    cohort=cohort,
+    patient=patient_id,
+)
+if person is None or cohort is None or patient_id is None:
+    page_heading("Patient", "")
+    st.info(
+        f"There is no patient {escaped(patient_id)} in this cohort."
+        if patient_id
+        else "Choose a patient from the list."
+    )
+    st.page_link("pages/patients.py")
+    st.stop()
+
+every_scope = (Scope(cohort, person["simulated"], records) for records in record_sets().values())
+scopes = {scope.study: scope for scope in every_scope if patient_records(scope, patient_id)}
+scope = scopes.get(st.query_params.get("study", ""), next(iter(scopes.values()), None))
+heading, actions = page_heading(
+    f"Patient {escaped(patient_id)}", describe(scope, patient_id) if scope else escaped(cohort)
+)
+with heading:
+    mark_simulated(person["simulated"])
+actions.page_link(
+    "pages/patients.py",
+    label="All patients",
+    query_params=scope.key if scope else {"cohort": cohort},
+)
+if scope is None:
+    st.info("This patient has no visits or results yet.")
+    st.stop()
+if len(scopes) > 1:
+    st.session_state["open_study"] = scope.study
+    st.segmented_control(
+        "Results",
+        list(scopes),
+        format_func=lambda study: with_latest_result(scopes[study], patient_id),
+        key="open_study",
+        required=True,
+        on_change=follow_open_study,
+        label_visibility="collapsed",
+    )
+warn_if_stale(scope)
+show_patient_panel(scope, patient_id)

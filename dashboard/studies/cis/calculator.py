@@ -1,0 +1,116 @@
+"""The risk of conversion for one work-up, from the built-in model."""
+
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from dashboard.prediction import findings, show_probability, show_waterfall
+from warehouse.errors import UserError
+from warehouse.records.cis import RECORDS
+from warehouse.schema import Choice, Column, Number, YesNo
+from warehouse.status import with_interval
+from warehouse.tables import cis
+from warehouse.tables.common import AGE, SEX
+
+UNKNOWN = "unknown"
+FORM = {
+    "Background": (AGE, SEX, *cis.HISTORY),
+    "MRI and CSF": (*cis.MRI_REGIONS, cis.OLIGOCLONAL_BANDS),
+    "First attack": cis.SYMPTOMS,
+    "Evoked potentials": cis.EVOKED_POTENTIALS,
+}
+# The limits are ours. The follow-up is what the SeruNet-MS paper suggests.
+LOW_BELOW, HIGH_ABOVE = 0.3, 0.7
+EXPLAINED_FINDINGS = 3
+
+
+def show_calculator() -> None:
+    from models.calculator import derive_records
+    from models.studies.cis.built_in import CREDIT, built_in
+
+    model = built_in()
+    form, result = st.columns([1, 1], gap="large")
+    with form:
+        workup = pl.DataFrame([{"patient_id": "entered", **_ask_all()}])
+    with result:
+        try:
+            prediction = model.calculate(derive_records(RECORDS, {"cis": workup}))
+        except UserError as error:
+            st.info(str(error))
+        else:
+            _show_result(prediction, model.ranges)
+    mexico, shared, lithuania = (
+        model.results[n] for n in ("mexico", "mexico_shared_features", "lithuania")
+    )
+    result.warning(
+        f"Fitted on {mexico['patients']} Mexican patients: AUC "
+        f"{with_interval(mexico, style='.2f')}. "
+        f"**In {lithuania['patients']} Lithuanian patients it fell to "
+        f"{with_interval(lithuania, style='.2f')}**, from {shared['value']:.2f} on the findings "
+        "that both record. It may not fit your clinic."
+    )
+    st.caption(f"Data: {'; '.join(CREDIT.values())}.")
+
+
+def _ask_all() -> dict[str, Any]:
+    answers: dict[str, Any] = {}
+    for place, (title, columns) in zip(st.columns(2) * 2, FORM.items(), strict=True):
+        with place.container(gap="xsmall"):
+            st.subheader(title, anchor=False)
+            answers |= {column.name: _ask(column) for column in columns}
+    return answers
+
+
+def _ask(column: Column) -> Any:
+    kind = column.kind
+    if isinstance(kind, Number):
+        label, limits = f"{column.label} ({kind.unit})", (int(kind.low), int(kind.high))
+        return st.number_input(label, *limits, None, placeholder=UNKNOWN, key=f"cis_{column.name}")
+    values: dict[str, Any] = {}
+    if isinstance(kind, YesNo):
+        values = dict(zip(kind.words, (False, True), strict=True))
+    elif isinstance(kind, Choice):
+        values = {name: name for name in kind.spellings}
+    answer = st.segmented_control(
+        column.label,
+        [*values, UNKNOWN],
+        default=UNKNOWN,
+        required=True,
+        key=f"cis_{column.name}",
+        width="stretch",
+    )
+    return values.get(answer or UNKNOWN)
+
+
+def _show_result(prediction: dict[str, Any], ranges: list[dict[str, Any]]) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        show_probability(prediction, RECORDS)
+    st.markdown(_band(prediction["probability"]))
+    found = findings(prediction, RECORDS, ranges)
+    show_waterfall(prediction, RECORDS, found)
+    leading = found.filter(~pl.col("missing")).head(EXPLAINED_FINDINGS).to_dicts()
+    st.markdown(
+        "\n".join(
+            f"- **{row['finding']}** {'raises' if row['shap'] > 0 else 'lowers'} the risk. "
+            f"{row['meaning']}"
+            for row in leading
+        )
+    )
+
+
+def _band(risk: float) -> str:
+    if risk < LOW_BELOW:
+        return (
+            ":blue-badge[Low: under 30%] The paper suggests routine monitoring, with a yearly "
+            "check-up."
+        )
+    if risk <= HIGH_ABOVE:
+        return (
+            ":orange-badge[Moderate: 30-70%] The paper suggests a neurological evaluation within "
+            "2-4 weeks."
+        )
+    return (
+        ":red-badge[High: over 70%] The paper suggests an urgent neurological consultation and a "
+        "full MS work-up."
+    )

@@ -1,0 +1,35 @@
+"""Words and numbers as pages show them."""
+
+import re
+
+WORD_JOINER = "\u2060"
+
+
+def escaped(text: object) -> str:
+    """Users' text, for anything that Streamlit reads as Markdown.
+
+    Backslashes stop the syntax. Links, emoji and icons are found after those are removed, so an
+    invisible joiner breaks them up.
+    """
+    unlinked = re.sub(
+        r"(:(?=\S)|@|(?i:www)(?=\.))", rf"\1{WORD_JOINER}", " ".join(str(text).split())
+    )
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
+
+
+def percent(share: float | None) -> str:
+    """Never 0% or 100% for something that is neither impossible nor certain."""
+    if share is None:
+        return "–"
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sentence(text: str) -> str:
+    """With a capital first letter, leaving `RRMS` as it is."""
+    return text[:1].upper() + text[1:]

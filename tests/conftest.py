@@ -1,0 +1,74 @@
+"""Every test gets a home of its own. Trained homes are built once and then copied."""
+
+import os
+import shutil
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+from tests.support.commands import public_data, ranvier
+
+# Test processes already run side by side.
+os.environ["RANVIER_JOBS"] = "1"
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("RANVIER_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def prepared(home, tmp_path_factory):
+    """`prepared(build)` fills this test's home with what `build()` leaves in an empty one."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def copy_of(build):
+        original = shared / f"{build.__module__}.{build.__name__}"
+        with FileLock(f"{original}.lock"):
+            if not original.exists():
+                build()
+                shutil.copytree(home, original)
+        shutil.copytree(original, home, dirs_exist_ok=True)
+        return home
+
+    return copy_of
+
+
+def train_on_public_cohorts():
+    for cohort in ("mexico", "lithuania"):
+        ranvier("load", public_data(f"cis/{cohort}.xlsx"), "--table", "cis", "--cohort", cohort)
+    ranvier("train", "cis", "--cohort", "mexico")
+    ranvier("train", "cis", "--cohort", "mexico", "--validate-on", "lithuania")
+    ranvier("train", "cis", "--cohort", "mexico", "--protocol", "paper")
+
+
+def train_on_simulated_workups():
+    ranvier("simulate", "cis", "--cohort", "sim", "--patients", 300)
+    ranvier("train", "cis", "--cohort", "sim", "--quick")
+
+
+@pytest.fixture
+def public_cohorts(prepared):
+    """Mexico and Lithuania. Run 1 is Mexico's champion, run 2 is external, run 3 the paper's."""
+    return prepared(train_on_public_cohorts)
+
+
+@pytest.fixture
+def simulated_workups(prepared):
+    """The cohort `sim`: 300 CIS work-ups, and run 1 as their champion."""
+    return prepared(train_on_simulated_workups)

@@ -1,0 +1,1 @@
+"""What tests share: commands, homes, pages and a browser."""
