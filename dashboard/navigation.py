@@ -16,11 +16,15 @@ SHARED_PAGES = (
     PageEntry(Section.CLINIC, PAGES / "calculator.py", "Calculator", "calculate"),
     PageEntry(Section.METHODS, PAGES / "leaderboard.py", "Leaderboard", "leaderboard"),
     PageEntry(Section.METHODS, PAGES / "explanations.py", "Explanations", "insights"),
+    PageEntry(Section.METHODS, PAGES / "robustness.py", "Robustness", "vibration"),
 )
 
 
 def page_entries() -> list[PageEntry]:
-    return [*SHARED_PAGES, *(page for views in all_views().values() for page in views.pages)]
+    return [
+        *(page for page in SHARED_PAGES if page.file.exists()),
+        *(page for views in all_views().values() for page in views.pages),
+    ]
 
 
 def sections() -> dict[str, list[st.Page]]:

@@ -73,7 +73,7 @@ if scope is None:
     st.stop()
 if len(scopes) > 1:
     st.session_state["open_study"] = scope.study
-    st.segmented_control(
+    st.segmented_control(  # type: ignore[call-overload]  # Two overloads match without a default.
         "Results",
         list(scopes),
         format_func=lambda study: with_latest_result(scopes[study], patient_id),
