@@ -1,6 +1,7 @@
 """One row per person."""
 
-from warehouse.schema import Column, Date, InputTable
+from warehouse.schema import Check, Column, Date, InputTable
+from warehouse.tables.chronology import out_of_order
 from warehouse.tables.common import COURSES, PATIENT_ID, SEX, SITE
 
 DETAILS = (
@@ -28,4 +29,20 @@ TABLE = InputTable(
     key=("patient_id",),
     columns=(PATIENT_ID, *DETAILS),
     needs_one_of=tuple(column.name for column in DETAILS),
+    checks=(
+        out_of_order("Onset before birth", "this.birth_date", "this.onset_date"),
+        out_of_order("Diagnosis before onset", "this.onset_date", "this.diagnosis_date"),
+        out_of_order("SPMS before onset", "this.onset_date", "this.spms_date"),
+        out_of_order("SPMS after follow-up ended", "this.spms_date", "this.exit_date"),
+        Check(
+            "SPMS without a date",
+            fails="this.spms_date IS NULL",
+            applies="this.course = 'SPMS'",
+        ),
+        Check(
+            "An SPMS date, but another course",
+            fails="this.course <> 'SPMS'",
+            applies="this.spms_date IS NOT NULL AND this.course IS NOT NULL",
+        ),
+    ),
 )

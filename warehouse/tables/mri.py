@@ -1,0 +1,40 @@
+"""Lesion counts from MRI scans."""
+
+from warehouse.schema import Column, Date, InputTable, Number
+from warehouse.tables.chronology import within_life
+from warehouse.tables.common import PATIENT_ID
+
+LESIONS = Number("lesions", 0, 1000, bands=True)
+
+COUNTS = (
+    Column("t2_lesions", "T2 lesions", LESIONS, "All T2 lesions in the brain.", aliases=("t2",)),
+    Column(
+        "new_t2_lesions",
+        "New T2 lesions",
+        LESIONS,
+        "New or enlarged since the scan before.",
+        aliases=("new t2",),
+    ),
+    Column("gd_brain", "Enhancing brain lesions", LESIONS, "Gadolinium-enhancing, in the brain."),
+    Column("gd_spine", "Enhancing cord lesions", LESIONS, "Gadolinium-enhancing, in the cord."),
+)
+
+TABLE = InputTable(
+    name="mri",
+    one_row_is="one patient's scan on one day. A blank count is unknown, not zero.",
+    key=("patient_id", "date"),
+    columns=(
+        PATIENT_ID,
+        Column(
+            "date",
+            "Date",
+            Date(),
+            "The day of the scan.",
+            required=True,
+            aliases=("mri date", "scan date"),
+        ),
+        *COUNTS,
+    ),
+    needs_one_of=tuple(column.name for column in COUNTS),
+    checks=within_life("Scan"),
+)

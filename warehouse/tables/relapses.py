@@ -1,0 +1,35 @@
+"""Relapses, the first attack included."""
+
+from warehouse.schema import Column, Date, InputTable, YesNo
+from warehouse.tables.chronology import out_of_order, within_life
+from warehouse.tables.common import PATIENT_ID
+
+DETAILS = (
+    Column("optic_neuritis", "Optic neuritis", YesNo(), "The relapse was an optic neuritis."),
+    Column("sensory", "Sensory", YesNo(), "The symptoms were sensory."),
+    Column("multifocal", "Multifocal", YesNo(), "More than one site. No means monofocal."),
+    Column("steroids", "Steroids", YesNo(), "Treated with corticosteroids."),
+    Column("full_remission", "Full remission", YesNo(), "The patient recovered completely."),
+)
+
+TABLE = InputTable(
+    name="relapses",
+    one_row_is="one relapse. Where a cohort or a site has no rows, its relapses are unknown.",
+    key=("patient_id", "date"),
+    columns=(
+        PATIENT_ID,
+        Column(
+            "date",
+            "Date",
+            Date(),
+            "The day on which the relapse began.",
+            required=True,
+            aliases=("relapse date", "date of relapse", "relapse onset"),
+        ),
+        *DETAILS,
+    ),
+    checks=(
+        *within_life("Relapse"),
+        out_of_order("Relapse before onset", "patient.onset_date", "this.date"),
+    ),
+)

@@ -1,0 +1,66 @@
+"""Courses of treatment."""
+
+import polars as pl
+
+from warehouse.schema import Check, Column, Date, InputTable, Rule, Text
+from warehouse.tables.chronology import within_life
+from warehouse.tables.common import PATIENT_ID
+
+
+def _ends_before_it_starts() -> pl.Expr:
+    """Compared at the coarser precision: "2010" may well be after September 2010."""
+    start, end = pl.col("start_date"), pl.col("end_date").cast(pl.Date)
+
+    def either_is(precision: str) -> pl.Expr:
+        stated = (
+            pl.col(f"{name}_precision").cast(pl.String) for name in ("start_date", "end_date")
+        )
+        return pl.any_horizontal(column == precision for column in stated)
+
+    return (
+        pl.when(either_is("year"))
+        .then(end.dt.year() < start.dt.year())
+        .when(either_is("month"))
+        .then(end.dt.month_start() < start.dt.month_start())
+        .otherwise(end < start)
+    )
+
+
+TABLE = InputTable(
+    name="treatments",
+    one_row_is="one course of one drug. Where a cohort or a site has no rows, they are unknown.",
+    key=("patient_id", "drug", "start_date"),
+    columns=(
+        PATIENT_ID,
+        Column(
+            "drug",
+            "Drug",
+            Text(),
+            "A generic or brand name, which `drug_classes.toml` puts in a class.",
+            required=True,
+            aliases=("treatment", "dmt", "medication", "therapy"),
+        ),
+        Column(
+            "start_date", "Started", Date(), "The first dose.", required=True, aliases=("start",)
+        ),
+        Column(
+            "end_date",
+            "Ended",
+            Date(may_be_future=True),
+            "The last day of treatment. Blank while it goes on.",
+            aliases=("end", "stop", "stop date"),
+        ),
+    ),
+    # Blanking the end would turn a finished treatment into a current one.
+    rules=(Rule("The treatment ends before it starts", _ends_before_it_starts()),),
+    checks=(
+        *within_life("Treatment", "start_date"),
+        Check(
+            "The drug is not in drug_classes.toml, so it counts as 'other'",
+            fails="""this.drug IN (
+                SELECT drug FROM treatment_periods WHERE cohort = $cohort AND NOT recognised
+            )""",
+            applies="true",
+        ),
+    ),
+)
