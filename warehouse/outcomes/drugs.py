@@ -39,7 +39,7 @@ def _known_names(path: Path) -> dict[str, tuple[str, str]]:
         classes = tomllib.loads(path.read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{path} cannot be read: {error}. Correct it, or remove it.") from error
-    known = {}
+    known: dict[str, tuple[str, str]] = {}
     for drug_class, drugs in classes.items():
         if drug_class not in DRUG_CLASSES or not isinstance(drugs, dict):
             raise UserError(
