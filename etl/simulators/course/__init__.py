@@ -1,0 +1,53 @@
+"""A national registry, at the scale and with the gaps of the one in the MSP-tracker paper.
+
+A hidden disease process gives relapses, disability and lesions, and clinics observe it imperfectly.
+Sites differ in nothing but the planted shift.
+"""
+
+import numpy as np
+import polars as pl
+
+from etl.simulators import Simulator
+from etl.simulators.course.clinic import (
+    SHIFT_EDSS_POINTS,
+    SHIFTED_FEATURE,
+    SHIFTED_FROM_YEAR,
+    SHIFTED_SITE,
+    draw_assessments,
+    draw_mri,
+    draw_visits,
+    patient_rows,
+    visit_rows,
+)
+from etl.simulators.course.disease import disability_at, draw_relapses, relapse_rows
+from etl.simulators.course.people import SITES, draw_people
+from etl.simulators.course.therapy import draw_courses, treatment_rows
+
+__all__ = [
+    "SHIFTED_FEATURE",
+    "SHIFTED_FROM_YEAR",
+    "SHIFTED_SITE",
+    "SHIFT_EDSS_POINTS",
+    "SIMULATOR",
+    "SITES",
+]
+
+
+def draw(patients: int, rng: np.random.Generator) -> dict[str, pl.DataFrame]:
+    people = draw_people(patients, rng)
+    visits = draw_visits(people, rng)
+    courses = draw_courses(people, rng)
+    relapses = draw_relapses(people, courses, rng)
+    disability = disability_at(visits, people, relapses, rng)
+    recorded_relapses = relapse_rows(relapses, people, rng)
+    return {
+        "patients": patient_rows(people, visits, rng),
+        "visits": visit_rows(visits, disability, people, rng),
+        "relapses": recorded_relapses,
+        "treatments": treatment_rows(courses, recorded_relapses, people, rng),
+        "mri": draw_mri(visits, people, courses, rng),
+        "assessments": draw_assessments(visits, disability, people, rng),
+    }
+
+
+SIMULATOR = Simulator(draw, default_patients=22_748, demo_patients=1_000)
