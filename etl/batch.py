@@ -90,7 +90,16 @@ def _batch(layouts: list[Layout]) -> Batch:
     rows = suffix_shared_ids(rows, problems) if suffixed else combine_by_key(rows, table, problems)
 
     found = problems.frame()
+    if table.comes_with_names:
+        found = _without_quotations(found, pl.concat(part["patient_id"] for part in parts))
     if rows.is_empty() and not any(layout.feeds_several_tables for layout in layouts):
         why = f" Line {found['line'][0]}: {found['problem'][0]}." if found.height else ""
         raise UserError(f"{layouts[0].sheet} has no usable rows under its header.{why}")
     return Batch(table, layouts, rows, found, ids_made_up=bool(numbered) or suffixed)
+
+
+def _without_quotations(problems: pl.DataFrame, readable_ids: pl.Series) -> pl.DataFrame:
+    is_an_id = pl.col("patient_id").is_in(readable_ids.implode())
+    return problems.with_columns(
+        patient_id=pl.when(is_an_id).then("patient_id"), value=pl.lit(None, pl.String)
+    )

@@ -170,7 +170,8 @@ def _require_columns(layout: Layout) -> None:
     required = [
         f"'{column.name}'"
         for column in table.columns
-        if column.required and column.name not in matches and not can_be_numbered
+        if column.required and column.name not in matches
+        if not (can_be_numbered or column.if_absent)
     ]
     # With no match at all, the first row may be a patient's rather than a header.
     seen = f" Its headers are: {', '.join(list(layout.headers.values())[:30])}." if matches else ""

@@ -21,6 +21,11 @@ def read_rows(layout: Layout, part: int, problems: Problems) -> pl.DataFrame:
     rows = rows.hstack([series for column in values.values() for series in column.stored])
     if "patient_id" not in values:
         rows = rows.with_columns(patient_id=pl.lit(None, pl.String))
+    rows = rows.with_columns(
+        pl.lit(column.if_absent).alias(column.name)
+        for column in layout.table.columns
+        if column.if_absent and column.name not in values
+    )
 
     remaining = pl.repeat(True, rows.height, eager=True)
     for problem, applies in _reasons_to_set_aside(layout, body, cells, values):

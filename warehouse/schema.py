@@ -45,6 +45,8 @@ class Number:
     """The factor that converts each other accepted unit to `unit`."""
     usual_median: tuple[float, float] | None = None
     """A column whose median lies outside this is taken to be in the wrong unit, and refused."""
+    unit_from_median: bool = False
+    """Whether a column that states no unit is read in the only one that fits `usual_median`."""
     detection_limit: bool = False
     """Whether `<0.5` is read as 0.5."""
     bands: bool = False
@@ -64,6 +66,8 @@ class Column:
     required: bool = False
     aliases: tuple[str, ...] = ()
     """Other headers that mean this column. Letter case, spaces and punctuation never matter."""
+    if_absent: str | None = None
+    """What every row holds when a file lacks this text or choice, so that it can be in the key."""
 
     @property
     def stored_as(self) -> dict[str, str]:
@@ -108,6 +112,9 @@ class InputTable:
     """A file with none of these columns is some other table's."""
     rules: tuple[Rule, ...] = ()
     checks: tuple[Check, ...] = ()
+    comes_with_names: bool = False
+    """Whether its files usually name people. Its load problems then quote no cell, because in a
+    misaligned row any cell may be a name or a birth date."""
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
