@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cli import dashboard, data, queries, training
+from cli import dashboard, data, housekeeping, queries, training
 from warehouse.errors import UserError
 
 app = typer.Typer(
@@ -20,9 +20,15 @@ for command in (
     data.load,
     data.simulate,
     training.train,
+    training.score,
+    training.promote,
     queries.status,
     queries.sql,
     dashboard.serve,
+    housekeeping.drop,
+    housekeeping.prune,
+    housekeeping.backup,
+    housekeeping.restore,
 ):
     app.command()(command)
 

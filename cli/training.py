@@ -40,6 +40,41 @@ def train(
     _print_run(run_id)
 
 
+def score(
+    study: StudyName,
+    cohort: CohortName,
+    using: Annotated[
+        str | None, typer.Option(metavar="COHORT", help="Use that cohort's champion.")
+    ] = None,
+) -> None:
+    """Apply a champion to records that are new or have changed."""
+    from models import scoring
+    from models.studies import find_study
+
+    with progress_display() as progress:
+        done = scoring.score(find_study(study), cohort, using, progress)
+    print(
+        f"Run {done.run_id} scored {done.scored:,} new or changed record(s); "
+        f"{done.unchanged:,} unchanged, {done.gone:,} gone."
+    )
+
+
+def promote(
+    run: Annotated[int, typer.Argument(metavar="RUN", min=1, max=2**62, help="The run's number.")],
+) -> None:
+    """Make an earlier run the champion again."""
+    from models import scoring
+    from warehouse.status import next_step
+
+    champion = scoring.promote(run)
+    print(
+        f"Run {run} ({champion['model']}) is the {champion['study']} champion of "
+        f"{champion['cohort']}."
+    )
+    if step := next_step(champion):
+        print(f"The data is newer than its predictions. Next: {step}")
+
+
 def _print_run(run_id: int) -> None:
     from warehouse.generations import read
     from warehouse.status import metric_name, split_name, with_interval

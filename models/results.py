@@ -1,16 +1,21 @@
 """A finished run, and how it is written to the warehouse."""
 
 import json
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
+from models.monitoring import compare_with_training, monitor
 from warehouse.cohorts import Cohort, require_nobody_erased
 from warehouse.database import Database, now
-from warehouse.generations import model_file, publish
-from warehouse.home import write_durably
+from warehouse.generations import publish
+from warehouse.home import folder, write_durably
+from warehouse.pruning import prune
+from warehouse.record_set import RecordSet
+from warehouse.records import record_set
 
 
 @dataclass(frozen=True)
@@ -40,17 +45,21 @@ def store_run(results: Results) -> int:
         for snapshot in results.snapshots:
             require_nobody_erased(db, snapshot.cohort)
         run_id = db.reserve_ids("run")
-        has_models = results.models is not None
-        db.insert_row("store.runs", run_id=run_id, has_models=has_models, **results.run)
+        model_file = None if results.models is None else f"{uuid.uuid4().hex}.skops"
+        db.insert_row("store.runs", run_id=run_id, model_file=model_file, **results.run)
         for table, rows in results.tables.items():
             db.insert(f"store.{table}", rows, run_id=run_id)
         for rows in results.predictions:
             store_predictions(db, run_id, rows)
         for snapshot in results.snapshots:
             mark_scored(db, run_id, snapshot)
+        records = record_set(results.run["study"])
         if results.models is not None:
-            write_durably(model_file(run_id), results.models)
-            make_champion(db, results.run["study"], results.run["trained_on"], run_id)
+            write_durably(folder("models") / str(model_file), results.models)
+            crown(db, records, results.run["trained_on"], run_id)
+        elif results.run["validated_on"]:
+            compare_with_training(db, records, run_id, results.run["validated_on"])
+        prune(db)
     return run_id
 
 
@@ -66,10 +75,12 @@ def mark_scored(db: Database, run_id: int, snapshot: Snapshot) -> None:
     db.insert_row("store.scorings", **key, fingerprint=snapshot.fingerprint, scored_at=now())
 
 
-def make_champion(db: Database, study: str, cohort: str, run_id: int) -> None:
-    key = {"study": study, "cohort": cohort}
+def crown(db: Database, records: RecordSet, cohort: str, run_id: int) -> None:
+    """Make a run the cohort's champion, and flag and monitor its predictions."""
+    key = {"study": records.study, "cohort": cohort}
     db.run("DELETE FROM store.champions WHERE study = $study AND cohort = $cohort", **key)
     db.insert_row("store.champions", **key, run_id=run_id)
+    monitor(db, records, run_id, cohort)
 
 
 def analysis_rows(analyses: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

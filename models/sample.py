@@ -31,8 +31,9 @@ class Sample:
     def of(cls, records: pl.DataFrame, features: Sequence[str], classes: Sequence[str]) -> "Sample":
         positions = {name: position for position, name in enumerate(classes)}
         labels = records["label"].replace_strict(positions, default=UNLABELLED)
+        x = records.select(features).cast(pl.Float64).to_numpy(order="c", writable=True)
         return cls(
-            x=records.select(features).cast(pl.Float64).to_numpy(order="c", writable=True),
+            x=x.reshape(records.height, len(features)),
             features=tuple(features),
             y=labels.cast(pl.Int64).to_numpy(),
             patients=records["patient_id"].rank("dense").cast(pl.Int64).to_numpy() - 1,

@@ -9,7 +9,9 @@ from sklearn.exceptions import InconsistentVersionWarning
 from models.champion import Champion
 from models.study import Study
 from warehouse.errors import UserError
-from warehouse.generations import model_file
+from warehouse.generations import read
+from warehouse.home import folder
+from warehouse.status import command
 
 TRUSTED_TYPES = (
     "catboost.core.CatBoostClassifier",
@@ -33,13 +35,24 @@ def serialise(champion: Champion) -> bytes:
 
 
 def load_champion(study: Study, run_id: int, trained_on: str) -> Champion:
+    with read() as db:
+        file = db.value("SELECT model_file FROM store.runs WHERE run_id = $run", run=run_id)
+    advice = (
+        f"Its stored results still open. Train again: {command('train', study.name, trained_on)}"
+    )
+    if file is None:
+        raise UserError(
+            f"The models of run {run_id} were pruned, or erased with a patient. {advice}"
+        )
     try:
         with warnings.catch_warnings():
             # scikit-learn makes no promise that another version's model predicts the same.
             warnings.simplefilter("error", InconsistentVersionWarning)
-            return skops.io.load(model_file(run_id), trusted=[*TRUSTED_TYPES, *study.stored_types])
+            return skops.io.load(
+                folder("models") / file, trusted=[*TRUSTED_TYPES, *study.stored_types]
+            )
     except Exception as error:  # Each library fails in its own way on a file that it cannot read.
+        cause = type(error).__name__
         raise UserError(
-            f"The models of run {run_id} cannot be loaded ({type(error).__name__}). Its stored "
-            f"results still open. Train again: ranvier train {study.name} --cohort {trained_on}"
+            f"The models of run {run_id} cannot be loaded ({cause}). {advice}"
         ) from error

@@ -5,11 +5,12 @@ import polars as pl
 
 from warehouse.errors import UserError
 from warehouse.generations import read
+from warehouse.reviews import all_reviews
 
 
 def run_query(sql: str) -> pl.DataFrame:
     """Run one query that can neither change the warehouse nor touch any other file."""
-    with read() as db:
+    with read() as db, db.viewing("reviews", all_reviews()):
         db.run("SET enable_external_access = false; SET lock_configuration = true")
         try:
             statements = db.connection.extract_statements(sql)

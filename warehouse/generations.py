@@ -13,10 +13,12 @@ from pathlib import Path
 import duckdb
 from filelock import FileLock
 
-from warehouse.database import Database
+from warehouse.database import Database, literal
 from warehouse.errors import UserError
 from warehouse.home import folder, home, sync, write_durably
 from warehouse.migrate import is_current, migrate
+
+DISK_ERRORS = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
 
 
 class Draft(Database):
@@ -31,10 +33,6 @@ class Draft(Database):
 def current_generation() -> Path | None:
     pointer = _pointer()
     return folder("warehouse") / pointer.read_text("ascii") if pointer.exists() else None
-
-
-def model_file(run_id: int) -> Path:
-    return folder("models") / f"{run_id}.skops"
 
 
 def read() -> Database:
@@ -64,30 +62,43 @@ def writer_lock() -> FileLock:
 
 
 @contextmanager
-def publish() -> Iterator[Draft]:
-    """Change the warehouse, all or nothing."""
+def publish(*, start_from: Path | None = None, rebuild: bool = False) -> Iterator[Draft]:
+    """Change the warehouse, all or nothing.
+
+    Deleted rows stay in a DuckDB file's bytes; `rebuild` copies the live ones to a new file.
+    """
     with writer_lock():
-        path = folder("warehouse") / f"{uuid.uuid4().hex}.duckdb"
         try:
             _remove_old_generations()
-            if previous := current_generation():
+            path = _new_generation()
+            if previous := start_from or current_generation():
                 shutil.copyfile(previous, path)
             with Draft(path) as draft:
                 migrate(draft)
                 yield draft
                 if draft.abandoned:
                     return
-                with_models = draft.frame("SELECT run_id FROM store.runs WHERE has_models")
+                models = draft.frame("SELECT model_file FROM store.runs").to_series().drop_nulls()
                 draft.run("CHECKPOINT warehouse")
+                if rebuild:
+                    path = _new_generation()
+                    draft.run(f"ATTACH {literal(str(path))} AS rebuilt")
+                    draft.run("COPY FROM DATABASE warehouse TO rebuilt; CHECKPOINT rebuilt")
             sync(path)
             write_durably(_pointer(), path.name.encode("ascii"))
-            _remove_all_but(folder("models").iterdir(), *map(model_file, with_models["run_id"]))
-        except (OSError, duckdb.IOException, duckdb.FatalException) as error:
+            _remove_all_but(
+                folder("models").iterdir(), *(folder("models") / name for name in models)
+            )
+        except (OSError, *DISK_ERRORS) as error:
             raise UserError(
                 f"Could not write to {home()}: {error}. The warehouse is as it was."
             ) from error
         finally:
             _remove_old_generations()
+
+
+def _new_generation() -> Path:
+    return folder("warehouse") / f"{uuid.uuid4().hex}.duckdb"
 
 
 def _pointer() -> Path:

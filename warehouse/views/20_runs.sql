@@ -1,4 +1,5 @@
-CREATE VIEW runs AS FROM store.runs;
+CREATE VIEW runs AS
+SELECT * EXCLUDE (model_file), model_file IS NOT NULL AS has_models FROM store.runs;
 COMMENT ON VIEW runs IS 'a training job: its data fingerprint, settings, seed and library versions.';
 
 CREATE VIEW champions AS

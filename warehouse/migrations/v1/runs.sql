@@ -19,7 +19,9 @@ CREATE TABLE store.runs (
     notes VARCHAR[] NOT NULL,
     trained_at TIMESTAMP NOT NULL,
     seconds DOUBLE NOT NULL,
-    has_models BOOLEAN NOT NULL
+    -- In the home's `models` folder. Null for a run that can never be, or no longer be, champion.
+    model_file VARCHAR,
+    pruned BOOLEAN NOT NULL DEFAULT false
 );
 
 CREATE TABLE store.models (

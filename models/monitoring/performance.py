@@ -1,0 +1,95 @@
+"""A champion's performance in one window: measured where labels exist, and estimated regardless.
+
+A window has one record per patient, so textbook intervals for independent records apply.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from models.monitoring.drift import MIN_PATIENTS
+from models.monitoring.windows import Predictions
+from models.sample import UNLABELLED, Floats, Ints
+from warehouse.flags import FLAG_CONFIDENCE
+
+Z_95 = 1.96
+MIN_PER_CLASS = 5
+
+Row = dict[str, Any]
+
+
+def performance_rows(predictions: Predictions, rows: Ints) -> Iterator[Row]:
+    if len(rows) >= MIN_PATIENTS:
+        yield from _estimated(predictions.probabilities[rows], predictions.predicted[rows])
+    labelled = rows[predictions.sample.y[rows] != UNLABELLED]
+    if len(labelled) >= MIN_PATIENTS:
+        yield from _measured(predictions, labelled)
+
+
+def _estimated(probabilities: Floats, predicted: Ints) -> Iterator[Row]:
+    """If probabilities stay calibrated, each record counts toward each class by its probability."""
+    n = len(predicted)
+    accuracy = probabilities[np.arange(n), predicted].mean()
+    yield {"metric": "estimated_accuracy", "n": n, "value": float(accuracy)}
+    yield {"metric": "estimated_roc_auc", "n": n, "value": _auc(probabilities, probabilities)}
+
+
+def _measured(predictions: Predictions, rows: Ints) -> Iterator[Row]:
+    y, probabilities = predictions.sample.y[rows], predictions.probabilities[rows]
+    predicted, n = predictions.predicted[rows], len(rows)
+    is_class = np.eye(len(predictions.classes))[y]
+    yield _proportion("accuracy", predicted == y)
+    if (counts := is_class.sum(axis=0)).min() >= MIN_PER_CLASS:
+        yield _auc_row(_auc(probabilities, is_class), counts[-1], n - counts[-1])
+    subject = np.ones_like(y) if len(predictions.classes) == 2 else predicted
+    yield {"metric": "expected_rate", "n": n, "value": float(predictions.probability[rows].mean())}
+    yield _proportion("observed_rate", y == subject)
+    for position, name in enumerate(predictions.classes):
+        p_values = predictions.p_values[rows[y == position], position]
+        if len(p_values) >= MIN_PER_CLASS:
+            yield _proportion(f"conformal_error {name}", p_values <= round(1 - FLAG_CONFIDENCE, 9))
+
+
+def _auc(probabilities: Floats, membership: Floats) -> float:
+    """Each class against the rest, averaged. Membership may be fractional."""
+    aucs = []
+    for score, inside in zip(probabilities.T, membership.T, strict=True):
+        _, level = np.unique(score, return_inverse=True)
+        positives, negatives = np.bincount(level, inside), np.bincount(level, 1 - inside)
+        if pairs := positives.sum() * negatives.sum():
+            aucs.append(positives @ (negatives.cumsum() - negatives / 2) / pairs)
+    return float(np.mean(aucs)) if aucs else 0.5
+
+
+def _auc_row(auc: float, positives: float, negatives: float) -> Row:
+    """Hanley and McNeil, Radiology 1982;143:29."""
+    variance = (
+        auc * (1 - auc)
+        + (positives - 1) * (auc / (2 - auc) - auc**2)
+        + (negatives - 1) * (2 * auc**2 / (1 + auc) - auc**2)
+    ) / (positives * negatives)
+    margin = Z_95 * math.sqrt(max(variance, 0))
+    low, high = max(0.0, auc - margin), min(1.0, auc + margin)
+    return {
+        "metric": "roc_auc",
+        "n": int(positives + negatives),
+        "value": auc,
+        "ci_low": low,
+        "ci_high": high,
+    }
+
+
+def _proportion(metric: str, happened: np.ndarray) -> Row:
+    """With Wilson's interval."""
+    n, share = len(happened), float(happened.mean())
+    centre = (share + Z_95**2 / (2 * n)) / (1 + Z_95**2 / n)
+    margin = Z_95 * math.sqrt(share * (1 - share) / n + (Z_95 / (2 * n)) ** 2) / (1 + Z_95**2 / n)
+    return {
+        "metric": metric,
+        "n": n,
+        "value": share,
+        "ci_low": centre - margin,
+        "ci_high": centre + margin,
+    }
