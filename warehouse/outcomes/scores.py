@@ -1,0 +1,121 @@
+"""A cohort's EDSS scores and relapses as arrays, so that every patient is searched at once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from warehouse.database import Database
+
+# Patients are laid end to end on one axis of days, too far apart for any window to span two.
+DAYS_APART = 1_000_000
+# pymsprog's default, for both baselines and confirming visits.
+RELAPSE_SETTLES_DAYS = 30
+
+POSSIBLE_VISITS = """
+    SELECT visits.* FROM visits LEFT JOIN patients USING (cohort, patient_id)
+    WHERE cohort = $cohort AND (birth_date IS NULL OR date >= birth_date)"""
+PATIENT_NUMBERS = """
+    SELECT patient_id, row_number() OVER (ORDER BY patient_id) AS patient
+    FROM patient_coverage WHERE cohort = $cohort"""
+SCORES = f"""
+    SELECT patient, patient * {DAYS_APART} + (date - DATE '1900-01-01') AS day,
+           date, edss, pyramidal_fs, date_precision IS NOT DISTINCT FROM 'year' AS year_only
+    FROM ({POSSIBLE_VISITS}) JOIN ({PATIENT_NUMBERS}) USING (patient_id)
+    WHERE edss IS NOT NULL ORDER BY day"""
+PATIENTS = """
+    SELECT patient_id, relapses_known, course, exit_date IS NOT NULL AS has_left
+    FROM patient_coverage LEFT JOIN patients USING (cohort, patient_id)
+    WHERE cohort = $cohort ORDER BY patient_id"""
+RELAPSES = f"""
+    SELECT origin + (date - DATE '1900-01-01') AS day,
+           origin + (period::DATE - DATE '1900-01-01') AS earliest,
+           origin + ((period + span)::DATE - DATE '1900-01-02') AS latest
+    FROM (
+        SELECT patient * {DAYS_APART} AS origin, date,
+               date_trunc(coalesce(date_precision, 'day'), date) AS period,
+               ('1 ' || coalesce(date_precision, 'day'))::INTERVAL AS span
+        FROM relapses JOIN ({PATIENT_NUMBERS}) USING (patient_id) WHERE cohort = $cohort
+    ) ORDER BY day"""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Scored visits by patient and date. A position is a row of `visits`; -1 is no visit."""
+
+    visits: pl.DataFrame
+    patients: pl.DataFrame
+    relapses: pl.DataFrame
+    """Each onset's `day`, and the `earliest` and `latest` that its date's precision allows."""
+
+    @classmethod
+    def read(cls, db: Database, cohort: str) -> "Scores":
+        return cls(*(db.frame(sql, cohort=cohort) for sql in (SCORES, PATIENTS, RELAPSES)))
+
+    @cached_property
+    def day(self) -> np.ndarray:
+        return self.visits["day"].to_numpy()
+
+    @cached_property
+    def edss(self) -> np.ndarray:
+        return self.visits["edss"].to_numpy()
+
+    @cached_property
+    def patient(self) -> np.ndarray:
+        """Each visit's row of `patients`."""
+        return self.visits["patient"].to_numpy() - 1
+
+    @cached_property
+    def last(self) -> np.ndarray:
+        """The position of the last score of each visit's patient."""
+        return self.patient.searchsorted(self.patient, "right") - 1
+
+    @cached_property
+    def relapses_so_far(self) -> np.ndarray:
+        """A running count over the cohort: two visits of a patient differ by those between them."""
+        return self.relapses["day"].to_numpy().searchsorted(self.day, "right")
+
+    @cached_property
+    def settled(self) -> np.ndarray:
+        """Whether each visit is long enough after any relapse to show lasting disability."""
+        last_onset = np.r_[0, self.relapses["day"].to_numpy()][self.relapses_so_far]
+        return self.day - last_onset >= RELAPSE_SETTLES_DAYS
+
+    def maybe_relapsed(self, days_before: int, days_after: int) -> np.ndarray:
+        """Whether a relapse may have begun in the window around each visit."""
+        earliest, latest = (self.relapses[end].sort().to_numpy() for end in ("earliest", "latest"))
+        begun = earliest.searchsorted(self.day + days_after, "right")
+        return begun > latest.searchsorted(self.day - days_before)
+
+    def surely_relapsed(self, days_before: int) -> np.ndarray:
+        """Whether a relapse began in the days up to each visit, however vague its date."""
+        ordered = self.relapses.sort("latest")
+        over = ordered["latest"].to_numpy().searchsorted(self.day, "right")
+        return np.r_[0, ordered["earliest"].cum_max().to_numpy()][over] >= self.day - days_before
+
+    def next_among(self, chosen: np.ndarray, from_days: int, to_days: int) -> np.ndarray:
+        """For each visit, the first chosen visit that is within the given days after it."""
+        positions = np.r_[np.flatnonzero(chosen), -1]
+        found = positions[self.day[chosen].searchsorted(self.day + from_days)]
+        return np.where((found >= 0) & (self.day[found] <= self.day + to_days), found, -1)
+
+    def lowest_until(self, stops: np.ndarray) -> np.ndarray:
+        """The lowest score from each visit to its stop, both included. NaN without a stop."""
+        return self._reduce(np.minimum, stops)
+
+    def highest_until(self, stops: np.ndarray) -> np.ndarray:
+        return self._reduce(np.maximum, stops)
+
+    def _reduce(self, how: np.ufunc, stops: np.ndarray) -> np.ndarray:
+        starts = np.arange(len(stops))
+        # reduceat also reduces the gap between one stop and the next start; [::2] drops those.
+        edges = np.c_[starts, np.maximum(stops, starts) + 1].ravel()
+        return np.where(stops >= 0, how.reduceat(np.r_[self.edss, 0], edges)[::2], np.nan)
+
+    def describe(self, positions: np.ndarray) -> pl.DataFrame:
+        """Those visits, with what is known of their patients."""
+        return self.visits[positions].hstack(self.patients[self.patient[positions]])
+
+    def dates(self, positions: np.ndarray) -> pl.Series:
+        return self.visits["date"].gather(pl.Series(positions).replace(-1, None))
