@@ -13,17 +13,15 @@ DAYS_APART = 1_000_000
 # pymsprog's default, for both baselines and confirming visits.
 RELAPSE_SETTLES_DAYS = 30
 
-POSSIBLE_VISITS = """
-    SELECT visits.* FROM visits LEFT JOIN patients USING (cohort, patient_id)
-    WHERE cohort = $cohort AND (birth_date IS NULL OR date >= birth_date)"""
 PATIENT_NUMBERS = """
     SELECT patient_id, row_number() OVER (ORDER BY patient_id) AS patient
     FROM patient_coverage WHERE cohort = $cohort"""
 SCORES = f"""
     SELECT patient, patient * {DAYS_APART} + (date - DATE '1900-01-01') AS day,
            date, edss, pyramidal_fs, date_precision IS NOT DISTINCT FROM 'year' AS year_only
-    FROM ({POSSIBLE_VISITS}) JOIN ({PATIENT_NUMBERS}) USING (patient_id)
-    WHERE edss IS NOT NULL ORDER BY day"""
+    FROM visits JOIN follow_up USING (cohort, patient_id)
+        JOIN ({PATIENT_NUMBERS}) USING (patient_id)
+    WHERE cohort = $cohort AND date >= first_visit AND edss IS NOT NULL ORDER BY day"""
 PATIENTS = """
     SELECT patient_id, relapses_known, course, exit_date IS NOT NULL AS has_left
     FROM patient_coverage LEFT JOIN patients USING (cohort, patient_id)

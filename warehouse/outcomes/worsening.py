@@ -35,7 +35,9 @@ def meaningful_change(baseline: np.ndarray) -> np.ndarray:
 def worsening_events(db: Database, cohort: str) -> pl.DataFrame:
     scores = Scores.read(db, cohort)
     lasting = _lasting(scores)
-    found = {name: _search(scores, lasting, roving=name == "roving") for name in ("fixed", "roving")}
+    found = {
+        name: _search(scores, lasting, roving=name == "roving") for name in ("fixed", "roving")
+    }
     events, baselines = np.hstack(list(found.values()))
     names = np.repeat(list(found), [pairs.shape[1] for pairs in found.values()])
     thresholds = scores.edss[baselines] + meaningful_change(scores.edss[baselines])
@@ -115,7 +117,7 @@ DERIVED = (
         "worsening_events",
         "one rise in EDSS against the `fixed` baseline (the first only) or the `roving` one. If "
         "not `confirmed`, it is awaiting confirmation.",
-        needs=("visits", "relapses", "patients", "patient_coverage"),
+        needs=("visits", "relapses", "patients", "patient_coverage", "follow_up"),
         source=worsening_events,
     ),
 )

@@ -1,0 +1,23 @@
+-- One row per patient with a visit. A visit before birth is a slip, so no outcome counts it:
+-- the others read only visits from `first_visit` on.
+WITH spans AS (
+    SELECT patient_id, min(date) AS first_visit, max(date) AS last_visit, count(*) AS visits
+    FROM visits LEFT JOIN patients USING (cohort, patient_id)
+    WHERE cohort = $cohort AND (birth_date IS NULL OR date >= birth_date)
+    GROUP BY patient_id
+),
+-- A relapse on the first day is what brought the patient in, so it would inflate the rate.
+counted AS (
+    SELECT patient_id, count(*) FILTER (date > first_visit AND date <= last_visit) AS relapses
+    FROM relapses JOIN spans USING (patient_id)
+    WHERE cohort = $cohort GROUP BY patient_id
+)
+SELECT
+    patient_id, site, first_visit, last_visit, visits,
+    years_between(first_visit, last_visit) AS person_years,
+    CASE WHEN relapses_known THEN coalesce(counted.relapses, 0) END AS relapses
+FROM spans
+JOIN patient_coverage USING (patient_id)
+LEFT JOIN counted USING (patient_id)
+WHERE cohort = $cohort
+ORDER BY patient_id
