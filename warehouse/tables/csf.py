@@ -1,0 +1,199 @@
+"""Paired samples of cerebrospinal fluid and serum.
+
+The units in the SYNAPSI paper's Table 2 are impossible. These follow from physiological ranges.
+"""
+
+from warehouse.schema import Check, Choice, Column, Date, InputTable, Number, YesNo
+from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE
+
+MG_PER_LITRE = {"mg/L": 1.0, "mg/dL": 10.0, "g/L": 1000.0, "g/dL": 10_000.0, "µg/mL": 1.0}
+GLUCOSE_MG_PER_MMOL = 180.16
+LACTATE_MG_PER_MMOL = 90.08
+
+# The consensus patterns of isoelectric focusing. These two have bands that the serum lacks.
+POSITIVE_PATTERNS = ("2", "3")
+PATTERN_IS_POSITIVE = f"ocb_pattern IN {POSITIVE_PATTERNS}"
+
+
+def _by_mass(
+    unit: str,
+    possible: tuple[float, float],
+    usual_median: tuple[float, float] | None,
+    molar: dict[str, float] | None = None,
+) -> Number:
+    """A `usual_median` spans less than a factor of ten, so that mg/dL never passes for mg/L."""
+    others = {name: mg / MG_PER_LITRE[unit] for name, mg in MG_PER_LITRE.items() if name != unit}
+    return Number(
+        unit,
+        *possible,
+        other_units=others | (molar or {}),
+        usual_median=usual_median,
+        detection_limit=True,
+    )
+
+
+def _electrolyte(low: float, high: float) -> Number:
+    return Number("mmol/L", low, high, other_units={"mEq/L": 1})
+
+
+def _cells(high: float) -> Number:
+    same = dict.fromkeys(("/µL", "cells/µL", "/mm3", "cells/mm3", "10^6/L", "x10^6/L"), 1.0)
+    billions = dict.fromkeys(("10^9/L", "x10^9/L"), 1000.0)
+    return Number("per µL", 0, high, other_units=same | billions, detection_limit=True)
+
+
+PROTEINS = (
+    Column(
+        "csf_igg",
+        "CSF IgG",
+        _by_mass("mg/L", (0.5, 10_000), (12, 115)),
+        "IgG in the CSF comes from the blood, or is made inside the central nervous system.",
+    ),
+    Column(
+        "serum_igg",
+        "Serum IgG",
+        _by_mass("g/L", (0.2, 150), (3, 28)),
+        "More IgG in the blood means that more of it reaches the CSF.",
+    ),
+    Column(
+        "csf_albumin",
+        "CSF albumin",
+        _by_mass("mg/L", (10, 30_000), (75, 720)),
+        "Albumin is made only in the liver, so all of it has crossed the blood-CSF barrier.",
+    ),
+    Column(
+        "serum_albumin",
+        "Serum albumin",
+        _by_mass("g/L", (5, 80), (15, 60)),
+        "Drawn with the CSF.",
+    ),
+)
+CHEMISTRY = (
+    Column(
+        "csf_protein",
+        "CSF protein",
+        _by_mass("mg/dL", (2, 5000), (15, 140)),
+        "Total protein.",
+        aliases=("csf total protein",),
+    ),
+    Column(
+        "csf_microalbumin",
+        "CSF microalbumin",
+        _by_mass("mg/L", (1, 30_000), (75, 720)),
+        "Albumin by a second assay.",
+    ),
+    Column(
+        "csf_glucose",
+        "CSF glucose",
+        _by_mass("mg/dL", (1, 600), (25, 160), {"mmol/L": GLUCOSE_MG_PER_MMOL / 10}),
+        "Falls in bacterial infection, and follows blood glucose.",
+    ),
+    Column("csf_sodium", "CSF sodium", _electrolyte(100, 200), "Sodium in the CSF."),
+    Column("csf_potassium", "CSF potassium", _electrolyte(1, 10), "Potassium in the CSF."),
+    Column("csf_chloride", "CSF chloride", _electrolyte(70, 180), "Chloride in the CSF."),
+    Column(
+        "csf_lactate",
+        "CSF lactate",
+        Number(
+            "mmol/L",
+            0.1,
+            40,
+            other_units={"mg/dL": 10 / LACTATE_MG_PER_MMOL, "mg/L": 1 / LACTATE_MG_PER_MMOL},
+            usual_median=(0.7, 6),
+            detection_limit=True,
+        ),
+        "Rises in bacterial infection.",
+        aliases=("csf lactic acid",),
+    ),
+)
+CELLS = (
+    Column(
+        "csf_wbc",
+        "CSF white cells",
+        _cells(100_000),
+        "Raised by inflammation.",
+        aliases=("csf leukocytes",),
+    ),
+    Column(
+        "csf_rbc",
+        "CSF red cells",
+        _cells(5_000_000),
+        "Blood in the sample, which brings its own IgG and albumin.",
+        aliases=("csf erythrocytes",),
+    ),
+)
+INFLAMMATION = (
+    Column(
+        "crp",
+        "CRP",
+        _by_mass("mg/L", (0, 700), None),
+        "C-reactive protein in serum. Its values cannot tell mg/dL from mg/L: state the unit.",
+        aliases=("serum crp", "c-reactive protein"),
+    ),
+    Column(
+        "esr",
+        "ESR",
+        Number("mm/h", 0, 200, other_units={"mm/hr": 1, "mm": 1}, detection_limit=True),
+        "Erythrocyte sedimentation rate.",
+    ),
+)
+MEASUREMENTS = (*PROTEINS, *CHEMISTRY, *CELLS, *INFLAMMATION)
+
+TABLE = InputTable(
+    name="csf",
+    one_row_is="a lumbar puncture, with the serum that was drawn beside it.",
+    key=("patient_id", "date"),
+    columns=(
+        PATIENT_ID,
+        Column(
+            "date",
+            "Date",
+            Date(),
+            "The day of the lumbar puncture.",
+            required=True,
+            aliases=("sample date", "collection date"),
+        ),
+        AGE,
+        SEX,
+        SITE,
+        Column(
+            "ocb_pattern",
+            "Band pattern",
+            Choice(
+                {
+                    str(n): (f"type {n}", f"pattern {n}", roman, f"type {roman}")
+                    for n, roman in enumerate(("I", "II", "III", "IV", "V"), start=1)
+                }
+            ),
+            "The pattern on isoelectric focusing. 2 and 3 are positive; 1, 4 and 5 are negative.",
+            aliases=("ocb type",),
+        ),
+        Column(
+            "ocb_positive",
+            "Oligoclonal bands",
+            YesNo(("negative", "positive")),
+            "Bands in the CSF that the serum lacks. With neither this nor a pattern, the sample "
+            "awaits its result.",
+            aliases=("ocb", "ocb result", "ocb status"),
+        ),
+        *MEASUREMENTS,
+    ),
+    needs_one_of=(*(column.name for column in MEASUREMENTS), "ocb_pattern", "ocb_positive"),
+    checks=(
+        Check(
+            "The band pattern and the result disagree",
+            fails=f"({PATTERN_IS_POSITIVE}) <> ocb_positive",
+            applies="ocb_pattern IS NOT NULL AND ocb_positive IS NOT NULL",
+        ),
+        Check(
+            "CSF albumin exceeds total protein",
+            fails=f"csf_albumin > csf_protein * {MG_PER_LITRE['mg/dL']}",
+            applies="csf_albumin IS NOT NULL AND csf_protein IS NOT NULL",
+        ),
+        Check(
+            "CSF sample before birth",
+            fails="year(this.date) < year(patient.birth_date)",
+            applies="patient.birth_date IS NOT NULL",
+        ),
+    ),
+)
