@@ -1,0 +1,144 @@
+"""Retinal layer thickness from optical coherence tomography: posterior pole grids, or summaries."""
+
+from itertools import product
+
+import polars as pl
+
+from warehouse.schema import Check, Choice, Column, Date, InputTable, Number, Rule, YesNo
+from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE
+
+SIDE = 8
+"""The grid's cells along each edge. Row 1 is inferior and column 1 temporal, in both eyes."""
+CELLS = {f"cell_{r}_{c}": (r, c) for r, c in product(range(1, SIDE + 1), repeat=2)}
+
+MEASURED_LAYERS = ("RNFL", "GCL", "IPL")
+LAYERS = (*MEASURED_LAYERS, "IRL")
+LAYER_NAMES = {
+    "RNFL": "retinal nerve fibre layer",
+    "GCL": "ganglion cell layer",
+    "IPL": "inner plexiform layer",
+    "IRL": "inner retinal layers (RNFL + GCL + IPL)",
+}
+ZONES = (1, 2, 3, 4, 5, 6)
+STATISTICS = {"mean": "mean", "sd": "SD"}
+READY_MADE = "summaries"
+"""The `layer` of a row that holds zone summaries instead of a grid."""
+
+
+def summary_name(layer: str, zone: int, statistic: str) -> str:
+    return f"{layer.lower()}_zone{zone}_{statistic}"
+
+
+SUMMARIES = {summary_name(*parts): parts for parts in product(LAYERS, ZONES, STATISTICS)}
+"""Each summary's layer, zone and statistic."""
+
+MM = {"mm": 1000.0}
+THICKNESS = Number("µm", 1, 900, other_units=MM, usual_median=(2, 600), unit_from_median=True)
+SPREAD = Number("µm", 0, 300, other_units=MM, usual_median=(0.2, 150), unit_from_median=True)
+
+
+def _cell_column(name: str, row: int, column: int) -> Column:
+    place = f"{row}.{column}"
+    meaning = f"The layer's thickness in row {row} from below, column {column} from the temple."
+    return Column(name, f"Cell {place}", THICKNESS, meaning, aliases=(place,))
+
+
+def _summary_column(name: str, layer: str, zone: int, statistic: str) -> Column:
+    is_mean = statistic == "mean"
+    what = "Mean" if is_mean else "Standard deviation between cells of the"
+    return Column(
+        name,
+        f"{layer} zone {zone} {STATISTICS[statistic]}",
+        THICKNESS if is_mean else SPREAD,
+        f"{what} thickness of the {LAYER_NAMES[layer]} in zone {zone}.",
+        aliases=tuple(
+            f"{layer} {zone_word}{zone} {word}"
+            for zone_word in ("zone", "z")
+            for word in (("mean",) if is_mean else ("sd", "std"))
+        ),
+    )
+
+
+SUMMARY_COLUMNS = tuple(_summary_column(name, *parts) for name, parts in SUMMARIES.items())
+LAYER = Choice(
+    {
+        "RNFL": ("NFL", "mRNFL", "retinal nerve fiber layer", LAYER_NAMES["RNFL"]),
+        "GCL": (LAYER_NAMES["GCL"],),
+        "IPL": (LAYER_NAMES["IPL"],),
+        # A device's own IRL may span other layers than these three, so ours is always their sum.
+        "other": ("IRL", "INL", "OPL", "ONL", "RPE", "ORL", "retina", "full", "total"),
+        READY_MADE: (),
+    }
+)
+
+_layer = pl.col("layer")
+_filled_cells = pl.sum_horizontal(pl.col(name).is_not_null() for name in CELLS)
+
+TABLE = InputTable(
+    name="oct",
+    one_row_is="one layer's grid of one eye at one scan, or that eye's ready-made zone summaries.",
+    key=("patient_id", "date", "eye", "layer"),
+    columns=(
+        PATIENT_ID,
+        Column(
+            "date",
+            "Date",
+            Date(),
+            "The day of the scan.",
+            required=True,
+            aliases=("exam date", "scan date", "examination date"),
+        ),
+        Column(
+            "eye",
+            "Eye",
+            Choice({"right": ("R", "OD", "RE"), "left": ("L", "OS", "LE")}),
+            "The eye that was scanned.",
+            required=True,
+            aliases=("laterality",),
+        ),
+        Column(
+            "layer",
+            "Layer",
+            LAYER,
+            "The layer that the grid measures. A file of ready-made summaries needs none.",
+            required=True,
+            if_absent=READY_MADE,
+        ),
+        SITE,
+        AGE,
+        SEX,
+        Column(
+            "group",
+            "Group",
+            Choice(
+                {
+                    "MS": ("PwMS", "multiple sclerosis", "RRMS", "SPMS", "PPMS"),
+                    "control": ("healthy", "healthy control", "HC"),
+                }
+            ),
+            "If it is not given, the patient's course decides.",
+            aliases=("diagnosis",),
+        ),
+        Column("optic_neuritis", "Optic neuritis", YesNo(), "This eye has had optic neuritis."),
+        *(_cell_column(name, *place) for name, place in CELLS.items()),
+        *SUMMARY_COLUMNS,
+    ),
+    needs_one_of=(*CELLS, *SUMMARIES),
+    rules=(
+        Rule("A layer other than RNFL, GCL or IPL", _layer == "other"),
+        Rule("A grid with no layer column", (_layer == READY_MADE) & (_filled_cells > 0)),
+        Rule(
+            "More than half of the grid's cells are empty",
+            _layer.is_in(MEASURED_LAYERS) & (_filled_cells < len(CELLS) / 2),
+        ),
+    ),
+    checks=(
+        Check(
+            "The group contradicts the patient's course",
+            fails="""(this."group" = 'control') <> (patient.course = 'control')""",
+            applies="""this."group" IS NOT NULL
+                       AND patient.course IN ('RRMS', 'SPMS', 'PPMS', 'control')""",
+        ),
+    ),
+    comes_with_names=True,
+)
