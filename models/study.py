@@ -111,6 +111,8 @@ class Study:
     leave_site_out: bool = False
     analyses: tuple[Callable[[Evaluation], Mapping[str, pl.DataFrame]], ...] = ()
     """Each gives named summary tables, which hold nothing about single patients."""
+    notes: Callable[[pl.DataFrame], list[str]] = lambda records: []
+    """What the readers of any run should know about the cohort's records, excluded ones too."""
     stored_types: tuple[str, ...] = ()
     """Types that its stored models hold, beyond those that `models.storage` trusts."""
 
