@@ -113,4 +113,4 @@ def draw(patients: int, rng: np.random.Generator) -> dict[str, pl.DataFrame]:
 
 
 # With their repeats, 1,628 patients give the paper's 1,709 samples.
-SIMULATOR = Simulator(draw, default_patients=1628, demo_patients=500)
+SIMULATOR = Simulator(draw, default_patients=1628, demo_patients=400)

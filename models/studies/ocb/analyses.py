@@ -1,0 +1,118 @@
+"""The paper's tables, for either protocol: tests, thresholds, calibration and correlations."""
+
+from dataclasses import asdict, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.stats import binomtest
+
+from models.bootstrap import draw_metrics, interval, paired_difference
+from models.folds import EVERYONE
+from models.model import Prediction, both_classes
+from models.sample import Ints, Sample, recorded_features
+from models.studies.ocb.delong import delong
+from models.study import Evaluation, HeldOut
+from warehouse.records.ocb import RECORDS
+
+PAIRED_RESAMPLES = 2000
+CALIBRATION_BINS = 10
+THRESHOLD_METRICS = ("sensitivity", "specificity", "precision", "accuracy", "f1")
+
+
+def analyse_evaluation(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
+    return analyse(evaluation.held_out[0], evaluation.records, evaluation.settings.seed)
+
+
+def analyse(lead: HeldOut, training: pl.DataFrame, seed: int) -> dict[str, pl.DataFrame]:
+    return {
+        "against_index": against_index(lead, seed),
+        "thresholds": at_thresholds(lead, seed),
+        "calibration": calibration(lead),
+        "correlations": correlations(training),
+    }
+
+
+def against_index(lead: HeldOut, seed: int) -> pl.DataFrame:
+    """On each patient's first sample that has an index, as DeLong's test needs independence."""
+    records = (
+        lead.records.with_columns(probability=lead.repeats[0].probability)
+        .drop_nulls("igg_index")
+        .sort("patient_id", "date")
+        .unique("patient_id", keep="first", maintain_order=True)
+    )
+    y = _labels(records)
+    if np.bincount(y, minlength=2).min() < 2:
+        return pl.DataFrame()
+    probability, index = records["probability"].to_numpy(), records["igg_index"].to_numpy()
+
+    def auc_draws(score: np.ndarray) -> np.ndarray:
+        scored = HeldOut("", "", records, [Prediction.likeliest(both_classes(score))])
+        return draw_metrics(scored, RECORDS.classes, seed, PAIRED_RESAMPLES)["roc_auc"]
+
+    # The index is brought between 0 and 1, in the same order.
+    model_auc, index_auc = auc_draws(probability), auc_draws(index / (1 + index))
+    tests = {
+        "DeLong": asdict(delong(y, probability, index)),
+        "Paired bootstrap": paired_difference(model_auc, index_auc),
+    }
+    shared = {"patients": len(y), "model_auc": model_auc[0], "index_auc": index_auc[0]}
+    return pl.DataFrame({"test": test, **shared, **result} for test, result in tests.items())
+
+
+def at_thresholds(lead: HeldOut, seed: int) -> pl.DataFrame:
+    """Each record is cut where its own fold's model chose to, without having seen it."""
+    chosen = {fold: details.get("thresholds", {}) for fold, details in lead.details.items()}
+    folds = lead.folds[0] if lead.folds else np.full(lead.records.height, EVERYONE)
+    prediction, rows = lead.repeats[0], []
+    for rule, final in chosen.get(EVERYONE, {}).items():
+        cuts = np.array([chosen[fold][rule] for fold in folds])
+        called = replace(prediction, predicted=(prediction.probability >= cuts).astype(np.int64))
+        draws = draw_metrics(replace(lead, repeats=[called], folds=None), RECORDS.classes, seed)
+        rows += [
+            {"rule": rule, "threshold": final, "metric": metric, **interval(draws[metric])}
+            for metric in THRESHOLD_METRICS
+        ]
+    return pl.DataFrame(rows)
+
+
+def calibration(lead: HeldOut) -> pl.DataFrame:
+    """In bins of equal width, with Wilson's interval for the share that had bands."""
+    probability, y = lead.repeats[0].probability, _labels(lead.records)
+    bins = np.minimum((probability * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    rows: list[dict[str, Any]] = []
+    for number in np.unique(bins):
+        inside = bins == number
+        observed = binomtest(int(y[inside].sum()), int(inside.sum()))
+        low, high = observed.proportion_ci(method="wilson")
+        rows.append(
+            {
+                "bin_from": number / CALIBRATION_BINS,
+                "bin_to": (number + 1) / CALIBRATION_BINS,
+                "records": observed.n,
+                "predicted": probability[inside].mean(),
+                "observed": observed.statistic,
+                "ci_low": low,
+                "ci_high": high,
+            }
+        )
+    return pl.DataFrame(rows)
+
+
+def correlations(records: pl.DataFrame) -> pl.DataFrame:
+    """Spearman's, for each pair of features over the records that have both."""
+    features = recorded_features(records, RECORDS.feature_names)
+    values = records.select(features).cast(pl.Float64)
+    return pl.DataFrame(
+        {
+            "feature": one,
+            "other": other,
+            "rho": values.select(pl.corr(one, other, method="spearman")).item(),
+        }
+        for one, other in product(features, repeat=2)
+    )
+
+
+def _labels(records: pl.DataFrame) -> Ints:
+    return Sample.of(records, (), RECORDS.classes).y
