@@ -7,7 +7,7 @@ Sites differ in nothing but the planted shift.
 import numpy as np
 import polars as pl
 
-from etl.simulators import Simulator
+from etl.simulators import Simulator, simulated_ids
 from etl.simulators.course.clinic import (
     SHIFT_EDSS_POINTS,
     SHIFTED_FEATURE,
@@ -22,6 +22,7 @@ from etl.simulators.course.clinic import (
 from etl.simulators.course.disease import disability_at, draw_relapses, relapse_rows
 from etl.simulators.course.people import SITES, draw_people
 from etl.simulators.course.therapy import draw_courses, treatment_rows
+from etl.simulators.course.workups import count_without_ms, draw_investigations, draw_without_ms
 
 __all__ = [
     "SHIFTED_FEATURE",
@@ -34,7 +35,15 @@ __all__ = [
 
 
 def draw(patients: int, rng: np.random.Generator) -> dict[str, pl.DataFrame]:
-    people = draw_people(patients, rng)
+    ids, with_ms = simulated_ids(patients), patients - count_without_ms(patients)
+    registry = _draw_registry(ids[:with_ms], rng)
+    without_ms = draw_without_ms(ids[with_ms:], rng)
+    everyone = pl.concat([registry["patients"], without_ms.drop("date")], how="diagonal")
+    return registry | {"patients": everyone} | draw_investigations(registry, without_ms, rng)
+
+
+def _draw_registry(ids: list[str], rng: np.random.Generator) -> dict[str, pl.DataFrame]:
+    people = draw_people(ids, rng)
     visits = draw_visits(people, rng)
     courses = draw_courses(people, rng)
     relapses = draw_relapses(people, courses, rng)

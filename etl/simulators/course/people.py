@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from etl.simulators import simulated_ids
-
 SITES = ("Eastfield", "Harbour View", "Northgate", "Riverside", "St Anne")
 OPENED, CLOSED = 1972.01, 2022.99
 FEMALE_SHARE = 0.71
@@ -40,7 +38,8 @@ class People:
         return len(self.ids)
 
 
-def draw_people(count: int, rng: np.random.Generator) -> People:
+def draw_people(ids: list[str], rng: np.random.Generator) -> People:
+    count = len(ids)
     female = rng.random(count) < FEMALE_SHARE
     primary_progressive = rng.random(count) < PRIMARY_PROGRESSIVE_SHARE
     severity = rng.normal(size=count)
@@ -61,7 +60,7 @@ def draw_people(count: int, rng: np.random.Generator) -> People:
     pace = np.exp(0.3 * severity + 0.02 * (onset_age - 31) + 0.15 * ~female)
     relapsing_years = 1 + TYPICAL_YEARS_TO_PROGRESSION * rng.weibull(2, count) / pace
     return People(
-        ids=pl.Series(simulated_ids(count)),
+        ids=pl.Series(ids),
         site=rng.choice(SITES, count),
         female=female,
         birth=birth,
