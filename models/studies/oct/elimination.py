@@ -1,0 +1,92 @@
+"""Recursive elimination of the features with the lowest mean absolute SHAP value."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from models.estimators import Standardiser
+from models.sample import Floats, Ints, Sample
+from models.studies.oct.classifiers import Recipe, Scorer
+
+QUICK_ROUNDS = 6
+RANKING_RECORDS = 40
+
+Split = tuple[Ints, Ints]
+"""Training rows and test rows."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One split's features, standardised by its training rows alone."""
+
+    x: Floats
+    y: Ints
+    held_out: Floats
+
+    @classmethod
+    def of(cls, sample: Sample, split: Split) -> "Fold":
+        training, test = split
+        standardise = Standardiser.fitted_to(sample.x[training])
+        return cls(standardise(sample.x[training]), sample.y[training], standardise(sample.x[test]))
+
+    def scores(self, recipe: Recipe, kept: Ints | slice = slice(None)) -> Floats:
+        return recipe.fit(self.x[:, kept], self.y).score(self.held_out[:, kept])
+
+
+def feature_counts(features: int, *, quick: bool) -> list[int]:
+    """How many features each round keeps: one fewer each time, unless it must be quick."""
+    counts = np.geomspace(features, 1, QUICK_ROUNDS).round() if quick else range(1, features + 1)
+    return sorted({int(count) for count in counts}, reverse=True)
+
+
+def eliminate(
+    recipe: Recipe, x: Floats, y: Ints, counts: Sequence[int]
+) -> Iterator[tuple[Ints, Scorer]]:
+    """Each round's features, and the model fitted to them. Ranks on the training rows only."""
+    kept, importance = np.arange(x.shape[1]), np.zeros(x.shape[1])
+    ranked_on = evenly_spaced(len(x), RANKING_RECORDS)
+    for count in counts:
+        kept = most_important(kept, importance, count)
+        own = x[:, kept]
+        scorer = recipe.fit(own, y)
+        yield kept, scorer
+        importance = np.abs(scorer.ranking_shap(own[ranked_on], own)).mean(axis=0)
+
+
+def most_important(kept: Ints, importance: Floats, count: int) -> Ints:
+    return np.sort(kept[np.argsort(-importance, kind="stable")[:count]])
+
+
+def evenly_spaced(length: int, at_most: int) -> Ints:
+    """The middle position of each of that many equal stretches."""
+    count = min(length, at_most)
+    return ((np.arange(count) + 0.5) * length / count).astype(np.int64)
+
+
+def in_row_order(by_split: Sequence[Floats], splits: Sequence[Split]) -> Floats:
+    """Joins the splits' held-out scores along their last axis."""
+    order = np.argsort(np.concatenate([test for _, test in splits]))
+    return np.concatenate(by_split, axis=-1)[..., order]
+
+
+def held_out_scores(recipe: Recipe, sample: Sample, splits: Sequence[Split]) -> Floats:
+    return in_row_order([Fold.of(sample, split).scores(recipe) for split in splits], splits)
+
+
+def auc(scores: Floats, y: Ints) -> Floats:
+    """Of each row of scores."""
+    positives = y.sum()
+    mean_rank = rankdata(scores, axis=-1)[..., y == 1].mean(axis=-1)
+    return (mean_rank - (positives + 1) / 2) / (len(y) - positives)
+
+
+def accuracy(scores: Floats, y: Ints) -> Floats:
+    """Of each row of scores."""
+    return ((scores > 0) == y).mean(axis=-1)
+
+
+def last_best(values: Floats) -> int:
+    """Among rounds that tie, the one with the fewest features."""
+    return int(np.flatnonzero(values == values.max())[-1])
