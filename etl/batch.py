@@ -9,10 +9,10 @@ import polars as pl
 
 from etl.column_map import ColumnMap
 from etl.duplicates import combine_by_key, drop_repeats, suffix_shared_ids
-from etl.layout import Layout, find_layouts
+from etl.layout import Layout, find_layouts, likeliest_header
 from etl.problems import Problems
 from etl.rows import apply_rules, read_rows
-from etl.sheets import HEADER_SEARCH_ROWS, Sheet, find_files, read_sheets
+from etl.sheets import Sheet, find_files, read_sheets
 from etl.spelling import plain
 from warehouse.errors import UserError
 from warehouse.schema import InputTable
@@ -46,15 +46,14 @@ def read_delivery(
     paths: Iterable[Path], table: str | None = None, column_map: ColumnMap | None = None
 ) -> Delivery:
     column_map = column_map or ColumnMap()
-    layouts: dict[str, list[Layout]] = defaultdict(list)
+    layouts: list[Layout] = []
     skipped: list[str] = []
     for path in find_files(paths):
         sheets = read_sheets(path, column_map.encoding)
         errors = []
         for sheet in sheets:
             try:
-                for layout in find_layouts(sheet, table, column_map):
-                    layouts[layout.table.name].append(layout)
+                layouts += find_layouts(sheet, table, column_map)
             except UserError as error:
                 if _holds_patients(sheet):
                     raise
@@ -62,15 +61,23 @@ def read_delivery(
         if len(errors) == len(sheets):
             raise errors[0]
         skipped += map(str, errors)
-    return Delivery([_batch(feeding) for feeding in layouts.values()], skipped)
+    return deliver(layouts, skipped)
+
+
+def deliver(layouts: list[Layout], skipped: list[str]) -> Delivery:
+    by_table = defaultdict(list)
+    for layout in layouts:
+        by_table[layout.table.name].append(layout)
+    batches = [batch for batch in map(_batch, by_table.values()) if batch.rows.height]
+    if not batches:
+        raise UserError("None of the rows is usable.")
+    return Delivery(batches, skipped)
 
 
 def _holds_patients(sheet: Sheet) -> bool:
     """Whether its likeliest header has a patient id. Such a sheet is never skipped."""
     spellings = {plain(name) for name in (PATIENT_ID.name, PATIENT_ID.label, *PATIENT_ID.aliases)}
-    first_rows = sheet.cells.drop("line").head(HEADER_SEARCH_ROWS).rows()
-    header = max(first_rows, key=lambda row: sum(cell is not None for cell in row))
-    return any(plain(cell) in spellings for cell in header if cell)
+    return any(plain(header) in spellings for header in likeliest_header(sheet)[1].values())
 
 
 def _batch(layouts: list[Layout]) -> Batch:
@@ -82,7 +89,7 @@ def _batch(layouts: list[Layout]) -> Batch:
     rows = apply_rules(pl.concat(parts, how="diagonal"), table, problems)
 
     # A flat sheet repeats each patient's details on every visit, by design.
-    is_flat = table.one_row_per_patient and any(lay.feeds_several_tables for lay in layouts)
+    is_flat = any(layout.feeds_several_tables for layout in layouts)
     rows = drop_repeats(rows, None if is_flat else problems)
     suffixed = (
         table.one_row_per_patient and not is_flat and rows["patient_id"].is_duplicated().any()
@@ -92,7 +99,7 @@ def _batch(layouts: list[Layout]) -> Batch:
     found = problems.frame()
     if table.comes_with_names:
         found = _without_quotations(found, pl.concat(part["patient_id"] for part in parts))
-    if rows.is_empty() and not any(layout.feeds_several_tables for layout in layouts):
+    if rows.is_empty() and (found.height or not is_flat):
         why = f" Line {found['line'][0]}: {found['problem'][0]}." if found.height else ""
         raise UserError(f"{layouts[0].sheet} has no usable rows under its header.{why}")
     return Batch(table, layouts, rows, found, ids_made_up=bool(numbered) or suffixed)

@@ -3,14 +3,17 @@
 import codecs
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from warehouse.errors import UserError
 from warehouse.tables import input_table
 
+OPTIONS = ("date_order", "decimal", "encoding", "only_listed")
 DATE_ORDERS = ("day-first", "month-first")
 DECIMAL_MARKS = (".", ",")
 
@@ -48,7 +51,7 @@ def read_map(path: Path) -> ColumnMap:
 def parse_map(settings: Mapping[str, Any], name: str) -> ColumnMap:
     tables = {key: value for key, value in settings.items() if isinstance(value, dict)}
     options = {key: value for key, value in settings.items() if key not in tables}
-    _allow_only(options, ("date_order", "decimal", "encoding", "only_listed"), "a setting")
+    _allow_only(options, OPTIONS, "a setting")
     return ColumnMap(
         name=name,
         tables={input_table(table).name: _sources(table, spec) for table, spec in tables.items()},
@@ -57,6 +60,21 @@ def parse_map(settings: Mapping[str, Any], name: str) -> ColumnMap:
         encoding=_encoding(options.get("encoding")),
         only_listed=bool(_one_of(options, "only_listed", (True, False))),
     )
+
+
+def to_toml(column_map: ColumnMap) -> str:
+    options = {name: getattr(column_map, name) for name in OPTIONS}
+    tables = {
+        table: {name: _spec(source) for name, source in sources.items()}
+        for table, sources in column_map.tables.items()
+    }
+    return tomli_w.dumps({name: value for name, value in options.items() if value} | tables)
+
+
+def _spec(source: Source) -> Any:
+    headers = source.headers[0] if len(source.headers) == 1 else list(source.headers)
+    extras = {name: value for name, value in asdict(source).items() if value and name != "headers"}
+    return {"from": headers, **extras} if extras else headers
 
 
 @cache

@@ -3,13 +3,19 @@
 import polars as pl
 
 from etl.problems import KEPT, MADE_MISSING, SET_ASIDE, Problems
+from warehouse.quality import REPEATED_KEY
 from warehouse.schema import InputTable
 
 
 def drop_repeats(rows: pl.DataFrame, problems: Problems | None) -> pl.DataFrame:
     is_first = pl.struct(pl.exclude("part", "line")).is_first_distinct()
     if problems is not None:
-        problems.add(rows.filter(~is_first), "An exact repeat of an earlier row", SET_ASIDE)
+        problems.add(
+            rows.filter(~is_first),
+            "An exact repeat of an earlier row",
+            SET_ASIDE,
+            check=REPEATED_KEY,
+        )
     return rows.filter(is_first)
 
 
@@ -28,6 +34,7 @@ def suffix_shared_ids(rows: pl.DataFrame, problems: Problems) -> pl.DataFrame:
         suffixed.drop_nulls("original"),
         "Different rows share this id, so each is kept under a suffixed id",
         KEPT,
+        check=REPEATED_KEY,
         column="patient_id",
         value=pl.col("original"),
     )
@@ -49,6 +56,7 @@ def combine_by_key(rows: pl.DataFrame, table: InputTable, problems: Problems) ->
             shared.filter(conflict.over(table.key) & pl.col(column.name).is_not_null()),
             f"Rows for the same {' and '.join(table.key)} disagree",
             SET_ASIDE if column.required else MADE_MISSING,
+            check=REPEATED_KEY,
             column=column.name,
             value=pl.col(column.name),
         )

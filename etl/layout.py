@@ -1,7 +1,8 @@
 """Finds a sheet's header row, the tables that it feeds, and the cells of each column."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -37,15 +38,35 @@ class Layout:
     header_line: int
     headers: Headers
     matches: dict[str, Match]
-    feeds_several_tables: bool
+    shared_positions: frozenset[str] = frozenset()
+    """The columns that also feed another table, as the id does in a flat sheet."""
+
+    @property
+    def feeds_several_tables(self) -> bool:
+        return bool(self.shared_positions)
 
 
 def find_layouts(sheet: Sheet, table: str | None, column_map: ColumnMap) -> list[Layout]:
     """One layout for each table that the sheet feeds."""
     if not column_map.tables:
         column_map = _with_built_in_map(sheet, table, column_map)
-    tables = _tables_fed(sheet, table, column_map)
-    return [_layout(sheet, fed, column_map, several=len(tables) > 1) for fed in tables]
+    return layouts_for(sheet, _tables_fed(sheet, table, column_map), column_map)
+
+
+def layouts_for(sheet: Sheet, tables: list[InputTable], column_map: ColumnMap) -> list[Layout]:
+    layouts = [_layout(sheet, table, column_map) for table in tables]
+    for layout in layouts:
+        _require_columns(layout, alone=len(layouts) == 1)
+    uses = Counter(p for layout in layouts for p in {m.position for m in layout.matches.values()})
+    shared = frozenset(position for position, tables_fed in uses.items() if tables_fed > 1)
+    return [replace(layout, shared_positions=shared) for layout in layouts]
+
+
+def likeliest_header(sheet: Sheet) -> tuple[int, Headers]:
+    """Without knowing the table: the first row near the top that is about as full as any."""
+    rows = _opening_rows(sheet)
+    fullest = max(map(len, rows.values()))
+    return next((line, row) for line, row in rows.items() if len(row) > 0.75 * fullest)
 
 
 def _opening_rows(sheet: Sheet) -> dict[int, Headers]:
@@ -75,15 +96,10 @@ def _share_present(sheet: Sheet, sources: list[Source]) -> float:
 def _tables_fed(sheet: Sheet, table: str | None, column_map: ColumnMap) -> list[InputTable]:
     if table:
         return [input_table(table)]
-    if mapped := [
-        input_table(name)
-        for name, sources in column_map.tables.items()
-        if sources and _share_present(sheet, [s for s in sources.values() if not s.optional]) == 1
-    ]:
-        named = _table_named(sheet)
-        has_own_name = named in mapped and len({len(column_map.tables), len(mapped)}) > 1
-        return [named] if named and has_own_name else mapped
-    if named := _table_named(sheet):
+    named = table_named(sheet)
+    if mapped := _mapped_tables(sheet, column_map, named):
+        return mapped
+    if named:
         return [named]
     if column_map.tables:
         return list(map(input_table, column_map.tables))
@@ -93,7 +109,40 @@ def _tables_fed(sheet: Sheet, table: str | None, column_map: ColumnMap) -> list[
     )
 
 
-def _table_named(sheet: Sheet) -> InputTable | None:
+def _mapped_tables(
+    sheet: Sheet, column_map: ColumnMap, named: InputTable | None
+) -> list[InputTable]:
+    """The map's tables whose headers the sheet has.
+
+    A list of visits also has all that a list of relapses needs, an id and a date. So a table is
+    fed only if it uses some header of its own, or the sheet is named after it.
+    """
+    present = {plain(header) for row in _opening_rows(sheet).values() for header in row.values()}
+    used = {}
+    for name, sources in column_map.tables.items():
+        found = [
+            (source, present.intersection(map(plain, source.headers)))
+            for source in sources.values()
+        ]
+        if found and all(headers or source.optional for source, headers in found):
+            used[name] = {header for _, headers in found for header in headers}
+    fed = [
+        name
+        for name, headers in used.items()
+        if input_table(name) is named
+        or not any(headers <= used[other] for other in used if other != name)
+    ]
+    if used and not fed:
+        raise UserError(
+            f"{sheet} could be {' or '.join(used)}. Give --table, or name it after one."
+        )
+    if named and named.name not in used:
+        # Its name says otherwise, so it takes more than an id and a date to feed another table.
+        fed = [name for name in fed if len(used[name]) > 2]
+    return list(map(input_table, fed))
+
+
+def table_named(sheet: Sheet) -> InputTable | None:
     for name in (sheet.name or "", Path(sheet.file).stem):
         words = set(re.findall("[a-z]+", name.lower()))
         named = [table for key, table in input_tables().items() if key in words]
@@ -102,7 +151,7 @@ def _table_named(sheet: Sheet) -> InputTable | None:
     return None
 
 
-def _layout(sheet: Sheet, table: InputTable, column_map: ColumnMap, *, several: bool) -> Layout:
+def _layout(sheet: Sheet, table: InputTable, column_map: ColumnMap) -> Layout:
     rows = _opening_rows(sheet)
     found = {line: _match_row(row, table, column_map) for line, row in rows.items()}
     line = max(found, key=lambda line: len(found[line]))
@@ -113,9 +162,7 @@ def _layout(sheet: Sheet, table: InputTable, column_map: ColumnMap, *, several: 
                 f"{first.column.name}. Remove or rename one, or choose in a column map."
             )
     matches = {name: candidates[0] for name, candidates in found[line].items()}
-    layout = Layout(sheet, table, column_map, line, rows[line], matches, several)
-    _require_columns(layout)
-    return layout
+    return Layout(sheet, table, column_map, line, rows[line], matches)
 
 
 def _match_row(row: Headers, table: InputTable, column_map: ColumnMap) -> dict[str, list[Match]]:
@@ -125,15 +172,15 @@ def _match_row(row: Headers, table: InputTable, column_map: ColumnMap) -> dict[s
     matches = {}
     for column in table.columns:
         if source := sources.get(column.name):
-            matches[column.name] = _match(column, row, source)
+            matches[column.name] = find_matches(column, row, source)
         elif not column_map.only_listed:
-            by_name = _match(column, unclaimed, Source((column.name,)))
+            by_name = find_matches(column, unclaimed, Source((column.name,)))
             others = Source((column.label, *column.aliases))
-            matches[column.name] = by_name or _match(column, unclaimed, others)
+            matches[column.name] = by_name or find_matches(column, unclaimed, others)
     return {name: found for name, found in matches.items() if found}
 
 
-def _match(column: Column, row: Headers, source: Source) -> list[Match]:
+def find_matches(column: Column, row: Headers, source: Source) -> list[Match]:
     kind = column.kind
     units = (kind.unit, *kind.other_units) if isinstance(kind, Number) else ()
     spellings = _spellings(source.headers, units)
@@ -158,10 +205,10 @@ def _spellings(headers: tuple[str, ...], units: tuple[str, ...]) -> dict[str, st
     return {**with_unit, **dict.fromkeys(map(plain, headers))}
 
 
-def _require_columns(layout: Layout) -> None:
+def _require_columns(layout: Layout, *, alone: bool) -> None:
     table, matches = layout.table, layout.matches
     sources = layout.column_map.tables.get(table.name, {})
-    can_be_numbered = table.one_row_per_patient and not layout.feeds_several_tables
+    can_be_numbered = table.one_row_per_patient and alone
     mapped = [
         f"'{source.headers[0]}' ({name})"
         for name, source in sources.items()

@@ -8,6 +8,8 @@ from etl.spelling import plain
 from warehouse.errors import UserError
 from warehouse.schema import Number
 
+FEW_VALUES = 10
+"""The median of fewer may be one unusual patient's, so a stated unit is believed if possible."""
 DIGIT_SPACING = r"[\s'’]"
 BAND = r"^(\d+)\s*(?:[-–]|to)\s*\d+$|^(?:>=|≥)\s*(\d+)$|^(\d+)\s*\+$|^>\s*(\d+)$"
 
@@ -52,26 +54,37 @@ def read_bands(cells: pl.Series) -> pl.Series:
     return groups.select(pl.coalesce("1", "2", "3", pl.col("4") + 1)).to_series()
 
 
-def convert(numbers: pl.Series, kind: Number, unit: str | None) -> pl.Series:
+def convert(numbers: pl.Series, kind: Number, stated_unit: str | None) -> pl.Series:
     """To the column's own unit, refusing numbers that cannot be in the unit claimed for them."""
-    factors = {kind.unit: 1.0, **kind.other_units}
-    if not kind.other_units or unit is None:
-        unit = kind.unit
-    claimed = next((name for name in factors if plain(name) == plain(unit)), None)
-    if claimed is None:
-        raise UserError(f"the unit '{unit}' is not one of {', '.join(factors)}.")
-    median = numbers.median()
-    if kind.usual_median and isinstance(median, float):
-        low, high = kind.usual_median
-        fitting = [name for name, factor in factors.items() if low <= median * factor <= high]
-        if claimed not in fitting:
-            likely = f" It looks like {' or '.join(fitting)}." if fitting else ""
-            raise UserError(
-                f"a median of {median:g} is impossible in {claimed}.{likely} "
-                "Put the unit in the header, in brackets, or in a column map."
-            )
+    factor = _factors(kind)[_unit(numbers, kind, stated_unit)]
     # Rounding makes one measurement the same number whichever unit it came in.
-    return numbers if factors[claimed] == 1 else (numbers * factors[claimed]).round(9)
+    return numbers if factor == 1 else (numbers * factor).round(9)
+
+
+def _factors(kind: Number) -> dict[str, float]:
+    return {kind.unit: 1.0, **kind.other_units}
+
+
+def _unit(numbers: pl.Series, kind: Number, stated: str | None) -> str:
+    factors, median = _factors(kind), numbers.median()
+    wanted = plain(stated if stated and kind.other_units else kind.unit)
+    claimed = next((name for name in factors if plain(name) == wanted), None)
+    if claimed is None:
+        raise UserError(f"the unit '{stated}' is not one of {', '.join(factors)}.")
+    if kind.usual_median is None or not isinstance(median, float):
+        return claimed
+    low, high = kind.usual_median
+    fitting = [name for name, factor in factors.items() if low <= median * factor <= high]
+    is_possible = kind.low <= median * factors[claimed] <= kind.high
+    if claimed in fitting or (stated and is_possible and numbers.count() < FEW_VALUES):
+        return claimed
+    if kind.unit_from_median and not stated and len(fitting) == 1:
+        return fitting[0]
+    likely = f" It looks like {' or '.join(fitting)}." if fitting else ""
+    raise UserError(
+        f"a median of {median:g} is impossible in {claimed}.{likely} "
+        "Put the unit in the header, in brackets, or in a column map."
+    )
 
 
 def _may_be_grouped(cells: pl.Series, mark: str) -> pl.Series:

@@ -13,6 +13,7 @@ SCHEMA = pl.Schema(
         "patient_id": pl.String(),
         "column_name": pl.String(),
         "value": pl.String(),
+        "check_name": pl.String(),
         "problem": pl.String(),
         "action": pl.String(),
     }
@@ -31,6 +32,7 @@ class Problems:
         problem: str,
         action: str,
         *,
+        check: str | None = None,
         column: str | None = None,
         value: pl.Expr | pl.Series | None = None,
     ) -> None:
@@ -42,6 +44,7 @@ class Problems:
             "patient_id",
             column_name=pl.lit(column),
             value=pl.lit(None) if value is None else value,
+            check_name=pl.lit(check or problem),
             problem=pl.lit(problem),
             action=pl.lit(action),
         )

@@ -7,6 +7,7 @@ from etl.numbers import evident_decimal_mark
 from etl.problems import MADE_MISSING, SET_ASIDE, Problems
 from etl.values import Values, expectation, read_values
 from warehouse.errors import UserError
+from warehouse.quality import IMPOSSIBLE_VALUE, UNREADABLE_ROW
 from warehouse.schema import InputTable, Number, Text
 
 SUMMARY_WORDS = r"(?i)^(grand )?(totals?|sum|summa|mean|median|average|count)\b\D*$"
@@ -27,13 +28,20 @@ def read_rows(layout: Layout, part: int, problems: Problems) -> pl.DataFrame:
         if column.if_absent and column.name not in values
     )
 
-    remaining = pl.repeat(True, rows.height, eager=True)
-    for problem, applies in _reasons_to_set_aside(layout, body, cells, values):
+    remaining = ~_belongs_to_other_tables(layout, values)
+    shifted = remaining & _has_more_cells_than_header(layout, body)
+    # In a shifted row any cell may be a name, so none is quoted.
+    unquoted = rows.filter(shifted).with_columns(patient_id=None)
+    problems.add(unquoted, "More cells than the header has", SET_ASIDE, check=UNREADABLE_ROW)
+    remaining &= ~shifted
+    for problem, applies in _reasons_to_set_aside(layout, cells, values):
         chosen = remaining & applies
         content = cells.filter(chosen).select(
             pl.concat_str("*", separator=" | ", ignore_nulls=True)
         )
-        problems.add(rows.filter(chosen), problem, SET_ASIDE, value=content.to_series())
+        problems.add(
+            rows.filter(chosen), problem, SET_ASIDE, check=UNREADABLE_ROW, value=content.to_series()
+        )
         remaining &= ~applies
 
     for name, column in values.items():
@@ -46,6 +54,7 @@ def read_rows(layout: Layout, part: int, problems: Problems) -> pl.DataFrame:
             rows.filter(rejected),
             problem,
             MADE_MISSING,
+            check=IMPOSSIBLE_VALUE,
             column=name,
             value=cells[name].filter(rejected),
         )
@@ -89,18 +98,37 @@ def _read_columns(layout: Layout, cells: pl.DataFrame) -> dict[str, Values]:
     return values
 
 
-def _reasons_to_set_aside(
-    layout: Layout, body: pl.DataFrame, cells: pl.DataFrame, values: dict[str, Values]
-) -> list[tuple[str, pl.Series]]:
+def _belongs_to_other_tables(layout: Layout, values: dict[str, Values]) -> pl.Series:
+    """In a flat sheet, a visit without a relapse or a scan leaves those columns empty."""
+    own = {
+        n: v for n, v in values.items() if layout.matches[n].position not in layout.shared_positions
+    }
+    is_empty = ~_any(next(iter(values.values())).stored, *(column.given for column in own.values()))
+    needs_its_own = bool(layout.table.needs_one_of) or any(name in layout.table.key for name in own)
+    return is_empty & (layout.feeds_several_tables and needs_its_own)
+
+
+def _has_more_cells_than_header(layout: Layout, body: pl.DataFrame) -> pl.Series:
+    """In a workbook, a cell to the right is a remark; in a text file it may have moved the rest."""
     past_header = body.columns[int(max(layout.headers, key=int)) + 2 :]
     shifted = _any(body, *(body[position].is_not_null() for position in past_header))
-    repeats_header = ~_any(
-        body, *(cells[name].ne_missing(match.header) for name, match in layout.matches.items())
-    )
+    shifted &= layout.sheet.name is None
+    if shifted.sum() > max(body.height / 10, 2):
+        raise UserError(
+            f"{layout.sheet}: {shifted.sum()} rows, such as line "
+            f"{body['line'].filter(shifted)[0]}, "
+            "have more cells than the header. Give every column a header, and put quotes round "
+            "any value that holds the separator, such as a decimal comma."
+        )
+    return shifted
+
+
+def _reasons_to_set_aside(
+    layout: Layout, cells: pl.DataFrame, values: dict[str, Values]
+) -> list[tuple[str, pl.Series]]:
+    differs = (cells[name].ne_missing(match.header) for name, match in layout.matches.items())
     reasons = [
-        ("The header again", repeats_header),
-        # In a workbook, a cell to the right is a remark; in a text file it may have moved the rest.
-        ("More cells than the header has", shifted & (layout.sheet.name is None)),
+        ("The header again", ~_any(cells, *differs)),
         ("A legend, note or total under the data", _is_footer(layout, cells, values)),
     ]
     for name, column in values.items():

@@ -49,15 +49,18 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise UserError(f"{path.name} is not a CSV, Excel or Parquet file.")
     _refuse_if_too_large(path.name, path.stat().st_size)
-    content = path.read_bytes()
+    return parse_sheets(path.name, path.read_bytes(), encoding)
+
+
+def parse_sheets(file: str, content: bytes, encoding: str | None = None) -> list[Sheet]:
+    suffix = Path(file).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise UserError(f"{file} is not a CSV, Excel or Parquet file.")
     grids: dict[str | None, pl.DataFrame]
     try:
         if suffix in WORKBOOK_SUFFIXES:
-            grids = _read_workbook(path.name, content)
+            grids = _read_workbook(file, content)
         elif suffix in TEXT_SUFFIXES:
             grids = {None: _read_text(content, encoding)}
         else:
@@ -70,11 +73,11 @@ def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
     ) as e:
         cause = str(e).splitlines()[0]
         hint = " Look for a stray or unclosed quote." if suffix in TEXT_SUFFIXES else ""
-        raise UserError(f"{path.name} is not a readable {suffix} file ({cause}).{hint}") from e
+        raise UserError(f"{file} is not a readable {suffix} file ({cause}).{hint}") from e
     digest = hashlib.sha256(content).hexdigest()
-    sheets = [Sheet(path.name, name, digest, _tidy(grid)) for name, grid in grids.items()]
+    sheets = [Sheet(file, name, digest, _tidy(grid)) for name, grid in grids.items()]
     if not (sheets := [sheet for sheet in sheets if sheet.cells.height]):
-        raise UserError(f"{path.name} is empty.")
+        raise UserError(f"{file} is empty.")
     return sheets
 
 

@@ -37,12 +37,10 @@ def read_values(
     match kind:
         case Text():
             stored = [cells]
-        case YesNo(words=(no, yes)):
-            meanings = dict.fromkeys((*NO, no), "no") | dict.fromkeys((*YES, yes), "yes")
-            stored = [_recode(cells, meanings) == "yes"]
-        case Choice(spellings=spellings):
-            meanings = {text: key for key, texts in spellings.items() for text in (key, *texts)}
-            stored = [_recode(cells, meanings)]
+        case YesNo():
+            stored = [_recode(cells, meanings_of(column)) == "yes"]
+        case Choice():
+            stored = [_recode(cells, meanings_of(column))]
         case Date():
             stored = _dates(cells, kind, match.source.date_order or column_map.date_order)
         case Number():
@@ -52,6 +50,16 @@ def read_values(
             stored = _numbers(cells, convert(numbers, kind, match.unit), kind)
     frame = pl.DataFrame(dict(zip(column.stored_as, stored, strict=True)))
     return Values(frame, given=cells.is_not_null())
+
+
+def meanings_of(column: Column) -> dict[str, str]:
+    """For a yes/no or choice column, each accepted spelling and what it means."""
+    match column.kind:
+        case YesNo(words=(no, yes)):
+            return dict.fromkeys((*NO, no), "no") | dict.fromkeys((*YES, yes), "yes")
+        case Choice(spellings=spellings):
+            return {text: key for key, texts in spellings.items() for text in (key, *texts)}
+    return {}
 
 
 def expectation(column: Column) -> str:

@@ -18,9 +18,14 @@ def derive_records(declared: RecordSet, tables: Mapping[str, pl.DataFrame]) -> p
         return read_records(db, declared, SCRATCH_COHORT)
 
 
-def calculate(champion: Champion, records: pl.DataFrame) -> pl.DataFrame:
-    """Rows like those of `store.champion_predictions`, from the model fitted on everyone."""
-    require_most_inputs(records, champion.features)
+def calculate(
+    champion: Champion, records: pl.DataFrame, essential: tuple[str, ...] | None = None
+) -> pl.DataFrame:
+    """Rows like those of `store.champion_predictions`, from the model fitted on everyone.
+
+    Most of the `essential` features, by default all of the model's, must be known.
+    """
+    require_most_inputs(records, essential or champion.features)
     rows = champion.apply(records, NO_FOLDS, lambda done, total: None)
     return rows.with_columns(classes=list(champion.classes), features=list(champion.features))
 
@@ -28,6 +33,7 @@ def calculate(champion: Champion, records: pl.DataFrame) -> pl.DataFrame:
 def require_most_inputs(records: pl.DataFrame, features: tuple[str, ...]) -> None:
     if records.is_empty() or mostly_missing(records, features):
         raise UserError(
-            f"Most of the model's {len(features)} inputs are unknown, so a number would say more "
+            f"Most of the {len(features)} inputs that the model needs are unknown, so a number "
+            "would say more "
             "about its assumptions than about this patient. Fill in at least half."
         )

@@ -49,6 +49,8 @@ def store_run(results: Results) -> int:
         db.insert_row("store.runs", run_id=run_id, model_file=model_file, **results.run)
         for table, rows in results.tables.items():
             db.insert(f"store.{table}", rows, run_id=run_id)
+        exclusions = results.snapshots[0].records.group_by("exclusion").len("records")
+        db.insert("store.exclusions", exclusions, run_id=run_id)
         for rows in results.predictions:
             store_predictions(db, run_id, rows)
         for snapshot in results.snapshots:

@@ -46,6 +46,16 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class NoiseComparison:
+    """Models to set side by side on the Robustness page, as noise on every input grows."""
+
+    title: str
+    candidates: tuple[Candidate, ...]
+    """Each is fitted on the run's folds. The others are compared, in pairs, with the first."""
+    note: str
+
+
+@dataclass(frozen=True)
 class HeldOut:
     """A model's predictions for records that it never saw.
 
@@ -113,6 +123,7 @@ class Study:
     """Each gives named summary tables, which hold nothing about single patients."""
     notes: Callable[[pl.DataFrame], list[str]] = lambda records: []
     """What the readers of any run should know about the cohort's records, excluded ones too."""
+    noise_comparisons: tuple[NoiseComparison, ...] = ()
     stored_types: tuple[str, ...] = ()
     """Types that its stored models hold, beyond those that `models.storage` trusts."""
 

@@ -261,6 +261,6 @@ def _run_row(request: Request, snapshot: Snapshot, outcome: Outcome) -> dict[str
         "versions": json.dumps(versions, sort_keys=True),
         "paper": study.paper.citation,
         "paper_flaws": study.paper.flaws,
-        "notes": list(outcome.notes),
+        "notes": [*outcome.notes, *study.notes(snapshot.records)],
         "trained_at": now(),
     }

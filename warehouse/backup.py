@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
+import polars as pl
 
 from warehouse.cohorts import withdrawn_among
 from warehouse.database import Database
 from warehouse.erasure import erase_patients, known_patients
 from warehouse.errors import UserError
-from warehouse.generations import current_generation, publish, read, writer_lock
+from warehouse.generations import DamagedError, current_generation, publish, read, writer_lock
 from warehouse.home import folder, sync, write_durably
+from warehouse.migrate import migrate
 from warehouse.reviews import copy_reviews_to, erase_reviews, merge_reviews_from
 
 WAREHOUSE, REVIEWS = "warehouse.duckdb", "reviews.sqlite"
@@ -51,8 +53,7 @@ def restore(source: Path) -> None:
     with writer_lock(), tempfile.TemporaryDirectory(dir=folder("spill")) as scratch:
         unpacked = Path(scratch)
         _unpack(source, unpacked)
-        with read() as db:
-            counters, withdrawn = db.frame("FROM store.counters"), db.frame("FROM store.withdrawn")
+        counters, withdrawn = _what_must_outlive_a_restore()
         with publish(start_from=unpacked / WAREHOUSE, rebuild=withdrawn.height > 0) as db:
             merge_reviews_from(unpacked / REVIEWS)
             for name, last in counters.rows():  # Reviews name ids, so none may be used again.
@@ -63,6 +64,17 @@ def restore(source: Path) -> None:
             for name in FOLDERS:
                 for path in _files_in(unpacked / name):
                     write_durably(folder(name) / path.name, path.read_bytes())
+
+
+def _what_must_outlive_a_restore() -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The ids already used, and who withdrew. A damaged warehouse must not block its own repair."""
+    try:
+        db = read()
+    except DamagedError:
+        db = Database()
+        migrate(db)
+    with db:
+        return db.frame("FROM store.counters"), db.frame("FROM store.withdrawn")
 
 
 def _files_in(directory: Path) -> Iterator[Path]:

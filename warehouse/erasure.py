@@ -29,8 +29,8 @@ def known_patients(db: Database, cohort: str) -> set[str]:
     stored = db.frame(
         """SELECT patient_id FROM patients WHERE cohort = $cohort
            UNION SELECT patient_id FROM store.predictions WHERE cohort = $cohort
-           UNION SELECT patient_id FROM problems WHERE cohort = $cohort
-               AND patient_id IS NOT NULL""",
+           UNION SELECT patient_id FROM store.load_problems JOIN store.loads USING (load_id)
+           WHERE cohort = $cohort AND patient_id IS NOT NULL""",
         cohort=cohort,
     )
     return {*stored["patient_id"], *all_reviews().filter(cohort=cohort)["patient_id"]}
@@ -49,7 +49,7 @@ def drop(cohort: str, patient_id: str | None = None) -> None:
             # Before publishing, so that a killed job can be run again to finish.
             erase_reviews(cohort, patient_ids)
         erase_reviews(cohort, patient_ids)  # Any that were added while it was published.
-        for name in ("imports", "spill"):  # Uploads, and what killed queries left behind.
+        for name in ("jobs", "spill"):  # Logs, and what killed queries left behind.
             shutil.rmtree(folder(name), ignore_errors=True)
 
 

@@ -21,6 +21,10 @@ from warehouse.migrate import is_current, migrate
 DISK_ERRORS = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
 
 
+class DamagedError(UserError):
+    """The current generation cannot be opened."""
+
+
 class Draft(Database):
     """The next generation, which nobody else sees until it is published."""
 
@@ -47,7 +51,10 @@ def read() -> Database:
     except duckdb.Error as error:
         if current_generation() != generation:  # A writer removed it as we were opening it.
             return read()
-        raise UserError(f"The warehouse in {home()} cannot be opened: {error}") from error
+        raise DamagedError(
+            f"The warehouse in {home()} cannot be opened ({error}). `ranvier restore` brings "
+            "back a backup."
+        ) from error
     if is_current(db):
         return db
     db.connection.close()

@@ -24,3 +24,18 @@ CREATE OR REPLACE MACRO conformal_set(p_values, classes, confidence) AS
         WHEN NOT in_conformal_set(list_max(p_values), confidence) THEN 'neither'
         ELSE array_to_string(conformal_classes(p_values, classes, confidence), ' or ')
     END;
+
+-- The first and last day that a date can be, when it may be only a month or a year.
+CREATE OR REPLACE MACRO earliest_day(day, stated_as) AS
+    CASE stated_as
+        WHEN 'year' THEN make_date(year(day), 1, 1)
+        WHEN 'month' THEN make_date(year(day), month(day), 1)
+        ELSE day
+    END;
+
+CREATE OR REPLACE MACRO latest_day(day, stated_as) AS
+    CASE stated_as
+        WHEN 'year' THEN make_date(year(day), 12, 31)
+        WHEN 'month' THEN last_day(day)
+        ELSE day
+    END;

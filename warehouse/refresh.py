@@ -7,6 +7,7 @@ from graphlib import TopologicalSorter
 from warehouse.database import Database, quoted
 from warehouse.derived import DerivedTable
 from warehouse.discovery import declared_in
+from warehouse.quality import run_checks
 from warehouse.record_set import RecordSet
 from warehouse.records import record_sets
 from warehouse.tables import input_tables
@@ -25,12 +26,12 @@ def derived_tables() -> dict[str, DerivedTable]:
 def refresh(db: Database, cohort: str, changed: Iterable[str]) -> None:
     """Bring patients, checks, outcomes and records up to date with the changed input tables."""
     list_every_patient(db, cohort)
-    _run_checks(db, cohort)
     outdated = {*changed, "patients"}
     for table in derived_tables().values():
         if outdated.intersection(table.needs):
             table.rebuild(db, cohort)
             outdated.add(table.name)
+    run_checks(db, cohort)
     for records in record_sets().values():
         _summarise(db, cohort, records)
 
@@ -49,21 +50,6 @@ def list_every_patient(db: Database, cohort: str) -> None:
             ORDER BY patient_id""",
         cohort=cohort,
     )
-
-
-def _run_checks(db: Database, cohort: str) -> None:
-    db.run("DELETE FROM store.check_failures WHERE cohort = $cohort", cohort=cohort)
-    for table in input_tables().values():
-        for check in table.checks:
-            db.run(
-                f"""INSERT INTO store.check_failures
-                    SELECT cohort, $table, $problem, patient_id, this.load_id, this.line
-                    FROM {table.name} this JOIN patients patient USING (cohort, patient_id)
-                    WHERE cohort = $cohort AND ({check.applies}) AND ({check.fails})""",
-                cohort=cohort,
-                table=table.name,
-                problem=check.problem,
-            )
 
 
 def _summarise(db: Database, cohort: str, records: RecordSet) -> None:

@@ -17,7 +17,7 @@ _in_use = threading.Lock()
 
 @contextmanager
 def scratch(tables: Mapping[str, pl.DataFrame]) -> Iterator[Database]:
-    """The given input rows as `SCRATCH_COHORT`, with their outcomes and records. Keeps nothing."""
+    """The given rows as `SCRATCH_COHORT`, with whatever else derives from them. Keeps nothing."""
     with _in_use:
         db = _empty_warehouse()
         db.run("BEGIN")
@@ -26,7 +26,7 @@ def scratch(tables: Mapping[str, pl.DataFrame]) -> Iterator[Database]:
                 db.insert(name, rows, cohort=SCRATCH_COHORT)
             filled = set(tables)
             for table in derived_tables().values():
-                if filled.intersection(table.needs):
+                if table.name not in tables and filled.intersection(table.needs):
                     table.rebuild(db, SCRATCH_COHORT)
                     filled.add(table.name)
             yield db

@@ -28,7 +28,7 @@ Row = dict[str, Any]
 
 def drift_rows(window: Mapping[str, Floats], reference: Mapping[str, Floats]) -> list[Row]:
     """A row for each column's values and, if any is missing, for its missingness."""
-    rows = []
+    rows: list[Row] = []
     for feature, values in window.items():
         gaps, reference_gaps = np.isnan(values), np.isnan(reference[feature])
         kind = PREDICTION if feature == PREDICTION else "value"

@@ -6,10 +6,19 @@ COMMENT ON VIEW cohorts IS 'a named population, real or simulated.';
 CREATE VIEW loads AS FROM store.loads;
 COMMENT ON VIEW loads IS 'a file or sheet that was loaded into one table: its hash, who, when (UTC) and the counts.';
 
+CREATE VIEW checks AS
+SELECT
+    cohort, table_name, check_name, site, sum(checked)::BIGINT AS checked, sum(failed)::BIGINT AS failed,
+    CASE WHEN sum(failed) > 0 THEN 'failed' WHEN sum(checked) > 0 THEN 'passed' ELSE 'not applicable' END AS status
+FROM (
+    SELECT *, 0 AS failed FROM store.checks
+    UNION ALL BY NAME
+    SELECT cohort, table_name, check_name, site, 0 AS checked, count(DISTINCT (load_id, line)) AS failed
+    FROM store.problems GROUP BY ALL
+)
+GROUP BY ALL;
+COMMENT ON VIEW checks IS 'one data-quality check of one table at one site: passed, failed or not applicable.';
+
 CREATE VIEW problems AS
-SELECT cohort, table_name, file, sheet, line, patient_id, column_name, value, problem, action, load_id
-FROM store.load_problems JOIN store.loads USING (load_id)
-UNION ALL BY NAME
-SELECT f.cohort, f.table_name, file, sheet, line, patient_id, problem, 'kept' AS action, load_id
-FROM store.check_failures f LEFT JOIN store.loads USING (load_id);
+SELECT p.*, file, sheet FROM store.problems p LEFT JOIN store.loads USING (load_id);
 COMMENT ON VIEW problems IS 'something wrong or suspect in a file, with its line and what was done about it.';

@@ -37,18 +37,33 @@ CREATE TABLE store.load_problems (
     patient_id VARCHAR,
     column_name VARCHAR,
     value VARCHAR,
+    check_name VARCHAR NOT NULL,
     problem VARCHAR NOT NULL,
     action VARCHAR NOT NULL
 );
 
--- Stored rows that fail one of their table's checks.
-CREATE TABLE store.check_failures (
+-- The problems of the loads still in use, and the stored rows that fail a check.
+CREATE TABLE store.problems (
     cohort VARCHAR NOT NULL,
     table_name VARCHAR NOT NULL,
-    problem VARCHAR NOT NULL,
-    patient_id VARCHAR NOT NULL,
+    site VARCHAR,
     load_id BIGINT,
-    line BIGINT
+    line BIGINT,
+    patient_id VARCHAR,
+    column_name VARCHAR,
+    value VARCHAR,
+    check_name VARCHAR NOT NULL,
+    problem VARCHAR NOT NULL,
+    action VARCHAR NOT NULL
+);
+
+-- How many of a site's rows each check could judge.
+CREATE TABLE store.checks (
+    cohort VARCHAR NOT NULL,
+    table_name VARCHAR NOT NULL,
+    check_name VARCHAR NOT NULL,
+    site VARCHAR,
+    checked BIGINT NOT NULL
 );
 
 -- One row per study that a cohort has records for.

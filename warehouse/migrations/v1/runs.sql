@@ -84,6 +84,9 @@ CREATE TABLE store.analyses (
     row JSON NOT NULL
 );
 
+-- The training cohort's records by why they were left out; null for those that were not.
+CREATE TABLE store.exclusions (run_id BIGINT NOT NULL, exclusion VARCHAR, records BIGINT NOT NULL);
+
 CREATE TABLE store.folds (run_id BIGINT NOT NULL, patient_id VARCHAR NOT NULL, fold INTEGER NOT NULL);
 
 -- What the lead model of each fold saw of each feature, and what it assumes when one is missing.
