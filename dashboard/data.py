@@ -1,7 +1,9 @@
 """Pages' access to the warehouse: one generation for a whole page, and results cached by it."""
 
+from collections.abc import Callable
+from contextvars import Context, ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 import streamlit as st
@@ -11,6 +13,8 @@ from warehouse.generations import current_generation, read
 from warehouse.home import home
 
 PINNED = "_pinned_generation"
+T = TypeVar("T")
+_carried: ContextVar[Database | None] = ContextVar("carried", default=None)
 
 
 def pin_generation() -> None:
@@ -20,11 +24,18 @@ def pin_generation() -> None:
 
 def database() -> Database:
     """A connection of the caller's own to the pinned generation, usable from any thread."""
-    return st.session_state[PINNED].cursor()
+    return _pinned().cursor()
+
+
+def deferred(work: Callable[[], T]) -> Callable[[], T]:
+    """Lets a download, which runs later and outside the session, query the page's generation."""
+    context = Context()
+    context.run(_carried.set, _pinned())
+    return lambda: context.copy().run(work)
 
 
 def query(sql: str, /, **params: Any) -> pl.DataFrame:
-    return _cached_query(str(st.session_state[PINNED].path), sql, params)
+    return _cached_query(str(_pinned().path), sql, params)
 
 
 def rows(sql: str, /, **params: Any) -> list[dict[str, Any]]:
@@ -33,6 +44,10 @@ def rows(sql: str, /, **params: Any) -> list[dict[str, Any]]:
 
 def first(sql: str, /, **params: Any) -> dict[str, Any] | None:
     return next(iter(rows(sql, **params)), None)
+
+
+def _pinned() -> Database:
+    return _carried.get() or st.session_state[PINNED]
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)

@@ -16,6 +16,7 @@ class Filters:
 
     def __init__(self, scope: Scope) -> None:
         self.conditions = ["cohort = $cohort"]
+        self.descriptions: list[str] = []
         self.params: dict[str, Any] = dict(scope.key)
 
     def add(self, condition: str, **params: Any) -> None:
@@ -33,10 +34,13 @@ class Filters:
         )
         if chosen:
             self.add(f"{column} IN ${column}", **{column: chosen})
+            self.descriptions.append(f"{label} {' or '.join(chosen)}")
 
     def between(self, label: str, column: str, limits: tuple[Any, Any], step: Any = None) -> None:
         """A range slider. Left whole, it also keeps the rows where the value is unknown."""
         low, high = st.slider(label, *limits, limits, step, "%g", key=column, bind="query-params")
+        if (low, high) != limits:
+            self.descriptions.append(f"{label} from {low:g} to {high:g}")
         if low > limits[0]:
             self.add(f"{column} >= ${column}_low", **{f"{column}_low": low})
         if high < limits[1]:

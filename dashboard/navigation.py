@@ -6,11 +6,15 @@ import streamlit as st
 
 from dashboard.views import PageEntry, Section, all_views
 
-PAGES = Path(__file__).parent / "pages"
+PAGES = Path(__file__).parent / "app_pages"
 
 SHARED_PAGES = (
     PageEntry(Section.HOME, PAGES / "overview.py", "Overview", "home"),
     PageEntry(Section.ANALYSE, PAGES / "cohort.py", "Cohort", "groups"),
+    PageEntry(Section.ANALYSE, PAGES / "import_files.py", "Import", "upload"),
+    PageEntry(Section.QUALITY, PAGES / "review.py", "Review", "flag"),
+    PageEntry(Section.QUALITY, PAGES / "drift.py", "Drift", "monitoring"),
+    PageEntry(Section.QUALITY, PAGES / "data_quality.py", "Data quality", "rule"),
     PageEntry(Section.CLINIC, PAGES / "patients.py", "Patients", "person_search"),
     PageEntry(Section.CLINIC, PAGES / "patient.py", "Patient", "person", listed=False),
     PageEntry(Section.CLINIC, PAGES / "calculator.py", "Calculator", "calculate"),

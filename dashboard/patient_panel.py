@@ -16,7 +16,7 @@ from warehouse.status import command
 
 
 def show_patient_panel(scope: Scope, patient_id: str) -> None:
-    (views_of(scope.study).patient_panel or _show_records)(scope, patient_id)
+    (views_of(scope.study).patient_panel or show_records)(scope, patient_id)
 
 
 def patient_records(scope: Scope, patient_id: str) -> list[dict[str, Any]]:
@@ -34,7 +34,7 @@ def record_title(record: dict[str, Any]) -> str:
     return record["record_id"].removeprefix(record["patient_id"]).strip("|").replace("|", ", ")
 
 
-def _show_records(scope: Scope, patient_id: str) -> None:
+def show_records(scope: Scope, patient_id: str) -> None:
     records = {record_title(record): record for record in patient_records(scope, patient_id)}
     body, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
     record = next(iter(records.values()))

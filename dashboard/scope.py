@@ -71,7 +71,9 @@ def page_heading(title: str, question: str) -> tuple[Any, Any]:
     heading.title(title, anchor=False, width="content")
     if question:
         left.caption(question)
-    return heading, right.container(horizontal=True, horizontal_alignment="right")
+    return heading, right.container(
+        horizontal=True, horizontal_alignment="right", vertical_alignment="center"
+    )
 
 
 def remembered_choice(
@@ -104,7 +106,8 @@ def warn_if_stale(scope: Scope) -> None:
     if champion and champion["stale"]:
         update = escaped(command("score", scope.study, scope.cohort))
         st.warning(
-            f"This cohort's data is newer than its predictions. To update them, run: {update}"
+            "This cohort's data is newer than its predictions. [Update "
+            f"them](import_files?tab=Train+and+score), or run: {update}"
         )
 
 
@@ -115,7 +118,16 @@ def require_champion(scope: Scope) -> dict[str, Any]:
 def stop_untrained(scope: Scope) -> NoReturn:
     st.info(f"No {scope.records.title} model has been trained on this cohort yet. To train one:")
     st.code(command("train", scope.study, scope.cohort), language="bash")
+    link_to_jobs("Or train it from here")
     st.stop()
+
+
+def link_to_jobs(label: str) -> None:
+    st.page_link(
+        "app_pages/import_files.py",
+        label=f":primary[{label}]",
+        query_params={"tab": "Train and score"},
+    )
 
 
 def stop_without_data(study: str | None = None) -> NoReturn:
@@ -126,4 +138,5 @@ def stop_without_data(study: str | None = None) -> NoReturn:
     else:
         st.info("There is no data yet. Try simulated cohorts, or load your own files:")
         st.code("ranvier demo\nranvier load FILE --cohort NAME", language="bash")
+    st.page_link("app_pages/import_files.py", label=":primary[Or upload your files here]")
     st.stop()

@@ -31,7 +31,7 @@ def show_card(status: dict[str, Any]) -> None:
     with st.container(horizontal=True, gap="small"):
         for page in ("cohort", "patients", "leaderboard"):
             st.page_link(
-                f"pages/{page}.py", label=f":primary[{page.capitalize()}]", query_params=scope
+                f"app_pages/{page}.py", label=f":primary[{page.capitalize()}]", query_params=scope
             )
 
 
@@ -73,7 +73,7 @@ def show_cohorts() -> None:
 
 page_heading("Overview", "Each study in each cohort, and how well its champion does.")
 if query("FROM store.cohorts").is_empty():
-    st.page_link("pages/calculator.py", label="The CIS calculator works without any data")
+    st.page_link("app_pages/calculator.py", label="The CIS calculator works without any data")
     stop_without_data()
 statuses = sorted(
     rows(STUDY_STATUS), key=lambda s: (s["simulated"], s["run_id"] is None, -s["records"])

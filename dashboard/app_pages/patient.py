@@ -1,9 +1,13 @@
 """Everything about one person."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.data import first
 from dashboard.patient_panel import patient_records, show_patient_panel
+from dashboard.reports import report_button
+from dashboard.reports.patient import patient_summary
 from dashboard.scope import Scope, mark_simulated, page_heading, warn_if_stale
 from dashboard.wording import escaped, percent
 from warehouse.records import record_sets
@@ -52,7 +56,7 @@ if person is None or cohort is None or patient_id is None:
         if patient_id
         else "Choose a patient from the list."
     )
-    st.page_link("pages/patients.py")
+    st.page_link("app_pages/patients.py")
     st.stop()
 
 every_scope = (Scope(cohort, person["simulated"], records) for records in record_sets().values())
@@ -64,13 +68,16 @@ heading, actions = page_heading(
 with heading:
     mark_simulated(person["simulated"])
 actions.page_link(
-    "pages/patients.py",
+    "app_pages/patients.py",
     label="All patients",
     query_params=scope.key if scope else {"cohort": cohort},
 )
 if scope is None:
     st.info("This patient has no visits or results yet.")
     st.stop()
+with actions:
+    summary = partial(patient_summary, list(scopes.values()), patient_id)
+    report_button("Summary to print", "patient_summary", scope, summary)
 if len(scopes) > 1:
     st.session_state["open_study"] = scope.study
     st.segmented_control(  # type: ignore[call-overload]  # Two overloads match without a default.

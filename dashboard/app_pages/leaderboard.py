@@ -1,5 +1,6 @@
 """How good the models are, and whether any beats the plain clinical baseline."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -7,6 +8,8 @@ import streamlit as st
 from dashboard.data import rows
 from dashboard.layout import tabs
 from dashboard.leaderboard import confidence, curves, evidence, history, ranking
+from dashboard.reports import report_button
+from dashboard.reports.model_card import model_card
 from dashboard.runs import Run
 from dashboard.scope import open_page, stop_untrained
 from dashboard.views import views_of
@@ -33,17 +36,19 @@ if not stored:
     stop_untrained(scope)
 runs = {describe(row): Run(scope, row) for row in stored}
 
-verdict, pickers = st.columns([3, 2], vertical_alignment="center")
-with pickers.container(horizontal=True, horizontal_alignment="right"):
-    run = runs[st.selectbox("Run", list(runs), key="run", bind="query-params", width=200)]
+verdict, pickers = st.columns(2, vertical_alignment="center")
+with pickers.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom"):
+    run = runs[st.selectbox("Run", list(runs), key="run", bind="query-params", width=180)]
     split = st.selectbox(
         "Evaluation",
         run.splits(),
         format_func=split_name,
         key="split",
         bind="query-params",
-        width=200,
+        width=180,
     )
+    if run.id == champion_id:
+        report_button("Model card", "model_card", scope, partial(model_card, run))
 with verdict:
     ranking.show_verdict(run, split, is_champion=run.id == champion_id)
 evidence.warn_of_external_result(run)
@@ -55,7 +60,7 @@ tabs(
         "Curves": lambda: curves.show_curves(run, split),
         "Threshold": lambda: curves.show_threshold(run, split),
         "Confidence": lambda: confidence.show_confidence(run, split),
-        **{title: (lambda draw=draw: draw(run)) for title, draw in own_tabs.items()},
+        **{title: partial(draw, run) for title, draw in own_tabs.items()},
         "Ablations": lambda: ranking.show_ablations(run),
         "Subgroups": lambda: ranking.show_subgroups(run, split),
         "External": lambda: evidence.show_external(run),

@@ -1,11 +1,15 @@
 """Who is in a cohort, and how its groups differ."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.cohort import tabs as shared
 from dashboard.data import rows
 from dashboard.filters import Filters, demographic_filters
 from dashboard.layout import tabs
+from dashboard.reports import report_button
+from dashboard.reports.cohort import cohort_report
 from dashboard.scope import open_page
 from dashboard.views import views_of
 from dashboard.wording import counted, percent
@@ -33,7 +37,10 @@ shares = ", ".join(
     f"({percent(row['records'] / size['records'])})"
     for row in labels
 )
-st.markdown(
+summary, action = st.columns([5, 1], vertical_alignment="center")
+with action.container(horizontal_alignment="right"):
+    report_button("Report", "cohort_report", scope, partial(cohort_report, scope, filters))
+summary.markdown(
     f"**{counted(size['patients'], 'patient')}** with "
     f"{counted(size['records'], scope.records.record)}: {shares}."
 )

@@ -1,0 +1,90 @@
+"""Whether the model still fits the data."""
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.drift import window_grid
+from dashboard.data import rows
+from dashboard.drift.alerts import Window, all_windows, comparisons, show_window
+from dashboard.drift.performance import show_performance
+from dashboard.layout import tabs
+from dashboard.scope import Scope, open_page, require_champion
+from dashboard.wording import counted, escaped
+
+ALL_SITES, ALL_YEARS = "All sites", "All"
+
+
+def window_of(row: dict[str, str]) -> Window:
+    return Window(row["cohort"], row["reference_cohort"], row["site"], row["period"])
+
+
+def show_summary(scope: Scope, windows: pl.DataFrame) -> None:
+    alerting, judged = windows.filter(worst="alert"), windows.filter(pl.col("worst") != "too_few")
+    unjudged = windows.height - judged.height
+    rest = f" Too small to judge: {counted(unjudged, 'window')}." if unjudged else ""
+    if alerting.height:
+        worst = window_of(alerting.row(0, named=True))
+        features = [row["label"] for row in comparisons(scope, worst) if row["status"] == "alert"]
+        more = f" and {len(features) - 3} more" * (len(features) > 3)
+        st.warning(
+            f"**Alerts in {alerting.height} of {counted(judged.height, 'window')}.** The "
+            "weightiest is "
+            f"{escaped(worst)}: {'; '.join(features[:3])}{more}.{rest}"
+        )
+    elif judged.height:
+        st.success(f"**No drift** in {counted(judged.height, 'window')}.{rest}")
+    else:
+        st.info(
+            "Drift compares years, sites or cohorts of 20 patients or more, and this cohort has "
+            f"none.{rest}"
+        )
+
+
+def show_alerts(scope: Scope, windows: pl.DataFrame) -> None:
+    own = windows.filter(pl.col("cohort") == pl.col("reference_cohort")).with_columns(
+        place=pl.col("site").fill_null(ALL_SITES), period=pl.col("period").fill_null(ALL_YEARS)
+    )
+    if own.height:
+        places = own.sort("site")["place"].unique(maintain_order=True).to_list()
+        st.altair_chart(window_grid(own, places), width="stretch")
+        st.caption(
+            "All sites: each year against the year before. A site: against the other sites in "
+            "that year."
+        )
+    options = {
+        f"{window_of(row)} "
+        f"({counted(row['alerts'], 'alert') if row['alerts'] else row['status'].lower()})": window_of(
+            row
+        )
+        for row in windows.to_dicts()
+    }
+    chosen = st.selectbox("Window", list(options), key="window", bind="query-params", width=520)
+    show_window(scope, options[chosen])
+
+
+scope = open_page("Drift", "Does the model still fit the data, at every site and in every year?")
+windows = all_windows(scope)
+if windows.is_empty():
+    require_champion(scope)
+show_summary(scope, windows)
+for other in rows(
+    "SELECT DISTINCT cohort FROM drift WHERE study = $study AND reference_cohort = $cohort AND "
+    "cohort <> $cohort ORDER BY 1",
+    **scope.key,
+):
+    label = f":primary[See {escaped(other['cohort'])} against this cohort]"
+    st.page_link(
+        "app_pages/drift.py",
+        label=label,
+        query_params={"cohort": other["cohort"], "study": scope.study},
+    )
+tabs(
+    {
+        **(
+            {"Inputs and predictions": lambda: show_alerts(scope, windows)}
+            if windows.height
+            else {}
+        ),
+        "Performance": lambda: show_performance(scope),
+    }
+)

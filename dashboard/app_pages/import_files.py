@@ -1,0 +1,38 @@
+"""Bringing in an export, and training on it."""
+
+import streamlit as st
+
+from dashboard.importing.jobs import show_jobs
+from dashboard.importing.upload import show_upload
+from dashboard.layout import table, tabs
+from dashboard.scope import page_heading
+from dashboard.wording import sentence
+from warehouse.dictionary import dictionary, template
+from warehouse.export import to_csv, to_excel
+from warehouse.tables import input_tables
+
+
+def show_templates() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox(
+            "Table", list(input_tables()), key="table", bind="query-params", width=220
+        )
+        declared = input_tables()[name]
+        st.download_button(
+            "Excel template", to_excel(template(declared)), f"{name}.xlsx", on_click="ignore"
+        )
+        st.download_button(
+            "CSV template",
+            to_csv(template(declared)).encode("utf-8-sig"),
+            f"{name}.csv",
+            on_click="ignore",
+        )
+    st.caption(sentence(f"one row is {declared.one_row_is}"))
+    table(dictionary(declared), f"{name}_dictionary", None, height="content")
+
+
+page_heading(
+    "Import",
+    "Load your own export. It stays on this computer, and only matched columns are stored.",
+)
+tabs({"Upload": show_upload, "Train and score": show_jobs, "Templates": show_templates})

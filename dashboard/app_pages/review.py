@@ -1,0 +1,168 @@
+"""The predictions that deserve a human look, and what was decided."""
+
+from functools import partial
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from dashboard.data import deferred, query
+from dashboard.filters import Filters, sites
+from dashboard.layout import PATIENT, table, tabs
+from dashboard.patient_panel import record_title, show_patient_panel
+from dashboard.prediction import patient_predictions, show_prediction, source_of
+from dashboard.review import queue
+from dashboard.review.case import reasons_in_words, show_verdict_form
+from dashboard.scope import Scope, open_page, require_champion
+from dashboard.wording import counted, escaped, sentence
+from warehouse.flags import FLAG_CONFIDENCE
+
+LISTED_PATIENTS = 500
+EVERYONE = 10**9
+
+
+def choose_filters(scope: Scope) -> tuple[Filters, str]:
+    filters, limit = Filters(scope), queue.priority_limit(scope)
+    reasons = query(
+        "SELECT DISTINCT reason FROM store.flags WHERE study = $study AND cohort = $cohort ORDER "
+        "BY 1",
+        **scope.key,
+    )
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+        status = st.selectbox(
+            "Status",
+            (queue.TO_DO, queue.FOLLOW_UP, queue.DONE),
+            key="status",
+            bind="query-params",
+            width=170,
+        )
+        if chosen := st.multiselect(
+            "Reason", reasons["reason"], key="reason", bind="query-params", placeholder="All"
+        ):
+            filters.add("list_has_any(reasons, $reasons)", reasons=chosen)
+        filters.one_of("Site", "site", sites(scope))
+        if not st.toggle(f"Beyond the top {limit:,} patients", key="all", bind="query-params"):
+            filters.add("rank <= $priority", priority=limit)
+    return filters, status
+
+
+def show_progress(counts: dict[str, int]) -> None:
+    total = sum(counts.values())
+    reviewed = total - counts[queue.TO_DO]
+    text = (
+        f"**{counts[queue.TO_DO]:,} to do**, {counts[queue.FOLLOW_UP]:,} to follow up, "
+        f"{counts[queue.DONE]:,} done"
+    )
+    st.progress(
+        reviewed / total if total else 0.0, f"{text}, of {counted(total, 'flagged patient')}"
+    )
+
+
+def show_case(scope: Scope, record: dict[str, Any]) -> None:
+    patient_id = record["patient_id"]
+    title = f"**[Patient {escaped(patient_id)}]({scope.url('patient', patient=patient_id)})**"
+    facts = (
+        f"{scope.records.record} of {record_title(record)}" * bool(record_title(record)),
+        record["site"],
+        f"number {record['rank']:,} in the queue",
+    )
+    st.markdown(" · ".join([title, *(escaped(fact) for fact in facts if fact)]))
+    if record["reopened"]:
+        st.markdown(
+            f":orange-badge[Reopened] It has changed since the verdict “{record['verdict']}”."
+        )
+    st.markdown("\n".join(f"- {reason}" for reason in reasons_in_words(scope, record)))
+    st.caption(source_of(scope, record["record_id"], patient_id))
+
+
+def show_explanation(scope: Scope, record: dict[str, Any]) -> None:
+    predictions = patient_predictions(scope, record["patient_id"], FLAG_CONFIDENCE)
+    show_prediction(
+        scope,
+        predictions.row(by_predicate=pl.col("record_id") == record["record_id"], named=True),
+        FLAG_CONFIDENCE,
+    )
+
+
+def show_records(scope: Scope, records: list[dict[str, Any]]) -> None:
+    listed = [
+        {
+            sentence(scope.records.record): record_title(record),
+            "Recorded": record["label"],
+            "Predicted": record["predicted"],
+            "Reasons": "; ".join(record["reasons"]),
+            "Status": record["status"],
+            "File": record["file"],
+            "Line": record["line"],
+        }
+        for record in sorted(records, key=lambda record: record["record_id"])
+    ]
+    table(pl.DataFrame(listed), "flagged_records", scope)
+
+
+def queue_table(patients: pl.DataFrame) -> pl.DataFrame:
+    return patients.select(
+        pl.col("patient_id").alias(PATIENT),
+        Rank="rank",
+        Site="site",
+        Flagged="records",
+        Reasons=pl.col("reasons").list.join("; "),
+        Reopened="reopened",
+    )
+
+
+def show_history(scope: Scope, reviews: pl.DataFrame) -> None:
+    if reviews.is_empty():
+        st.info("Nobody has given a verdict in this cohort yet.")
+        return
+    history = reviews.select(
+        pl.col("patient_id").alias(PATIENT),
+        pl.col("reviewed_at").alias("When (UTC)"),
+        Reviewer="reviewer",
+        Verdict="verdict",
+        Note="note",
+        Record="record_id",
+        Recorded="label",
+        Predicted="predicted",
+        Reasons=pl.col("reasons").str.json_decode(pl.List(pl.String)).list.join("; "),
+        Run="run_id",
+    )
+    table(history.head(LISTED_PATIENTS), "reviews", scope, whole=lambda: reviews)
+    st.caption("Downloads add everything that was on screen: inputs, SHAP values, file and line.")
+
+
+scope = open_page("Review", "Which predictions deserve a human look? The most doubtful come first.")
+require_champion(scope)
+filters, status = choose_filters(scope)
+reviews = queue.reviews_of(scope)
+show_progress(queue.progress(filters, reviews))
+patients = queue.flagged_patients(filters, reviews, status, LISTED_PATIENTS)
+if patients.is_empty():
+    st.success(
+        "Nothing is left to do here." if status == queue.TO_DO else "Nobody has this status."
+    )
+    show_history(scope, reviews)
+    st.stop()
+
+ids = patients["patient_id"].to_list()
+position = ids.index(st.query_params["patient"]) if st.query_params.get("patient") in ids else 0
+every_record = queue.flagged_records(scope, ids[position], reviews)
+records = [record for record in every_record if record["status"] == status]
+case, form = st.container(border=True).columns([3, 2], gap="medium")
+with case.container(gap="xsmall"):
+    show_case(scope, records[0])
+with form.container(gap="xxsmall"):
+    show_verdict_form(scope, records, ids[(position + 1) % len(ids)] if len(ids) > 1 else None)
+
+whole_queue = deferred(
+    lambda: queue_table(queue.flagged_patients(filters, reviews, status, EVERYONE))
+)
+tabs(
+    {
+        "Explanation": partial(show_explanation, scope, records[0]),
+        "Timeline and results": partial(show_patient_panel, scope, ids[position]),
+        "Flagged records": partial(show_records, scope, every_record),
+        "Queue": partial(table, queue_table(patients), "queue", scope, whole=whole_queue),
+        "History": partial(show_history, scope, reviews),
+    }
+)

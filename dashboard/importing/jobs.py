@@ -1,0 +1,123 @@
+"""Training and scoring, started from the page as processes of their own."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from dashboard.data import rows
+from dashboard.wording import counted, escaped
+from warehouse.home import folder, home
+from warehouse.records import record_sets
+from warehouse.status import STUDY_STATUS
+
+PACKAGES = Path(__file__).parents[2]
+PROGRESS_LINE = re.compile(r"^(.+): (\d+)/(\d+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    @property
+    def is_running(self) -> bool:
+        return self.process.poll() is None
+
+    def output(self) -> str:
+        return self.log.read_text("utf-8", "replace") if self.log.exists() else ""
+
+
+@st.cache_resource(show_spinner=False)
+def jobs(home_folder: Path) -> list[Job]:
+    """The latest job, if any, shared by everyone: one at a time already uses every core."""
+    return []
+
+
+def start(verb: str, study: str, cohort: str, *options: str) -> None:
+    latest = jobs(home())
+    if any(job.is_running for job in latest):
+        return
+    for finished in latest:
+        finished.log.unlink(missing_ok=True)
+    with tempfile.NamedTemporaryFile(dir=folder("jobs"), suffix=".log", delete=False) as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "cli", verb, study, f"--cohort={cohort}", *options],
+            cwd=PACKAGES,
+            env=os.environ | {"RANVIER_HOME": str(home()), "PYTHONUTF8": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+        )
+    latest[:] = [Job(f"{verb.capitalize()} {study} on {cohort}", process, Path(log.name))]
+
+
+def show_jobs() -> None:
+    statuses = rows(STUDY_STATUS)
+    if not statuses:
+        st.info("There is nothing to train yet. Upload a cohort first.")
+        return
+    is_busy = any(job.is_running for job in jobs(home()))
+    for job in jobs(home()):
+        (_show_running if is_busy else _show_finished)(job)
+    quick = st.toggle("Quick training: small tuning budgets, and no slow candidates")
+    for status in statuses:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            _show_actions(status, ("--quick",) if quick else (), disabled=is_busy)
+
+
+def _show_actions(status: dict[str, Any], options: tuple[str, ...], *, disabled: bool) -> None:
+    study, cohort, records = status["study"], status["cohort"], record_sets()[status["study"]]
+    state = (
+        "no champion yet"
+        if status["run_id"] is None
+        else "predictions are stale"
+        if status["stale"]
+        else "up to date"
+    )
+    marks = " :orange-badge[Simulated data]" * status["simulated"]
+    st.markdown(
+        f"**{escaped(cohort)}**{marks} · {records.title} · "
+        f"{counted(status['records'], records.record)} · {state}",
+        width="stretch",
+    )
+    if status["stale"]:
+        st.button(
+            "Score",
+            key=f"score_{study}_{cohort}",
+            type="primary",
+            on_click=start,
+            args=("score", study, cohort),
+            disabled=disabled,
+        )
+    st.button(
+        "Train" if status["run_id"] is None else "Train again",
+        key=f"train_{study}_{cohort}",
+        type="primary" if status["run_id"] is None else "secondary",
+        on_click=start,
+        args=("train", study, cohort, *options),
+        disabled=disabled,
+    )
+
+
+@st.fragment(run_every="1s")
+def _show_running(job: Job) -> None:
+    if not job.is_running:
+        st.rerun()
+    step, done, total = [("Starting", "0", "1"), *PROGRESS_LINE.findall(job.output())][-1]
+    st.progress(int(done) / max(int(total), 1), f"{escaped(job.title)}: {escaped(step.lower())}")
+    st.caption("It carries on if you leave this page, and the dashboard stays usable meanwhile.")
+
+
+def _show_finished(job: Job) -> None:
+    last_line = ["It was stopped.", *PROGRESS_LINE.sub("", job.output()).strip().splitlines()][-1]
+    (st.error if job.process.returncode else st.success)(
+        f"**{escaped(job.title)}.** {escaped(last_line)}"
+    )

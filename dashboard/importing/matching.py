@@ -1,0 +1,147 @@
+"""Lets a person confirm and correct where each column of a sheet goes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import polars as pl
+import streamlit as st
+
+from dashboard.wording import escaped
+from etl.column_map import ColumnMap, Source
+from etl.layout import likeliest_header
+from etl.sheets import Sheet
+from etl.suggest import Suggestion, suggest, suggest_meaning, unknown_codes
+from etl.values import meanings_of
+from warehouse.errors import UserError
+from warehouse.schema import Column, Number
+from warehouse.tables import input_table, input_tables
+
+PATIENT_ID = "Patient id"
+MOST_CODES = 15
+MANY_COLUMNS = 25
+WIDTHS = (2, 3, 5)
+
+Pick = tuple[str, Source]
+"""A target, and the column of the file that goes there."""
+
+
+@cache
+def targets() -> dict[str, tuple[str, Column]]:
+    """Each table's columns by the name that a person picks them by. The id serves all tables."""
+    return {
+        f"{table.name}: {column.label}": (table.name, column)
+        for table in input_tables().values()
+        for column in table.columns
+        if column.name != "patient_id"
+    }
+
+
+def match_sheet(sheet: Sheet, saved: ColumnMap, key: str) -> list[Pick]:
+    line, headers = likeliest_header(sheet)
+    suggestion = suggest(sheet, saved)
+    body = sheet.cells.filter(pl.col("line") > line)
+    feeds = " and ".join(suggestion) or "no table yet"
+    title = f"**{escaped(sheet)}**: {body.height:,} rows, suggested as {feeds}"
+    is_open = len(headers) <= MANY_COLUMNS or not suggestion
+    with st.expander(title, expanded=is_open), st.container(gap="xsmall"):
+        for place, heading in zip(
+            st.columns(WIDTHS), ("In the file", "Examples", "Load as"), strict=True
+        ):
+            place.caption(heading)
+        return [
+            pick
+            for position, header in headers.items()
+            for pick in _match_column(header, body[position], suggestion, f"{key}_{position}")
+        ]
+
+
+def sources_by_table(sheet: Sheet, picks: list[Pick]) -> Suggestion:
+    chosen: dict[str, Source] = {}
+    for target, source in picks:
+        if earlier := chosen.get(target):
+            raise UserError(
+                f"{sheet}: both '{earlier.headers[0]}' and '{source.headers[0]}' are loaded as "
+                f"{target}. Remove one."
+            )
+        chosen[target] = source
+    patient_id = {"patient_id": chosen.pop(PATIENT_ID)} if PATIENT_ID in chosen else {}
+    tables: Suggestion = defaultdict(lambda: dict(patient_id))
+    for target, source in chosen.items():
+        table, column = targets()[target]
+        tables[table][column.name] = source
+    return dict(tables)
+
+
+def _match_column(
+    header: str, cells: pl.Series, suggestion: Suggestion, key: str
+) -> Iterator[Pick]:
+    suggested = _suggested_sources(suggestion, header)
+    name, examples, picker = st.columns(WIDTHS, vertical_alignment="center")
+    name.text(header)
+    examples.text(", ".join(cells.drop_nulls().head(200).unique(maintain_order=True).head(3))[:70])
+    with picker.container(gap="xsmall"):
+        for target in st.multiselect(
+            f"Load {escaped(header)} as",
+            [PATIENT_ID, *targets()],
+            list(suggested),
+            key=key,
+            placeholder="Not stored",
+            label_visibility="collapsed",
+            select_all=False,
+        ):
+            source = suggested.get(target, Source((header,)))
+            if target != PATIENT_ID:
+                source = _refine(source, targets()[target][1], cells, f"{key}_{target}")
+            yield target, source
+
+
+def _suggested_sources(suggestion: Suggestion, header: str) -> dict[str, Source]:
+    return {
+        PATIENT_ID
+        if name == "patient_id"
+        else f"{table}: {input_table(table).column(name).label}": source
+        for table, sources in suggestion.items()
+        for name, source in sources.items()
+        if source.headers == (header,)
+    }
+
+
+def _refine(source: Source, column: Column, cells: pl.Series, key: str) -> Source:
+    """Ask for the column's unit, and for the meaning of each code that is not understood."""
+    if isinstance(column.kind, Number) and column.kind.other_units:
+        units = [column.kind.unit, *column.kind.other_units]
+        index = units.index(source.unit) if source.unit in units else None
+        unit = st.selectbox(
+            "Unit",
+            units,
+            index,
+            key=f"{key}_unit",
+            placeholder="Unit: as the header says",
+            label_visibility="collapsed",
+        )
+        return replace(source, unit=unit)
+    codes = dict(source.codes)
+    unknown = unknown_codes(cells, column)
+    if not unknown or len(unknown) > MOST_CODES:
+        return source
+    meanings = [*dict.fromkeys(meanings_of(column).values()), "unknown"]
+    # Where 2 means "no", 1 needs confirming too.
+    numbers = sorted(
+        c for c in cells.drop_nulls().unique() if c in ("0", "1") and unknown[0].isdigit()
+    )
+    with st.container(horizontal=True, gap="xsmall"):
+        for code in dict.fromkeys([*numbers, *unknown]):
+            known = meanings_of(column)
+            guess = (
+                known.get(codes.get(code, ""), codes.get(code))
+                or suggest_meaning(code)
+                or known.get(code)
+            )
+            index = meanings.index(guess) if guess in meanings else None
+            if meaning := st.selectbox(
+                f"{escaped(code)} means", meanings, index, key=f"{key}_{code}", width=135
+            ):
+                codes[code] = meaning
+    return replace(source, codes=codes)

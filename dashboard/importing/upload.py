@@ -1,0 +1,232 @@
+"""From uploaded files to a loaded cohort. Uploads stay in memory and are never written to disk."""
+
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from dashboard.data import query
+from dashboard.gate import logged_in_as
+from dashboard.importing.matching import match_sheet, sources_by_table
+from dashboard.layout import table
+from dashboard.wording import counted, escaped
+from etl.batch import Batch, Delivery, deliver
+from etl.column_map import DATE_ORDERS, DECIMAL_MARKS, ColumnMap, to_toml
+from etl.layout import layouts_for
+from etl.load import Absent, load
+from etl.problems import SET_ASIDE
+from etl.report import describe_load
+from etl.saved_maps import combined, save_map, saved_map
+from etl.sheets import SUFFIXES, Sheet, parse_sheets
+from warehouse.errors import UserError
+from warehouse.tables import input_table
+
+PREVIEW_ROWS = 100
+REPORT, ROUND = "_import_report", "_import_round"
+ENCODINGS = {
+    "cp1252": "Windows, Western",
+    "cp1250": "Windows, Central European",
+    "cp1257": "Windows, Baltic",
+    "cp1251": "Windows, Cyrillic",
+    "cp1253": "Windows, Greek",
+    "cp1254": "Windows, Turkish",
+}
+ABSENT_ROWS = {
+    Absent.ASK: "Stop and tell me",
+    Absent.KEEP: "Keep them (merge): this file is only a part",
+    Absent.REMOVE: "Remove them (replace): this file is the whole table",
+}
+
+
+def show_upload() -> None:
+    _show_last_report()
+    cohorts = query("SELECT cohort FROM store.cohorts ORDER BY cohort")["cohort"].to_list()
+    left, right = st.columns([3, 2], gap="medium")
+    files = left.file_uploader(
+        "Your export",
+        sorted(SUFFIXES),
+        accept_multiple_files=True,
+        key=f"files_{st.session_state.get(ROUND, 0)}",
+    )
+    cohort = right.selectbox(
+        "Cohort",
+        cohorts,
+        None,
+        key="import_cohort",
+        accept_new_options=True,
+        placeholder="Type a new name, or choose one",
+    )
+    if not files or not cohort:
+        st.caption(
+            "One flat sheet is fine, with sex and birth date repeated on every visit. Nothing is "
+            "stored until you press Load."
+        )
+        return
+    cohort = cohort.strip()
+    saved = saved_map(cohort)
+    st.subheader("1. Match the columns", anchor=False)
+    if saved.tables:
+        st.caption("Starting from the matches of this cohort's last import.")
+    matching = st.container()
+    settings = _choose_settings(saved, cohort)
+    sheets = [sheet for file in files for sheet in _sheets(file.file_id, file, settings.encoding)]
+    with matching:
+        picks = [
+            match_sheet(sheet, saved, f"match_{cohort}_{sheet.sha256}_{i}")
+            for i, sheet in enumerate(sheets)
+        ]
+
+    st.subheader("2. Check what will be loaded", anchor=False)
+    maps = [
+        replace(settings, tables=sources_by_table(*each))
+        for each in zip(sheets, picks, strict=True)
+    ]
+    delivery = _read(sheets, maps)
+    for batch in delivery.batches:
+        _show_preview(batch)
+    _show_load_button(delivery, cohort, combined(maps), is_new=cohort not in cohorts)
+
+
+def _choose_settings(saved: ColumnMap, cohort: str) -> ColumnMap:
+    def setting(label: str, name: str, options: list[str], titles: Any = str) -> Any:
+        stored = getattr(saved, name)
+        index = options.index(stored) if stored in options else None
+        return st.selectbox(
+            label, options, index, titles, key=f"{name}_{cohort}", placeholder="As the file shows"
+        )
+
+    with st.container(horizontal=True, gap="medium"):
+        return ColumnMap(
+            date_order=setting("Date order", "date_order", list(DATE_ORDERS)),
+            decimal=setting(
+                "Decimal mark",
+                "decimal",
+                list(DECIMAL_MARKS),
+                {".": "point: 2.5", ",": "comma: 2,5"}.get,
+            ),
+            encoding=setting(
+                "Encoding, if letters look wrong", "encoding", list(ENCODINGS), ENCODINGS.get
+            ),
+            only_listed=True,
+        )
+
+
+@st.cache_resource(scope="session", max_entries=30, ttl="1h", show_spinner="Reading the file")
+def _sheets(file_id: str, _file: Any, encoding: str | None) -> list[Sheet]:
+    return parse_sheets(_file.name, _file.getvalue(), encoding)
+
+
+def _read(sheets: list[Sheet], maps: list[ColumnMap]) -> Delivery:
+    matched = [(sheet, each) for sheet, each in zip(sheets, maps, strict=True) if each.tables]
+    if not matched:
+        raise UserError("No column is matched yet. Choose what to load each column as.")
+    skipped = [
+        f"{sheet} has no matched column."
+        for sheet, each in zip(sheets, maps, strict=True)
+        if not each.tables
+    ]
+    for reason in skipped:
+        st.warning(f"{escaped(reason)} It will not be loaded.")
+    try:
+        layouts = [
+            lay
+            for sheet, each in matched
+            for lay in layouts_for(sheet, list(map(input_table, each.tables)), each)
+        ]
+        return deliver(layouts, skipped)
+    except UserError as error:
+        raise UserError(f"{error} On this page, the choices above are the column map.") from error
+
+
+def _show_preview(batch: Batch) -> None:
+    name, problems = batch.table.name, batch.problems
+    set_aside = problems.filter(action=SET_ASIDE).n_unique(["part", "line"])
+    others = problems.filter(pl.col("action") != SET_ASIDE).height
+    summary = (
+        f"**{name}**: {counted(batch.rows.height, 'row')} for "
+        f"{counted(batch.rows['patient_id'].n_unique(), 'patient')}; "
+        f"{set_aside:,} set aside, {counted(others, 'other problem')}"
+    )
+    with st.expander(
+        summary,
+        expanded=problems.height > 0,
+        icon=":material/warning:" if problems.height else ":material/check:",
+    ):
+        labels = {c.name: c.label for c in batch.table.columns if c.name in batch.rows.columns}
+        rows = batch.rows.select("line", *labels)
+        table(
+            rows.head(PREVIEW_ROWS),
+            f"preview_{name}",
+            None,
+            columns=labels | {"line": "Line"},
+            whole=lambda: rows,
+            height=210,
+        )
+        if problems.height:
+            files = pl.Series([str(layout.sheet) for layout in batch.layouts]).gather(
+                problems["part"]
+            )
+            listed = problems.select(
+                File=files,
+                Line="line",
+                Id="patient_id",
+                Column="column_name",
+                Value="value",
+                Problem="problem",
+                Action="action",
+            )
+            table(listed.head(PREVIEW_ROWS), f"set_aside_{name}", None, whole=lambda: listed)
+
+
+def _show_load_button(
+    delivery: Delivery, cohort: str, column_map: ColumnMap, *, is_new: bool
+) -> None:
+    st.subheader("3. Load", anchor=False)
+    absent = Absent.ASK
+    if not is_new:
+        absent = st.radio(
+            "If stored rows are not in the file",
+            list(Absent),
+            format_func=ABSENT_ROWS.__getitem__,
+            horizontal=True,
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button(f"Load into {escaped(cohort)}", type="primary")
+        st.download_button(
+            "Column map, for the command line",
+            to_toml(column_map),
+            "map.toml",
+            type="tertiary",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    if pressed:
+        with st.spinner("Loading"):
+            report = load(delivery, cohort, absent, user=logged_in_as())
+        save_map(cohort, column_map)
+        st.session_state[REPORT] = cohort, list(describe_load(delivery, report, cohort))
+        st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
+        _sheets.clear()
+        st.rerun()
+
+
+def _show_last_report() -> None:
+    if REPORT not in st.session_state:
+        return
+    cohort, lines = st.session_state[REPORT]
+    st.success("\n".join(f"- {escaped(line)}" for line in lines))
+    with st.container(horizontal=True):
+        for page, title in (
+            ("cohort", "See the cohort"),
+            ("patients", "Open its patients"),
+            ("data_quality", "Check its quality"),
+        ):
+            st.page_link(
+                f"app_pages/{page}.py", label=f":primary[{title}]", query_params={"cohort": cohort}
+            )
+        st.page_link(
+            "app_pages/import_files.py",
+            label=":primary[Train or score]",
+            query_params={"tab": "Train and score"},
+        )

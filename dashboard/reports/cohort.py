@@ -1,0 +1,59 @@
+"""The cohort report, in which no count under five can be read or worked out."""
+
+from dashboard.cohort import statistics
+from dashboard.data import rows
+from dashboard.filters import Filters
+from dashboard.reports import render
+from dashboard.scope import Scope
+
+SMALLEST_COUNT = 5
+
+
+def cohort_report(scope: Scope, filters: Filters) -> str:
+    flow = statistics.exclusion_flow(scope, filters).to_dicts()
+    groups = {by: statistics.group_summaries(scope, filters, by) for by in ("Outcome", "Site")}
+    sizes = [step[n] for step in flow for n in ("records", "patients")]
+    sizes += [group["patients"] for grouping in groups.values() for group in grouping]
+    # Exact totals would give a suppressed count away by subtraction.
+    rounded = any(0 < size < SMALLEST_COUNT for size in sizes)
+
+    def count(size: int) -> str:
+        if 0 < size < SMALLEST_COUNT:
+            return f"<{SMALLEST_COUNT}"
+        return f"about {max(10, round(size, -1)):,}" if rounded else f"{size:,}"
+
+    tables = {}
+    for by, grouping in groups.items():
+        large = [group for group in grouping if group["patients"] >= SMALLEST_COUNT]
+        if (
+            large
+            and (by == "Outcome" or len(large) > 1)
+            and not (tables and len(large) < len(grouping))
+        ):
+            table = statistics.table_one(large, scope.records.features, hide_below=SMALLEST_COUNT)
+            tables[by] = table.drop("Unknown", strict=False), len(grouping) - len(large)
+    records = flow[0]["records"]
+    missing = [
+        (label, share)
+        for label, share in statistics.missingness(scope, filters).rows()
+        if min(round(share * records), round((1 - share) * records) or SMALLEST_COUNT)
+        >= SMALLEST_COUNT
+        and records >= SMALLEST_COUNT
+    ]
+    files = rows(
+        f"""SELECT file, loaded_at FROM loads
+            WHERE load_id IN (SELECT load_id FROM {scope.records.table} WHERE cohort = $cohort)
+                ORDER BY load_id""",
+        **scope.key,
+    )
+    return render(
+        "cohort",
+        scope,
+        flow=flow,
+        count=count,
+        rounded=rounded,
+        tables=tables,
+        missing=missing,
+        files=files,
+        chosen=filters.descriptions,
+    )

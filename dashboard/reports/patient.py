@@ -1,0 +1,85 @@
+"""A patient's summary, to print on one page."""
+
+from datetime import date
+from typing import Any
+
+from dashboard.data import first, rows
+from dashboard.prediction import findings, patient_predictions, probability_title, training_ranges
+from dashboard.reports import render
+from dashboard.scope import Scope
+from warehouse.flags import FLAG_CONFIDENCE
+from warehouse.schema import Column, Date, InputTable, Number, YesNo
+from warehouse.tables import input_table, input_tables
+
+LEADING_FINDINGS = 4
+LATEST_ROWS = 3
+HISTORY_COLUMNS = 8
+"""Wider tables, such as a work-up's, appear through their study's leading findings instead."""
+DATE_STYLES = {"day": "%d %b %Y", "month": "%b %Y", "year": "%Y"}
+
+
+def patient_summary(scopes: list[Scope], patient_id: str) -> str:
+    key = {"cohort": scopes[0].cohort, "patient": patient_id}
+    person = first("FROM patients WHERE cohort = $cohort AND patient_id = $patient", **key) or {}
+    history = {
+        table.name: events
+        for table in input_tables().values()
+        if not table.one_row_per_patient and len(table.columns) <= HISTORY_COLUMNS
+        if (events := _latest_events(table, key))
+    }
+    return render(
+        "patient",
+        scopes[0],
+        patient_id=patient_id,
+        person=_describe(input_table("patients"), person),
+        results=[result for scope in scopes if (result := _latest_result(scope, patient_id))],
+        history=history,
+        confidence=FLAG_CONFIDENCE,
+    )
+
+
+def _latest_result(scope: Scope, patient_id: str) -> dict[str, Any] | None:
+    predictions = patient_predictions(scope, patient_id, FLAG_CONFIDENCE)
+    if predictions.is_empty():
+        return None
+    latest = predictions.sort("date", "probability").row(-1, named=True)
+    found = findings(latest, scope.records, training_ranges(latest["run_id"], latest["fold"]))
+    dated = predictions.drop_nulls("date")
+    return latest | {
+        "records": scope.records,
+        "champion": scope.champion(),
+        "title": probability_title(latest, scope.records),
+        "leading": found.head(LEADING_FINDINGS).to_dicts(),
+        "unknown": found["missing"].sum(),
+        "outside": found.filter("outside")["finding"].to_list(),
+        "trend": dated.select("date", "probability").rows() if dated["date"].n_unique() > 2 else [],
+    }
+
+
+def _latest_events(table: InputTable, key: dict[str, str]) -> list[str]:
+    when = next(column.name for column in table.columns if isinstance(column.kind, Date))
+    events = rows(
+        f"FROM {table.name} WHERE cohort = $cohort AND patient_id = $patient ORDER BY {when} "
+        f"DESC, line LIMIT {LATEST_ROWS}",
+        **key,
+    )
+    return [_describe(table, event) for event in events]
+
+
+def _describe(table: InputTable, row: dict[str, Any]) -> str:
+    shown = (c for c in table.columns if c.name != "patient_id" and row.get(c.name) is not None)
+    return " · ".join(
+        _value(column, row) if column.name == "date" else f"{column.label}: {_value(column, row)}"
+        for column in shown
+    )
+
+
+def _value(column: Column, row: dict[str, Any]) -> str:
+    value = row[column.name]
+    if isinstance(value, date):
+        return value.strftime(DATE_STYLES[row[f"{column.name}_precision"] or "day"])
+    if isinstance(column.kind, YesNo):
+        return column.kind.words[value]
+    if isinstance(column.kind, Number):
+        return row.get(f"{column.name}_band") or f"{value:g}"
+    return value

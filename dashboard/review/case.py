@@ -1,0 +1,131 @@
+"""One flagged patient: why they are here, and the form for a verdict."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from dashboard.gate import logged_in_as
+from dashboard.patient_panel import record_title
+from dashboard.review.queue import as_seen
+from dashboard.scope import Scope
+from dashboard.wording import counted, escaped, percent, sentence
+from warehouse.errors import UserError
+from warehouse.reviews import VERDICTS, Seen, Verdict, add_reviews
+
+Record = dict[str, Any]
+REVIEWER, FAILURE = "_reviewer", "_review_failure"
+NAMED_FEATURES = 4
+
+
+def reasons_in_words(scope: Scope, record: Record) -> list[str]:
+    return [
+        f"**{sentence(flag['reason'])}.** {_detail(scope, record, flag)}"
+        for flag in record["flags"]
+    ]
+
+
+def _detail(scope: Scope, record: Record, flag: dict[str, Any]) -> str:
+    classes, predicted = record["classes"], record["predicted"]
+    position = classes.index(predicted)
+    model = f"The model gives {predicted} {percent(record['probabilities'][position])}"
+    if flag["features"]:
+        values = dict(zip(record["features"], record["inputs"], strict=True))
+        features = [scope.records.feature(name) for name in flag["features"]]
+        named = [
+            f.label if values[f.name] is None else f"{f.label} is {f.show(values[f.name])}"
+            for f in features
+        ]
+        more = f" and {len(named) - NAMED_FEATURES} more" * (len(named) > NAMED_FEATURES)
+        return f"{', '.join(named[:NAMED_FEATURES])}{more}."
+    if flag["reason"] == "contradicts the record":
+        return f"{model}, but the record says {record['label']}."
+    if flag["reason"] == "disagrees with the plain baseline":
+        return (
+            f"{model}; the baseline gives it {percent(record['baseline_probabilities'][position])}."
+        )
+    return f"{model}."
+
+
+def show_verdict_form(scope: Scope, records: Sequence[Record], following: str | None) -> None:
+    """`records` are on screen, the first in full. `following` is the patient to open next."""
+    if failure := st.session_state.pop(FAILURE, None):
+        st.error(escaped(failure))
+    reviewer = _reviewer()
+    if reviewer is None:
+        return
+    # The click carries what was drawn, so it cannot land on a prediction published meanwhile.
+    key, seen = f"verdict_{records[0]['prediction_id']}", [as_seen(record) for record in records]
+    with st.form(key, border=False, enter_to_submit=False, clear_on_submit=True):
+        st.text_input(
+            "Note",
+            key=f"{key}_note",
+            placeholder="Note (optional)",
+            max_chars=4000,
+            label_visibility="collapsed",
+        )
+        if len(records) > 1:
+            label = (
+                f"For all {counted(len(records), f'flagged {scope.records.record}')} of this "
+                "patient"
+            )
+            st.checkbox(
+                label,
+                value=True,
+                key=f"{key}_all",
+                help=escaped("; ".join(map(record_title, records))),
+            )
+        for column, verdict in zip(st.columns(2, gap="xsmall") * 2, VERDICTS, strict=True):
+            column.form_submit_button(
+                sentence(verdict),
+                on_click=_submit,
+                args=(key, reviewer, verdict, seen, following),
+                width="stretch",
+            )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"Reviewing as {escaped(reviewer)}")
+        st.button(
+            "Skip",
+            icon=":material/skip_next:",
+            type="tertiary",
+            on_click=open_patient,
+            args=(following,),
+            disabled=following is None,
+        )
+
+
+def open_patient(patient_id: str | None) -> None:
+    if patient_id is None:
+        st.query_params.pop("patient", None)
+    else:
+        st.query_params["patient"] = patient_id
+
+
+def _reviewer() -> str | None:
+    if name := logged_in_as() or st.session_state.get(REVIEWER):
+        return name
+
+    def remember() -> None:
+        st.session_state[REVIEWER] = st.session_state["reviewer_name"].strip()
+
+    with st.form("reviewer", border=False):
+        st.text_input(
+            "Your name, which is stored with each verdict", key="reviewer_name", max_chars=200
+        )
+        st.form_submit_button("Start reviewing", type="primary", on_click=remember)
+    return None
+
+
+def _submit(key: str, reviewer: str, verdict: str, seen: list[Seen], following: str | None) -> None:
+    note, for_all = st.session_state[f"{key}_note"], st.session_state.get(f"{key}_all")
+    try:
+        add_reviews(
+            Verdict(reviewer, logged_in_as() is not None, verdict, note),
+            seen if for_all else seen[:1],
+        )
+    except UserError as error:
+        st.session_state[FAILURE] = f"{error} Your note was: {note}" if note else str(error)
+        return
+    st.toast(f"Patient {escaped(seen[0].patient_id)}: {verdict}", icon=":material/check:")
+    if for_all or len(seen) == 1:
+        open_patient(following)
