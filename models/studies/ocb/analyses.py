@@ -108,6 +108,7 @@ def correlations(records: pl.DataFrame) -> pl.DataFrame:
         {
             "feature": one,
             "other": other,
+            "records": values.drop_nulls([one, other]).height,
             "rho": values.select(pl.corr(one, other, method="spearman")).item(),
         }
         for one, other in product(features, repeat=2)

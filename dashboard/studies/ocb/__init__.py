@@ -1,0 +1,19 @@
+"""Views of the `ocb` study."""
+
+from pathlib import Path
+
+from dashboard.studies.ocb import leaderboard, reiber
+from dashboard.studies.ocb.calculator import show_calculator
+from dashboard.views import PageEntry, Section, Views
+
+VIEWS = Views(
+    pages=(PageEntry(Section.CLINIC, Path(__file__).parent / "triage.py", "CSF triage", "labs"),),
+    cohort_tabs={"Reiber diagram": reiber.show_cohort},
+    leaderboard_tabs={
+        "IgG index": leaderboard.show_against_index,
+        "Ensemble": leaderboard.show_ensemble,
+        "Correlations": leaderboard.show_correlations,
+    },
+    record_view=reiber.show_stored_sample,
+    calculator=show_calculator,
+)

@@ -1,0 +1,106 @@
+"""The study's own Leaderboard tabs, from a run's stored analyses."""
+
+import polars as pl
+import streamlit as st
+
+from dashboard.layout import table
+from dashboard.runs import Run
+from dashboard.studies.ocb.charts import correlation_matrix, reliability
+from dashboard.wording import counted, percent
+from warehouse.records.ocb import RECORDS
+from warehouse.status import metric_name, with_interval
+
+RULES = {"f1": "Best F1", "youden": "Best Youden index", "conventional": "Conventional"}
+SMALLEST_P_VALUE = 0.001
+
+
+def show_against_index(run: Run) -> None:
+    tests, title = run.analysis("against_index").to_dicts(), run.titles()[run.lead]
+    left, right = st.columns(2, gap="large")
+    with left:
+        if tests:
+            st.markdown(
+                f"**{title}: AUC {tests[0]['model_auc']:.3f}. IgG index: "
+                f"{tests[0]['index_auc']:.3f}.**"
+            )
+            results = pl.DataFrame(
+                {
+                    "Test": test["test"],
+                    "Difference (95% interval)": with_interval(test, "difference", "+.3f"),
+                    "p-value": _p_value(test["p_value"]),
+                }
+                for test in tests
+            )
+            table(results, "against_igg_index", run.scope)
+            st.caption(
+                f"{counted(tests[0]['patients'], 'held-out patient')}, each by their first sample "
+                "that has an index, since DeLong's test needs independent samples. So these AUCs "
+                "can differ a little from the ranking's."
+            )
+        else:
+            st.info("Too few held-out samples have an IgG index to compare with it.")
+    bins = run.analysis("calibration")
+    right.caption(
+        f"**Calibration** of {counted(int(bins['records'].sum()), 'held-out sample')}, in steps of "
+        "10% with 95% intervals. On the diagonal, the percentages mean what they say."
+    )
+    right.altair_chart(reliability(bins), width="stretch")
+
+
+def show_ensemble(run: Run) -> None:
+    details = run.details(run.lead)
+    if "members" not in details:
+        st.info("This run's lead model is not an ensemble.")
+        return
+    st.caption(
+        f"**Members.** Each is the best of {details['trials']} Optuna trials, and votes in "
+        "proportion to its AUC in tuning. Being the best of several, that AUC is optimistic."
+    )
+    members = pl.DataFrame(
+        {
+            "Booster": member["library"],
+            "Weight": f"{member['weight']:.1%}",
+            "AUC in tuning": f"{member['auc']:.3f}",
+            "Trees": member["n_estimators"],
+            "Depth": member["max_depth"],
+            "Learning rate": f"{member['learning_rate']:.3f}",
+            "Rows per tree": percent(member["subsample"]),
+            "L2 penalty": f"{member['reg_lambda']:.2f}",
+        }
+        for member in details["members"]
+    )
+    table(members, "ensemble_members", run.scope)
+    st.caption(
+        "**Thresholds**, as the median over the tuning folds, and how each rule did on held-out "
+        "samples, with 95% intervals. Predictions use the conventional one."
+    )
+    scores = run.analysis("thresholds").to_dicts()
+    cells = pl.DataFrame(
+        {
+            "Rule": RULES[score["rule"]],
+            "Positive from": f"{score['threshold']:.1%}",
+            "metric": metric_name(score["metric"]),
+            "result": with_interval(score, style=".2f"),
+        }
+        for score in scores
+    )
+    table(cells.pivot("metric", values="result"), "ensemble_thresholds", run.scope)
+
+
+def show_correlations(run: Run) -> None:
+    labels = {feature.name: feature.label for feature in RECORDS.features}
+    pairs = run.analysis("correlations")
+    if not st.toggle("All features", key="all_features", bind="query-params"):
+        used = pl.col("feature", "other").is_in(run.row["features"])
+        pairs = pairs.filter(pl.all_horizontal(used))
+    st.caption(
+        f"Spearman's correlation in the {counted(pairs['records'].to_numpy().max(), 'sample')} "
+        "that trained "
+        "the model. Features that move together share their credit in an explanation."
+    )
+    named = pairs.with_columns(pl.col("feature", "other").replace(labels))
+    st.altair_chart(correlation_matrix(named), width="stretch")
+
+
+def _p_value(p_value: float) -> str:
+    return f"<{SMALLEST_P_VALUE}" if p_value < SMALLEST_P_VALUE else f"{p_value:.3f}"

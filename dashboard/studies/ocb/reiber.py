@@ -1,0 +1,117 @@
+"""The Reiber diagram, for a cohort and for one sample."""
+
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from dashboard.data import first, query
+from dashboard.filters import Filters
+from dashboard.layout import table
+from dashboard.scope import Scope
+from dashboard.studies.ocb.charts import NO_RESULT, cohort_diagram, sample_diagram
+from dashboard.wording import counted, percent
+from warehouse.records.ocb import RECORDS, THOUSANDTHS
+from warehouse.reiber import IGG_INDEX_CUTOFF
+
+DRAWN_SAMPLES = 3000
+NEEDS = "The Reiber diagram needs IgG and albumin in both CSF and serum."
+HOW_TO_READ = (
+    "Above the solid line, the CSF holds more IgG than the blood explains. Dashed lines give the "
+    "share of it that is made inside the central nervous system."
+)
+SYNTHESIS = {True: "IgG above the limit", False: "IgG within the limit"}
+BARRIER = {True: "leaking barrier", False: "intact barrier", None: "age unknown"}
+
+
+def show_cohort(scope: Scope, filters: Filters) -> None:
+    source = f"FROM ocb_records WHERE {filters.where} AND igg_index IS NOT NULL"
+    zones = query(
+        f"""SELECT intrathecal_fraction > 0 AS synthesis, albumin_quotient > albumin_limit AS leak,
+                   count(*) AS samples, avg((label = 'positive')::INTEGER) AS positive
+            {source} GROUP BY ALL ORDER BY synthesis DESC, leak""",
+        **filters.params,
+    )
+    if zones.is_empty():
+        st.info(f"{NEEDS} None of these samples has all four.")
+        return
+    samples = query(
+        f"""SELECT patient_id, date::VARCHAR AS date, coalesce(label, $no_result) AS result,
+                   albumin_quotient, igg_quotient, igg_index
+            {source} ORDER BY hash(record_id) LIMIT {DRAWN_SAMPLES}""",
+        no_result=NO_RESULT,
+        **filters.params,
+    )
+    links = [
+        scope.url("patient", patient=patient, record=day)
+        for patient, day in samples.select("patient_id", "date").rows()
+    ]
+    total = int(zones["samples"].sum())
+    chart, side = st.columns([3, 2], gap="medium")
+    chart.altair_chart(cohort_diagram(samples.with_columns(link=pl.Series(links))), width="stretch")
+    with side:
+        summary = pl.DataFrame(
+            {
+                "Reading": _reading(zone["synthesis"], zone["leak"]),
+                "Samples": zone["samples"],
+                "With bands": percent(zone["positive"]),
+            }
+            for zone in zones.to_dicts()
+        )
+        table(summary, "reiber_readings", scope)
+        drawn = f" A random {DRAWN_SAMPLES:,} are drawn." * (total > DRAWN_SAMPLES)
+        st.caption(
+            f"{counted(total, 'sample')} with all four proteins.{drawn} {HOW_TO_READ} Further "
+            "right, the blood-CSF barrier leaks more. Click a point to open its patient. The "
+            "share with bands leaves out samples that have no result."
+        )
+
+
+def show_stored_sample(scope: Scope, prediction: dict[str, Any]) -> None:
+    record = first(
+        "FROM ocb_records WHERE cohort = $cohort AND record_id = $record",
+        cohort=scope.cohort,
+        record=prediction["record_id"],
+    )
+    if record is None or record["igg_index"] is None:
+        st.caption(NEEDS)
+        return
+    st.subheader("Reiber diagram", anchor=False)
+    chart, side = st.columns([3, 2], gap="medium")
+    chart.altair_chart(sample_diagram(record), width="stretch")
+    with side:
+        with st.container(horizontal=True):
+            show_indices(record)
+        show_reading(record)
+
+
+def show_indices(record: dict[str, Any]) -> None:
+    """Metrics for a horizontal container."""
+    st.metric(
+        "IgG index",
+        f"{record['igg_index']:.2f}",
+        border=True,
+        help=f"Raised from {IGG_INDEX_CUTOFF:.2f}.",
+    )
+    st.metric(
+        "Intrathecal fraction",
+        f"{record['intrathecal_fraction']:.1f}%",
+        border=True,
+        help=RECORDS.feature("intrathecal_fraction").meaning,
+    )
+
+
+def show_reading(record: dict[str, Any]) -> None:
+    albumin, limit = record["albumin_quotient"], record["albumin_limit"]
+    leak = None if limit is None else albumin > limit
+    for_age = "" if limit is None else f" against {limit:.2f} for this age"
+    st.markdown(
+        f"**{_reading(record['intrathecal_fraction'] > 0, leak)}.** The IgG quotient is "
+        f"{record['igg_quotient']:.3f} against Reiber's limit of {record['igg_limit']:.3f}, and "
+        f"the albumin quotient {albumin:.2f}{for_age} (all {THOUSANDTHS})."
+    )
+    st.caption(HOW_TO_READ)
+
+
+def _reading(synthesis: bool, leak: bool | None) -> str:
+    return f"{SYNTHESIS[synthesis]}, {BARRIER[leak]}"
