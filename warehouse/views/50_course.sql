@@ -1,0 +1,171 @@
+-- What the `course` champion's p-values say about each patient, at any confidence from 0 to 1:
+--
+--     FROM course_watchlist('my_cohort', 0.92)
+--
+-- A visit's `call` is its conformal set: 'RRMS', 'SPMS', 'both' or 'neither'. Labels come from the
+-- records as they are now, so a newly recorded conversion counts before the next `ranvier score`.
+
+-- `visit_number` counts the patient's predicted visits from 1.
+CREATE OR REPLACE MACRO course_calls(cohort_name, confidence) AS TABLE
+SELECT
+    patient_id, date, p.record_id, prediction_id, probability,
+    p_values[1] AS p_rrms,
+    p_values[2] AS p_spms,
+    conformal_set(p_values, ['RRMS', 'SPMS'], confidence) AS call,
+    r.label, edss, still_relapsing, unsettled,
+    row_number() OVER (PARTITION BY patient_id ORDER BY date) AS visit_number
+FROM store.champion_predictions p
+JOIN course_records r USING (cohort, patient_id, date)
+WHERE study = 'course' AND cohort = cohort_name AND scored;
+COMMENT ON MACRO TABLE course_calls IS 'one visit, with its conformal set at that confidence.';
+
+-- recorded_as       'RRMS throughout', 'SPMS throughout', 'transition' or 'unlabelled', over these visits
+-- predicted_date    the first SPMS-only visit that no RRMS-only visit follows; null if there is none
+-- prediction_id     of that visit
+-- recorded_date     the patient's `spms_date`, or else their first visit labelled SPMS
+-- visits_late       predicted minus recorded, so negative is early; only for a 'transition'
+-- years_late        likewise
+CREATE OR REPLACE MACRO course_transitions(cohort_name, confidence) AS TABLE
+WITH calls AS (
+    SELECT *, max(if(call = 'RRMS', visit_number, 0)) OVER (PARTITION BY patient_id) AS last_rrms_only
+    FROM course_calls(cohort_name, confidence)
+),
+firsts AS (
+    SELECT
+        patient_id,
+        count(*) AS visits,
+        count(*) FILTER (label = 'RRMS') > 0 AS was_rrms,
+        min(date) FILTER (label = 'SPMS') AS labelled_date,
+        min(visit_number) FILTER (label = 'SPMS') AS labelled_visit,
+        min(date) FILTER (call = 'SPMS' AND visit_number > last_rrms_only) AS predicted_date,
+        min(visit_number) FILTER (call = 'SPMS' AND visit_number > last_rrms_only) AS predicted_visit,
+        arg_min(prediction_id, date) FILTER (call = 'SPMS' AND visit_number > last_rrms_only) AS prediction_id
+    FROM calls
+    GROUP BY patient_id
+)
+SELECT
+    patient_id,
+    CASE
+        WHEN was_rrms AND labelled_date IS NOT NULL THEN 'transition'
+        WHEN was_rrms THEN 'RRMS throughout'
+        WHEN labelled_date IS NOT NULL THEN 'SPMS throughout'
+        ELSE 'unlabelled'
+    END AS recorded_as,
+    visits,
+    predicted_date,
+    prediction_id,
+    coalesce(spms_date, labelled_date) AS recorded_date,
+    if(recorded_as = 'transition', predicted_visit - labelled_visit, NULL) AS visits_late,
+    if(recorded_as = 'transition', (predicted_date - recorded_date) / 365.25, NULL) AS years_late
+FROM firsts
+JOIN (SELECT patient_id, spms_date FROM patients WHERE cohort = cohort_name) USING (patient_id);
+COMMENT ON MACRO TABLE course_transitions IS 'one patient, with their predicted and recorded transition to SPMS. Negative `visits_late` and `years_late` are early.';
+
+-- prediction_id, record_id, date    of the RRMS-only visit that completes the reversal
+-- spms_from, spms_until, spms_visits    the SPMS-only visits since the RRMS-only visit before it
+CREATE OR REPLACE MACRO course_reversals(cohort_name, confidence) AS TABLE
+WITH stretches AS (
+    -- Counting back from the last visit, so that each stretch ends with its RRMS-only visit.
+    SELECT *, sum((call = 'RRMS')::INT) OVER (PARTITION BY patient_id ORDER BY date DESC) AS stretch
+    FROM course_calls(cohort_name, confidence)
+),
+spells AS (
+    SELECT patient_id, stretch, min(date) AS spms_from, max(date) AS spms_until, count(*) AS spms_visits
+    FROM stretches
+    WHERE call = 'SPMS'
+    GROUP BY patient_id, stretch
+    HAVING spms_until > spms_from + INTERVAL 3 MONTH
+)
+SELECT patient_id, prediction_id, record_id, date, spms_from, spms_until, spms_visits
+FROM stretches JOIN spells USING (patient_id, stretch)
+WHERE call = 'RRMS';
+COMMENT ON MACRO TABLE course_reversals IS 'one RRMS-only visit that follows SPMS-only visits over three months apart.';
+
+-- Every patient still recorded as RRMS, with their tier if they have one. With `settled_only`, as
+-- they stood two years before their last visit.
+CREATE OR REPLACE MACRO store.course_standings(cohort_name, confidence, settled_only) AS TABLE
+WITH calls AS (
+    SELECT
+        *,
+        max(visit_number) OVER patient AS last_visit,
+        max(if(call = 'RRMS', visit_number, 0)) OVER patient AS last_rrms_only,
+        max(if(call = 'SPMS', 0, visit_number)) OVER patient AS last_not_spms_only,
+        max(if(call = 'both', visit_number, 0)) OVER patient AS last_both
+    FROM course_calls(cohort_name, confidence)
+    WHERE still_relapsing AND NOT (settled_only AND (unsettled OR label IS NULL))
+    WINDOW patient AS (PARTITION BY patient_id)
+),
+latest AS (
+    SELECT
+        *,
+        CASE
+            WHEN last_visit - last_not_spms_only >= 2 THEN 1
+            -- A first SPMS-only visit after 'both' must not take a patient off the list.
+            WHEN call IN ('both', 'SPMS') AND last_rrms_only > 0 AND last_both > last_rrms_only THEN 2
+        END AS tier,
+        CASE tier WHEN 1 THEN last_not_spms_only WHEN 2 THEN last_rrms_only END AS visit_before
+    FROM calls
+    WHERE visit_number = last_visit
+)
+SELECT
+    latest.patient_id, tier, latest.prediction_id, latest.record_id, latest.date, latest.call,
+    latest.probability, latest.p_rrms, latest.p_spms, latest.edss,
+    began.date AS since,
+    latest.last_visit - visit_before AS visits,
+    prior.prediction_id AS prediction_id_before,
+    prior.date AS date_before,
+    prior.edss AS edss_before,
+    latest.last_visit AS predicted_visits
+FROM latest
+LEFT JOIN calls began ON began.patient_id = latest.patient_id AND began.visit_number = visit_before + 1
+LEFT JOIN calls prior ON prior.patient_id = latest.patient_id AND prior.visit_number = visit_before;
+
+CREATE OR REPLACE MACRO store.active_patients(cohort_name) AS TABLE
+SELECT patient_id
+FROM (
+    SELECT patient_id FROM visits WHERE cohort = cohort_name GROUP BY patient_id
+    QUALIFY max(date) >= max(max(date)) OVER () - INTERVAL 24 MONTH
+)
+SEMI JOIN (FROM patients WHERE cohort = cohort_name AND exit_date IS NULL) USING (patient_id);
+
+-- urgency    the rank, from 1: by tier, then by the latest probability of SPMS
+-- tier       1: the last two visits are SPMS-only. 2: moved from RRMS-only to 'both', and not back
+-- prediction_id, record_id, date, call, probability, p_rrms, p_spms, edss    of the latest visit
+-- since, visits    when the calls that give the tier began, and how many visits that is
+-- prediction_id_before, date_before, edss_before    of the visit before those, if there is one
+CREATE OR REPLACE MACRO course_watchlist(cohort_name, confidence) AS TABLE
+SELECT
+    row_number() OVER (ORDER BY tier, probability DESC, visits DESC, patient_id) AS urgency,
+    * EXCLUDE (predicted_visits)
+FROM store.course_standings(cohort_name, confidence, false)
+SEMI JOIN store.active_patients(cohort_name) USING (patient_id)
+WHERE tier IS NOT NULL
+ORDER BY urgency;
+COMMENT ON MACRO TABLE course_watchlist IS 'one active patient who is recorded as RRMS and looks progressive, most urgent first.';
+
+-- One row per tier.
+-- eligible      active RRMS patients with two predicted visits, without which nobody is listed
+-- listed        how many of them are in the tier
+-- reference, reference_listed    the same counts among patients who then stayed RRMS for two years
+-- by_chance     `eligible` times that rate; null without such patients. Measured, since one
+--               patient's errors go together and (1 - confidence) squared would be far too low
+CREATE OR REPLACE MACRO course_watchlist_chance(cohort_name, confidence) AS TABLE
+WITH standings AS (
+    SELECT tier, predicted_visits, true AS is_current
+    FROM store.course_standings(cohort_name, confidence, false)
+    SEMI JOIN store.active_patients(cohort_name) USING (patient_id)
+    UNION ALL
+    SELECT tier, predicted_visits, false FROM store.course_standings(cohort_name, confidence, true)
+)
+SELECT
+    tiers.tier,
+    count(*) FILTER (is_current) AS eligible,
+    count(*) FILTER (is_current AND standings.tier = tiers.tier) AS listed,
+    count(*) FILTER (NOT is_current) AS reference,
+    count(*) FILTER (NOT is_current AND standings.tier = tiers.tier) AS reference_listed,
+    eligible * reference_listed / nullif(reference, 0) AS by_chance
+FROM (VALUES (1), (2)) tiers (tier)
+LEFT JOIN standings ON predicted_visits >= 2
+GROUP BY tiers.tier
+ORDER BY tiers.tier;
+COMMENT ON MACRO TABLE course_watchlist_chance IS 'one tier of the watchlist, with how many entries it would have if nobody were converting.';
