@@ -1,0 +1,67 @@
+"""The paper's random forest, with a calibrated probability and fast SHAP values."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import logit
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+from models.folds import splits
+from models.model import Explainable, Explanation, Prediction
+from models.sample import Floats, Sample
+
+TREES = 150
+QUICK_TREES = 50
+MIN_LEAF_VISITS = 5
+CALIBRATION_FOLDS = 3
+CALIBRATION_TREES = 25
+"""In each inner fold. Votes from so few are noisier, but two parameters are all that they fit."""
+VOTE_MARGIN = 0.01
+"""Keeps a unanimous vote from having infinite log-odds."""
+
+
+def paper_forest(seed: int, trees: int = TREES) -> Any:
+    return RandomForestClassifier(
+        trees, min_samples_leaf=MIN_LEAF_VISITS, class_weight="balanced", random_state=seed
+    )
+
+
+class Forest(Explainable):
+    """Takes unknown values as unknown: each split learns which way to send them.
+
+    Balanced class weights make the vote overstate the rarer class. The probability is therefore a
+    logistic function of the vote's log-odds, fitted to small forests' votes on patients that they
+    did not see. Out-of-bag votes would not do, as a tree has seen the patient's other visits.
+    """
+
+    def __init__(self, seed: int, trees: int = TREES) -> None:
+        self.seed = seed
+        self.forest = paper_forest(seed, trees)
+        self.calibration = LogisticRegression()
+
+    def fit(self, sample: Sample) -> Self:
+        votes = np.empty(len(sample))
+        for train, test in splits(sample, self.seed, CALIBRATION_FOLDS):
+            small = paper_forest(self.seed, CALIBRATION_TREES).fit(sample.x[train], sample.y[train])
+            votes[test] = _votes(small, sample.x[test])
+        self.calibration.fit(_log_odds(votes), sample.y)
+        self.forest.fit(sample.x, sample.y)
+        return self
+
+    def predict(self, sample: Sample) -> Prediction:
+        votes = _votes(self.forest, sample.x)
+        return Prediction.likeliest(self.calibration.predict_proba(_log_odds(votes)))
+
+    def explain(self, sample: Sample) -> Explanation:
+        from models.forest_shap import explain_forest  # numba is slow to import.
+
+        return explain_forest(self.forest, sample.x)
+
+
+def _votes(forest: Any, x: Floats) -> Floats:
+    return forest.predict_proba(x)[:, 1]
+
+
+def _log_odds(votes: Floats) -> Floats:
+    return logit(VOTE_MARGIN + (1 - 2 * VOTE_MARGIN) * votes)[:, None]
