@@ -46,7 +46,7 @@ class Ensemble(Explainable):
         self.standardise = Standardiser.fitted_to(sample.x)
         quantiles = np.arange(1, BINS) / BINS
         self.edges = np.quantile(self.standardise.fill(sample.x), quantiles, axis=0).T
-        binned = replace(sample, x=self._binned(sample))
+        binned = replace(sample, x=self.binned(sample))
         self._fit_members(binned)
         # Evenly along the predictions, so that the base value is close to their mean.
         order = np.argsort(self._probability(binned.x), kind="stable")
@@ -55,13 +55,13 @@ class Ensemble(Explainable):
         return self
 
     def predict(self, sample: Sample) -> Prediction:
-        probability = self._probability(self._binned(sample))
+        probability = self._probability(self.binned(sample))
         called = probability >= CONVENTIONAL_THRESHOLD
         return Prediction(both_classes(probability), called.astype(np.int64))
 
     def explain(self, sample: Sample) -> Explanation:
         """The vote is linear in the members' probabilities, and so are Shapley values."""
-        x = self._binned(sample)
+        x = self.binned(sample)
         base_value, shap = np.zeros(len(x)), np.zeros_like(x)
         for member in self.members:
             own_base, own_shap = probability_shap(member.leaves, x, self.background)
@@ -101,7 +101,7 @@ class Ensemble(Explainable):
             "conventional": CONVENTIONAL_THRESHOLD,
         }
 
-    def _binned(self, sample: Sample) -> Floats:
+    def binned(self, sample: Sample) -> Floats:
         columns = map(np.searchsorted, self.edges, self.standardise.fill(sample.x).T)
         return np.column_stack(list(columns)).astype(np.float64)
 
