@@ -95,7 +95,7 @@ def test_the_calculator_gives_no_chance_from_impossible_or_scant_values(lab):
     assert "Serum IgG cannot be 8,800 g/L" in impossible
     assert "IgG index" not in impossible
     scant = calculate(WORKED_EXAMPLE)
-    assert "inputs are unknown" in scant
+    assert "Fill in at least half" in scant
     assert "Chance of bands" not in scant
 
 

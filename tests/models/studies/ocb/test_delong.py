@@ -38,3 +38,10 @@ def test_equally_good_scores_differ_at_the_stated_rate():
 def test_a_score_does_not_differ_from_itself():
     scores = np.arange(6.0)
     assert delong(np.arange(6) % 2, scores, scores).p_value == 1
+
+
+def test_it_gives_the_p_value_that_mlstatkit_0_1_91_gave():
+    n = np.arange(60)
+    y = (n % 3 == 0).astype(int)
+    result = delong(y, n * 7 % 11 + 6 * y, n * 5 % 13 + 3 * y)
+    assert (result.difference, result.p_value) == pytest.approx((0.215, 0.006700281646023422))
