@@ -30,8 +30,9 @@ class SubsampledSvm(Calibrated):
         return super().fit(sample.rows(subsample(sample, SVM_PATIENTS, self.seed)))
 
 
-def gradient_boosting(seed: int) -> Any:
-    return GradientBoostingClassifier(loss="exponential", n_estimators=50, random_state=seed)
+def gradient_boosting(seed: int, loss: str = "log_loss") -> Any:
+    """The paper's exponential loss scores in half log-odds, which shap explains wrongly."""
+    return GradientBoostingClassifier(loss=loss, n_estimators=50, random_state=seed)
 
 
 def _forest(settings: Settings) -> Forest:
@@ -78,6 +79,7 @@ PAPER_MODELS = (
         "Gradient boosting",
         lambda s: Trees(gradient_boosting(s.seed)),
         features=FEATURES,
+        in_quick=False,
     ),
     Candidate(
         "lstm",

@@ -58,7 +58,7 @@ AS_PUBLISHED: dict[str, Callable[[Settings], Model]] = {
     "random_forest": _forest,
     "logistic_regression": lambda _: Raw(LogisticRegression(solver="liblinear", random_state=0)),
     "svm": lambda s: Raw(SVC(gamma=0.0001), s.seed, candidates.SVM_PATIENTS),
-    "gradient_boosting": lambda s: Raw(candidates.gradient_boosting(s.seed)),
+    "gradient_boosting": lambda s: Raw(candidates.gradient_boosting(s.seed, "exponential")),
     **{ablation.name: _forest for ablation in candidates.PAPER_ABLATIONS},
 }
 

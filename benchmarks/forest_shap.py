@@ -1,0 +1,48 @@
+"""Our forest SHAP beside shap.TreeExplainer, on one forest of the course study and one core."""
+
+import time
+
+import numpy as np
+import shap
+
+from benchmarks.harness import fresh_home, median_seconds, ranvier, report
+from models.champion import CHUNK_RECORDS
+from models.forest_shap import explain_forest
+from models.sample import Sample, read_records, trainable
+from models.studies.course.candidates import FEATURES
+from models.studies.course.forest import paper_forest
+from warehouse.generations import read
+from warehouse.records.course import RECORDS
+
+SHAP_ROWS = 32
+"""shap takes the rows one at a time, so a few give its rate."""
+
+
+def main(patients: int = 22_748) -> None:
+    with fresh_home():
+        ranvier("simulate", "course", "--cohort", "registry", "--patients", patients)
+        with read() as db:
+            records = trainable(read_records(db, RECORDS, "registry"))
+    sample = Sample.of(records, FEATURES, RECORDS.classes)
+    forest = paper_forest(seed=0).set_params(n_jobs=-1).fit(sample.x, sample.y)
+    forest.set_params(n_jobs=1)
+    nodes = sum(each.tree_.node_count for each in forest.estimators_)
+    report("Forest", f"{forest.n_estimators} trees, {nodes:,} nodes, {len(sample):,} visits")
+
+    x = np.random.default_rng(0).permutation(sample.x)[:CHUNK_RECORDS]
+    ours = explain_forest(forest, x[:SHAP_ROWS]).shap
+    our_rate = len(x) / median_seconds(lambda: explain_forest(forest, x), repeats=1)
+    explainer, started = shap.TreeExplainer(forest), time.perf_counter()
+    theirs = explainer.shap_values(x[:SHAP_ROWS], check_additivity=False)[:, :, 1]
+    their_rate = SHAP_ROWS / (time.perf_counter() - started)
+
+    report("shap.TreeExplainer", f"{their_rate:,.1f} visits a second")
+    report("models.forest_shap", f"{our_rate:,.0f} visits a second")
+    report("Speed-up", f"{our_rate / their_rate:.0f} times", "50 times")
+    report(
+        f"Largest difference in {SHAP_ROWS} visits", f"{np.abs(ours - theirs).max():.1e}", "1e-5"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,215 @@
+import json
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from models.bootstrap import resampled_weights
+from models.champion import NO_FOLDS
+from models.folds import patient_strata
+from models.sample import Sample, read_records, trainable
+from models.storage import load_champion
+from models.studies.course import STUDY, paper
+from models.studies.course.candidates import CANDIDATES, FEATURES
+from models.study import Settings
+from models.training import Request, train
+from tests.support.commands import ranvier, scalar, sql
+from warehouse.generations import read
+
+CLASSES = STUDY.records.classes
+BY_NAME = {candidate.name: candidate for candidate in CANDIDATES}
+
+
+def train_only(cohort, *names, **request):
+    """The real pipeline, without the candidates that a test has no use for."""
+    study = replace(STUDY, candidates=tuple(BY_NAME[name] for name in names))
+    return train(Request(study, cohort, settings=Settings(quick=True), **request))
+
+
+def train_a_forest():
+    ranvier("simulate", "course", "--cohort", "sim", "--patients", 1200)
+    train_only("sim", "random_forest", "edss_alone", "lorscheider")
+
+
+@pytest.fixture
+def trained(prepared):
+    return prepared(train_a_forest)
+
+
+def stored_records(cohort="sim"):
+    with read() as db:
+        return read_records(db, STUDY.records, cohort)
+
+
+@pytest.fixture
+def sample(trained):
+    return Sample.of(trainable(stored_records()), FEATURES, CLASSES)
+
+
+def lowest_plausible_errors(rows, confidence):
+    """Each class's error rate at the lower end of its 95% interval over resampled patients."""
+    lowest = {}
+    for position, name in enumerate(CLASSES):
+        own = rows.filter(label=name)
+        missed = (own["p_values"].list.get(position) <= round(1 - confidence, 9)).to_numpy()
+        weights = np.vstack(list(resampled_weights(own["patient_id"].rank("dense").to_numpy(), 0)))
+        lowest[name] = np.percentile(weights @ missed / weights.sum(axis=1), 2.5)
+    return lowest
+
+
+def test_each_class_errs_no_more_than_the_confidence_allows(trained):
+    cross_validated = sql("FROM store.champion_predictions WHERE split = 'cv'")
+    ranvier("simulate", "course", "--cohort", "new", "--patients", 1200, "--seed", 1)
+    unseen = load_champion(STUDY, 1, "sim").apply(
+        trainable(stored_records("new")), NO_FOLDS, lambda *_: None
+    )
+    for rows in (cross_validated, unseen):
+        for confidence in (0.95, 0.92, 0.80):
+            assert max(lowest_plausible_errors(rows, confidence).values()) <= 1 - confidence
+        # Sets that always held both classes would pass too.
+        is_single = (rows["p_values"].list.min() <= 0.08) & (rows["p_values"].list.max() > 0.08)
+        assert is_single.mean() > 0.75
+
+
+def test_the_probability_is_calibrated_where_the_class_weighted_vote_is_not(trained):
+    rows = sql("FROM store.champion_predictions WHERE split = 'cv'")
+    rate = (rows["label"] == "SPMS").mean()
+    assert rows["probability"].mean() == pytest.approx(rate, abs=0.015)
+    assert rows["output"].mean() > rate + 0.03
+
+
+def test_every_scored_visit_is_explained_by_the_27_features(trained):
+    rows = sql("FROM store.champion_predictions")
+    assert set(rows["record_id"]) == set(stored_records().filter("scored")["record_id"])
+    assert set(rows["features"][0]) == set(FEATURES)
+    gap = rows["base_value"] + rows["shap"].list.sum() - rows["output"]
+    assert gap.abs().max() < 1e-5
+    recent = rows.filter(exclusion="RRMS in the last two years of follow-up")
+    assert set(recent["split"]) == {"scored"}
+    assert f"{recent.height:,} visits lie in the last two" in " ".join(
+        scalar("SELECT notes FROM runs")
+    )
+
+
+def test_the_reloaded_champion_predicts_the_same(trained):
+    records = stored_records().filter("scored").head(100)
+    folds = sql("SELECT patient_id, fold::BIGINT AS fold FROM store.folds")
+    again = load_champion(STUDY, 1, "sim").apply(records, folds, lambda *_: None)
+    stored = sql("FROM store.champion_predictions ORDER BY patient_id, date LIMIT 100")
+    for column in ("probability", "p_values", "shap", "baseline_probabilities"):
+        assert again[column].to_list() == stored[column].to_list()
+
+
+def test_the_watchlist_holds_only_patients_recorded_as_rrms(trained):
+    listed = sql("FROM course_watchlist('sim', 0.92) JOIN patients USING (patient_id)")
+    assert set(listed["course"]) == {"RRMS"}
+    chance = sql("FROM course_watchlist_chance('sim', 0.92)")
+    assert chance["listed"].sum() == listed.height
+
+
+def write_small_clinic(folder, patients=250):
+    rng, people, visits = np.random.default_rng(0), [], []
+    for patient in range(patients):
+        is_spms = patient % 4 == 0
+        born = 1975 - 12 * is_spms + rng.integers(-12, 13)
+        people.append({"patient_id": patient, "sex": "FM"[patient % 3 == 0], "birth_date": born})
+        level = rng.normal(5.5 if is_spms else 2.2, 1.2)
+        visits += [
+            {
+                "patient_id": patient,
+                "date": date(2018, 1, 1) + timedelta(200 * visit),
+                "edss": np.clip(round(2 * rng.normal(level, 0.4)) / 2, 1, 9),
+                "course": CLASSES[is_spms],
+            }
+            for visit in range(rng.integers(1, 7))
+        ]
+    pl.DataFrame(people).write_csv(folder / "patients.csv")
+    pl.DataFrame(visits).write_csv(folder / "visits.csv")
+    ranvier("load", folder / "patients.csv", folder / "visits.csv", "--cohort", "clinic")
+    return len(visits)
+
+
+def test_a_small_clinic_with_short_follow_up_trains_and_is_told_so(tmp_path):
+    visits = write_small_clinic(tmp_path)
+    printed = ranvier("train", "course", "--cohort", "clinic", "--quick")
+    assert "Follow-up is short" in printed
+    auc = sql(
+        "FROM leaderboard WHERE metric = 'roc_auc' AND model IN ('random_forest', 'edss_alone')"
+    )
+    assert auc["records"].to_list() == [visits, visits]
+    assert auc["value"].min() > 0.9
+    transitions = sql("FROM course_transitions('clinic', 0.92)")
+    assert set(transitions["recorded_as"]) == {"RRMS throughout", "SPMS throughout"}
+
+
+@pytest.mark.parametrize("name", ["logistic_regression", "gradient_boosting"])
+def test_other_candidates_can_be_champion(tmp_path, name):
+    write_small_clinic(tmp_path, patients=60)
+    run = train_only("clinic", name, "edss_alone", model=name)
+    again = load_champion(STUDY, run, "clinic").apply(
+        stored_records("clinic"),
+        sql("SELECT patient_id, fold::BIGINT AS fold FROM store.folds"),
+        lambda *_: None,
+    )
+    stored = sql("SELECT probability FROM store.champion_predictions ORDER BY patient_id, date")
+    assert again["probability"].to_list() == stored["probability"].to_list()
+
+
+@pytest.mark.parametrize("name", [c.name for c in CANDIDATES if not c.in_quick])
+def test_each_slow_candidate_tells_the_classes_apart_in_unseen_patients(trained, name):
+    candidate = BY_NAME[name]
+    assert candidate.unavailable is None
+    sample = Sample.of(trainable(stored_records()), candidate.features, CLASSES)
+    model = candidate.build(Settings(quick=True)).fit(sample.rows(sample.patients < 120))
+    unseen = sample.rows(sample.patients >= 600)
+    probability = model.predict(unseen).probability
+    assert probability[unseen.y == 1].mean() > probability[unseen.y == 0].mean() + 0.3
+
+
+def test_the_lstm_reads_earlier_visits_and_never_later_ones(sample):
+    model = BY_NAME["lstm"].build(Settings()).fit(sample.rows(sample.patients < 30))
+    some = sample.rows(sample.patients >= 700)
+    longest = np.flatnonzero(some.patients == np.bincount(some.patients).argmax())
+    whole = model.predict(some).probability[longest]
+    assert model.predict(some.rows(longest[:3])).probability == pytest.approx(whole[:3], abs=1e-5)
+    assert model.predict(some.rows(longest[2:3])).probability != pytest.approx(whole[2], abs=1e-5)
+
+
+def test_the_papers_split_keeps_patients_whole_and_each_kind_in_proportion(sample):
+    strata, position = patient_strata(sample)
+    parts = [np.unique(position[rows]) for rows in paper.split(sample, seed=0)]
+    assert sum(map(len, parts)) == len(strata)
+    for part, share in zip(parts, (0.775, 0.15, 0.075), strict=True):
+        expected = share * np.bincount(strata)
+        assert np.bincount(strata[part]) == pytest.approx(expected, abs=2)
+
+
+def test_the_randomisation_test_is_exact():
+    scores = np.linspace(0.8, 0.9, 10)
+    mixed = scores + np.tile([0.125, -0.125], 5)
+    tests = paper.randomisation_tests({"a": scores, "worse": scores - 0.01, "mixed": mixed})
+    assert tests.filter(model="a")["p_value"].to_list() == [2 / 2**10, 1]
+
+
+def test_the_paper_protocol_stores_inductive_sets_and_leaves_no_champion(tmp_path):
+    write_small_clinic(tmp_path)
+    printed = ranvier("train", "course", "--cohort", "clinic", "--protocol", "paper", "--quick")
+    assert "Follow-up is short" in printed
+    assert "paired randomisation test" in printed
+    assert scalar("SELECT count(*) FROM champions") == 0
+    assert scalar("SELECT count(DISTINCT fold) FROM predictions WHERE split = 'cv'") == 10
+    assert (
+        scalar(
+            "SELECT max(n) FROM (SELECT count(DISTINCT split) n FROM predictions GROUP BY "
+            "patient_id)"
+        )
+        == 1
+    )
+    correct = scalar(
+        """SELECT avg((conformal_set(p_values, ['RRMS', 'SPMS'], 0.92) = label)::INT)
+           FROM store.predictions WHERE split = 'test' AND model = 'random_forest'"""
+    )
+    first = scalar("SELECT row FROM analyses WHERE name = 'conformal_sets' AND position = 0")
+    assert json.loads(first)["share"] == pytest.approx(correct)
