@@ -1,0 +1,120 @@
+from datetime import date
+
+import polars as pl
+import pytest
+from scipy.stats import chi2
+
+from tests.support.commands import sql
+from tests.support.registry import derived, load_texts, on, relapses, visits
+
+
+def test_the_relapse_rate_counts_only_follow_up_where_relapses_are_recorded():
+    rates = derived(
+        "SELECT site, relapses, person_years, rate FROM relapse_rates ORDER BY site",
+        patients=pl.DataFrame({"patient_id": ["a", "b", "c"], "site": ["North", "North", "South"]}),
+        visits=pl.concat(visits({0: 1, 1461: 1}, patient) for patient in "abc"),
+        relapses=relapses(0, 10, 1461, 1462),
+    )
+    assert rates.rows() == [("All sites", 2, 8, 0.25), ("North", 2, 8, 0.25)]
+
+
+@pytest.mark.parametrize("count", [0, 3, 20, 5000])
+def test_the_poisson_interval_is_close_to_the_exact_one(count):
+    exact = (chi2.ppf(0.025, 2 * count) / 2 if count else 0, chi2.ppf(0.975, 2 * count + 2) / 2)
+    ours = derived(f"SELECT poisson_low({count}), poisson_high({count})").row(0)
+    assert ours == pytest.approx(exact, abs=0.025)
+
+
+def test_a_patients_years_add_up_to_their_follow_up():
+    totals = derived(
+        """SELECT sum(y.person_years) - any_value(f.person_years), sum(y.relapses), sum(y.visits)
+           FROM patient_years y JOIN follow_up f USING (patient_id)""",
+        visits=visits({40: 1, 364: 1, 365: 1, 2000: 1}),
+        relapses=relapses(20, 365, 1000, 2100),
+    )
+    assert totals.row(0) == pytest.approx((0, 2, 4))
+
+
+def test_neda_needs_a_quiet_scan_a_stable_score_and_no_relapse(tmp_path):
+    scores = {2010: 1, 2011: 1, 2012: 1, 2013: 3, 2014: 3, 2015: 3, 2016: "", 2017: 3, 2018: 4.5}
+    load_texts(
+        tmp_path,
+        visits="patient_id,date,edss\n" + "\n".join(f"a,{y}-06-01,{s}" for y, s in scores.items()),
+        relapses="patient_id,date\na,2011-01-10\na,2014-01-10",
+        mri="""patient_id,date,new_t2_lesions,gd_brain
+            a,2010-07-01,0,
+            a,2011-07-01,0,0
+            a,2012-07-01,,2
+            a,2013-07-01,0,0
+            a,2015-07-01,,0
+            a,2016-07-01,0,0
+            a,2017-07-01,0,0
+            a,2018-05-01,0,0""",
+    )
+    assert dict(sql("SELECT year, neda FROM patient_years").rows()) == {
+        2010: True,
+        2011: False,  # A relapse.
+        2012: False,  # An enhancing lesion.
+        2013: False,  # Confirmed worsening.
+        2014: None,  # No scan.
+        2015: None,  # New lesions were not counted.
+        2016: None,  # No score.
+        2017: True,
+        2018: None,  # Awaiting confirmation.
+    }
+
+
+def test_bands_count_each_patient_once_a_year_and_need_ten_patients():
+    ids = [f"p{number}" for number in range(10)]
+    seen_often = visits({day: 9.0 for day in range(20, 500, 20)}, "p9")
+    bands = derived(
+        "FROM edss_bands",
+        patients=pl.DataFrame({"patient_id": ids, "onset_date": on(0)}),
+        visits=pl.concat([*(visits({10: n}, id_) for n, id_ in enumerate(ids)), seen_often]),
+    )
+    assert bands.drop("cohort").rows() == [(0, 10, 0, 2, 4, 7, 8)]
+
+
+def test_milestones_leave_out_those_already_there_and_undated_conversions():
+    found = derived(
+        "SELECT patient_id, milestone, end_date, reached FROM milestones",
+        patients=pl.DataFrame(
+            {
+                "patient_id": ["a", "b", "c"],
+                "course": ["SPMS", "SPMS", "RRMS"],
+                "spms_date": [on(400), None, None],
+            }
+        ),
+        visits=pl.concat([visits([2, 4, 3, 4, 6]), visits([6, 6, 7], "b"), visits([4, 4, 4], "c")]),
+    )
+    assert set(found.rows()) == {
+        ("a", "EDSS 4", on(540), True),
+        ("a", "EDSS 6", on(540), False),
+        ("a", "SPMS", on(400), True),
+        ("c", "EDSS 6", on(180), False),
+        ("c", "SPMS", on(360), False),
+    }
+
+
+def test_current_treatment_is_unknown_at_a_silent_site_and_after_leaving(tmp_path):
+    load_texts(
+        tmp_path,
+        patients="""patient_id,site,exit_date
+            on,North,
+            off,North,
+            left,North,2015-01-01
+            silent,South,""",
+        visits="patient_id,date,edss\non,2020-01-01,2\non,2021-01-01,",
+        treatments="""patient_id,drug,start_date,end_date
+            on,Rebif,2010-01-01,
+            on,Gilenya,2018-01-01,
+            off,Rebif,2010-01-01,2019-01-01
+            left,Rebif,2010-01-01,""",
+    )
+    status = sql("SELECT patient_id, treatment, edss, edss_date FROM patient_status")
+    assert set(status.rows()) == {
+        ("on", "fingolimod", 2, date(2020, 1, 1)),
+        ("off", "none", None, None),
+        ("left", None, None, None),
+        ("silent", None, None, None),
+    }
