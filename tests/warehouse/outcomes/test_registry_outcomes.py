@@ -66,7 +66,7 @@ def test_neda_needs_a_quiet_scan_a_stable_score_and_no_relapse(tmp_path):
 
 def test_bands_count_each_patient_once_a_year_and_need_ten_patients():
     ids = [f"p{number}" for number in range(10)]
-    seen_often = visits({day: 9.0 for day in range(20, 500, 20)}, "p9")
+    seen_often = visits(dict.fromkeys(range(20, 500, 20), 9.0), "p9")
     bands = derived(
         "FROM edss_bands",
         patients=pl.DataFrame({"patient_id": ids, "onset_date": on(0)}),

@@ -1,0 +1,21 @@
+"""Views of the `course` study."""
+
+from pathlib import Path
+
+from dashboard.studies.course import cohort, patients
+from dashboard.studies.course.calculator import show_calculator
+from dashboard.studies.course.panel import show_panel
+from dashboard.studies.course.transitions import show_transitions
+from dashboard.views import PageEntry, Section, Views
+
+WATCHLIST = Path(__file__).with_name("watchlist.py")
+
+VIEWS = Views(
+    pages=(PageEntry(Section.CLINIC, WATCHLIST, "Watchlist", "visibility"),),
+    cohort_tabs=cohort.TABS,
+    leaderboard_tabs={"Transitions": show_transitions},
+    patient_columns=patients.COLUMNS,
+    patient_filters=patients.show_filters,
+    patient_panel=show_panel,
+    calculator=show_calculator,
+)
