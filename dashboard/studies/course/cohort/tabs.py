@@ -139,7 +139,9 @@ def show_treatments(scope: Scope, filters: Filters) -> None:
             pl.col("median_years").round(1).alias("Median years before"),
         )
         table(shown, "treatment_switches", scope, height=280)
-    st.caption(f"Each patient's treatment at midyear; the chart pools the sites. {ONLY_ENOUGH} {WHOSE}")
+    st.caption(
+        f"Each patient's treatment at midyear; the chart pools the sites. {ONLY_ENOUGH} {WHOSE}"
+    )
 
 
 def show_neda(scope: Scope, filters: Filters) -> None:

@@ -1,0 +1,215 @@
+import json
+import re
+
+import pytest
+from bs4 import BeautifulSoup
+
+from dashboard.studies.course.cohort import TABS
+from tests.support.commands import public_data, ranvier, scalar, sql
+from tests.support.pages import open_page, rerun, text_of
+from tests.support.registry import ODD_ROWS, load_texts
+from warehouse.generations import current_generation
+
+SIM = {"cohort": "sim", "study": "course"}
+
+
+def train_on_a_small_registry():
+    ranvier("simulate", "course", "--cohort", "sim", "--patients", 200)
+    ranvier("train", "course", "--cohort", "sim", "--quick")
+
+
+@pytest.fixture
+def registry(prepared):
+    return prepared(train_on_a_small_registry)
+
+
+def summary_of(app):
+    [cells] = [html.proto.body for html in app.get("html") if "EDSS" in html.proto.body]
+    return BeautifulSoup(cells, "html.parser").get_text(" | ", strip=True)
+
+
+def traces_of(app):
+    return json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+
+
+def tooltips_of(app):
+    return [text for trace in traces_of(app) for text in trace.get("hovertext", [])]
+
+
+def listed_patients(app):
+    return [link.rpartition("=")[2] for link in app.dataframe[0].value["Patient"]]
+
+
+def test_the_timeline_draws_every_stored_event_and_follows_the_slider(registry):
+    patient = scalar(
+        """SELECT patient_id FROM follow_up f SEMI JOIN assessments USING (patient_id)
+           SEMI JOIN lorscheider_spms USING (patient_id) SEMI JOIN mri USING (patient_id)
+           SEMI JOIN treatments USING (patient_id)
+           ORDER BY relapses DESC, patient_id LIMIT 1"""
+    )
+
+    def count(source):
+        return scalar(f"SELECT count(*) FROM {source} patient_id = '{patient}'")
+
+    app = open_page("patient", patient=patient, **SIM)
+    for pattern, source in {
+        "<b>EDSS": "visits WHERE",
+        "<br>Relapse(,|$)": "relapses WHERE",
+        "<b>MRI": "mri WHERE",
+        "Roving baseline": "worsening_events WHERE baseline = 'roving' AND",
+        "<b>(SDMT|EQ-5D|MSIS)": "assessments WHERE",
+        "<br>(First-line|Second-line|Relapse treatment|Stem cell|Other)": "treatments WHERE",
+        "<b>Lorscheider": "lorscheider_spms WHERE",
+        "p-value of SPMS": "course_calls('sim', 0.92) WHERE",
+    }.items():
+        assert sum(bool(re.search(pattern, text)) for text in tooltips_of(app)) == count(source) > 0
+    assert "Cohort median" in [trace.get("name") for trace in traces_of(app)]
+
+    for percent in (60, 99):
+        rerun(app.slider(key="confidence").set_value(percent).run())
+        drawn = sum("Predicted: RRMS or SPMS" in text for text in tooltips_of(app))
+        assert drawn == count(f"course_calls('sim', {percent / 100}) WHERE call = 'both' AND")
+
+
+def test_the_visit_in_the_url_is_compared_with_the_one_before(registry):
+    patient, day, before, was, now = sql(
+        """SELECT patient_id, date, lag(date) OVER p, lag(edss) OVER p AS was, edss
+           FROM course_records WHERE scored WINDOW p AS (PARTITION BY patient_id ORDER BY date)
+           QUALIFY date < max(date) OVER (PARTITION BY patient_id)
+           ORDER BY edss - was DESC NULLS LAST, patient_id LIMIT 1"""
+    ).row(0)
+    app = open_page("patient", patient=patient, record=str(day), **SIM)
+
+    assert f"Since {before.day} {before:%b %Y}" in text_of(app)
+    assert len(app.get("vega_lite_chart")) == 1
+    edss = app.dataframe[0].value.set_index("Finding").loc["EDSS"]
+    assert (edss["Before"], edss["Now"]) == (f"{was:g}", f"{now:g}")
+    assert edss["Effect"] > 0
+
+
+def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
+    load_texts(tmp_path, **ODD_ROWS)
+    pages = {
+        patient: open_page("patient", cohort="c", patient=patient)
+        for patient in sql("FROM patients")["patient_id"]
+    }
+
+    assert pages["before birth"].selectbox(key="record").options == ["2016-01-01", "2015-01-01"]
+    assert "Visit before birth" in text_of(pages["only before birth"])
+    odd = pages["odd scores"]
+    assert "EDSS | 2.5 | 2017 |" in summary_of(odd)
+    for problem in ("Not on the scale", "disagree", "ends before it starts"):
+        assert problem in text_of(odd)
+    assert "<i>" not in "".join(tooltips_of(odd)) and "<i>snake oil</i>" in summary_of(odd)
+    assert "T2 lesions: &gt;20" in "".join(tooltips_of(odd))
+    assert "SPMS | without a date" in summary_of(pages["undated"])
+    assert "Unknown | too few scores" in summary_of(pages["one visit"])
+    assert "ranvier train course" in text_of(pages["one visit"])
+    assert "Primary progressive" in text_of(pages["primary"])
+    assert "no visits" in text_of(pages["no visit"])
+
+    assert len(open_page("patients", cohort="c").dataframe[0].value) == 7
+    assert "ranvier train course" in text_of(open_page("watchlist", cohort="c"))
+    for tab in TABS:
+        open_page("cohort", cohort="c", tab=tab, by_site="true")
+
+
+def test_without_relapses_pages_say_unknown_rather_than_none():
+    ranvier("load", public_data("worsening/registry/visits.csv"), "--cohort", "sample")
+
+    patient = open_page("patient", cohort="sample", patient="ipt 04")
+    assert "Last relapse | Unknown" in summary_of(patient)
+    assert "PIRA" not in summary_of(patient) + "".join(tooltips_of(patient))
+    assert "no relapse rate" in text_of(open_page("cohort", tab="Relapses"))
+    assert "NEDA-3 is unknown" in text_of(open_page("cohort", tab="NEDA-3"))
+    [types] = open_page("cohort", tab="Worsening").dataframe[0].value.to_dict("records")
+    assert types["PIRA"] == 0 < types["Undefined"]
+
+
+def test_the_patients_page_filters_on_the_registrys_own_columns(registry):
+    app = open_page("patients", **SIM)
+    app.multiselect(key="treatment").set_value(["second-line", "interferon beta"])
+    app.multiselect(key="recent").set_value(["Relapse", "Confirmed worsening"])
+    app.multiselect(key="course").set_value(["RRMS"])
+    app.slider(key="edss").set_range(1.0, 6.0)
+    expected = sql(
+        """FROM patient_status WHERE course = 'RRMS' AND edss BETWEEN 1 AND 6
+           AND (treatment_class = 'second-line' OR treatment = 'interferon beta')
+           AND greatest(last_relapse, last_worsening) > as_of - INTERVAL 2 YEAR"""
+    )
+    assert sorted(listed_patients(rerun(app))) == sorted(expected["patient_id"]) != []
+
+
+def test_the_cohort_tabs_agree_with_the_tables_site_by_site(registry):
+    def by_site(tab, column, **query):
+        shown = open_page("cohort", tab=tab, by_site="true", **SIM, **query).dataframe[0].value
+        return dict(zip(shown["Site"], shown[column], strict=True))
+
+    def counted(source):
+        joined = f"{source} JOIN patients USING (patient_id)"
+        return dict(sql(f"SELECT site, count(*) FROM {joined} GROUP BY site").rows())
+
+    rates = sql("SELECT site, relapses FROM relapse_rates WHERE site <> 'All sites'")
+    assert by_site("Relapses", "Relapses") == dict(rates.rows())
+    assert by_site("Follow-up", "Visits") == counted("(SELECT patient_id FROM visits)")
+    assert by_site("NEDA-3", "Years known") == counted("(FROM patient_years WHERE neda NOTNULL)")
+    assert by_site("Worsening", "PIRA") == counted(
+        "(FROM worsening_events WHERE type = 'PIRA' AND baseline = 'roving')"
+    )
+    assert by_site("Milestones", "Reached it") == counted(
+        "(FROM milestones WHERE reached AND milestone = 'EDSS 4')"
+    )
+    assert by_site("Treatments", "None") == counted(
+        "(FROM patient_years WHERE year = 2022 AND treatment_class = 'none')"
+    )
+
+
+def test_the_watchlist_is_in_order_of_urgency_with_reasons(registry):
+    app = open_page("watchlist", cohort="sim", confidence="85")
+    expected = sql("FROM course_watchlist('sim', 0.85)")["patient_id"].to_list()
+    assert listed_patients(app) == expected != []
+    assert all(app.dataframe[0].value["What raises the estimate"])
+    assert "chance alone would list" in text_of(app)
+
+
+def test_the_transitions_tab_counts_the_transitions_that_were_called(registry):
+    called, recorded = sql(
+        """SELECT count(predicted_date), count(*) FROM course_transitions('sim', 0.92)
+           WHERE recorded_as = 'transition'"""
+    ).row(0)
+    app = open_page("leaderboard", tab="Transitions", **SIM)
+    assert f"{called} of {recorded} recorded transitions" in text_of(app)
+
+
+def test_the_calculator_draws_a_typed_history_and_stores_nothing(registry):
+    before = current_generation(), set(registry.rglob("*.csv"))
+    app = open_page("calculator", course_input="Example", **SIM)
+
+    assert sum("p-value of SPMS" in text for text in tooltips_of(app)) == 7
+    assert "EDSS | 6.0 | 12 Mar 2020" in summary_of(app)
+    rerun(app.selectbox(key="course_visit").set_value("2014-03-12").run())
+    assert "2014" not in str(app.query_params)
+    assert (current_generation(), set(registry.rglob("*.csv"))) == before
+
+
+def upload(app, **files):
+    uploads = [(f"{name}.csv", text.encode(), "text/csv") for name, text in files.items()]
+    return rerun(app.file_uploader[0].set_value(uploads).run())
+
+
+def test_the_calculator_reads_uploads_as_a_load_would(registry):
+    app = open_page("calculator", course_input="Upload", **SIM)
+    visits = "ID;Visit date;EDSS\na;25.01.2015;2,0\na;25.01.2016;3,2\na;25.01.2017;4,5"
+
+    upload(app, visits=visits)
+    assert "Not on the scale" in text_of(app)
+    assert "inputs that the model needs are unknown" in text_of(app)
+    assert "Last relapse | Unknown" in summary_of(app) and "Call" not in summary_of(app)
+
+    upload(app, visits=visits, patients="id,sex,dob,onset\na,F,1970,2016")
+    rerun(app.checkbox(key="course_no_relapses").check().run())
+    assert "Visit before onset" in text_of(app)
+    assert "Last relapse | None recorded" in summary_of(app) and "Call at 92%" in summary_of(app)
+
+    assert "hold 2 patients" in text_of(upload(app, visits=f"{visits}\nb;25.01.2015;1"))
+    assert "no visits" in text_of(upload(app, relapses="id,date\na,2015"))
