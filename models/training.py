@@ -16,6 +16,7 @@ from models.bootstrap import summarise
 from models.champion import NO_FOLDS, as_lists, prediction_rows
 from models.default_protocol import choose_entrants, evaluate
 from models.results import Results, Snapshot, analysis_rows, store_run
+from models.robustness import robustness_tables
 from models.sample import Sample, read_records, recorded_features, trainable
 from models.storage import serialise
 from models.study import Evaluation, HeldOut, Progress, Settings, Study, silently
@@ -138,11 +139,13 @@ def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Pro
     analyses = {
         name: rows for analyse in study.analyses for name, rows in analyse(evaluation).items()
     }
+    importance = _importance(explained[0], evaluation.champion.features)
     tables = {
         "folds": folds,
-        "importance": _importance(explained[0], evaluation.champion.features),
+        "importance": importance,
         "training_ranges": _training_ranges(evaluation),
         "analyses": analysis_rows(analyses),
+        **robustness_tables(study, evaluation, importance),
     }
     notes = [*entrants.notes, *_unrecorded_note(study, sample.features, len(snapshots))]
     champion = evaluation.champion
