@@ -1,0 +1,87 @@
+"""A stored tree in words, and as a Graphviz drawing that reads from left to right."""
+
+import html
+import textwrap
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from dashboard.charts.palette import GREY, INK, PALE, class_colours
+from dashboard.wording import percent, sentence
+from warehouse.record_set import RecordSet
+
+Node = dict[str, Any]
+"""`records`, `shares` and `call`; a split also has `weights`, `threshold`, `yes` and `no`."""
+
+LINE_LETTERS = 26
+BAR_POINTS = 150
+QUESTION_FILL, PATH_FILL = "#F2F5F7", "#FFF3D1"
+
+
+def path_of(nodes: list[Node], values: Mapping[str, float]) -> list[int]:
+    """The nodes that a record passes through, from the root to its leaf."""
+    path = [0]
+    while "weights" in (node := nodes[path[-1]]):
+        path.append(node["yes" if weighted_sum(node, values) <= node["threshold"] else "no"])
+    return path
+
+
+def weighted_sum(node: Node, values: Mapping[str, float]) -> float:
+    return sum(weight * values[name] for name, weight in node["weights"].items())
+
+
+def terms(node: Node, records: RecordSet) -> list[str]:
+    """What a split adds up, largest first. An ordinary split has one term: its feature's label."""
+    if list(node["weights"].values()) == [1]:
+        return [records.feature(name).label for name in node["weights"]]
+    ordered = sorted(node["weights"].items(), key=lambda term: -abs(term[1]))
+    return [
+        f"{'−' if weight < 0 else '+'} {abs(weight):.2f} × {records.feature(name).label}"
+        for name, weight in ordered
+    ]
+
+
+def drawing(nodes: list[Node], records: RecordSet, path: Collection[int] = ()) -> str:
+    lines = [
+        'digraph { rankdir=LR; nodesep=0.08; ranksep=0.2; bgcolor="transparent"; ordering=out',
+        f'node [shape=box, style="filled,rounded", fontname=Arial, fontsize=10, fontcolor="{INK}"]',
+        f'edge [fontname=Arial, fontsize=10, fontcolor="{INK}", arrowsize=0.6]',
+    ]
+    for number, node in enumerate(nodes):
+        is_split = "weights" in node
+        label = _question(node, records) if is_split else _leaf(node, records)
+        fill = PATH_FILL if number in path else QUESTION_FILL if is_split else "white"
+        lines.append(
+            f'{number} [label=<{label}>, fillcolor="{fill}", height=0.3, margin="0.08,0.03", '
+            f"{_stroke(number in path, PALE)}]"
+        )
+        for answer in ("yes", "no") * is_split:
+            stroke = _stroke(node[answer] in path, GREY)
+            lines.append(f'{number} -> {node[answer]} [label="{answer}", {stroke}]')
+    return "\n".join([*lines, "}"])
+
+
+def _stroke(is_on_path: bool, otherwise: str) -> str:
+    return f'color="{INK}", penwidth=2.5' if is_on_path else f'color="{otherwise}", penwidth=1'
+
+
+def _question(node: Node, records: RecordSet) -> str:
+    summed = terms(node, records)
+    lines = [line for term in summed for line in textwrap.wrap(term, LINE_LETTERS)]
+    end = "<br/>" if len(summed) == 1 else '<br align="left"/>'
+    asked = "".join(html.escape(line) + end for line in lines)
+    return f"{asked}<b>at most {node['threshold']:.4g}?</b>"
+
+
+def _leaf(node: Node, records: RecordSet) -> str:
+    colours, call = class_colours(records.classes), records.classes[node["call"]]
+    bar = "".join(
+        f'<td bgcolor="{colours[name]}" width="{width}" height="6" fixedsize="true"></td>'
+        for name, share in zip(records.classes, node["shares"], strict=True)
+        if (width := round(share * BAR_POINTS))
+    )
+    table = '<table border="0" cellspacing="0" cellpadding="0">'
+    text = f"<b>{sentence(call)}</b>: {html.escape(percent(node['shares'][node['call']]))}"
+    return (
+        f'{table}<tr><td align="left" height="14">{text} of {node["records"]:,}</td></tr>'
+        f"<tr><td>{table}<tr>{bar}</tr></table></td></tr></table>"
+    )
