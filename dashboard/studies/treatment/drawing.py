@@ -13,7 +13,8 @@ Node = dict[str, Any]
 """`records`, `shares` and `call`; a split also has `weights`, `threshold`, `yes` and `no`."""
 
 LINE_LETTERS = 26
-BAR_POINTS = 150
+BAR_POINTS = 130
+LEFT_BREAK = '<br align="left"/>'
 QUESTION_FILL, PATH_FILL = "#F2F5F7", "#FFF3D1"
 
 
@@ -44,7 +45,7 @@ def drawing(nodes: list[Node], records: RecordSet, path: Collection[int] = ()) -
     lines = [
         'digraph { rankdir=LR; nodesep=0.08; ranksep=0.2; bgcolor="transparent"; ordering=out',
         f'node [shape=box, style="filled,rounded", fontname=Arial, fontsize=10, fontcolor="{INK}"]',
-        f'edge [fontname=Arial, fontsize=10, fontcolor="{INK}", arrowsize=0.6]',
+        f'edge [fontname=Arial, fontsize=10, fontcolor="{INK}", arrowsize=0.6, headport=w]',
     ]
     for number, node in enumerate(nodes):
         is_split = "weights" in node
@@ -65,11 +66,9 @@ def _stroke(is_on_path: bool, otherwise: str) -> str:
 
 
 def _question(node: Node, records: RecordSet) -> str:
-    summed = terms(node, records)
-    lines = [line for term in summed for line in textwrap.wrap(term, LINE_LETTERS)]
-    end = "<br/>" if len(summed) == 1 else '<br align="left"/>'
-    asked = "".join(html.escape(line) + end for line in lines)
-    return f"{asked}<b>at most {node['threshold']:.4g}?</b>"
+    lines = [line for term in terms(node, records) for line in textwrap.wrap(term, LINE_LETTERS)]
+    asked = "".join(html.escape(line) + LEFT_BREAK for line in lines)
+    return f"{asked}<b>at most {node['threshold']:.4g}?</b>{LEFT_BREAK}"
 
 
 def _leaf(node: Node, records: RecordSet) -> str:
@@ -80,8 +79,9 @@ def _leaf(node: Node, records: RecordSet) -> str:
         if (width := round(share * BAR_POINTS))
     )
     table = '<table border="0" cellspacing="0" cellpadding="0">'
-    text = f"<b>{sentence(call)}</b>: {html.escape(percent(node['shares'][node['call']]))}"
+    share = f"{html.escape(percent(node['shares'][node['call']]))} of {node['records']:,}"
     return (
-        f'{table}<tr><td align="left" height="14">{text} of {node["records"]:,}</td></tr>'
-        f"<tr><td>{table}<tr>{bar}</tr></table></td></tr></table>"
+        f'{table}<tr><td align="left" height="14"><b>{sentence(call)}</b></td>'
+        f'<td align="right">{share}</td></tr>'
+        f'<tr><td colspan="2">{table}<tr>{bar}</tr></table></td></tr></table>'
     )
