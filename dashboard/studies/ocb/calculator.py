@@ -26,7 +26,7 @@ ASKED_FIRST = (*csf.PROTEINS, AGE, *map(csf.TABLE.column, ALSO_IN_ENSEMBLE))
 def show_calculator() -> None:
     from models.calculator import derive_records
 
-    form, result = st.columns([2, 3], gap="large")
+    form, result = st.columns([4, 5], gap="medium")
     with form.container(gap="xsmall"):
         entered = {column.name: _ask(column) for column in ASKED_FIRST}
         with st.expander("Values that only the screening models use"):
@@ -50,7 +50,7 @@ def show_calculator() -> None:
 def _ask(column: Column) -> float | None:
     """The value in the column's own unit."""
     kind = cast(Number, column.kind)
-    label, number, unit = st.columns([4, 4, 4], gap="xsmall", vertical_alignment="center")
+    label, number, unit = st.columns([4, 6, 4], gap="xsmall", vertical_alignment="center")
     label.markdown(column.label)
     value = number.number_input(
         column.label,

@@ -69,7 +69,7 @@ def sample_diagram(record: dict[str, Any]) -> Any:
         diagram += limit.mark_text(align="left", dx=4, color=GREY).encode(
             y=alt.value(8), text=alt.value("Barrier limit for this age")
         )
-    return diagram.properties(height=300)
+    return diagram.properties(height=350)
 
 
 def _on_reiber_lines(samples: pl.DataFrame, points: alt.Chart) -> Any:

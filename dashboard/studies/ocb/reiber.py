@@ -13,6 +13,7 @@ from dashboard.studies.ocb.charts import NO_RESULT, cohort_diagram, sample_diagr
 from dashboard.wording import counted, percent
 from warehouse.records.ocb import RECORDS, THOUSANDTHS
 from warehouse.reiber import IGG_INDEX_CUTOFF
+from warehouse.tables.csf import PROTEINS
 
 DRAWN_SAMPLES = 3000
 NEEDS = "The Reiber diagram needs IgG and albumin in both CSF and serum."
@@ -82,6 +83,8 @@ def show_stored_sample(scope: Scope, prediction: dict[str, Any]) -> None:
     with side:
         with st.container(horizontal=True):
             show_indices(record)
+        proteins = (RECORDS.feature(column.name) for column in PROTEINS)
+        st.markdown(" · ".join(f"{p.label} {p.show(record[p.name])}" for p in proteins))
         show_reading(record)
 
 

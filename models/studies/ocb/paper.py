@@ -120,7 +120,7 @@ PAPER = Paper(
         ("ensemble", "external", "sensitivity"): 24 / 25,
         **{(model, "cv", "roc_auc"): auc for model, auc in CV_AUC.items()},
     },
-    flaws="The paper's data are private, so its figures cannot be checked. It splits samples "
-    "rather than patients, reports one test set, and calls 49 later samples from the same "
-    "laboratory external.",
+    flaws="The paper's data are private, so its figures cannot be checked. It reports one test "
+    "set, does not say that a patient's samples stay on one side of it, and takes 49 later "
+    "samples from the same laboratory as its external set.",
 )

@@ -105,3 +105,10 @@ def test_the_leaderboard_shows_both_tests_and_three_thresholds(lab, run):
     assert list(tests["Test"]) == ["DeLong", "Paired bootstrap"]
     _, thresholds = open_page("leaderboard", run=run, tab="Ensemble").dataframe
     assert list(thresholds.value["Rule"]) == ["Best F1", "Best Youden index", "Conventional"]
+
+
+def test_another_champion_trains_and_shows_in_a_cohort_without_serum_igg(tmp_path):
+    ranvier("load", written(simulated_samples(60).drop("serum_igg"), tmp_path), "--cohort", "lab")
+    ranvier("train", "ocb", "--cohort", "lab", "--quick", "--model", "xgboost")
+    assert "not an ensemble" in text_of(open_page("leaderboard", tab="Ensemble"))
+    assert "Too few held-out samples" in text_of(open_page("leaderboard", tab="IgG index"))
