@@ -152,7 +152,7 @@ def _points(ranked: list[str]) -> Iterator[tuple[str, list[str], float]]:
             yield from ((curve, features, noise_sd) for noise_sd in NOISE_SDS)
     for count in [*(count for count in FEATURE_COUNTS if count < len(ranked)), len(ranked)]:
         yield "most_important", ranked[:count], FIXED_NOISE_SD
-        yield "least_important", ranked[::-1][:count], FIXED_NOISE_SD
+        yield "least_important", ranked[count:], FIXED_NOISE_SD
     yield from (("alone", [name], FIXED_NOISE_SD) for name in ranked[:FEATURES_TRIED_ALONE])
 
 

@@ -61,7 +61,7 @@ def advice(run: Run) -> str:
     named = inputs.filter(share > NAMED_FROM_SHARE_OF_WORST * share.max()).head(NAMED_INPUTS)
     if named.is_empty():
         return "No input stands out: an error in any one of those tried changed no prediction."
-    listed = "; ".join(
+    listed = ", ".join(
         f"**{row['label']}** (errors change {percent(row['changed_share'])} of predictions)"
         if position == 0
         else f"**{row['label']}** ({percent(row['changed_share'])})"
@@ -77,7 +77,7 @@ def sample_note(run: Run) -> str:
         patients = f"A subsample of {patients}, out of {lead['patients']:,},"
     return (
         f"{patients} in {escaped(point['cohort'])}, with {counted(point['draws'], 'draw')} of "
-        "noise. Yes/no inputs are flipped, and unknown values stay unknown."
+        "noise. Any yes/no inputs are flipped, and unknown values stay unknown."
     )
 
 
@@ -111,7 +111,7 @@ def show_noise(run: Run) -> None:
     top = [
         run.scope.records.feature(name).label for name in points.filter(curve="top")["features"][0]
     ]
-    st.caption(f"The steeper a line, the more those inputs matter. Top three: {'; '.join(top)}.")
+    st.caption(f"The steeper a line, the more those inputs matter. Top three: {', '.join(top)}.")
     show_curves(run, points, NOISE)
 
 

@@ -25,7 +25,7 @@ def noise_curves(
         x=alt.X(
             "x:Q",
             title=titles[0],
-            axis=alt.Axis(values=ticks, format="~g"),
+            axis=alt.Axis(values=ticks, format="~g", labelOverlap=True),
             scale=alt.Scale(nice=False),
         ),
         tooltip=[
@@ -48,10 +48,12 @@ def noise_curves(
         level = alt.Chart(pl.DataFrame({"name": [baseline[0]], "value": [baseline[1]]})).encode(y=y)
         layers += [
             level.mark_rule(color=GREY, strokeDash=[4, 4]),
-            level.mark_text(align="left", x=6, dy=-8, color=GREY).encode(text="name:N"),
+            level.mark_text(align="right", x="width", dx=-6, dy=-8, color=GREY).encode(
+                text="name:N"
+            ),
         ]
     chart = alt.layer(*layers).resolve_scale(color="independent", shape="independent")
-    return chart.properties(height=340)
+    return chart.properties(height=320)
 
 
 def changed_predictions(inputs: pl.DataFrame) -> Any:

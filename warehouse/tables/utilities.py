@@ -43,7 +43,7 @@ class AdverseOutcome:
     def column(self, relapse: str) -> Column:
         return Column(
             f"{relapse}_{self.name}",
-            f"{relapse.capitalize()} relapse, {self.words}",
+            f"{relapse.capitalize()} relapse with {self.words}",
             Number(low=0, high=1),
             f"The utility of a {relapse} relapse with {self.words}, from 0 (worst) to 1 (best).",
         )
