@@ -1,0 +1,23 @@
+"""Utility profiles for tests: as a sample, and as a trained cohort."""
+
+import numpy as np
+
+from etl.simulators.treatment import draw
+from models.sample import Sample
+from tests.support.commands import ranvier
+from warehouse.records.treatment import RECORDS
+
+
+def profiles(count, seed=0):
+    return draw(count, np.random.default_rng(seed))["utilities"]
+
+
+def profile_sample(count, seed=0):
+    records = profiles(count, seed).rename({"best_treatment": "label"})
+    return Sample.of(records, RECORDS.feature_names, RECORDS.classes)
+
+
+def train_on_simulated_profiles():
+    """The cohort `sim`, and run 1 as its champion."""
+    ranvier("simulate", "treatment", "--cohort", "sim", "--patients", 1500)
+    ranvier("train", "treatment", "--cohort", "sim", "--quick")
