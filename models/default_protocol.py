@@ -51,6 +51,10 @@ def choose_entrants(
     notes = [
         f"{c.title} was left out: {excuses[c.name]}." for c in study.candidates if excuses[c.name]
     ]
+    if repeats := _repeats([lead, *rest], features):
+        rest = [candidate for candidate in rest if candidate not in repeats]
+        titles = "; ".join(candidate.title for candidate in repeats)
+        notes.append(f"Left out, as with these features they repeat another model: {titles}.")
     if settings.quick:
         notes.append("A quick run: small tuning budgets, one repeat, and no slow candidates.")
     baselines = [candidate for candidate in rest if candidate.role == "baseline"]
@@ -99,6 +103,16 @@ def _excuse(candidate: Candidate, features: tuple[str, ...]) -> str | None:
     if not candidate.usable_features(features):
         return "none of its features is recorded"
     return candidate.unavailable
+
+
+def _repeats(candidates: list[Candidate], features: tuple[str, ...]) -> list[Candidate]:
+    """Ablations that differ from an earlier model only by features that the cohort lacks."""
+    fits = [(candidate.build, candidate.usable_features(features)) for candidate in candidates]
+    return [
+        candidate
+        for position, candidate in enumerate(candidates)
+        if candidate.role == "ablation" and fits[position] in fits[:position]
+    ]
 
 
 def _choose_lead(
