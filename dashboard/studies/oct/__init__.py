@@ -1,0 +1,20 @@
+"""Views of the `oct` study."""
+
+from dashboard.studies.oct import cohort, importance, leaderboard, patient
+from dashboard.views import Views
+
+VIEWS = Views(
+    cohort_tabs={
+        "Thickness maps": cohort.show_maps,
+        "Zones": cohort.show_zones,
+        "Inter-eye difference": cohort.show_inter_eye,
+    },
+    leaderboard_tabs={
+        "Protocols": leaderboard.show_protocols,
+        "Feature count": leaderboard.show_feature_count,
+        "Sites": leaderboard.show_sites,
+    },
+    explanation_tabs={"Layers and zones": importance.show_importance},
+    patient_panel=patient.show_panel,
+    record_view=patient.show_predicted_eye,
+)

@@ -1,0 +1,168 @@
+"""How the retinas of people with MS differ from those of controls."""
+
+from functools import partial
+
+import altair as alt
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.palette import GREY, ORANGE, class_colours
+from dashboard.data import query
+from dashboard.filters import Filters
+from dashboard.layout import table
+from dashboard.scope import Scope
+from dashboard.studies.oct import charts, measurements
+from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
+from dashboard.studies.oct.measurements import MCDONALD_GCIPL_DIFFERENCE_UM, THRESHOLD_CAVEAT
+from dashboard.wording import counted, sentence
+from warehouse.tables.oct import STATISTICS
+
+DIFFERENCE = "MS minus controls"
+FULL_SHADE_SHARE = 0.15
+SIGNIFICANCE = 0.05
+BIN_UM, LAST_BIN_UM = 0.5, 15
+MOST_LISTED = 200
+
+
+def show_maps(scope: Scope, filters: Filters) -> None:
+    eyes = measurements.comparable_eyes(filters)
+    grids = measurements.grid_maps(eyes, **filters.params)
+    maps = grids if grids.height else measurements.zone_maps(eyes, **filters.params)
+    if maps.is_empty():
+        st.info("None of these eyes is both labelled and free of optic neuritis.")
+        return
+    sizes = dict(maps.group_by("label").agg(pl.max("eyes")).sort("label").rows())
+    options = [DIFFERENCE] * (len(sizes) == 2) + list(sizes)
+    shown = st.segmented_control(
+        "Show",
+        options,
+        default=options[0],
+        required=True,
+        format_func=sentence,
+        key="map",
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    if shown == DIFFERENCE:
+        show_layers(_differences(maps), lambda _: charts.diverging(FULL_SHADE_SHARE))
+        reading = (
+            "Mean difference in µm. Orange is thinner in MS and blue thicker; the deepest shade is "
+            f"{FULL_SHADE_SHARE:.0%} of the controls' thickness. Not adjusted for age."
+        )
+    else:
+        cells = maps.filter(label=shown).with_columns(
+            shade="mean",
+            text=rounded("mean"),
+            detail=pl.format("{} µm in {} eyes", rounded("mean", 1), "eyes"),
+        )
+        show_layers(cells, partial(thickness_scale, maps))
+        reading = "Mean thickness in µm. Darker is thicker, on one scale for each layer."
+    counts = " and ".join(counted(size, f"{label} eye") for label, size in sizes.items())
+    st.caption(
+        f"{reading} Lines part the six zones. {counts}, at each person's latest scan, leaving out "
+        f"eyes that have had optic neuritis. {'' if grids.height else FROM_SUMMARIES}"
+    )
+
+
+def _differences(maps: pl.DataFrame) -> pl.DataFrame:
+    controls = maps.filter(label="control").select("layer", "cell", control="mean")
+    cells = maps.filter(label="MS").join(controls, on=["layer", "cell"])
+    return cells.with_columns(change=pl.col("mean") - pl.col("control")).with_columns(
+        shade=pl.col("change") / pl.col("control"),
+        text=rounded("change", 1),
+        detail=pl.format("MS {} µm, controls {} µm", rounded("mean", 1), rounded("control", 1)),
+    )
+
+
+def show_zones(scope: Scope, filters: Filters) -> None:
+    tests = measurements.mann_whitney(filters)
+    if tests.is_empty():
+        st.info("This comparison needs both people with MS and controls.")
+        return
+    texts = [
+        f"{auc:.2f}{'*' * (p < SIGNIFICANCE)}" for auc, p in tests.select("auc", "p_holm").rows()
+    ]
+    cells = tests.with_columns(shade=0.5 - pl.col("auc"), text=pl.Series(texts))
+    titles = {"mean": "AUC of mean thickness", "sd": "AUC of the SD between cells"}
+    *columns, key = st.columns([3, 3, 2], gap="medium")
+    for column, (statistic, title) in zip(columns, titles.items(), strict=True):
+        chart = charts.zone_table(cells.filter(statistic=statistic), title, charts.diverging(0.4))
+        column.altair_chart(chart, width="stretch")
+    zones = measurements.zoned_cells()
+    labelled = zones.with_columns(shade="zone", text="zone", detail="zone")
+    key.altair_chart(
+        charts.retinal_map(labelled, zones, "The zones", charts.sequential(9, -1)), width="stretch"
+    )
+    people = tests.select(pl.max("ms", "controls")).row(0)
+    st.caption(
+        f"The chance that a control has the higher value: 0.5 is no difference, and above it MS is "
+        f"lower. * Mann-Whitney p < {SIGNIFICANCE} after Holm's correction for {tests.height} "
+        f"tests. {people[0]:,} with MS and {counted(people[1], 'control')}, each counted once as "
+        "the mean of their eyes without optic neuritis. The zones approximate the paper's."
+    )
+    listed = tests.select(
+        pl.col("layer").alias("Layer"),
+        pl.col("zone").alias("Zone"),
+        pl.col("statistic").replace(STATISTICS).alias("Statistic"),
+        pl.col("ms_mean").round(1).alias("MS (µm)"),
+        pl.col("control_mean").round(1).alias("Controls (µm)"),
+        pl.col("auc").round(3).alias("AUC"),
+        pl.col("p"),
+        pl.col("p_holm").alias("p, corrected"),
+    )
+    p_value = st.column_config.NumberColumn(format="%.2g")
+    table(listed, "oct_zones", scope, columns={"p": p_value, "p, corrected": p_value})
+
+
+def show_inter_eye(scope: Scope, filters: Filters) -> None:
+    pairs = measurements.latest_pairs(filters)
+    params = filters.params | {"threshold": MCDONALD_GCIPL_DIFFERENCE_UM}
+    groups = query(
+        f"""SELECT "group", count(*) AS people, median(difference) AS median,
+                   count(*) FILTER (difference >= $threshold) AS over
+            FROM ({pairs}) GROUP BY ALL ORDER BY lower("group")""",
+        **params,
+    )
+    if groups.is_empty():
+        st.info("Nobody here has had both eyes measured on one day.")
+        return
+    bins = query(
+        f"""SELECT "group", floor(least(difference, $last) / $width) * $width AS low,
+                   low + $width AS high, count(*) / sum(count(*)) OVER (PARTITION BY "group")
+                       AS share
+            FROM ({pairs}) GROUP BY "group", low""",
+        last=LAST_BIN_UM,
+        width=BIN_UM,
+        **params,
+    )
+    known = class_colours(scope.records.classes) | {"Past optic neuritis": ORANGE}
+    names = groups["group"].to_list()
+    colours = alt.Scale(domain=names, range=[known.get(name, GREY) for name in names])
+    chart, side = st.columns(2, gap="medium")
+    chart.altair_chart(charts.differences(bins, MCDONALD_GCIPL_DIFFERENCE_UM, colours))
+    over = f"{MCDONALD_GCIPL_DIFFERENCE_UM:g} µm or more"
+    with side:
+        share = (100 * pl.col("over") / pl.col("people")).round().cast(pl.Int64)
+        summary = groups.select(
+            pl.col("group").alias("Group"),
+            pl.col("people").alias("People"),
+            pl.col("median").round(1).alias("Median (µm)"),
+            pl.format("{} ({}%)", "over", share).alias(over),
+        )
+        table(summary, "inter_eye", scope)
+        st.caption(
+            f"Each person's latest scan of both eyes. The dashed line is the threshold, and the "
+            f"last bar includes anything beyond {LAST_BIN_UM} µm. {THRESHOLD_CAVEAT}"
+        )
+    unexplained = query(
+        f"""SELECT patient_id AS Patient, date AS Scan, "group" AS "Group",
+                   round(difference, 1) AS "Difference (µm)"
+            FROM ({pairs}) WHERE difference >= $threshold AND "group" <> 'Past optic neuritis'
+            ORDER BY difference DESC, patient_id LIMIT $limit""",
+        limit=MOST_LISTED,
+        **params,
+    )
+    if unexplained.height:
+        most = f" (the largest {MOST_LISTED})" * (unexplained.height == MOST_LISTED)
+        st.markdown(f"**{over}, with no optic neuritis on record{most}**")
+        table(unexplained, "inter_eye_patients", scope)

@@ -1,0 +1,54 @@
+"""The champion's reliance on each layer, zone and statistic."""
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.cohort import labelled_bars
+from dashboard.data import query
+from dashboard.layout import table
+from dashboard.runs import Run
+from dashboard.studies.oct import charts
+from dashboard.studies.oct.measurements import FEATURES, zoned_cells
+from warehouse.tables.oct import STATISTICS
+
+
+def show_importance(run: Run) -> None:
+    stored = query("FROM store.importance WHERE run_id = $run", run=run.id)
+    shares = FEATURES.join(stored, on="feature").with_columns(
+        value=(pl.col("importance") / pl.sum("importance")).fill_nan(0)
+    )
+    labels = {
+        "Layer": pl.col("layer"),
+        "Zone": pl.format("Zone {}", "zone"),
+        "Statistic": pl.col("statistic").replace(STATISTICS),
+    }
+    sums = {
+        by: shares.group_by(label=label)
+        .agg(pl.sum("value"))
+        .sort("value", "label", descending=True)
+        for by, label in labels.items()
+    }
+    st.caption(
+        "Each feature's mean absolute SHAP value, summed and shown as a share of the total. IRL is "
+        "the sum of the other layers, so they can stand in for one another."
+    )
+    *columns, last = st.columns(len(sums) + 1, gap="medium")
+    for column, (by, summed) in zip(columns, sums.items(), strict=True):
+        column.markdown(f"**By {by.lower()}**")
+        column.altair_chart(labelled_bars(summed, "Share of importance", ".0%"), width="stretch")
+
+    zones = zoned_cells()
+    by_zone = shares.group_by("zone").agg(shade=pl.sum("value"))
+    cells = zones.join(by_zone, on="zone").with_columns(
+        text="zone", detail=pl.format("{}%", (100 * pl.col("shade")).round().cast(pl.Int64))
+    )
+    scale = charts.sequential(0, max(by_zone["shade"]))
+    last.altair_chart(
+        charts.retinal_map(cells, zones, "Darker zones matter more", scale), width="stretch"
+    )
+    with st.expander("As a table"):
+        listed = pl.concat(
+            summed.select(By=pl.lit(by), Group="label", Share=pl.col("value").round(4))
+            for by, summed in sums.items()
+        )
+        table(listed, "importance_by_group", run.scope)

@@ -1,0 +1,35 @@
+"""A row of retinal maps, one for each layer."""
+
+from collections.abc import Callable
+
+import altair as alt
+import polars as pl
+import streamlit as st
+
+from dashboard.studies.oct import charts
+from dashboard.studies.oct.measurements import zoned_cells
+from warehouse.tables.oct import LAYERS
+
+FROM_SUMMARIES = "Only zone summaries were loaded, so each cell shows its zone's mean."
+
+
+def show_layers(cells: pl.DataFrame, scale_of: Callable[[str], alt.Scale]) -> None:
+    """`cells` has `layer`, and what `charts.retinal_map` draws."""
+    for column, layer in zip(st.columns(len(LAYERS)), LAYERS, strict=True):
+        own = cells.filter(layer=layer)
+        if own.is_empty():
+            column.caption(f"No {layer} measurements.")
+        else:
+            chart = charts.retinal_map(own, zoned_cells(), layer, scale_of(layer))
+            column.altair_chart(chart, width="stretch")
+
+
+def thickness_scale(cells: pl.DataFrame, layer: str) -> alt.Scale:
+    means = cells.filter(layer=layer)["mean"].to_list()
+    return charts.sequential(min(means), max(means))
+
+
+def rounded(column: str, digits: int = 0) -> pl.Expr:
+    # Adding zero turns -0.0 into 0.0.
+    number = pl.col(column).round(digits) + 0.0
+    return (number if digits else number.cast(pl.Int64)).cast(pl.String)
