@@ -130,7 +130,7 @@ def by_feature_count(points: pl.DataFrame, title: str) -> Any:
         color=alt.Color("series:N", scale=series_scale(series), legend=top_legend()),
         tooltip=["series:N", "features:Q", alt.Tooltip("value:Q", title=title, format=".3f")],
     )
-    dash = alt.StrokeDash("series:N", scale=alt.Scale(domain=series), legend=top_legend())
+    dash = alt.StrokeDash("series:N", scale=alt.Scale(domain=series), legend=None)
     return (base.mark_line().encode(strokeDash=dash) + base.mark_circle(size=22)).properties(
         height=320
     )
@@ -156,12 +156,17 @@ def leak_steps(steps: pl.DataFrame, title: str, chance: float) -> Any:
 def timeline(scans: pl.DataFrame) -> Any:
     """`scans` has `date`, `eye`, `gcipl_mean` and `history`."""
     base = alt.Chart(scans).encode(
-        x=alt.X("date:T", title=None, scale=alt.Scale(type="utc", padding=20)),
+        x=alt.X(
+            "date:T",
+            title=None,
+            axis=alt.Axis(format="%b %Y", tickCount=5),
+            scale=alt.Scale(type="utc", padding=20),
+        ),
         y=alt.Y("gcipl_mean:Q", title="GCL + IPL (µm)", scale=alt.Scale(zero=False, padding=20)),
         color=alt.Color("eye:N", scale=series_scale(["right", "left"]), legend=top_legend()),
         tooltip=["eye:N", "history:N", alt.Tooltip("gcipl_mean:Q", title="µm", format=".1f")],
     )
-    dash = alt.StrokeDash("eye:N", scale=alt.Scale(domain=["right", "left"]), legend=top_legend())
+    dash = alt.StrokeDash("eye:N", scale=alt.Scale(domain=["right", "left"]), legend=None)
     points = base.mark_point(filled=True, size=110, opacity=1)
     return alt.layer(
         base.mark_line().encode(strokeDash=dash),

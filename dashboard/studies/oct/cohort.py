@@ -119,8 +119,8 @@ def show_inter_eye(scope: Scope, filters: Filters) -> None:
     params = filters.params | {"threshold": MCDONALD_GCIPL_DIFFERENCE_UM}
     groups = query(
         f"""SELECT "group", count(*) AS people, median(difference) AS median,
-                   count(*) FILTER (difference >= $threshold) AS over
-            FROM ({pairs}) GROUP BY ALL ORDER BY lower("group")""",
+                   count(*) FILTER (difference >= $threshold) AS beyond
+            FROM ({pairs}) GROUP BY "group" ORDER BY lower("group")""",
         **params,
     )
     if groups.is_empty():
@@ -128,12 +128,13 @@ def show_inter_eye(scope: Scope, filters: Filters) -> None:
         return
     bins = query(
         f"""SELECT "group", floor(least(difference, $last) / $width) * $width AS low,
-                   low + $width AS high, count(*) / sum(count(*)) OVER (PARTITION BY "group")
-                       AS share
-            FROM ({pairs}) GROUP BY "group", low""",
+                   count(*) AS people
+            FROM ({pairs}) GROUP BY ALL""",
         last=LAST_BIN_UM,
         width=BIN_UM,
         **params,
+    ).with_columns(
+        high=pl.col("low") + BIN_UM, share=pl.col("people") / pl.sum("people").over("group")
     )
     known = class_colours(scope.records.classes) | {"Past optic neuritis": ORANGE}
     names = groups["group"].to_list()
@@ -142,12 +143,12 @@ def show_inter_eye(scope: Scope, filters: Filters) -> None:
     chart.altair_chart(charts.differences(bins, MCDONALD_GCIPL_DIFFERENCE_UM, colours))
     over = f"{MCDONALD_GCIPL_DIFFERENCE_UM:g} µm or more"
     with side:
-        share = (100 * pl.col("over") / pl.col("people")).round().cast(pl.Int64)
+        share = (100 * pl.col("beyond") / pl.col("people")).round().cast(pl.Int64)
         summary = groups.select(
             pl.col("group").alias("Group"),
             pl.col("people").alias("People"),
             pl.col("median").round(1).alias("Median (µm)"),
-            pl.format("{} ({}%)", "over", share).alias(over),
+            pl.format("{} ({}%)", "beyond", share).alias(over),
         )
         table(summary, "inter_eye", scope)
         st.caption(

@@ -14,9 +14,10 @@ from warehouse.status import command, metric_name, split_name, with_interval
 METRICS = ("accuracy", "roc_auc")
 LEAKS = {
     "none": "No leak",
-    "selection": "Selection sees the test eyes",
-    "both": "… and the fellow eye trains",
+    "selection": "Features chosen on the test eyes",
+    "both": "… and fellow eye in training",
 }
+SITE_SPLITS = {"leave_site_out": "Left out of training"}
 SITE_METRICS = ("roc_auc", "accuracy", "sensitivity", "specificity")
 
 
@@ -124,7 +125,7 @@ def show_sites(run: Run) -> None:
         st.info("No site is recorded for ten or more of these patients.")
         return
     scores = scores.with_columns(
-        evaluation=pl.Series(map(split_name, scores["split"])),
+        evaluation=pl.Series([SITE_SPLITS.get(s) or split_name(s) for s in scores["split"]]),
         result=pl.Series(map(with_interval, scores.to_dicts())),
     )
     aucs = scores.filter(metric="roc_auc").drop_nulls("value")
