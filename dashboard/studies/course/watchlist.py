@@ -130,7 +130,7 @@ else:
         f"urgent first. Below them, {total - urgent:,} whose call has moved from RRMS to "
         f"uncertain.{rest}"
     )
-st.caption(by_chance(scope.cohort, confidence))
+chance = st.empty()
 if entries.height:
     table(
         describe(entries),
@@ -145,6 +145,8 @@ if entries.height:
         row_height=ROW_PIXELS,
         height=min(470, ROW_PIXELS * entries.height + 38),
     )
+# Filled in last, so that a large registry's list does not wait for it.
+chance.caption(by_chance(scope.cohort, confidence))
 st.caption(
     "Listed patients have not left follow-up, and were seen within 24 months of the cohort's last "
     "visit. Worsening is on the roving baseline. Click an id for the timeline."

@@ -49,13 +49,16 @@ def disability_panel(history: History, bands: pl.DataFrame) -> Panel:
 def _bands(bands: pl.DataFrame, onset: date | None) -> list[Spec]:
     if onset is None or bands.height < 2:
         return []
-    midyears = [onset + timedelta(365.25 * (years + 0.5)) for years in bands["duration_years"]]
+    # A year's percentiles stand at its middle. The first year's also reach back to its start.
+    bands = pl.concat([bands.head(1), bands])
+    years = [year + 0.5 * (row > 0) for row, year in enumerate(bands["duration_years"])]
+    days = [onset + timedelta(365.25 * year) for year in years]
 
     def edge(percentile: str, **style: object) -> Spec:
         return {
             "type": "scatter",
             "mode": "lines",
-            "x": midyears,
+            "x": days,
             "y": bands[percentile].to_list(),
             "line": {"width": 0, "shape": "spline"},
             "hoverinfo": "skip",

@@ -3,8 +3,11 @@ import re
 
 import pytest
 from bs4 import BeautifulSoup
+from playwright.sync_api import expect
 
 from dashboard.studies.course.cohort import TABS
+from tests.models.studies.course.test_course_training import train_only
+from tests.support.browser import chromium, serving, settle
 from tests.support.commands import public_data, ranvier, scalar, sql
 from tests.support.pages import open_page, rerun, text_of
 from tests.support.registry import ODD_ROWS, load_texts
@@ -15,7 +18,7 @@ SIM = {"cohort": "sim", "study": "course"}
 
 def train_on_a_small_registry():
     ranvier("simulate", "course", "--cohort", "sim", "--patients", 200)
-    ranvier("train", "course", "--cohort", "sim", "--quick")
+    train_only("sim", "random_forest", "edss_alone")
 
 
 @pytest.fixture
@@ -85,6 +88,16 @@ def test_the_visit_in_the_url_is_compared_with_the_one_before(registry):
     edss = app.dataframe[0].value.set_index("Finding").loc["EDSS"]
     assert (edss["Before"], edss["Now"]) == (f"{was:g}", f"{now:g}")
     assert edss["Effect"] > 0
+
+
+def test_clicking_a_visit_on_the_timeline_chooses_it(tmp_path):
+    load_texts(tmp_path, visits="id,date,edss\na,2015-01-20,1\na,2017-01-20,3\na,2019-01-20,2")
+    with serving() as address, chromium() as page:
+        page.goto(f"{address}/patient?cohort=c&patient=a")
+        settle(page)
+        page.locator(".subplot.xy .point").nth(1).click(force=True, delay=100)
+        expect(page.get_by_text("Since 20 Jan 2015")).to_be_visible()
+        expect(page).to_have_url(re.compile("record=2017-01-20"))
 
 
 def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
