@@ -7,7 +7,9 @@ import subprocess
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -24,15 +26,15 @@ def free_port():
 
 
 @contextmanager
-def serving(*options, port=None, command=COMMAND, cwd=ROOT):
+def serving(*options, verb="serve", port=None, command=COMMAND, cwd=ROOT):
     """Run `ranvier serve` on the current home, and yield its address."""
     port = port or free_port()
     server = subprocess.Popen(
-        [*command, "serve", "--port", str(port), *options], cwd=cwd, stdout=subprocess.DEVNULL
+        [*command, verb, "--port", str(port), *options], cwd=cwd, stdout=subprocess.DEVNULL
     )
     address = f"http://localhost:{port}"
     try:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + 5 * PATIENCE_SECONDS
         while not _answers(address):
             assert server.poll() is None and time.monotonic() < deadline, "The server did not start"
             time.sleep(0.1)
@@ -79,3 +81,9 @@ def _answers(address):
     with suppress(OSError), urllib.request.urlopen(f"{address}/_stcore/health", timeout=5):
         return True
     return False
+
+
+def listening_addresses(address):
+    port = urlsplit(address).port
+    sockets = psutil.net_connections("tcp")
+    return {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN and s.laddr.port == port}

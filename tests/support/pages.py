@@ -1,9 +1,17 @@
 """Opening pages with Streamlit's AppTest."""
 
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
+
+from streamlit import config
+from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.testing.v1 import AppTest
 
 from dashboard.navigation import page_entries
 from tests.support.commands import ROOT
+
+config.set_option("client.showErrorDetails", "full")
+_downloads = {}
 
 
 def page_names():
@@ -13,22 +21,40 @@ def page_names():
 def open_page(name, **query):
     """Run the page whose URL is `name`, with the given URL parameters. It must not crash."""
     [file] = [entry.file for entry in page_entries() if entry.file.stem == name]
-    app = AppTest.from_file(str(ROOT / "dashboard" / "app.py"), default_timeout=120).run()
+    app = AppTest.from_file(str(ROOT / "dashboard" / "app.py"), default_timeout=120)
     app.switch_page(file.relative_to(ROOT / "dashboard").as_posix())
     app.query_params.update(query)
     return rerun(app)
 
 
 def rerun(app):
-    app.run()
-    assert not app.exception, app.exception[0].stack_trace
+    register = MediaFileManager.add_deferred
+
+    def remember(manager, work, *args, **kwargs):
+        file_id = register(manager, work, *args, **kwargs)
+        _downloads[file_id] = work
+        return file_id
+
+    _downloads.clear()
+    with patch.object(MediaFileManager, "add_deferred", remember):
+        app.run()
+    assert not app.exception, (app.exception[0].message, app.exception[0].stack_trace)
     return app
+
+
+def download(app, label):
+    """What a download button of the page last run gives, made on another thread as in a server."""
+    button = next(button for button in app.download_button if button.label == label)
+    with ThreadPoolExecutor(1) as pool:
+        content = pool.submit(_downloads[button.proto.deferred_file_id]).result()
+    return content.encode() if isinstance(content, str) else content
 
 
 def every_tab(name, **query):
     """Open a page on each of its tabs in turn."""
     app = open_page(name, **query)
-    return {tab.label: open_page(name, tab=tab.label, **query) for tab in app.tabs} or {"": app}
+    first, *others = [tab.label for tab in app.tabs] or [""]
+    return {first: app} | {label: open_page(name, tab=label, **query) for label in others}
 
 
 def text_of(app):

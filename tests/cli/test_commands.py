@@ -1,0 +1,59 @@
+import json
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.commands import ROOT, ranvier, refused
+
+
+def test_help_imports_no_heavy_library():
+    probe = (
+        "import sys, cli.main; print({'duckdb', 'polars', 'numpy', 'streamlit'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", probe], cwd=ROOT, text=True).strip()
+        == "set()"
+    )
+
+
+def test_status_says_what_to_do_next(home):
+    assert "ranvier demo" in ranvier("status")
+    ranvier("simulate", "cis", "--cohort", "my clinic")
+    assert "Next: ranvier train cis --cohort 'my clinic'" in ranvier("status")
+    assert sys.platform == "win32" or stat.S_IMODE(home.stat().st_mode) == 0o700
+
+
+def test_sql_prints_a_table_csv_or_json():
+    query = (
+        "SELECT '[red]x' AS text, '=1+1' AS formula, -1.5 AS number, DATE '2020-01-02' AS day, "
+        "[1] AS list"
+    )
+    assert "[red]x" in ranvier("sql", query)
+    assert (
+        ranvier("sql", query, "--format", "csv").splitlines()[1]
+        == "[red]x,'=1+1,-1.5,2020-01-02,[1]"
+    )
+    assert json.loads(ranvier("sql", query, "--format", "json")) == [
+        {"text": "[red]x", "formula": "=1+1", "number": -1.5, "day": "2020-01-02", "list": [1]}
+    ]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM cis",
+        "SELECT 1; DROP TABLE cis",
+        "COPY cis TO '{file}'",
+        "FROM read_text('{file}')",
+        "SELEC",
+        "FROM nowhere",
+        "",
+    ],
+)
+def test_sql_only_reads_and_only_the_warehouse(simulated_workups, tmp_path, query):
+    file = tmp_path / "file.csv"
+    file.write_text("private")
+    refused("sql", query.format(file=file))
+    assert file.read_text() == "private"

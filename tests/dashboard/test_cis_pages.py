@@ -1,0 +1,124 @@
+import pytest
+
+from tests.support.commands import ranvier, scalar
+from tests.support.pages import every_tab, open_page, page_names, rerun, text_of
+from warehouse.tables.cis import FINDINGS
+
+
+@pytest.mark.parametrize("page", page_names())
+def test_on_an_empty_warehouse_every_page_says_how_to_fill_it(page):
+    app = open_page(page)
+    assert app.title
+    assert page in ("calculator", "patient", "import_files") or "ranvier demo" in text_of(app)
+
+
+def test_before_training_every_page_opens_and_results_say_how_to_train():
+    ranvier("simulate", "cis", "--cohort", "sim", "--patients", 40)
+    texts = {
+        page: text_of(open_page(page, cohort="sim", patient="SIM-000001")) for page in page_names()
+    }
+    for page in (
+        "overview",
+        "leaderboard",
+        "explanations",
+        "patient",
+        "review",
+        "drift",
+        "robustness",
+    ):
+        assert "ranvier train cis --cohort sim" in texts[page]
+    assert "40 patients" in texts["cohort"] and "40 patients" in texts["patients"]
+
+
+def test_table_one_compares_outcomes(public_cohorts):
+    table = open_page("cohort", cohort="mexico").dataframe[0].value.set_index("Characteristic")
+    women = table.loc["Sex: female"]
+    assert (women["converted (n = 125)"], women["not converted (n = 148)"]) == (
+        "61 (49%)",
+        "107 (72%)",
+    )
+    assert women["Standardised difference"] == 0.5
+    assert table.loc["Oligoclonal bands: present", "Unknown"] == "11"
+
+
+def test_cohort_filters_come_from_the_url(public_cohorts):
+    expected = scalar(
+        "SELECT count(*) FROM cis WHERE cohort = 'mexico' AND sex = 'male' AND age BETWEEN 30 "
+        "AND 40"
+    )
+    assert f"{expected} patients" in text_of(
+        open_page("cohort", cohort="mexico", sex="male", age=["30", "40"])
+    )
+
+
+@pytest.mark.parametrize(
+    ("cohort", "run"), [("mexico", "Run 1"), ("mexico", "Run 3: paper protocol"), ("lithuania", "")]
+)
+def test_the_fall_in_lithuania_is_on_every_tab_of_the_leaderboard(public_cohorts, cohort, run):
+    for app in every_tab("leaderboard", cohort=cohort, run=run).values():
+        assert "In lithuania, AUC falls to 0.6" in text_of(app)
+
+
+def test_the_papers_figures_stand_beside_ours(public_cohorts):
+    first = open_page("leaderboard", cohort="mexico", tab="Paper").dataframe[0].value.iloc[0]
+    assert first["The paper"] == first["Its protocol, here"][:5] == "0.909"
+    assert first["Default protocol, here"].startswith("0.88")
+
+
+def test_the_threshold_slider_changes_who_is_found(public_cohorts):
+    app = open_page("leaderboard", cohort="mexico", tab="Threshold")
+    app.slider(key="threshold").set_value(20)
+    found = scalar(
+        "SELECT avg((probability >= 0.2)::INT) FROM predictions WHERE is_champion AND label = "
+        "'converted'"
+    )
+    assert f"converted: finds {found:.0%} of 125" in text_of(rerun(app))
+
+
+def test_a_pasted_list_finds_exactly_those_patients(public_cohorts):
+    app = open_page("patients", cohort="mexico", ids="12, 7 217#1;999")
+    links = app.dataframe[0].value["Patient"]
+    assert {link.rpartition("=")[2] for link in links} == {"12", "7", "217%231"}
+    assert "Not in this cohort: 999" in text_of(app)
+    assert "2 patients" in text_of(open_page("patients", cohort="mexico", ids="217"))
+
+
+def test_a_patient_shows_three_risks_what_was_assumed_and_the_source_line(public_cohorts):
+    patient = scalar(
+        "SELECT min(patient_id) FROM cis WHERE cohort = 'mexico' AND oligoclonal_bands IS NULL"
+    )
+    app = open_page("patient", cohort="mexico", patient=patient)
+    assert [metric.label for metric in app.metric][:3] == [
+        "Demographic baseline",
+        "Change from the findings",
+        "Risk of conversion",
+    ]
+    assert (
+        app.dataframe[0].value.set_index("Finding")["Value"]["Oligoclonal bands"]
+        == "unknown (assumed absent)"
+    )
+    line = scalar(f"SELECT line FROM cis WHERE cohort = 'mexico' AND patient_id = '{patient}'")
+    assert f"mexico.xlsx, sheet Hoja1, line {line}" in text_of(app)
+
+
+def test_the_calculator_works_without_data_and_stores_nothing(home):
+    app = open_page("calculator", study="cis")
+    assert not app.metric and "Lithuanian" in text_of(app)
+    for column in FINDINGS:
+        app.segmented_control(key=f"cis_{column.name}").set_value(column.kind.words[1])
+    assert "High: over 70%" in text_of(rerun(app))
+    for column in FINDINGS:
+        app.segmented_control(key=f"cis_{column.name}").set_value(column.kind.words[0])
+    assert "Low: under 30%" in text_of(rerun(app))
+    assert not [path for path in home.rglob("*") if path.is_file()]
+
+
+def test_a_drift_alert_leads_to_its_records(public_cohorts):
+    app = open_page("drift", cohort="lithuania", alert="Age")
+    assert "lithuania against mexico" in text_of(app)
+    oldest = app.dataframe[1].value.iloc[0]
+    assert (
+        oldest["Value"]
+        == f"{scalar('''SELECT max(age) FROM cis WHERE cohort = 'lithuania' '''):g} years"
+    )
+    assert oldest["File"] == "lithuania.xlsx"

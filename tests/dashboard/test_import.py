@@ -1,0 +1,100 @@
+import time
+import tomllib
+
+import pytest
+
+from dashboard.importing.jobs import jobs
+from etl.column_map import ColumnMap
+from etl.layout import find_layouts
+from etl.saved_maps import map_file
+from etl.sheets import parse_sheets
+from tests.support.commands import public_data, ranvier, scalar, sql
+from tests.support.files import stored, write
+from tests.support.pages import open_page, rerun, text_of
+from tests.support.reviewing import press
+from warehouse.dictionary import template
+from warehouse.tables import input_tables
+
+EXPORT = """Löpnr;Namn;Kön;Född;Besöksdatum;Funktion
+007;Anna;1;1970;01.02.2020;2,5
+007;Anna;1;1970;03.04.2021;3
+7;Bo;2;1980;05.06.2020;1
+"""
+
+
+def upload(name, content, cohort="clinic"):
+    app = open_page("import_files")
+    app.file_uploader[0].upload(name, content)
+    app.text_input(key="import_cohort").set_value(cohort)
+    return rerun(app)
+
+
+def choose(app, label, value):
+    next(
+        w for w in (*app.selectbox, *app.multiselect) if w.label.replace("\\", "") == label
+    ).set_value(value)
+    return rerun(app)
+
+
+def test_an_analyst_corrects_the_matches_and_next_month_they_are_remembered(tmp_path):
+    app = upload("export.csv", EXPORT.encode("cp1252"))
+    choose(app, "Load Besöksdatum as", ["visits: Date"])
+    choose(app, "Load Funktion as", ["visits: EDSS"])
+    assert "column 'Kön'" in text_of(app)
+    choose(choose(app, "1 means", "female"), "2 means", "male")
+    assert "could be day-first or month-first" in text_of(app)
+    choose(app, "Date order", "day-first")
+    assert scalar("SELECT count(*) FROM cohorts") == 0
+    assert "3 added" in text_of(press(app, "Load into clinic"))
+    assert stored("patients", "clinic").select("patient_id", "sex").rows() == [
+        ("007", "female"),
+        ("7", "male"),
+    ]
+    assert sql("SELECT date::TEXT, edss FROM visits ORDER BY 1").row(0) == ("2020-02-01", 2.5)
+
+    later = EXPORT + "7;Bo;2;1980;07.08.2021;2\n"
+    assert "1 added, 0 updated, 3 unchanged" in text_of(
+        press(upload("later.csv", later.encode()), "Load into clinic")
+    )
+    assert tomllib.loads(map_file("clinic").read_text("utf-8"))["date_order"] == "day-first"
+    ranvier(
+        "load",
+        write(tmp_path / "later.csv", later),
+        "--cohort",
+        "by command",
+        "--map",
+        map_file("clinic"),
+    )
+    for table in ("patients", "visits"):
+        assert stored(table, "by command").equals(stored(table, "clinic"))
+
+
+def test_a_public_workbook_loads_from_the_page_as_from_the_command_line():
+    workbook = public_data("cis/mexico.xlsx")
+    app = upload("Data Base.xlsx", workbook.read_bytes())
+    assert app.dataframe[1].value["Action"].value_counts()["row set aside"] == 15
+    press(app, "Load into clinic")
+    ranvier("load", workbook, "--cohort", "by command")
+    assert stored("cis", "clinic").equals(stored("cis", "by command"))
+
+
+@pytest.mark.parametrize("table", input_tables().values(), ids=input_tables())
+def test_every_column_of_a_template_is_recognised(table):
+    [sheet] = parse_sheets(f"{table.name}.csv", template(table).write_csv().encode())
+    [layout] = find_layouts(sheet, None, ColumnMap())
+    assert list(layout.matches) == [column.name for column in table.columns]
+
+
+def test_training_starts_from_the_page_and_pages_work_meanwhile(home):
+    ranvier("simulate", "cis", "--cohort=--odd name", "--patients", 60)
+    app = open_page("import_files", tab="Train and score")
+    app.toggle[0].set_value(True)
+    press(app, "Train")
+    [job] = jobs(home.resolve())
+    assert job.is_running and app.button[0].disabled
+    overview = open_page("overview")
+    while job.is_running:
+        time.sleep(1)
+        rerun(overview)
+    assert "two_stage is the champion" in text_of(rerun(app))
+    assert "Two-stage model: AUC" in text_of(rerun(overview))

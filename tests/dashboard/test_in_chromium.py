@@ -1,0 +1,176 @@
+"""Journeys in a real browser, against a real server."""
+
+import http.client
+import re
+from urllib.parse import urlsplit
+
+import polars as pl
+from oidc_provider_mock import User, run_server_in_thread
+from playwright.sync_api import expect
+
+from tests.support.browser import (
+    chromium,
+    free_port,
+    listening_addresses,
+    open_first_patient,
+    serving,
+    settle,
+)
+from tests.support.commands import ranvier, refused, scalar, sql
+from tests.support.files import load_frame, workups, write
+
+SWEDISH_EXPORT = """Uttag ur MS-registret
+
+Patientnummer;Namn;Kön;Födelsedatum;Debutdatum;Besöksdatum;EDSS;Förlopp;Klinik
+007;Åsa Öberg;Kvinna;21.04.1968;2001;14.03.2015;2,5;RR;Malmö
+007;Åsa Öberg;Kvinna;21.04.1968;2001;02.05.2017;4,0;RR;Malmö
+007;Åsa Öberg;Kvinna;21.04.1968;2001;09.11.2019;6,5;SP;Malmö
+7;Per Ström;Man;03.01.1980;2010;20.06.2018;1,5;RR;Umeå
+"""
+SECRETS = """
+[auth]
+redirect_uri = "http://localhost:{port}/oauth2callback"
+cookie_secret = "{secret}"
+client_id = "ranvier"
+client_secret = "for the mock provider"
+server_metadata_url = "http://localhost:{provider}/.well-known/openid-configuration"
+[access]
+allowed = ["Lind@example.org"]
+"""
+
+
+def status_of(address, **headers):
+    connection = http.client.HTTPConnection(urlsplit(address).netloc)
+    connection.request("GET", "/_stcore/health", headers=headers)
+    return connection.getresponse().status
+
+
+def test_from_the_overview_to_a_patient_without_leaving_the_machine(simulated_workups, monkeypatch):
+    monkeypatch.setenv("STREAMLIT_SERVER_ADDRESS", "0.0.0.0")
+    monkeypatch.setenv("STREAMLIT_BROWSER_GATHER_USAGE_STATS", "true")
+    with serving() as address, chromium() as page:
+        assert listening_addresses(address) == {"127.0.0.1"}
+        assert status_of(address) == 200
+        assert status_of(address, Host="elsewhere.example") == 403
+        assert status_of(address, Origin="http://elsewhere.example") == 403
+
+        requested = []
+        page.context.on("request", lambda request: requested.append(request.url))
+        page.goto(address)
+        page.get_by_test_id("stMain").get_by_role("link", name="Patients").click()
+        expect(page.get_by_text("300 patients, each at")).to_be_visible()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="CSV").click()
+        listed = pl.read_csv(download.value.path())
+        assert listed.height == 300 and set(listed["Data"]) == {"simulated"}
+
+        patient = open_first_patient(page)
+        expect(
+            patient.get_by_role("heading", name=f"Patient {listed['Patient'][0]}")
+        ).to_be_visible()
+        expect(patient.get_by_test_id("stVegaLiteChart")).to_be_visible()
+        with patient.expect_download() as download:
+            patient.get_by_role("button", name="Summary to print").click()
+        assert listed["Patient"][0] in download.value.path().read_text("utf-8")
+        assert {urlsplit(url).hostname for url in requested if url.startswith("http")} == {
+            "localhost"
+        }
+
+
+def test_a_swedish_export_reaches_its_timelines(tmp_path):
+    export = write(tmp_path / "uttag.csv", SWEDISH_EXPORT, "cp1252")
+    with serving() as address, chromium() as page:
+        page.goto(f"{address}/import_files")
+        settle(page)
+        page.get_by_label("Name of the new cohort").fill("Skåne")
+        page.keyboard.press("Enter")
+        page.locator("input[type=file]").set_input_files(export)
+        page.get_by_role("button", name="Load into Skåne").click()
+        page.get_by_role("link", name="Open its patients").click()
+        expect(page.get_by_text("2 patients, each at")).to_be_visible()
+        patient = open_first_patient(page)
+        expect(patient.get_by_role("heading", name="Patient 007")).to_be_visible()
+        expect(patient.get_by_test_id("stPlotlyChart")).to_be_visible()
+        expect(patient.get_by_test_id("stMain")).to_contain_text("6.5")
+    assert sql("SELECT date::TEXT, edss, course, site FROM visits ORDER BY 1").row(1) == (
+        "2017-05-02",
+        4.0,
+        "RRMS",
+        "Malmö",
+    )
+    assert sql("SELECT patient_id, sex FROM patients ORDER BY 1").rows() == [
+        ("007", "female"),
+        ("7", "male"),
+    ]
+
+
+def test_users_text_stays_text_on_pages(tmp_path):
+    text = "<b>x</b> [a](b) www.example.org me@example.org :smile: :red[r] $1$ `c` 'q\" *z*"
+    rows = workups(tmp_path).with_columns(patient_id=text + pl.col("patient_id"), site=pl.lit(text))
+    load_frame(rows, tmp_path, "cis", text)
+    ranvier("train", "cis", "--cohort", text, "--quick")
+    with serving() as address, chromium() as page:
+
+        def shows_it_as_typed(page):
+            settle(page)
+            main = page.get_by_test_id("stMain")
+            assert text in main.inner_text().replace("\u2060", "")
+            assert (
+                main.locator(
+                    "a[href*='example.org']:not([href*='cohort=']), a[href='b'], .katex, b"
+                ).count()
+                == 0
+            )
+            expect(page.get_by_test_id("stException")).to_have_count(0)
+
+        for name in ("", "leaderboard", "review"):
+            page.goto(f"{address}/{name}")
+            shows_it_as_typed(page)
+        page.goto(f"{address}/patients")
+        shows_it_as_typed(open_first_patient(page))
+
+
+def test_beyond_loopback_the_server_needs_a_login_and_a_list_of_people(home):
+    assert "auth.client_id" in refused("serve", "--host", "0.0.0.0")
+    complete = SECRETS.format(port=1, provider=1, secret="s" * 40)
+    write(home / "secrets.toml", complete.partition("[access]")[0])
+    assert "access.allowed" in refused("serve", "--host", "0.0.0.0")
+    write(home / "secrets.toml", complete.replace("s" * 40, "short"))
+    assert "cookie_secret" in refused("serve", "--host", "0.0.0.0")
+
+
+def test_with_a_login_only_allowed_people_come_in_and_reviews_carry_their_identity(
+    simulated_workups, home
+):
+    people = [
+        User(sub=name, claims={"email": f"{name}@example.org"}) for name in ("lind", "stranger")
+    ]
+    port = free_port()
+    with run_server_in_thread(user_claims=people) as provider:
+        write(
+            home / "secrets.toml",
+            SECRETS.format(port=port, provider=provider.server_port, secret="s" * 40),
+        )
+        with serving("--host", "0.0.0.0", port=port) as address, chromium() as page:
+
+            def log_in(name):
+                page.get_by_role("button", name="Log in").click()
+                page.get_by_role("button", name=name).click()
+
+            # A deep link as the server's very first visit must meet the login too.
+            for path in ("patient?cohort=sim&patient=SIM-000001", "import_files", "calculator"):
+                page.goto(f"{address}/{path}")
+                settle(page)
+                expect(page.get_by_test_id("stMain")).to_have_text(
+                    re.compile(r"^\s*Ranvier.*Log in to continue.\s*Log in\s*$", re.S)
+                )
+            log_in("stranger")
+            expect(page.get_by_text("is not on the list of allowed people")).to_be_visible()
+            page.context.clear_cookies()
+
+            page.goto(address)
+            log_in("lind")
+            page.get_by_role("link", name="Review").click()
+            page.get_by_role("button", name="Record is right").click()
+            expect(page.get_by_text("19 to do")).to_be_visible()
+    assert scalar("SELECT reviewer FROM reviews WHERE logged_in") == "lind@example.org"

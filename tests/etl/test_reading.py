@@ -1,0 +1,294 @@
+"""However a file is saved, it gives the same rows, or a message that names the cause."""
+
+import csv
+import io
+import zipfile
+from datetime import date
+
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+
+from etl import sheets
+from etl.batch import deliver, read_delivery
+from etl.column_map import ColumnMap
+from etl.layout import find_layouts
+from tests.support.commands import ranvier, refused, sql
+from tests.support.files import stored, write
+from warehouse.errors import UserError
+
+CLEAN = "patient_id,date,edss,course,site\n007,2015-03-14,2.5,RRMS,Malmö\n7,2016-11-02,,SPMS,Umeå\n"
+
+
+def read(text, table="visits", encoding="utf-8", **settings):
+    [sheet] = sheets.parse_sheets(f"{table}.csv", text.encode(encoding))
+    [batch] = deliver(find_layouts(sheet, None, ColumnMap(**settings)), []).batches
+    return batch
+
+
+def values(batch):
+    return batch.rows.drop("part", "line")
+
+
+def column(name, *cells, table="visits", **settings):
+    """Read cells as one column of a table that is otherwise clean."""
+    dated = table == "visits" and name != "date"
+    lines = [f"p{i};{cell}" + ";2020-01-01" * dated for i, cell in enumerate(cells)]
+    text = "\n".join([f"patient_id;{name}" + ";date" * dated, *lines])
+    return read(text, table, **settings).rows[name].to_list()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace(",", ";").replace("2.5", "2,5"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace("2.5", '"2,5"'),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n,,,,\n"),
+        CLEAN.replace("patient_id,date,edss", " Patient ID ,DATE,Edss"),
+        "Export of visits, March\n\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN + "\nTotal,,2.5\nEDSS = Expanded Disability Status Scale\n",
+        CLEAN.replace("RRMS", "rr-ms").replace("SPMS", "SP"),
+        *(CLEAN.replace(",,", f",{mark},") for mark in ("NA", "-", " ", "n/a")),
+        CLEAN.replace("2015-03-14", "14/03/2015").replace("2016-11-02", "02/11/2016"),
+        CLEAN.replace("2015-03-14", "3/14/2015").replace("2016-11-02", "11/2/2016"),
+        CLEAN.replace("2015-03-14", "14.3.15").replace("2016-11-02", "2.11.16"),
+        CLEAN.replace("2015-03-14", "14 Mar 2015").replace("2016-11-02", '"November 2nd, 2016"'),
+        CLEAN.replace("2015-03-14", "42077").replace("2016-11-02", "20161102"),
+        CLEAN.replace("2015-03-14", "2015-03-14T09:30:00Z").replace(
+            "2016-11-02", "2016/11/02 0:00"
+        ),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(saved):
+    assert values(read(saved)).equals(values(read(CLEAN)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_every_common_encoding_gives_the_same_text(encoding):
+    assert read(CLEAN, encoding=encoding).rows["site"].to_list() == ["Malmö", "Umeå"]
+
+
+def test_another_code_page_is_named_in_the_map(tmp_path):
+    file = write(tmp_path / "visits.csv", CLEAN.replace("Umeå", "Šiaulių"), "cp1257")
+    [batch] = read_delivery([file], None, ColumnMap(encoding="cp1257")).batches
+    assert batch.rows["site"].to_list() == ["Malmö", "Šiaulių"]
+
+
+def test_excel_and_parquet_give_the_same_warehouse_as_csv(tmp_path):
+    typed = pl.read_csv(CLEAN.encode(), schema_overrides={"patient_id": pl.String, "date": pl.Date})
+    typed.write_parquet(tmp_path / "visits.parquet")
+    with xlsxwriter.Workbook(tmp_path / "export.xlsx") as workbook:
+        workbook.add_worksheet("Codebook").write_row(0, 0, ["RRMS", "relapsing"])
+        typed.write_excel(workbook, "Visits", position="B3")
+    write(tmp_path / "visits.csv", CLEAN)
+    for file in ("visits.csv", "visits.parquet", "export.xlsx"):
+        printed = ranvier("load", tmp_path / file, "--cohort", file)
+        assert stored("visits", file).equals(stored("visits", "visits.csv"))
+        assert stored("patients", file)["patient_id"].to_list() == ["007", "7"]
+    assert "Skipped" in printed and "Codebook" in printed
+    assert sql("SELECT line FROM visits WHERE cohort = 'export.xlsx' ORDER BY 1")[
+        "line"
+    ].to_list() == [4, 5]
+
+
+def test_a_month_or_a_year_is_stored_as_its_midpoint_with_its_precision():
+    rows = read("patient_id,date\na,2015\nb,2015-03\nc,03/2015\nd,Mar 2015\n").rows
+    assert rows["date"].to_list() == [date(2015, 7, 2), *[date(2015, 3, 16)] * 3]
+    assert rows["date_precision"].to_list() == ["year", "month", "month", "month"]
+
+
+def test_an_ambiguous_date_order_is_never_guessed():
+    with pytest.raises(
+        UserError, match=r"'01/02/2020' could be day-first or month-first.*date_order"
+    ):
+        column("date", "01/02/2020", "03/04/2020")
+    with pytest.raises(UserError, match="is day-first but"):
+        column("date", "13/02/2020", "02/13/2020")
+    assert column("date", "01/02/2020", date_order="day-first") == [date(2020, 2, 1)]
+    assert column("date", "01/02/2020", date_order="month-first") == [date(2020, 1, 2)]
+
+
+def test_a_two_digit_birth_year_is_read_only_if_one_century_fits():
+    assert column("birth_date", "25.12.71", table="patients") == [date(1971, 12, 25)]
+    with pytest.raises(UserError, match="1921 or 2021"):
+        column("birth_date", "25.12.21", table="patients")
+
+
+def test_a_comma_before_three_digits_is_never_misread():
+    header = "patient_id;date;csf_igg;csf_rbc\n"
+
+    def red_cells(igg, cells, **settings):
+        return read(f"{header}a;2020-01-01;{igg};{cells}", "csf", **settings).rows["csf_rbc"][0]
+
+    with pytest.raises(UserError, match=r"'1,234'.*decimals or thousands.*decimal ="):
+        red_cells("30", "1,234")
+    with pytest.raises(UserError, match="decimals or thousands"):
+        red_cells("30,5", "1.234")
+    assert red_cells("30.5", "1,234") == 1234
+    assert red_cells("30,5", "1,234") == 1.234
+    assert red_cells("30", "1,234", decimal=".") == 1234
+    assert red_cells("30,5", "1.234", decimal=",") == 1234
+    assert red_cells("30,5", "1 234,5") == 1234.5
+
+
+def test_yes_no_and_sex_are_read_in_their_usual_spellings_and_unknown_is_not_no():
+    answers = column(
+        "vep", "yes", "Y", "1", "TRUE", "1.0", "no", "n", "0", "false", "unknown", table="cis"
+    )
+    assert answers == [True] * 5 + [False] * 4 + [None]
+    assert (
+        column("sex", "F", "female", "M", "Male", table="patients") == ["female"] * 2 + ["male"] * 2
+    )
+
+
+@pytest.mark.parametrize(("name", "table"), [("vep", "cis"), ("sex", "patients")])
+def test_a_column_coded_one_and_two_is_refused_rather_than_half_read(name, table):
+    with pytest.raises(UserError, match="column map can translate codes"):
+        column(name, *"1111122", table=table)
+
+
+def test_bad_values_and_rows_are_kept_as_problems_with_their_lines():
+    batch = read(
+        'patient_id,date,edss,site\na,2020-01-01,3.2,"two\nlines"\n,2020-01-01,1,x\n'
+        "b,never,1,x\nc,2020-01-01,2,5,x\nd,2020-01-01,1,x\ne,2020-01-01,1,x\n"
+    )
+    assert batch.rows.select("patient_id", "edss", "line").rows() == [
+        ("a", None, 2),
+        ("d", 1, 7),
+        ("e", 1, 8),
+    ]
+    assert batch.problems.select("line", "action").rows() == [
+        (2, "value made missing"),
+        *((line, "row set aside") for line in (4, 5, 6)),
+    ]
+
+
+def test_a_sparse_last_row_is_a_patient_not_a_legend():
+    batch = read(
+        "patient_id,sex,site\nipt 01,F,A\nipt 02,M,B\nipt 03,,\nipt 104,,\nSex: F = female\n",
+        "patients",
+    )
+    assert batch.rows["patient_id"].to_list() == ["ipt 01", "ipt 02", "ipt 03", "ipt 104"]
+    assert batch.problems.select("line", "value").rows() == [(6, "Sex: F = female")]
+
+
+def test_two_scores_on_one_day_give_one_result_in_either_order():
+    rows = ["a,2020-01-01,2,X", "a,2020-01-01,4,"]
+    one, other = (read("\n".join(["patient_id,date,edss,site", *r])) for r in (rows, rows[::-1]))
+    assert values(one).equals(values(other))
+    assert one.rows.select("edss", "site").rows() == [(None, "X")]
+    assert one.problems["line"].to_list() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("visits.csv", b"", "is empty"),
+        ("visits.csv", b"patient_id,date\n", "no usable rows"),
+        ("visits.csv", b"patient_id,edss\na,1\n", "no column 'date'"),
+        ("visits.csv", b"patient_id,date,date\na,2020,2021\n", "could be date"),
+        ("visits.csv", b"patient_id,date,edss\na,2020,x\nb,2020,y\nc,2020,1\n", "2 of 3 values"),
+        ("visits.csv", b'patient_id,date\na,"2020\nb,2021\n', "quote"),
+        ("visits.csv", bytes(range(256)) * 9, "visits.csv"),
+        ("visits.xlsx", b"not a workbook", "not a readable .xlsx"),
+        ("visits.parquet", b"not parquet", "not a readable .parquet"),
+        ("visits.pdf", b"%PDF", "not a CSV, Excel or Parquet"),
+        ("export.csv", b"patient_id,date\na,2020\n", "--table"),
+    ],
+)
+def test_a_bad_file_gets_one_message_and_changes_nothing(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    assert cause in refused("load", tmp_path / name, "--cohort", "c")
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "visits.csv").open("wb") as sparse:
+        sparse.truncate(sheets.MAX_BYTES + 1)
+    assert "over the limit" in refused("load", tmp_path / "visits.csv", "--cohort", "c")
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_BYTES", 100_000)
+    with zipfile.ZipFile(tmp_path / "visits.xlsx", "w", zipfile.ZIP_DEFLATED) as workbook:
+        workbook.writestr("xl/worksheets/sheet1.xml", " " * 200_000)
+    assert "unpacked" in refused("load", tmp_path / "visits.xlsx", "--cohort", "c")
+
+
+visits = st.lists(
+    st.tuples(
+        st.from_regex(r"[0-9]{1,4}|[A-Zåö][0-9;,'\"]{0,3}[0-9]", fullmatch=True),
+        st.dates(date(1975, 1, 1), date(2024, 1, 1)),
+        st.sampled_from([None, 0.0, 1.5, 6.5, 10.0]),
+    ),
+    min_size=1,
+    max_size=8,
+    unique_by=lambda visit: visit[:2],
+)
+date_styles = {
+    "%Y-%m-%d": None,
+    "%d %b %Y": None,
+    "%Y%m%d": None,
+    "%d/%m/%Y": "day-first",
+    "%d.%m.%Y": "day-first",
+    "%m/%d/%Y": "month-first",
+}
+
+
+@given(
+    visits,
+    st.sampled_from(",;\t"),
+    st.sampled_from(".,"),
+    st.sampled_from(list(date_styles)),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["", "NA", "-", " "]),
+    st.sampled_from(["", "Clinic export\n\n"]),
+    st.permutations(range(3)),
+)
+def test_any_mix_of_habits_reads_back_exactly(
+    rows, separator, mark, style, encoding, gap, title, order
+):
+    text = io.StringIO(title)
+    text.seek(len(title))
+    cells = [
+        (id_, day.strftime(style), gap if edss is None else str(edss).replace(".", mark))
+        for id_, day, edss in rows
+    ]
+    table = [("Patient ID", "Visit date", "EDSS"), *cells]
+    csv.writer(text, delimiter=separator).writerows([row[i] for i in order] for row in table)
+    batch = read(text.getvalue(), encoding=encoding, date_order=date_styles[style])
+    assert batch.rows.select("patient_id", "date", "edss").rows() == rows
+
+
+@given(visits, st.sampled_from(["%d/%m/%Y", "%m/%d/%Y"]))
+def test_dates_in_an_unstated_order_are_right_or_refused(rows, style):
+    days = [day for _, day, _ in rows]
+    if all(day.day <= 12 for day in days) and any(day.day != day.month for day in days):
+        with pytest.raises(UserError, match="date_order"):
+            column("date", *(day.strftime(style) for day in days))
+    else:
+        assert column("date", *(day.strftime(style) for day in days)) == days
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["a", "b", "", "2020", "x y", "1.5", "Total"]), max_size=4),
+        max_size=8,
+    )
+)
+def test_every_row_is_loaded_or_reported(rows):
+    lines = ["patient_id,date,edss", "z,2019,1", *map(",".join, rows)]
+    try:
+        batch = read("\n".join(lines))
+    except UserError:
+        return
+    filled = {number for number, line in enumerate(lines, start=1) if line.strip(",")} - {1}
+    unaccounted = filled - {*batch.rows["line"], *batch.problems["line"]}
+    # Rows with one key that agree become one row.
+    keys = {tuple(lines[n - 1].split(",")[:2]) for n in batch.rows["line"]}
+    assert all(tuple(lines[n - 1].split(",")[:2]) in keys for n in unaccounted)

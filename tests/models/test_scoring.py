@@ -1,0 +1,83 @@
+import polars as pl
+
+from tests.support.commands import ranvier, refused, scalar, sql
+from tests.support.files import load_frame, workups
+from tests.support.pages import open_page, text_of
+
+CURRENT = (
+    "SELECT patient_id, prediction_id, fold, probability FROM predictions WHERE is_champion "
+    "ORDER BY 1"
+)
+FIRST = pl.col("patient_id") == "SIM-000001"
+
+
+def test_only_new_and_changed_records_are_scored_each_by_its_own_fold(simulated_workups, tmp_path):
+    before, board = sql(CURRENT), sql("FROM leaderboard ORDER BY ALL")
+    rows = workups(tmp_path, 300, real=False).with_columns(
+        mri_periventricular=pl.col("mri_periventricular") ^ FIRST
+    )
+    rows = pl.concat([rows.head(299), rows[5].with_columns(patient_id=pl.lit("SIM-new"))])
+    assert "stale" in load_frame(rows, tmp_path, "cis", "sim", "--replace")
+    assert "newer than its predictions" in text_of(open_page("patients", cohort="sim"))
+
+    assert "scored 2 new or changed record(s); 298 unchanged, 1 gone" in ranvier(
+        "score", "cis", "--cohort", "sim"
+    )
+    after = sql(CURRENT)
+    assert after[1:299].equals(before[1:299])
+    assert (
+        after["fold"][0] == before["fold"][0]
+        and after["probability"][0] != before["probability"][0]
+    )
+    assert after.select("patient_id", "fold").row(-1) == ("SIM-new", 0)
+    assert sql("FROM leaderboard ORDER BY ALL").equals(board)
+    assert "newer than its predictions" not in text_of(open_page("patients", cohort="sim"))
+
+
+def test_a_model_trained_on_simulated_data_refuses_a_real_cohort(simulated_workups, tmp_path):
+    load_frame(workups(tmp_path), tmp_path, "cis", "real")
+    assert "simulated" in refused("score", "cis", "--cohort", "real", "--using", "sim")
+    assert "simulated" in refused("train", "cis", "--cohort", "sim", "--validate-on", "real")
+    assert "has no cis champion" in refused("score", "cis", "--cohort", "real")
+
+
+def test_a_cohort_without_most_inputs_is_refused(public_cohorts):
+    assert "--validate-on lithuania" in refused(
+        "score", "cis", "--cohort", "lithuania", "--using", "mexico"
+    )
+
+
+def test_a_model_that_cannot_be_loaded_says_train_again_and_its_results_still_open(
+    simulated_workups, home, tmp_path
+):
+    next((home / "models").iterdir()).write_bytes(b"from another version")
+    load_frame(workups(tmp_path, 40, real=False), tmp_path, "cis", "new")
+    assert "Train again" in refused("score", "cis", "--cohort", "new", "--using", "sim")
+    assert "Two-stage model: AUC" in text_of(open_page("leaderboard", cohort="sim"))
+
+
+def test_each_kind_of_doubt_is_flagged_and_contradictions_rank_first(simulated_workups, tmp_path):
+    surest = scalar(
+        "SELECT arg_max(patient_id, probability) FROM predictions WHERE is_champion AND label = "
+        "'converted'"
+    )
+    rows = workups(tmp_path, 300, real=False).with_columns(
+        converted=pl.col("converted") ^ (pl.col("patient_id") == surest),
+        age=pl.when(FIRST).then(110).otherwise("age"),
+        vep=pl.when(~FIRST).then("vep"),
+    )
+    load_frame(rows, tmp_path, "cis", "sim")
+    ranvier("score", "cis", "--cohort", "sim")
+    flags = sql("FROM flags")
+    assert (surest, "contradicts the record") in flags.filter(rank=1).select(
+        "patient_id", "reason"
+    ).rows()
+    odd = dict(flags.filter(FIRST).select("reason", "features").rows())
+    assert odd["inputs outside the training range"] == ["age"] and "vep" in odd["inputs missing"]
+    open_sets = scalar(
+        """SELECT count(*) FROM (SELECT min(p_value) AS p FROM conformal_p_values
+           JOIN predictions USING (prediction_id) WHERE is_champion GROUP BY prediction_id)
+               WHERE p > 0.08"""
+    )
+    assert flags.filter(reason="fits more than one class").height == open_sets > 0
+    assert "disagrees with the plain baseline" in flags["reason"]
