@@ -1,0 +1,10 @@
+"""Runs every benchmark, each in a process of its own."""
+
+import subprocess
+import sys
+
+NAMES = ("startup", "cis", "ocb", "oct", "treatment", "forest_shap", "worsening", "course", "scale")
+
+for name in NAMES:
+    print(f"\n== {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
