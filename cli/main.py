@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cli import dashboard, data, housekeeping, queries, training
+from cli import dashboard, data, demo, housekeeping, queries, training
 from warehouse.errors import UserError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
 )
 
 for command in (
-    dashboard.demo,
+    demo.demo,
     data.load,
     data.simulate,
     training.train,

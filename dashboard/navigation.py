@@ -26,7 +26,7 @@ SHARED_PAGES = (
 
 def page_entries() -> list[PageEntry]:
     return [
-        *(page for page in SHARED_PAGES if page.file.exists()),
+        *SHARED_PAGES,
         *(page for views in all_views().values() for page in views.pages),
     ]
 

@@ -147,12 +147,13 @@ def track_record(scope: Scope, run_id: int, call: str, confidence: float) -> str
             if called
             else ""
         )
-    elif call == "neither":
+    elif call in ("neither", "no class"):
         text = f"This {noun} is unlike those of any class at this confidence."
     else:
+        excluded = [name for name in classes if call != "both" and name not in call.split(" or ")]
+        outcome = f"rules out only “{excluded[0]}”" if excluded else "cannot choose"
         text = (
-            "At this confidence the model cannot choose, as for "
-            f"{counted(called, f'held-out {noun}')}."
+            f"At this confidence the model {outcome}, as for {counted(called, f'held-out {noun}')}."
         )
     return f"{text} {too_few_to_exclude(counts, confidence)}".strip()
 

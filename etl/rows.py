@@ -152,8 +152,8 @@ def _is_footer(layout: Layout, cells: pl.DataFrame, values: dict[str, Values]) -
         looks_like_words = (rejected > read) | (read == 0)
     else:
         ids = values["patient_id"].stored.to_series()
-        longest_id = ids.filter(read > 0).str.len_chars().max() or 0
-        is_sentence = ids.str.contains(r"[\s=:]") & (ids.str.len_chars() > longest_id)
+        gaps = ids.str.count_matches(r"[\s=:]")
+        is_sentence = gaps > (gaps.filter(read > 0).max() or 0)
         looks_like_words = ids.is_null() | (is_sentence & (read == 0))
     is_data = ~(is_summary | looks_like_words).fill_null(False)
     return (is_data.cum_sum(reverse=True) == 0) & is_data.any()

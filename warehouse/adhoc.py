@@ -3,6 +3,7 @@
 import duckdb
 import polars as pl
 
+from warehouse.database import cause
 from warehouse.errors import UserError
 from warehouse.generations import read
 from warehouse.reviews import all_reviews
@@ -18,4 +19,4 @@ def run_query(sql: str) -> pl.DataFrame:
                 raise UserError("Give exactly one query that only reads, such as a SELECT.")
             return db.frame(sql)
         except duckdb.Error as error:
-            raise UserError(str(error)) from error
+            raise UserError(cause(error)) from error

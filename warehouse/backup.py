@@ -11,7 +11,7 @@ import duckdb
 import polars as pl
 
 from warehouse.cohorts import withdrawn_among
-from warehouse.database import Database
+from warehouse.database import Database, cause
 from warehouse.erasure import erase_patients, known_patients
 from warehouse.errors import UserError
 from warehouse.generations import DamagedError, current_generation, publish, read, writer_lock
@@ -95,7 +95,7 @@ def _unpack(source: Path, into: Path) -> None:
         with Database(into / WAREHOUSE, read_only=True) as db:
             db.value("FROM store.format")
     except (zipfile.BadZipFile, duckdb.Error) as error:
-        raise UserError(f"{source} is not a whole Ranvier backup: {error}") from error
+        raise UserError(f"{source} is not a whole Ranvier backup: {cause(error)}") from error
 
 
 def _erase_the_withdrawn(db: Database) -> None:

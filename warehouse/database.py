@@ -104,6 +104,11 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def cause(error: Exception) -> str:
+    """An error's message without DuckDB's name for its kind."""
+    return re.sub(r"^[A-Za-z ]+ Error: ", "", str(error))
+
+
 def now() -> datetime:
     """Stored times are UTC, without a zone."""
     return datetime.now(UTC).replace(tzinfo=None, microsecond=0)

@@ -13,7 +13,7 @@ from pathlib import Path
 import duckdb
 from filelock import FileLock
 
-from warehouse.database import Database, literal
+from warehouse.database import Database, cause, literal
 from warehouse.errors import UserError
 from warehouse.home import folder, home, sync, write_durably
 from warehouse.migrate import is_current, migrate
@@ -52,7 +52,8 @@ def read() -> Database:
         if current_generation() != generation:  # A writer removed it as we were opening it.
             return read()
         raise DamagedError(
-            f"The warehouse in {home()} cannot be opened ({error}). `ranvier restore` brings "
+            f"The warehouse in {home()} cannot be opened ({cause(error)}). `ranvier restore` "
+            "brings "
             "back a backup."
         ) from error
     if is_current(db):
@@ -98,7 +99,7 @@ def publish(*, start_from: Path | None = None, rebuild: bool = False) -> Iterato
             )
         except (OSError, *DISK_ERRORS) as error:
             raise UserError(
-                f"Could not write to {home()}: {error}. The warehouse is as it was."
+                f"Could not write to {home()}: {cause(error)}. The warehouse is as it was."
             ) from error
         finally:
             _remove_old_generations()

@@ -11,7 +11,7 @@ CREATE OR REPLACE MACRO in_conformal_set(p_value, confidence) AS
 CREATE OR REPLACE MACRO conformal_classes(p_values, classes, confidence) AS
     list_filter(classes, lambda class, position: in_conformal_set(p_values[position], confidence));
 
--- A class name, 'both', 'neither', or with three classes 'a or b'.
+-- A class name, 'both', 'neither', or with three classes 'a or b' and 'no class'.
 CREATE OR REPLACE MACRO conformal_set(p_values, classes, confidence) AS
     CASE
         WHEN p_values IS NULL THEN NULL
@@ -21,7 +21,7 @@ CREATE OR REPLACE MACRO conformal_set(p_values, classes, confidence) AS
             WHEN in_conformal_set(p_values[2], confidence) THEN classes[2]
             ELSE 'neither'
         END
-        WHEN NOT in_conformal_set(list_max(p_values), confidence) THEN 'neither'
+        WHEN NOT in_conformal_set(list_max(p_values), confidence) THEN 'no class'
         ELSE array_to_string(conformal_classes(p_values, classes, confidence), ' or ')
     END;
 

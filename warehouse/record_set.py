@@ -72,6 +72,8 @@ class RecordSet:
     """The tables that the source reads, beginning with the one whose rows become records."""
     source: Source
     """Gives `RECORD_COLUMNS` and one numeric or boolean column for each feature."""
+    caveat: str = ""
+    """Said wherever one of the study's predictions is shown."""
 
     @property
     def table(self) -> str:

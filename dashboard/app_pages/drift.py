@@ -1,5 +1,7 @@
 """Whether the model still fits the data."""
 
+from typing import Any
+
 import polars as pl
 import streamlit as st
 
@@ -16,6 +18,10 @@ ALL_SITES, ALL_YEARS = "All sites", "All"
 
 def window_of(row: dict[str, str]) -> Window:
     return Window(row["cohort"], row["reference_cohort"], row["site"], row["period"])
+
+
+def outcome_of(row: dict[str, Any]) -> str:
+    return counted(row["alerts"], "alert") if row["alerts"] else row["status"].lower()
 
 
 def show_summary(scope: Scope, windows: pl.DataFrame) -> None:
@@ -35,8 +41,7 @@ def show_summary(scope: Scope, windows: pl.DataFrame) -> None:
         st.success(f"**No drift** in {counted(judged.height, 'window')}.{rest}")
     else:
         st.info(
-            "Drift compares years, sites or cohorts of 20 patients or more, and this cohort has "
-            f"none.{rest}"
+            f"Drift compares years, sites or cohorts of 20 patients or more. There are none.{rest}"
         )
 
 
@@ -52,11 +57,7 @@ def show_alerts(scope: Scope, windows: pl.DataFrame) -> None:
             "that year."
         )
     options = {
-        f"{window_of(row)} "
-        f"({counted(row['alerts'], 'alert') if row['alerts'] else row['status'].lower()})": window_of(
-            row
-        )
-        for row in windows.to_dicts()
+        f"{window_of(row)} ({outcome_of(row)})": window_of(row) for row in windows.to_dicts()
     }
     chosen = st.selectbox("Window", list(options), key="window", bind="query-params", width=520)
     show_window(scope, options[chosen])

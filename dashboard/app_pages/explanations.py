@@ -21,16 +21,18 @@ def importance(run: Run) -> pl.DataFrame:
     return stored.with_columns(label=pl.Series(labels))
 
 
-def sampled_values(run: Run) -> pl.DataFrame:
+def sampled_values(run: Run, predicted: str | None = None) -> pl.DataFrame:
     """SHAP values of at most `PLOTTED_RECORDS` predictions, the same ones on every visit."""
     sampled = query(
         """SELECT inputs AS value, shap, scale FROM store.predictions WHERE rowid IN (
                SELECT rowid FROM store.predictions
                WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL AND NOT superseded
+                 AND predicted = coalesce($predicted, predicted)
                ORDER BY hash(prediction_id) LIMIT $limit
            ) ORDER BY prediction_id""",
         run=run.id,
         cohort=run.scope.cohort,
+        predicted=predicted,
         limit=PLOTTED_RECORDS,
     )
     values = sampled.with_columns(feature=run.row["features"]).explode("feature", "value", "shap")
@@ -41,6 +43,21 @@ def sampled_values(run: Run) -> pl.DataFrame:
             [features[f].show(v) for f, v in values.select("feature", "value").rows()],
             dtype=pl.String,
         ),
+    )
+
+
+def choose_class(run: Run) -> str | None:
+    """With three classes SHAP values are about the predicted one, so they cannot be pooled."""
+    if len(run.row["classes"]) == 2:
+        return None
+    predicted = query(
+        """SELECT predicted FROM store.champion_predictions WHERE study = $study
+            AND cohort = $cohort
+           GROUP BY predicted ORDER BY count(*) DESC, predicted""",
+        **run.scope.key,
+    )["predicted"]
+    return st.selectbox(
+        "Among those predicted", predicted, key="class", bind="query-params", width=220
     )
 
 
@@ -67,7 +84,7 @@ def show_importance(run: Run) -> None:
 
 def show_beeswarm(run: Run) -> None:
     order = importance(run)["label"].head(PLOTTED_FEATURES).to_list()
-    values = sampled_values(run).filter(pl.col("label").is_in(order))
+    values = sampled_values(run, choose_class(run)).filter(pl.col("label").is_in(order))
     st.caption(
         f"{sample_note(run, values)} To the right, the feature raised the prediction. Grey is "
         "unknown."
@@ -79,7 +96,7 @@ def show_dependence(run: Run) -> None:
     features = {label: name for name, label in importance(run).select("feature", "label").rows()}
     label = st.selectbox("Feature", list(features), key="feature", bind="query-params", width=320)
     feature = run.scope.records.feature(features[label])
-    values = sampled_values(run).filter(feature=feature.name)
+    values = sampled_values(run, choose_class(run)).filter(feature=feature.name)
     st.caption(
         f"{sample_note(run, values)} Above zero, this value raised the prediction. "
         f"{feature.meaning}"

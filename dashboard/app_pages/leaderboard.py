@@ -58,7 +58,9 @@ tabs(
     {
         "Ranking": lambda: ranking.show_ranking(run, split),
         "Curves": lambda: curves.show_curves(run, split),
-        "Threshold": lambda: curves.show_threshold(run, split),
+        ("Threshold" if len(scope.records.classes) == 2 else "Confusion"): lambda: (
+            curves.show_threshold(run, split)
+        ),
         "Confidence": lambda: confidence.show_confidence(run, split),
         **{title: partial(draw, run) for title, draw in own_tabs.items()},
         "Ablations": lambda: ranking.show_ablations(run),

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard.data import first
 from dashboard.patient_panel import patient_records, show_patient_panel
+from dashboard.prediction import probability_title
 from dashboard.reports import report_button
 from dashboard.reports.patient import patient_summary
 from dashboard.scope import Scope, mark_simulated, page_heading, warn_if_stale
@@ -35,7 +36,7 @@ def with_latest_result(scope: Scope, patient_id: str) -> str:
     )
     if not latest:
         return scope.records.title
-    return f"{scope.records.probability_of}: **{percent(latest['probability'])}**"
+    return f"{probability_title(latest, scope.records)}: **{percent(latest['probability'])}**"
 
 
 def follow_open_study() -> None:

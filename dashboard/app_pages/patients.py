@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import combinations
 
 import streamlit as st
 
@@ -82,6 +83,16 @@ def columns(scope: Scope) -> dict[str, str]:
     }
 
 
+def possible_calls(classes: list[str]) -> list[str]:
+    if len(classes) == 2:
+        return [*classes, "both", "neither"]
+    sizes = range(1, len(classes) + 1)
+    return [
+        *(" or ".join(some) for size in sizes for some in combinations(classes, size)),
+        "no class",
+    ]
+
+
 def order_by(scope: Scope, shown: dict[str, str]) -> str:
     titles = list(dict.fromkeys([scope.records.probability_of, *shown]))
     title = st.selectbox("Sort by", titles, key="sort", bind="query-params", width=220)
@@ -102,7 +113,7 @@ with st.container(horizontal=True, gap="medium"):
     filters.one_of(
         "Call",
         "call",
-        [*classes, *(["both"] if len(classes) == 2 else []), "neither"] if champion else [],
+        possible_calls(classes) if champion else [],
     )
 if own_filters := views_of(scope.study).patient_filters:
     with st.container(horizontal=True, gap="medium"):

@@ -37,7 +37,11 @@ def choose_filters(scope: Scope) -> tuple[Filters, str]:
             width=170,
         )
         if chosen := st.multiselect(
-            "Reason", reasons["reason"], key="reason", bind="query-params", placeholder="All"
+            "Reason",
+            reasons["reason"].to_list(),
+            key="reason",
+            bind="query-params",
+            placeholder="All",
         ):
             filters.add("list_has_any(reasons, $reasons)", reasons=chosen)
         filters.one_of("Site", "site", sites(scope))

@@ -19,7 +19,8 @@ def _direction(field: str) -> Any:
 def waterfall(findings: pl.DataFrame, base_value: float, scale: str, title: str) -> Any:
     """`findings` has `finding` and `shap`. The bars lead from the typical record to this one."""
     ranked = findings.select("finding", "shap").sort(pl.col("shap").abs(), descending=True)
-    steps, rest = ranked.head(WATERFALL_BARS), ranked.slice(WATERFALL_BARS)
+    bars_shown = min(WATERFALL_BARS, ranked.filter(pl.col("shap") != 0).height)
+    steps, rest = ranked.head(bars_shown), ranked.slice(bars_shown)
     if rest.height > 1:
         rest = rest.select(finding=pl.lit(f"{rest.height} other findings"), shap=pl.sum("shap"))
     steps = pl.concat([steps, rest]).with_columns(end=base_value + pl.col("shap").cum_sum())

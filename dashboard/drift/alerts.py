@@ -52,7 +52,7 @@ def all_windows(scope: Scope) -> pl.DataFrame:
                    CASE WHEN alerts > 0 THEN 'alert' WHEN bool_or(status = 'ok') THEN 'ok'
                        ELSE 'too_few' END AS worst,
                    coalesce(sum(weight * abs(effect)) FILTER (status = 'alert'), 0) AS severity
-            FROM ({WEIGHTED_DRIFT}) GROUP BY ALL
+            FROM ({WEIGHTED_DRIFT}) GROUP BY cohort, reference_cohort, site, period
             ORDER BY cohort = reference_cohort, alerts = 0, worst, severity DESC,
                 period DESC NULLS FIRST, site""",
         **scope.key,

@@ -49,21 +49,21 @@ def show_upload() -> None:
         accept_multiple_files=True,
         key=f"files_{st.session_state.get(ROUND, 0)}",
     )
-    cohort = right.selectbox(
-        "Cohort",
-        cohorts,
-        None,
-        key="import_cohort",
-        accept_new_options=True,
-        placeholder="Type a new name, or choose one",
+    known = (
+        right.selectbox("Load into", cohorts, None, placeholder="A new cohort") if cohorts else None
     )
+    cohort = (
+        known
+        or right.text_input("Name of the new cohort", key="import_cohort", max_chars=60).strip()
+    )
+    if files and not cohort:
+        st.info("Name the cohort to continue.")
     if not files or not cohort:
         st.caption(
             "One flat sheet is fine, with sex and birth date repeated on every visit. Nothing is "
             "stored until you press Load."
         )
         return
-    cohort = cohort.strip()
     saved = saved_map(cohort)
     st.subheader("1. Match the columns", anchor=False)
     if saved.tables:
@@ -185,11 +185,14 @@ def _show_load_button(
     st.subheader("3. Load", anchor=False)
     absent = Absent.ASK
     if not is_new:
-        absent = st.radio(
-            "If stored rows are not in the file",
-            list(Absent),
-            format_func=ABSENT_ROWS.__getitem__,
-            horizontal=True,
+        absent = (
+            st.radio(
+                "If stored rows are not in the file",
+                list(Absent),
+                format_func=ABSENT_ROWS.__getitem__,
+                horizontal=True,
+            )
+            or absent
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(f"Load into {escaped(cohort)}", type="primary")

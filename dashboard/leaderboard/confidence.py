@@ -8,6 +8,7 @@ from dashboard.charts.performance import curves
 from dashboard.data import query
 from dashboard.filters import confidence_slider
 from dashboard.layout import table
+from dashboard.leaderboard.curves import is_pruned
 from dashboard.prediction import too_few_to_exclude
 from dashboard.runs import Run
 
@@ -22,6 +23,8 @@ HELD_OUT = """
 
 
 def show_confidence(run: Run, split: str) -> None:
+    if is_pruned(run):
+        return
     classes = run.row["classes"]
     params = {"run": run.id, "split": split, "model": run.lead, "classes": classes}
     # A class leaves the set once the allowed error reaches its p-value, so counting p-values by

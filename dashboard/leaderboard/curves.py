@@ -10,7 +10,12 @@ from dashboard.wording import counted, percent
 
 THRESHOLD_STEPS = 500
 CALIBRATION_BINS = 10
-PRUNED = "This run's predictions have been pruned. Its metrics remain."
+
+
+def is_pruned(run: Run) -> bool:
+    if run.row["pruned"]:
+        st.info("This run's predictions have been pruned. Its metrics remain.")
+    return run.row["pruned"]
 
 
 def counts_by_threshold(run: Run, split: str, models: list[str], positive: str) -> pl.DataFrame:
@@ -49,6 +54,8 @@ def calibration_points(counts: pl.DataFrame) -> pl.DataFrame:
 
 
 def show_curves(run: Run, split: str) -> None:
+    if is_pruned(run):
+        return
     titles, classes = run.titles(), run.row["classes"]
     present = set(run.leaderboard().filter(split=split)["model"])
     default = [name for name in (run.lead, *run.baselines()[:1]) if name in present]
@@ -60,12 +67,11 @@ def show_curves(run: Run, split: str) -> None:
         positive = (
             classes[1]
             if len(classes) == 2
-            else st.selectbox("Class, against the rest", classes, width=200)
+            else st.selectbox(
+                "Class, against the rest", classes, key="class", bind="query-params", width=200
+            )
         )
     counts = counts_by_threshold(run, split, models or default, positive)
-    if counts.is_empty():
-        st.info(PRUNED)
-        return
     series = [titles[name] for name in models or default]
     true, false, total, positives = map(pl.col, ("true", "false", "total", "all_positives"))
     origin = pl.DataFrame({"series": series, "x": 0.0, "y": 0.0})
@@ -130,6 +136,8 @@ def _net_benefit(counts: pl.DataFrame, prevalence: float) -> pl.DataFrame:
 
 
 def show_threshold(run: Run, split: str) -> None:
+    if is_pruned(run):
+        return
     classes, titles = run.row["classes"], run.titles()
     present = set(run.leaderboard().filter(split=split)["model"])
     controls, matrix = st.columns(2, gap="large")
@@ -158,9 +166,6 @@ def show_threshold(run: Run, split: str) -> None:
         classes=classes,
         threshold=threshold,
     ).rename({"call": "predicted"})
-    if cells.is_empty():
-        st.info(PRUNED)
-        return
     matrix.altair_chart(confusion_matrix(cells, classes), width="stretch")
     for name in reversed(classes):
         right = cells.filter(label=name, predicted=name)["count"].sum()

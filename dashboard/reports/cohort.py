@@ -1,5 +1,7 @@
 """The cohort report, in which no count under five can be read or worked out."""
 
+import polars as pl
+
 from dashboard.cohort import statistics
 from dashboard.data import rows
 from dashboard.filters import Filters
@@ -22,7 +24,7 @@ def cohort_report(scope: Scope, filters: Filters) -> str:
             return f"<{SMALLEST_COUNT}"
         return f"about {max(10, round(size, -1)):,}" if rounded else f"{size:,}"
 
-    tables = {}
+    tables: dict[str, tuple[pl.DataFrame, int]] = {}
     for by, grouping in groups.items():
         large = [group for group in grouping if group["patients"] >= SMALLEST_COUNT]
         if (

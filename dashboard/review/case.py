@@ -28,7 +28,7 @@ def reasons_in_words(scope: Scope, record: Record) -> list[str]:
 def _detail(scope: Scope, record: Record, flag: dict[str, Any]) -> str:
     classes, predicted = record["classes"], record["predicted"]
     position = classes.index(predicted)
-    model = f"The model gives {predicted} {percent(record['probabilities'][position])}"
+    model = f"The model gives {percent(record['probabilities'][position])} to “{predicted}”"
     if flag["features"]:
         values = dict(zip(record["features"], record["inputs"], strict=True))
         features = [scope.records.feature(name) for name in flag["features"]]
@@ -39,7 +39,7 @@ def _detail(scope: Scope, record: Record, flag: dict[str, Any]) -> str:
         more = f" and {len(named) - NAMED_FEATURES} more" * (len(named) > NAMED_FEATURES)
         return f"{', '.join(named[:NAMED_FEATURES])}{more}."
     if flag["reason"] == "contradicts the record":
-        return f"{model}, but the record says {record['label']}."
+        return f"{model}, but the record says “{record['label']}”."
     if flag["reason"] == "disagrees with the plain baseline":
         return (
             f"{model}; the baseline gives it {percent(record['baseline_probabilities'][position])}."

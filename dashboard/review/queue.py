@@ -102,7 +102,7 @@ def as_seen(record: dict[str, Any]) -> Seen:
         name: json.dumps(dict(zip(record["features"], record[name], strict=True)))
         for name in ("inputs", "shap")
     }
-    seen = record | by_feature | {"reasons": json.dumps(record["reasons"])}
+    seen: dict[str, Any] = record | by_feature | {"reasons": json.dumps(record["reasons"])}
     return Seen(**{name: seen[name] for name in Seen.__dataclass_fields__})
 
 

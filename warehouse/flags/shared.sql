@@ -53,6 +53,8 @@ UNION ALL
 SELECT prediction_id, 'disagrees with the plain baseline', NULL, 0.2
 FROM predictions
 WHERE abs(probability - baseline_probabilities[if(len(classes) = 2, 2, list_position(classes, predicted))]) >= 0.4
+  -- A baseline that gives everyone the same answer has no opinion about this record.
+  AND (SELECT count(DISTINCT baseline_probabilities[1]) > count(DISTINCT fold) FROM predictions)
 
 UNION ALL
 SELECT prediction_id, 'inputs outside the training range', outside, 0.2 FROM odd_inputs WHERE len(outside) > 0

@@ -1,0 +1,67 @@
+"""The demo: a simulated cohort for every study, each trained on a small budget."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from cli.dashboard import DEFAULT_PORT, serve
+from cli.options import Port
+from cli.output import progress_display
+
+
+def demo(
+    start: Annotated[bool, typer.Option("--serve/--no-serve", help="Open the dashboard.")] = True,
+    port: Port = DEFAULT_PORT,
+) -> None:
+    """Simulate and train a cohort for every study, then open the dashboard."""
+    from warehouse.records import record_sets
+
+    own_cohorts = {study: f"demo_{study}" for study in record_sets()}
+    loaded = _champions()
+    for study, cohort in own_cohorts.items():
+        if (study, cohort) not in loaded:
+            _simulate(study, cohort)
+    untrained = [
+        key for key, run in _champions().items() if run is None and key[1] in own_cohorts.values()
+    ]
+    # The registry's patients also have other studies' records, which those champions then score.
+    for study, cohort in sorted(untrained, key=lambda key: key[1] != own_cohorts[key[0]]):
+        _predict(study, cohort, own_cohorts[study])
+    print("The demo is ready.")
+    if start:
+        serve(port)
+
+
+def _champions() -> dict[tuple[str, str], int | None]:
+    """For each study of each simulated cohort, its champion's run, if it has one."""
+    from warehouse.generations import read
+    from warehouse.status import STUDY_STATUS
+
+    with read() as db:
+        statuses = db.rows(STUDY_STATUS)
+    return {(row["study"], row["cohort"]): row["run_id"] for row in statuses if row["simulated"]}
+
+
+def _simulate(study: str, cohort: str) -> None:
+    from etl.load import load
+    from etl.simulate import simulated_delivery
+    from etl.simulators import simulators
+
+    print(f"Simulating {cohort}", file=sys.stderr)
+    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), cohort)
+
+
+def _predict(name: str, cohort: str, own_cohort: str) -> None:
+    from models.scoring import score
+    from models.studies import find_study
+    from models.study import Settings
+    from models.training import Request, train
+
+    study, is_own = find_study(name), cohort == own_cohort
+    print(f"{'Training' if is_own else 'Scoring'} {name} on {cohort}", file=sys.stderr)
+    with progress_display() as progress:
+        if is_own:
+            train(Request(study, cohort, settings=Settings(quick=True)), progress)
+        else:
+            score(study, cohort, own_cohort, progress)
