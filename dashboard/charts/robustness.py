@@ -19,13 +19,12 @@ def noise_curves(
 
     `baseline` is the name and value of a level to mark.
     """
-    ticks = sorted(set(points["x"]))
     y = alt.Y("value:Q", title=f"{titles[1]}, with 95% interval", scale=alt.Scale(zero=False))
     base = alt.Chart(points.select("series", "x", "value", "ci_low", "ci_high")).encode(
         x=alt.X(
             "x:Q",
             title=titles[0],
-            axis=alt.Axis(values=ticks, format="~g", labelOverlap=True),
+            axis=alt.Axis(tickCount=6, format="~g"),
             scale=alt.Scale(nice=False),
         ),
         tooltip=[

@@ -66,7 +66,9 @@ def _stroke(is_on_path: bool, otherwise: str) -> str:
 
 
 def _question(node: Node, records: RecordSet) -> str:
-    lines = [line for term in terms(node, records) for line in textwrap.wrap(term, LINE_LETTERS)]
+    indent = "\N{NO-BREAK SPACE}" * 3 if len(node["weights"]) > 1 else ""
+    wrap = textwrap.TextWrapper(LINE_LETTERS, subsequent_indent=indent).wrap
+    lines = [line for term in terms(node, records) for line in wrap(term)]
     asked = "".join(html.escape(line) + LEFT_BREAK for line in lines)
     return f"{asked}<b>at most {node['threshold']:.4g}?</b>{LEFT_BREAK}"
 
