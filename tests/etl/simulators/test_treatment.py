@@ -72,5 +72,7 @@ def test_utilities_written_the_wrong_way_up_are_reported(tmp_path):
     profiles(20).with_columns(-pl.col(pl.Float64) + 1).write_csv(file)
     ranvier("load", file, "--cohort", "upside_down")
     ranvier("simulate", "treatment", "--cohort", "sim", "--patients", 200)
-    failures = sql("SELECT cohort, count(*) FROM store.check_failures GROUP BY cohort")
-    assert failures.rows() == [("upside_down", 40)]
+    failures = sql(
+        "SELECT cohort, sum(failed) FROM checks WHERE table_name = 'utilities' GROUP BY 1"
+    )
+    assert dict(failures.rows()) == {"upside_down": 40, "sim": 0}
