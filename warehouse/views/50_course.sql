@@ -81,52 +81,51 @@ FROM stretches JOIN spells USING (patient_id, stretch)
 WHERE call = 'RRMS';
 COMMENT ON MACRO TABLE course_reversals IS 'one RRMS-only visit that follows SPMS-only visits over three months apart.';
 
+-- Like `course_calls`, but with no window and no text, so that summing up a whole cohort is quick.
+CREATE OR REPLACE MACRO store.course_sets(cohort_name, confidence) AS TABLE
+SELECT
+    patient_id, date, prediction_id, r.label, still_relapsing, unsettled,
+    in_conformal_set(p_values[1], confidence) AS has_rrms,
+    in_conformal_set(p_values[2], confidence) AS has_spms,
+    has_rrms AND NOT has_spms AS rrms_only,
+    has_spms AND NOT has_rrms AS spms_only
+FROM store.predictions p
+JOIN course_records r USING (cohort, patient_id, date)
+WHERE cohort = cohort_name AND scored AND scale IS NOT NULL AND NOT superseded
+  AND run_id = (SELECT run_id FROM store.champions WHERE study = 'course' AND cohort = cohort_name);
+
 -- Every patient still recorded as RRMS, with their tier if they have one. With `settled_only`, as
 -- they stood two years before their last visit.
-CREATE OR REPLACE MACRO store.course_standings(cohort_name, confidence, settled_only) AS TABLE
-WITH calls AS (
-    SELECT
-        *,
-        max(visit_number) OVER patient AS last_visit,
-        max(if(call = 'RRMS', visit_number, 0)) OVER patient AS last_rrms_only,
-        max(if(call = 'SPMS', 0, visit_number)) OVER patient AS last_not_spms_only,
-        max(if(call = 'both', visit_number, 0)) OVER patient AS last_both
-    FROM course_calls(cohort_name, confidence)
-    WHERE still_relapsing AND NOT (settled_only AND (unsettled OR label IS NULL))
-    WINDOW patient AS (PARTITION BY patient_id)
-),
-latest AS (
-    SELECT
-        *,
-        CASE
-            WHEN last_visit - last_not_spms_only >= 2 THEN 1
-            -- A first SPMS-only visit after 'both' must not take a patient off the list.
-            WHEN call IN ('both', 'SPMS') AND last_rrms_only > 0 AND last_both > last_rrms_only THEN 2
-        END AS tier,
-        CASE tier WHEN 1 THEN last_not_spms_only WHEN 2 THEN last_rrms_only END AS visit_before
-    FROM calls
-    WHERE visit_number = last_visit
-)
+CREATE OR REPLACE MACRO store.course_tiers(cohort_name, confidence, settled_only) AS TABLE
 SELECT
-    latest.patient_id, tier, latest.prediction_id, latest.record_id, latest.date, latest.call,
-    latest.probability, latest.p_rrms, latest.p_spms, latest.edss,
-    began.date AS since,
-    latest.last_visit - visit_before AS visits,
-    prior.prediction_id AS prediction_id_before,
-    prior.date AS date_before,
-    prior.edss AS edss_before,
-    latest.last_visit AS predicted_visits
-FROM latest
-LEFT JOIN calls began ON began.patient_id = latest.patient_id AND began.visit_number = visit_before + 1
-LEFT JOIN calls prior ON prior.patient_id = latest.patient_id AND prior.visit_number = visit_before;
+    patient_id,
+    predicted_visits,
+    CASE
+        WHEN last_two[2] > coalesce(last_not_spms_only, '-infinity') THEN 1
+        -- A first SPMS-only visit after 'both' must not take a patient off the list.
+        WHEN last_with_spms = last_two[1] AND last_both > last_rrms_only THEN 2
+    END AS tier,
+    CASE tier WHEN 1 THEN last_not_spms_only WHEN 2 THEN last_rrms_only END AS date_before
+FROM (
+    SELECT
+        patient_id,
+        count(*) AS predicted_visits,
+        max(date, 2) AS last_two,
+        max(if(rrms_only, date, NULL)) AS last_rrms_only,
+        max(if(spms_only, NULL, date)) AS last_not_spms_only,
+        max(if(has_rrms AND has_spms, date, NULL)) AS last_both,
+        max(if(has_spms, date, NULL)) AS last_with_spms
+    FROM store.course_sets(cohort_name, confidence)
+    WHERE still_relapsing AND NOT (settled_only AND (unsettled OR label IS NULL))
+    GROUP BY patient_id
+);
 
 CREATE OR REPLACE MACRO store.active_patients(cohort_name) AS TABLE
 SELECT patient_id
-FROM (
-    SELECT patient_id FROM visits WHERE cohort = cohort_name GROUP BY patient_id
-    QUALIFY max(date) >= max(max(date)) OVER () - INTERVAL 24 MONTH
-)
-SEMI JOIN (FROM patients WHERE cohort = cohort_name AND exit_date IS NULL) USING (patient_id);
+FROM follow_up JOIN patients USING (cohort, patient_id)
+WHERE cohort = cohort_name AND exit_date IS NULL AND last_visit >= (
+    SELECT max(last_visit) - INTERVAL 24 MONTH FROM follow_up WHERE cohort = cohort_name
+);
 
 -- urgency    the rank, from 1: by tier, then by the latest probability of SPMS
 -- tier       1: the last two visits are SPMS-only. 2: moved from RRMS-only to 'both', and not back
@@ -134,12 +133,29 @@ SEMI JOIN (FROM patients WHERE cohort = cohort_name AND exit_date IS NULL) USING
 -- since, visits    when the calls that give the tier began, and how many visits that is
 -- prediction_id_before, date_before, edss_before    of the visit before those, if there is one
 CREATE OR REPLACE MACRO course_watchlist(cohort_name, confidence) AS TABLE
+WITH listed AS (
+    SELECT
+        patient_id, tier, date_before,
+        arg_max((prediction_id, record_id, date, probability, p_values), date) AS latest,
+        min(date) FILTER (date > coalesce(date_before, '-infinity')) AS since,
+        count(*) FILTER (date > coalesce(date_before, '-infinity')) AS visits,
+        any_value(prediction_id) FILTER (date = date_before) AS prediction_id_before
+    FROM store.course_tiers(cohort_name, confidence, false)
+    SEMI JOIN store.active_patients(cohort_name) USING (patient_id)
+    JOIN store.champion_predictions USING (patient_id)
+    WHERE tier IS NOT NULL AND study = 'course' AND cohort = cohort_name
+    GROUP BY ALL
+),
+scores AS (SELECT patient_id, date, edss FROM course_records WHERE cohort = cohort_name)
 SELECT
-    row_number() OVER (ORDER BY tier, probability DESC, visits DESC, patient_id) AS urgency,
-    * EXCLUDE (predicted_visits)
-FROM store.course_standings(cohort_name, confidence, false)
-SEMI JOIN store.active_patients(cohort_name) USING (patient_id)
-WHERE tier IS NOT NULL
+    row_number() OVER (ORDER BY tier, latest[4] DESC, visits DESC, listed.patient_id) AS urgency,
+    listed.patient_id, tier, latest[1] AS prediction_id, latest[2] AS record_id, latest[3] AS date,
+    conformal_set(latest[5], ['RRMS', 'SPMS'], confidence) AS call,
+    latest[4] AS probability, latest[5][1] AS p_rrms, latest[5][2] AS p_spms, now.edss,
+    since, visits, prediction_id_before, date_before, earlier.edss AS edss_before
+FROM listed
+JOIN scores now ON now.patient_id = listed.patient_id AND now.date = latest[3]
+LEFT JOIN scores earlier ON earlier.patient_id = listed.patient_id AND earlier.date = date_before
 ORDER BY urgency;
 COMMENT ON MACRO TABLE course_watchlist IS 'one active patient who is recorded as RRMS and looks progressive, most urgent first.';
 
@@ -152,10 +168,10 @@ COMMENT ON MACRO TABLE course_watchlist IS 'one active patient who is recorded a
 CREATE OR REPLACE MACRO course_watchlist_chance(cohort_name, confidence) AS TABLE
 WITH standings AS (
     SELECT tier, predicted_visits, true AS is_current
-    FROM store.course_standings(cohort_name, confidence, false)
+    FROM store.course_tiers(cohort_name, confidence, false)
     SEMI JOIN store.active_patients(cohort_name) USING (patient_id)
     UNION ALL
-    SELECT tier, predicted_visits, false FROM store.course_standings(cohort_name, confidence, true)
+    SELECT tier, predicted_visits, false FROM store.course_tiers(cohort_name, confidence, true)
 )
 SELECT
     tiers.tier,

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -14,18 +13,11 @@ from models.storage import load_champion
 from models.studies.course import STUDY, paper
 from models.studies.course.candidates import CANDIDATES, FEATURES
 from models.study import Settings
-from models.training import Request, train
 from tests.support.commands import ranvier, scalar, sql
+from tests.support.course import BY_NAME, train_only
 from warehouse.generations import read
 
 CLASSES = STUDY.records.classes
-BY_NAME = {candidate.name: candidate for candidate in CANDIDATES}
-
-
-def train_only(cohort, *names, **request):
-    """The real pipeline, without the candidates that a test has no use for."""
-    study = replace(STUDY, candidates=tuple(BY_NAME[name] for name in names))
-    return train(Request(study, cohort, settings=Settings(quick=True), **request))
 
 
 def train_a_forest():

@@ -1,0 +1,83 @@
+"""Flags and drift on a registry with known faults: swapped courses, and one site's shift."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from etl.simulators.course import SHIFTED_FEATURE, SHIFTED_FROM_YEAR, SHIFTED_SITE, SIMULATOR
+from tests.support.commands import ranvier, scalar, sql
+from tests.support.course import train_only
+from tests.support.files import load_frame, stored
+from warehouse.home import home
+
+PATIENTS = 4000
+
+
+def train_on_a_registry_with_swapped_courses():
+    tables = SIMULATOR.draw(PATIENTS, np.random.default_rng(0))
+    course = pl.col("course")
+    eligible = tables["patients"].filter(course.is_in(["RRMS", "SPMS"]))
+    swapped = eligible.sample(PATIENTS // 50, seed=0)["patient_id"]
+    is_swapped = pl.col("patient_id").is_in(swapped.implode())
+    tables["patients"] = tables["patients"].with_columns(
+        course=pl.when(is_swapped)
+        .then(course.replace({"RRMS": "SPMS", "SPMS": "RRMS"}))
+        .otherwise(course),
+        spms_date=pl.when(~is_swapped).then("spms_date").when(course == "RRMS").then("onset_date"),
+    )
+    files = home() / "files"
+    files.mkdir()
+    for name in ("patients", "visits", "relapses", "treatments", "mri", "assessments"):
+        tables[name].write_csv(files / f"{name}.csv")
+    (home() / "swapped").write_text("\n".join(swapped))
+    ranvier("load", files, "--cohort", "registry")
+    train_only("registry", "random_forest", "edss_alone")
+
+
+@pytest.fixture(autouse=True)
+def registry(prepared):
+    return prepared(train_on_a_registry_with_swapped_courses)
+
+
+def test_most_swapped_courses_are_among_the_top_ranked_twentieth(registry):
+    swapped = set((registry / "swapped").read_text().split())
+    top = set(sql(f"SELECT patient_id FROM flags WHERE rank <= {PATIENTS // 20}")["patient_id"])
+    found = len(swapped & top) / len(swapped)
+    print(f"Found {found:.0%} of {len(swapped)}")
+    assert found >= 0.8
+
+
+def test_the_planted_shift_is_found_at_its_site_and_ageing_does_not_bury_it():
+    alerts = sql("FROM drift WHERE status = 'alert'")
+    at_a_site = alerts.drop_nulls(["site", "period"])
+    planted = at_a_site.filter(site=SHIFTED_SITE, feature=SHIFTED_FEATURE)
+    print(alerts.group_by("site", "feature").agg("period").sort("site", "feature").rows())
+    assert planted.height >= 3 and planted["period"].cast(int).min() >= SHIFTED_FROM_YEAR
+    assert planted.height > at_a_site.filter(pl.col("site") != SHIFTED_SITE).n_unique(
+        ["site", "period"]
+    )
+    assert alerts.filter(pl.col("site").is_null(), feature="age").is_empty()
+
+
+def test_a_corrected_edss_is_rescored_and_reversals_are_flagged(tmp_path):
+    reversals = scalar("SELECT count(*) FROM course_reversals('registry', 0.92)")
+    assert scalar("SELECT count(*) FROM flags WHERE reason = 'course reversal'") == reversals > 0
+
+    safest = sql("FROM predictions WHERE is_champion ORDER BY probability, record_id LIMIT 1").row(
+        0, named=True
+    )
+    visit = stored("visits", "registry").filter(
+        patient_id=safest["patient_id"], date=safest["date"]
+    )
+    load_frame(
+        visit.select("patient_id", "date", edss=7.0), tmp_path, "visits", "registry", "--merge"
+    )
+    ranvier("score", "course", "--cohort", "registry")
+    now = scalar(
+        "SELECT probability FROM predictions WHERE is_champion AND record_id = "
+        f"'{safest['record_id']}'"
+    )
+    assert now > safest["probability"]
+    assert set(sql("SELECT patient_id FROM predictions WHERE superseded")["patient_id"]) == {
+        safest["patient_id"]
+    }
