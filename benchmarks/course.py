@@ -1,11 +1,12 @@
-"""Loading and training on a registry of the paper's size, and the queries over its predictions."""
+"""Loading, training and pages for a registry of the paper's size."""
 
 import re
-from functools import partial
+from pathlib import Path
 
-from benchmarks.harness import Cost, fresh_home, median_seconds, ranvier, report
-from warehouse.generations import read
+from benchmarks.harness import Cost, fresh_home, ranvier, report
+from benchmarks.pages import measure_pages
 
+PATIENTS, COHORT = 22_748, "registry"
 SUBSAMPLE_STEP = re.compile(r"^\s*([\d.]+) Fitting models \(cv_subsample\)", re.MULTILINE)
 
 
@@ -14,27 +15,31 @@ def subsample_seconds(training: Cost) -> float:
     return moments[-1] - moments[0] if moments else 0.0
 
 
-def main(patients: int = 22_748, *options: str) -> None:
+def load_registry(folder: Path, patients: int, cohort: str) -> Cost:
+    ranvier("simulate", "course", "--patients", patients, "--out", folder / cohort)
+    return ranvier("load", folder / cohort, "--cohort", cohort)
+
+
+def measure_national_registry(folder: Path) -> Cost:
+    """Leaves the trained cohort in the current home, and returns what loading it cost."""
+    loading = load_registry(folder, PATIENTS, COHORT)
+    report(f"Load {PATIENTS:,} patients, with outcomes and records", loading, "20 s")
+    training = ranvier("train", "course", "--cohort", COHORT)
+    apart = subsample_seconds(training)
+    report(
+        "Champion, plain baselines and SHAP for every visit, stored",
+        f"{(training.seconds - apart) / 60:.1f} min, {training.peak_gib:.1f} GiB",
+        "15 min, 6 GiB",
+    )
+    report("Other candidates and ablations, on the subsample", f"{apart / 60:.1f} min")
+    print(f"Pages at {PATIENTS:,} patients")
+    measure_pages(COHORT, target=1)
+    return loading
+
+
+def main() -> None:
     with fresh_home() as folder:
-        ranvier("simulate", "course", "--patients", patients, "--out", folder / "files")
-        loading = ranvier("load", folder / "files", "--cohort", "registry")
-        report(f"Load {patients:,} patients, with outcomes and records", loading, "20 s")
-
-        training = ranvier("train", "course", "--cohort", "registry", *options)
-        apart = subsample_seconds(training)
-        report(
-            "Champion, plain baselines and SHAP for every visit, stored",
-            f"{(training.seconds - apart) / 60:.1f} min, {training.peak_gib:.1f} GiB",
-            "15 min, 6 GiB",
-        )
-        report("Other candidates and ablations, on the subsample", f"{apart / 60:.1f} min")
-        stored = sum(path.stat().st_size for path in (folder / "home" / "models").iterdir())
-        report("Stored forests", f"{stored / 1024**2:.0f} MiB")
-
-        with read() as db:
-            for macro in ("course_watchlist", "course_transitions", "course_reversals"):
-                seconds = median_seconds(partial(db.frame, f"FROM {macro}('registry', 0.92)"))
-                report(macro, f"{seconds:.2f} s")
+        measure_national_registry(folder)
 
 
 if __name__ == "__main__":

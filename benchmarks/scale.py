@@ -1,9 +1,9 @@
 """A national registry against one ten times its size: loading, predicting and pages."""
 
 import time
-from pathlib import Path
 
-from benchmarks.harness import Cost, fresh_home, ranvier, report
+from benchmarks.course import COHORT, PATIENTS, load_registry, measure_national_registry
+from benchmarks.harness import fresh_home, ranvier, report
 from benchmarks.pages import measure_pages
 from models.folds import EVERYONE
 from models.sample import Sample, read_records
@@ -12,13 +12,7 @@ from models.studies import find_study
 from warehouse.erasure import tables_with
 from warehouse.generations import publish, read
 
-PATIENTS, TIMES = 22_748, 10
-COHORT = "registry"
-
-
-def load_registry(folder: Path, patients: int, cohort: str) -> Cost:
-    ranvier("simulate", "course", "--patients", patients, "--out", folder / cohort)
-    return ranvier("load", folder / cohort, "--cohort", cohort)
+TIMES = 10
 
 
 def predicting_seconds(cohort: str) -> float:
@@ -67,11 +61,7 @@ def replicate(times: int) -> None:
 
 def main() -> None:
     with fresh_home() as folder:
-        small = load_registry(folder, PATIENTS, COHORT)
-        ranvier("train", "course", "--cohort", COHORT, "--quick")
-        print(f"Pages at {PATIENTS:,} patients")
-        measure_pages(COHORT, target=1)
-
+        small = measure_national_registry(folder)
         large = load_registry(folder, PATIENTS * TIMES, "large")
         report("Loading with outcomes", f"{small}, then {large}", "4 GiB")
         report("  ratio", f"{large.seconds / small.seconds:.1f}", "12")

@@ -20,8 +20,8 @@ def drop(
     """Erase a cohort, or one patient who withdrew consent."""
     from warehouse import erasure
 
-    erasure.require_erasable(cohort, patient)
-    whom = f"cohort '{cohort}'" if patient is None else f"patient '{patient}' of cohort '{cohort}'"
+    ids = erasure.whom_to_erase(cohort, patient)
+    whom = f"patient {' and '.join(ids)} of cohort '{cohort}'" if ids else f"cohort '{cohort}'"
     _confirm(f"Erase {whom}, with the predictions, reviews and models that rest on them?", yes)
     erasure.drop(cohort, patient)
     print(f"Erased {whom}. Backups, exports and the source files are untouched.")

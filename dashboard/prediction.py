@@ -63,7 +63,7 @@ def findings(prediction: Row, records: RecordSet, ranges: list[Row]) -> pl.DataF
                 "shap": shap,
                 "meaning": feature.meaning,
                 "missing": value is None,
-                "outside": is_outside,
+                "outside": is_outside and shap != 0,
             }
         )
     return pl.DataFrame(found).sort(pl.col("shap").abs(), descending=True, maintain_order=True)

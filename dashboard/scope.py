@@ -11,7 +11,7 @@ from dashboard.data import first, query, rows
 from dashboard.wording import escaped
 from warehouse.record_set import RecordSet
 from warehouse.records import record_sets
-from warehouse.status import command
+from warehouse.status import command, next_step
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def open_page(title: str, question: str, *, study: str | None = None) -> Scope:
     scope = Scope(chosen["cohort"], chosen["simulated"], record_sets()[study])
     with heading:
         mark_simulated(scope.simulated)
-    warn_if_stale(scope)
+    show_notices(scope)
     return scope
 
 
@@ -101,10 +101,13 @@ def mark_simulated(simulated: bool) -> None:
         st.badge("Simulated data", icon=":material/science:", color="orange")
 
 
-def warn_if_stale(scope: Scope) -> None:
+def show_notices(scope: Scope) -> None:
+    """The study's caveat, and a warning if its predictions are stale."""
+    if scope.records.caveat:
+        st.caption(f":material/info: {scope.records.caveat}")
     champion = scope.champion()
     if champion and champion["stale"]:
-        update = escaped(command("score", scope.study, scope.cohort))
+        update = escaped(next_step(champion))
         st.warning(
             "This cohort's data is newer than its predictions. [Update "
             f"them](import_files?tab=Train+and+score), or run: {update}"

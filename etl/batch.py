@@ -16,6 +16,7 @@ from etl.sheets import Sheet, find_files, read_sheets
 from etl.spelling import plain
 from warehouse.errors import UserError
 from warehouse.schema import InputTable
+from warehouse.tables import input_tables
 from warehouse.tables.common import PATIENT_ID
 
 
@@ -55,7 +56,7 @@ def read_delivery(
             try:
                 layouts += find_layouts(sheet, table, column_map)
             except UserError as error:
-                if _holds_patients(sheet):
+                if _holds_patients(sheet) or plain(sheet.name or "") in input_tables():
                     raise
                 errors.append(error)
         if len(errors) == len(sheets):

@@ -14,7 +14,7 @@ from warehouse.errors import UserError
 from warehouse.tables import input_table
 
 OPTIONS = ("date_order", "decimal", "encoding", "only_listed")
-DATE_ORDERS = ("day-first", "month-first")
+DATE_ORDERS = ("day-first", "month-first", "year-first")
 DECIMAL_MARKS = (".", ",")
 
 

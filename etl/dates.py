@@ -2,11 +2,12 @@
 
 import calendar
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import polars as pl
 
+from etl.column_map import DATE_ORDERS
 from warehouse.errors import UserError
 from warehouse.schema import Date
 
@@ -14,6 +15,8 @@ EXCEL_DAY_ZERO = date(1899, 12, 30)
 TIME_OF_DAY = re.compile(
     r"[T ,]+\d{1,2}:\d{2}(:\d{2}(\.\d+)?)?\s*([ap]m)?\s*(z|utc|[+-][\d:]+)?$", re.I
 )
+YEARS_PLANNED_AHEAD = 3
+UNKNOWN_CODES = ("7777", "8888", "9998", "9999", "77777", "88888", "99999")
 MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -24,16 +27,23 @@ MONTH_NAMES = (
 class Reading:
     midpoint: date
     precision: str
+    other_year: int | None = None
+    """For a two-digit year, the one in another century that would also be possible."""
+
+
+Readings = dict[str, Reading | None]
 
 
 def read_dates(cells: pl.Series, kind: Date, order: str | None) -> tuple[pl.Series, pl.Series]:
     """Each cell's date and precision; null where it is no date."""
     texts = cells.drop_nulls().unique(maintain_order=True)
-    day_first = {text: _read(text, kind, day_first=True) for text in texts}
-    month_first = {text: _read(text, kind, day_first=False) for text in texts}
-    order = order or _evident_order(day_first, month_first)
-    chosen = day_first if order == "day-first" else month_first
-    readings = {text: reading for text, reading in chosen.items() if reading}
+    orders = [order] if order else DATE_ORDERS
+    by_order = {each: {text: _read(text, kind, each) for text in texts} for each in orders}
+    readings = {text: r for text, r in by_order[order or _evident_order(by_order)].items() if r}
+    for text, reading in readings.items():
+        if reading.other_year:
+            years = f"{reading.midpoint.year} or {reading.other_year}"
+            raise UserError(f"the year of '{text}' could be {years}. Write four digits.")
     midpoints = {text: reading.midpoint for text, reading in readings.items()}
     precisions = {text: reading.precision for text, reading in readings.items()}
     return (
@@ -42,35 +52,47 @@ def read_dates(cells: pl.Series, kind: Date, order: str | None) -> tuple[pl.Seri
     )
 
 
-def _evident_order(
-    day_first: dict[str, Reading | None], month_first: dict[str, Reading | None]
-) -> str:
-    differing = [text for text in day_first if day_first[text] != month_first[text]]
-    only_day_first = [text for text in differing if not month_first[text]]
-    only_month_first = [text for text in differing if not day_first[text]]
-    settle = 'Put date_order = "day-first" or "month-first" in a column map.'
-    if only_day_first and only_month_first:
-        raise UserError(
-            f"'{only_day_first[0]}' is day-first but '{only_month_first[0]}' is month-first. "
-            f"{settle}"
-        )
-    if differing and not only_day_first and not only_month_first:
-        raise UserError(f"'{differing[0]}' could be day-first or month-first. {settle}")
-    return "month-first" if only_month_first else "day-first"
+def _evident_order(by_order: dict[str, Readings]) -> str:
+    """The order that reads the most dates, if the column rules out each of the others."""
+    best = max(by_order, key=lambda order: sum(map(bool, by_order[order].values())))
+    for rival in by_order:
+        # Only with dashes, as in 15-03-04, do people put a two-digit year first.
+        is_unlikely = rival == "year-first" and not any("-" in text for text in by_order[rival])
+        if rival != best and not is_unlikely and (doubt := _doubt(by_order, best, rival)):
+            raise UserError(f'{doubt} Put date_order = "{best}" or "{rival}" in a column map.')
+    return best
 
 
-def _read(text: str, kind: Date, *, day_first: bool) -> Reading | None:
+def _doubt(by_order: dict[str, Readings], best: str, rival: str) -> str | None:
+    ours, theirs = by_order[best], by_order[rival]
+    differing = [text for text in ours if ours[text] != theirs[text]]
+    for_us = [text for text in differing if not theirs[text]]
+    for_them = [text for text in differing if not ours[text]]
+    if for_us and for_them:
+        return f"'{for_us[0]}' is {best} but '{for_them[0]}' is {rival}."
+    either = [text for text in differing if ours[text] and theirs[text]]
+    # One typo must not decide a column: in real dates most days are above 12, and months vary.
+    months = {reading.midpoint.month for text in either if (reading := ours[text])}
+    is_thin = len(for_us) < len(either) / 8 or (len(either) > 2 * len(for_us) and months == {1})
+    if either and (not for_us or (is_thin and "year-first" not in (best, rival))):
+        return f"'{either[0]}' could be {best} or {rival}."
+    return None
+
+
+def _read(text: str, kind: Date, order: str) -> Reading | None:
     text = TIME_OF_DAY.sub("", text).lower()
     try:
         if whole := re.fullmatch(r"(\d{4,5}|\d{8})(?:[.,]0+)?|(\d{5})[.,]\d+", text):
             return _read_number(whole[1] or whole[2])
         parts = re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
-        return _read_parts(parts, kind, day_first=day_first)
+        return _read_parts(parts, kind, order)
     except (ValueError, OverflowError):
         return None
 
 
-def _read_number(digits: str) -> Reading:
+def _read_number(digits: str) -> Reading | None:
+    if digits in UNKNOWN_CODES:
+        return None
     if len(digits) == 8:
         return _reading(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
     if len(digits) == 4 and int(digits) < 3000:
@@ -78,40 +100,32 @@ def _read_number(digits: str) -> Reading:
     return Reading(EXCEL_DAY_ZERO + timedelta(days=int(digits)), "day")
 
 
-def _read_parts(parts: list[str], kind: Date, *, day_first: bool) -> Reading | None:
+def _read_parts(parts: list[str], kind: Date, order: str) -> Reading | None:
     numbers = [part for part in parts if part.isdigit()]
     words = [part for part in parts if not part.isdigit()]
     if len(parts) not in (2, 3) or len(words) > 1:
         return None
     if len(parts) == 2 and not any(len(number) == 4 for number in numbers):
         return None  # "Mar-15" and "03/15" may lack the day or the year.
-    year_first = len(numbers[0]) == 4
-    if not year_first and len(parts) == 3 and not words and len(numbers[-1]) == 2:
-        _refuse_if_year_may_lead(numbers)
-    year = _year(numbers.pop(0 if year_first else -1), kind)
+    is_all_short = not words and all(len(number) <= 2 for number in numbers)
+    year_first = len(numbers[0]) == 4 or (is_all_short and order == "year-first")
+    if order == "year-first" and not year_first and len(numbers) == 3:
+        return None
+    year, *others = _possible_years(numbers.pop(0 if year_first else -1), kind)
     rest = list(map(int, numbers))
     if words:
-        return _reading(year, _month(words[0]), *rest)
-    return _reading(year, *(reversed(rest) if day_first and not year_first else rest))
+        rest.insert(0, _month(words[0]))
+    elif order == "day-first" and not year_first:
+        rest.reverse()
+    return replace(_reading(year, *rest), other_year=others[0] if others else None)
 
 
-def _refuse_if_year_may_lead(numbers: list[str]) -> None:
-    if int(numbers[0]) > 31:
-        raise UserError(f"'{'-'.join(numbers)}' has a two-digit year first. Write four digits.")
-
-
-def _year(digits: str, kind: Date) -> int:
-    if len(digits) not in (2, 4):
-        raise ValueError(digits)
-    if len(digits) == 4:
-        return int(digits)
-    years = [century + int(digits) for century in (1900, 2000)]
-    possible = [year for year in years if kind.earliest_year <= year <= date.today().year]
-    if len(possible) > 1:
-        raise UserError(
-            f"the year '{digits}' could be {years[0]} or {years[1]}. Write four digits."
-        )
-    return possible[0] if possible else years[1]
+def _possible_years(digits: str, kind: Date) -> list[int]:
+    if len(digits) != 2:
+        return [int(digits)] if len(digits) == 4 else []
+    latest = date.today().year + (YEARS_PLANNED_AHEAD if kind.may_be_future else 0)
+    years = (century + int(digits) for century in (1900, 2000))
+    return [year for year in years if kind.earliest_year <= year <= latest]
 
 
 def _month(word: str) -> int:

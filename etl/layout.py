@@ -15,6 +15,7 @@ from warehouse.tables import input_table, input_tables
 
 RECOGNISED_SHARE = 0.75
 """A built-in map applies to a sheet that has this share of its headers."""
+ANOTHER_ID = re.compile(r"mrn|(pat|subj|person|participant)\w*(id|no|nr|num|number|code|key)")
 UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
 
 Headers = dict[str, str]
@@ -59,6 +60,12 @@ def layouts_for(sheet: Sheet, tables: list[InputTable], column_map: ColumnMap) -
         _require_columns(layout, alone=len(layouts) == 1)
     uses = Counter(p for layout in layouts for p in {m.position for m in layout.matches.values()})
     shared = frozenset(position for position, tables_fed in uses.items() if tables_fed > 1)
+    for layout in layouts:
+        if layout.table.needs_own_date and layout.matches["date"].position in shared:
+            raise UserError(
+                f"{sheet}: {layout.table.name} need a date column of their own. Sharing "
+                f"'{layout.matches['date'].header}' with another table would make one of every row."
+            )
     return [replace(layout, shared_positions=shared) for layout in layouts]
 
 
@@ -162,7 +169,19 @@ def _layout(sheet: Sheet, table: InputTable, column_map: ColumnMap) -> Layout:
                 f"{first.column.name}. Remove or rename one, or choose in a column map."
             )
     matches = {name: candidates[0] for name, candidates in found[line].items()}
+    if "patient_id" in matches and "patient_id" not in column_map.tables.get(table.name, {}):
+        _refuse_a_row_number(sheet, matches["patient_id"].header, rows[line])
     return Layout(sheet, table, column_map, line, rows[line], matches)
+
+
+def _refuse_a_row_number(sheet: Sheet, chosen: str, headers: Headers) -> None:
+    rivals = [header for header in headers.values() if ANOTHER_ID.fullmatch(plain(header))]
+    if plain(chosen) == "id" and rivals:
+        raise UserError(
+            f"{sheet}: both '{chosen}' and '{rivals[0]}' could be patient_id. Remove or rename "
+            "one, "
+            "or choose in a column map."
+        )
 
 
 def _match_row(row: Headers, table: InputTable, column_map: ColumnMap) -> dict[str, list[Match]]:

@@ -61,6 +61,7 @@ def load(
                 load_ids += range(first_id, first_id + len(batch.layouts))
                 changed.append(batch.table.name)
         if changed:
+            _refuse_numbered_among_others(db, cohort)
             refresh(db, cohort, changed)
         else:
             db.abandon()
@@ -87,6 +88,22 @@ def _without_withdrawn(db: Database, cohort: str, batch: Batch) -> Batch:
     ids = pl.concat([batch.rows["patient_id"], batch.problems["patient_id"]]).drop_nulls().unique()
     stays = ~pl.col("patient_id").is_in(withdrawn_among(db, cohort, ids)).fill_null(False)
     return replace(batch, rows=batch.rows.filter(stays), problems=batch.problems.filter(stays))
+
+
+def _refuse_numbered_among_others(db: Database, cohort: str) -> None:
+    """Row numbers would join one table's rows to other people's in the next."""
+    latest = db.frame(
+        """SELECT table_name, arg_max(file, load_id) AS file,
+                  arg_max(list_contains(columns_read, 'patient_id'), load_id) AS has_ids
+           FROM store.loads WHERE cohort = $cohort GROUP BY table_name""",
+        cohort=cohort,
+    )
+    if latest.height > 1 and not latest["has_ids"].all():
+        file = latest.filter(~pl.col("has_ids"))["file"][0]
+        raise UserError(
+            f"{file} has no patient_id column, so its rows cannot be matched to the cohort's other "
+            "tables. Name its id column patient_id, or say which it is in a column map."
+        )
 
 
 def _compare(db: Database, cohort: str, batch: Batch, absent: Absent) -> Changes:

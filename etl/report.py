@@ -19,10 +19,13 @@ def describe_load(delivery: Delivery, report: LoadReport, cohort: str) -> Iterat
             + "".join(f", {count:,} {what}" for what, count in extra.items() if count)
             + "."
         )
+    yield from (f"Skipped: {reason}" for reason in delivery.skipped)
+    for layout in (layout for batch in delivery.batches for layout in batch.layouts):
+        if "patient_id" not in layout.matches:
+            yield f"{layout.sheet} has no patient ids, so its rows were numbered from 1."
     if not report.load_ids:
         yield "Nothing changed."
         return
-    yield from (f"Skipped: {reason}" for reason in delivery.skipped)
     with read() as db:
         loads = db.rows("FROM loads WHERE load_id IN $ids ORDER BY load_id", ids=report.load_ids)
         problems = db.rows(

@@ -5,7 +5,7 @@ import polars as pl
 from etl.layout import Layout
 from etl.numbers import evident_decimal_mark
 from etl.problems import MADE_MISSING, SET_ASIDE, Problems
-from etl.values import Values, expectation, read_values
+from etl.values import Values, expectation, meanings_of, read_values
 from warehouse.errors import UserError
 from warehouse.quality import IMPOSSIBLE_VALUE, UNREADABLE_ROW
 from warehouse.schema import InputTable, Number, Text
@@ -110,9 +110,14 @@ def _belongs_to_other_tables(layout: Layout, values: dict[str, Values]) -> pl.Se
 
 def _has_more_cells_than_header(layout: Layout, body: pl.DataFrame) -> pl.Series:
     """In a workbook, a cell to the right is a remark; in a text file it may have moved the rest."""
+    widths = layout.sheet.widths
+    if widths is None or body.is_empty():
+        return _any(body)
     past_header = body.columns[int(max(layout.headers, key=int)) + 2 :]
-    shifted = _any(body, *(body[position].is_not_null() for position in past_header))
-    shifted &= layout.sheet.name is None
+    own_widths = widths.gather(body["line"] - 1)
+    # Some programs end every row, but not the header, with a separator.
+    usual = max(widths[layout.header_line - 1], own_widths.sort()[(body.height - 1) // 2])
+    shifted = _any(body, own_widths > usual, *(body[p].is_not_null() for p in past_header))
     if shifted.sum() > max(body.height / 10, 2):
         raise UserError(
             f"{layout.sheet}: {shifted.sum()} rows, such as line "
@@ -136,6 +141,10 @@ def _reasons_to_set_aside(
         if declared.required:
             reasons.append((f"No {name}", ~column.given))
             reasons.append((f"The {name} is not {expectation(declared)}", column.rejected))
+        elif declared.blank_is_a_value:
+            # Words such as "ongoing" do mean blank; a mistyped date or number does not.
+            mistyped = column.rejected & cells[name].str.contains(r"\d")
+            reasons.append((f"The {name} is not {expectation(declared)}", mistyped))
     return reasons
 
 
@@ -147,15 +156,18 @@ def _is_footer(layout: Layout, cells: pl.DataFrame, values: dict[str, Values]) -
     zero = pl.zeros(cells.height, pl.Int64, eager=True)
     rejected = sum((column.rejected.cast(pl.Int64) for column in typed), zero)
     read = sum((column.given.cast(pl.Int64) for column in typed), zero) - rejected
-    is_summary = _any(cells, *(column.str.contains(SUMMARY_WORDS) for column in cells[:, :2]))
     if "patient_id" not in values:
-        looks_like_words = (rejected > read) | (read == 0)
+        first_cells = layout.sheet.cells.filter(pl.col("line") > layout.header_line)["0"]
+        is_summary = first_cells.str.contains(SUMMARY_WORDS).fill_null(False)
+        looks_like_words = is_summary | (rejected > read) | (read == 0)
     else:
         ids = values["patient_id"].stored.to_series()
         gaps = ids.str.count_matches(r"[\s=:]")
         is_sentence = gaps > (gaps.filter(read > 0).max() or 0)
-        looks_like_words = ids.is_null() | (is_sentence & (read == 0))
-    is_data = ~(is_summary | looks_like_words).fill_null(False)
+        looks_like_words = (
+            ids.is_null() | ids.str.contains(SUMMARY_WORDS) | (is_sentence & (read == 0))
+        )
+    is_data = ~looks_like_words.fill_null(False)
     return (is_data.cum_sum(reverse=True) == 0) & is_data.any()
 
 
@@ -174,11 +186,8 @@ def _refuse_if_mostly_unreadable(
     read = values.stored.to_series().filter(judged).drop_nulls()
     match = layout.matches[name]
     # In a column coded 1 and 2, reading 1 as "yes" and dropping every 2 would lose all the "no"s.
-    is_coded_otherwise = (
-        read.dtype == pl.Boolean
-        and read.n_unique() == 1
-        and rejected.len() > rejected.n_unique() == 1
-    )
+    has_two_values = len(set(meanings_of(match.column).values())) == 2
+    is_coded_otherwise = has_two_values and read.n_unique() == 1 and rejected.is_duplicated().any()
     if len(rejected) > max(given / 2, 1) or is_coded_otherwise:
         examples = ", ".join(f"'{text}'" for text in rejected.unique(maintain_order=True).head(3))
         raise UserError(

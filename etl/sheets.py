@@ -10,6 +10,7 @@ from pathlib import Path
 
 import fastexcel
 import polars as pl
+import polars.selectors as cs
 from bs4 import UnicodeDammit
 
 from warehouse.errors import UserError
@@ -30,6 +31,8 @@ class Sheet:
     sha256: str
     cells: pl.DataFrame
     """`line`, then text columns named `0`, `1`, ...; trimmed, and without blank rows."""
+    widths: pl.Series | None = None
+    """For a text file, the number of cells on each line, empty ones included."""
 
     def __str__(self) -> str:
         return f"{self.file} (sheet '{self.name}')" if self.name else self.file
@@ -58,11 +61,13 @@ def parse_sheets(file: str, content: bytes, encoding: str | None = None) -> list
     if suffix not in SUFFIXES:
         raise UserError(f"{file} is not a CSV, Excel or Parquet file.")
     grids: dict[str | None, pl.DataFrame]
+    widths = None
     try:
         if suffix in WORKBOOK_SUFFIXES:
             grids = _read_workbook(file, content)
         elif suffix in TEXT_SUFFIXES:
-            grids = {None: _read_text(content, encoding)}
+            grid, widths = _read_text(content, encoding)
+            grids = {None: grid}
         else:
             grids = {None: _read_parquet(content)}
     except (
@@ -75,7 +80,7 @@ def parse_sheets(file: str, content: bytes, encoding: str | None = None) -> list
         hint = " Look for a stray or unclosed quote." if suffix in TEXT_SUFFIXES else ""
         raise UserError(f"{file} is not a readable {suffix} file ({cause}).{hint}") from e
     digest = hashlib.sha256(content).hexdigest()
-    sheets = [Sheet(file, name, digest, _tidy(grid)) for name, grid in grids.items()]
+    sheets = [Sheet(file, name, digest, _tidy(grid), widths) for name, grid in grids.items()]
     if not (sheets := [sheet for sheet in sheets if sheet.cells.height]):
         raise UserError(f"{file} is empty.")
     return sheets
@@ -108,7 +113,7 @@ def _read_workbook(name: str, content: bytes) -> dict[str | None, pl.DataFrame]:
     }
 
 
-def _read_text(content: bytes, encoding: str | None) -> pl.DataFrame:
+def _read_text(content: bytes, encoding: str | None) -> tuple[pl.DataFrame, pl.Series | None]:
     encodings = [encoding] if encoding else ["utf-8", "windows-1252"]
     text = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -118,7 +123,7 @@ def _read_text(content: bytes, encoding: str | None) -> pl.DataFrame:
         for separator in "\t;|,"
     }
     if not widths[","]:
-        return pl.DataFrame(schema={"line": pl.Int64})
+        return pl.DataFrame(schema={"line": pl.Int64}), None
     separator = max(widths, key=lambda candidate: _regularity(widths[candidate]))
     # The spare column shows rows that have more cells than the header.
     names = [str(position) for position in range(widths[separator][-1] + 1)]
@@ -131,7 +136,18 @@ def _read_text(content: bytes, encoding: str | None) -> pl.DataFrame:
         missing_columns="insert",
     )
     lines_spanned = 1 + pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-    return grid.select((lines_spanned.cum_sum() - lines_spanned + 1).alias("line"), pl.all())
+    grid = grid.select((lines_spanned.cum_sum() - lines_spanned + 1).alias("line"), pl.all())
+    _refuse_swallowed_rows(grid, separator, _regularity(widths[separator])[1])
+    unquoted = pl.Series([text]).str.split("\n").explode().str.replace_all('"[^"]*("|$)', "")
+    return grid, unquoted.str.count_matches(separator, literal=True) + 1
+
+
+def _refuse_swallowed_rows(grid: pl.DataFrame, separator: str, width: int) -> None:
+    """Two stray quotes, such as ditto marks, make one cell of all the rows between them."""
+    whole_row = rf"\n([^\n{separator}]*[{separator}]){{{max(width - 1, 1)}}}"
+    swallowing = grid.filter(pl.any_horizontal(pl.exclude("line").str.contains(whole_row)))
+    if swallowing.height:
+        raise csv.Error(f"a cell on line {swallowing['line'][0]} runs on over whole rows")
 
 
 def _regularity(widths: list[int]) -> tuple[int, int]:
@@ -140,7 +156,9 @@ def _regularity(widths: list[int]) -> tuple[int, int]:
 
 
 def _read_parquet(content: bytes) -> pl.DataFrame:
-    rows = pl.read_parquet(content).cast(pl.String)
+    typed = pl.read_parquet(content).drop(cs.nested() | cs.binary() | cs.duration())
+    # pandas stores whole numbers, ids among them, as floats as soon as one is missing.
+    rows = typed.with_columns(cs.float().cast(pl.String).str.strip_suffix(".0")).cast(pl.String)
     header = pl.DataFrame([rows.columns], schema=rows.schema, orient="row")
     grid = pl.concat([header, rows])
     return grid.rename({name: str(i) for i, name in enumerate(grid.columns)}).with_row_index(

@@ -1,6 +1,8 @@
 """How headers, codes and units are compared."""
 
+import re
 import unicodedata
+from decimal import Decimal
 
 import polars as pl
 
@@ -19,11 +21,10 @@ def plain(text: str) -> str:
 
 
 def plain_code(text: str) -> str:
-    """Like `plain`, but `1.0` is `1`, and signs such as `+` and `-1` keep their meaning."""
-    try:
-        return f"{float(text.replace(',', '.')):g}"
-    except ValueError:
-        return plain(text) or text
+    """Like `plain`, but `1.0` is `1`, and a sign at either end keeps its meaning."""
+    if re.fullmatch(r"-?\d+([.,]\d+)?", text):
+        return f"{Decimal(text.replace(',', '.')).normalize():f}"
+    return (plain(text) + "".join(re.findall(r"[+-]$", text))) or text
 
 
 def without_missing_marks(cells: pl.Series) -> pl.Series:

@@ -71,12 +71,18 @@ def _from_headers(sheet: Sheet) -> Suggestion:
 
     # The patients table takes what no table of events wants, such as sex beside a visit.
     events = sorted(
-        (name for name in tables if name != "patients"), key=lambda n: (n != named, -evidence(n))
+        (name for name in tables if name != "patients"),
+        key=lambda n: (n != named, tables[n].needs_own_date, -evidence(n)),
     )
-    suggestion, taken = {}, set[str]()
-    for name in ["patients"] if named == "patients" else [*events, "patients"]:
+    suggestion: Suggestion = {}
+    taken: set[str] = set()
+    stands_alone = named is not None and (named == "patients" or tables[named].needs_own_date)
+    for name in [str(named)] if stands_alone else [*events, "patients"]:
         free = {column: header for column, header in found[name].items() if header not in taken}
         telling = free.keys() - ({"patient_id"} if name == "patients" else FOUND_ANYWHERE)
+        used = {source.headers[0] for sources in suggestion.values() for source in sources.values()}
+        if tables[name].needs_own_date and free.get("date") in used:
+            continue
         if name == named or (telling and (name == "patients" or evidence(name))):
             suggestion[name] = {column: Source((header,)) for column, header in free.items()}
             taken |= {

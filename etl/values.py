@@ -33,7 +33,11 @@ def read_values(
 ) -> Values:
     """Raises UserError where the column as a whole is ambiguous."""
     column, kind = match.column, match.column.kind
-    cells = without_missing_marks(_recode(cells, dict(match.source.codes), keep_others=True))
+    # A dash means missing, except as the opposite of a plus.
+    signs = {"-": "no", "−": "no"} if isinstance(kind, YesNo) and (cells == "+").any() else {}
+    cells = without_missing_marks(
+        _recode(cells, signs | dict(match.source.codes), keep_others=True)
+    )
     match kind:
         case Text():
             stored = [cells]
@@ -85,7 +89,7 @@ def _recode(cells: pl.Series, meanings: dict[str, str], *, keep_others: bool = F
         return cells
     by_code = {plain_code(code): meaning or None for code, meaning in meanings.items()}
     recoded = {
-        text: by_code.get(plain_code(text), text if keep_others else None)
+        text: meanings.get(text) or by_code.get(plain_code(text), text if keep_others else None)
         for text in cells.drop_nulls().unique()
     }
     return cells.replace_strict(recoded, default=None, return_dtype=pl.String)

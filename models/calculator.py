@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from models.champion import NO_FOLDS, Champion
-from models.guards import mostly_missing
+from models.guards import MOSTLY, missing_share
 from models.sample import read_records
 from warehouse.errors import UserError
 from warehouse.record_set import RecordSet
@@ -31,7 +31,7 @@ def calculate(
 
 
 def require_most_inputs(records: pl.DataFrame, features: tuple[str, ...]) -> None:
-    if records.is_empty() or mostly_missing(records, features):
+    if missing_share(records, features) > MOSTLY:
         raise UserError(
             f"Most of the {len(features)} inputs that the model needs are unknown, so a number "
             "would say more "

@@ -12,6 +12,8 @@ from warehouse.record_set import RecordSet
 
 MIN_PATIENTS = 30
 MIN_PATIENTS_PER_CLASS = 10
+MOSTLY = 0.5
+"""With more than this share of its inputs missing, a model gives no number."""
 LEAK_AUC = 0.99
 
 
@@ -79,5 +81,6 @@ def _best_auc_alone(columns: np.ndarray, sample: Sample) -> Floats:
     return np.max(aucs, axis=0)
 
 
-def mostly_missing(records: pl.DataFrame, features: tuple[str, ...]) -> bool:
-    return sum(records.select(features).null_count().row(0)) > records.height * len(features) / 2
+def missing_share(records: pl.DataFrame, features: tuple[str, ...]) -> float:
+    cells = records.height * len(features)
+    return sum(records.select(features).null_count().row(0)) / cells if cells else 1.0

@@ -19,6 +19,8 @@ from warehouse.generations import publish, read
 from warehouse.records import record_set
 from warehouse.status import command
 
+SPARSER = 0.1
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -37,7 +39,7 @@ def score(
         run_id, source = run["run_id"], find_cohort(db, run["trained_on"])
         guards.require_real_model_for(snapshot.cohort, source.name, simulated=run["simulated"])
         records = snapshot.records.filter("scored")
-        _require_inputs(records, run, cohort)
+        _require_inputs(db, records, run, cohort)
         stored = _stored_records(db, study, run, cohort)
         folds = db.frame("SELECT patient_id, fold FROM store.folds WHERE run_id = $run", run=run_id)
         champion_before = _champion_id(db, study.name, cohort)
@@ -114,16 +116,22 @@ def _champion_run(db: Database, study: Study, cohort: str, using: str | None) ->
     return db.rows("FROM runs WHERE run_id = $run", run=run_id)[0]
 
 
-def _require_inputs(records: pl.DataFrame, run: dict[str, Any], cohort: str) -> None:
+def _require_inputs(db: Database, records: pl.DataFrame, run: dict[str, Any], cohort: str) -> None:
     features = tuple(run["features"])
     if not set(features) <= set(records.columns):
         raise UserError(f"Run {run['run_id']} used features that this release lacks. Train again.")
-    if cohort != run["trained_on"] and guards.mostly_missing(records, features):
+    in_training = db.value(
+        "SELECT avg(missing_share) FROM store.training_ranges WHERE run_id = $run",
+        run=run["run_id"],
+    )
+    # A model that was trained on sparse records is no worse off with more of the same.
+    if guards.missing_share(records, features) > max(guards.MOSTLY, in_training + SPARSER):
         absent = [name for name in features if not records[name].count()]
+        validate = ("--validate-on", cohort) if cohort != run["trained_on"] else ()
         raise UserError(
             f"Most of the model's {len(features)} inputs are missing in cohort '{cohort}' (never "
-            f"recorded: {', '.join(absent) or 'none'}). To use only what both cohorts record, run "
-            f"`{command('train', run['study'], run['trained_on'], '--validate-on', cohort)}`."
+            f"recorded: {', '.join(absent) or 'none'}). To use only what it records, run "
+            f"`{command('train', run['study'], run['trained_on'], *validate)}`."
         )
 
 

@@ -3,7 +3,7 @@
 import duckdb
 import polars as pl
 
-from warehouse.database import cause
+from warehouse.database import cause, quoted, without_decimals
 from warehouse.errors import UserError
 from warehouse.generations import read
 from warehouse.reviews import all_reviews
@@ -16,7 +16,18 @@ def run_query(sql: str) -> pl.DataFrame:
         try:
             statements = db.connection.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise UserError("Give exactly one query that only reads, such as a SELECT.")
-            return db.frame(sql)
+                raise UserError(
+                    "Give exactly one query that only reads, such as a SELECT. A PIVOT needs an "
+                    "IN list."
+                )
+            result = db.connection.sql(sql)
+            # polars has no type for an interval.
+            columns = (
+                f"#{position}{'::VARCHAR' * ('INTERVAL' in str(kind))} AS {quoted(name)}"
+                for position, (name, kind) in enumerate(
+                    zip(result.columns, result.types, strict=True), start=1
+                )
+            )
+            return without_decimals(result.project(", ".join(columns)).pl())
         except duckdb.Error as error:
             raise UserError(cause(error)) from error

@@ -1,6 +1,7 @@
 """Looking up and creating cohorts."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -61,5 +62,16 @@ def withdrawal_digest(salt: str, patient_id: str) -> str:
 
 def withdrawn_among(db: Database, cohort: str, patient_ids: Iterable[str]) -> list[str]:
     stored = db.frame("FROM store.withdrawn WHERE cohort = $cohort", cohort=cohort)
+    if stored.is_empty():
+        return []
     salts, digests = set(stored["salt"]), set(stored["digest"])
-    return [id_ for id_ in patient_ids for salt in salts if withdrawal_digest(salt, id_) in digests]
+    return [
+        id_
+        for id_ in patient_ids
+        if any(withdrawal_digest(salt, form) in digests for salt in salts for form in id_forms(id_))
+    ]
+
+
+def id_forms(patient_id: str) -> set[str]:
+    """The id, and what it was in its file if a load added a suffix to it."""
+    return {patient_id, re.sub(r"#\d+$", "", patient_id)}

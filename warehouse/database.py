@@ -25,6 +25,8 @@ class Database:
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
+                # DuckDB would take most of the machine before it began to spill.
+                "memory_limit": "2GB",
                 # By default DuckDB spills patient data into the working directory.
                 "temp_directory": str(folder("spill") / uuid.uuid4().hex),
             }
@@ -50,15 +52,7 @@ class Database:
         self.connection.execute(sql, _used(sql, params))
 
     def frame(self, sql: str, /, **params: Any) -> pl.DataFrame:
-        frame = self.connection.sql(sql, params=_used(sql, params)).pl()
-        # Sums of integers and literals such as 0.5 arrive as decimals, which charts cannot draw.
-        return frame.cast(
-            {
-                name: pl.Float64 if dtype.scale else pl.Int64
-                for name, dtype in frame.schema.items()
-                if isinstance(dtype, pl.Decimal)
-            }
-        )
+        return without_decimals(self.connection.sql(sql, params=_used(sql, params)).pl())
 
     def rows(self, sql: str, /, **params: Any) -> list[dict[str, Any]]:
         return self.frame(sql, **params).to_dicts()
@@ -93,6 +87,16 @@ class Database:
         self.run("DELETE FROM store.counters WHERE name = $name", name=counter)
         self.insert_row("store.counters", name=counter, last=last + count)
         return last + 1
+
+
+def without_decimals(frame: pl.DataFrame) -> pl.DataFrame:
+    """Sums of integers and literals such as 0.5 arrive as decimals, which charts cannot draw."""
+    decimals = {
+        name: dtype for name, dtype in frame.schema.items() if isinstance(dtype, pl.Decimal)
+    }
+    return frame.with_columns(
+        frame[n].cast(pl.Float64 if d.scale else pl.Int64) for n, d in decimals.items()
+    )
 
 
 def quoted(name: str) -> str:

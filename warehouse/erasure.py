@@ -4,7 +4,7 @@ import secrets
 import shutil
 from collections.abc import Sequence
 
-from warehouse.cohorts import find_cohort, withdrawal_digest
+from warehouse.cohorts import find_cohort, id_forms, withdrawal_digest
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.flags import rebuild_flags
@@ -16,12 +16,19 @@ from warehouse.reviews import all_reviews, erase_reviews
 from warehouse.tables import input_tables
 
 
-def require_erasable(cohort: str, patient_id: str | None) -> None:
-    """Someone whom a reload removed may still have predictions or reviews, and counts."""
+def whom_to_erase(cohort: str, patient_id: str | None) -> list[str] | None:
+    """Every id that the patient's rows are stored under, or None for the whole cohort.
+
+    A reload or a restore can leave predictions or reviews of people who are no longer in a cohort.
+    """
     with read() as db:
-        find_cohort(db, cohort)
-        if patient_id is None or patient_id in known_patients(db, cohort):
-            return
+        known = known_patients(db, cohort)
+        if not known:
+            find_cohort(db, cohort)
+    if patient_id is None:
+        return None
+    if matching := sorted(id_ for id_ in known if patient_id in id_forms(id_)):
+        return matching
     raise UserError(f"There is no patient '{patient_id}' in cohort '{cohort}'.")
 
 
@@ -37,15 +44,14 @@ def known_patients(db: Database, cohort: str) -> set[str]:
 
 
 def drop(cohort: str, patient_id: str | None = None) -> None:
-    patient_ids = None if patient_id is None else [patient_id]
     with writer_lock():
-        require_erasable(cohort, patient_id)
+        patient_ids = whom_to_erase(cohort, patient_id)
         with publish(rebuild=True) as db:
-            if patient_id is None:
+            if patient_id is None or patient_ids is None:
                 _erase_cohort(db, cohort)
             else:
                 _remember_withdrawal(db, cohort, patient_id)
-                erase_patients(db, cohort, [patient_id])
+                erase_patients(db, cohort, patient_ids)
             # Before publishing, so that a killed job can be run again to finish.
             erase_reviews(cohort, patient_ids)
         erase_reviews(cohort, patient_ids)  # Any that were added while it was published.

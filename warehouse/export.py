@@ -44,7 +44,7 @@ def _defused(text: pl.Expr) -> pl.Expr:
 
 
 def _flat(table: pl.DataFrame) -> pl.DataFrame:
-    """Lists, intervals and other values that have no cell of their own become text."""
+    """Lists and other values that have no cell of their own become text."""
     others = table.select(~(cs.numeric() | cs.boolean() | cs.string() | cs.date() | cs.datetime()))
     return table.with_columns(
         pl.Series(column.name, [None if v is None else str(v) for v in column.to_list()], pl.String)

@@ -53,13 +53,16 @@ def list_every_patient(db: Database, cohort: str) -> None:
 
 
 def _summarise(db: Database, cohort: str, records: RecordSet) -> None:
-    content = ", ".join(map(quoted, ("record_id", "label", "exclusion", *records.feature_names)))
+    columns = ("record_id", "date", "site", "label", "exclusion", "scored", *records.feature_names)
+    # DuckDB's hash of several values is linear in the last, so equal changes to two rows could
+    # cancel. Hashing it again prevents that.
+    content = f"hash(hash({', '.join(map(quoted, columns))}))"
     key = {"study": records.study, "cohort": cohort}
     db.run("DELETE FROM store.record_sets WHERE study = $study AND cohort = $cohort", **key)
     db.run(
         f"""INSERT INTO store.record_sets
             SELECT $study, cohort, count(DISTINCT patient_id), count(*),
-                   count(*) FILTER (exclusion IS NULL), hex(bit_xor(hash({content})))
+                   count(*) FILTER (exclusion IS NULL), hex(bit_xor({content}))
             FROM {records.table} WHERE cohort = $cohort GROUP BY cohort""",
         **key,
     )

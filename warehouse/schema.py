@@ -66,6 +66,8 @@ class Column:
     required: bool = False
     aliases: tuple[str, ...] = ()
     """Other headers that mean this column. Letter case, spaces and punctuation never matter."""
+    blank_is_a_value: bool = False
+    """Whether a blank says something, so that a mistyped cell sets its row aside instead."""
     if_absent: str | None = None
     """What every row holds when a file lacks this text or choice, so that it can be in the key."""
 
@@ -112,6 +114,9 @@ class InputTable:
     """A file with none of these columns is some other table's."""
     rules: tuple[Rule, ...] = ()
     checks: tuple[Check, ...] = ()
+    needs_own_date: bool = False
+    """Whether a bare row already says that something happened, so that in a flat sheet it cannot
+    borrow the date of a visit."""
     comes_with_names: bool = False
     """Whether its files usually name people. Its load problems then quote no cell, because in a
     misaligned row any cell may be a name or a birth date."""

@@ -6,7 +6,7 @@ from typing import Any
 STUDY_STATUS = """
     SELECT
         study, cohort, c.simulated, s.patients, s.records, s.trainable,
-        run_id, title, trained_on, stale, score.*
+        run_id, title, trained_on, stale, has_models, score.*
     FROM store.record_sets s
     JOIN store.cohorts c USING (cohort)
     LEFT JOIN champions USING (study, cohort)
@@ -15,7 +15,7 @@ STUDY_STATUS = """
         FROM store.metrics JOIN store.runs USING (run_id, model)
         WHERE split = 'cv' AND metric = headline_metric AND subgroup_by IS NULL
     ) score ON scored_run = run_id
-    ORDER BY c.simulated, cohort, study
+    ORDER BY c.simulated, cohort, s.records DESC, study
 """
 
 METRIC_NAMES = {
@@ -60,6 +60,6 @@ def command(verb: str, study: str, cohort: str, *options: str) -> str:
 
 def next_step(status: dict[str, Any]) -> str | None:
     """The command that a row of `STUDY_STATUS` calls for, if any."""
-    if status["run_id"] is None:
+    if status["run_id"] is None or (status["stale"] and not status["has_models"]):
         return command("train", status["study"], status["cohort"])
     return command("score", status["study"], status["cohort"]) if status["stale"] else None

@@ -9,7 +9,7 @@ from dashboard.patient_panel import patient_records, show_patient_panel
 from dashboard.prediction import probability_title
 from dashboard.reports import report_button
 from dashboard.reports.patient import patient_summary
-from dashboard.scope import Scope, mark_simulated, page_heading, warn_if_stale
+from dashboard.scope import Scope, mark_simulated, page_heading, show_notices
 from dashboard.wording import escaped, percent
 from warehouse.records import record_sets
 
@@ -61,7 +61,8 @@ if person is None or cohort is None or patient_id is None:
     st.stop()
 
 every_scope = (Scope(cohort, person["simulated"], records) for records in record_sets().values())
-scopes = {scope.study: scope for scope in every_scope if patient_records(scope, patient_id)}
+counts = {scope: len(patient_records(scope, patient_id)) for scope in every_scope}
+scopes = {s.study: s for s in sorted(counts, key=counts.__getitem__, reverse=True) if counts[s]}
 scope = scopes.get(st.query_params.get("study", ""), next(iter(scopes.values()), None))
 heading, actions = page_heading(
     f"Patient {escaped(patient_id)}", describe(scope, patient_id) if scope else escaped(cohort)
@@ -74,7 +75,7 @@ actions.page_link(
     query_params=scope.key if scope else {"cohort": cohort},
 )
 if scope is None:
-    st.info("This patient has no visits or results yet.")
+    st.info("This patient has no scored visits or results yet.")
     st.stop()
 with actions:
     summary = partial(patient_summary, list(scopes.values()), patient_id)
@@ -90,5 +91,5 @@ if len(scopes) > 1:
         on_change=follow_open_study,
         label_visibility="collapsed",
     )
-warn_if_stale(scope)
+show_notices(scope)
 show_patient_panel(scope, patient_id)

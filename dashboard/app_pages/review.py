@@ -149,7 +149,11 @@ if patients.is_empty():
     st.stop()
 
 ids = patients["patient_id"].to_list()
-position = ids.index(st.query_params["patient"]) if st.query_params.get("patient") in ids else 0
+wanted = st.query_params.get("patient", ids[0])
+position = ids.index(wanted) if wanted in ids else 0
+if wanted not in ids:
+    st.info(f"Patient {escaped(wanted)} is not in this list, so here is its first patient.")
+    del st.query_params["patient"]
 every_record = queue.flagged_records(scope, ids[position], reviews)
 records = [record for record in every_record if record["status"] == status]
 case, form = st.container(border=True).columns([3, 2], gap="medium")

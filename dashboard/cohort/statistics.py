@@ -57,23 +57,27 @@ def table_one(
     """Counts from 1 to `hide_below` - 1 are suppressed, with whatever would give them away."""
     table = []
     for feature in features:
-        summaries = {_heading(group, hide_below): group[feature.name] for group in groups}
+        summaries = {f"{g['group']} (n = {g['patients']:,})": g[feature.name] for g in groups}
         if not any(summary["known"] for summary in summaries.values()):
             continue
         compared = [group[feature.name] for group in groups if group["group"] != NOT_RECORDED]
-        unknown = sum(group["patients"] - group[feature.name]["known"] for group in groups)
+        unknown = [group["patients"] - group[feature.name]["known"] for group in groups]
+        # A share beside its count says how many are known, and so how many are not.
+        with_share = not any(0 < count < hide_below for count in unknown)
+        is_hidden = has_small_count(groups, feature, hide_below)
         # A yes/no feature needs only its "yes" row.
         codes = range(len(feature.levels) == 2, len(feature.levels)) if feature.levels else [None]
         for code in codes:
-            cells = {name: _cell(summary, code, hide_below) for name, summary in summaries.items()}
-            is_hidden = any(cell.startswith(("<", "hidden")) for cell in cells.values())
             table.append(
                 {
                     "Characteristic": feature.title
                     if code is None
                     else f"{feature.label}: {feature.levels[code]}",
-                    **cells,
-                    "Unknown": _count(unknown, hide_below),
+                    **{
+                        name: _cell(s, code, hide_below, with_share)
+                        for name, s in summaries.items()
+                    },
+                    **({} if hide_below else {"Unknown": sum(unknown)}),
                     "Standardised difference": None
                     if is_hidden
                     else _largest_difference(compared, code),
@@ -82,15 +86,21 @@ def table_one(
     return pl.DataFrame(table, infer_schema_length=None)
 
 
-def _count(count: int, hide_below: int) -> str:
-    return f"<{hide_below}" if 0 < count < hide_below else f"{count:,}"
+def has_small_count(groups: list[Row], feature: Feature, smallest: int) -> bool:
+    """Whether any group has from 1 to `smallest` - 1 patients with some value, or with none."""
+    for group in groups:
+        summary = group[feature.name]
+        counts = (
+            summary["known"],
+            group["patients"] - summary["known"],
+            *summary.get("counts", ()),
+        )
+        if any(0 < count < smallest for count in counts):
+            return True
+    return False
 
 
-def _heading(group: Row, hide_below: int) -> str:
-    return f"{group['group']} (n = {_count(group['patients'], hide_below)})"
-
-
-def _cell(summary: Row, code: int | None, hide_below: int) -> str:
+def _cell(summary: Row, code: int | None, hide_below: int, with_share: bool) -> str:
     known = summary["known"]
     if not known:
         return "–"
@@ -102,10 +112,13 @@ def _cell(summary: Row, code: int | None, hide_below: int) -> str:
         return f"{summary['mean']:,.{digits}f}{spread}"
     count = summary["counts"][code]
     if 0 < count < hide_below:
-        return _count(count, hide_below)
-    if any(0 < other < hide_below for other in summary["counts"]):
+        return f"<{hide_below}"
+    # With every level's count but no share, the few unknowns would follow from the group's size.
+    if any(0 < other < hide_below for other in summary["counts"]) or (
+        not with_share and len(summary["counts"]) > 2
+    ):
         return "hidden"
-    return f"{count:,} ({count / known:.0%})"
+    return f"{count:,} ({count / known:.0%})" if with_share else f"{count:,}"
 
 
 def _largest_difference(summaries: list[Row], code: int | None) -> float | None:

@@ -108,7 +108,8 @@ def show_window(scope: Scope, window: Window) -> None:
 
 def _label(scope: Scope, row: dict[str, Any]) -> str:
     if row["kind"] == "prediction":
-        return f"{scope.records.probability_of} (the prediction)"
+        of_class = row["feature"].removeprefix("prediction").strip()
+        return f"{scope.records.probability_of} ({of_class or 'the prediction'})"
     label = scope.records.feature(row["feature"]).label
     return f"{label}: missing" if row["kind"] == "missingness" else label
 
@@ -143,13 +144,18 @@ def _describe(scope: Scope, row: dict[str, Any]) -> dict[str, Any]:
 
 def _show_records(scope: Scope, window: Window, alert: dict[str, Any]) -> None:
     is_prediction, rose = alert["kind"] == "prediction", alert["effect"] > 0
-    value = "round(probability, 3)" if is_prediction else f"r.{quoted(alert['feature'])}::DOUBLE"
+    value = (
+        "round(probabilities[$position], 3)"
+        if is_prediction
+        else f"r.{quoted(alert['feature'])}::DOUBLE"
+    )
     order = (
         f"value IS NULL {'DESC' if rose else 'ASC'}"
         if alert["kind"] == "missingness"
         else f"value {'DESC' if rose else 'ASC'} NULLS LAST"
     )
-    predictions = """JOIN (SELECT record_id, probability FROM store.predictions WHERE run_id = $run
+    predictions = """JOIN (SELECT record_id, probabilities FROM store.predictions
+        WHERE run_id = $run
                      AND cohort = $cohort AND scale IS NOT NULL
                          AND NOT superseded) USING (record_id)"""
     records = f"""
@@ -160,7 +166,9 @@ def _show_records(scope: Scope, window: Window, alert: dict[str, Any]) -> None:
         WHERE r.cohort = $cohort AND scored AND ($site::VARCHAR IS NULL OR site = $site)
           AND ($year::INTEGER IS NULL OR year(date) = $year)
         ORDER BY {order}, patient_id, date"""
+    classes, of_class = scope.records.classes, alert["feature"].partition(" ")[2]
     params = {
+        "position": classes.index(of_class or classes[-1]) + 1,
         "cohort": scope.cohort,
         "run": alert["run_id"],
         "site": window.site,

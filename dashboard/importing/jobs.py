@@ -88,7 +88,7 @@ def _show_actions(status: dict[str, Any], options: tuple[str, ...], *, disabled:
         f"{counted(status['records'], records.record)} · {state}",
         width="stretch",
     )
-    if status["stale"]:
+    if status["stale"] and status["has_models"]:
         st.button(
             "Score",
             key=f"score_{study}_{cohort}",

@@ -1,7 +1,5 @@
 """The cohort report, in which no count under five can be read or worked out."""
 
-import polars as pl
-
 from dashboard.cohort import statistics
 from dashboard.data import rows
 from dashboard.filters import Filters
@@ -24,16 +22,16 @@ def cohort_report(scope: Scope, filters: Filters) -> str:
             return f"<{SMALLEST_COUNT}"
         return f"about {max(10, round(size, -1)):,}" if rounded else f"{size:,}"
 
-    tables: dict[str, tuple[pl.DataFrame, int]] = {}
-    for by, grouping in groups.items():
-        large = [group for group in grouping if group["patients"] >= SMALLEST_COUNT]
-        if (
-            large
-            and (by == "Outcome" or len(large) > 1)
-            and not (tables and len(large) < len(grouping))
-        ):
-            table = statistics.table_one(large, scope.records.features, hide_below=SMALLEST_COUNT)
-            tables[by] = table.drop("Unknown", strict=False), len(grouping) - len(large)
+    features, tables = scope.records.features, {}
+    if large := [group for group in groups["Outcome"] if group["patients"] >= SMALLEST_COUNT]:
+        tables["Outcome"] = statistics.table_one(large, features, hide_below=SMALLEST_COUNT)
+    # A second table of the same people must not let anything hidden be found by subtraction.
+    if len(groups["Site"]) > 1 and not rounded:
+        everyone = [*groups["Outcome"], *groups["Site"]]
+        safe = tuple(
+            f for f in features if not statistics.has_small_count(everyone, f, SMALLEST_COUNT)
+        )
+        tables["Site"] = statistics.table_one(groups["Site"], safe, hide_below=SMALLEST_COUNT)
     records = flow[0]["records"]
     missing = [
         (label, share)

@@ -31,7 +31,7 @@ def drift_rows(window: Mapping[str, Floats], reference: Mapping[str, Floats]) ->
     rows: list[Row] = []
     for feature, values in window.items():
         gaps, reference_gaps = np.isnan(values), np.isnan(reference[feature])
-        kind = PREDICTION if feature == PREDICTION else "value"
+        kind = PREDICTION if feature.partition(" ")[0] == PREDICTION else "value"
         rows.append(
             {"kind": kind, "feature": feature}
             | _compare(values[~gaps], reference[feature][~reference_gaps])

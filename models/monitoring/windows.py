@@ -68,11 +68,14 @@ class Predictions:
         return _rows(_first_of_each(self.places))
 
     def at(self, rows: Ints) -> dict[str, Floats]:
-        """Each feature's values in these rows, and the predicted probability."""
+        """Each feature's values in these rows, and the predicted probabilities."""
         columns = np.ascontiguousarray(self.sample.x[rows].T)
-        return dict(zip(self.sample.features, columns, strict=True)) | {
-            PREDICTION: self.probability[rows]
+        by_class = {
+            f"{PREDICTION} {name}": self.probabilities[rows, position]
+            for position, name in enumerate(self.classes)
         }
+        predictions = by_class if len(by_class) > 2 else {PREDICTION: self.probability[rows]}
+        return dict(zip(self.sample.features, columns, strict=True)) | predictions
 
 
 @dataclass(frozen=True)

@@ -57,3 +57,8 @@ def test_sql_only_reads_and_only_the_warehouse(simulated_workups, tmp_path, quer
     file.write_text("private")
     refused("sql", query.format(file=file))
     assert file.read_text() == "private"
+
+
+def test_sql_prints_intervals_and_columns_that_share_a_name():
+    query = "SELECT INTERVAL 3 DAY AS gap, 1 AS x, 2 AS x"
+    assert ranvier("sql", query, "--format", "csv").splitlines()[1] == "3 days,1,2"

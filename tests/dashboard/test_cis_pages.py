@@ -38,7 +38,7 @@ def test_table_one_compares_outcomes(public_cohorts):
         "107 (72%)",
     )
     assert women["Standardised difference"] == 0.5
-    assert table.loc["Oligoclonal bands: present", "Unknown"] == "11"
+    assert table.loc["Oligoclonal bands: present", "Unknown"] == 11
 
 
 def test_cohort_filters_come_from_the_url(public_cohorts):

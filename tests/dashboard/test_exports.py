@@ -113,3 +113,22 @@ def test_every_report_of_a_simulated_cohort_says_so(simulated_workups, page, lab
         "Simulated data"
         in document(open_page(page, cohort="sim", patient="SIM-000001"), label).text
     )
+
+
+def test_the_table_by_site_gives_away_nothing_that_the_other_hides(tmp_path):
+    row = pl.int_range(pl.len())
+    rows = workups(tmp_path).with_columns(
+        converted=row < 50,
+        site=pl.format("site {}", row % 2),
+        baep=(row < 3) | (row > 99),
+        vep=pl.when(row > 1).then(row % 3 == 0),
+    )
+    load_frame(rows, tmp_path, "cis", "c")
+    report = document(open_page("cohort"), "Report")
+    assert "by site" in report.text and report.text.count("BAEP: abnormal") == 1
+    assert cells(report, "VEP: abnormal") == ["16", "23", "–"]
+
+    load_frame(
+        rows.with_columns(converted=pl.when(row > 2).then("converted")), tmp_path, "cis", "c"
+    )
+    assert "by site" not in document(open_page("cohort"), "Report").text

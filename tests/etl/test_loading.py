@@ -1,5 +1,10 @@
+import polars as pl
 import pytest
+import xlsxwriter
 
+from etl.column_map import ColumnMap
+from etl.sheets import read_sheets
+from etl.suggest import suggest
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import stored, write
 from warehouse.generations import current_generation
@@ -146,3 +151,35 @@ def test_each_check_is_passed_failed_or_not_applicable_by_site(load):
     assert sql("SELECT problem, file, line FROM problems").rows() == [
         ("Visit before birth", "visits.csv", 2)
     ]
+
+
+def test_relapses_never_borrow_the_date_of_a_visit(tmp_path):
+    file = write(tmp_path / "x.csv", "patient_id,date,edss,sensory,steroids\na,2020,1,1,no\n")
+    both = 'patient_id = "patient_id"\ndate = "date"\n'
+    map_file = write(
+        tmp_path / "m.toml",
+        f'[visits]\n{both}edss = "edss"\n[relapses]\n{both}steroids = "steroids"',
+    )
+    assert "date column of their own" in refused("load", file, "--cohort", "c", "--map", map_file)
+    assert list(suggest(read_sheets(file)[0], ColumnMap())) == ["visits"]
+
+
+def test_numbered_rows_are_never_joined_to_another_table(load):
+    assert "numbered from 1" in load("MRN,sex\n5,F\n1,M\n", table="patients")
+    assert "patients.csv has no patient_id" in load("patient_id,date\n1,2020\n", using=refused)
+
+
+def test_a_sheet_named_after_a_table_is_never_skipped(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "export.xlsx") as workbook:
+        pl.DataFrame({"patient_id": "a", "date": "2020"}).write_excel(workbook, "visits")
+        pl.DataFrame({"PatNum": "a", "date": "2020"}).write_excel(workbook, "Relapses")
+    assert "no column 'patient_id'" in refused("load", tmp_path / "export.xlsx", "--cohort", "c")
+
+
+def test_a_withdrawn_patient_does_not_return_under_a_suffix(load):
+    load("patient_id,sex\n5,F\n6,M\n", table="patients")
+    ranvier("drop", "c", "--patient", "5", "--yes")
+    load("patient_id,sex\n5,F\n5,M\n6,M\n7,F\n7,M\n", "--replace", table="patients")
+    assert stored("patients", "c")["patient_id"].to_list() == ["6", "7#1", "7#2"]
+    assert "7#1 and 7#2" in ranvier("drop", "c", "--patient", "7", "--yes")
+    assert stored("patients", "c")["patient_id"].to_list() == ["6"]

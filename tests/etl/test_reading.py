@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from etl import sheets
 from etl.batch import deliver, read_delivery
-from etl.column_map import ColumnMap
+from etl.column_map import ColumnMap, Source
 from etl.layout import find_layouts
 from tests.support.commands import ranvier, refused, sql
 from tests.support.files import stored, write
@@ -268,11 +268,11 @@ def test_any_mix_of_habits_reads_back_exactly(
 @given(visits, st.sampled_from(["%d/%m/%Y", "%m/%d/%Y"]))
 def test_dates_in_an_unstated_order_are_right_or_refused(rows, style):
     days = [day for _, day, _ in rows]
-    if all(day.day <= 12 for day in days) and any(day.day != day.month for day in days):
-        with pytest.raises(UserError, match="date_order"):
-            column("date", *(day.strftime(style) for day in days))
-    else:
+    try:
         assert column("date", *(day.strftime(style) for day in days)) == days
+    except UserError as error:
+        assert "date_order" in str(error)
+        assert sum(day.day > 12 for day in set(days)) < len(set(days)) / 3
 
 
 @given(
@@ -292,3 +292,88 @@ def test_every_row_is_loaded_or_reported(rows):
     # Rows with one key that agree become one row.
     keys = {tuple(lines[n - 1].split(",")[:2]) for n in batch.rows["line"]}
     assert all(tuple(lines[n - 1].split(",")[:2]) in keys for n in unaccounted)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (("15-03-04", "19-11-20", "21-01-12"), "day-first or year-first"),
+        (("01/02/2020", "01/03/2020", "01/04/2020", "01/13/2020"), "month-first or day-first"),
+    ],
+)
+def test_dates_that_only_seem_to_show_their_order_are_refused(cells, cause):
+    with pytest.raises(UserError, match=cause):
+        column("date", *cells)
+
+
+def test_a_two_digit_year_may_come_first():
+    assert column("date", "15-03-04", date_order="year-first") == [date(2015, 3, 4)]
+    assert column("date", "99-03-04", "15-03-04") == [date(1999, 3, 4), date(2015, 3, 4)]
+
+
+def test_a_code_for_unknown_is_not_a_date():
+    born = column("birth_date", "1970", "1980", "9999", table="patients")
+    assert born == [date(1970, 7, 2), date(1980, 7, 2), None]
+
+
+def test_a_minus_beside_a_plus_is_no():
+    assert column("vep", "+", "-", "", table="cis") == [True, False, None]
+    assert column("vep", "yes", "-", table="cis") == [True, None]
+
+
+def test_codes_keep_their_signs_and_all_their_digits():
+    codes = {
+        "vep": Source(("vep",), {"VEP+": "yes", "VEP-": "no"}),
+        "site": Source(("site",), {"1000001": "A", "1000002": "B"}),
+    }
+    batch = read(
+        "patient_id,vep,site\na,vep+,1000001.0\nb,vep-,1000002", "cis", tables={"cis": codes}
+    )
+    assert batch.rows.select("vep", "site").rows() == [(True, "A"), (False, "B")]
+
+
+@pytest.mark.parametrize(("name", "cells"), [("vep", "11111229"), ("sex", "MMMMHH")])
+def test_a_column_that_reads_as_only_one_of_two_values_is_refused(name, cells):
+    with pytest.raises(UserError, match="translate codes"):
+        read(
+            "\n".join([f"patient_id,baep,{name}", *(f"{i},no,{c}" for i, c in enumerate(cells))]),
+            "cis",
+        )
+
+
+def test_a_shifted_row_is_set_aside_unquoted_even_if_its_last_cell_is_empty():
+    batch = read(
+        "patient_id,name,site,note\n1,Smith, John,Lund,\n2,Ek,Lund,\n3,Ås,Lund,x\n", "patients"
+    )
+    assert batch.rows["site"].to_list() == ["Lund", "Lund"]
+    assert batch.problems.select("line", "patient_id", "value").rows() == [(2, None, None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('patient_id,date,note\na,2020,x\nb,2020,"\nc,2020,"\nd,2020,y\n', "line 3 runs on"),
+        ("ID,Subject code,date\n1,a,2020\n2,a,2021\n", "could be patient_id"),
+    ],
+)
+def test_a_file_that_would_lose_or_split_patients_is_refused(text, cause):
+    with pytest.raises(UserError, match=cause):
+        read(text)
+
+
+def test_a_mistyped_end_never_makes_a_treatment_ongoing_and_a_drug_may_begin_with_total():
+    batch = read(
+        "patient_id,drug,start_date,end_date\na,x,2015,2016-02-31\nb,x,2015,2016\nd,x,2015,2017\n"
+        "c,Total lymphoid irradiation,2015,ongoing",
+        "treatments",
+    )
+    assert batch.rows["patient_id"].to_list() == ["b", "d", "c"]
+
+
+def test_parquet_ids_stored_as_floats_are_whole(tmp_path):
+    rows = pl.DataFrame(
+        {"patient_id": [1.0, 20.0], "date": "2020", "edss": [2.5, 0.0], "tags": [[1], [2]]}
+    )
+    rows.write_parquet(tmp_path / "visits.parquet")
+    [batch] = read_delivery([tmp_path / "visits.parquet"]).batches
+    assert batch.rows.select("patient_id", "edss").rows() == [("1", 2.5), ("20", 0.0)]

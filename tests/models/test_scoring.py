@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import load_frame, workups
@@ -81,3 +82,21 @@ def test_each_kind_of_doubt_is_flagged_and_contradictions_rank_first(simulated_w
     )
     assert flags.filter(reason="fits more than one class").height == open_sets > 0
     assert "disagrees with the plain baseline" in flags["reason"]
+
+
+@pytest.mark.parametrize(
+    "change", [{"mri_spinal_cord": True}, {"site": "Elsewhere"}, {"converted": None}]
+)
+def test_the_same_correction_to_two_records_makes_predictions_stale(
+    simulated_workups, tmp_path, change
+):
+    two = workups(tmp_path, 300, real=False).filter(~pl.col("mri_spinal_cord")).head(2)
+    corrected = two.with_columns(pl.lit(value).alias(name) for name, value in change.items())
+    load_frame(corrected, tmp_path, "cis", "sim", "--merge")
+    assert scalar("SELECT stale FROM champions")
+
+
+def test_the_training_cohort_is_refused_too_once_most_inputs_are_gone(simulated_workups, tmp_path):
+    rows = workups(tmp_path, 300, real=False).select("patient_id", "age", "vep", "converted")
+    load_frame(rows, tmp_path, "cis", "sim", "--replace")
+    assert "inputs are missing" in refused("score", "cis", "--cohort", "sim")

@@ -70,6 +70,7 @@ def test_a_dropped_patient_is_in_no_stored_byte_and_never_comes_back(
     rows = workups(tmp_path, 300, real=False).with_columns(age=pl.col("age") + 1)
     assert "1 skipped as withdrawn" in load_frame(rows, tmp_path, "cis", "sim")
     assert not tables_holding(reviewed_patient)
+    assert "Next: ranvier train" in ranvier("status")
     assert "Train again" in refused("score", "cis", "--cohort", "sim")
 
 
@@ -177,3 +178,18 @@ def test_pruning_spares_the_champion_metrics_and_reviewed_predictions(reviewed_p
     assert "Two-stage model: AUC" in text_of(open_page("leaderboard", run="Run 1"))
     for tab in ("Curves", "Threshold", "Confidence"):
         assert "pruned" in text_of(open_page("leaderboard", run="Run 1", tab=tab))
+
+
+def test_reviews_that_outlive_their_cohort_can_still_be_erased(
+    reviewed_patient, home, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("RANVIER_HOME", str(tmp_path / "elsewhere"))
+        ranvier(
+            "load", write(tmp_path / "visits.csv", "patient_id,date\na,2020\n"), "--cohort", "other"
+        )
+        ranvier("backup", tmp_path / "backup.zip")
+    ranvier("restore", tmp_path / "backup.zip", "--yes")
+    assert files_holding(home, reviewed_patient) == {"reviews"}
+    ranvier("drop", "sim", "--yes")
+    assert not files_holding(home, reviewed_patient)

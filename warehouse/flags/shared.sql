@@ -31,7 +31,7 @@ odd_inputs AS (
     SELECT
         prediction_id,
         list_filter(features, lambda feature, i: inputs[i] IS NULL AND expected[i]) AS missing,
-        list_filter(features, lambda feature, i: inputs[i] NOT BETWEEN lows[i] AND highs[i]) AS outside
+        list_filter(features, lambda feature, i: inputs[i] NOT BETWEEN lows[i] AND highs[i] AND shap[i] <> 0) AS outside
     FROM predictions JOIN training USING (run_id, fold)
 )
 

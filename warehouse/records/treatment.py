@@ -37,4 +37,8 @@ RECORDS = RecordSet(
     ),
     needs=("utilities", "patients"),
     source=profiles,
+    caveat=(
+        "This is decision analysis: it shows which option a decision model ranks first, and is "
+        "not a prescription."
+    ),
 )

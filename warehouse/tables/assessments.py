@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from warehouse.schema import Choice, Column, Date, InputTable, Number, Rule
+from warehouse.schema import Choice, Column, InputTable, Number, Rule
 from warehouse.tables.chronology import within_life
-from warehouse.tables.common import PATIENT_ID
+from warehouse.tables.common import PATIENT_ID, event_date
 
 
 class Scale(NamedTuple):
@@ -30,9 +30,7 @@ TABLE = InputTable(
     key=("patient_id", "date", "test"),
     columns=(
         PATIENT_ID,
-        Column(
-            "date", "Date", Date(), "The day of the test.", required=True, aliases=("test date",)
-        ),
+        event_date("The day of the test.", "test date"),
         Column(
             "test",
             "Test",

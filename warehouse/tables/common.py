@@ -1,6 +1,6 @@
 """Columns and scales that several input tables share."""
 
-from warehouse.schema import Choice, Column, Number, Text
+from warehouse.schema import Choice, Column, Date, Number, Text
 
 # Kurtzke, Neurology 1983;33:1444. The scale has no 0.5.
 EDSS_SCALE = Number("points", 0, 10, allowed=(0, *(half / 2 for half in range(2, 21))))
@@ -22,7 +22,7 @@ PATIENT_ID = Column(
     Text(),
     "A pseudonym that is the same in every table of the cohort.",
     required=True,
-    aliases=("id", "subject", "subject id", "pid", "patient number"),
+    aliases=("id", "subject", "subject id", "pid", "patient number", "patient no", "patient nr"),
 )
 SEX = Column(
     "sex",
@@ -39,3 +39,7 @@ SITE = Column(
     "The clinic or centre.",
     aliases=("centre", "center", "clinic", "hospital"),
 )
+
+
+def event_date(meaning: str, *aliases: str) -> Column:
+    return Column("date", "Date", Date(), meaning, required=True, aliases=aliases)

@@ -3,8 +3,8 @@
 The units in the SYNAPSI paper's Table 2 are impossible. These follow from physiological ranges.
 """
 
-from warehouse.schema import Check, Choice, Column, Date, InputTable, Number, YesNo
-from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE
+from warehouse.schema import Check, Choice, Column, InputTable, Number, YesNo
+from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE, event_date
 
 MG_PER_LITRE = {"mg/L": 1.0, "mg/dL": 10.0, "g/L": 1000.0, "g/dL": 10_000.0, "µg/mL": 1.0}
 GLUCOSE_MG_PER_MMOL = 180.16
@@ -145,14 +145,7 @@ TABLE = InputTable(
     key=("patient_id", "date"),
     columns=(
         PATIENT_ID,
-        Column(
-            "date",
-            "Date",
-            Date(),
-            "The day of the lumbar puncture.",
-            required=True,
-            aliases=("sample date", "collection date"),
-        ),
+        event_date("The day of the lumbar puncture.", "sample date", "collection date"),
         AGE,
         SEX,
         SITE,

@@ -1,8 +1,8 @@
 """Lesion counts from MRI scans."""
 
-from warehouse.schema import Column, Date, InputTable, Number
+from warehouse.schema import Column, InputTable, Number
 from warehouse.tables.chronology import within_life
-from warehouse.tables.common import PATIENT_ID
+from warehouse.tables.common import PATIENT_ID, event_date
 
 LESIONS = Number("lesions", 0, 1000, bands=True)
 
@@ -25,14 +25,7 @@ TABLE = InputTable(
     key=("patient_id", "date"),
     columns=(
         PATIENT_ID,
-        Column(
-            "date",
-            "Date",
-            Date(),
-            "The day of the scan.",
-            required=True,
-            aliases=("mri date", "scan date"),
-        ),
+        event_date("The day of the scan.", "mri date", "scan date"),
         *COUNTS,
     ),
     needs_one_of=tuple(column.name for column in COUNTS),

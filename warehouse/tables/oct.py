@@ -4,8 +4,8 @@ from itertools import product
 
 import polars as pl
 
-from warehouse.schema import Check, Choice, Column, Date, InputTable, Number, Rule, YesNo
-from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE
+from warehouse.schema import Check, Choice, Column, InputTable, Number, Rule, YesNo
+from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE, event_date
 
 SIDE = 8
 """The grid's cells along each edge. Row 1 is inferior and column 1 temporal, in both eyes."""
@@ -80,14 +80,7 @@ TABLE = InputTable(
     key=("patient_id", "date", "eye", "layer"),
     columns=(
         PATIENT_ID,
-        Column(
-            "date",
-            "Date",
-            Date(),
-            "The day of the scan.",
-            required=True,
-            aliases=("exam date", "scan date", "examination date"),
-        ),
+        event_date("The day of the scan.", "exam date", "scan date", "examination date"),
         Column(
             "eye",
             "Eye",

@@ -1,8 +1,8 @@
 """Relapses, the first attack included."""
 
-from warehouse.schema import Column, Date, InputTable, YesNo
+from warehouse.schema import Column, InputTable, YesNo
 from warehouse.tables.chronology import out_of_order, within_life
-from warehouse.tables.common import PATIENT_ID
+from warehouse.tables.common import PATIENT_ID, event_date
 
 DETAILS = (
     Column("optic_neuritis", "Optic neuritis", YesNo(), "The relapse was an optic neuritis."),
@@ -18,16 +18,15 @@ TABLE = InputTable(
     key=("patient_id", "date"),
     columns=(
         PATIENT_ID,
-        Column(
-            "date",
-            "Date",
-            Date(),
+        event_date(
             "The day on which the relapse began.",
-            required=True,
-            aliases=("relapse date", "date of relapse", "relapse onset"),
+            "relapse date",
+            "date of relapse",
+            "relapse onset",
         ),
         *DETAILS,
     ),
+    needs_own_date=True,
     checks=(
         *within_life("Relapse"),
         out_of_order("Relapse before onset", "patient.onset_date", "this.date"),

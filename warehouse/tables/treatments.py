@@ -49,6 +49,7 @@ TABLE = InputTable(
             Date(may_be_future=True),
             "The last day of treatment. Blank while it goes on.",
             aliases=("end", "stop", "stop date"),
+            blank_is_a_value=True,
         ),
     ),
     # Blanking the end would turn a finished treatment into a current one.

@@ -1,8 +1,8 @@
 """Clinic visits, with the disability score."""
 
-from warehouse.schema import Column, Date, InputTable, Number
+from warehouse.schema import Column, InputTable, Number
 from warehouse.tables.chronology import out_of_order, within_life
-from warehouse.tables.common import COURSES, EDSS_SCALE, PATIENT_ID, SITE
+from warehouse.tables.common import COURSES, EDSS_SCALE, PATIENT_ID, SITE, event_date
 
 TABLE = InputTable(
     name="visits",
@@ -10,14 +10,7 @@ TABLE = InputTable(
     key=("patient_id", "date"),
     columns=(
         PATIENT_ID,
-        Column(
-            "date",
-            "Date",
-            Date(),
-            "The day of the visit.",
-            required=True,
-            aliases=("visit date", "date of visit", "edss date"),
-        ),
+        event_date("The day of the visit.", "visit date", "date of visit", "edss date"),
         Column(
             "edss",
             "EDSS",

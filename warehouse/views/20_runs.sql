@@ -5,6 +5,7 @@ COMMENT ON VIEW runs IS 'a training job: its data fingerprint, settings, seed an
 CREATE VIEW champions AS
 SELECT
     c.study, c.cohort, run_id, r.model, m.title, r.trained_on, s.scored_at,
+    r.model_file IS NOT NULL AS has_models,
     s.fingerprint IS DISTINCT FROM now.fingerprint AS stale
 FROM store.champions c
 JOIN store.runs r USING (run_id)

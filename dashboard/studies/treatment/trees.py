@@ -17,11 +17,6 @@ from dashboard.wording import counted, percent
 from warehouse.record_set import RecordSet
 from warehouse.status import metric_name, split_name, with_interval
 
-NOT_A_PRESCRIPTION = (
-    "This is decision analysis: it shows which option a decision model ranks first, and is not a "
-    "prescription."
-)
-
 
 def show_trees(run: Run) -> None:
     """The lead model's comes first."""
@@ -44,7 +39,6 @@ def show_trees(run: Run) -> None:
     of_fold = " of the first fold" if folds[model] else ""
     account.markdown(f"Fitted on {profiles}{of_fold}. {search_account(details['search'])}")
     show_drawing(details["tree"], records)
-    st.caption(NOT_A_PRESCRIPTION)
     with st.expander("What each wrong call costs"):
         calls = [f"Called {name}" for name in records.classes]
         costs = pl.DataFrame(details["costs"], calls, orient="row")
@@ -90,7 +84,6 @@ def show_drawing(nodes: list[Node], records: RecordSet, path: Collection[int] = 
 
 def show_path(scope: Scope, prediction: dict[str, Any]) -> None:
     run, fold = Run.find(scope, prediction["run_id"]), prediction["fold"]
-    st.caption(NOT_A_PRESCRIPTION)
     nodes = run.details(prediction["model"], fold).get("tree")
     if not nodes:
         return

@@ -78,6 +78,7 @@ def test_a_relabelled_profile_is_flagged_and_shifted_utilities_drift(trained, tm
         ).rows()
     )
     assert status["reduced_seizure_persistent"] == "alert"
+    assert status["prediction none"] == "alert"
     assert status["reduced_seizure_lethal"] == "ok"
 
 
