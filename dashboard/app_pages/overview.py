@@ -59,6 +59,19 @@ def describe_champion(status: dict[str, Any]) -> str:
     return text
 
 
+def show_jobs_to_do() -> None:
+    with st.container(horizontal=True, gap="medium"):
+        for page, label in (
+            ("cohort", "Compare groups and sites"),
+            ("patients", "Prepare for a clinic"),
+            ("review", "Review flagged predictions"),
+            ("import_files", "Load your own export"),
+        ):
+            st.page_link(
+                f"app_pages/{page}.py", label=f":primary[{label}]", icon=":material/arrow_forward:"
+            )
+
+
 def show_cohorts() -> None:
     cohorts = query(
         """SELECT cohort AS Cohort, if(simulated, 'simulated', 'real') AS Data,
@@ -75,8 +88,10 @@ page_heading("Overview", "Each study in each cohort, and how well its champion d
 if query("FROM store.cohorts").is_empty():
     st.page_link("app_pages/calculator.py", label="The CIS calculator works without any data")
     stop_without_data()
+show_jobs_to_do()
 statuses = sorted(
-    rows(STUDY_STATUS), key=lambda s: (s["simulated"], s["run_id"] is None, -s["records"])
+    rows(STUDY_STATUS),
+    key=lambda s: (s["simulated"], s["trained_on"] != s["cohort"], -s["records"]),
 )
 for start in range(0, len(statuses), CARDS_PER_ROW):
     for column, status in zip(st.columns(CARDS_PER_ROW), statuses[start:], strict=False):

@@ -88,6 +88,15 @@ def show_explanation(scope: Scope, record: dict[str, Any]) -> None:
     )
 
 
+def show_timeline(scope: Scope, record: dict[str, Any]) -> None:
+    """The patient's panel, opened at the flagged record rather than the latest."""
+    is_new = st.session_state.get("_timeline_of") != record["prediction_id"]
+    if record_title(record) and (is_new or "record" not in st.session_state):
+        st.session_state["record"] = record_title(record)
+    st.session_state["_timeline_of"] = record["prediction_id"]
+    show_patient_panel(scope, record["patient_id"])
+
+
 def show_records(scope: Scope, records: list[dict[str, Any]]) -> None:
     listed = [
         {
@@ -168,7 +177,7 @@ whole_queue = deferred(
 tabs(
     {
         "Explanation": partial(show_explanation, scope, records[0]),
-        "Timeline and results": partial(show_patient_panel, scope, ids[position]),
+        "Timeline and results": partial(show_timeline, scope, records[0]),
         "Flagged records": partial(show_records, scope, every_record),
         "Queue": partial(table, queue_table(patients), "queue", scope, whole=whole_queue),
         "History": partial(show_history, scope, reviews),

@@ -89,7 +89,7 @@ def over_windows(points: pl.DataFrame, along: str, title: str, number_format: st
             title=along,
             axis=alt.Axis(labelAngle=0, labelOverlap="greedy", labelSeparation=6),
         ),
-        xOffset=alt.XOffset("series:N", scale=alt.Scale(domain=series, paddingOuter=1.5)),
+        xOffset=alt.XOffset("series:N", scale=alt.Scale(domain=series, paddingOuter=1)),
         color=colour,
         tooltip=[
             "window:O",

@@ -52,18 +52,23 @@ def _summary(feature: Feature) -> str:
 
 
 def table_one(
-    groups: list[Row], features: tuple[Feature, ...], *, hide_below: int = 0
+    groups: list[Row], features: tuple[Feature, ...], *, hide_below: int = 0, rounded: bool = False
 ) -> pl.DataFrame:
-    """Counts from 1 to `hide_below` - 1 are suppressed, with whatever would give them away."""
+    """Counts from 1 to `hide_below` - 1 are suppressed, with whatever would give them away.
+
+    If `rounded`, the groups' exact sizes cannot be read either.
+    """
     table = []
     for feature in features:
-        summaries = {f"{g['group']} (n = {g['patients']:,})": g[feature.name] for g in groups}
+        summaries = {
+            f"{g['group']} (n = {size(g['patients'], rounded)})": g[feature.name] for g in groups
+        }
         if not any(summary["known"] for summary in summaries.values()):
             continue
         compared = [group[feature.name] for group in groups if group["group"] != NOT_RECORDED]
         unknown = [group["patients"] - group[feature.name]["known"] for group in groups]
         # A share beside its count says how many are known, and so how many are not.
-        with_share = not any(0 < count < hide_below for count in unknown)
+        with_share = not rounded and not any(0 < count < hide_below for count in unknown)
         is_hidden = has_small_count(groups, feature, hide_below)
         # A yes/no feature needs only its "yes" row.
         codes = range(len(feature.levels) == 2, len(feature.levels)) if feature.levels else [None]
@@ -84,6 +89,10 @@ def table_one(
                 }
             )
     return pl.DataFrame(table, infer_schema_length=None)
+
+
+def size(count: int, rounded: bool) -> str:
+    return f"about {max(10, round(count, -1)):,}" if rounded else f"{count:,}"
 
 
 def has_small_count(groups: list[Row], feature: Feature, smallest: int) -> bool:

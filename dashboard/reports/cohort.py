@@ -20,11 +20,13 @@ def cohort_report(scope: Scope, filters: Filters) -> str:
     def count(size: int) -> str:
         if 0 < size < SMALLEST_COUNT:
             return f"<{SMALLEST_COUNT}"
-        return f"about {max(10, round(size, -1)):,}" if rounded else f"{size:,}"
+        return statistics.size(size, rounded)
 
     features, tables = scope.records.features, {}
     if large := [group for group in groups["Outcome"] if group["patients"] >= SMALLEST_COUNT]:
-        tables["Outcome"] = statistics.table_one(large, features, hide_below=SMALLEST_COUNT)
+        tables["Outcome"] = statistics.table_one(
+            large, features, hide_below=SMALLEST_COUNT, rounded=rounded
+        )
     # A second table of the same people must not let anything hidden be found by subtraction.
     if len(groups["Site"]) > 1 and not rounded:
         everyone = [*groups["Outcome"], *groups["Site"]]

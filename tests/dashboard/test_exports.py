@@ -85,7 +85,7 @@ def test_the_cohort_report_suppresses_counts_under_five(tmp_path):
     load_frame(rows.with_columns(converted=row < 2), tmp_path, "cis", "c")
     report = document(open_page("cohort"), "Report")
     assert "About 120 patients" in report.text and "converted (n = 2)" not in report.text
-    assert "118" not in report.text
+    assert "not converted (n = about 120)" in report.text and "%)" not in report.text
 
 
 def test_the_model_card_has_tripod_headings_and_the_external_result(public_cohorts):

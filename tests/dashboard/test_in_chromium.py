@@ -2,9 +2,11 @@
 
 import http.client
 import re
+from operator import attrgetter
 from urllib.parse import urlsplit
 
 import polars as pl
+from authlib.oauth2.rfc6749 import OAuth2Request
 from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
@@ -140,8 +142,13 @@ def test_beyond_loopback_the_server_needs_a_login_and_a_list_of_people(home):
 
 
 def test_with_a_login_only_allowed_people_come_in_and_reviews_carry_their_identity(
-    simulated_workups, home
+    simulated_workups, home, monkeypatch
 ):
+    # The mock provider still reads these where Authlib kept them before 1.10.
+    for name in ("redirect_uri", "scope", "data"):
+        moved = property(attrgetter(f"payload.{name}"))
+        if not hasattr(OAuth2Request, name):
+            monkeypatch.setattr(OAuth2Request, name, moved, raising=False)
     people = [
         User(sub=name, claims={"email": f"{name}@example.org"}) for name in ("lind", "stranger")
     ]

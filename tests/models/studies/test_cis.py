@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -7,8 +8,10 @@ import shap
 
 from models.calculator import derive_records
 from models.sample import Sample, read_records
-from models.studies.cis import built_in, paper
+from models.studies.cis import STUDY, built_in, paper
 from models.studies.cis.two_stage import BASELINE, TwoStage
+from models.study import Settings
+from models.training import Request, train
 from tests.support.commands import public_data, ranvier, scalar, sql
 from tests.support.files import load_frame, stored
 from warehouse.errors import UserError
@@ -84,8 +87,8 @@ def test_the_paper_protocol_gives_the_papers_figures(public_cohorts):
 
 
 def test_the_paper_protocol_gives_the_papers_two_example_patients(public_cohorts):
-    train, _ = paper.split(mexican_records())
-    model = TwoStage().fit(Sample.of(train, paper.FEATURES, RECORDS.classes))
+    training, _ = paper.split(mexican_records())
+    model = TwoStage().fit(Sample.of(training, paper.FEATURES, RECORDS.classes))
     examples = paper.with_symptom_codes(derive_records(RECORDS, {"cis": PAPERS_PATIENTS}))
     prediction = model.predict(Sample.of(examples, paper.FEATURES, RECORDS.classes))
     assert prediction.steps[BASELINE].round(3).tolist() == [0.877, 0.491]
@@ -104,10 +107,15 @@ def test_the_champion_is_good_in_mexico_and_falls_in_lithuania(public_cohorts):
 
 def test_shuffled_labels_score_near_chance(tmp_path):
     ranvier("load", public_data("cis/mexico.xlsx"), "--cohort", "mexico")
-    shuffled = stored("cis", "mexico").with_columns(pl.col("converted").shuffle(seed=1))
-    load_frame(shuffled, tmp_path, "cis", "shuffled")
-    ranvier("train", "cis", "--cohort", "shuffled", "--quick")
-    assert results(1, "cv")["two_stage"] == pytest.approx(0.5, abs=0.1)
+    two_stage_alone = replace(STUDY, candidates=STUDY.candidates[:1])
+    aucs = []
+    for seed in range(8):  # One shuffle's AUC has a standard deviation of about 0.05.
+        shuffled = stored("cis", "mexico").with_columns(pl.col("converted").shuffle(seed=seed))
+        load_frame(shuffled, tmp_path, "cis", "shuffled")
+        run = train(Request(two_stage_alone, "shuffled", settings=Settings(quick=True)))
+        aucs.append(results(run, "cv")["two_stage"])
+    print(f"Mean AUC {np.mean(aucs):.3f}")
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.05)
 
 
 def test_lithuania_alerts_on_age_baep_and_cortical_lesions(public_cohorts):

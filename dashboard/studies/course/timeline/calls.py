@@ -113,5 +113,5 @@ def p_value_panel(predictions: pl.DataFrame, confidence: float) -> Panel:
         across
         | {"type": "line", "y0": threshold, "line": {"color": INK, "width": 1, "dash": "dash"}},
     ]
-    panel.notes.append(note(f"Ruled out at {confidence:.0%}", log10(threshold), yanchor="top"))
+    panel.notes.append(note(f"Ruled out at {confidence:.0%}", log10(floor), yanchor="bottom"))
     return panel

@@ -8,6 +8,7 @@ from etl.simulators.course import SHIFTED_FEATURE, SHIFTED_FROM_YEAR, SHIFTED_SI
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import train_only
 from tests.support.files import load_frame, stored
+from tests.support.pages import open_page, text_of
 from warehouse.home import home
 
 PATIENTS = 4000
@@ -51,11 +52,13 @@ def test_the_planted_shift_is_found_at_its_site_and_ageing_does_not_bury_it():
     alerts = sql("FROM drift WHERE status = 'alert'")
     at_a_site = alerts.drop_nulls(["site", "period"])
     planted = at_a_site.filter(site=SHIFTED_SITE, feature=SHIFTED_FEATURE)
-    print(alerts.group_by("site", "feature").agg("period").sort("site", "feature").rows())
     assert planted.height >= 3 and planted["period"].cast(int).min() >= SHIFTED_FROM_YEAR
-    assert planted.height > at_a_site.filter(pl.col("site") != SHIFTED_SITE).n_unique(
-        ["site", "period"]
+    assert f"The weightiest is {SHIFTED_SITE}" in text_of(open_page("drift"))
+    elsewhere = sql(
+        f"""SELECT bool_or(status = 'alert') AS alerts FROM drift
+            WHERE site <> '{SHIFTED_SITE}' AND status <> 'too_few' GROUP BY site, period"""
     )
+    assert elsewhere["alerts"].mean() <= 0.05
     assert alerts.filter(pl.col("site").is_null(), feature="age").is_empty()
 
 
