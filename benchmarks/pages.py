@@ -3,10 +3,12 @@
 import time
 from urllib.parse import urlencode
 
-from playwright.sync_api import Page
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
 
 from benchmarks.harness import report
-from tests.support.browser import chromium, serving, settle
+from tests.support.browser import serving
 from warehouse.generations import read
 
 PAGES = (
@@ -16,21 +18,23 @@ PAGES = (
 START_UP_SECONDS = 8
 
 
-def answer_seconds(page: Page, url: str) -> float:
-    """From the browser's request on the WebSocket to the last message of the answer."""
-    moments: dict[str, list[float]] = {"Sent": [], "Received": []}
-    network = page.context.new_cdp_session(page)
-    network.send("Network.enable")
-    for direction, seen in moments.items():
-        network.on(
-            f"Network.webSocketFrame{direction}", lambda e, seen=seen: seen.append(e["timestamp"])
-        )
-    page.goto(url)
-    settle(page)
-    network.detach()
-    if page.get_by_test_id("stException").count():
-        raise RuntimeError(f"{url} failed")
-    return moments["Received"][-1] - moments["Sent"][0]
+def visit(address: str, page: str, query: dict[str, str]) -> tuple[float, list[str]]:
+    """Ask for a page as a browser does. Returns the seconds to the whole answer, and its tabs."""
+    request, tabs = BackMsg(), []
+    request.rerun_script.page_name, request.rerun_script.query_string = page, urlencode(query)
+    with connect(
+        f"{address.replace('http', 'ws')}/_stcore/stream", max_size=None, proxy=None
+    ) as socket:
+        started = time.perf_counter()
+        socket.send(request.SerializeToString())
+        while not (message := ForwardMsg.FromString(socket.recv())).HasField("script_finished"):
+            if message.delta.new_element.HasField("exception") or message.HasField(
+                "page_not_found"
+            ):
+                raise RuntimeError(f"{page} failed with {query}")
+            if message.delta.add_block.HasField("tab"):
+                tabs.append(message.delta.add_block.tab.label)
+        return time.perf_counter() - started, tabs
 
 
 def measure_pages(cohort: str, target: float) -> None:
@@ -42,14 +46,12 @@ def measure_pages(cohort: str, target: float) -> None:
         )
     scope = {"cohort": cohort, "study": "course"}
     slow = {}
-    with serving() as address, chromium() as page:
+    with serving() as address:
         time.sleep(START_UP_SECONDS)  # The server imports its libraries in the background.
         for name in PAGES:
             query = scope | ({"patient": busiest} if name == "patient" else {})
-            url = f"{address}/{name}?{urlencode(query)}"
-            first = answer_seconds(page, url)
-            others = page.get_by_role("tab").all_inner_texts()[1:]
-            tabs = {tab: answer_seconds(page, f"{url}&{urlencode({'tab': tab})}") for tab in others}
+            first, labels = visit(address, name, query)
+            tabs = {tab: visit(address, name, query | {"tab": tab})[0] for tab in labels[1:]}
             slowest = max(tabs, key=tabs.__getitem__, default=None)
             rest = f"; its slowest other tab, {slowest}: {tabs[slowest]:.2f} s" if slowest else ""
             report(f"  {name or 'overview'}", f"{first:.2f} s{rest}")
