@@ -75,7 +75,7 @@ actions.page_link(
     query_params=scope.key if scope else {"cohort": cohort},
 )
 if scope is None:
-    st.info("This patient has no scored visits or results yet.")
+    st.info("This patient has no visits with an EDSS, and no other results, yet.")
     st.stop()
 with actions:
     summary = partial(patient_summary, list(scopes.values()), patient_id)

@@ -2,12 +2,9 @@
 
 import http.client
 import re
-from operator import attrgetter
 from urllib.parse import urlsplit
 
 import polars as pl
-from authlib.oauth2.rfc6749 import OAuth2Request
-from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -20,6 +17,7 @@ from tests.support.browser import (
 )
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import load_frame, workups, write
+from tests.support.login import login_provider
 
 SWEDISH_EXPORT = """Uttag ur MS-registret
 
@@ -142,22 +140,11 @@ def test_beyond_loopback_the_server_needs_a_login_and_a_list_of_people(home):
 
 
 def test_with_a_login_only_allowed_people_come_in_and_reviews_carry_their_identity(
-    simulated_workups, home, monkeypatch
+    simulated_workups, home
 ):
-    # The mock provider still reads these where Authlib kept them before 1.10.
-    for name in ("redirect_uri", "scope", "data"):
-        moved = property(attrgetter(f"payload.{name}"))
-        if not hasattr(OAuth2Request, name):
-            monkeypatch.setattr(OAuth2Request, name, moved, raising=False)
-    people = [
-        User(sub=name, claims={"email": f"{name}@example.org"}) for name in ("lind", "stranger")
-    ]
     port = free_port()
-    with run_server_in_thread(user_claims=people) as provider:
-        write(
-            home / "secrets.toml",
-            SECRETS.format(port=port, provider=provider.server_port, secret="s" * 40),
-        )
+    with login_provider("lind", "stranger") as provider:
+        write(home / "secrets.toml", SECRETS.format(port=port, provider=provider, secret="s" * 40))
         with serving("--host", "0.0.0.0", port=port) as address, chromium() as page:
 
             def log_in(name):

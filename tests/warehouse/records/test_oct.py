@@ -109,7 +109,8 @@ def test_names_and_birth_dates_are_stored_nowhere_even_from_misaligned_rows(tmp_
 
 
 def grid_lines_of_others(rows):
-    others = pl.concat(rows.with_columns(pl.lit(id_).alias("Patient ID")) for id_ in "BC")
+    left_eyes = rows.with_columns(Eye=pl.lit("OS"))
+    others = pl.concat(left_eyes.with_columns(pl.lit(id_).alias("Patient ID")) for id_ in "BC")
     return others.write_csv(include_header=False).splitlines()
 
 

@@ -119,7 +119,7 @@ def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
     assert "Unknown | too few scores" in summary_of(pages["one visit"])
     assert "ranvier train course" in text_of(pages["one visit"])
     assert "Primary progressive" in text_of(pages["primary"])
-    assert "no visits" in text_of(pages["no visit"])
+    assert "no visits with an EDSS" in text_of(pages["no visit"])
 
     assert len(open_page("patients", cohort="c").dataframe[0].value) == 7
     assert "ranvier train course" in text_of(open_page("watchlist", cohort="c"))

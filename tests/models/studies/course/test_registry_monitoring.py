@@ -54,9 +54,12 @@ def test_the_planted_shift_is_found_at_its_site_and_ageing_does_not_bury_it():
     planted = at_a_site.filter(site=SHIFTED_SITE, feature=SHIFTED_FEATURE)
     assert planted.height >= 3 and planted["period"].cast(int).min() >= SHIFTED_FROM_YEAR
     assert f"The weightiest is {SHIFTED_SITE}" in text_of(open_page("drift"))
+    # The other sites' reference includes the shifted one, so there that feature does differ.
+    mirrored = f"feature = '{SHIFTED_FEATURE}' AND period >= '{SHIFTED_FROM_YEAR}'"
     elsewhere = sql(
         f"""SELECT bool_or(status = 'alert') AS alerts FROM drift
-            WHERE site <> '{SHIFTED_SITE}' AND status <> 'too_few' GROUP BY site, period"""
+            WHERE site <> '{SHIFTED_SITE}' AND status <> 'too_few' AND ({mirrored}) IS NOT TRUE
+            GROUP BY site, period"""
     )
     assert elsewhere["alerts"].mean() <= 0.05
     assert alerts.filter(pl.col("site").is_null(), feature="age").is_empty()
