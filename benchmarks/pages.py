@@ -40,8 +40,8 @@ def visit(address: str, page: str, query: dict[str, str]) -> tuple[float, list[s
 def measure_pages(cohort: str, target: float) -> None:
     with read() as db:
         busiest = db.value(
-            "SELECT patient_id FROM visits WHERE cohort = $cohort GROUP BY 1 ORDER BY count(*) "
-            "DESC, 1",
+            """SELECT patient_id FROM visits WHERE cohort = $cohort
+               GROUP BY 1 ORDER BY count(*) DESC, 1""",
             cohort=cohort,
         )
     scope = {"cohort": cohort, "study": "course"}

@@ -49,12 +49,12 @@ def replicate(times: int) -> None:
             db.run(f"CREATE OR REPLACE TEMP TABLE original AS FROM {table}")
             for copy in range(1, times):
                 db.run(
-                    f"INSERT INTO {table} SELECT * EXCLUDE (copy) REPLACE ({changed}) FROM "
-                    f"original, (SELECT {copy} AS copy)"
+                    f"""INSERT INTO {table} SELECT * EXCLUDE (copy) REPLACE ({changed})
+                        FROM original, (SELECT {copy} AS copy)"""
                 )
         db.run(
-            f"UPDATE store.record_sets SET patients = patients * {times}, records = records * "
-            f"{times}"
+            f"""UPDATE store.record_sets
+                SET patients = patients * {times}, records = records * {times}"""
         )
         assert db.value("SELECT count(*) FROM patients") == patients * times
 

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 def choose_champion(study: str) -> tuple[Scope, int]:
     """The cohort whose champion to use, and its run's id. Stops the page if there is none."""
     champions = rows(
-        """SELECT cohort, run_id, r.simulated FROM store.champions
-            JOIN store.runs r USING (run_id, study)
+        """SELECT cohort, run_id, r.simulated
+           FROM store.champions JOIN store.runs r USING (run_id, study)
            WHERE study = $study AND cohort = trained_on ORDER BY simulated, cohort""",
         study=study,
     )

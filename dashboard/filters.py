@@ -50,8 +50,8 @@ class Filters:
 def demographic_filters(scope: Scope, filters: Filters) -> None:
     """Site, sex and age, side by side in a horizontal container."""
     known = query(
-        f"SELECT count(sex) > 0 AS sex, count(age) > 0 AS age FROM {scope.records.table} WHERE "
-        "cohort = $cohort",
+        f"""SELECT count(sex) > 0 AS sex, count(age) > 0 AS age
+            FROM {scope.records.table} WHERE cohort = $cohort""",
         **scope.key,
     ).row(0, named=True)
     filters.one_of("Site", "site", sites(scope))

@@ -172,8 +172,8 @@ def too_few_to_exclude(counts: pl.DataFrame, confidence: float) -> str:
 def source_of(scope: Scope, record_id: str, patient_id: str) -> str:
     """The file and line that a record came from, as Markdown."""
     source = first(
-        f"""SELECT file, sheet, line, loaded_at FROM {scope.records.table} r
-            JOIN loads USING (load_id)
+        f"""SELECT file, sheet, line, loaded_at
+            FROM {scope.records.table} r JOIN loads USING (load_id)
             WHERE r.cohort = $cohort AND patient_id = $patient AND record_id = $record""",
         cohort=scope.cohort,
         patient=patient_id,

@@ -31,8 +31,8 @@ def describe_load(delivery: Delivery, report: LoadReport, cohort: str) -> Iterat
         problems = db.rows(
             """SELECT file, column_name, problem, action, count(*) AS rows,
                       list(line ORDER BY line)[:$examples] AS lines,
-                      list(DISTINCT value ORDER BY value) FILTER (column_name IS NOT
-                          NULL)[:$examples] AS examples
+                      list(DISTINCT value ORDER BY value)
+                          FILTER (column_name IS NOT NULL)[:$examples] AS examples
                FROM problems WHERE load_id IN $ids GROUP BY ALL ORDER BY file, lines""",
             ids=report.load_ids,
             examples=EXAMPLES,

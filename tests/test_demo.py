@@ -51,10 +51,10 @@ def test_every_champion_prediction_adds_up_and_has_p_values_for_each_class(demo)
         """SELECT study, count(*) AS predictions, max(abs(base_value + total - output)) AS gap,
                   count(total) AS explained, min(coalesce(classes, 0)) AS classes
            FROM predictions
-           LEFT JOIN (SELECT prediction_id, sum(shap) AS total FROM shap_values
-               GROUP BY 1) USING (prediction_id)
-           LEFT JOIN (SELECT prediction_id, count(*) AS classes FROM conformal_p_values
-               GROUP BY 1) USING (prediction_id)
+           LEFT JOIN (SELECT prediction_id, sum(shap) AS total FROM shap_values GROUP BY 1)
+               USING (prediction_id)
+           LEFT JOIN (SELECT prediction_id, count(*) AS classes FROM conformal_p_values GROUP BY 1)
+               USING (prediction_id)
            WHERE is_champion GROUP BY study"""
     )
     assert checked.height == len(record_sets())
@@ -65,8 +65,8 @@ def test_every_champion_prediction_adds_up_and_has_p_values_for_each_class(demo)
 
 def test_every_tab_of_every_shared_page_opens_and_is_marked_simulated(scope):
     patient = scalar(
-        f"SELECT min(patient_id) FROM flags WHERE study = '{scope['study']}' AND cohort = "
-        f"'{scope['cohort']}'"
+        f"""SELECT min(patient_id) FROM flags
+            WHERE study = '{scope["study"]}' AND cohort = '{scope["cohort"]}'"""
     )
     for page in SHARED_PAGES:
         for tab, app in every_tab(page, patient=patient, **scope).items():
@@ -84,8 +84,8 @@ def test_every_study_can_be_reviewed_monitored_rescored_and_reported(scope):
 
 def test_one_patient_shows_all_their_results_and_prints_on_one_page(demo):
     cohort, patient, studies = sql(
-        """SELECT cohort, patient_id, count(DISTINCT study) AS studies FROM predictions
-            WHERE is_champion
+        """SELECT cohort, patient_id, count(DISTINCT study) AS studies
+           FROM predictions WHERE is_champion
            GROUP BY ALL ORDER BY studies DESC, count(*) DESC LIMIT 1"""
     ).row(0)
     app = open_page("patient", cohort=cohort, patient=patient)

@@ -5,6 +5,7 @@
 
 import polars as pl
 
+from warehouse.record_set import RECORD_COLUMNS
 from warehouse.schema import Choice, Column, Date, InputTable, Number, YesNo
 from warehouse.tables import input_tables
 
@@ -49,9 +50,8 @@ def as_markdown() -> str:
     lines = [
         "# Data dictionary",
         "",
-        "Generated from the table declarations by `python -m warehouse.dictionary`. Required "
-        "columns",
-        "are in bold. [Your own data](your-data.md) says how files are read.",
+        "Generated from the table declarations by `python -m warehouse.dictionary`.",
+        "Required columns are in bold. [Your own data](your-data.md) says how files are read.",
     ]
     for table in input_tables().values():
         key = ", ".join(f"`{name}`" for name in table.key)
@@ -61,6 +61,9 @@ def as_markdown() -> str:
             lines.append(
                 f"| {f'**`{name}`**' if required else f'`{name}`'} | {values} | {meaning} |"
             )
+    lines += ["", "## Records", "", "Beside its features, each `<study>_records` table has:", ""]
+    lines += ["| Column | Meaning |", "|---|---|"]
+    lines += [f"| `{name}` | {meaning} |" for name, meaning in RECORD_COLUMNS.items()]
     return "\n".join(lines)
 
 

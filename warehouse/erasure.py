@@ -72,8 +72,8 @@ def erase_patients(db: Database, cohort: str, patient_ids: Sequence[str]) -> Non
     db.run(
         """DELETE FROM store.load_problems
            WHERE load_id IN (SELECT load_id FROM store.loads WHERE cohort = $cohort)
-             AND (patient_id IN $ids OR patient_id IS NULL AND list_has_any(split(value,
-                 ' | '), $ids))""",
+             AND (patient_id IN $ids
+                  OR patient_id IS NULL AND list_has_any(split(value, ' | '), $ids))""",
         **key,
     )
     up_to_date = db.frame("SELECT study FROM champions WHERE cohort = $cohort AND NOT stale", **key)

@@ -15,7 +15,7 @@ def prune(db: Database, keep: int = RUNS_KEPT_WHOLE) -> list[int]:
                ) > $keep
            )
            WHERE NOT pruned AND run_id NOT IN (SELECT run_id FROM store.champions)
-               ORDER BY run_id""",
+           ORDER BY run_id""",
         keep=keep,
     )["run_id"].to_list()
     if old:

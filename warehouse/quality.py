@@ -22,8 +22,8 @@ def run_checks(db: Database, cohort: str) -> None:
     )
     db.run(
         f"""CREATE OR REPLACE TEMP TABLE patient_sites AS
-            SELECT patient_id, arg_min(site, (fallback, site)) AS home_site FROM ({sited})
-                GROUP BY ALL""",
+            SELECT patient_id, arg_min(site, (fallback, site)) AS home_site
+            FROM ({sited}) GROUP BY ALL""",
         cohort=cohort,
     )
     for table in input_tables().values():
@@ -57,8 +57,8 @@ def _count_checked(db: Database, cohort: str, table: InputTable) -> None:
         f"""INSERT INTO store.checks BY NAME
             SELECT $cohort AS cohort, $table AS table_name, row_site AS site,
                    unnest($names) AS check_name, unnest(counts) AS checked
-            FROM (SELECT {_site(table)} AS row_site, [{counts}] AS counts FROM {_rows(table)}
-                GROUP BY 1)""",
+            FROM (SELECT {_site(table)} AS row_site, [{counts}] AS counts
+                  FROM {_rows(table)} GROUP BY 1)""",
         cohort=cohort,
         table=table.name,
         names=list(applies),
@@ -75,17 +75,17 @@ def _list_problems(db: Database, cohort: str, table: InputTable) -> None:
             LEFT JOIN patient_sites ON patient_sites.patient_id = found.patient_id
             WHERE load_id IN (
                 SELECT load_id FROM {table.name} WHERE cohort = $cohort
-                UNION SELECT max(load_id) FROM store.loads WHERE cohort = $cohort
-                    AND table_name = $table
+                UNION SELECT max(load_id) FROM store.loads
+                      WHERE cohort = $cohort AND table_name = $table
             )""",
         **key,
     )
     for check in table.checks:
         db.run(
             f"""INSERT INTO store.problems BY NAME
-                SELECT cohort, $table AS table_name, {_site(table)} AS site, this.load_id,
-                    this.line,
-                       patient_id, $problem AS check_name, $problem AS problem, 'kept' AS action
+                SELECT cohort, $table AS table_name, {_site(table)} AS site,
+                       this.load_id, this.line, patient_id,
+                       $problem AS check_name, $problem AS problem, 'kept' AS action
                 FROM {_rows(table)} AND ({check.applies}) AND ({check.fails})""",
             problem=check.problem,
             **key,

@@ -24,13 +24,13 @@ LISTED_ROWS = 1000
 
 def show_checks(scope: Scope) -> None:
     checks = query(
-        f"""SELECT table_name AS "Table", check_name AS "Check", coalesce(site,
-            '{NO_SITE}') AS site,
+        f"""SELECT table_name AS "Table", check_name AS "Check",
+                   coalesce(site, '{NO_SITE}') AS site,
                    CASE status WHEN 'failed' THEN format('✗ {{:,}} failed', failed)
                                WHEN 'passed' THEN '✓ passed' ELSE status END AS result
             FROM checks WHERE cohort = $cohort
-            ORDER BY sum(failed) OVER (PARTITION BY table_name, check_name) DESC, table_name,
-                check_name""",
+            ORDER BY sum(failed) OVER (PARTITION BY table_name, check_name) DESC,
+                     table_name, check_name""",
         cohort=scope.cohort,
     )
     grid = checks.with_columns(site="Site: " + pl.col("site")).pivot(
@@ -63,10 +63,9 @@ def show_problems(scope: Scope) -> None:
         for label, column in (("Site", "site"), ("Table", "table_name"), ("Check", "check_name")):
             filters.one_of(label, column, options[column].drop_nulls().unique().sort().to_list())
     problems = f"""
-        SELECT patient_id AS {PATIENT}, site AS Site, concat_ws(', sheet ', file,
-            sheet) AS File, line AS Line,
-               problem AS Problem, column_name AS "Column", value AS Value,
-                   action AS "What was done"
+        SELECT patient_id AS {PATIENT}, site AS Site, concat_ws(', sheet ', file, sheet) AS File,
+               line AS Line, problem AS Problem, column_name AS "Column", value AS Value,
+               action AS "What was done"
         FROM problems WHERE {filters.where} ORDER BY file, sheet, line, problem"""
     st.caption("Choose a site, and download its rows to send back to it.")
     shown = query(f"{problems} LIMIT {LISTED_ROWS}", **filters.params)
@@ -77,11 +76,10 @@ def show_problems(scope: Scope) -> None:
 
 def show_loads(scope: Scope) -> None:
     loads = query(
-        """SELECT loaded_at AS "When (UTC)", loaded_by AS "By", concat_ws(', sheet ', file,
-            sheet) AS File,
-                  table_name AS "Table", added AS Added, updated AS Updated, removed AS Removed,
-                  set_aside AS "Set aside", array_to_string(columns_ignored,
-                      ', ') AS "Columns not stored",
+        """SELECT loaded_at AS "When (UTC)", loaded_by AS "By",
+                  concat_ws(', sheet ', file, sheet) AS File, table_name AS "Table",
+                  added AS Added, updated AS Updated, removed AS Removed, set_aside AS "Set aside",
+                  array_to_string(columns_ignored, ', ') AS "Columns not stored",
                   sha256 AS "SHA-256"
            FROM loads WHERE cohort = $cohort ORDER BY load_id DESC""",
         cohort=scope.cohort,
@@ -101,9 +99,9 @@ with heading:
     mark_simulated(cohorts[cohort])
 [totals] = rows(
     """SELECT count(*) AS checks, count(*) FILTER (failed > 0) AS failing,
-        coalesce(sum(failed), 0) AS failures
-       FROM (SELECT sum(failed) AS failed FROM checks WHERE cohort = $cohort
-           GROUP BY table_name, check_name)""",
+              coalesce(sum(failed), 0) AS failures
+       FROM (SELECT sum(failed) AS failed FROM checks
+             WHERE cohort = $cohort GROUP BY table_name, check_name)""",
     cohort=cohort,
 )
 if totals["failing"]:

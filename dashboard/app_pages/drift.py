@@ -69,8 +69,8 @@ if windows.is_empty():
     require_champion(scope)
 show_summary(scope, windows)
 for other in rows(
-    "SELECT DISTINCT cohort FROM drift WHERE study = $study AND reference_cohort = $cohort AND "
-    "cohort <> $cohort ORDER BY 1",
+    """SELECT DISTINCT cohort FROM drift
+       WHERE study = $study AND reference_cohort = $cohort AND cohort <> $cohort ORDER BY 1""",
     **scope.key,
 ):
     label = f":primary[See {escaped(other['cohort'])} against this cohort]"

@@ -75,7 +75,7 @@ def show_jobs_to_do() -> None:
 def show_cohorts() -> None:
     cohorts = query(
         """SELECT cohort AS Cohort, if(simulated, 'simulated', 'real') AS Data,
-            patients AS Patients,
+                  patients AS Patients,
                   string_agg(DISTINCT table_name, ', ' ORDER BY table_name) AS "Tables",
                   max(loaded_at)::DATE AS "Last loaded"
            FROM cohorts LEFT JOIN loads USING (cohort) GROUP BY ALL ORDER BY Data, Cohort"""

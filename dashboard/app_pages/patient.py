@@ -45,8 +45,8 @@ def follow_open_study() -> None:
 
 cohort, patient_id = st.query_params.get("cohort"), st.query_params.get("patient")
 person = first(
-    "FROM patients JOIN store.cohorts USING (cohort) WHERE cohort = $cohort AND patient_id = "
-    "$patient",
+    """FROM patients JOIN store.cohorts USING (cohort)
+       WHERE cohort = $cohort AND patient_id = $patient""",
     cohort=cohort,
     patient=patient_id,
 )

@@ -32,8 +32,8 @@ def latest_records(scope: Scope) -> str:
             WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL AND NOT superseded
         )
         SELECT cohort, patient_id, record_id, date, age, label, predicted, probability,
-               coalesce(latest.site, patients.site) AS site, coalesce(latest.sex,
-                   patients.sex) AS sex,
+               coalesce(latest.site, patients.site) AS site,
+               coalesce(latest.sex, patients.sex) AS sex,
                conformal_set(p_values, $classes, $confidence) AS call
                {", extra.* EXCLUDE (patient_id)" if extra else ""}
         FROM patients

@@ -24,8 +24,8 @@ EVERYONE = 10**9
 def choose_filters(scope: Scope) -> tuple[Filters, str]:
     filters, limit = Filters(scope), queue.priority_limit(scope)
     reasons = query(
-        "SELECT DISTINCT reason FROM store.flags WHERE study = $study AND cohort = $cohort ORDER "
-        "BY 1",
+        """SELECT DISTINCT reason FROM store.flags
+           WHERE study = $study AND cohort = $cohort ORDER BY reason""",
         **scope.key,
     )
     with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):

@@ -159,9 +159,11 @@ def histogram(scope: Scope, filters: Filters, grouping: str, feature: Feature) -
                        (high - low) / $bins AS width
                 FROM known
             )
-            SELECT "group", count(*) AS patients, CASE WHEN discrete THEN value ELSE
-                low + width * (least(greatest((value - low) / width, 0),
-                    $bins - 1).floor() + 0.5) END AS bin
+            SELECT "group", count(*) AS patients, CASE
+                WHEN discrete THEN value
+                ELSE low + width * (least(greatest(floor((value - low) / width), 0), $bins - 1)
+                                    + 0.5)
+            END AS bin
             FROM known, limits GROUP BY ALL""",
         bins=HISTOGRAM_BINS,
         **filters.params,
@@ -191,8 +193,8 @@ def exclusion_flow(scope: Scope, filters: Filters) -> pl.DataFrame:
     """`step`, `records` and `patients`: everything, each exclusion, and what is left."""
     return query(
         f"""SELECT CASE WHEN grouping(exclusion) = 1 THEN 'In the cohort'
-                        ELSE coalesce('Excluded: ' || exclusion,
-                            'Trained and evaluated on') END AS step,
+                        WHEN exclusion IS NULL THEN 'Trained and evaluated on'
+                        ELSE 'Excluded: ' || exclusion END AS step,
                    count(*) AS records, count(DISTINCT patient_id) AS patients
             FROM {scope.records.table} WHERE {filters.where} GROUP BY ROLLUP (exclusion)
             ORDER BY grouping(exclusion) DESC, exclusion IS NULL, records DESC, step""",

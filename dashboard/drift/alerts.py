@@ -21,8 +21,8 @@ STATUS_WORDS = {"alert": "Alert", "ok": "No alert", "too_few": "Too few to judge
 
 WEIGHTED_DRIFT = """
     SELECT * FROM store.drift LEFT JOIN (
-        SELECT run_id, feature, importance / nullif(sum(importance) OVER (PARTITION BY run_id),
-            0) AS weight
+        SELECT run_id, feature,
+               importance / nullif(sum(importance) OVER (PARTITION BY run_id), 0) AS weight
         FROM store.importance
     ) USING (run_id, feature)
     WHERE study = $study AND cohort = $cohort
@@ -49,12 +49,13 @@ def all_windows(scope: Scope) -> pl.DataFrame:
     return query(
         f"""SELECT cohort, reference_cohort, site, period, max(n) AS n,
                    count(*) FILTER (status = 'alert') AS alerts,
-                   CASE WHEN alerts > 0 THEN 'alert' WHEN bool_or(status = 'ok') THEN 'ok'
-                       ELSE 'too_few' END AS worst,
+                   CASE WHEN alerts > 0 THEN 'alert'
+                        WHEN bool_or(status = 'ok') THEN 'ok'
+                        ELSE 'too_few' END AS worst,
                    coalesce(sum(weight * abs(effect)) FILTER (status = 'alert'), 0) AS severity
             FROM ({WEIGHTED_DRIFT}) GROUP BY cohort, reference_cohort, site, period
             ORDER BY cohort = reference_cohort, alerts = 0, worst, severity DESC,
-                period DESC NULLS FIRST, site""",
+                     period DESC NULLS FIRST, site""",
         **scope.key,
     ).with_columns(status=pl.col("worst").replace(STATUS_WORDS))
 
@@ -62,8 +63,8 @@ def all_windows(scope: Scope) -> pl.DataFrame:
 def comparisons(scope: Scope, window: Window) -> list[dict[str, Any]]:
     """Alerts first, each group ranked by weight in the model."""
     found = query(
-        f"""{WEIGHTED_DRIFT} AND (reference_cohort, site, period) IS NOT DISTINCT
-            FROM ($reference, $site::VARCHAR, $period::VARCHAR)
+        f"""{WEIGHTED_DRIFT} AND (reference_cohort, site, period)
+                IS NOT DISTINCT FROM ($reference, $site::VARCHAR, $period::VARCHAR)
             ORDER BY status, weight DESC NULLS FIRST, kind DESC, feature""",
         reference=window.reference_cohort,
         site=window.site,
@@ -154,15 +155,15 @@ def _show_records(scope: Scope, window: Window, alert: dict[str, Any]) -> None:
         if alert["kind"] == "missingness"
         else f"value {'DESC' if rose else 'ASC'} NULLS LAST"
     )
-    predictions = """JOIN (SELECT record_id, probabilities FROM store.predictions
-        WHERE run_id = $run
-                     AND cohort = $cohort AND scale IS NOT NULL
-                         AND NOT superseded) USING (record_id)"""
+    predictions = """JOIN (
+        SELECT record_id, probabilities FROM store.predictions
+        WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL AND NOT superseded
+    ) USING (record_id)"""
     records = f"""
         SELECT patient_id AS {PATIENT}, date AS Date, site AS Site, {value} AS Value,
-            file AS File, line AS Line
+               file AS File, line AS Line
         FROM {scope.records.table} r {predictions if is_prediction else ""}
-            JOIN store.loads USING (load_id)
+        JOIN store.loads USING (load_id)
         WHERE r.cohort = $cohort AND scored AND ($site::VARCHAR IS NULL OR site = $site)
           AND ($year::INTEGER IS NULL OR year(date) = $year)
         ORDER BY {order}, patient_id, date"""

@@ -86,8 +86,8 @@ def class_errors(run: Run, split: str, confidence: float) -> pl.DataFrame:
         f"""WITH by_patient AS (
                 SELECT label, count(*) AS n,
                        count(*) FILTER (NOT in_conformal_set(own_p_value, $confidence)) AS missed,
-                       count(*) FILTER (conformal_set(p_values, $classes,
-                           $confidence) = label) AS single
+                       count(*) FILTER (conformal_set(p_values, $classes, $confidence) = label)
+                           AS single
                 FROM ({HELD_OUT}) GROUP BY label, patient_id
             )
             SELECT label, count(*) AS patients, sum(n) AS records, sum(missed) / records AS error,

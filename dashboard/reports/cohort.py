@@ -45,7 +45,7 @@ def cohort_report(scope: Scope, filters: Filters) -> str:
     files = rows(
         f"""SELECT file, loaded_at FROM loads
             WHERE load_id IN (SELECT load_id FROM {scope.records.table} WHERE cohort = $cohort)
-                ORDER BY load_id""",
+            ORDER BY load_id""",
         **scope.key,
     )
     return render(

@@ -59,8 +59,8 @@ def _latest_result(scope: Scope, patient_id: str) -> dict[str, Any] | None:
 def _latest_events(table: InputTable, key: dict[str, str]) -> list[str]:
     when = next(column.name for column in table.columns if isinstance(column.kind, Date))
     events = rows(
-        f"FROM {table.name} WHERE cohort = $cohort AND patient_id = $patient ORDER BY {when} "
-        f"DESC, line LIMIT {LATEST_ROWS}",
+        f"""FROM {table.name} WHERE cohort = $cohort AND patient_id = $patient
+            ORDER BY {when} DESC, line LIMIT {LATEST_ROWS}""",
         **key,
     )
     return [_describe(table, event) for event in events]

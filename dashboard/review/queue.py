@@ -15,11 +15,11 @@ PRIORITY_SHARE = 0.05
 MIN_PRIORITY_PATIENTS = 20
 
 FLAGGED_RECORDS = f"""
-    SELECT queue.*, latest.verdict, coalesce(latest.signature <> queue.signature,
-        false) AS reopened,
+    SELECT queue.*, latest.verdict,
+           coalesce(latest.signature <> queue.signature, false) AS reopened,
            CASE WHEN latest.signature IS DISTINCT FROM queue.signature THEN '{TO_DO}'
                 WHEN latest.verdict = 'needs follow-up' THEN '{FOLLOW_UP}'
-                    ELSE '{DONE}' END AS status
+                ELSE '{DONE}' END AS status
     FROM store.queue LEFT JOIN latest USING (study, cohort, record_id)
     WHERE study = $study
 """
@@ -43,10 +43,10 @@ def flagged_patients(
     return _with_reviews(
         f"""SELECT patient_id, rank, any_value(site) AS site, count(*) AS records,
                    list_sort(list_distinct(flatten(list(reasons)))) AS reasons,
-                       bool_or(reopened) AS reopened
+                   bool_or(reopened) AS reopened
             FROM ({FLAGGED_RECORDS}) WHERE {filters.where} AND rank IN (
-                SELECT rank FROM ({_statuses(filters)}) WHERE status = $status
-                    ORDER BY rank LIMIT $limit
+                SELECT rank FROM ({_statuses(filters)})
+                WHERE status = $status ORDER BY rank LIMIT $limit
             )
             GROUP BY ALL ORDER BY rank""",
         reviews,
@@ -69,24 +69,24 @@ def progress(filters: Filters, reviews: pl.DataFrame) -> dict[str, int]:
 def flagged_records(scope: Scope, patient_id: str, reviews: pl.DataFrame) -> list[dict[str, Any]]:
     """One patient's, weightiest first, each with its prediction, flags and source."""
     statuses = _with_reviews(
-        f"FROM ({FLAGGED_RECORDS}) WHERE cohort = $cohort AND patient_id = $patient ORDER BY "
-        "weight DESC, record_id DESC",
+        f"""FROM ({FLAGGED_RECORDS}) WHERE cohort = $cohort AND patient_id = $patient
+            ORDER BY weight DESC, record_id DESC""",
         reviews,
         patient=patient_id,
         **scope.key,
     )
     details = query(
-        f"""SELECT p.* EXCLUDE (run_id, cohort, patient_id, record_id), runs.classes,
-            runs.features, file, line,
-                   (SELECT list({{reason: reason, features: f.features}} ORDER BY weight DESC,
-                       reason)
-                    FROM store.flags f WHERE f.prediction_id = p.prediction_id
-                        AND f.patient_id = $patient) AS flags
+        f"""SELECT p.* EXCLUDE (run_id, cohort, patient_id, record_id),
+                   runs.classes, runs.features, file, line, (
+                SELECT list({{reason: reason, features: f.features}} ORDER BY weight DESC, reason)
+                FROM store.flags f
+                WHERE f.prediction_id = p.prediction_id AND f.patient_id = $patient
+            ) AS flags
             FROM store.predictions p
             JOIN store.runs runs USING (run_id)
             LEFT JOIN (
-                SELECT record_id, file, line FROM {scope.records.table} r
-                    JOIN store.loads USING (load_id)
+                SELECT record_id, file, line
+                FROM {scope.records.table} r JOIN store.loads USING (load_id)
                 WHERE r.cohort = $cohort AND patient_id = $patient
             ) USING (record_id)
             WHERE patient_id = $patient AND prediction_id IN $ids""",
@@ -110,7 +110,7 @@ def _statuses(filters: Filters) -> str:
     return f"""
         SELECT rank, CASE WHEN bool_or(status = '{TO_DO}') THEN '{TO_DO}'
                           WHEN bool_or(status = '{FOLLOW_UP}') THEN '{FOLLOW_UP}'
-                              ELSE '{DONE}' END AS status
+                          ELSE '{DONE}' END AS status
         FROM ({FLAGGED_RECORDS}) WHERE {filters.where} GROUP BY rank"""
 
 

@@ -18,8 +18,6 @@ FIRST_DAY, LAST_DAY = date(2016, 1, 1), date(2024, 12, 31)
 ANALYSER_CHANGED_ON = date(2024, 1, 1)
 ANALYSER_BIAS = {"csf_protein": 1.3, "csf_sodium": 1.025}
 """From that day, the one laboratory that serves every site reads these columns so much higher."""
-ANALYSER_DRIFTED_FEATURES = ("protein_albumin_ratio", "sodium_minus_potassium")
-"""The inputs of the study's own model that the change moves most."""
 
 MS_SHARE = 0.4
 BANDS_WITH_MS, BANDS_WITHOUT_MS = 0.9, 0.1

@@ -40,8 +40,8 @@ class Predictions:
             f"""SELECT patient_id, site, year(p.date) AS year, inputs, probability, probabilities,
                        p_values, if(p.exclusion IS NULL, p.label, NULL) AS label,
                        list_position($classes, predicted) - 1 AS predicted
-                FROM store.predictions p LEFT JOIN {records.table} USING (cohort, patient_id,
-                    record_id)
+                FROM store.predictions p
+                LEFT JOIN {records.table} USING (cohort, patient_id, record_id)
                 WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL
                   AND {"split = 'cv'" if as_trained else "NOT superseded"}
                 ORDER BY md5_number(record_id)""",

@@ -26,10 +26,8 @@ def test_status_says_what_to_do_next(home):
 
 
 def test_sql_prints_a_table_csv_or_json():
-    query = (
-        "SELECT '[red]x' AS text, '=1+1' AS formula, -1.5 AS number, DATE '2020-01-02' AS day, "
-        "[1] AS list"
-    )
+    query = """SELECT '[red]x' AS text, '=1+1' AS formula, -1.5 AS number,
+                  DATE '2020-01-02' AS day, [1] AS list"""
     assert "[red]x" in ranvier("sql", query)
     assert (
         ranvier("sql", query, "--format", "csv").splitlines()[1]

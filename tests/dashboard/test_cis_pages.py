@@ -43,8 +43,8 @@ def test_table_one_compares_outcomes(public_cohorts):
 
 def test_cohort_filters_come_from_the_url(public_cohorts):
     expected = scalar(
-        "SELECT count(*) FROM cis WHERE cohort = 'mexico' AND sex = 'male' AND age BETWEEN 30 "
-        "AND 40"
+        """SELECT count(*) FROM cis
+           WHERE cohort = 'mexico' AND sex = 'male' AND age BETWEEN 30 AND 40"""
     )
     assert f"{expected} patients" in text_of(
         open_page("cohort", cohort="mexico", sex="male", age=["30", "40"])
@@ -69,8 +69,8 @@ def test_the_threshold_slider_changes_who_is_found(public_cohorts):
     app = open_page("leaderboard", cohort="mexico", tab="Threshold")
     app.slider(key="threshold").set_value(20)
     found = scalar(
-        "SELECT avg((probability >= 0.2)::INT) FROM predictions WHERE is_champion AND label = "
-        "'converted'"
+        """SELECT avg((probability >= 0.2)::INT) FROM predictions
+           WHERE is_champion AND label = 'converted'"""
     )
     assert f"converted: finds {found:.0%} of 125" in text_of(rerun(app))
 

@@ -84,7 +84,7 @@ def test_a_review_survives_reloading_and_retraining_and_reopens_when_its_record_
 def test_the_queue_filters_by_reason_and_site(simulated_workups):
     app = open_page("review", reason="inputs missing", site="Riverside", all="true", tab="Queue")
     expected = scalar(
-        "SELECT count(*) FROM flags JOIN cis USING (patient_id) WHERE reason = 'inputs missing' "
-        "AND site = 'Riverside'"
+        """SELECT count(*) FROM flags JOIN cis USING (patient_id)
+           WHERE reason = 'inputs missing' AND site = 'Riverside'"""
     )
     assert len(app.dataframe[0].value) == expected > 0

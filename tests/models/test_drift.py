@@ -78,18 +78,16 @@ def test_a_shift_at_one_site_is_found_there_and_performance_is_estimated_without
     load_frame(rows.drop("converted"), tmp_path, "cis", "new")
     ranvier("score", "cis", "--cohort", "new", "--using", "sim")
     found = sql(
-        "FROM drift WHERE cohort = 'new' AND feature = 'vep' AND period IS NULL AND status = "
-        "'alert' AND effect > 0"
+        """FROM drift WHERE cohort = 'new' AND feature = 'vep' AND period IS NULL
+             AND status = 'alert' AND effect > 0"""
     )
     assert set(found.select("reference_cohort", "site").rows()) == {
         ("sim", None),
         ("new", "Northgate"),
     }
 
-    overall = (
-        "SELECT metric, value FROM window_metrics WHERE cohort = 'new' AND site IS NULL AND "
-        "period IS NULL"
-    )
+    overall = """SELECT metric, value FROM window_metrics
+           WHERE cohort = 'new' AND site IS NULL AND period IS NULL"""
     estimated = dict(sql(overall).rows())
     assert set(estimated) == {"estimated_accuracy", "estimated_roc_auc"}
     load_frame(rows, tmp_path, "cis", "new")

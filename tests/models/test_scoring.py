@@ -5,10 +5,8 @@ from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import load_frame, workups
 from tests.support.pages import open_page, text_of
 
-CURRENT = (
-    "SELECT patient_id, prediction_id, fold, probability FROM predictions WHERE is_champion "
-    "ORDER BY 1"
-)
+CURRENT = """SELECT patient_id, prediction_id, fold, probability FROM predictions
+       WHERE is_champion ORDER BY 1"""
 FIRST = pl.col("patient_id") == "SIM-000001"
 
 
@@ -59,8 +57,8 @@ def test_a_model_that_cannot_be_loaded_says_train_again_and_its_results_still_op
 
 def test_each_kind_of_doubt_is_flagged_and_contradictions_rank_first(simulated_workups, tmp_path):
     surest = scalar(
-        "SELECT arg_max(patient_id, probability) FROM predictions WHERE is_champion AND label = "
-        "'converted'"
+        """SELECT arg_max(patient_id, probability) FROM predictions
+           WHERE is_champion AND label = 'converted'"""
     )
     rows = workups(tmp_path, 300, real=False).with_columns(
         converted=pl.col("converted") ^ (pl.col("patient_id") == surest),
@@ -76,9 +74,10 @@ def test_each_kind_of_doubt_is_flagged_and_contradictions_rank_first(simulated_w
     odd = dict(flags.filter(FIRST).select("reason", "features").rows())
     assert odd["inputs outside the training range"] == ["age"] and "vep" in odd["inputs missing"]
     open_sets = scalar(
-        """SELECT count(*) FROM (SELECT min(p_value) AS p FROM conformal_p_values
-           JOIN predictions USING (prediction_id) WHERE is_champion GROUP BY prediction_id)
-               WHERE p > 0.08"""
+        """SELECT count(*) FROM (
+               FROM conformal_p_values JOIN predictions USING (prediction_id)
+               SELECT prediction_id WHERE is_champion GROUP BY 1 HAVING min(p_value) > 0.08
+           )"""
     )
     assert flags.filter(reason="fits more than one class").height == open_sets > 0
     assert "disagrees with the plain baseline" in flags["reason"]

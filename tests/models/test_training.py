@@ -57,8 +57,8 @@ def test_the_same_data_in_any_row_order_gives_the_same_numbers(simulated_workups
     ranvier("train", "cis", "--cohort", "reversed", "--quick")
     first, second = (
         sql(
-            f"SELECT model, metric, value, ci_low FROM leaderboard WHERE run_id = {run} ORDER BY "
-            "ALL"
+            f"""SELECT model, metric, value, ci_low FROM leaderboard
+                WHERE run_id = {run} ORDER BY ALL"""
         )
         for run in (1, 2)
     )
@@ -92,10 +92,8 @@ def test_every_explainable_candidate_adds_up_and_survives_storage(
 
 def test_another_model_can_be_champion_and_the_first_promoted_back(simulated_workups):
     ranvier("train", "cis", "--cohort", "sim", "--quick", "--model", "xgboost")
-    shown = (
-        "SELECT DISTINCT run_id, model FROM flags JOIN predictions USING (prediction_id) WHERE "
-        "is_champion"
-    )
+    shown = """SELECT DISTINCT run_id, model
+           FROM flags JOIN predictions USING (prediction_id) WHERE is_champion"""
     assert sql(shown).rows() == [(2, "xgboost")]
     ranvier("promote", 1)
     assert sql(shown).rows() == [(1, "two_stage")]
@@ -145,8 +143,8 @@ def test_repeated_training_keeps_metrics_and_prunes_the_bulk(simulated_workups, 
     with read() as db:
         run = db.rows("SELECT * EXCLUDE (run_id, model_file, pruned) FROM store.runs")[0]
         rows = db.frame(
-            "SELECT * EXCLUDE (run_id, prediction_id) FROM store.predictions WHERE scale IS NOT "
-            "NULL"
+            """SELECT * EXCLUDE (run_id, prediction_id) FROM store.predictions
+               WHERE scale IS NOT NULL"""
         )
         again = Results(run, [take_snapshot(db, CIS, "sim")], {}, [rows], b"models")
     for _ in range(6):

@@ -36,9 +36,9 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 from cli.main import main
 main()
 """
-STATE = """SELECT (SELECT count(*) FROM cis), (SELECT count(*) FROM cohorts), (SELECT count(*)
-    FROM runs),
-                  (SELECT count(*) FROM predictions), (SELECT count(*) FROM flags)"""
+STATE = """SELECT (SELECT count(*) FROM cis), (SELECT count(*) FROM cohorts),
+                  (SELECT count(*) FROM runs), (SELECT count(*) FROM predictions),
+                  (SELECT count(*) FROM flags)"""
 SIMULATE = ("simulate", "cis", "--cohort", "other", "--patients", 50)
 TRAIN = ("train", "cis", "--cohort", "sim", "--quick")
 

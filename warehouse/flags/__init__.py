@@ -20,7 +20,7 @@ def rebuild_flags(db: Database, records: RecordSet, cohort: str) -> None:
             f"""INSERT INTO store.flags BY NAME
                 SELECT study, cohort, run_id, patient_id, found.*
                 FROM (\n{script.read_text("utf-8")}\n) found
-                    JOIN {current} USING (prediction_id)""",
+                JOIN {current} USING (prediction_id)""",
             **params,
         )
     # Dividing by the root of the patient's records keeps long follow-up alone from ranking high.

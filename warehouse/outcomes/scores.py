@@ -20,7 +20,7 @@ SCORES = f"""
     SELECT patient, patient * {DAYS_APART} + (date - DATE '1900-01-01') AS day,
            date, edss, pyramidal_fs, date_precision IS NOT DISTINCT FROM 'year' AS year_only
     FROM visits JOIN follow_up USING (cohort, patient_id)
-        JOIN ({PATIENT_NUMBERS}) USING (patient_id)
+    JOIN ({PATIENT_NUMBERS}) USING (patient_id)
     WHERE cohort = $cohort AND date >= first_visit AND edss IS NOT NULL ORDER BY day"""
 PATIENTS = """
     SELECT patient_id, relapses_known, course, exit_date IS NOT NULL AS has_left

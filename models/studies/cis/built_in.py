@@ -69,8 +69,8 @@ def refit(db: Database) -> dict[str, Any]:
     def auc(run_id: int, split: str) -> dict[str, float]:
         return db.rows(
             """SELECT value, ci_low, ci_high, patients FROM leaderboard
-               WHERE run_id = $run AND split = $split AND model = 'two_stage'
-                   AND metric = 'roc_auc'""",
+               WHERE run_id = $run AND split = $split
+                 AND model = 'two_stage' AND metric = 'roc_auc'""",
             run=run_id,
             split=split,
         )[0]

@@ -39,8 +39,8 @@ PAPERS_PATIENTS = pl.DataFrame(
 
 def results(run, split, metric="roc_auc"):
     found = sql(
-        f"SELECT model, value FROM leaderboard WHERE run_id = {run} AND split = '{split}' AND "
-        f"metric = '{metric}'"
+        f"""SELECT model, value FROM leaderboard
+            WHERE run_id = {run} AND split = '{split}' AND metric = '{metric}'"""
     )
     return dict(found.rows())
 
@@ -67,14 +67,14 @@ def test_the_paper_protocol_gives_the_papers_figures(public_cohorts):
     assert round(results(3, "cv")["two_stage"], 3) == 0.838
     assert round(results(3, "cv", "roc_auc_fold_sd")["two_stage"], 3) == 0.095
     confusion = sql(
-        """SELECT count(*) FROM predictions WHERE run_id = 3 AND split = 'test'
-            AND model = 'two_stage'
+        """SELECT count(*) FROM predictions
+           WHERE run_id = 3 AND split = 'test' AND model = 'two_stage'
            GROUP BY label, predicted ORDER BY label DESC, predicted DESC"""
     )
     assert confusion.to_series().to_list() == [13, 3, 4, 16]
     details = scalar(
-        "SELECT details FROM store.model_details WHERE run_id = 3 AND model = 'two_stage' AND "
-        "fold = 0"
+        """SELECT details FROM store.model_details
+           WHERE run_id = 3 AND model = 'two_stage' AND fold = 0"""
     )
     weights = {
         row["feature"]: round(row["value"], 3) for row in json.loads(details)["coefficients"]
@@ -120,8 +120,8 @@ def test_shuffled_labels_score_near_chance(tmp_path):
 
 def test_lithuania_alerts_on_age_baep_and_cortical_lesions(public_cohorts):
     alerts = sql(
-        "SELECT feature FROM drift WHERE cohort = 'lithuania' AND reference_cohort = 'mexico' "
-        "AND status = 'alert'"
+        """SELECT feature FROM drift
+           WHERE cohort = 'lithuania' AND reference_cohort = 'mexico' AND status = 'alert'"""
     )
     assert {"age", "baep", "mri_cortical"} <= set(alerts["feature"])
     assert "vep" not in alerts["feature"]

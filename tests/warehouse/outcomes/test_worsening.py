@@ -21,8 +21,8 @@ def test_every_first_event_of_the_sample_matches_pymsprog():
     ranvier("load", public_data("worsening/registry"), "--cohort", "sample")
     found = sql(
         """SELECT patient_id, date, type FROM patients
-           LEFT JOIN (FROM worsening_events WHERE baseline = 'fixed'
-               AND confirmed) USING (patient_id)
+           LEFT JOIN (FROM worsening_events WHERE baseline = 'fixed' AND confirmed)
+               USING (patient_id)
            ORDER BY patient_id"""
     )
     expected = pl.read_csv(public_data("worsening/expected_first_event.csv"), try_parse_dates=True)
@@ -146,8 +146,8 @@ def test_random_histories_in_any_row_order_give_what_the_definition_says():
     every_visit = pl.concat(visits(scores, id_) for id_, (scores, _) in histories.items())
     every_relapse = pl.concat(relapses(*days, patient=id_) for id_, (_, days) in histories.items())
     found = derived(
-        "SELECT patient_id, date, type FROM worsening_events WHERE baseline = 'fixed' AND "
-        "confirmed",
+        """SELECT patient_id, date, type FROM worsening_events
+           WHERE baseline = 'fixed' AND confirmed""",
         visits=every_visit.sample(fraction=1, shuffle=True, seed=0),
         relapses=every_relapse.sample(fraction=1, shuffle=True, seed=0),
     )

@@ -85,8 +85,8 @@ def worsening(selection: Selection, baseline: str) -> pl.DataFrame:
 def treatment_use(selection: Selection) -> pl.DataFrame:
     return selection.query(
         f"""SELECT grp, year, treatment_class AS kind, count(*) AS patients
-            FROM {_of("patient_years")} WHERE treatment_class IS NOT NULL GROUP BY ALL
-                ORDER BY ALL"""
+            FROM {_of("patient_years")} WHERE treatment_class IS NOT NULL
+            GROUP BY ALL ORDER BY ALL"""
     )
 
 

@@ -195,8 +195,8 @@ def test_the_paper_protocol_stores_inductive_sets_and_leaves_no_champion(tmp_pat
     assert scalar("SELECT count(DISTINCT fold) FROM predictions WHERE split = 'cv'") == 10
     assert (
         scalar(
-            "SELECT max(n) FROM (SELECT count(DISTINCT split) n FROM predictions GROUP BY "
-            "patient_id)"
+            """SELECT max(n)
+               FROM (SELECT count(DISTINCT split) n FROM predictions GROUP BY patient_id)"""
         )
         == 1
     )

@@ -80,8 +80,8 @@ def test_a_corrected_edss_is_rescored_and_reversals_are_flagged(tmp_path):
     )
     ranvier("score", "course", "--cohort", "registry")
     now = scalar(
-        "SELECT probability FROM predictions WHERE is_champion AND record_id = "
-        f"'{safest['record_id']}'"
+        f"""SELECT probability FROM predictions
+            WHERE is_champion AND record_id = '{safest["record_id"]}'"""
     )
     assert now > safest["probability"]
     assert set(sql("SELECT patient_id FROM predictions WHERE superseded")["patient_id"]) == {

@@ -88,8 +88,8 @@ def test_the_same_samples_in_any_unit_give_the_same_predictions(lab, tmp_path):
         ranvier("score", "ocb", "--cohort", f"in_{mg}", "--using", "lab")
         predicted.append(
             sql(
-                f"SELECT record_id, probability FROM predictions WHERE cohort = 'in_{mg}' ORDER "
-                "BY 1"
+                f"""SELECT record_id, probability FROM predictions
+                    WHERE cohort = 'in_{mg}' ORDER BY 1"""
             )
         )
     assert predicted[0].height == samples.height
