@@ -62,4 +62,5 @@ def _store(delivery: "Delivery", cohort: str, absent: "Absent") -> None:
     from etl.load import load
     from etl.report import describe_load
 
-    print("\n".join(describe_load(delivery, load(delivery, cohort, absent), cohort)))
+    done = describe_load(delivery, load(delivery, cohort, absent), cohort)
+    print(*done.stored, *done.problems, *done.next_steps, sep="\n")

@@ -77,10 +77,11 @@ def promote(
 
 def _print_run(run_id: int) -> None:
     from warehouse.generations import read
-    from warehouse.status import metric_name, split_name, with_interval
+    from warehouse.status import AGAINST_BASELINE, judgement, metric_name, split_name, with_interval
 
     with read() as db:
         [run] = db.rows("FROM runs WHERE run_id = $run", run=run_id)
+        baselines = db.rows(AGAINST_BASELINE, run=run_id) if run["has_models"] else []
         scores = db.frame(
             "FROM leaderboard WHERE run_id = $run AND metric = $metric ORDER BY split, value DESC",
             run=run_id,
@@ -94,4 +95,7 @@ def _print_run(run_id: int) -> None:
         )
     result = f"{run['model']} is the champion" if run["has_models"] else "the champion is unchanged"
     simulated = ["The data is simulated."] if run["simulated"] else []
-    print("", *run["notes"], *simulated, f"Stored run {run_id}; {result}.", sep="\n")
+    against = "".join(
+        f" Against the plain baseline ({row['title']}) it is {judgement(row)}." for row in baselines
+    )
+    print("", *run["notes"], *simulated, f"Stored run {run_id}; {result}.{against}", sep="\n")

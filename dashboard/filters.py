@@ -27,6 +27,10 @@ class Filters:
     def where(self) -> str:
         return " AND ".join(self.conditions)
 
+    @property
+    def compares_sites(self) -> bool:
+        return len(self.params.get("site", ())) > 1
+
     def one_of(self, label: str, column: str, options: list[Any]) -> None:
         """A multiselect on a column, kept in the URL under the column's name."""
         chosen = st.multiselect(

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
 import polars as pl
 import polars.selectors as cs
@@ -13,7 +12,7 @@ from dashboard.charts.palette import GREY
 from dashboard.scope import Scope
 from warehouse.export import to_csv, to_excel
 
-PATIENT = "Patient"
+PATIENT, RECORD = "Patient", "Record"
 
 
 def tabs(contents: Mapping[str, Callable[..., None]], *arguments: Any, key: str = "tab") -> None:
@@ -34,19 +33,21 @@ def table(
     percent: str | None = None,
     whole: Callable[[], pl.DataFrame] | None = None,
     simulated: bool = False,
+    links_to: str = "patient",
     **options: Any,
 ) -> None:
-    """A table with its downloads. A `Patient` column links to each patient.
+    """A table with its downloads. A `Patient` column links to each patient, at the record in a
+    `Record` column, which is hidden.
 
     `name` names the files, and is unique on the page. `percent` names a column of probabilities
     from 0 to 100. Where `frame` is only the first rows, `whole` fetches them all; it runs on
     another thread, when a download is asked for.
     """
     shown = frame
-    config = {
-        name: st.column_config.DateColumn(format="D MMM YYYY")
-        for name in frame.select(cs.date()).columns
-    } | dict(columns or {})
+    config = dict(columns or {})
+    for day in frame.select(cs.date()).columns:
+        if isinstance(title := config.get(day, day), str):
+            config[day] = st.column_config.DateColumn(title, format="D MMM YYYY")
     if percent in frame.columns:
         shown = shown.with_columns(pl.col(percent).clip(1, 99))
         config[percent] = st.column_config.ProgressColumn(
@@ -57,8 +58,11 @@ def table(
             help="1% and 99% include anything beyond them.",
         )
     if scope and PATIENT in frame.columns:
-        prefix = scope.url("patient") + "&patient="
-        links = [id_ and prefix + quote(id_, safe="") for id_ in frame[PATIENT]]
+        links = [
+            row[PATIENT] and scope.link(row[PATIENT], row.get(RECORD), links_to)
+            for row in frame.to_dicts()
+        ]
+        config[RECORD] = None
         shown = shown.with_columns(pl.Series(PATIENT, links, pl.String))
         config[PATIENT] = st.column_config.LinkColumn(display_text="&patient=(.*)$", pinned=True)
     st.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)

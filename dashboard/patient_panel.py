@@ -11,7 +11,7 @@ from dashboard.layout import table
 from dashboard.prediction import patient_predictions, show_prediction, source_of
 from dashboard.scope import Scope
 from dashboard.views import views_of
-from dashboard.wording import escaped, sentence
+from dashboard.wording import escaped, record_title, sentence
 from warehouse.status import command
 
 
@@ -27,11 +27,6 @@ def patient_records(scope: Scope, patient_id: str) -> list[dict[str, Any]]:
         cohort=scope.cohort,
         patient=patient_id,
     )
-
-
-def record_title(record: dict[str, Any]) -> str:
-    """A record's id without the patient's: its date, and whatever else is in its key."""
-    return record["record_id"].removeprefix(record["patient_id"]).strip("|").replace("|", ", ")
 
 
 def show_records(scope: Scope, patient_id: str) -> None:

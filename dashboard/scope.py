@@ -8,10 +8,10 @@ from urllib.parse import quote, urlencode
 import streamlit as st
 
 from dashboard.data import first, query, rows
-from dashboard.wording import escaped
+from dashboard.wording import escaped, record_title
 from warehouse.record_set import RecordSet
 from warehouse.records import record_sets
-from warehouse.status import command, next_step
+from warehouse.status import AGAINST_BASELINE, command, judgement, next_step
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,11 @@ class Scope:
     def champion(self) -> dict[str, Any] | None:
         return first("FROM champions WHERE study = $study AND cohort = $cohort", **self.key)
 
-    def url(self, page: str, **params: object) -> str:
-        return f"{page}?{urlencode(self.key | params, quote_via=quote)}"
+    def link(self, patient_id: str, record_id: str | None = None, page: str = "patient") -> str:
+        """To a patient, opened at a record. It ends with the id, which tables show for it."""
+        title = record_id and record_title({"patient_id": patient_id, "record_id": record_id})
+        params = self.key | ({"record": title} if title else {}) | {"patient": patient_id}
+        return f"{page}?{urlencode(params, quote_via=quote)}"
 
 
 def open_page(title: str, question: str, *, study: str | None = None) -> Scope:
@@ -102,10 +105,16 @@ def mark_simulated(simulated: bool) -> None:
 
 
 def show_notices(scope: Scope) -> None:
-    """The study's caveat, and a warning if its predictions are stale."""
+    """The study's caveat, and warnings of a weak champion and of stale predictions."""
     if scope.records.caveat:
         st.caption(f":material/info: {scope.records.caveat}")
     champion = scope.champion()
+    baseline = champion and first(AGAINST_BASELINE, run=champion["run_id"])
+    if baseline and judgement(baseline) == "worse":
+        st.caption(
+            f":orange[:material/warning:] This cohort's model does worse than a plain rule "
+            f"({baseline['title']}). Read its predictions with care."
+        )
     if champion and champion["stale"]:
         update = escaped(next_step(champion))
         st.warning(

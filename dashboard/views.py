@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from enum import Enum
 from functools import cache
 from pathlib import Path
@@ -42,6 +43,17 @@ class PatientColumns:
 
 
 @dataclass(frozen=True)
+class Printed:
+    """More for a patient's summary."""
+
+    facts: Mapping[str, str]
+    title: str
+    values: list[tuple[date, float]]
+    """Drawn over time under that title, on an axis from 0 to `top`."""
+    top: float
+
+
+@dataclass(frozen=True)
 class Views:
     pages: tuple[PageEntry, ...] = ()
     cohort_tabs: Mapping[str, Callable[[Scope, Filters], None]] = field(default_factory=dict)
@@ -53,6 +65,7 @@ class Views:
     """Draws more filters for the Patients page, and adds their conditions on `patient_columns`."""
     patient_panel: Callable[[Scope, str], None] | None = None
     """Replaces the study's part of a patient's page. Gets the patient's id."""
+    printed: Callable[[Scope, str], Printed] | None = None
     record_view: Callable[[Scope, dict[str, Any]], None] | None = None
     """Drawn under a stored prediction, wherever one is shown. Gets the prediction's row."""
     calculator: Callable[[], None] | None = None

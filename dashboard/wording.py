@@ -1,6 +1,8 @@
 """Words and numbers as pages show them."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 WORD_JOINER = "\u2060"
 
@@ -33,3 +35,8 @@ def counted(count: int, noun: str) -> str:
 def sentence(text: str) -> str:
     """With a capital first letter, leaving `RRMS` as it is."""
     return text[:1].upper() + text[1:]
+
+
+def record_title(record: Mapping[str, Any]) -> str:
+    """A record's id without the patient's: its date, and whatever else is in its key."""
+    return record["record_id"].removeprefix(record["patient_id"]).strip("|").replace("|", ", ")

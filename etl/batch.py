@@ -11,7 +11,7 @@ from etl.column_map import ColumnMap
 from etl.duplicates import combine_by_key, drop_repeats, suffix_shared_ids
 from etl.layout import Layout, find_layouts, likeliest_header
 from etl.problems import Problems
-from etl.rows import apply_rules, read_rows
+from etl.rows import NOT_DATA, apply_rules, read_rows
 from etl.sheets import Sheet, find_files, read_sheets
 from etl.spelling import plain
 from warehouse.errors import UserError
@@ -100,7 +100,8 @@ def _batch(layouts: list[Layout]) -> Batch:
     found = problems.frame()
     if table.comes_with_names:
         found = _without_quotations(found, pl.concat(part["patient_id"] for part in parts))
-    if rows.is_empty() and (found.height or not is_flat):
+    # A flat sheet may have nothing for one of its tables.
+    if rows.is_empty() and not (is_flat and found["problem"].is_in(NOT_DATA).all()):
         why = f" Line {found['line'][0]}: {found['problem'][0]}." if found.height else ""
         raise UserError(f"{layouts[0].sheet} has no usable rows under its header.{why}")
     return Batch(table, layouts, rows, found, ids_made_up=bool(numbered) or suffixed)

@@ -41,10 +41,22 @@ class Layout:
     matches: dict[str, Match]
     shared_positions: frozenset[str] = frozenset()
     """The columns that also feed another table, as the id does in a flat sheet."""
+    telling_positions: frozenset[str] = frozenset()
+    """The columns of a flat sheet in which a value makes one of its tables take the row."""
 
     @property
     def feeds_several_tables(self) -> bool:
         return bool(self.shared_positions)
+
+    @property
+    def own_columns(self) -> list[str]:
+        return [name for name, m in self.matches.items() if m.position not in self.shared_positions]
+
+    @property
+    def takes_every_row(self) -> bool:
+        """In a flat sheet, a visit without a relapse or a scan leaves those columns empty."""
+        needs_its_own = self.table.needs_one_of or set(self.own_columns) & set(self.table.key)
+        return not (self.feeds_several_tables and needs_its_own)
 
 
 def find_layouts(sheet: Sheet, table: str | None, column_map: ColumnMap) -> list[Layout]:
@@ -66,7 +78,9 @@ def layouts_for(sheet: Sheet, tables: list[InputTable], column_map: ColumnMap) -
                 f"{sheet}: {layout.table.name} need a date column of their own. Sharing "
                 f"'{layout.matches['date'].header}' with another table would make one of every row."
             )
-    return [replace(layout, shared_positions=shared) for layout in layouts]
+    layouts = [replace(layout, shared_positions=shared) for layout in layouts]
+    telling = frozenset(uses if any(lay.takes_every_row for lay in layouts) else set(uses) - shared)
+    return [replace(layout, telling_positions=telling) for layout in layouts]
 
 
 def likeliest_header(sheet: Sheet) -> tuple[int, Headers]:

@@ -5,12 +5,17 @@ import polars as pl
 from etl.layout import Layout
 from etl.numbers import evident_decimal_mark
 from etl.problems import MADE_MISSING, SET_ASIDE, Problems
+from etl.spelling import without_missing_marks
 from etl.values import Values, expectation, meanings_of, read_values
 from warehouse.errors import UserError
 from warehouse.quality import IMPOSSIBLE_VALUE, UNREADABLE_ROW
 from warehouse.schema import InputTable, Number, Text
 
-SUMMARY_WORDS = r"(?i)^(grand )?(totals?|sum|summa|mean|median|average|count)\b\D*$"
+HEADER_AGAIN = "The header again"
+FOOTER = "A legend, note or total under the data"
+UNFILLED = "Nothing is filled in for any table"
+NOT_DATA = (HEADER_AGAIN, FOOTER, UNFILLED)
+SUMMARY_WORDS = r"(?i)^(grand )?(totals?|sum|summ[ae]|mean|median|average|count)\b\D*$"
 
 
 def read_rows(layout: Layout, part: int, problems: Problems) -> pl.DataFrame:
@@ -28,7 +33,7 @@ def read_rows(layout: Layout, part: int, problems: Problems) -> pl.DataFrame:
         if column.if_absent and column.name not in values
     )
 
-    remaining = ~_belongs_to_other_tables(layout, values)
+    remaining = ~(_lacks_its_own_columns(layout, values) & _feeds_some_table(layout, body))
     shifted = remaining & _has_more_cells_than_header(layout, body)
     # In a shifted row any cell may be a name, so none is quoted.
     unquoted = rows.filter(shifted).with_columns(patient_id=None)
@@ -98,14 +103,14 @@ def _read_columns(layout: Layout, cells: pl.DataFrame) -> dict[str, Values]:
     return values
 
 
-def _belongs_to_other_tables(layout: Layout, values: dict[str, Values]) -> pl.Series:
-    """In a flat sheet, a visit without a relapse or a scan leaves those columns empty."""
-    own = {
-        n: v for n, v in values.items() if layout.matches[n].position not in layout.shared_positions
-    }
-    is_empty = ~_any(next(iter(values.values())).stored, *(column.given for column in own.values()))
-    needs_its_own = bool(layout.table.needs_one_of) or any(name in layout.table.key for name in own)
-    return is_empty & (layout.feeds_several_tables and needs_its_own)
+def _lacks_its_own_columns(layout: Layout, values: dict[str, Values]) -> pl.Series:
+    own = (values[name].given for name in layout.own_columns)
+    return ~_any(next(iter(values.values())).stored, *own) & (not layout.takes_every_row)
+
+
+def _feeds_some_table(layout: Layout, body: pl.DataFrame) -> pl.Series:
+    positions = layout.telling_positions if layout.feeds_several_tables else ()
+    return _any(body, *(without_missing_marks(body[p]).is_not_null() for p in positions))
 
 
 def _has_more_cells_than_header(layout: Layout, body: pl.DataFrame) -> pl.Series:
@@ -133,8 +138,9 @@ def _reasons_to_set_aside(
 ) -> list[tuple[str, pl.Series]]:
     differs = (cells[name].ne_missing(match.header) for name, match in layout.matches.items())
     reasons = [
-        ("The header again", ~_any(cells, *differs)),
-        ("A legend, note or total under the data", _is_footer(layout, cells, values)),
+        (HEADER_AGAIN, ~_any(cells, *differs)),
+        (FOOTER, _is_footer(layout, cells, values)),
+        (UNFILLED, _lacks_its_own_columns(layout, values)),
     ]
     for name, column in values.items():
         declared = layout.table.column(name)

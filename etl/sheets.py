@@ -15,6 +15,8 @@ from bs4 import UnicodeDammit
 
 from warehouse.errors import UserError
 
+PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
+"""Spaces, and the invisible characters that fixed-width exports and pasting leave."""
 MAX_BYTES = 1024**3
 """Ten times a national registry's largest file is about a tenth of this."""
 HEADER_SEARCH_ROWS = 50
@@ -168,7 +170,7 @@ def _read_parquet(content: bytes) -> pl.DataFrame:
 
 def _tidy(grid: pl.DataFrame) -> pl.DataFrame:
     cells = [
-        pl.col(name).cast(pl.String).str.strip_chars().replace("", None).alias(str(position))
+        pl.col(name).cast(pl.String).str.strip_chars(PADDING).replace("", None).alias(str(position))
         for position, name in enumerate(grid.columns[1:])
     ]
     tidy = grid.select(pl.col("line").cast(pl.Int64), *cells)

@@ -64,10 +64,13 @@ def _from_headers(sheet: Sheet) -> Suggestion:
     found = {name: _headers_for(table, headers) for name, table in tables.items()}
     named = _named(sheet)
 
+    def is_told_by_its_date(name: str) -> bool:
+        return tables[name].needs_own_date and _own_date(tables[name], headers) is not None
+
     def evidence(name: str) -> int:
         required = {c.name for c in tables[name].columns if c.required and not c.if_absent}
         is_complete = required - {"patient_id"} <= found[name].keys()
-        return is_complete * len(found[name].keys() - FOUND_ANYWHERE)
+        return is_complete * (len(found[name].keys() - FOUND_ANYWHERE) + is_told_by_its_date(name))
 
     # The patients table takes what no table of events wants, such as sex beside a visit.
     events = sorted(
@@ -83,7 +86,8 @@ def _from_headers(sheet: Sheet) -> Suggestion:
         used = {source.headers[0] for sources in suggestion.values() for source in sources.values()}
         if tables[name].needs_own_date and free.get("date") in used:
             continue
-        if name == named or (telling and (name == "patients" or evidence(name))):
+        is_told = telling or is_told_by_its_date(name)
+        if name == named or (is_told and (name == "patients" or evidence(name))):
             suggestion[name] = {column: Source((header,)) for column, header in free.items()}
             taken |= {
                 header for column, header in free.items() if column not in ("patient_id", "date")
@@ -105,6 +109,8 @@ def _headers_for(table: InputTable, headers: Headers) -> dict[str, str]:
     for column in table.columns:
         if matches := find_matches(column, headers, Source(tuple(_names(column)))):
             found[column.name] = matches[0].header
+    if own_date := _own_date(table, headers):
+        found["date"] = own_date
     unused = {plain(header): header for header in headers.values() if header not in found.values()}
     for column in (column for column in table.columns if column.name not in found):
         # Names that differ by a digit, such as grid cells, are close but never the same thing.
@@ -113,6 +119,15 @@ def _headers_for(table: InputTable, headers: Headers) -> dict[str, str]:
         if hit := next(close, None):
             found[column.name] = unused.pop(hit)
     return found
+
+
+def _own_date(table: InputTable, headers: Headers) -> str | None:
+    """A header such as "Relapse date", which no other table would want."""
+    if "date" not in table.key:
+        return None
+    column = table.column("date")
+    names = (*column.aliases, *_hints()["dates"].get(table.name, ()))
+    return next((match.header for match in find_matches(column, headers, Source(names))), None)
 
 
 def _names(column: Column) -> Iterable[str]:

@@ -14,6 +14,8 @@ from warehouse.schema import Choice, Column, Date, Number, Text, YesNo
 
 YES = ("yes", "y", "true", "t", "1", "positive", "pos", "present", "+")
 NO = ("no", "n", "false", "f", "0", "negative", "neg", "absent")
+# Not all of NFKC, which would read a footnoted 2¹ as 21.
+FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,-/"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def read_values(
     cells = without_missing_marks(
         _recode(cells, signs | dict(match.source.codes), keep_others=True)
     )
+    if isinstance(kind, Date | Number):
+        cells = cells.str.replace_many(list(FULL_WIDTH), list(FULL_WIDTH.values()))
     match kind:
         case Text():
             stored = [cells]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from warehouse.generations import read
 from warehouse.home import folder
 
 VERDICTS = ("model is right", "record is right", "data error", "needs follow-up")
+DOUBLE_CLICK_SECONDS = 10
 WAIT_SECONDS = 60
 
 REFUSE_DELETE = """CREATE TRIGGER refuse_delete BEFORE DELETE ON reviews
@@ -92,9 +94,22 @@ def add_reviews(verdict: Verdict, seen: Sequence[Seen]) -> None:
             known = "FROM patients WHERE cohort = $cohort AND patient_id = $patient_id"
             if db.value(known, **asdict(item)) is None:
                 raise UserError("This patient is no longer in the cohort, so nothing was stored.")
-            store.execute(
-                f"INSERT {_INSERT}", {"review_id": uuid.uuid4().hex, **stamp, **asdict(item)}
-            )
+            review = {"review_id": uuid.uuid4().hex, **stamp, **asdict(item)}
+            if not _is_a_double_click(store, review):
+                store.execute(f"INSERT {_INSERT}", review)
+
+
+def _is_a_double_click(store: sqlite3.Connection, review: dict[str, Any]) -> bool:
+    """The first click may already have cleared the note."""
+    latest = store.execute(
+        """SELECT (reviewer, verdict, prediction_id) = (:reviewer, :verdict, :prediction_id)
+                  AND :note IN ('', note)
+                  AND strftime('%s', :reviewed_at) - strftime('%s', reviewed_at) <= :seconds
+           FROM reviews WHERE (study, cohort, record_id) = (:study, :cohort, :record_id)
+           ORDER BY rowid DESC LIMIT 1""",
+        review | {"seconds": DOUBLE_CLICK_SECONDS},
+    ).fetchone()
+    return bool(latest and latest[0])
 
 
 def all_reviews() -> pl.DataFrame:

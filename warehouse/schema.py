@@ -32,6 +32,8 @@ class YesNo:
 class Choice:
     spellings: Mapping[str, tuple[str, ...]]
     """Each stored value, with the other ways in which people write it."""
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """How to show those stored values that are not words."""
 
 
 @dataclass(frozen=True)

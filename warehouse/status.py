@@ -18,6 +18,17 @@ STUDY_STATUS = """
     ORDER BY c.simulated, cohort, s.records DESC, study
 """
 
+AGAINST_BASELINE = """
+    SELECT baseline.title, difference, c.ci_low, c.ci_high
+    FROM store.runs r
+    JOIN store.comparisons c USING (run_id, model)
+    JOIN leaderboard baseline USING (run_id, split, metric)
+    WHERE run_id = $run AND split = 'cv' AND metric = headline_metric
+      AND baseline.model = against AND role = 'baseline' AND difference IS NOT NULL
+    ORDER BY difference LIMIT 1
+"""
+"""A run's lead model against its strongest plain baseline."""
+
 METRIC_NAMES = {
     "roc_auc": "AUC",
     "pr_auc": "Precision-recall AUC",
@@ -63,3 +74,9 @@ def next_step(status: dict[str, Any]) -> str | None:
     if status["run_id"] is None or (status["stale"] and not status["has_models"]):
         return command("train", status["study"], status["cohort"])
     return command("score", status["study"], status["cohort"]) if status["stale"] else None
+
+
+def judgement(comparison: dict[str, Any]) -> str:
+    if comparison["ci_low"] > 0:
+        return "better"
+    return "worse" if comparison["ci_high"] < 0 else "within noise"

@@ -63,10 +63,13 @@ def show_problems(scope: Scope) -> None:
         for label, column in (("Site", "site"), ("Table", "table_name"), ("Check", "check_name")):
             filters.one_of(label, column, options[column].drop_nulls().unique().sort().to_list())
     problems = f"""
-        SELECT patient_id AS {PATIENT}, site AS Site, concat_ws(', sheet ', file, sheet) AS File,
-               line AS Line, problem AS Problem, column_name AS "Column", value AS Value,
+        SELECT patient_id AS {PATIENT}, max(site) AS Site,
+               concat_ws(', sheet ', file, sheet) AS File, line AS Line, problem AS Problem,
+               column_name AS "Column", string_agg(DISTINCT value, ' | ' ORDER BY value) AS Value,
                action AS "What was done"
-        FROM problems WHERE {filters.where} ORDER BY file, sheet, line, problem"""
+        FROM problems WHERE {filters.where}
+        GROUP BY patient_id, file, sheet, line, problem, column_name, action
+        ORDER BY file, sheet, line, problem"""
     st.caption("Choose a site, and download its rows to send back to it.")
     shown = query(f"{problems} LIMIT {LISTED_ROWS}", **filters.params)
     table(shown, "problems", scope, whole=partial(database().frame, problems, **filters.params))
@@ -99,7 +102,8 @@ with heading:
     mark_simulated(cohorts[cohort])
 [totals] = rows(
     """SELECT count(*) AS checks, count(*) FILTER (failed > 0) AS failing,
-              coalesce(sum(failed), 0) AS failures
+              (SELECT count(DISTINCT (file, sheet, line)) FROM problems WHERE cohort = $cohort)
+                  AS failures
        FROM (SELECT sum(failed) AS failed FROM checks
              WHERE cohort = $cohort GROUP BY table_name, check_name)""",
     cohort=cohort,

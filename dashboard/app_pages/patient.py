@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.data import first
+from dashboard.filters import DEFAULT_CONFIDENCE_PERCENT
 from dashboard.patient_panel import patient_records, show_patient_panel
 from dashboard.prediction import probability_title
 from dashboard.reports import report_button
@@ -16,7 +17,7 @@ from warehouse.records import record_sets
 
 def describe(scope: Scope, patient_id: str) -> str:
     latest = patient_records(scope, patient_id)[0]
-    age = latest["age"] and f"{latest['age']:.0f} years old at the latest {scope.records.record}"
+    age = latest["age"] and f"{int(latest['age'])} years old at the latest {scope.records.record}"
     return " · ".join(
         escaped(fact) for fact in (latest["sex"], age, latest["site"], scope.cohort) if fact
     )
@@ -77,9 +78,6 @@ actions.page_link(
 if scope is None:
     st.info("This patient has no visits with an EDSS, and no other results, yet.")
     st.stop()
-with actions:
-    summary = partial(patient_summary, list(scopes.values()), patient_id)
-    report_button("Summary to print", "patient_summary", scope, summary)
 if len(scopes) > 1:
     st.session_state["open_study"] = scope.study
     st.segmented_control(  # type: ignore[call-overload]  # Two overloads match without a default.
@@ -93,3 +91,7 @@ if len(scopes) > 1:
     )
 show_notices(scope)
 show_patient_panel(scope, patient_id)
+with actions:  # Last, so that the slider has its value.
+    confidence = st.session_state.get("confidence", DEFAULT_CONFIDENCE_PERCENT) / 100
+    summary = partial(patient_summary, list(scopes.values()), patient_id, confidence)
+    report_button("Summary to print", "patient_summary", scope, summary)

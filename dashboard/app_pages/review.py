@@ -9,12 +9,18 @@ import streamlit as st
 from dashboard.data import deferred, query
 from dashboard.filters import Filters, sites
 from dashboard.layout import PATIENT, table, tabs
-from dashboard.patient_panel import record_title, show_patient_panel
+from dashboard.patient_panel import show_patient_panel
 from dashboard.prediction import patient_predictions, show_prediction, source_of
 from dashboard.review import queue
-from dashboard.review.case import reasons_in_words, show_verdict_form
+from dashboard.review.case import (
+    open_patient,
+    reasons_in_words,
+    show_back_button,
+    show_verdict_form,
+)
+from dashboard.review.history import show_history
 from dashboard.scope import Scope, open_page, require_champion
-from dashboard.wording import counted, escaped, sentence
+from dashboard.wording import counted, escaped, record_title, sentence
 from warehouse.flags import FLAG_CONFIDENCE
 
 LISTED_PATIENTS = 500
@@ -64,7 +70,7 @@ def show_progress(counts: dict[str, int]) -> None:
 
 def show_case(scope: Scope, record: dict[str, Any]) -> None:
     patient_id = record["patient_id"]
-    title = f"**[Patient {escaped(patient_id)}]({scope.url('patient', patient=patient_id)})**"
+    title = f"**[Patient {escaped(patient_id)}]({scope.link(patient_id, record['record_id'])})**"
     facts = (
         f"{scope.records.record} of {record_title(record)}" * bool(record_title(record)),
         record["site"],
@@ -75,6 +81,9 @@ def show_case(scope: Scope, record: dict[str, Any]) -> None:
         st.markdown(
             f":orange-badge[Reopened] It has changed since the verdict “{record['verdict']}”."
         )
+    elif record["verdict"]:
+        said = ": ".join(filter(None, (record["reviewer"], record["note"])))
+        st.markdown(f":blue-badge[{sentence(record['verdict'])}] {escaped(said)}")
     st.markdown("\n".join(f"- {reason}" for reason in reasons_in_words(scope, record)))
     st.caption(source_of(scope, record["record_id"], patient_id))
 
@@ -105,6 +114,7 @@ def show_records(scope: Scope, records: list[dict[str, Any]]) -> None:
             "Predicted": record["predicted"],
             "Reasons": "; ".join(record["reasons"]),
             "Status": record["status"],
+            "Verdict": record["verdict"],
             "File": record["file"],
             "Line": record["line"],
         }
@@ -124,24 +134,16 @@ def queue_table(patients: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def show_history(scope: Scope, reviews: pl.DataFrame) -> None:
-    if reviews.is_empty():
-        st.info("Nobody has given a verdict in this cohort yet.")
-        return
-    history = reviews.select(
-        pl.col("patient_id").alias(PATIENT),
-        pl.col("reviewed_at").alias("When (UTC)"),
-        Reviewer="reviewer",
-        Verdict="verdict",
-        Note="note",
-        Record="record_id",
-        Recorded="label",
-        Predicted="predicted",
-        Reasons=pl.col("reasons").str.json_decode(pl.List(pl.String)).list.join("; "),
-        Run="run_id",
-    )
-    table(history.head(LISTED_PATIENTS), "reviews", scope, whole=lambda: reviews)
-    st.caption("Downloads add everything that was on screen: inputs, SHAP values, file and line.")
+def following(ids: list[str], patient_id: str) -> str | None:
+    position = ids.index(patient_id) if patient_id in ids else -1
+    return next((id_ for id_ in ids[position + 1 :] + ids if id_ != patient_id), None)
+
+
+def leave_patient_if_changed(*view: object) -> None:
+    """A patient in the URL opens whatever their status, until another list is asked for."""
+    if st.session_state.setdefault("_review_view", view) != view:
+        open_patient(None)
+    st.session_state["_review_view"] = view
 
 
 scope = open_page("Review", "Which predictions deserve a human look? The most doubtful come first.")
@@ -150,26 +152,29 @@ filters, status = choose_filters(scope)
 reviews = queue.reviews_of(scope)
 show_progress(queue.progress(filters, reviews))
 patients = queue.flagged_patients(filters, reviews, status, LISTED_PATIENTS)
-if patients.is_empty():
+ids = patients["patient_id"].to_list()
+
+leave_patient_if_changed(filters.where, filters.params, status)
+wanted = st.query_params.get("patient")
+every_record = queue.flagged_records(scope, wanted, reviews) if wanted else []
+if wanted and not every_record:
+    st.info(f"Patient {escaped(wanted)} has no flag in this cohort.")
+    open_patient(None)
+if not every_record and not ids:
     st.success(
         "Nothing is left to do here." if status == queue.TO_DO else "Nobody has this status."
     )
+    show_back_button(scope)
     show_history(scope, reviews)
     st.stop()
 
-ids = patients["patient_id"].to_list()
-wanted = st.query_params.get("patient", ids[0])
-position = ids.index(wanted) if wanted in ids else 0
-if wanted not in ids:
-    st.info(f"Patient {escaped(wanted)} is not in this list, so here is its first patient.")
-    del st.query_params["patient"]
-every_record = queue.flagged_records(scope, ids[position], reviews)
-records = [record for record in every_record if record["status"] == status]
+every_record = every_record or queue.flagged_records(scope, ids[0], reviews)
+records = [record for record in every_record if record["status"] == status] or every_record
 case, form = st.container(border=True).columns([3, 2], gap="medium")
 with case.container(gap="xsmall"):
     show_case(scope, records[0])
 with form.container(gap="xxsmall"):
-    show_verdict_form(scope, records, ids[(position + 1) % len(ids)] if len(ids) > 1 else None)
+    show_verdict_form(scope, records, following(ids, records[0]["patient_id"]))
 
 whole_queue = deferred(
     lambda: queue_table(queue.flagged_patients(filters, reviews, status, EVERYONE))
@@ -179,7 +184,9 @@ tabs(
         "Explanation": partial(show_explanation, scope, records[0]),
         "Timeline and results": partial(show_timeline, scope, records[0]),
         "Flagged records": partial(show_records, scope, every_record),
-        "Queue": partial(table, queue_table(patients), "queue", scope, whole=whole_queue),
+        "Queue": partial(
+            table, queue_table(patients), "queue", scope, whole=whole_queue, links_to="review"
+        ),
         "History": partial(show_history, scope, reviews),
     }
 )

@@ -23,9 +23,9 @@ STATUS_STYLES = {
 }
 
 
-def _status_channels() -> dict[str, Any]:
-    statuses = list(STATUS_STYLES)
-    colours, shapes = ([style[part] for style in STATUS_STYLES.values()] for part in (0, 1))
+def _status_channels(rows: pl.DataFrame) -> dict[str, Any]:
+    statuses = [status for status in STATUS_STYLES if status in rows["status"]]
+    colours, shapes = ([STATUS_STYLES[status][part] for status in statuses] for part in (0, 1))
     return {
         "color": alt.Color(
             "status:N", scale=alt.Scale(domain=statuses, range=colours), legend=top_legend()
@@ -50,7 +50,7 @@ def window_grid(windows: pl.DataFrame, places: list[str]) -> Any:
             y=alt.Y("place:N", scale=alt.Scale(domain=places), axis=wide_labels()),
             size=alt.when(alt.datum.alerts > 0).then(alt.value(170)).otherwise(alt.value(45)),
             tooltip=["place:N", "period:O", "alerts:Q", alt.Tooltip("n:Q", title="patients")],
-            **_status_channels(),
+            **_status_channels(windows),
         )
         .properties(height=alt.Step(22))
     )
@@ -58,7 +58,7 @@ def window_grid(windows: pl.DataFrame, places: list[str]) -> Any:
 
 def effects(features: pl.DataFrame, least_effect: float) -> Any:
     """A mark for each row, in order: `label`, `effect` and `status`."""
-    x = alt.X("effect:Q", title="Shift from the reference (standard deviations)")
+    x = alt.X("effect:Q", title="Shift (standard deviations)")
     band = pl.DataFrame({"effect": [-least_effect], "end": [least_effect]})
     return alt.layer(
         alt.Chart(band).mark_rect(color=PALE, opacity=0.35).encode(x=x, x2="end:Q"),
@@ -70,7 +70,7 @@ def effects(features: pl.DataFrame, least_effect: float) -> Any:
                 "label:N", scale=alt.Scale(domain=features["label"].to_list()), axis=wide_labels()
             ),
             tooltip=["label:N", alt.Tooltip("effect:Q", format="+.2f")],
-            **_status_channels(),
+            **_status_channels(features),
         ),
     ).properties(height=alt.Step(22))
 

@@ -13,7 +13,7 @@ from warehouse.database import quoted
 from warehouse.record_set import Feature
 
 GROUPINGS = {"Outcome": "label", "Site": "site", "Sex": "sex"}
-NOT_RECORDED = "not recorded"
+UNGROUPED = "other or unknown"
 HISTOGRAM_BINS = 20
 
 Row = dict[str, Any]
@@ -23,7 +23,7 @@ def one_record_each(scope: Scope, filters: Filters, grouping: str) -> str:
     """Each patient's latest matching record, so that frequent attenders do not count for more."""
     table = scope.records.table
     return f"""
-        SELECT *, coalesce({GROUPINGS[grouping]}, '{NOT_RECORDED}') AS "group" FROM {table}
+        SELECT *, coalesce({GROUPINGS[grouping]}, '{UNGROUPED}') AS "group" FROM {table}
         WHERE rowid IN (
             SELECT arg_max(rowid, (label IS NOT NULL, coalesce(date, DATE '0001-01-01'), record_id))
             FROM {table} WHERE {filters.where} GROUP BY patient_id
@@ -36,7 +36,7 @@ def group_summaries(scope: Scope, filters: Filters, grouping: str) -> list[Row]:
     return query(
         f"""SELECT "group", count(*) AS patients, {summaries}
             FROM ({one_record_each(scope, filters, grouping)})
-            GROUP BY "group" ORDER BY "group" = '{NOT_RECORDED}', "group" """,
+            GROUP BY "group" ORDER BY "group" = '{UNGROUPED}', "group" """,
         **filters.params,
     ).to_dicts()
 
@@ -65,8 +65,10 @@ def table_one(
         }
         if not any(summary["known"] for summary in summaries.values()):
             continue
-        compared = [group[feature.name] for group in groups if group["group"] != NOT_RECORDED]
+        compared = [group[feature.name] for group in groups if group["group"] != UNGROUPED]
         unknown = [group["patients"] - group[feature.name]["known"] for group in groups]
+        if any(unknown) and _is_known_only_as_zero(list(summaries.values())):
+            continue
         # A share beside its count says how many are known, and so how many are not.
         with_share = not rounded and not any(0 < count < hide_below for count in unknown)
         is_hidden = has_small_count(groups, feature, hide_below)
@@ -89,6 +91,11 @@ def table_one(
                 }
             )
     return pl.DataFrame(table, infer_schema_length=None)
+
+
+def _is_known_only_as_zero(summaries: list[Row]) -> bool:
+    """As with a kind of relapse that a registry does not record: those without any have none."""
+    return all("mean" in s and not s["mean"] and not s["sd"] for s in summaries)
 
 
 def size(count: int, rounded: bool) -> str:
@@ -116,7 +123,8 @@ def _cell(summary: Row, code: int | None, hide_below: int, with_share: bool) -> 
     if known < hide_below:
         return "hidden"
     if code is None:
-        digits = 1 if abs(summary["mean"]) >= 10 else 2 if abs(summary["mean"]) >= 0.1 else 4
+        magnitude = abs(summary["mean"])
+        digits = 1 if magnitude >= 10 else 4 if 0 < magnitude < 0.1 else 2
         spread = "" if summary["sd"] is None else f" ± {summary['sd']:,.{digits}f}"
         return f"{summary['mean']:,.{digits}f}{spread}"
     count = summary["counts"][code]

@@ -14,7 +14,7 @@ from dashboard.wording import counted, sentence
 
 
 def show_table_one(scope: Scope, filters: Filters) -> None:
-    groups = statistics.group_summaries(scope, filters, _choose_grouping())
+    groups = statistics.group_summaries(scope, filters, _choose_grouping(filters))
     summary = statistics.table_one(groups, scope.records.features)
     if summary.is_empty():
         st.info("No feature is recorded for these patients.")
@@ -22,9 +22,9 @@ def show_table_one(scope: Scope, filters: Filters) -> None:
     bar = st.column_config.ProgressColumn(format="%.2f", min_value=0, max_value=1.5, color=GREY)
     st.caption(
         "Mean ± standard deviation, or count (share of those known), in one "
-        f"{scope.records.record} "
-        "per patient: the latest with a label. The standardised difference is the largest between "
-        "two groups; 0.2 is small and 0.8 is large."
+        f"{scope.records.record} per patient: the latest with a label. The standardised difference "
+        f"is the largest between two groups, “{statistics.UNGROUPED}” apart; 0.2 is small and 0.8 "
+        "is large."
     )
     table(summary, "table_1", scope, columns={"Standardised difference": bar}, height="content")
 
@@ -35,7 +35,7 @@ def show_distributions(scope: Scope, filters: Filters) -> None:
         title = st.selectbox(
             "Feature", list(features), key="feature", bind="query-params", width=320
         )
-        grouping = _choose_grouping()
+        grouping = _choose_grouping(filters)
     bins = statistics.histogram(scope, filters, grouping, features[title])
     if bins.is_empty():
         st.info("This feature is not recorded for any of these patients.")
@@ -79,15 +79,17 @@ def show_exclusions(scope: Scope, filters: Filters) -> None:
         )
 
 
-def _choose_grouping() -> str:
+def _choose_grouping(filters: Filters) -> str:
+    # A widget keeps its value when its default changes, so each default has a key of its own.
+    key, default = ("sites_by", "Site") if filters.compares_sites else ("by", "Outcome")
     chosen = st.segmented_control(
         "Compare by",
         list(statistics.GROUPINGS),
-        default="Outcome",
+        default=default,
         required=True,
         format_func=lambda grouping: f"By {grouping.lower()}",
-        key="by",
+        key=key,
         bind="query-params",
         label_visibility="collapsed",
     )
-    return chosen or "Outcome"
+    return chosen or default

@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard.charts.drift import effects
 from dashboard.data import database, query
-from dashboard.layout import PATIENT, table
+from dashboard.layout import PATIENT, RECORD, table
 from dashboard.scope import Scope
 from dashboard.wording import counted, escaped, percent
 from warehouse.database import quoted
@@ -161,7 +161,7 @@ def _show_records(scope: Scope, window: Window, alert: dict[str, Any]) -> None:
     ) USING (record_id)"""
     records = f"""
         SELECT patient_id AS {PATIENT}, date AS Date, site AS Site, {value} AS Value,
-               file AS File, line AS Line
+               file AS File, line AS Line, record_id AS {RECORD}
         FROM {scope.records.table} r {predictions if is_prediction else ""}
         JOIN store.loads USING (load_id)
         WHERE r.cohort = $cohort AND scored AND ($site::VARCHAR IS NULL OR site = $site)

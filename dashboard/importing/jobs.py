@@ -24,6 +24,7 @@ PROGRESS_LINE = re.compile(r"^(.+): (\d+)/(\d+)$", re.MULTILINE)
 @dataclass(frozen=True)
 class Job:
     title: str
+    scope: dict[str, str]
     process: subprocess.Popen[bytes]
     log: Path
 
@@ -56,7 +57,8 @@ def start(verb: str, study: str, cohort: str, *options: str) -> None:
             stdout=log,
             stderr=subprocess.STDOUT,
         )
-    latest[:] = [Job(f"{verb.capitalize()} {study} on {cohort}", process, Path(log.name))]
+    title = f"{verb.capitalize()} {study} on {cohort}"
+    latest[:] = [Job(title, {"cohort": cohort, "study": study}, process, Path(log.name))]
 
 
 def show_jobs() -> None:
@@ -121,3 +123,7 @@ def _show_finished(job: Job) -> None:
     (st.error if job.process.returncode else st.success)(
         f"**{escaped(job.title)}.** {escaped(last_line)}"
     )
+    if not job.process.returncode:
+        st.page_link(
+            "app_pages/leaderboard.py", label=":primary[See how good it is]", query_params=job.scope
+        )

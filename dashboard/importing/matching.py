@@ -80,7 +80,7 @@ def _match_column(
     suggested = _suggested_sources(suggestion, header)
     name, examples, picker = st.columns(WIDTHS, vertical_alignment="center")
     name.text(header)
-    examples.text(", ".join(cells.drop_nulls().head(200).unique(maintain_order=True).head(3))[:70])
+    examples.text(" | ".join(cells.drop_nulls().head(200).unique(maintain_order=True).head(3))[:70])
     with picker.container(gap="xsmall"):
         for target in st.multiselect(
             f"Load {escaped(header)} as",

@@ -183,7 +183,7 @@ def _show_load_button(
     delivery: Delivery, cohort: str, column_map: ColumnMap, *, is_new: bool
 ) -> None:
     st.subheader("3. Load", anchor=False)
-    absent = Absent.ASK
+    absent, refusal = Absent.ASK, st.empty()
     if not is_new:
         absent = (
             st.radio(
@@ -204,21 +204,29 @@ def _show_load_button(
             icon=":material/download:",
             on_click="ignore",
         )
-    if pressed:
+    if not pressed:
+        return
+    try:
         with st.spinner("Loading"):
             report = load(delivery, cohort, absent, user=logged_in_as())
-        save_map(cohort, column_map)
-        st.session_state[REPORT] = cohort, list(describe_load(delivery, report, cohort))
-        st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
-        _sheets.clear()
-        st.rerun()
+    except UserError as error:
+        advice = str(error).replace("--replace", "“Remove them”").replace("--merge", "“Keep them”")
+        refusal.error(escaped(f"Nothing was loaded. {advice}"))
+        return
+    save_map(cohort, column_map)
+    st.session_state[REPORT] = cohort, describe_load(delivery, report, cohort)
+    st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
+    _sheets.clear()
+    st.rerun()
 
 
 def _show_last_report() -> None:
     if REPORT not in st.session_state:
         return
-    cohort, lines = st.session_state[REPORT]
-    st.success("\n".join(f"- {escaped(line)}" for line in lines))
+    cohort, done = st.session_state[REPORT]
+    for show, lines in ((st.success, done.stored), (st.warning, done.problems)):
+        if lines:
+            show("\n".join(f"- {escaped(line)}" for line in lines))
     with st.container(horizontal=True):
         for page, title in (
             ("cohort", "See the cohort"),

@@ -10,7 +10,7 @@ from dashboard.data import query
 from dashboard.layout import table
 from dashboard.runs import Run
 from dashboard.wording import counted, escaped
-from warehouse.status import METRIC_NAMES, metric_name, split_name, with_interval
+from warehouse.status import METRIC_NAMES, judgement, metric_name, split_name, with_interval
 
 SMALL_COHORT_PATIENTS = 300
 ROLE_NAMES = {"candidate": "Candidate", "ablation": "Ablation", "baseline": "Plain baseline"}
@@ -21,12 +21,6 @@ def comparisons(run: Run, split: str, against: str, metric: str) -> dict[str, di
     found = query("FROM comparisons WHERE run_id = $run", run=run.id)
     matching = found.filter(split=split, against=against, metric=metric).drop_nulls("difference")
     return {row["model"]: row for row in matching.to_dicts()}
-
-
-def judgement(comparison: dict[str, Any]) -> str:
-    if comparison["ci_low"] > 0:
-        return "better"
-    return "worse" if comparison["ci_high"] < 0 else "within noise"
 
 
 def verdict(run: Run, split: str) -> str:

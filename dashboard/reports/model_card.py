@@ -10,7 +10,6 @@ from dashboard.leaderboard.curves import calibration_points, counts_by_threshold
 from dashboard.leaderboard.ranking import (
     SMALL_COHORT_PATIENTS,
     comparisons,
-    judgement,
     subgroup_scores,
     subgroup_table,
 )
@@ -18,7 +17,7 @@ from dashboard.reports import render
 from dashboard.reports.cohort import SMALLEST_COUNT
 from dashboard.runs import Run
 from warehouse.flags import FLAG_CONFIDENCE
-from warehouse.status import METRIC_NAMES
+from warehouse.status import METRIC_NAMES, judgement
 
 
 def model_card(run: Run) -> str:

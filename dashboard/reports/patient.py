@@ -3,12 +3,14 @@
 from datetime import date
 from typing import Any
 
+import polars as pl
+
 from dashboard.data import first, rows
 from dashboard.prediction import findings, patient_predictions, probability_title, training_ranges
 from dashboard.reports import render
 from dashboard.scope import Scope
-from warehouse.flags import FLAG_CONFIDENCE
-from warehouse.schema import Column, Date, InputTable, Number, YesNo
+from dashboard.views import views_of
+from warehouse.schema import Choice, Column, Date, InputTable, Number, YesNo
 from warehouse.tables import input_table, input_tables
 
 LEADING_FINDINGS = 4
@@ -18,7 +20,7 @@ HISTORY_COLUMNS = 8
 DATE_STYLES = {"day": "%d %b %Y", "month": "%b %Y", "year": "%Y"}
 
 
-def patient_summary(scopes: list[Scope], patient_id: str) -> str:
+def patient_summary(scopes: list[Scope], patient_id: str, confidence: float) -> str:
     key = {"cohort": scopes[0].cohort, "patient": patient_id}
     person = first("FROM patients WHERE cohort = $cohort AND patient_id = $patient", **key) or {}
     history = {
@@ -32,19 +34,21 @@ def patient_summary(scopes: list[Scope], patient_id: str) -> str:
         scopes[0],
         patient_id=patient_id,
         person=_describe(input_table("patients"), person),
-        results=[result for scope in scopes if (result := _latest_result(scope, patient_id))],
+        printed=[
+            own(scope, patient_id) for scope in scopes if (own := views_of(scope.study).printed)
+        ],
+        results=[result for s in scopes if (result := _latest_result(s, patient_id, confidence))],
         history=history,
-        confidence=FLAG_CONFIDENCE,
+        confidence=confidence,
     )
 
 
-def _latest_result(scope: Scope, patient_id: str) -> dict[str, Any] | None:
-    predictions = patient_predictions(scope, patient_id, FLAG_CONFIDENCE)
+def _latest_result(scope: Scope, patient_id: str, confidence: float) -> dict[str, Any] | None:
+    predictions = patient_predictions(scope, patient_id, confidence)
     if predictions.is_empty():
         return None
     latest = predictions.sort("date", "probability").row(-1, named=True)
     found = findings(latest, scope.records, training_ranges(latest["run_id"], latest["fold"]))
-    dated = predictions.drop_nulls("date")
     return latest | {
         "records": scope.records,
         "champion": scope.champion(),
@@ -52,7 +56,7 @@ def _latest_result(scope: Scope, patient_id: str) -> dict[str, Any] | None:
         "leading": found.head(LEADING_FINDINGS).to_dicts(),
         "unknown": found["missing"].sum(),
         "outside": found.filter("outside")["finding"].to_list(),
-        "trend": dated.select("date", "probability").rows() if dated["date"].n_unique() > 2 else [],
+        "trend": predictions.drop_nulls("date").select("date", 100 * pl.col("probability")).rows(),
     }
 
 
@@ -82,4 +86,6 @@ def _value(column: Column, row: dict[str, Any]) -> str:
         return column.kind.words[value]
     if isinstance(column.kind, Number):
         return row.get(f"{column.name}_band") or f"{value:g}"
+    if isinstance(column.kind, Choice):
+        return column.kind.titles.get(value, value)
     return value

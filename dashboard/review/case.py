@@ -6,15 +6,14 @@ from typing import Any
 import streamlit as st
 
 from dashboard.gate import logged_in_as
-from dashboard.patient_panel import record_title
 from dashboard.review.queue import as_seen
 from dashboard.scope import Scope
-from dashboard.wording import counted, escaped, percent, sentence
+from dashboard.wording import counted, escaped, percent, record_title, sentence
 from warehouse.errors import UserError
 from warehouse.reviews import VERDICTS, Seen, Verdict, add_reviews
 
 Record = dict[str, Any]
-REVIEWER, FAILURE = "_reviewer", "_review_failure"
+REVIEWER, FAILURE, LAST_VERDICT = "_reviewer", "_review_failure", "_last_verdict"
 NAMED_FEATURES = 4
 
 
@@ -64,17 +63,6 @@ def show_verdict_form(scope: Scope, records: Sequence[Record], following: str | 
             max_chars=4000,
             label_visibility="collapsed",
         )
-        if len(records) > 1:
-            label = (
-                f"For all {counted(len(records), f'flagged {scope.records.record}')} of this "
-                "patient"
-            )
-            st.checkbox(
-                label,
-                value=True,
-                key=f"{key}_all",
-                help=escaped("; ".join(map(record_title, records))),
-            )
         for column, verdict in zip(st.columns(2, gap="xsmall") * 2, VERDICTS, strict=True):
             column.form_submit_button(
                 sentence(verdict),
@@ -82,8 +70,18 @@ def show_verdict_form(scope: Scope, records: Sequence[Record], following: str | 
                 args=(key, reviewer, verdict, seen, following),
                 width="stretch",
             )
+        # Under the buttons, so that they are in the same place for every patient.
+        if len(records) > 1:
+            flagged = counted(len(records), f"flagged {scope.records.record}")
+            st.checkbox(
+                f"For all {flagged} of this patient",
+                value=True,
+                key=f"{key}_all",
+                help=escaped("; ".join(map(record_title, records))),
+            )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"Reviewing as {escaped(reviewer)}")
+        show_back_button(scope)
         st.button(
             "Skip",
             icon=":material/skip_next:",
@@ -91,6 +89,20 @@ def show_verdict_form(scope: Scope, records: Sequence[Record], following: str | 
             on_click=open_patient,
             args=(following,),
             disabled=following is None,
+        )
+
+
+def show_back_button(scope: Scope) -> None:
+    """To the patient of the last verdict, to correct it."""
+    last: Seen | None = st.session_state.get(LAST_VERDICT)
+    if last and (last.cohort, last.study) == (scope.cohort, scope.study):
+        st.button(
+            "Back",
+            icon=":material/undo:",
+            type="tertiary",
+            help=f"Change the verdict on patient {escaped(last.patient_id)}",
+            on_click=open_patient,
+            args=(last.patient_id,),
         )
 
 
@@ -126,6 +138,7 @@ def _submit(key: str, reviewer: str, verdict: str, seen: list[Seen], following: 
     except UserError as error:
         st.session_state[FAILURE] = f"{error} Your note was: {note}" if note else str(error)
         return
+    st.session_state[LAST_VERDICT] = seen[0]
     st.toast(f"Patient {escaped(seen[0].patient_id)}: {verdict}", icon=":material/check:")
     if for_all or len(seen) == 1:
         open_patient(following)

@@ -15,7 +15,7 @@ PRIORITY_SHARE = 0.05
 MIN_PRIORITY_PATIENTS = 20
 
 FLAGGED_RECORDS = f"""
-    SELECT queue.*, latest.verdict,
+    SELECT queue.*, latest.verdict, latest.reviewer, latest.note,
            coalesce(latest.signature <> queue.signature, false) AS reopened,
            CASE WHEN latest.signature IS DISTINCT FROM queue.signature THEN '{TO_DO}'
                 WHEN latest.verdict = 'needs follow-up' THEN '{FOLLOW_UP}'
@@ -116,6 +116,8 @@ def _statuses(filters: Filters) -> str:
 
 def _with_reviews(sql: str, reviews: pl.DataFrame, /, **params: Any) -> pl.DataFrame:
     """Never cached, as reviews change without a new generation."""
-    latest = reviews.select("study", "cohort", "record_id", "verdict", "signature")
+    latest = reviews.select(
+        "study", "cohort", "record_id", "verdict", "reviewer", "note", "signature"
+    )
     with database() as db, db.viewing("latest", latest.unique("record_id", keep="first")):
         return db.frame(sql, **params)

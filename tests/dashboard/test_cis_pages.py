@@ -122,3 +122,10 @@ def test_a_drift_alert_leads_to_its_records(public_cohorts):
         == f"{scalar('''SELECT max(age) FROM cis WHERE cohort = 'lithuania' '''):g} years"
     )
     assert oldest["File"] == "lithuania.xlsx"
+
+
+def test_a_champion_that_loses_to_the_plain_baseline_says_so_where_it_is_used(public_cohorts):
+    assert "worse than a plain rule" not in text_of(open_page("patients"))
+    report = ranvier("train", "cis", "--cohort", "mexico", "--quick", "--model", "decision_tree")
+    assert "Against the plain baseline (Lesion count) it is worse." in report
+    assert "worse than a plain rule (Lesion count)" in text_of(open_page("patients"))

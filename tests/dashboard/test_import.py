@@ -69,6 +69,25 @@ def test_an_analyst_corrects_the_matches_and_next_month_they_are_remembered(tmp_
         assert stored(table, "by command").equals(stored(table, "clinic"))
 
 
+@pytest.mark.parametrize(
+    "headers",
+    ["Relapse date;Patient id;Visit date;EDSS;Onset", "Schubdatum;Pat-Nr.;Datum;EDSS;Erstsymptom"],
+)
+def test_a_flat_sheets_relapse_dates_are_suggested_as_relapses(headers):
+    rows = f"{headers}\n;a;2020-01-05;2;2001\n2020-06-01;a;2021-01-05;3;2001\n;b;2020-02-02;1;2010"
+    press(upload("export.csv", rows.encode()), "Load into clinic")
+    assert sql("SELECT patient_id, date::TEXT FROM relapses").rows() == [("a", "2020-06-01")]
+    assert scalar("SELECT count(*) FROM visits") == 3
+    assert scalar("SELECT count(onset_date) FROM patients") == 2
+
+    # A kind of relapse that the registry does not record must not read as "nobody had one".
+    shown = open_page("cohort").dataframe[0].value["Characteristic"].tolist()
+    assert "EDSS" in shown and "Sensory relapses" not in shown
+
+    shorter = press(upload("later.csv", rows.rpartition("\n")[0].encode()), "Load into clinic")
+    assert "“Remove them”" in shorter.error[0].value and "--" not in text_of(shorter)
+
+
 def test_a_public_workbook_loads_from_the_page_as_from_the_command_line():
     workbook = public_data("cis/mexico.xlsx")
     app = upload("Data Base.xlsx", workbook.read_bytes())

@@ -4,7 +4,7 @@ import polars as pl
 
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.files import load_frame, workups
-from tests.support.pages import open_page, text_of
+from tests.support.pages import follow, open_page, text_of
 from tests.support.reviewing import give_verdict, press, start_reviewing
 
 
@@ -47,6 +47,26 @@ def test_twenty_verdicts_clear_the_priority_queue(simulated_workups):
     assert scalar("SELECT count(DISTINCT patient_id) FROM reviews") == 20
     assert f"Patient {ranked(2)}" in text_of(open_page("review", status="Needs follow-up"))
     assert f"Patient {ranked(21)}" in text_of(open_page("review", all="true"))
+
+
+def test_a_mistaken_verdict_is_corrected_and_both_are_kept(simulated_workups):
+    app = press(give_verdict(start_reviewing(), "Data error", "Slipped"), "Back")
+    assert f"Patient {ranked(1)}" in text_of(app) and "Dr Lind: Slipped" in text_of(app)
+    assert f"Patient {ranked(2)}" in text_of(give_verdict(app, "Record is right"))
+
+    history = open_page("review", tab="History").dataframe[0].value
+    assert history[["Verdict", "Status"]].values.tolist() == [
+        ["record is right", "stands"],
+        ["data error", "replaced"],
+    ]
+    assert f"Patient {ranked(1)}" in text_of(follow(history["Patient"][0]))
+
+
+def test_a_double_click_stores_one_verdict(simulated_workups):
+    first, second = start_reviewing(), start_reviewing()
+    give_verdict(first, note="Once")
+    give_verdict(second)
+    assert sql("SELECT note FROM reviews").rows() == [("Once",)]
 
 
 def test_a_verdict_lands_on_what_was_shown_even_if_a_run_is_published_before_the_click(

@@ -7,6 +7,7 @@ from etl.sheets import read_sheets
 from etl.suggest import suggest
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import stored, write
+from tests.support.pages import open_page, text_of
 from warehouse.generations import current_generation
 
 JANUARY = "patient_id,date,edss,site\na,2020-01-05,2,X\nb,2020-01-06,3,Y\n"
@@ -94,6 +95,34 @@ def test_a_flat_sheet_feeds_several_tables_and_names_are_never_stored(tmp_path, 
     assert stored("relapses", "c").height == 1
     assert scalar("SELECT count(*) FROM problems") == 0
     assert not any(b"Anna" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_a_flat_sheets_unusable_lines_are_each_reported_once(tmp_path):
+    map_file = write(
+        tmp_path / "map.toml",
+        """patients = { patient_id = "id", sex = "sex" }
+           visits = { patient_id = "id", date = "seen", edss = "edss" }
+           relapses = { patient_id = "id", date = "attack" }""",
+    )
+    lines = [
+        "id,sex,seen,edss,attack",
+        "a,F,2020-01-05,2,",
+        ",F,2020-01-06,3,",
+        "b,,,NA,",
+        "c,M,2020-01-08,1,",
+        "Summe: 3 Patienten,,,,",
+    ]
+    flat = write(tmp_path / "x.csv", "\n".join(lines))
+    report = ranvier("load", flat, "--cohort", "c", "--map", map_file)
+    for problem, line in (("No patient_id", 3), ("for any table", 4), ("under the data", 6)):
+        assert f"{problem}. 1 × row set aside, line {line}." in report
+    assert stored("visits", "c")["patient_id"].to_list() == ["a", "c"]
+    assert "in 3 rows" in text_of(open_page("data_quality"))
+    assert open_page("data_quality", tab="Offending rows").dataframe[0].value["Line"].tolist() == [
+        3,
+        4,
+        6,
+    ]
 
 
 def test_mapped_visits_are_not_also_read_as_relapses(tmp_path):

@@ -377,3 +377,10 @@ def test_parquet_ids_stored_as_floats_are_whole(tmp_path):
     rows.write_parquet(tmp_path / "visits.parquet")
     [batch] = read_delivery([tmp_path / "visits.parquet"]).batches
     assert batch.rows.select("patient_id", "edss").rows() == [("1", 2.5), ("20", 0.0)]
+
+
+def test_invisible_padding_and_full_width_digits_change_nothing():
+    padded = CLEAN.replace("007,", "007\0,").replace("\n7,", "\n\u200b7\u00a0,")
+    wide = padded.replace("2.5", "\uff12\uff0e\uff15").replace("2015", "\uff12015")
+    assert values(read(wide)).equals(values(read(CLEAN)))
+    assert column("edss", "2¹", "1", "2") == [None, 1, 2]

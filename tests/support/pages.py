@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
+from urllib.parse import parse_qsl, urlsplit
 
 from streamlit import config
 from streamlit.runtime.media_file_manager import MediaFileManager
@@ -25,6 +26,11 @@ def open_page(name, **query):
     app.switch_page(file.relative_to(ROOT / "dashboard").as_posix())
     app.query_params.update(query)
     return rerun(app)
+
+
+def follow(link):
+    url = urlsplit(link)
+    return open_page(url.path, **dict(parse_qsl(url.query)))
 
 
 def rerun(app):

@@ -113,8 +113,8 @@ def test_writers_readers_and_reviewers_at_once_lose_nothing(simulated_workups):
     seen = Seen(**{name: all_reviews()[name][0] for name in Seen.__dataclass_fields__})
 
     def review_ten_times(name):
-        for _ in range(10):
-            add_reviews(Verdict(name, False, "data error", ""), [seen])
+        for turn in range(10):
+            add_reviews(Verdict(name, False, "data error", f"Note {turn}"), [seen])
 
     with ten_readers(), ThreadPoolExecutor() as pool:
         writers = [

@@ -34,7 +34,10 @@ TABLE = InputTable(
         Column(
             "test",
             "Test",
-            Choice({test: scale.spellings for test, scale in SCALES.items()}),
+            Choice(
+                {test: scale.spellings for test, scale in SCALES.items()},
+                {test: scale.label for test, scale in SCALES.items()},
+            ),
             "Which test was taken.",
             required=True,
             aliases=("assessment", "instrument"),

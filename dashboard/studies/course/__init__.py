@@ -5,6 +5,7 @@ from pathlib import Path
 from dashboard.studies.course import cohort, patients
 from dashboard.studies.course.calculator import show_calculator
 from dashboard.studies.course.panel import show_panel
+from dashboard.studies.course.summary import printed_summary
 from dashboard.studies.course.transitions import show_transitions
 from dashboard.views import PageEntry, Section, Views
 
@@ -17,5 +18,6 @@ VIEWS = Views(
     patient_columns=patients.COLUMNS,
     patient_filters=patients.show_filters,
     patient_panel=show_panel,
+    printed=printed_summary,
     calculator=show_calculator,
 )

@@ -1,8 +1,8 @@
 """One patient's history as a user types or uploads it, read by the same code as any load."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ import streamlit as st
 from dashboard.studies.course.history import INPUT_TABLES
 from warehouse.errors import UserError
 from warehouse.home import folder
-from warehouse.schema import Choice, Column, Date, Number, YesNo
+from warehouse.schema import Choice, Column, YesNo
 from warehouse.tables import input_table
 
 if TYPE_CHECKING:
@@ -24,52 +24,68 @@ TYPED = {
     "relapses": ("date", "optic_neuritis", "sensory", "multifocal", "steroids", "full_remission"),
     "treatments": ("drug", "start_date", "end_date"),
 }
-EXAMPLE: dict[str, list[tuple[Any, ...]]] = {
-    "patients": [("female", date(1972, 4, 2), date(2003, 6, 10))],
+PERSON = ("sex", "birth_date", "onset_date")
+EXAMPLE: dict[str, list[tuple[str, ...]]] = {
+    "patients": [("female", "1972-04-02", "2003-06")],
     "visits": [
-        (date(2008 + 2 * n, 3, 12), edss) for n, edss in enumerate((1.5, 2, 2, 3, 4, 5.5, 6))
+        (f"{2008 + 2 * n}-03-12", f"{edss:.1f}") for n, edss in enumerate((1.5, 2, 2, 3, 4, 5.5, 6))
     ],
     "relapses": [
-        (date(2003, 6, 10), "yes", "no", "no", "yes", "yes"),
-        (date(2009, 9, 1), "no", "yes", "no", "no", "no"),
+        ("2003-06-10", "yes", "no", "no", "yes", "yes"),
+        ("2009-09-01", "no", "yes", "no", "no", "no"),
     ],
-    "treatments": [("interferon beta", date(2004, 2, 1), date(2015, 5, 1))],
+    "treatments": [("interferon beta", "2004-02", "2015-05")],
 }
+DATE_ADVICE = "Write dates as 2024-03-15, 2024-03 or 2024."
 
 
-def typed_files(*, example: bool) -> dict[str, bytes]:
-    """Draws the form. Its keys change with `example`, so that either starts afresh."""
+def typed_rows(way: str, *, example: bool) -> dict[str, pl.DataFrame]:
+    """Draws a form of text cells, since date and number cells drop what they cannot read."""
     patients = input_table("patients")
     start = EXAMPLE["patients"][0] if example else (None, None, None)
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         person = {
-            name: _ask(patients.column(name), value, f"course_{name}_{example}")
-            for name, value in zip(("sex", "birth_date", "onset_date"), start, strict=True)
+            name: _ask(patients.column(name), value, f"course_{name}_{way}") or None
+            for name, value in zip(PERSON, start, strict=True)
         }
-    frames = {"patients": pl.DataFrame([person])}
+        st.caption(DATE_ADVICE)
+    frames = {"patients": pl.DataFrame([person], dict.fromkeys(PERSON, pl.String))}
     left, right = st.columns([1, 3], gap="medium")
     for place, (name, names) in zip((left, right, right), TYPED.items(), strict=True):
-        columns = [input_table(name).column(column) for column in names]
-        schema = {column.name: _dtype(column) for column in columns}
-        blank = [(None,) * len(columns)] * (6 if place is left else 1)
+        blank = [(None,) * len(names)] * (6 if place is left else 1)
         place.markdown(f"**{name.capitalize()}**")
         frames[name] = place.data_editor(
-            pl.DataFrame(EXAMPLE[name] if example else blank, schema, orient="row"),
-            column_config={column.name: _editor_column(column) for column in columns},
+            pl.DataFrame(
+                EXAMPLE[name] if example else blank, dict.fromkeys(names, pl.String), orient="row"
+            ),
+            column_config={c: _editor_column(input_table(name).column(c)) for c in names},
             num_rows="dynamic",
             hide_index=True,
             placeholder="",
-            key=f"course_{name}_{example}",
+            key=f"course_{name}_{way}",
         )
-    filled = {
-        name: rows.filter(pl.any_horizontal(pl.all().is_not_null()))
-        for name, rows in frames.items()
+    is_filled = pl.any_horizontal(pl.all().str.strip_chars() != "")
+    return {name: kept for name, rows in frames.items() if (kept := rows.filter(is_filled)).height}
+
+
+def read_typed(typed: Mapping[str, pl.DataFrame]) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    """As `read_files`, in words that speak of no file."""
+
+    def reworded(message: object) -> str:
+        return re.sub(r"\.csv| under its header|, line \d+| Line \d+:", "", str(message))
+
+    files = {
+        f"{name.capitalize()}.csv": rows.with_columns(patient_id=pl.lit(TYPED_ID))
+        .write_csv()
+        .encode()
+        for name, rows in typed.items()
     }
-    return {
-        f"{name}.csv": rows.select(pl.lit(TYPED_ID).alias("patient_id"), "*").write_csv().encode()
-        for name, rows in filled.items()
-        if rows.height
-    }
+    try:
+        tables, problems = read_files(files)
+    except UserError as error:
+        cause = re.sub(r" [^.]*column map.*", "", reworded(error))
+        raise UserError(f"{cause} {DATE_ADVICE}" if "date" in cause else cause) from error
+    return tables, list(map(reworded, problems))
 
 
 def uploaded_files() -> dict[str, bytes]:
@@ -121,22 +137,12 @@ def _ask(column: Column, value: Any, key: str) -> Any:
         options = list(column.kind.spellings)
         index = options.index(value) if value else None
         return st.selectbox(column.label, options, index, key=key, placeholder="unknown", width=160)
-    assert isinstance(column.kind, Date)
-    earliest = date(column.kind.earliest_year, 1, 1)
-    return st.date_input(column.label, value, earliest, date.today(), key=key, width=160)
-
-
-def _dtype(column: Column) -> Any:
-    return {Date: pl.Date, Number: pl.Float64}.get(type(column.kind), pl.String)
+    return st.text_input(column.label, value, key=key, placeholder="unknown", width=160)
 
 
 def _editor_column(column: Column) -> Any:
     """A checkbox could not say "unknown", so yes and no are choices that may stay blank."""
     config, kind = st.column_config, column.kind
-    if isinstance(kind, Date):
-        return config.DateColumn(column.label, format="D MMM YYYY")
-    if isinstance(kind, Number):
-        return config.NumberColumn(column.label, min_value=kind.low, max_value=kind.high, step=0.5)
     if isinstance(kind, YesNo):
         return config.SelectboxColumn(column.label, options=kind.words, help=column.meaning)
     return config.TextColumn(column.label)

@@ -9,7 +9,6 @@ import streamlit as st
 
 from dashboard.data import query
 from dashboard.filters import DEFAULT_CONFIDENCE_PERCENT, confidence_slider
-from dashboard.patient_panel import record_title
 from dashboard.prediction import (
     findings,
     patient_predictions,
@@ -23,7 +22,7 @@ from dashboard.studies.course.changes import show_changes
 from dashboard.studies.course.history import BANDS, INPUT_TABLES, History, Row, read_history
 from dashboard.studies.course.summary import CALLS, show_summary
 from dashboard.studies.course.timeline import SPANS, timeline
-from dashboard.wording import counted, escaped, percent
+from dashboard.wording import counted, escaped, percent, record_title
 from warehouse.records.course import RECORDS
 from warehouse.status import command
 
@@ -67,41 +66,21 @@ def show_history(
         show_summary(history, predictions, confidence)
 
     picker = "record" if stored else "course_visit"
-    above = st.container(gap="xxsmall")
-    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
-        bind: Any = "query-params" if stored else None
-        record = visits[st.selectbox("Visit", list(visits), key=picker, bind=bind, width=150)]
-        by_record = {row["record_id"]: row for row in predictions.to_dicts()}
-        if prediction := by_record.get(record["record_id"]):
-            _show_verdict(scope, record, prediction, confidence)
-        elif stored:
-            st.markdown(_why_no_prediction(scope, record))
-    with above:
-        on_click = partial(_follow_click, picker, list(visits))
-        _show_timeline(scope, history, predictions, confidence, record, on_click)
-    _explain(scope, history, by_record, record)
-    return record
-
-
-def _show_timeline(
-    scope: Scope,
-    history: History,
-    predictions: pl.DataFrame,
-    confidence: float,
-    record: Row,
-    on_click: Callable[[], None],
-) -> None:
-    bands, chart = query(BANDS, cohort=scope.cohort), st.container()
+    chart = st.container()
     with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
-        st.container().caption(_how_to_read(history, bands))
-        span = st.segmented_control(
-            "Time span",
-            SPANS,
-            default=SPANS[0],
-            required=True,
-            key="course_span",
-            label_visibility="collapsed",
+        bind: Any = "query-params" if stored else None
+        title = st.selectbox(
+            "Visit", list(visits), key=picker, bind=bind, width=140, label_visibility="collapsed"
         )
+        record = visits[title]
+        by_record = {row["record_id"]: row for row in predictions.to_dicts()}
+        with st.container(gap=None):
+            if prediction := by_record.get(record["record_id"]):
+                _show_verdict(scope, record, prediction, confidence)
+            elif stored:
+                st.markdown(_why_no_prediction(scope, record))
+        span = _choose_span()
+    bands = query(BANDS, cohort=scope.cohort)
     chart.plotly_chart(
         timeline(
             history, bands, predictions, confidence=confidence, chosen=record["date"], span=span
@@ -109,8 +88,22 @@ def _show_timeline(
         theme=None,
         config=PLOTLY_CONFIG,
         key=CHART,
-        on_select=on_click,
+        on_select=partial(_follow_click, picker, list(visits)),
         selection_mode="points",
+    )
+    st.caption(_how_to_read(history, bands))
+    _explain(scope, history, by_record, record)
+    return record
+
+
+def _choose_span() -> str:
+    return st.segmented_control(
+        "Time span",
+        SPANS,
+        default=SPANS[0],
+        required=True,
+        key="course_span",
+        label_visibility="collapsed",
     )
 
 
@@ -147,13 +140,13 @@ def _how_to_read(history: History, bands: pl.DataFrame) -> str:
 
 
 def _show_verdict(scope: Scope, record: Row, prediction: Row, confidence: float) -> None:
-    call, place = prediction["set"], st.container(gap=None)
-    place.markdown(
+    call = prediction["set"]
+    st.markdown(
         f"**{CALLS.get(call, call)}** at {confidence:.0%} confidence · {RECORDS.probability_of}: "
         f"**{escaped(percent(prediction['probability']))}** · Recorded: "
         f"**{record['label'] or 'unknown'}**"
     )
-    place.caption(track_record(scope, prediction["run_id"], call, confidence))
+    st.caption(track_record(scope, prediction["run_id"], call, confidence))
 
 
 def _why_no_prediction(scope: Scope, record: Row) -> str:

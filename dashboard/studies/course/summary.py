@@ -7,8 +7,11 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import GREY, INK, class_colours
+from dashboard.data import query
+from dashboard.scope import Scope
 from dashboard.studies.course.events import dated, day
-from dashboard.studies.course.history import History
+from dashboard.studies.course.history import History, read_history
+from dashboard.views import Printed
 from dashboard.wording import percent, sentence
 from warehouse.records.course import RECORDS
 
@@ -24,14 +27,7 @@ class Fact(NamedTuple):
 
 
 def show_summary(history: History, predictions: pl.DataFrame, confidence: float) -> None:
-    facts = (
-        _course(history),
-        *_call(predictions, confidence),
-        _edss(history),
-        _worsening(history),
-        _relapse(history),
-        _treatment(history),
-    )
+    facts = (_course(history), *_call(predictions, confidence), *_standing(history))
     cells = "".join(
         f"""<div style="min-width: 0; overflow-wrap: anywhere">
               <div style="font-size: 0.8rem; color: {GREY}">{escape(fact.label)}</div>
@@ -44,6 +40,19 @@ def show_summary(history: History, predictions: pl.DataFrame, confidence: float)
     )
     row = "display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0.3rem 1rem"
     st.html(f'<div style="{row}; line-height: 1.3">{cells}</div>')
+
+
+def printed_summary(scope: Scope, patient_id: str) -> Printed:
+    history = read_history(query, scope.cohort, patient_id)
+    facts = {
+        fact.label: f"{fact.value} ({fact.when})" if fact.when else fact.value
+        for fact in (_course(history), *_standing(history))
+    }
+    return Printed(facts, "EDSS", history.records.select("date", "edss").rows(), top=10)
+
+
+def _standing(history: History) -> tuple[Fact, ...]:
+    return _edss(history), _worsening(history), _relapse(history), _treatment(history)
 
 
 def _course(history: History) -> Fact:

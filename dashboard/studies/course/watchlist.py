@@ -29,7 +29,7 @@ ENTRIES = """
         WHERE {where} ORDER BY urgency LIMIT $most
     )
     SELECT listed.*, features, inputs, shap, type AS worsening_type,
-           lorscheider_spms.confirmed_date AS lorscheider_date, modified
+           lorscheider_spms.date AS lorscheider_date, modified
     FROM listed
     JOIN store.predictions USING (prediction_id)
     JOIN store.runs USING (run_id)

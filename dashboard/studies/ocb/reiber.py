@@ -37,16 +37,13 @@ def show_cohort(scope: Scope, filters: Filters) -> None:
         st.info(f"{NEEDS} None of these samples has all four.")
         return
     samples = query(
-        f"""SELECT patient_id, date::VARCHAR AS date, coalesce(label, $no_result) AS result,
-                   albumin_quotient, igg_quotient, igg_index
+        f"""SELECT patient_id, record_id, date::VARCHAR AS date,
+                   coalesce(label, $no_result) AS result, albumin_quotient, igg_quotient, igg_index
             {source} ORDER BY hash(record_id) LIMIT {DRAWN_SAMPLES}""",
         no_result=NO_RESULT,
         **filters.params,
     )
-    links = [
-        scope.url("patient", patient=patient, record=day)
-        for patient, day in samples.select("patient_id", "date").rows()
-    ]
+    links = [scope.link(*ids) for ids in samples.select("patient_id", "record_id").rows()]
     total = int(zones["samples"].sum())
     chart, side = st.columns([3, 2], gap="medium")
     chart.altair_chart(cohort_diagram(samples.with_columns(link=pl.Series(links))), width="stretch")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.data import database, query, rows
 from dashboard.filters import Filters, confidence_slider, sites
-from dashboard.layout import PATIENT, table
+from dashboard.layout import PATIENT, RECORD, table
 from dashboard.leaderboard.ranking import verdict
 from dashboard.runs import Run
 from dashboard.scope import open_page
@@ -29,6 +29,7 @@ COLUMNS = {
     "Unknown inputs": "nullif(len(inputs) - list_count(inputs), 0)",
     "Age": "floor(age)::INTEGER",
     "Site": "site",
+    RECORD: "record_id",
 }
 SAMPLES = """
     FROM ocb_records LEFT JOIN (

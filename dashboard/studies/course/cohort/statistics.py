@@ -8,7 +8,6 @@ import polars as pl
 from dashboard.data import query
 from dashboard.filters import Filters
 
-ALL_SITES = "All sites"
 Z_95 = 1.959964
 RATE = """sum(relapses)::BIGINT AS relapses, sum(person_years) AS person_years,
           sum(relapses) / sum(person_years) AS value,
@@ -24,7 +23,8 @@ class Selection:
 
     def query(self, sql: str, **params: Any) -> pl.DataFrame:
         """The SQL may join `chosen`: each patient's cohort and id, and the `grp` they count in."""
-        group = "coalesce(site, 'No site')" if self.by_site else f"'{ALL_SITES}'"
+        pooled = "'Chosen sites'" if "site" in self.filters.params else "'All sites'"
+        group = "coalesce(site, 'No site')" if self.by_site else pooled
         return query(
             f"""WITH chosen AS (
                     SELECT cohort, patient_id, {group} AS grp FROM patient_coverage

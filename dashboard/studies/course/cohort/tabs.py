@@ -16,6 +16,7 @@ from dashboard.studies.course.timeline.care import TREATMENT_COLOURS
 from dashboard.wording import sentence
 
 MOST_SITES_DRAWN = 8
+MOST_SITES_APART = 3
 FEWEST_PATIENTS_DRAWN = 10
 WORSENING_COLOURS = {
     "PIRA": VERMILLION,
@@ -116,12 +117,15 @@ def show_treatments(scope: Scope, filters: Filters) -> None:
         )
         return
     colours = {kind: fill for kind, (fill, _) in TREATMENT_COLOURS.items()} | {"none": "#EEF1F3"}
-    chart, switching = st.columns(2, gap="medium")
-    with chart:
-        enough = use.filter(pl.sum("patients").over("year") >= FEWEST_PATIENTS_DRAWN)
+    groups = use.partition_by("grp") if use["grp"].n_unique() <= MOST_SITES_APART else [use]
+    for place, group in zip(st.columns(len(groups), gap="medium"), groups, strict=True):
+        enough = group.filter(pl.sum("patients").over("year") >= FEWEST_PATIENTS_DRAWN)
         if enough.height:
-            drawn = stacked_years(enough, "patients", "Share of patients", colours, shares=True)
-            st.altair_chart(drawn, width="stretch")
+            title = "Share of patients" + f": {group['grp'][0]}" * (len(groups) > 1)
+            drawn = stacked_years(enough, "patients", title, colours, shares=True)
+            place.altair_chart(drawn, width="stretch")
+    current, switching = st.columns(2, gap="medium")
+    with current:
         latest = use.filter(year=use["year"].max())
         st.markdown(f"**Patients on each class in {latest['year'][0]}**")
         counts = latest.group_by(Site="grp").agg(
@@ -140,7 +144,8 @@ def show_treatments(scope: Scope, filters: Filters) -> None:
         )
         table(shown, "treatment_switches", scope, height=280)
     st.caption(
-        f"Each patient's treatment at midyear; the chart pools the sites. {ONLY_ENOUGH} {WHOSE}"
+        f"Each patient's treatment at midyear. More than {MOST_SITES_APART} sites share one chart. "
+        f"{ONLY_ENOUGH} {WHOSE}"
     )
 
 
@@ -227,6 +232,8 @@ def show_milestones(scope: Scope, filters: Filters) -> None:
 
 
 def _select(filters: Filters, place: Any) -> Selection:
+    if filters.compares_sites:
+        return Selection(filters, not place.toggle("Pooled", key="pooled", bind="query-params"))
     return Selection(filters, place.toggle("By site", key="by_site", bind="query-params"))
 
 

@@ -9,7 +9,7 @@ from dashboard.studies.course.cohort import TABS
 from tests.models.studies.course.test_course_training import train_only
 from tests.support.browser import chromium, serving, settle
 from tests.support.commands import public_data, ranvier, scalar, sql
-from tests.support.pages import open_page, rerun, text_of
+from tests.support.pages import download, open_page, rerun, text_of
 from tests.support.registry import ODD_ROWS, load_texts
 from warehouse.generations import current_generation
 
@@ -177,6 +177,22 @@ def test_the_cohort_tabs_agree_with_the_tables_site_by_site(registry):
     )
 
 
+def test_choosing_two_sites_compares_them(registry):
+    sites = ["Northgate", "Riverside"]
+    columns = open_page("cohort", site=sites, **SIM).dataframe[0].value.columns
+    assert [name.partition(" (")[0] for name in columns[1:3]] == sites
+    rates = open_page("cohort", site=sites, tab="Relapses", **SIM).dataframe[0].value
+    assert sorted(rates["Site"]) == sites
+
+
+def test_the_printed_summary_follows_the_confidence_slider(registry):
+    patient = scalar("SELECT mode(patient_id) FROM predictions")
+    app = open_page("patient", patient=patient, confidence="99", **SIM)
+    summary = BeautifulSoup(download(app, "Summary to print"), "html.parser")
+    assert "Call at 99% confidence" in summary.text and "Last worsening" in summary.text
+    assert summary.find("svg", attrs={"aria-label": "EDSS over time"})
+
+
 def test_the_watchlist_is_in_order_of_urgency_with_reasons(registry):
     app = open_page("watchlist", cohort="sim", confidence="85")
     expected = sql("FROM course_watchlist('sim', 0.85)")["patient_id"].to_list()
@@ -205,6 +221,23 @@ def test_the_calculator_draws_a_typed_history_and_stores_nothing(registry):
     assert (current_generation(), set(registry.rglob("*.csv"))) == before
 
 
+def test_the_calculator_reads_typed_cells_as_people_write_them(registry):
+    def typed(*visits):
+        app = open_page("calculator", **SIM)
+        cells = {n: {"date": date, "edss": edss} for n, (date, edss) in enumerate(visits)}
+        app.session_state["course_visits_Type"] = {
+            "edited_rows": cells,
+            "added_rows": [],
+            "deleted_rows": [],
+        }
+        return rerun(app)
+
+    assert "EDSS | 4.5 | 15 Mar 2024" in summary_of(typed(("2020", "2"), ("15.03.2024", "4,5")))
+    for visit in (("03/04/2024", "4"), (None, "4")):
+        message = text_of(typed(visit))
+        assert "Write dates as" in message and not re.search("csv|column map", message)
+
+
 def upload(app, **files):
     uploads = [(f"{name}.csv", text.encode(), "text/csv") for name, text in files.items()]
     return rerun(app.file_uploader[0].set_value(uploads).run())
@@ -220,7 +253,7 @@ def test_the_calculator_reads_uploads_as_a_load_would(registry):
     assert "Last relapse | Unknown" in summary_of(app) and "Call" not in summary_of(app)
 
     upload(app, visits=visits, patients="id,sex,dob,onset\na,F,1970,2016")
-    rerun(app.checkbox(key="course_no_relapses").check().run())
+    rerun(app.checkbox(key="course_no_relapses_Upload").check().run())
     assert "Visit before onset" in text_of(app)
     assert "Last relapse | None recorded" in summary_of(app) and "Call at 92%" in summary_of(app)
 

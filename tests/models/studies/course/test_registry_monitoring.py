@@ -8,7 +8,7 @@ from etl.simulators.course import SHIFTED_FEATURE, SHIFTED_FROM_YEAR, SHIFTED_SI
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import train_only
 from tests.support.files import load_frame, stored
-from tests.support.pages import open_page, text_of
+from tests.support.pages import follow, open_page, text_of
 from warehouse.home import home
 
 PATIENTS = 4000
@@ -63,6 +63,12 @@ def test_the_planted_shift_is_found_at_its_site_and_ageing_does_not_bury_it():
     )
     assert elsewhere["alerts"].mean() <= 0.05
     assert alerts.filter(pl.col("site").is_null(), feature="age").is_empty()
+
+
+def test_an_alert_leads_to_the_very_visit_and_line():
+    records = open_page("drift").dataframe[-1].value.head(3)
+    for link, line in zip(records["Patient"], records["Line"], strict=True):
+        assert f"visits.csv, line {line}" in text_of(follow(link))
 
 
 def test_a_corrected_edss_is_rescored_and_reversals_are_flagged(tmp_path):
