@@ -1,5 +1,6 @@
 """The `ranvier` command."""
 
+import io
 import sys
 
 import typer
@@ -34,6 +35,9 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output would otherwise be in the locale's code page, which lacks most letters.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except (UserError, OSError) as error:

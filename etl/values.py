@@ -44,7 +44,7 @@ def read_values(
         cells = cells.str.replace_many(list(FULL_WIDTH), list(FULL_WIDTH.values()))
     match kind:
         case Text():
-            stored = [cells]
+            stored = [cells.str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)]
         case YesNo():
             stored = [_recode(cells, meanings_of(column)) == "yes"]
         case Choice():

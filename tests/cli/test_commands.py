@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.commands import ROOT, ranvier, refused
+from tests.support.commands import COMMAND, ROOT, ranvier, refused
 
 
 def test_help_imports_no_heavy_library():
@@ -60,3 +60,9 @@ def test_sql_only_reads_and_only_the_warehouse(simulated_workups, tmp_path, quer
 def test_sql_prints_intervals_and_columns_that_share_a_name():
     query = "SELECT INTERVAL 3 DAY AS gap, 1 AS x, 2 AS x"
     assert ranvier("sql", query, "--format", "csv").splitlines()[1] == "3 days,1,2"
+
+
+def test_redirected_output_is_utf_8_in_any_locale(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [*COMMAND, "sql", "SELECT 'Šiauliai, Київ' AS site", "--format", "csv"]
+    assert "Šiauliai, Київ" in subprocess.check_output(command, cwd=ROOT).decode()

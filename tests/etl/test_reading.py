@@ -383,4 +383,5 @@ def test_invisible_padding_and_full_width_digits_change_nothing():
     padded = CLEAN.replace("007,", "007\0,").replace("\n7,", "\n\u200b7\u00a0,")
     wide = padded.replace("2.5", "\uff12\uff0e\uff15").replace("2015", "\uff12015")
     assert values(read(wide)).equals(values(read(CLEAN)))
+    assert column("site", "St Anne", "St\u00a0Anne") == ["St Anne"] * 2
     assert column("edss", "2¹", "1", "2") == [None, 1, 2]
