@@ -20,8 +20,7 @@ def show_performance(scope: Scope) -> None:
     points, along = _choose_windows(metrics)
     errors = {f"{ERROR}{name}": f"Recorded as {name}" for name in scope.records.classes}
     charts = {
-        "**AUC.** Measured well below estimated: the outcome no longer follows the inputs as it "
-        "did.": (
+        "**AUC.** If measured falls well below estimated, the inputs have changed meaning.": (
             {"roc_auc": "Measured", "estimated_roc_auc": "Estimated"},
             "AUC",
             ".2f",
@@ -58,7 +57,8 @@ def show_performance(scope: Scope) -> None:
     st.caption(
         "Estimates assume that the model's probabilities are still calibrated. They see a change "
         "in who is being scored, but not a change in what the inputs mean. Each window has one "
-        "record per patient, chosen at random; lines are 95% intervals."
+        "record per patient, chosen at random; lines are 95% intervals. Where one outcome takes "
+        "longer to confirm, the latest labels lean toward the other."
     )
     with st.expander("As a table"):
         columns = {

@@ -25,7 +25,10 @@ def performance_rows(predictions: Predictions, rows: Ints) -> Iterator[Row]:
         yield from _estimated(predictions.probabilities[rows], predictions.predicted[rows])
     labelled = rows[predictions.sample.y[rows] != UNLABELLED]
     if len(labelled) >= MIN_PATIENTS:
-        yield from _measured(predictions, labelled)
+        yield from _conformal_errors(predictions, labelled)
+        # Where one class's labels are not yet settled, the other's alone would look like drift.
+        if len(set(predictions.sample.y[labelled])) > 1:
+            yield from _measured(predictions, labelled)
 
 
 def _estimated(probabilities: Floats, predicted: Ints) -> Iterator[Row]:
@@ -46,6 +49,10 @@ def _measured(predictions: Predictions, rows: Ints) -> Iterator[Row]:
     subject = np.ones_like(y) if len(predictions.classes) == 2 else predicted
     yield {"metric": "expected_rate", "n": n, "value": float(predictions.probability[rows].mean())}
     yield _proportion("observed_rate", y == subject)
+
+
+def _conformal_errors(predictions: Predictions, rows: Ints) -> Iterator[Row]:
+    y = predictions.sample.y[rows]
     for position, name in enumerate(predictions.classes):
         p_values = predictions.p_values[rows[y == position], position]
         if len(p_values) >= MIN_PER_CLASS:

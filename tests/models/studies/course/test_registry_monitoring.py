@@ -65,6 +65,11 @@ def test_the_planted_shift_is_found_at_its_site_and_ageing_does_not_bury_it():
     assert alerts.filter(pl.col("site").is_null(), feature="age").is_empty()
 
 
+def test_the_latest_year_where_only_spms_is_settled_shows_no_calibration():
+    latest = sql("FROM window_metrics WHERE site IS NULL AND period = '2022'")["metric"]
+    assert set(latest) == {"estimated_accuracy", "estimated_roc_auc", "conformal_error SPMS"}
+
+
 def test_an_alert_leads_to_the_very_visit_and_line():
     records = open_page("drift").dataframe[-1].value.head(3)
     for link, line in zip(records["Patient"], records["Line"], strict=True):
