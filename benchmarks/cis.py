@@ -3,9 +3,9 @@
 import polars as pl
 
 from benchmarks.harness import PUBLIC_DATA, fresh_home, median_seconds, ranvier, report
-from models.calculator import derive_records
+from models.jobs.calculator import derive_records
 from models.studies.cis.built_in import built_in
-from warehouse.records.cis import RECORDS
+from warehouse.studies.cis.records import RECORDS
 from warehouse.tables.cis import FINDINGS
 
 

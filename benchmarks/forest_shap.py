@@ -6,13 +6,13 @@ import numpy as np
 import shap
 
 from benchmarks.harness import fresh_home, median_seconds, ranvier, report
-from models.champion import CHUNK_RECORDS
-from models.forest_shap import explain_forest
-from models.sample import Sample, read_records, trainable
+from models.core.champion import CHUNK_RECORDS
+from models.core.sample import Sample, read_records, trainable
+from models.explain.forest_shap import explain_forest
 from models.studies.course.candidates import FEATURES
 from models.studies.course.forest import paper_forest
-from warehouse.generations import read
-from warehouse.records.course import RECORDS
+from warehouse.store.generations import read
+from warehouse.studies.course.records import RECORDS
 
 SHAP_ROWS = 32
 """shap takes the rows one at a time, so a few give its rate."""
@@ -37,7 +37,7 @@ def main(patients: int = 22_748) -> None:
     their_rate = SHAP_ROWS / (time.perf_counter() - started)
 
     report("shap.TreeExplainer", f"{their_rate:,.1f} visits a second")
-    report("models.forest_shap", f"{our_rate:,.0f} visits a second")
+    report("models.explain.forest_shap", f"{our_rate:,.0f} visits a second")
     report("Speed-up", f"{our_rate / their_rate:.0f} times", "50 times")
     report(
         f"Largest difference in {SHAP_ROWS} visits", f"{np.abs(ours - theirs).max():.1e}", "1e-5"

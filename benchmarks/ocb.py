@@ -6,12 +6,12 @@ import numpy as np
 import shap
 
 from benchmarks.harness import fresh_home, median_seconds, ranvier, report
-from models.sample import Floats, Sample, read_records
-from models.storage import load_champion
+from models.core.sample import Floats, Sample, read_records
+from models.core.storage import load_champion
 from models.studies.ocb import STUDY
 from models.studies.ocb.ensemble import Member
 from models.studies.ocb.shapley import probability_shap
-from warehouse.generations import read
+from warehouse.store.generations import read
 
 COMPARED_SAMPLES = 200
 

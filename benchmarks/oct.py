@@ -7,15 +7,15 @@ import shap
 from sklearn.svm import SVC
 
 from benchmarks.harness import fresh_home, median_seconds, ranvier, report
-from models.estimators import Standardiser
-from models.sample import Sample, read_records, trainable
+from models.core.estimators import Standardiser
+from models.core.sample import Sample, read_records, trainable
 from models.studies.oct.candidates import FEATURES
 from models.studies.oct.elimination import accuracy, eliminate, evenly_spaced, feature_counts
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from models.studies.oct.rbf_shap import RbfMachine
 from models.studies.oct.selecting import BACKGROUND_RECORDS
-from warehouse.generations import read
-from warehouse.records.oct import RECORDS
+from warehouse.store.generations import read
+from warehouse.studies.oct.records import RECORDS
 
 PAPER_FEATURES = 20
 EXPLAINED_EYES = 10

@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 
 from benchmarks.harness import report
 from tests.support.browser import serving
-from warehouse.generations import read
+from warehouse.store.generations import read
 
 PAGES = (
     *("", "cohort", "import_files", "patients", "patient", "watchlist", "triage", "calculator"),

@@ -5,12 +5,12 @@ import time
 from benchmarks.course import COHORT, PATIENTS, load_registry, measure_national_registry
 from benchmarks.harness import fresh_home, ranvier, report
 from benchmarks.pages import measure_pages
-from models.folds import EVERYONE
-from models.sample import Sample, read_records
-from models.storage import load_champion
+from models.core.folds import EVERYONE
+from models.core.sample import Sample, read_records
+from models.core.storage import load_champion
 from models.studies import find_study
-from warehouse.erasure import tables_with
-from warehouse.generations import publish, read
+from warehouse.store.erasure import tables_with
+from warehouse.store.generations import publish, read
 
 TIMES = 10
 

@@ -1,7 +1,7 @@
 """Training the treatment study on the paper's number of draws, and what the run found."""
 
 from benchmarks.harness import fresh_home, ranvier, report
-from warehouse.adhoc import run_query
+from warehouse.read.adhoc import run_query
 from warehouse.status import with_interval
 
 DRAWS = 10_000

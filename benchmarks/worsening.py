@@ -13,8 +13,8 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.harness import fresh_home, median_seconds, ranvier, report
-from warehouse.generations import read
 from warehouse.outcomes.worsening import worsening_events
+from warehouse.store.generations import read
 
 PYMSPROG = "pymsprog==1.0.7"
 PATIENTS = 2_000

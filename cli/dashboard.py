@@ -18,6 +18,6 @@ def serve(
     ] = LOOPBACK,
 ) -> None:
     """Start the dashboard."""
-    from dashboard.server import run_server
+    from dashboard.shell.server import run_server
 
     run_server(host, port, open_browser=sys.stdout.isatty())

@@ -9,8 +9,8 @@ from cli.options import CohortName, Seed, StudyName
 from warehouse.errors import UserError
 
 if TYPE_CHECKING:
-    from etl.batch import Delivery
-    from etl.load import Absent
+    from etl.checking.batch import Delivery
+    from etl.loading.load import Absent
 
 
 def load(
@@ -26,9 +26,9 @@ def load(
     ] = False,
 ) -> None:
     """Load CSV, Excel or Parquet files into a cohort, all or nothing."""
-    from etl.batch import read_delivery
-    from etl.column_map import read_map
-    from etl.load import Absent
+    from etl.checking.batch import read_delivery
+    from etl.loading.load import Absent
+    from etl.mapping.column_map import read_map
 
     if replace and merge:
         raise UserError("Choose either --replace or --merge.")
@@ -46,8 +46,8 @@ def simulate(
     out: Annotated[Path | None, typer.Option(help="Only write the files, to this folder.")] = None,
 ) -> None:
     """Simulate a cohort for a study, and load it."""
-    from etl.load import Absent
-    from etl.simulate import simulated_delivery
+    from etl.loading.load import Absent
+    from etl.loading.simulate import simulated_delivery
     from etl.simulators import write_simulation
 
     if out:
@@ -59,8 +59,8 @@ def simulate(
 
 
 def _store(delivery: "Delivery", cohort: str, absent: "Absent") -> None:
-    from etl.load import load
-    from etl.report import describe_load
+    from etl.loading.load import load
+    from etl.loading.report import describe_load
 
     done = describe_load(delivery, load(delivery, cohort, absent), cohort)
     print(*done.stored, *done.problems, *done.next_steps, sep="\n")

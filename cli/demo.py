@@ -15,7 +15,7 @@ def demo(
     port: Port = DEFAULT_PORT,
 ) -> None:
     """Simulate and train a cohort for every study, then open the dashboard."""
-    from warehouse.records import record_sets
+    from warehouse.studies import record_sets
 
     own_cohorts = {study: f"demo_{study}" for study in record_sets()}
     loaded = _champions()
@@ -35,8 +35,8 @@ def demo(
 
 def _champions() -> dict[tuple[str, str], int | None]:
     """For each study of each simulated cohort, its champion's run, if it has one."""
-    from warehouse.generations import read
     from warehouse.status import STUDY_STATUS
+    from warehouse.store.generations import read
 
     with read() as db:
         statuses = db.rows(STUDY_STATUS)
@@ -44,8 +44,8 @@ def _champions() -> dict[tuple[str, str], int | None]:
 
 
 def _simulate(study: str, cohort: str) -> None:
-    from etl.load import load
-    from etl.simulate import simulated_delivery
+    from etl.loading.load import load
+    from etl.loading.simulate import simulated_delivery
     from etl.simulators import simulators
 
     print(f"Simulating {cohort}", file=sys.stderr)
@@ -53,10 +53,10 @@ def _simulate(study: str, cohort: str) -> None:
 
 
 def _predict(name: str, cohort: str, own_cohort: str) -> None:
-    from models.scoring import score
+    from models.core.study import Settings
+    from models.jobs.scoring import score
+    from models.jobs.training import Request, train
     from models.studies import find_study
-    from models.study import Settings
-    from models.training import Request, train
 
     study, is_own = find_study(name), cohort == own_cohort
     print(f"{'Training' if is_own else 'Scoring'} {name} on {cohort}", file=sys.stderr)

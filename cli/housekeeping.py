@@ -18,7 +18,7 @@ def drop(
     yes: Yes = False,
 ) -> None:
     """Erase a cohort, or one patient who withdrew consent."""
-    from warehouse import erasure
+    from warehouse.store import erasure
 
     ids = erasure.whom_to_erase(cohort, patient)
     whom = f"patient {' and '.join(ids)} of cohort '{cohort}'" if ids else f"cohort '{cohort}'"
@@ -35,8 +35,8 @@ def prune(
     keep: Annotated[int, typer.Option(min=0, help="Runs of each kind to keep whole.")] = 1,
 ) -> None:
     """Free the models and predictions of old runs. Metrics and reviewed predictions stay."""
-    from warehouse import pruning
-    from warehouse.generations import publish
+    from warehouse.store import pruning
+    from warehouse.store.generations import publish
 
     with publish(rebuild=True) as db:
         pruned = pruning.prune(db, keep)
@@ -47,7 +47,7 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip file to write.")],
 ) -> None:
     """Copy the warehouse, reviews, models, settings and column maps into one file."""
-    from warehouse.backup import back_up
+    from warehouse.store.backup import back_up
 
     back_up(file)
     print(f"Wrote {file}. It holds patient data, unencrypted: keep it as safe as the registry.")
@@ -58,8 +58,8 @@ def restore(
     yes: Yes = False,
 ) -> None:
     """Replace the warehouse with a backup's."""
-    from warehouse import backup
-    from warehouse.generations import current_generation
+    from warehouse.store import backup
+    from warehouse.store.generations import current_generation
 
     if not file.is_file():
         raise UserError(f"There is no file {file}.")

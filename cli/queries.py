@@ -17,9 +17,9 @@ class Format(StrEnum):
 
 def status() -> None:
     """Say what the warehouse holds, and what to do next."""
-    from warehouse.generations import read
-    from warehouse.home import home
     from warehouse.status import STUDY_STATUS, metric_name, next_step, with_interval
+    from warehouse.store.generations import read
+    from warehouse.store.home import home
 
     with read() as db:
         cohorts, studies = db.rows("FROM cohorts ORDER BY cohort"), db.rows(STUDY_STATUS)
@@ -56,8 +56,8 @@ def sql(
     output: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TABLE,
 ) -> None:
     """Run a read-only query."""
-    from warehouse.adhoc import run_query
     from warehouse.export import to_csv
+    from warehouse.read.adhoc import run_query
 
     result = run_query(query)
     if output is Format.CSV:

@@ -28,9 +28,9 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Evaluate every candidate of a study, and store its champion's predictions."""
-    from models import training
+    from models.core.study import Settings
+    from models.jobs import training
     from models.studies import find_study
-    from models.study import Settings
 
     request = training.Request(
         find_study(study), cohort, protocol.value, model, validate_on, Settings(seed, quick)
@@ -48,7 +48,7 @@ def score(
     ] = None,
 ) -> None:
     """Apply a champion to records that are new or have changed."""
-    from models import scoring
+    from models.jobs import scoring
     from models.studies import find_study
 
     with progress_display() as progress:
@@ -63,7 +63,7 @@ def promote(
     run: Annotated[int, typer.Argument(metavar="RUN", min=1, max=2**62, help="The run's number.")],
 ) -> None:
     """Make an earlier run the champion again."""
-    from models import scoring
+    from models.jobs import scoring
     from warehouse.status import next_step
 
     champion = scoring.promote(run)
@@ -76,8 +76,8 @@ def promote(
 
 
 def _print_run(run_id: int) -> None:
-    from warehouse.generations import read
     from warehouse.status import AGAINST_BASELINE, judgement, metric_name, split_name, with_interval
+    from warehouse.store.generations import read
 
     with read() as db:
         [run] = db.rows("FROM runs WHERE run_id = $run", run=run_id)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.data import pin_generation
-from dashboard.gate import admit
-from dashboard.navigation import sections
-from dashboard.wording import escaped
+from dashboard.shell.data import pin_generation
+from dashboard.shell.gate import admit
+from dashboard.shell.navigation import sections
+from dashboard.widgets.wording import escaped
 from warehouse.errors import UserError
 
 ASSETS = Path(__file__).parent / "assets"

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from dashboard.data import query, rows
-from dashboard.scope import Scope
+from dashboard.shell.data import query, rows
+from dashboard.shell.scope import Scope
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any, Self
 import duckdb
 import polars as pl
 
-from warehouse.home import folder
+from warehouse.store.home import folder
 
 
 class Database:

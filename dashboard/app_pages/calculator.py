@@ -1,8 +1,8 @@
 """A prediction for someone who is not in the warehouse."""
 
-from dashboard.scope import page_heading, remembered_choice
-from dashboard.views import all_views
-from warehouse.records import record_sets
+from dashboard.shell.scope import page_heading, remembered_choice
+from dashboard.shell.views import all_views
+from warehouse.studies import record_sets
 
 calculators = {study: views.calculator for study, views in all_views().items() if views.calculator}
 _, pickers = page_heading("Calculator", "One patient's estimate. Nothing that you enter is stored.")

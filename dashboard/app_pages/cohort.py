@@ -5,14 +5,14 @@ from functools import partial
 import streamlit as st
 
 from dashboard.cohort import tabs as shared
-from dashboard.data import rows
-from dashboard.filters import Filters, demographic_filters
-from dashboard.layout import tabs
 from dashboard.reports import report_button
 from dashboard.reports.cohort import cohort_report
-from dashboard.scope import open_page
-from dashboard.views import views_of
-from dashboard.wording import counted, percent
+from dashboard.shell.data import rows
+from dashboard.shell.scope import open_page
+from dashboard.shell.views import views_of
+from dashboard.widgets.filters import Filters, demographic_filters
+from dashboard.widgets.layout import tabs
+from dashboard.widgets.wording import counted, percent
 
 scope = open_page("Cohort", "Who is in this cohort, and how do its groups differ?")
 filters = Filters(scope)

@@ -5,18 +5,18 @@ from functools import partial
 import polars as pl
 import streamlit as st
 
-from dashboard.data import database, query, rows
-from dashboard.filters import Filters
-from dashboard.layout import PATIENT, table, tabs
-from dashboard.scope import (
+from dashboard.shell.data import database, query, rows
+from dashboard.shell.scope import (
     Scope,
     mark_simulated,
     page_heading,
     remembered_choice,
     stop_without_data,
 )
-from dashboard.wording import counted
-from warehouse.records import record_sets
+from dashboard.widgets.filters import Filters
+from dashboard.widgets.layout import PATIENT, table, tabs
+from dashboard.widgets.wording import counted
+from warehouse.studies import record_sets
 
 NO_SITE = "No site"
 LISTED_ROWS = 1000

@@ -6,12 +6,12 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.drift import window_grid
-from dashboard.data import rows
 from dashboard.drift.alerts import Window, all_windows, comparisons, show_window
 from dashboard.drift.performance import show_performance
-from dashboard.layout import tabs
-from dashboard.scope import Scope, open_page, require_champion
-from dashboard.wording import counted, escaped
+from dashboard.shell.data import rows
+from dashboard.shell.scope import Scope, open_page, require_champion
+from dashboard.widgets.layout import tabs
+from dashboard.widgets.wording import counted, escaped
 
 ALL_SITES, ALL_YEARS = "All sites", "All"
 

@@ -4,12 +4,12 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts import explanation as charts
-from dashboard.data import query
-from dashboard.layout import table, tabs
 from dashboard.runs import Run
-from dashboard.scope import open_page, require_champion
-from dashboard.views import views_of
-from dashboard.wording import counted, escaped
+from dashboard.shell.data import query
+from dashboard.shell.scope import open_page, require_champion
+from dashboard.shell.views import views_of
+from dashboard.widgets.layout import table, tabs
+from dashboard.widgets.wording import counted, escaped
 
 PLOTTED_RECORDS = 400
 PLOTTED_FEATURES = 14

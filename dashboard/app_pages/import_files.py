@@ -4,11 +4,11 @@ import streamlit as st
 
 from dashboard.importing.jobs import show_jobs
 from dashboard.importing.upload import show_upload
-from dashboard.layout import table, tabs
-from dashboard.scope import page_heading
-from dashboard.wording import sentence
-from warehouse.dictionary import dictionary, template
+from dashboard.shell.scope import page_heading
+from dashboard.widgets.layout import table, tabs
+from dashboard.widgets.wording import sentence
 from warehouse.export import to_csv, to_excel
+from warehouse.schema.dictionary import dictionary, template
 from warehouse.tables import input_tables
 
 

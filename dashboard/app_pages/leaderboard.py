@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.data import rows
-from dashboard.layout import tabs
 from dashboard.leaderboard import confidence, curves, evidence, history, ranking
 from dashboard.reports import report_button
 from dashboard.reports.model_card import model_card
 from dashboard.runs import Run
-from dashboard.scope import open_page, stop_untrained
-from dashboard.views import views_of
+from dashboard.shell.data import rows
+from dashboard.shell.scope import open_page, stop_untrained
+from dashboard.shell.views import views_of
+from dashboard.widgets.layout import tabs
 from warehouse.status import split_name
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.data import first, query, rows
-from dashboard.layout import table
-from dashboard.scope import mark_simulated, page_heading, stop_without_data
-from dashboard.wording import counted, escaped
-from warehouse.records import record_sets
+from dashboard.shell.data import first, query, rows
+from dashboard.shell.scope import mark_simulated, page_heading, stop_without_data
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, escaped
 from warehouse.status import STUDY_STATUS, metric_name, next_step, with_interval
+from warehouse.studies import record_sets
 
 CARDS_PER_ROW = 3
 

@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.data import first
-from dashboard.filters import DEFAULT_CONFIDENCE_PERCENT
-from dashboard.patient_panel import patient_records, show_patient_panel
-from dashboard.prediction import probability_title
 from dashboard.reports import report_button
 from dashboard.reports.patient import patient_summary
-from dashboard.scope import Scope, mark_simulated, page_heading, show_notices
-from dashboard.wording import escaped, percent
-from warehouse.records import record_sets
+from dashboard.shell.data import first
+from dashboard.shell.scope import Scope, mark_simulated, page_heading, show_notices
+from dashboard.widgets.filters import DEFAULT_CONFIDENCE_PERCENT
+from dashboard.widgets.patient_panel import patient_records, show_patient_panel
+from dashboard.widgets.prediction import probability_title
+from dashboard.widgets.wording import escaped, percent
+from warehouse.studies import record_sets
 
 
 def describe(scope: Scope, patient_id: str) -> str:

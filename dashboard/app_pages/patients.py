@@ -6,12 +6,12 @@ from itertools import combinations
 
 import streamlit as st
 
-from dashboard.data import database, query
-from dashboard.filters import Filters, confidence_slider, demographic_filters
-from dashboard.layout import PATIENT, table
-from dashboard.scope import Scope, open_page
-from dashboard.views import views_of
-from dashboard.wording import counted, escaped
+from dashboard.shell.data import database, query
+from dashboard.shell.scope import Scope, open_page
+from dashboard.shell.views import views_of
+from dashboard.widgets.filters import Filters, confidence_slider, demographic_filters
+from dashboard.widgets.layout import PATIENT, table
+from dashboard.widgets.wording import counted, escaped
 from warehouse.database import quoted
 
 SHOWN_PATIENTS = 500

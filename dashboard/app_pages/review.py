@@ -6,11 +6,6 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.data import deferred, query
-from dashboard.filters import Filters, sites
-from dashboard.layout import PATIENT, table, tabs
-from dashboard.patient_panel import show_patient_panel
-from dashboard.prediction import patient_predictions, show_prediction, source_of
 from dashboard.review import queue
 from dashboard.review.case import (
     open_patient,
@@ -19,9 +14,14 @@ from dashboard.review.case import (
     show_verdict_form,
 )
 from dashboard.review.history import show_history
-from dashboard.scope import Scope, open_page, require_champion
-from dashboard.wording import counted, escaped, record_title, sentence
-from warehouse.flags import FLAG_CONFIDENCE
+from dashboard.shell.data import deferred, query
+from dashboard.shell.scope import Scope, open_page, require_champion
+from dashboard.widgets.filters import Filters, sites
+from dashboard.widgets.layout import PATIENT, table, tabs
+from dashboard.widgets.patient_panel import show_patient_panel
+from dashboard.widgets.prediction import patient_predictions, show_prediction, source_of
+from dashboard.widgets.wording import counted, escaped, record_title, sentence
+from warehouse.studies.flags import FLAG_CONFIDENCE
 
 LISTED_PATIENTS = 500
 EVERYONE = 10**9

@@ -8,11 +8,11 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.robustness import changed_predictions, noise_curves
-from dashboard.data import query
-from dashboard.layout import table, tabs
 from dashboard.runs import Run
-from dashboard.scope import open_page, require_champion
-from dashboard.wording import counted, escaped, percent
+from dashboard.shell.data import query
+from dashboard.shell.scope import open_page, require_champion
+from dashboard.widgets.layout import table, tabs
+from dashboard.widgets.wording import counted, escaped, percent
 from warehouse.status import metric_name, with_interval
 
 NOISE = "Noise (standard deviations)"

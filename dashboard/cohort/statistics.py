@@ -6,11 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from dashboard.data import query
-from dashboard.filters import Filters
-from dashboard.scope import Scope
+from dashboard.shell.data import query
+from dashboard.shell.scope import Scope
+from dashboard.widgets.filters import Filters
 from warehouse.database import quoted
-from warehouse.record_set import Feature
+from warehouse.schema.records import Feature
 
 GROUPINGS = {"Outcome": "label", "Site": "site", "Sex": "sex"}
 UNGROUPED = "other or unknown"

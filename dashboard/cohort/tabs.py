@@ -6,11 +6,11 @@ import streamlit as st
 from dashboard.charts.cohort import distribution, labelled_bars
 from dashboard.charts.palette import GREY, class_colours, series_scale
 from dashboard.cohort import statistics
-from dashboard.data import rows
-from dashboard.filters import Filters
-from dashboard.layout import table
-from dashboard.scope import Scope
-from dashboard.wording import counted, sentence
+from dashboard.shell.data import rows
+from dashboard.shell.scope import Scope
+from dashboard.widgets.filters import Filters
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, sentence
 
 
 def show_table_one(scope: Scope, filters: Filters) -> None:

@@ -8,10 +8,10 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.drift import effects
-from dashboard.data import database, query
-from dashboard.layout import PATIENT, RECORD, table
-from dashboard.scope import Scope
-from dashboard.wording import counted, escaped, percent
+from dashboard.shell.data import database, query
+from dashboard.shell.scope import Scope
+from dashboard.widgets.layout import PATIENT, RECORD, table
+from dashboard.widgets.wording import counted, escaped, percent
 from warehouse.database import quoted
 
 LISTED_RECORDS = 200

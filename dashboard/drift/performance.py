@@ -4,10 +4,10 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.drift import over_windows
-from dashboard.data import query
-from dashboard.layout import table
-from dashboard.scope import Scope
-from warehouse.flags import FLAG_CONFIDENCE
+from dashboard.shell.data import query
+from dashboard.shell.scope import Scope
+from dashboard.widgets.layout import table
+from warehouse.studies.flags import FLAG_CONFIDENCE
 
 ERROR = "conformal_error "
 

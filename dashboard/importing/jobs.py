@@ -11,11 +11,11 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.data import rows
-from dashboard.wording import counted, escaped
-from warehouse.home import folder, home
-from warehouse.records import record_sets
+from dashboard.shell.data import rows
+from dashboard.widgets.wording import counted, escaped
 from warehouse.status import STUDY_STATUS
+from warehouse.store.home import folder, home
+from warehouse.studies import record_sets
 
 PACKAGES = Path(__file__).parents[2]
 PROGRESS_LINE = re.compile(r"^(.+): (\d+)/(\d+)$", re.MULTILINE)

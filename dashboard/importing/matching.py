@@ -8,14 +8,14 @@ from functools import cache
 import polars as pl
 import streamlit as st
 
-from dashboard.wording import escaped
-from etl.column_map import ColumnMap, Source
-from etl.layout import likeliest_header
-from etl.sheets import Sheet
-from etl.suggest import Suggestion, suggest, suggest_meaning, unknown_codes
-from etl.values import meanings_of
+from dashboard.widgets.wording import escaped
+from etl.mapping.column_map import ColumnMap, Source
+from etl.mapping.layout import likeliest_header
+from etl.mapping.suggest import Suggestion, suggest, suggest_meaning, unknown_codes
+from etl.reading.sheets import Sheet
+from etl.reading.values import meanings_of
 from warehouse.errors import UserError
-from warehouse.schema import Column, Number
+from warehouse.schema.inputs import Column, Number
 from warehouse.tables import input_table, input_tables
 
 PATIENT_ID = "Patient id"

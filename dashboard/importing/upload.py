@@ -6,19 +6,19 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.data import query
-from dashboard.gate import logged_in_as
 from dashboard.importing.matching import match_sheet, sources_by_table
-from dashboard.layout import table
-from dashboard.wording import counted, escaped
-from etl.batch import Batch, Delivery, deliver
-from etl.column_map import DATE_ORDERS, DECIMAL_MARKS, ColumnMap, to_toml
-from etl.layout import layouts_for
-from etl.load import Absent, load
-from etl.problems import SET_ASIDE
-from etl.report import describe_load
-from etl.saved_maps import combined, save_map, saved_map
-from etl.sheets import SUFFIXES, Sheet, parse_sheets
+from dashboard.shell.data import query
+from dashboard.shell.gate import logged_in_as
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, escaped
+from etl.checking.batch import Batch, Delivery, deliver
+from etl.checking.problems import SET_ASIDE
+from etl.loading.load import Absent, load
+from etl.loading.report import describe_load
+from etl.mapping.column_map import DATE_ORDERS, DECIMAL_MARKS, ColumnMap, to_toml
+from etl.mapping.layout import layouts_for
+from etl.mapping.saved_maps import combined, save_map, saved_map
+from etl.reading.sheets import SUFFIXES, Sheet, parse_sheets
 from warehouse.errors import UserError
 from warehouse.tables import input_table
 

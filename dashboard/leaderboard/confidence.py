@@ -5,12 +5,12 @@ import streamlit as st
 
 from dashboard.charts.palette import class_scale
 from dashboard.charts.performance import curves
-from dashboard.data import query
-from dashboard.filters import confidence_slider
-from dashboard.layout import table
 from dashboard.leaderboard.curves import is_pruned
-from dashboard.prediction import too_few_to_exclude
 from dashboard.runs import Run
+from dashboard.shell.data import query
+from dashboard.widgets.filters import confidence_slider
+from dashboard.widgets.layout import table
+from dashboard.widgets.prediction import too_few_to_exclude
 
 Z_95 = 1.96
 MOST_ERROR_PERCENT = 50

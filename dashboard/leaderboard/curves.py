@@ -4,9 +4,9 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import confusion_matrix, curves
-from dashboard.data import query
 from dashboard.runs import Run
-from dashboard.wording import counted, percent
+from dashboard.shell.data import query
+from dashboard.widgets.wording import counted, percent
 
 THRESHOLD_STEPS = 500
 CALIBRATION_BINS = 10

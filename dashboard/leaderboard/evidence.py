@@ -4,11 +4,11 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import intervals
-from dashboard.data import rows
-from dashboard.layout import table
 from dashboard.leaderboard.ranking import with_roles
 from dashboard.runs import Run
-from dashboard.wording import escaped, percent
+from dashboard.shell.data import rows
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import escaped, percent
 from warehouse.status import command, metric_name, split_name, with_interval
 
 

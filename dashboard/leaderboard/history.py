@@ -5,8 +5,8 @@ import json
 import polars as pl
 import streamlit as st
 
-from dashboard.layout import table
 from dashboard.runs import Run
+from dashboard.widgets.layout import table
 from warehouse.status import metric_name, with_interval
 
 

@@ -6,10 +6,10 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import intervals
-from dashboard.data import query
-from dashboard.layout import table
 from dashboard.runs import Run
-from dashboard.wording import counted, escaped
+from dashboard.shell.data import query
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, escaped
 from warehouse.status import METRIC_NAMES, judgement, metric_name, split_name, with_interval
 
 SMALL_COHORT_PATIENTS = 300

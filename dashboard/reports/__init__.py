@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dashboard.data import deferred
-from dashboard.scope import Scope
-from dashboard.wording import percent, sentence
+from dashboard.shell.data import deferred
+from dashboard.shell.scope import Scope
+from dashboard.widgets.wording import percent, sentence
 from warehouse.status import metric_name, split_name, with_interval
 
 _templates = Environment(

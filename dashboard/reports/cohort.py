@@ -1,10 +1,10 @@
 """The cohort report, in which no count under five can be read or worked out."""
 
 from dashboard.cohort import statistics
-from dashboard.data import rows
-from dashboard.filters import Filters
 from dashboard.reports import render
-from dashboard.scope import Scope
+from dashboard.shell.data import rows
+from dashboard.shell.scope import Scope
+from dashboard.widgets.filters import Filters
 
 SMALLEST_COUNT = 5
 

@@ -4,7 +4,6 @@ import json
 
 import polars as pl
 
-from dashboard.data import query, rows
 from dashboard.leaderboard.confidence import class_errors, error_table
 from dashboard.leaderboard.curves import calibration_points, counts_by_threshold
 from dashboard.leaderboard.ranking import (
@@ -16,8 +15,9 @@ from dashboard.leaderboard.ranking import (
 from dashboard.reports import render
 from dashboard.reports.cohort import SMALLEST_COUNT
 from dashboard.runs import Run
-from warehouse.flags import FLAG_CONFIDENCE
+from dashboard.shell.data import query, rows
 from warehouse.status import METRIC_NAMES, judgement
+from warehouse.studies.flags import FLAG_CONFIDENCE
 
 
 def model_card(run: Run) -> str:

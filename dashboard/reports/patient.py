@@ -5,12 +5,17 @@ from typing import Any
 
 import polars as pl
 
-from dashboard.data import first, rows
-from dashboard.prediction import findings, patient_predictions, probability_title, training_ranges
 from dashboard.reports import render
-from dashboard.scope import Scope
-from dashboard.views import views_of
-from warehouse.schema import Choice, Column, Date, InputTable, Number, YesNo
+from dashboard.shell.data import first, rows
+from dashboard.shell.scope import Scope
+from dashboard.shell.views import views_of
+from dashboard.widgets.prediction import (
+    findings,
+    patient_predictions,
+    probability_title,
+    training_ranges,
+)
+from warehouse.schema.inputs import Choice, Column, Date, InputTable, Number, YesNo
 from warehouse.tables import input_table, input_tables
 
 LEADING_FINDINGS = 4

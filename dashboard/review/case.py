@@ -5,12 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.gate import logged_in_as
 from dashboard.review.queue import as_seen
-from dashboard.scope import Scope
-from dashboard.wording import counted, escaped, percent, record_title, sentence
+from dashboard.shell.gate import logged_in_as
+from dashboard.shell.scope import Scope
+from dashboard.widgets.wording import counted, escaped, percent, record_title, sentence
 from warehouse.errors import UserError
-from warehouse.reviews import VERDICTS, Seen, Verdict, add_reviews
+from warehouse.store.reviews import VERDICTS, Seen, Verdict, add_reviews
 
 Record = dict[str, Any]
 REVIEWER, FAILURE, LAST_VERDICT = "_reviewer", "_review_failure", "_last_verdict"

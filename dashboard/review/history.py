@@ -3,9 +3,9 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.layout import PATIENT, table
-from dashboard.scope import Scope
-from dashboard.wording import sentence
+from dashboard.shell.scope import Scope
+from dashboard.widgets.layout import PATIENT, table
+from dashboard.widgets.wording import sentence
 
 LISTED_VERDICTS = 500
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from dashboard.data import database, query, rows
-from dashboard.filters import Filters
-from dashboard.scope import Scope
-from warehouse.reviews import Seen, all_reviews
+from dashboard.shell.data import database, query, rows
+from dashboard.shell.scope import Scope
+from dashboard.widgets.filters import Filters
+from warehouse.store.reviews import Seen, all_reviews
 
 TO_DO, FOLLOW_UP, DONE = "To do", "Needs follow-up", "Done"
 PRIORITY_SHARE = 0.05

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from warehouse.cohorts import SIMULATED_PREFIX
 from warehouse.discovery import declared_in
 from warehouse.errors import UserError
+from warehouse.store.cohorts import SIMULATED_PREFIX
 
 MAX_PATIENTS = 1_000_000
 

@@ -6,8 +6,8 @@ from models.monitoring.drift import drift_rows
 from models.monitoring.performance import performance_rows
 from models.monitoring.windows import Predictions, windows
 from warehouse.database import Database
-from warehouse.flags import rebuild_flags
-from warehouse.record_set import RecordSet
+from warehouse.schema.records import RecordSet
+from warehouse.studies.flags import rebuild_flags
 
 
 def monitor(db: Database, records: RecordSet, run_id: int, cohort: str) -> None:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy.stats import hypergeom
 
+from models.core.sample import Floats
 from models.monitoring.windows import PREDICTION
-from models.sample import Floats
 
 MIN_PATIENTS = 20
 MIN_EFFECT = 0.2

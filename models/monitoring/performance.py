@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from models.core.sample import UNLABELLED, Floats, Ints
 from models.monitoring.drift import MIN_PATIENTS
 from models.monitoring.windows import Predictions
-from models.sample import UNLABELLED, Floats, Ints
-from warehouse.flags import FLAG_CONFIDENCE
+from warehouse.studies.flags import FLAG_CONFIDENCE
 
 Z_95 = 1.96
 MIN_PER_CLASS = 5

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from models.sample import Floats, Ints, Sample
+from models.core.sample import Floats, Ints, Sample
 from warehouse.database import Database
-from warehouse.record_set import RecordSet
+from warehouse.schema.records import RecordSet
 
 PREDICTION = "prediction"
 

@@ -2,8 +2,8 @@
 
 import importlib
 
-from models.study import Study
-from warehouse.records import record_set
+from models.core.study import Study
+from warehouse.studies import record_set
 
 
 def find_study(name: str) -> Study:

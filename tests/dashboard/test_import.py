@@ -4,15 +4,15 @@ import tomllib
 import pytest
 
 from dashboard.importing.jobs import jobs
-from etl.column_map import ColumnMap
-from etl.layout import find_layouts
-from etl.saved_maps import map_file
-from etl.sheets import parse_sheets
+from etl.mapping.column_map import ColumnMap
+from etl.mapping.layout import find_layouts
+from etl.mapping.saved_maps import map_file
+from etl.reading.sheets import parse_sheets
 from tests.support.commands import public_data, ranvier, scalar, sql
 from tests.support.files import stored, write
 from tests.support.pages import open_page, rerun, text_of
 from tests.support.reviewing import press
-from warehouse.dictionary import template
+from warehouse.schema.dictionary import template
 from warehouse.tables import input_tables
 
 EXPORT = """Löpnr;Namn;Kön;Född;Besöksdatum;Funktion

@@ -1,7 +1,7 @@
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import every_tab, open_page, text_of
 from tests.support.treatment import train_on_simulated_profiles
-from warehouse.records.cis import RECORDS
+from warehouse.studies.cis.records import RECORDS
 
 
 def test_the_page_ends_by_naming_the_input_whose_errors_change_most(simulated_workups):
@@ -28,7 +28,7 @@ def test_a_studys_own_comparisons_get_tabs_that_state_gain_and_cost(prepared):
 
 
 def test_a_subsample_is_stated(monkeypatch):
-    monkeypatch.setattr("models.robustness.QUICK_RECORDS", 50)
+    monkeypatch.setattr("models.evaluation.robustness.QUICK_RECORDS", 50)
     ranvier("simulate", "cis", "--cohort", "sim", "--patients", 80)
     ranvier("train", "cis", "--cohort", "sim", "--quick")
     assert "A subsample of 50 held-out patients, out of 80" in text_of(open_page("robustness"))

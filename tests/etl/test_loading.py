@@ -2,13 +2,13 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from etl.column_map import ColumnMap
-from etl.sheets import read_sheets
-from etl.suggest import suggest
+from etl.mapping.column_map import ColumnMap
+from etl.mapping.suggest import suggest
+from etl.reading.sheets import read_sheets
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import stored, write
 from tests.support.pages import open_page, text_of
-from warehouse.generations import current_generation
+from warehouse.store.generations import current_generation
 
 JANUARY = "patient_id,date,edss,site\na,2020-01-05,2,X\nb,2020-01-06,3,Y\n"
 FLAT = (

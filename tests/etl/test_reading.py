@@ -11,10 +11,10 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl import sheets
-from etl.batch import deliver, read_delivery
-from etl.column_map import ColumnMap, Source
-from etl.layout import find_layouts
+from etl.checking.batch import deliver, read_delivery
+from etl.mapping.column_map import ColumnMap, Source
+from etl.mapping.layout import find_layouts
+from etl.reading import sheets
 from tests.support.commands import ranvier, refused, sql
 from tests.support.files import stored, write
 from warehouse.errors import UserError

@@ -3,8 +3,8 @@ import pytest
 import shap
 from sklearn.ensemble import RandomForestClassifier
 
-from models import forest_shap
-from models.forest_shap import BLOCK, explain_forest
+from models.explain import forest_shap
+from models.explain.forest_shap import BLOCK, explain_forest
 
 
 def data(rows=600, features=8, seed=0):

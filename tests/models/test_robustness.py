@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from models import robustness
-from models.model import Model, Prediction, both_classes
-from models.noise import Noise
-from models.robustness import Disturbance, Trial
-from models.sample import Sample
+from models.core.model import Model, Prediction, both_classes
+from models.core.sample import Sample
+from models.core.study import Settings
+from models.evaluation import robustness
+from models.evaluation.noise import Noise
+from models.evaluation.robustness import Disturbance, Trial
 from models.studies.cis import STUDY
-from models.study import Settings
 from tests.support.commands import ranvier, scalar, sql
 
 FEATURES = ("age", "female", "stage")

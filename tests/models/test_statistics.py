@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from models.bootstrap import draw_metrics, interval, paired_difference
-from models.conformal import Calibration
-from models.folds import assign_folds
-from models.metrics import weighted_metrics
-from models.model import Prediction, both_classes
-from models.sample import Sample
-from models.study import HeldOut
+from models.core.conformal import Calibration
+from models.core.folds import assign_folds
+from models.core.model import Prediction, both_classes
+from models.core.sample import Sample
+from models.core.study import HeldOut
+from models.evaluation.bootstrap import draw_metrics, interval, paired_difference
+from models.evaluation.metrics import weighted_metrics
 
 seeds = st.integers(0, 10_000)
 

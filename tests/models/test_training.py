@@ -3,20 +3,20 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from models.champion import NO_FOLDS
-from models.folds import EVERYONE
-from models.model import Explainable
-from models.results import Results, store_run
-from models.sample import Sample, read_records
-from models.storage import load_champion, serialise
+from models.core.champion import NO_FOLDS
+from models.core.folds import EVERYONE
+from models.core.model import Explainable
+from models.core.sample import Sample, read_records
+from models.core.storage import load_champion, serialise
+from models.core.study import Settings
+from models.jobs.results import Results, store_run
+from models.jobs.training import take_snapshot
 from models.studies import find_study
 from models.studies.cis.two_stage import TwoStage
-from models.study import Settings
-from models.training import take_snapshot
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import load_frame, workups
-from warehouse.generations import read
-from warehouse.records.cis import RECORDS
+from warehouse.store.generations import read
+from warehouse.studies.cis.records import RECORDS
 
 CIS = find_study("cis")
 

@@ -11,8 +11,8 @@ from unittest.mock import patch
 import pytest
 
 from cli.main import main
-from warehouse.adhoc import run_query
-from warehouse.generations import current_generation
+from warehouse.read.adhoc import run_query
+from warehouse.store.generations import current_generation
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "cli"]

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from models.core.study import Settings
+from models.jobs.training import Request, train
 from models.studies.course import STUDY
-from models.study import Settings
-from models.training import Request, train
 
 BY_NAME = {candidate.name: candidate for candidate in STUDY.candidates}
 

@@ -8,7 +8,7 @@ from streamlit import config
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.testing.v1 import AppTest
 
-from dashboard.navigation import page_entries
+from dashboard.shell.navigation import page_entries
 from tests.support.commands import ROOT
 
 config.set_option("client.showErrorDetails", "full")

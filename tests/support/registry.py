@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from tests.support.commands import ranvier
-from warehouse.scratch import scratch
+from warehouse.store.scratch import scratch
 
 DAY_ZERO = date(2010, 1, 1)
 

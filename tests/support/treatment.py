@@ -3,9 +3,9 @@
 import numpy as np
 
 from etl.simulators.treatment import draw
-from models.sample import Sample
+from models.core.sample import Sample
 from tests.support.commands import ranvier
-from warehouse.records.treatment import RECORDS
+from warehouse.studies.treatment.records import RECORDS
 
 
 def profiles(count, seed=0):

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from warehouse.errors import UserError
-from warehouse.home import editable
+from warehouse.store.home import editable
 
 DRUG_CLASSES = ("first-line", "second-line", "relapse treatment", "stem cell", "other")
 SHIPPED_CLASSES = Path(__file__).with_name("drug_classes.toml")

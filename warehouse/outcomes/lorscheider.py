@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.derived import DerivedTable
 from warehouse.outcomes.scores import DAYS_APART, Scores
+from warehouse.schema.derived import DerivedTable
 
 MINIMUM_EDSS = 4
 MINIMUM_PYRAMIDAL_SCORE = 2

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from warehouse.derived import DerivedTable
+from warehouse.schema.derived import DerivedTable
 
 
 def _from_sql(name: str, one_row_is: str, *needs: str) -> DerivedTable:

@@ -3,8 +3,8 @@
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.derived import DerivedTable
 from warehouse.outcomes.drugs import classify
+from warehouse.schema.derived import DerivedTable
 
 # Our assumption. Without it, a course of steroids with a blank end would last for life.
 RELAPSE_TREATMENT_DAYS = 30

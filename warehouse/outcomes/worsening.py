@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.derived import DerivedTable
 from warehouse.outcomes.scores import Scores
+from warehouse.schema.derived import DerivedTable
 
 # Twelve weeks, with a tolerance of one week early and two years late.
 CONFIRM_FROM_DAYS, CONFIRM_TO_DAYS = 77, 814

@@ -4,7 +4,7 @@ from functools import cache
 
 from warehouse.discovery import declared_in
 from warehouse.errors import UserError
-from warehouse.schema import InputTable
+from warehouse.schema.inputs import InputTable
 
 
 @cache

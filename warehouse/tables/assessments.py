@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from warehouse.schema import Choice, Column, InputTable, Number, Rule
+from warehouse.schema.inputs import Choice, Column, InputTable, Number, Rule
 from warehouse.tables.chronology import within_life
 from warehouse.tables.common import PATIENT_ID, event_date
 

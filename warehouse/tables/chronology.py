@@ -4,7 +4,7 @@ A date that is only a month or a year is stored as its midpoint, so two dates ar
 coarser of their precisions: a visit in March 2010 is not before an onset in "2010".
 """
 
-from warehouse.schema import Check
+from warehouse.schema.inputs import Check
 
 
 def out_of_order(problem: str, first: str, then: str) -> Check:

@@ -1,6 +1,6 @@
 """The work-up after a clinically isolated syndrome."""
 
-from warehouse.schema import Check, Column, Date, InputTable, Number, YesNo
+from warehouse.schema.inputs import Check, Column, Date, InputTable, Number, YesNo
 from warehouse.tables.common import AGE, EDSS_SCALE, PATIENT_ID, SEX, SITE
 
 PRESENT = YesNo(("absent", "present"))

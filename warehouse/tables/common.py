@@ -1,6 +1,6 @@
 """Columns and scales that several input tables share."""
 
-from warehouse.schema import Choice, Column, Date, Number, Text
+from warehouse.schema.inputs import Choice, Column, Date, Number, Text
 
 # Kurtzke, Neurology 1983;33:1444. The scale has no 0.5.
 EDSS_SCALE = Number("points", 0, 10, allowed=(0, *(half / 2 for half in range(2, 21))))

@@ -3,7 +3,7 @@
 The units in the SYNAPSI paper's Table 2 are impossible. These follow from physiological ranges.
 """
 
-from warehouse.schema import Check, Choice, Column, InputTable, Number, YesNo
+from warehouse.schema.inputs import Check, Choice, Column, InputTable, Number, YesNo
 from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE, event_date
 
 MG_PER_LITRE = {"mg/L": 1.0, "mg/dL": 10.0, "g/L": 1000.0, "g/dL": 10_000.0, "µg/mL": 1.0}

@@ -1,6 +1,6 @@
 """Lesion counts from MRI scans."""
 
-from warehouse.schema import Column, InputTable, Number
+from warehouse.schema.inputs import Column, InputTable, Number
 from warehouse.tables.chronology import within_life
 from warehouse.tables.common import PATIENT_ID, event_date
 

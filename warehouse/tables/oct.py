@@ -4,7 +4,7 @@ from itertools import product
 
 import polars as pl
 
-from warehouse.schema import Check, Choice, Column, InputTable, Number, Rule, YesNo
+from warehouse.schema.inputs import Check, Choice, Column, InputTable, Number, Rule, YesNo
 from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE, event_date
 
 SIDE = 8

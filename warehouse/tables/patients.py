@@ -1,6 +1,6 @@
 """One row per person."""
 
-from warehouse.schema import Check, Column, Date, InputTable
+from warehouse.schema.inputs import Check, Column, Date, InputTable
 from warehouse.tables.chronology import out_of_order
 from warehouse.tables.common import COURSES, PATIENT_ID, SEX, SITE
 

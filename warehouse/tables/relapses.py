@@ -1,6 +1,6 @@
 """Relapses, the first attack included."""
 
-from warehouse.schema import Column, InputTable, YesNo
+from warehouse.schema.inputs import Column, InputTable, YesNo
 from warehouse.tables.chronology import out_of_order, within_life
 from warehouse.tables.common import PATIENT_ID, event_date
 

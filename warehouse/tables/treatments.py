@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from warehouse.schema import Check, Column, Date, InputTable, Rule, Text
+from warehouse.schema.inputs import Check, Column, Date, InputTable, Rule, Text
 from warehouse.tables.chronology import within_life
 from warehouse.tables.common import PATIENT_ID
 

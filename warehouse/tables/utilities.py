@@ -5,7 +5,7 @@ The outcomes are those of Caster and Edwards, BMC Neurology 2015;15:206.
 
 from dataclasses import dataclass
 
-from warehouse.schema import Check, Choice, Column, InputTable, Number
+from warehouse.schema.inputs import Check, Choice, Column, InputTable, Number
 from warehouse.tables.common import PATIENT_ID
 
 OPTIONS = Choice(

@@ -1,6 +1,6 @@
 """Clinic visits, with the disability score."""
 
-from warehouse.schema import Column, InputTable, Number
+from warehouse.schema.inputs import Column, InputTable, Number
 from warehouse.tables.chronology import out_of_order, within_life
 from warehouse.tables.common import COURSES, EDSS_SCALE, PATIENT_ID, SITE, event_date
 

@@ -1,6 +1,6 @@
 """Views of the `cis` study."""
 
+from dashboard.shell.views import Views
 from dashboard.studies.cis.calculator import show_calculator
-from dashboard.views import Views
 
 VIEWS = Views(calculator=show_calculator)

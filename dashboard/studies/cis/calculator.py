@@ -5,11 +5,11 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.prediction import findings, show_probability, show_waterfall
+from dashboard.widgets.prediction import findings, show_probability, show_waterfall
 from warehouse.errors import UserError
-from warehouse.records.cis import RECORDS
-from warehouse.schema import Choice, Column, Number, YesNo
+from warehouse.schema.inputs import Choice, Column, Number, YesNo
 from warehouse.status import with_interval
+from warehouse.studies.cis.records import RECORDS
 from warehouse.tables import cis
 from warehouse.tables.common import AGE, SEX
 
@@ -26,7 +26,7 @@ EXPLAINED_FINDINGS = 3
 
 
 def show_calculator() -> None:
-    from models.calculator import derive_records
+    from models.jobs.calculator import derive_records
     from models.studies.cis.built_in import CREDIT, built_in
 
     model = built_in()

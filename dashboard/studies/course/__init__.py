@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from dashboard.studies.course import cohort, patients
+from dashboard.registry import cohort
+from dashboard.registry.summary import printed_summary
+from dashboard.shell.views import PageEntry, Section, Views
+from dashboard.studies.course import patients
 from dashboard.studies.course.calculator import show_calculator
 from dashboard.studies.course.panel import show_panel
-from dashboard.studies.course.summary import printed_summary
 from dashboard.studies.course.transitions import show_transitions
-from dashboard.views import PageEntry, Section, Views
 
 WATCHLIST = Path(__file__).with_name("watchlist.py")
 

@@ -7,17 +7,17 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.calculating import choose_champion, fitted_champion
-from dashboard.data import database
+from dashboard.registry.events import day
+from dashboard.registry.history import History, read_history
+from dashboard.shell.data import database
 from dashboard.studies.course.entry import read_files, read_typed, typed_rows, uploaded_files
-from dashboard.studies.course.events import day
-from dashboard.studies.course.history import History, read_history
 from dashboard.studies.course.panel import show_history
-from dashboard.wording import counted, escaped, percent
+from dashboard.widgets.calculating import choose_champion, fitted_champion
+from dashboard.widgets.wording import counted, escaped, percent
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.records.course import RECORDS
-from warehouse.scratch import SCRATCH_COHORT, scratch
+from warehouse.store.scratch import SCRATCH_COHORT, scratch
+from warehouse.studies.course.records import RECORDS
 from warehouse.tables import input_table
 
 WAYS = ("Type", "Upload", "Example")
@@ -72,7 +72,7 @@ def _derive(
     tables: dict[str, pl.DataFrame], known: dict[str, bool]
 ) -> tuple[History, pl.DataFrame, list[str]]:
     """The history, the records to predict for, and whatever the tables' checks find suspect."""
-    from models.sample import read_records
+    from models.core.sample import read_records
 
     coverage = tables["patients"].select(
         "patient_id", **{f"{name}_known": none or name in tables for name, none in known.items()}
@@ -97,7 +97,7 @@ def _failed_checks(db: Database, table: str) -> list[str]:
 
 def _predict(run_id: int, history: History, records: pl.DataFrame) -> tuple[pl.DataFrame, str]:
     """Each visit's prediction, and a line that gives the latest or says why there is none."""
-    from models.calculator import calculate
+    from models.jobs.calculator import calculate
 
     if records.is_empty():
         reasons = history.records["exclusion"].to_list() or ["No visit has an EDSS"]

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 import streamlit as st
 
-from dashboard.studies.course.history import INPUT_TABLES
+from dashboard.registry.history import INPUT_TABLES
 from warehouse.errors import UserError
-from warehouse.home import folder
-from warehouse.schema import Choice, Column, YesNo
+from warehouse.schema.inputs import Choice, Column, YesNo
+from warehouse.store.home import folder
 from warehouse.tables import input_table
 
 if TYPE_CHECKING:
-    from etl.batch import Delivery
+    from etl.checking.batch import Delivery
 
 TYPED_ID = "entered"
 TYPED = {
@@ -102,7 +102,7 @@ def uploaded_files() -> dict[str, bytes]:
 
 def read_files(files: Mapping[str, bytes]) -> tuple[dict[str, pl.DataFrame], list[str]]:
     """The input tables of one patient, and what was wrong with their rows."""
-    from etl.batch import read_delivery
+    from etl.checking.batch import read_delivery
 
     with tempfile.TemporaryDirectory(dir=folder("spill")) as private:
         for name, content in files.items():

@@ -7,9 +7,14 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.data import query
-from dashboard.filters import DEFAULT_CONFIDENCE_PERCENT, confidence_slider
-from dashboard.prediction import (
+from dashboard.registry.changes import show_changes
+from dashboard.registry.history import BANDS, INPUT_TABLES, History, Row, read_history
+from dashboard.registry.summary import CALLS, show_summary
+from dashboard.registry.timeline import SPANS, timeline
+from dashboard.shell.data import query
+from dashboard.shell.scope import Scope
+from dashboard.widgets.filters import DEFAULT_CONFIDENCE_PERCENT, confidence_slider
+from dashboard.widgets.prediction import (
     findings,
     patient_predictions,
     show_waterfall,
@@ -17,14 +22,9 @@ from dashboard.prediction import (
     track_record,
     training_ranges,
 )
-from dashboard.scope import Scope
-from dashboard.studies.course.changes import show_changes
-from dashboard.studies.course.history import BANDS, INPUT_TABLES, History, Row, read_history
-from dashboard.studies.course.summary import CALLS, show_summary
-from dashboard.studies.course.timeline import SPANS, timeline
-from dashboard.wording import counted, escaped, percent, record_title
-from warehouse.records.course import RECORDS
+from dashboard.widgets.wording import counted, escaped, percent, record_title
 from warehouse.status import command
+from warehouse.studies.course.records import RECORDS
 
 CHART = "course_timeline"
 PLOTLY_CONFIG = {"displayModeBar": False, "doubleClick": "reset", "showTips": False}

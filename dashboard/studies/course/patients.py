@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from dashboard.data import query
-from dashboard.filters import Filters
-from dashboard.scope import Scope
-from dashboard.views import PatientColumns
+from dashboard.shell.data import query
+from dashboard.shell.scope import Scope
+from dashboard.shell.views import PatientColumns
+from dashboard.widgets.filters import Filters
 
 EDSS_LIMITS = (0.0, 10.0)
 RECENT_MONTHS = 24

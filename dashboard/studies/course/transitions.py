@@ -7,11 +7,11 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import GREY, ORANGE, TEAL, top_legend
-from dashboard.data import query
-from dashboard.filters import confidence_slider
-from dashboard.layout import table
 from dashboard.runs import Run
-from dashboard.wording import counted, percent
+from dashboard.shell.data import query
+from dashboard.widgets.filters import confidence_slider
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, percent
 
 FURTHEST = 8
 """Calls further from the record than this many visits or years share the last bar."""

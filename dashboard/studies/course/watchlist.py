@@ -5,13 +5,13 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.data import deferred, query, rows
-from dashboard.filters import Filters, confidence_slider, sites
-from dashboard.layout import PATIENT, table
-from dashboard.scope import open_page, require_champion
-from dashboard.studies.course.events import day
-from dashboard.wording import counted
-from warehouse.records.course import RECORDS
+from dashboard.registry.events import day
+from dashboard.shell.data import deferred, query, rows
+from dashboard.shell.scope import open_page, require_champion
+from dashboard.widgets.filters import Filters, confidence_slider, sites
+from dashboard.widgets.layout import PATIENT, table
+from dashboard.widgets.wording import counted
+from warehouse.studies.course.records import RECORDS
 
 SHOWN_PATIENTS = 300
 REASONS = 3

@@ -6,16 +6,16 @@ from typing import Any, cast
 import polars as pl
 import streamlit as st
 
-from dashboard.calculating import choose_champion, fitted_champion
 from dashboard.leaderboard.ranking import verdict
-from dashboard.prediction import findings, show_probability, show_waterfall, training_ranges
 from dashboard.runs import Run
-from dashboard.scope import mark_simulated
+from dashboard.shell.scope import mark_simulated
 from dashboard.studies.ocb.charts import sample_diagram
 from dashboard.studies.ocb.reiber import show_indices, show_reading
+from dashboard.widgets.calculating import choose_champion, fitted_champion
+from dashboard.widgets.prediction import findings, show_probability, show_waterfall, training_ranges
 from warehouse.errors import UserError
-from warehouse.records.ocb import RECORDS
-from warehouse.schema import Choice, Column, Number
+from warehouse.schema.inputs import Choice, Column, Number
+from warehouse.studies.ocb.records import RECORDS
 from warehouse.tables import csf
 from warehouse.tables.common import AGE, SEX
 
@@ -24,7 +24,7 @@ ASKED_FIRST = (*csf.PROTEINS, AGE, *map(csf.TABLE.column, ALSO_IN_ENSEMBLE))
 
 
 def show_calculator() -> None:
-    from models.calculator import derive_records
+    from models.jobs.calculator import derive_records
 
     form, result = st.columns([4, 5], gap="medium")
     with form.container(gap="xsmall"):
@@ -83,7 +83,7 @@ def _problem(name: str, value: float | None) -> str | None:
 
 
 def _show_result(records: pl.DataFrame) -> None:
-    from models.calculator import calculate
+    from models.jobs.calculator import calculate
 
     record: dict[str, Any] = records.row(0, named=True)
     figures = st.container(horizontal=True, gap="xsmall")

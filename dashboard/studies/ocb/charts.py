@@ -17,8 +17,8 @@ from dashboard.charts.palette import (
     top_legend,
     wide_labels,
 )
-from warehouse.records.ocb import RECORDS
-from warehouse.reiber import igg_limit
+from warehouse.studies.ocb.records import RECORDS
+from warehouse.studies.ocb.reiber import igg_limit
 
 NO_RESULT = "no result"
 SHAPES = {"negative": "circle", "positive": "triangle-up", NO_RESULT: "square"}

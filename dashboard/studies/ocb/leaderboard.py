@@ -3,12 +3,12 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.layout import table
 from dashboard.runs import Run
 from dashboard.studies.ocb.charts import correlation_matrix, reliability
-from dashboard.wording import counted, percent
-from warehouse.records.ocb import RECORDS
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, percent
 from warehouse.status import metric_name, with_interval
+from warehouse.studies.ocb.records import RECORDS
 
 RULES = {"f1": "Best F1", "youden": "Best Youden index", "conventional": "Conventional"}
 SMALLEST_P_VALUE = 0.001

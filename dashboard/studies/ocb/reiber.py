@@ -5,14 +5,14 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.data import first, query
-from dashboard.filters import Filters
-from dashboard.layout import table
-from dashboard.scope import Scope
+from dashboard.shell.data import first, query
+from dashboard.shell.scope import Scope
 from dashboard.studies.ocb.charts import NO_RESULT, cohort_diagram, sample_diagram
-from dashboard.wording import counted, percent
-from warehouse.records.ocb import RECORDS, THOUSANDTHS
-from warehouse.reiber import IGG_INDEX_CUTOFF
+from dashboard.widgets.filters import Filters
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, percent
+from warehouse.studies.ocb.records import RECORDS, THOUSANDTHS
+from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
 from warehouse.tables.csf import PROTEINS
 
 DRAWN_SAMPLES = 3000

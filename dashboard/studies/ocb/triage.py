@@ -4,17 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.data import database, query, rows
-from dashboard.filters import Filters, confidence_slider, sites
-from dashboard.layout import PATIENT, RECORD, table
 from dashboard.leaderboard.ranking import verdict
 from dashboard.runs import Run
-from dashboard.scope import open_page
-from dashboard.wording import counted, escaped
+from dashboard.shell.data import database, query, rows
+from dashboard.shell.scope import open_page
+from dashboard.widgets.filters import Filters, confidence_slider, sites
+from dashboard.widgets.layout import PATIENT, RECORD, table
+from dashboard.widgets.wording import counted, escaped
 from warehouse.database import quoted
-from warehouse.records.ocb import AWAITING, RECORDS
-from warehouse.reiber import IGG_INDEX_CUTOFF
 from warehouse.status import command
+from warehouse.studies.ocb.records import AWAITING, RECORDS
+from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
 
 SHOWN_SAMPLES = 500
 CHANCE = RECORDS.probability_of

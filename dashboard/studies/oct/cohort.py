@@ -7,14 +7,14 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import GREY, ORANGE, class_colours
-from dashboard.data import query
-from dashboard.filters import Filters
-from dashboard.layout import table
-from dashboard.scope import Scope
+from dashboard.shell.data import query
+from dashboard.shell.scope import Scope
 from dashboard.studies.oct import charts, measurements
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
 from dashboard.studies.oct.measurements import MCDONALD_GCIPL_DIFFERENCE_UM, THRESHOLD_CAVEAT
-from dashboard.wording import counted, sentence
+from dashboard.widgets.filters import Filters
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, sentence
 from warehouse.tables.oct import STATISTICS
 
 DIFFERENCE = "MS minus controls"

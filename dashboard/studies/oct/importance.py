@@ -4,11 +4,11 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.cohort import labelled_bars
-from dashboard.data import query
-from dashboard.layout import table
 from dashboard.runs import Run
+from dashboard.shell.data import query
 from dashboard.studies.oct import charts
 from dashboard.studies.oct.measurements import FEATURES, zoned_cells
+from dashboard.widgets.layout import table
 from warehouse.tables.oct import STATISTICS
 
 

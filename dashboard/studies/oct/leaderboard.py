@@ -4,11 +4,11 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import intervals
-from dashboard.data import query
-from dashboard.layout import table
 from dashboard.runs import Run
+from dashboard.shell.data import query
 from dashboard.studies.oct import charts
-from dashboard.wording import counted
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted
 from warehouse.status import command, metric_name, split_name, with_interval
 
 METRICS = ("accuracy", "roc_auc")

@@ -4,9 +4,9 @@ import math
 
 import polars as pl
 
-from dashboard.data import query
-from dashboard.filters import Filters
-from warehouse.records.oct_zones import zone_map
+from dashboard.shell.data import query
+from dashboard.widgets.filters import Filters
+from warehouse.studies.oct.zones import zone_map
 from warehouse.tables.oct import CELLS, MEASURED_LAYERS, SUMMARIES
 
 # The 2024 McDonald criteria's inter-eye difference in macular GCL + IPL for an optic nerve lesion.

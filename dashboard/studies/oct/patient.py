@@ -6,15 +6,15 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.data import first
-from dashboard.filters import Filters
-from dashboard.layout import table, tabs
-from dashboard.patient_panel import patient_records, show_records
-from dashboard.scope import Scope
+from dashboard.shell.data import first
+from dashboard.shell.scope import Scope
 from dashboard.studies.oct import charts, measurements
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
 from dashboard.studies.oct.measurements import MCDONALD_GCIPL_DIFFERENCE_UM, THRESHOLD_CAVEAT
-from dashboard.wording import counted, sentence
+from dashboard.widgets.filters import Filters
+from dashboard.widgets.layout import table, tabs
+from dashboard.widgets.patient_panel import patient_records, show_records
+from dashboard.widgets.wording import counted, sentence
 
 Row = dict[str, Any]
 

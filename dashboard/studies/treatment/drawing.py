@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from dashboard.charts.palette import GREY, INK, PALE, class_colours
-from dashboard.wording import percent, sentence
-from warehouse.record_set import RecordSet
+from dashboard.widgets.wording import percent, sentence
+from warehouse.schema.records import RecordSet
 
 Node = dict[str, Any]
 """`records`, `shares` and `call`; a split also has `weights`, `threshold`, `yes` and `no`."""

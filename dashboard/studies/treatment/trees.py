@@ -7,14 +7,14 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import class_colours
-from dashboard.data import query
-from dashboard.layout import table
-from dashboard.prediction import training_ranges
 from dashboard.runs import Run
-from dashboard.scope import Scope
+from dashboard.shell.data import query
+from dashboard.shell.scope import Scope
 from dashboard.studies.treatment.drawing import Node, drawing, path_of, terms, weighted_sum
-from dashboard.wording import counted, percent
-from warehouse.record_set import RecordSet
+from dashboard.widgets.layout import table
+from dashboard.widgets.prediction import training_ranges
+from dashboard.widgets.wording import counted, percent
+from warehouse.schema.records import RecordSet
 from warehouse.status import metric_name, split_name, with_interval
 
 

@@ -1,9 +1,10 @@
 """Conversion from a clinically isolated syndrome to MS."""
 
+from models.core.study import Study
 from models.studies.cis.candidates import CANDIDATES
 from models.studies.cis.paper import PAPER
-from models.study import Study
-from warehouse.records.cis import RECORDS
+from models.studies.cis.two_stage import TwoStage
+from warehouse.studies.cis.records import RECORDS
 
 STUDY = Study(
     records=RECORDS,
@@ -12,5 +13,5 @@ STUDY = Study(
     paper=PAPER,
     repeats=5,
     comparison_patients=3000,
-    stored_types=("models.studies.cis.two_stage.TwoStage",),
+    stored_types=(TwoStage,),
 )

@@ -11,13 +11,13 @@ from typing import Any
 
 import polars as pl
 
-from models.calculator import require_most_inputs
-from models.folds import EVERYONE
-from models.sample import Sample, read_records, trainable
+from models.core.folds import EVERYONE
+from models.core.sample import Sample, read_records, trainable
+from models.jobs.calculator import require_most_inputs
 from models.studies.cis.two_stage import TwoStage
 from warehouse.database import Database
-from warehouse.generations import read
-from warehouse.records.cis import RECORDS
+from warehouse.store.generations import read
+from warehouse.studies.cis.records import RECORDS
 
 FILE = Path(__file__).with_suffix(".json")
 CREDIT = {

@@ -7,11 +7,11 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from models.boosters import booster_candidates
-from models.estimators import Calibrated, ClinicalScore, Estimator, Linear, Trees
+from models.core.boosters import booster_candidates
+from models.core.estimators import Calibrated, ClinicalScore, Estimator, Linear, Trees
+from models.core.study import Candidate
 from models.studies.cis.two_stage import DEMOGRAPHICS, TwoStage
-from models.study import Candidate
-from warehouse.records.cis import RECORDS
+from warehouse.studies.cis.records import RECORDS
 
 CLINICAL = tuple(name for name in RECORDS.feature_names if name not in DEMOGRAPHICS)
 

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
-from models.crossvalidation import cross_validate
-from models.folds import EVERYONE
-from models.guards import require_enough_labels
-from models.sample import Sample
+from models.core.folds import EVERYONE
+from models.core.guards import require_enough_labels
+from models.core.sample import Sample
+from models.core.study import Candidate, HeldOut, Paper, PaperResult, Progress, Settings
+from models.evaluation.crossvalidation import cross_validate
 from models.studies.cis.candidates import CLINICAL, PAPER_CANDIDATES
-from models.study import Candidate, HeldOut, Paper, PaperResult, Progress, Settings
 from warehouse.errors import UserError
-from warehouse.records.cis import RECORDS
+from warehouse.studies.cis.records import RECORDS
 
 SEED = 42
 DOMAINS = ("symptom_visual", "symptom_sensory", "symptom_motor", "symptom_other")

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from models.estimators import Standardiser, coefficients
-from models.model import Explainable, Explanation, Prediction, both_classes
-from models.sample import Floats, Sample
-from warehouse.records.cis import RECORDS
+from models.core.estimators import Standardiser, coefficients
+from models.core.model import Explainable, Explanation, Prediction, both_classes
+from models.core.sample import Floats, Sample
+from warehouse.studies.cis.records import RECORDS
 
 DEMOGRAPHICS = RECORDS.in_groups("demographics")
 BASELINE = "Demographic baseline"

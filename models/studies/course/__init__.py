@@ -2,10 +2,11 @@
 
 import polars as pl
 
+from models.core.study import Study
 from models.studies.course.candidates import CANDIDATES, COMPARISON_PATIENTS
+from models.studies.course.forest import Forest
 from models.studies.course.paper import PAPER
-from models.study import Study
-from warehouse.records.course import RECORDS
+from warehouse.studies.course.records import RECORDS
 
 
 def follow_up_notes(records: pl.DataFrame) -> list[str]:
@@ -31,5 +32,5 @@ STUDY = Study(
     paper=PAPER,
     comparison_patients=COMPARISON_PATIENTS,
     notes=follow_up_notes,
-    stored_types=("models.studies.course.forest.Forest",),
+    stored_types=(Forest,),
 )

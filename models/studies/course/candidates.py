@@ -7,14 +7,14 @@ from typing import Any, Self
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.svm import SVC
 
-from models.boosters import booster_candidates
-from models.estimators import Calibrated, ClinicalScore, Linear, Trees
-from models.folds import subsample
-from models.model import Model
-from models.sample import Sample
+from models.core.boosters import booster_candidates
+from models.core.estimators import Calibrated, ClinicalScore, Linear, Trees
+from models.core.folds import subsample
+from models.core.model import Model
+from models.core.sample import Sample
+from models.core.study import Candidate, Settings
 from models.studies.course.forest import QUICK_TREES, TREES, Forest
-from models.study import Candidate, Settings
-from warehouse.records.course import PAPER_GROUPS, RECORDS
+from warehouse.studies.course.records import PAPER_GROUPS, RECORDS
 
 FEATURES = RECORDS.in_groups(*PAPER_GROUPS)
 COMPARISON_PATIENTS = 1500

@@ -7,9 +7,9 @@ from scipy.special import logit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from models.folds import splits
-from models.model import Explainable, Explanation, Prediction
-from models.sample import Floats, Sample
+from models.core.folds import splits
+from models.core.model import Explainable, Explanation, Prediction
+from models.core.sample import Floats, Sample
 
 TREES = 150
 QUICK_TREES = 50
@@ -54,7 +54,7 @@ class Forest(Explainable):
         return Prediction.likeliest(self.calibration.predict_proba(_log_odds(votes)))
 
     def explain(self, sample: Sample) -> Explanation:
-        from models.forest_shap import explain_forest  # numba is slow to import.
+        from models.explain.forest_shap import explain_forest  # numba is slow to import.
 
         return explain_forest(self.forest, sample.x)
 

@@ -14,15 +14,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.svm import SVC
 
-from models.conformal import Calibration
-from models.crossvalidation import cross_validate
-from models.folds import EVERYONE, assign_folds, subsample
-from models.model import Model, Prediction, both_classes
-from models.sample import Floats, Sample, recorded_features
+from models.core.conformal import Calibration
+from models.core.folds import EVERYONE, assign_folds, subsample
+from models.core.model import Model, Prediction, both_classes
+from models.core.sample import Floats, Sample, recorded_features
+from models.core.study import Candidate, HeldOut, Paper, PaperResult, Progress, Settings
+from models.evaluation.crossvalidation import cross_validate
 from models.studies.course import candidates
 from models.studies.course.forest import QUICK_TREES, TREES, paper_forest
-from models.study import Candidate, HeldOut, Paper, PaperResult, Progress, Settings
-from warehouse.records.course import RECORDS
+from warehouse.studies.course.records import RECORDS
 
 MISSING = -1.0
 CV_FOLDS = 10

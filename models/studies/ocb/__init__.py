@@ -1,10 +1,13 @@
 """Oligoclonal bands from routine CSF and serum values."""
 
+from models.core.study import Study
 from models.studies.ocb.analyses import analyse_evaluation
 from models.studies.ocb.candidates import CANDIDATES, ENSEMBLE
+from models.studies.ocb.ensemble import Ensemble, Member
 from models.studies.ocb.paper import PAPER
-from models.study import Study
-from warehouse.records.ocb import RECORDS
+from models.studies.ocb.shapley import Leaves
+from models.studies.ocb.tuning import Budget
+from warehouse.studies.ocb.records import RECORDS
 
 STUDY = Study(
     records=RECORDS,
@@ -13,10 +16,5 @@ STUDY = Study(
     paper=PAPER,
     comparison_patients=3000,
     analyses=(analyse_evaluation,),
-    stored_types=(
-        "models.studies.ocb.ensemble.Ensemble",
-        "models.studies.ocb.ensemble.Member",
-        "models.studies.ocb.shapley.Leaves",
-        "models.studies.ocb.tuning.Budget",
-    ),
+    stored_types=(Ensemble, Member, Leaves, Budget),
 )

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from scipy.stats import binomtest
 
-from models.bootstrap import draw_metrics, interval, paired_difference
-from models.folds import EVERYONE
-from models.model import Prediction, both_classes
-from models.sample import Ints, Sample, recorded_features
+from models.core.folds import EVERYONE
+from models.core.model import Prediction, both_classes
+from models.core.sample import Ints, Sample, recorded_features
+from models.core.study import Evaluation, HeldOut
+from models.evaluation.bootstrap import draw_metrics, interval, paired_difference
 from models.studies.ocb.delong import delong
-from models.study import Evaluation, HeldOut
-from warehouse.records.ocb import RECORDS
+from warehouse.studies.ocb.records import RECORDS
 
 PAIRED_RESAMPLES = 2000
 CALIBRATION_BINS = 10

@@ -6,13 +6,13 @@ from dataclasses import replace
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
 
-from models.boosters import booster_candidates
-from models.estimators import Calibrated, ClinicalScore, Estimator, Trees
+from models.core.boosters import booster_candidates
+from models.core.estimators import Calibrated, ClinicalScore, Estimator, Trees
+from models.core.study import Candidate
 from models.studies.ocb.ensemble import Ensemble
 from models.studies.ocb.tuning import FINAL, OUTER_FOLD, QUICK
-from models.study import Candidate
-from warehouse.records.ocb import RECORDS
-from warehouse.reiber import IGG_INDEX_CUTOFF
+from warehouse.studies.ocb.records import RECORDS
+from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
 
 INDICES = RECORDS.in_groups("indices")
 SCREENED = tuple(name for name in RECORDS.feature_names if name not in INDICES)

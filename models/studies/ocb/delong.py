@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import norm, rankdata
 
-from models.sample import Floats, Ints
+from models.core.sample import Floats, Ints
 
 
 @dataclass(frozen=True)

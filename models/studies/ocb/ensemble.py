@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from models.boosters import BOOSTERS
-from models.estimators import Standardiser
-from models.folds import subsample
-from models.model import Explainable, Explanation, Prediction, both_classes
-from models.sample import Floats, Ints, Sample
+from models.core.boosters import BOOSTERS
+from models.core.estimators import Standardiser
+from models.core.folds import subsample
+from models.core.model import Explainable, Explanation, Prediction, both_classes
+from models.core.sample import Floats, Ints, Sample
+from models.core.study import Settings
 from models.studies.ocb.shapley import Leaves, probability_shap
 from models.studies.ocb.tuning import budget_for, fit_booster, scorable_splits, tune
-from models.study import Settings
 
 BINS = 128
 BACKGROUND_RECORDS = 64

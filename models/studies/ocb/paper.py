@@ -4,15 +4,15 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
-from models.crossvalidation import cross_validate
-from models.folds import EVERYONE
-from models.guards import require_enough_labels
-from models.sample import Sample, recorded_features
+from models.core.folds import EVERYONE
+from models.core.guards import require_enough_labels
+from models.core.sample import Sample, recorded_features
+from models.core.study import HeldOut, Paper, PaperResult, Progress, Settings
+from models.evaluation.crossvalidation import cross_validate
 from models.studies.ocb.analyses import analyse
 from models.studies.ocb.candidates import BASELINES, EIGHT, ENSEMBLE, PAPER_CANDIDATES
-from models.study import HeldOut, Paper, PaperResult, Progress, Settings
 from warehouse.errors import UserError
-from warehouse.records.ocb import RECORDS
+from warehouse.studies.ocb.records import RECORDS
 
 SEED = 42
 LATER_SHARE = 49 / (1709 + 49)

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from scipy.special import comb, expit
 
-from models.sample import Floats
+from models.core.sample import Floats
 
 HYBRIDS_AT_ONCE = 2**21
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from models.boosters import BOOSTERS
-from models.folds import splits
-from models.sample import Floats, Ints, Sample
-from models.study import Settings
+from models.core.boosters import BOOSTERS
+from models.core.folds import splits
+from models.core.sample import Floats, Ints, Sample
+from models.core.study import Settings
 
 # The paper publishes no search space. Its final models have depths of 3-4, 150-400 trees and
 # rates of 0.05-0.08, so the search surrounds those and starts among them.

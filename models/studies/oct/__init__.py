@@ -1,10 +1,13 @@
 """MS from the thickness of the retina's inner layers."""
 
+from models.core.study import Study
 from models.studies.oct.analyses import elimination_curve, leaks
 from models.studies.oct.candidates import CANDIDATES
+from models.studies.oct.classifiers import Hyperplane, Recipe
 from models.studies.oct.paper import PAPER
-from models.study import Study
-from warehouse.records.oct import RECORDS
+from models.studies.oct.rbf_shap import RbfMachine
+from models.studies.oct.selecting import ExplainedSelecting
+from warehouse.studies.oct.records import RECORDS
 
 STUDY = Study(
     records=RECORDS,
@@ -15,10 +18,5 @@ STUDY = Study(
     comparison_patients=1000,
     leave_site_out=True,
     analyses=(elimination_curve, leaks),
-    stored_types=(
-        "models.studies.oct.classifiers.Hyperplane",
-        "models.studies.oct.classifiers.Recipe",
-        "models.studies.oct.rbf_shap.RbfMachine",
-        "models.studies.oct.selecting.ExplainedSelecting",
-    ),
+    stored_types=(Hyperplane, Recipe, RbfMachine, ExplainedSelecting),
 )

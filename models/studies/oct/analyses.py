@@ -7,13 +7,13 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from models.folds import FOLDS, splits, subsample
-from models.parallel import in_parallel
-from models.sample import Floats, Sample
+from models.core.folds import FOLDS, splits, subsample
+from models.core.parallel import in_parallel
+from models.core.sample import Floats, Sample
+from models.core.study import Evaluation, Settings
 from models.studies.oct.elimination import Fold, accuracy, auc, feature_counts, in_row_order
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from models.studies.oct.selecting import SELECTION_PATIENTS, Selecting
-from models.study import Evaluation, Settings
 
 LEAK_REPEATS = 3
 

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from models.estimators import ClinicalScore
+from models.core.estimators import ClinicalScore
+from models.core.study import Candidate
 from models.studies.oct.classifiers import CLASSIFIERS, recipes
 from models.studies.oct.selecting import ExplainedSelecting, Selecting
-from models.study import Candidate
 from warehouse.tables.oct import SUMMARIES
 
 FEATURES = tuple(SUMMARIES)

@@ -13,7 +13,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from models.sample import Floats, Ints
+from models.core.sample import Floats, Ints
 from models.studies.oct.rbf_shap import RbfMachine
 
 Parameters = dict[str, float]

@@ -7,17 +7,17 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from models.crossvalidation import cross_validate
-from models.estimators import Linear
-from models.model import Prediction
-from models.sample import Floats, Sample, recorded_features
+from models.core.estimators import Linear
+from models.core.model import Prediction
+from models.core.sample import Floats, Sample, recorded_features
+from models.core.study import HeldOut, Paper, PaperResult, Progress, Settings
+from models.evaluation.crossvalidation import cross_validate
 from models.studies.oct.candidates import BASELINES, FEATURES
 from models.studies.oct.classifiers import CLASSIFIERS, Recipe, recipes
 from models.studies.oct.elimination import Split, accuracy, auc, feature_counts, held_out_scores
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from models.studies.oct.selecting import as_feature
-from models.study import HeldOut, Paper, PaperResult, Progress, Settings
-from warehouse.records.oct import RECORDS
+from warehouse.studies.oct.records import RECORDS
 
 MOST_EYES_LEFT_OUT_SINGLY = 500
 FOLDS_OTHERWISE = 10

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from sklearn.model_selection import LeaveOneOut, StratifiedKFold
 
-from models.parallel import in_parallel
-from models.sample import Floats, Ints, Sample
+from models.core.parallel import in_parallel
+from models.core.sample import Floats, Ints, Sample
 from models.studies.oct.classifiers import Recipe
 from models.studies.oct.elimination import (
     Fold,

@@ -15,7 +15,7 @@ from functools import cache
 
 import numpy as np
 
-from models.sample import Floats
+from models.core.sample import Floats
 
 FACTORS_AT_ONCE = 32_000
 """Few enough to stay in the processor's cache."""

@@ -6,10 +6,11 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from models.estimators import Linear, Standardiser
-from models.folds import splits, subsample
-from models.model import Explainable, Explanation, Model, Prediction
-from models.sample import Floats, Sample
+from models.core.estimators import Linear, Standardiser
+from models.core.folds import splits, subsample
+from models.core.model import Explainable, Explanation, Model, Prediction
+from models.core.sample import Floats, Sample
+from models.core.study import Settings
 from models.studies.oct.classifiers import Hyperplane, Recipe
 from models.studies.oct.elimination import (
     Fold,
@@ -23,7 +24,6 @@ from models.studies.oct.elimination import (
     last_best,
 )
 from models.studies.oct.rbf_shap import RbfMachine
-from models.study import Settings
 
 SELECTION_PATIENTS = 300
 BACKGROUND_RECORDS = 16

@@ -1,9 +1,12 @@
 """Decision analysis of methylprednisolone for a relapse. It prescribes nothing."""
 
+from models.core.study import Study
 from models.studies.treatment.candidates import DEPTH, declare_candidates, noise_comparisons
 from models.studies.treatment.paper import PAPER
-from models.study import Study
-from warehouse.records.treatment import RECORDS
+from models.studies.treatment.rivals import AlwaysHighDose, Lasso
+from models.studies.treatment.tree import Tree
+from models.studies.treatment.tree_models import Cart, OptimalTree, TopThreeCart
+from warehouse.studies.treatment.records import RECORDS
 
 _DECLARED = declare_candidates(DEPTH)
 
@@ -15,12 +18,5 @@ STUDY = Study(
     headline_metric="accuracy",
     comparison_patients=20_000,
     noise_comparisons=noise_comparisons(_DECLARED),
-    stored_types=(
-        "models.studies.treatment.rivals.AlwaysHighDose",
-        "models.studies.treatment.rivals.Lasso",
-        "models.studies.treatment.tree.Tree",
-        "models.studies.treatment.tree_models.Cart",
-        "models.studies.treatment.tree_models.OptimalTree",
-        "models.studies.treatment.tree_models.TopThreeCart",
-    ),
+    stored_types=(AlwaysHighDose, Lasso, Tree, Cart, OptimalTree, TopThreeCart),
 )

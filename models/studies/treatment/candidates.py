@@ -4,7 +4,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from models.estimators import Linear, Trees
+from models.core.estimators import Linear, Trees
+from models.core.study import Candidate, NoiseComparison, Settings
 from models.studies.treatment.optimal import why_unavailable
 from models.studies.treatment.rivals import CLUSTERS, AlwaysHighDose, ClusterVote, Lasso
 from models.studies.treatment.tree_models import (
@@ -14,7 +15,6 @@ from models.studies.treatment.tree_models import (
     TopThreeCart,
     TreeModel,
 )
-from models.study import Candidate, NoiseComparison, Settings
 
 DEPTH = 4
 SPLITS, QUICK_SPLITS = 40, 16

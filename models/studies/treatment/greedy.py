@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from models.sample import Floats, Ints
+from models.core.sample import Floats, Ints
 from models.studies.treatment.tree import COST_OF_MISSING, COSTS, LEAF, Split
 
 SCOUT_TREES, SCOUT_RECORDS = 20, 1_500

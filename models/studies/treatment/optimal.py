@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from models.sample import Floats, Ints
+from models.core.sample import Floats, Ints
 from models.studies.treatment.greedy import cart, promising_splits
 from models.studies.treatment.tree import COSTS, Split, Tree
 

@@ -7,17 +7,17 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import train_test_split
 
-from models.bootstrap import draw_metrics, paired_difference
-from models.folds import EVERYONE
-from models.model import Model
-from models.noise import Noise
-from models.parallel import in_parallel
-from models.sample import Sample, recorded_features
+from models.core.folds import EVERYONE
+from models.core.model import Model
+from models.core.parallel import in_parallel
+from models.core.sample import Sample, recorded_features
+from models.core.study import Candidate, HeldOut, Paper, PaperResult, Progress, Settings
+from models.evaluation.bootstrap import draw_metrics, paired_difference
+from models.evaluation.noise import Noise
 from models.studies.treatment.candidates import declare_candidates
 from models.studies.treatment.tree_models import Cart, TopThreeCart
-from models.study import Candidate, HeldOut, Paper, PaperResult, Progress, Settings
-from warehouse.records.treatment import RECORDS
 from warehouse.status import with_interval
+from warehouse.studies.treatment.records import RECORDS
 
 TEST_SHARE = 0.3
 DEPTH = 5

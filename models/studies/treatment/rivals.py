@@ -8,10 +8,10 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from models.estimators import Linear, Standardiser
-from models.model import Model, Prediction
-from models.sample import Sample
-from warehouse.records.treatment import RECORDS
+from models.core.estimators import Linear, Standardiser
+from models.core.model import Model, Prediction
+from models.core.sample import Sample
+from warehouse.studies.treatment.records import RECORDS
 
 CLUSTERS = 20
 LASSO_LAMBDA = 0.01

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from models.sample import Floats, Ints
+from models.core.sample import Floats, Ints
 
 # Our choice; the paper does not publish its matrix. With equal costs no leaf calls low dose.
 COST_OF_MISSING = np.array([1.0, 3.0, 1.0])

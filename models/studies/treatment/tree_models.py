@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from models.estimators import Standardiser
-from models.folds import subsample
-from models.model import Explainable, Explanation, Model, Prediction
-from models.noise import Noise
-from models.sample import Floats, Ints, Sample
+from models.core.estimators import Standardiser
+from models.core.folds import subsample
+from models.core.model import Explainable, Explanation, Model, Prediction
+from models.core.sample import Floats, Ints, Sample
+from models.evaluation.noise import Noise
 from models.studies.treatment.greedy import cart, pruned, top_features
 from models.studies.treatment.hyperplanes import with_hyperplanes
 from models.studies.treatment.optimal import optimal_tree

@@ -8,7 +8,7 @@ from models.studies.treatment.tree_models import Cart, HyperplaneTree
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import open_page, text_of
 from tests.support.treatment import profile_sample, profiles, train_on_simulated_profiles
-from warehouse.records.treatment import RECORDS
+from warehouse.studies.treatment.records import RECORDS
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from etl.simulators.oct import ZONE_MEAN_AUC, draw, draw_scans
 from tests.support.commands import ranvier, sql
 from tests.support.oct import HEADERS
-from warehouse.records.oct_zones import zone_map
+from warehouse.studies.oct.zones import zone_map
 from warehouse.tables.oct import CELLS
 
 

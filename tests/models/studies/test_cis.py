@@ -6,17 +6,17 @@ import polars as pl
 import pytest
 import shap
 
-from models.calculator import derive_records
-from models.sample import Sample, read_records
+from models.core.sample import Sample, read_records
+from models.core.study import Settings
+from models.jobs.calculator import derive_records
+from models.jobs.training import Request, train
 from models.studies.cis import STUDY, built_in, paper
 from models.studies.cis.two_stage import BASELINE, TwoStage
-from models.study import Settings
-from models.training import Request, train
 from tests.support.commands import public_data, ranvier, scalar, sql
 from tests.support.files import load_frame, stored
 from warehouse.errors import UserError
-from warehouse.generations import read
-from warehouse.records.cis import RECORDS
+from warehouse.store.generations import read
+from warehouse.studies.cis.records import RECORDS
 from warehouse.tables.cis import FINDINGS
 
 NORMAL = {column.name: False for column in FINDINGS}

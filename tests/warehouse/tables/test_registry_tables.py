@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.commands import refused, sql
 from tests.support.registry import ODD_ROWS, load_texts
-from warehouse.home import folder
 from warehouse.outcomes.drugs import SHIPPED_CLASSES, classify
+from warehouse.store.home import folder
 
 
 def test_odd_rows_are_each_reported_and_kept_out_of_outcomes(tmp_path):

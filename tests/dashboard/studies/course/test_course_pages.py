@@ -5,13 +5,13 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
-from dashboard.studies.course.cohort import TABS
+from dashboard.registry.cohort import TABS
 from tests.models.studies.course.test_course_training import train_only
 from tests.support.browser import chromium, serving, settle
 from tests.support.commands import public_data, ranvier, scalar, sql
 from tests.support.pages import download, open_page, rerun, text_of
 from tests.support.registry import ODD_ROWS, load_texts
-from warehouse.generations import current_generation
+from warehouse.store.generations import current_generation
 
 SIM = {"cohort": "sim", "study": "course"}
 

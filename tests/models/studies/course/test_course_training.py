@@ -5,17 +5,17 @@ import numpy as np
 import polars as pl
 import pytest
 
-from models.bootstrap import resampled_weights
-from models.champion import NO_FOLDS
-from models.folds import patient_strata
-from models.sample import Sample, read_records, trainable
-from models.storage import load_champion
+from models.core.champion import NO_FOLDS
+from models.core.folds import patient_strata
+from models.core.sample import Sample, read_records, trainable
+from models.core.storage import load_champion
+from models.core.study import Settings
+from models.evaluation.bootstrap import resampled_weights
 from models.studies.course import STUDY, paper
 from models.studies.course.candidates import CANDIDATES, FEATURES
-from models.study import Settings
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import BY_NAME, train_only
-from warehouse.generations import read
+from warehouse.store.generations import read
 
 CLASSES = STUDY.records.classes
 

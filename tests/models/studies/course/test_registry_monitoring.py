@@ -9,7 +9,7 @@ from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import train_only
 from tests.support.files import load_frame, stored
 from tests.support.pages import follow, open_page, text_of
-from warehouse.home import home
+from warehouse.store.home import home
 
 PATIENTS = 4000
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import shap
 
-from models.boosters import BOOSTERS
-from models.sample import Sample
+from models.core.boosters import BOOSTERS
+from models.core.sample import Sample
+from models.core.study import Settings
 from models.studies.ocb.ensemble import Ensemble, best_cuts
 from models.studies.ocb.shapley import Leaves, probability_shap
 from models.studies.ocb.tuning import budget_for
-from models.study import Settings
 
 
 def opposing_effects(records, features, seed=0):

@@ -8,16 +8,16 @@ import skops.io
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
-from models.calculator import derive_records
-from models.champion import NO_FOLDS, Champion
-from models.conformal import Calibration
-from models.model import Explainable
-from models.sample import Sample, trainable
-from models.storage import TRUSTED_TYPES, serialise
+from models.core.champion import NO_FOLDS, Champion
+from models.core.conformal import Calibration
+from models.core.model import Explainable
+from models.core.sample import Sample, trainable
+from models.core.storage import LIBRARY_TYPES, SHARED_TYPES, serialise
+from models.core.study import Settings
+from models.jobs.calculator import derive_records
 from models.studies.ocb import STUDY
 from models.studies.ocb.candidates import EIGHT, SCREENED
 from models.studies.ocb.paper import split
-from models.study import Settings
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.csf import simulated_samples, train_on_simulated_samples, written
 
@@ -166,7 +166,9 @@ def test_a_reloaded_champion_predicts_and_explains_the_same(candidate):
         model.predict(sample).probabilities, sample.y, np.ones_like(sample.y)
     )
     champion = Champion(STUDY.records.classes, sample.features, [model], (), [], calibration)
-    reloaded = skops.io.loads(serialise(champion), trusted=[*TRUSTED_TYPES, *STUDY.stored_types])
+    reloaded = skops.io.loads(
+        serialise(champion), trusted=[*LIBRARY_TYPES, *SHARED_TYPES, *STUDY.stored_types]
+    )
     before, after = (
         each.apply(records.head(20), NO_FOLDS, lambda *_: None) for each in (champion, reloaded)
     )

@@ -8,22 +8,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from models.bootstrap import draw_metrics
-from models.champion import NO_FOLDS
-from models.default_protocol import choose_entrants, evaluate
-from models.sample import Sample, read_records, trainable
-from models.storage import load_champion
+from models.core.champion import NO_FOLDS
+from models.core.sample import Sample, read_records, trainable
+from models.core.storage import load_champion
+from models.core.study import Settings, silently
+from models.evaluation.bootstrap import draw_metrics
+from models.evaluation.default_protocol import choose_entrants, evaluate
+from models.jobs.training import Request, train
 from models.studies.oct import STUDY, selecting
 from models.studies.oct.analyses import shuffled
 from models.studies.oct.candidates import FEATURES
 from models.studies.oct.classifiers import CLASSIFIERS, recipes
 from models.studies.oct.elimination import auc, eliminate, feature_counts
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
-from models.study import Settings, silently
-from models.training import Request, train
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.oct import HEADERS, emptied, grid_rows, load_rows, train_on_simulated_scans
-from warehouse.generations import read
+from warehouse.store.generations import read
 
 CLASSES = STUDY.records.classes
 

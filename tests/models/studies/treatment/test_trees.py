@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.sample import Sample
+from models.core.sample import Sample
 from models.studies.treatment import optimal
 from models.studies.treatment.tree import COSTS, Tree
 from models.studies.treatment.tree_models import (

@@ -1,0 +1,1 @@
+"""The timeline and the registry's tabs, which need no study or model."""

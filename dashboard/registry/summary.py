@@ -1,0 +1,129 @@
+"""The line above a timeline: where the patient stands, each value with its date."""
+
+from html import escape
+from typing import NamedTuple
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.palette import GREY, INK, class_colours
+from dashboard.registry.events import dated, day
+from dashboard.registry.history import History, read_history
+from dashboard.shell.data import query
+from dashboard.shell.scope import Scope
+from dashboard.shell.views import Printed
+from dashboard.widgets.wording import percent, sentence
+from warehouse.studies.course.records import RECORDS
+
+CALLS = {"both": "RRMS or SPMS", "neither": "Neither"}
+NOT_RECORDED_HERE = "not recorded here"
+
+
+class Fact(NamedTuple):
+    label: str
+    value: str
+    when: str = ""
+    colour: str = INK
+
+
+def show_summary(history: History, predictions: pl.DataFrame, confidence: float) -> None:
+    facts = (_course(history), *_call(predictions, confidence), *_standing(history))
+    cells = "".join(
+        f"""<div style="min-width: 0; overflow-wrap: anywhere">
+              <div style="font-size: 0.8rem; color: {GREY}">{escape(fact.label)}</div>
+              <div style="font-size: 1.1rem; font-weight: 650; color: {fact.colour}">{
+            escape(fact.value)
+        }</div>
+              <div style="font-size: 0.8rem; color: {GREY}">{escape(fact.when)}</div>
+            </div>"""
+        for fact in facts
+    )
+    row = "display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0.3rem 1rem"
+    st.html(f'<div style="{row}; line-height: 1.3">{cells}</div>')
+
+
+def printed_summary(scope: Scope, patient_id: str) -> Printed:
+    history = read_history(query, scope.cohort, patient_id)
+    facts = {
+        fact.label: f"{fact.value} ({fact.when})" if fact.when else fact.value
+        for fact in (_course(history), *_standing(history))
+    }
+    return Printed(facts, "EDSS", history.records.select("date", "edss").rows(), top=10)
+
+
+def _standing(history: History) -> tuple[Fact, ...]:
+    return _edss(history), _worsening(history), _relapse(history), _treatment(history)
+
+
+def _course(history: History) -> Fact:
+    course, since = history.person["course"], history.person["spms_from"]
+    if course is None:
+        return Fact("Recorded", "Unknown")
+    if course != "SPMS":
+        seen = history.visits.tail(1).to_dicts()
+        when = f"last seen {dated(seen[0])}" if seen else ""
+    elif since is None:
+        when = "without a date"
+    else:
+        is_stated = since == history.person["spms_date"]
+        when = f"since {dated(history.person, 'spms_date') if is_stated else day(since)}"
+    return Fact("Recorded", sentence(course), when, class_colours(RECORDS.classes).get(course, INK))
+
+
+def _call(predictions: pl.DataFrame, confidence: float) -> list[Fact]:
+    return [
+        Fact(
+            f"Call at {confidence:.0%}",
+            CALLS.get(latest["set"], latest["set"]),
+            f"{day(latest['date'])} · SPMS {percent(latest['probability'])}",
+            class_colours(RECORDS.classes)[latest["set"]] if latest["set"] not in CALLS else INK,
+        )
+        for latest in predictions.tail(1).to_dicts()
+    ]
+
+
+def _edss(history: History) -> Fact:
+    latest = history.visits.drop_nulls("edss").tail(1).to_dicts()
+    if not latest:
+        return Fact("EDSS", "Unknown")
+    return Fact("EDSS", f"{latest[0]['edss']:.1f}", dated(latest[0]))
+
+
+def _worsening(history: History) -> Fact:
+    label = "Last worsening (roving)"
+    if history.worsening.is_empty():
+        can_tell = history.visits["edss"].count() > 1
+        return Fact(label, "None seen") if can_tell else Fact(label, "Unknown", "too few scores")
+    latest = history.worsening.row(-1, named=True)
+    kind = sentence(latest["type"]) if latest["type"] != "undefined" else "Type undefined"
+    if latest["confirmed"]:
+        return Fact(label, kind, day(latest["date"]))
+    before = history.person["last_worsening"]
+    confirmed = f" · confirmed one in {before.year}" if before else ""
+    return Fact(label, "Awaiting confirmation", day(latest["date"]) + confirmed)
+
+
+def _relapse(history: History) -> Fact:
+    label = "Last relapse"
+    if history.relapses.height:
+        latest = history.relapses.row(-1, named=True)
+        return Fact(label, dated(latest), f"{history.relapses.height} recorded")
+    if history.person["relapses_known"]:
+        return Fact(label, "None recorded")
+    return Fact(label, "Unknown", NOT_RECORDED_HERE)
+
+
+def _treatment(history: History) -> Fact:
+    person = history.person
+    if person["exit_date"]:
+        return Fact("Treatment", "Left follow-up", dated(person, "exit_date"))
+    if not person["treatments_known"]:
+        return Fact("Treatment", "Unknown", NOT_RECORDED_HERE)
+    if person["treatment_start"]:
+        current = history.treatments.filter(start_date=person["treatment_start"]).row(0, named=True)
+        since = dated(current, "start_date")
+        return Fact("Treatment", sentence(person["treatment"]), f"since {since}")
+    ended = history.treatments.filter(pl.col("drug_class") != "relapse treatment").sort("end_date")
+    if ended.is_empty():
+        return Fact("Treatment", "None recorded")
+    return Fact("Treatment", "None", f"since {dated(ended.row(-1, named=True), 'end_date')}")

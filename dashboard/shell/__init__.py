@@ -1,0 +1,1 @@
+"""What stands around every page: the server, access, navigation and the page's scope."""

@@ -1,0 +1,49 @@
+"""The pages, grouped by the job that they serve."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard.shell.views import PageEntry, Section, all_views
+
+PAGES = Path(__file__).parents[1] / "app_pages"
+
+SHARED_PAGES = (
+    PageEntry(Section.HOME, PAGES / "overview.py", "Overview", "home"),
+    PageEntry(Section.ANALYSE, PAGES / "cohort.py", "Cohort", "groups"),
+    PageEntry(Section.ANALYSE, PAGES / "import_files.py", "Import", "upload"),
+    PageEntry(Section.QUALITY, PAGES / "review.py", "Review", "flag"),
+    PageEntry(Section.QUALITY, PAGES / "drift.py", "Drift", "monitoring"),
+    PageEntry(Section.QUALITY, PAGES / "data_quality.py", "Data quality", "rule"),
+    PageEntry(Section.CLINIC, PAGES / "patients.py", "Patients", "person_search"),
+    PageEntry(Section.CLINIC, PAGES / "patient.py", "Patient", "person", listed=False),
+    PageEntry(Section.CLINIC, PAGES / "calculator.py", "Calculator", "calculate"),
+    PageEntry(Section.METHODS, PAGES / "leaderboard.py", "Leaderboard", "leaderboard"),
+    PageEntry(Section.METHODS, PAGES / "explanations.py", "Explanations", "insights"),
+    PageEntry(Section.METHODS, PAGES / "robustness.py", "Robustness", "vibration"),
+)
+
+
+def page_entries() -> list[PageEntry]:
+    return [
+        *SHARED_PAGES,
+        *(page for views in all_views().values() for page in views.pages),
+    ]
+
+
+def sections() -> dict[str, list[st.Page]]:
+    entries = page_entries()
+    pages = {
+        section.value: [_page(e) for e in entries if e.section is section] for section in Section
+    }
+    return {title: listed for title, listed in pages.items() if listed}
+
+
+def _page(entry: PageEntry) -> st.Page:
+    return st.Page(
+        entry.file,
+        title=entry.title,
+        icon=f":material/{entry.icon}:",
+        default=entry.section is Section.HOME,
+        visibility="visible" if entry.listed else "hidden",
+    )

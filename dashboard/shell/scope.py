@@ -1,0 +1,154 @@
+"""The cohort and study that a page is about, kept in the URL and remembered between pages."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+from urllib.parse import quote, urlencode
+
+import streamlit as st
+
+from dashboard.shell.data import first, query, rows
+from dashboard.widgets.wording import escaped, record_title
+from warehouse.schema.records import RecordSet
+from warehouse.status import AGAINST_BASELINE, command, judgement, next_step
+from warehouse.studies import record_sets
+
+
+@dataclass(frozen=True)
+class Scope:
+    cohort: str
+    simulated: bool
+    records: RecordSet
+
+    @property
+    def study(self) -> str:
+        return self.records.study
+
+    @property
+    def key(self) -> dict[str, str]:
+        """Query parameters: `$cohort` and `$study`."""
+        return {"cohort": self.cohort, "study": self.study}
+
+    def champion(self) -> dict[str, Any] | None:
+        return first("FROM champions WHERE study = $study AND cohort = $cohort", **self.key)
+
+    def link(self, patient_id: str, record_id: str | None = None, page: str = "patient") -> str:
+        """To a patient, opened at a record. It ends with the id, which tables show for it."""
+        title = record_id and record_title({"patient_id": patient_id, "record_id": record_id})
+        params = self.key | ({"record": title} if title else {}) | {"patient": patient_id}
+        return f"{page}?{urlencode(params, quote_via=quote)}"
+
+
+def open_page(title: str, question: str, *, study: str | None = None) -> Scope:
+    """Draw a page's heading with its pickers. Stops the page if no cohort has data for it."""
+    heading, pickers = page_heading(title, question)
+    available = rows(
+        """SELECT cohort, simulated, list(study ORDER BY s.records DESC, study) AS studies
+           FROM store.record_sets s JOIN store.cohorts USING (cohort)
+           LEFT JOIN store.champions USING (study, cohort)
+           WHERE study = coalesce($study, study)
+           GROUP BY ALL ORDER BY simulated, count(run_id) = 0, sum(s.records) DESC, cohort""",
+        study=study,
+    )
+    if not available:
+        stop_without_data(study)
+    cohorts = {row["cohort"]: row for row in available}
+    with pickers:
+        chosen = cohorts[remembered_choice("Cohort", "cohort", list(cohorts))]
+        studies = chosen["studies"]
+        study = study or remembered_choice(
+            "Study", "study", studies, lambda s: record_sets()[s].title
+        )
+    scope = Scope(chosen["cohort"], chosen["simulated"], record_sets()[study])
+    with heading:
+        mark_simulated(scope.simulated)
+    show_notices(scope)
+    return scope
+
+
+def page_heading(title: str, question: str) -> tuple[Any, Any]:
+    """Returns a place for badges beside the title, and one for pickers on the right."""
+    left, right = st.columns([3, 2], vertical_alignment="center")
+    left = left.container(gap="xxsmall")
+    heading = left.container(horizontal=True, vertical_alignment="center")
+    heading.title(title, anchor=False, width="content")
+    if question:
+        left.caption(question)
+    return heading, right.container(
+        horizontal=True, horizontal_alignment="right", vertical_alignment="center"
+    )
+
+
+def remembered_choice(
+    label: str, name: str, options: Sequence[str], title_of: Callable[[str], str] = str
+) -> str:
+    """A picker whose value is always in the URL, so that a shared link never changes meaning."""
+    widget, memory = f"choose_{name}", f"_chosen_{name}"
+    wanted = (st.query_params.get(name), st.session_state.get(memory), options[0])
+    st.session_state[widget] = next(choice for choice in wanted if choice in options)
+
+    def follow_widget() -> None:
+        st.query_params[name] = st.session_state[widget]
+
+    choice = st.selectbox(
+        label, options, format_func=title_of, key=widget, on_change=follow_widget, width=200
+    )
+    st.session_state[memory] = choice
+    if st.query_params.get(name) != choice:
+        st.query_params[name] = choice
+    return choice
+
+
+def mark_simulated(simulated: bool) -> None:
+    if simulated:
+        st.badge("Simulated data", icon=":material/science:", color="orange")
+
+
+def show_notices(scope: Scope) -> None:
+    """The study's caveat, and warnings of a weak champion and of stale predictions."""
+    if scope.records.caveat:
+        st.caption(f":material/info: {scope.records.caveat}")
+    champion = scope.champion()
+    baseline = champion and first(AGAINST_BASELINE, run=champion["run_id"])
+    if baseline and judgement(baseline) == "worse":
+        st.caption(
+            f":orange[:material/warning:] This cohort's model does worse than a plain rule "
+            f"({baseline['title']}). Read its predictions with care."
+        )
+    if champion and champion["stale"]:
+        update = escaped(next_step(champion))
+        st.warning(
+            "This cohort's data is newer than its predictions. [Update "
+            f"them](import_files?tab=Train+and+score), or run: {update}"
+        )
+
+
+def require_champion(scope: Scope) -> dict[str, Any]:
+    return scope.champion() or stop_untrained(scope)
+
+
+def stop_untrained(scope: Scope) -> NoReturn:
+    st.info(f"No {scope.records.title} model has been trained on this cohort yet. To train one:")
+    st.code(command("train", scope.study, scope.cohort), language="bash")
+    link_to_jobs("Or train it from here")
+    st.stop()
+
+
+def link_to_jobs(label: str) -> None:
+    st.page_link(
+        "app_pages/import_files.py",
+        label=f":primary[{label}]",
+        query_params={"tab": "Train and score"},
+    )
+
+
+def stop_without_data(study: str | None = None) -> NoReturn:
+    if study and query("FROM store.cohorts").height:
+        table = record_sets()[study].needs[0]
+        st.info(f"No cohort has a {table} table yet. Load one, or simulate one:")
+        st.code(command("simulate", study, f"simulated_{study}"), language="bash")
+    else:
+        st.info("There is no data yet. Try simulated cohorts, or load your own files:")
+        st.code("ranvier demo\nranvier load FILE --cohort NAME", language="bash")
+    st.page_link("app_pages/import_files.py", label=":primary[Or upload your files here]")
+    st.stop()

@@ -1,0 +1,87 @@
+"""Tabs and tables, the same on every page."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+import streamlit as st
+
+from dashboard.charts.palette import GREY
+from dashboard.shell.scope import Scope
+from warehouse.export import to_csv, to_excel
+
+PATIENT, RECORD = "Patient", "Record"
+
+
+def tabs(contents: Mapping[str, Callable[..., None]], *arguments: Any, key: str = "tab") -> None:
+    """Only the open tab is computed, and it is kept in the URL."""
+    containers = st.tabs(list(contents), key=key, bind="query-params")
+    for container, draw in zip(containers, contents.values(), strict=True):
+        if container.open:
+            with container:
+                draw(*arguments)
+
+
+def table(
+    frame: pl.DataFrame,
+    name: str,
+    scope: Scope | None,
+    *,
+    columns: Mapping[str, Any] | None = None,
+    percent: str | None = None,
+    whole: Callable[[], pl.DataFrame] | None = None,
+    simulated: bool = False,
+    links_to: str = "patient",
+    **options: Any,
+) -> None:
+    """A table with its downloads. A `Patient` column links to each patient, at the record in a
+    `Record` column, which is hidden.
+
+    `name` names the files, and is unique on the page. `percent` names a column of probabilities
+    from 0 to 100. Where `frame` is only the first rows, `whole` fetches them all; it runs on
+    another thread, when a download is asked for.
+    """
+    shown = frame
+    config = dict(columns or {})
+    for day in frame.select(cs.date()).columns:
+        if isinstance(title := config.get(day, day), str):
+            config[day] = st.column_config.DateColumn(title, format="D MMM YYYY")
+    if percent in frame.columns:
+        shown = shown.with_columns(pl.col(percent).clip(1, 99))
+        config[percent] = st.column_config.ProgressColumn(
+            format="%.0f%%",
+            min_value=0,
+            max_value=100,
+            color=GREY,
+            help="1% and 99% include anything beyond them.",
+        )
+    if scope and PATIENT in frame.columns:
+        links = [
+            row[PATIENT] and scope.link(row[PATIENT], row.get(RECORD), links_to)
+            for row in frame.to_dicts()
+        ]
+        config[RECORD] = None
+        shown = shown.with_columns(pl.Series(PATIENT, links, pl.String))
+        config[PATIENT] = st.column_config.LinkColumn(display_text="&patient=(.*)$", pinned=True)
+    st.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)
+    downloads(
+        whole or (lambda: frame), name, simulated=simulated or bool(scope and scope.simulated)
+    )
+
+
+def downloads(fetch: Callable[[], pl.DataFrame], name: str, *, simulated: bool) -> None:
+    def marked() -> pl.DataFrame:
+        return fetch().with_columns(Data=pl.lit("simulated")) if simulated else fetch()
+
+    stem = f"{name}_simulated" if simulated else name
+    button = partial(
+        st.download_button, type="tertiary", icon=":material/download:", on_click="ignore"
+    )
+    with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
+        # The byte-order mark is how Excel recognises UTF-8.
+        button(
+            "CSV", lambda: to_csv(marked()).encode("utf-8-sig"), f"{stem}.csv", key=f"{name}_csv"
+        )
+        button("Excel", lambda: to_excel(marked()), f"{stem}.xlsx", key=f"{name}_excel")

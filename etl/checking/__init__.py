@@ -1,0 +1,1 @@
+"""Mapped sheets to checked rows, with what was wrong in them."""

@@ -1,0 +1,67 @@
+"""Settles rows that share a natural key, in a way that does not depend on their order."""
+
+import polars as pl
+
+from etl.checking.problems import KEPT, MADE_MISSING, SET_ASIDE, Problems
+from warehouse.outcomes.checks import REPEATED_KEY
+from warehouse.schema.inputs import InputTable
+
+
+def drop_repeats(rows: pl.DataFrame, problems: Problems | None) -> pl.DataFrame:
+    is_first = pl.struct(pl.exclude("part", "line")).is_first_distinct()
+    if problems is not None:
+        problems.add(
+            rows.filter(~is_first),
+            "An exact repeat of an earlier row",
+            SET_ASIDE,
+            check=REPEATED_KEY,
+        )
+    return rows.filter(is_first)
+
+
+def suffix_shared_ids(rows: pl.DataFrame, problems: Problems) -> pl.DataFrame:
+    """Treat differing rows with one id as different people: `217#1` and `217#2`."""
+    shared = pl.col("patient_id").is_duplicated()
+    by_content = rows.sort(pl.exclude("part", "line"))
+    position = pl.int_range(1, pl.len() + 1).over("patient_id")
+    suffixed = by_content.with_columns(
+        patient_id=pl.when(shared)
+        .then(pl.format("{}#{}", "patient_id", position))
+        .otherwise("patient_id"),
+        original=pl.when(shared).then("patient_id"),
+    ).sort("part", "line")
+    problems.add(
+        suffixed.drop_nulls("original"),
+        "Different rows share this id, so each is kept under a suffixed id",
+        KEPT,
+        check=REPEATED_KEY,
+        column="patient_id",
+        value=pl.col("original"),
+    )
+    return suffixed.drop("original")
+
+
+def combine_by_key(rows: pl.DataFrame, table: InputTable, problems: Problems) -> pl.DataFrame:
+    """Rows with one key become one row, and a value on which they disagree becomes missing."""
+    is_shared = rows.select(table.key).is_duplicated()
+    shared = rows.filter(is_shared)
+    if shared.is_empty():
+        return rows
+    unusable = pl.lit(False)
+    combined = [pl.col("part", "line").first()]
+    for column in (column for column in table.columns if column.name in rows.columns):
+        stored = [name for name in column.stored_as if name not in table.key]
+        conflict = pl.col(column.name).drop_nulls().n_unique() > 1
+        problems.add(
+            shared.filter(conflict.over(table.key) & pl.col(column.name).is_not_null()),
+            f"Rows for the same {' and '.join(table.key)} disagree",
+            SET_ASIDE if column.required else MADE_MISSING,
+            check=REPEATED_KEY,
+            column=column.name,
+            value=pl.col(column.name),
+        )
+        combined += [pl.when(~conflict).then(pl.col(name).min()).alias(name) for name in stored]
+        if column.required:
+            unusable |= pl.col(column.name).is_null()
+    merged = shared.group_by(table.key).agg(combined).filter(~unusable)
+    return pl.concat([rows.filter(~is_shared), merged.select(rows.columns)]).sort("part", "line")

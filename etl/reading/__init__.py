@@ -1,0 +1,1 @@
+"""Files to grids of text, and text to values."""

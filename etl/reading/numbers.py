@@ -1,0 +1,93 @@
+"""Reads a column of numbers: decimal marks, limits, bands and units."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from etl.reading.spelling import plain
+from warehouse.errors import UserError
+from warehouse.schema.inputs import Number
+
+FEW_VALUES = 10
+"""The median of fewer may be one unusual patient's, so a stated unit is believed if possible."""
+DIGIT_SPACING = r"[\s'’]"
+BAND = r"^(\d+)\s*(?:[-–]|to)\s*\d+$|^(?:>=|≥)\s*(\d+)$|^(\d+)\s*\+$|^>\s*(\d+)$"
+
+
+def evident_decimal_mark(columns: Iterable[pl.Series]) -> str | None:
+    """The mark that a sheet's numbers show to be its decimal one, if they show exactly one."""
+    cells = pl.concat([pl.Series(dtype=pl.String), *(column.unique() for column in columns)])
+    marks = [
+        mark
+        for mark in ".,"
+        if (cells.str.contains(rf"\d[{mark}]\d+$") & ~_may_be_grouped(cells, mark)).any()
+    ]
+    return marks[0] if len(marks) == 1 else None
+
+
+def read_numbers(
+    cells: pl.Series, kind: Number, *, stated_mark: str | None, evident_mark: str | None
+) -> pl.Series:
+    """Each cell's number; null where it is none."""
+    text = cells.str.replace("−", "-")
+    text = text.str.replace_all(rf"(\d){DIGIT_SPACING}(\d{{3}})\b", "${1}${2}")
+    if kind.detection_limit:
+        text = text.str.replace(r"^[<>≤≥]=?\s*", "")
+    mark = stated_mark or evident_mark
+    # A workbook's numeric cells arrive with a point even where its text cells use a comma.
+    doubtful = {None: ",", ",": "" if stated_mark else ".", ".": ""}[mark]
+    if doubtful and len(unclear := text.filter(_may_be_grouped(text, doubtful))):
+        raise UserError(
+            f"in '{unclear[0]}' the '{doubtful}' could mark decimals or thousands. "
+            'Put decimal = "," or "." in a column map.'
+        )
+    thousands = "." if mark == "," else ","
+    ungrouped = text.str.replace_all(thousands, "", literal=True)
+    text = ungrouped.zip_with(_may_be_grouped(text, thousands), text).str.replace(",", ".")
+    numbers = text.cast(pl.Float64, strict=False)
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def read_bands(cells: pl.Series) -> pl.Series:
+    """The lowest count of each cell that is a band; null elsewhere."""
+    groups = cells.str.extract_groups(BAND).struct.unnest().cast(pl.Float64)
+    return groups.select(pl.coalesce("1", "2", "3", pl.col("4") + 1)).to_series()
+
+
+def convert(numbers: pl.Series, kind: Number, stated_unit: str | None) -> pl.Series:
+    """To the column's own unit, refusing numbers that cannot be in the unit claimed for them."""
+    factor = _factors(kind)[_unit(numbers, kind, stated_unit)]
+    # Rounding makes one measurement the same number whichever unit it came in.
+    return numbers if factor == 1 else (numbers * factor).round(9)
+
+
+def _factors(kind: Number) -> dict[str, float]:
+    return {kind.unit: 1.0, **kind.other_units}
+
+
+def _unit(numbers: pl.Series, kind: Number, stated: str | None) -> str:
+    factors, median = _factors(kind), numbers.median()
+    wanted = plain(stated if stated and kind.other_units else kind.unit)
+    claimed = next((name for name in factors if plain(name) == wanted), None)
+    if claimed is None:
+        raise UserError(f"the unit '{stated}' is not one of {', '.join(factors)}.")
+    if kind.usual_median is None or not isinstance(median, float):
+        return claimed
+    low, high = kind.usual_median
+    fitting = [name for name, factor in factors.items() if low <= median * factor <= high]
+    is_possible = kind.low <= median * factors[claimed] <= kind.high
+    if claimed in fitting or (stated and is_possible and numbers.count() < FEW_VALUES):
+        return claimed
+    if kind.unit_from_median and not stated and len(fitting) == 1:
+        return fitting[0]
+    likely = f" It looks like {' or '.join(fitting)}." if fitting else ""
+    raise UserError(
+        f"a median of {median:g} is impossible in {claimed}.{likely} "
+        "Put the unit in the header, in brackets, or in a column map."
+    )
+
+
+def _may_be_grouped(cells: pl.Series, mark: str) -> pl.Series:
+    other = "." if mark == "," else ","
+    pattern = rf"^[^\d.,]*[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{other}]\d+)?$"
+    return cells.str.contains(pattern).fill_null(False)

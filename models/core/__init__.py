@@ -1,0 +1,1 @@
+"""What every study is made of: samples, models, champions and their files."""

@@ -1,0 +1,94 @@
+"""A run's lead model as it is stored and applied: one fit per fold, and one on everyone."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from models.core.conformal import Calibration
+from models.core.folds import EVERYONE
+from models.core.model import Explainable, Explanation, Model, Prediction
+from models.core.parallel import in_parallel
+from models.core.sample import Sample
+
+ADDITIVITY_TOLERANCE = 1e-5
+CHUNK_RECORDS = 4096
+NO_FOLDS = pl.DataFrame(schema={"patient_id": pl.String, "fold": pl.Int64})
+"""For a cohort that the champion never saw."""
+
+
+@dataclass(frozen=True)
+class Champion:
+    classes: tuple[str, ...]
+    features: tuple[str, ...]
+    models: list[Explainable]
+    """By fold."""
+    baseline_features: tuple[str, ...]
+    baselines: list[Model]
+    """By fold. Empty if the cohort lacks what the plain baseline needs."""
+    calibration: Calibration
+
+    def apply(
+        self, records: pl.DataFrame, folds: pl.DataFrame, on_done: Callable[[int, int], None]
+    ) -> pl.DataFrame:
+        """Predict and explain records, as rows to store.
+
+        A patient listed in `folds` gets the model of that fold, which never saw them.
+        """
+        placed = records.join(folds, on="patient_id", how="left", maintain_order="left")
+        by_fold = placed.with_columns(pl.col("fold").fill_null(EVERYONE)).partition_by("fold")
+        tasks = [
+            partial(self._apply_fold, part["fold"][0], chunk)
+            for part in by_fold
+            for chunk in part.iter_slices(CHUNK_RECORDS)
+        ]
+        rows = pl.concat(in_parallel(tasks, on_done, threads=True))
+        return rows.sort("patient_id", "date", "record_id")
+
+    def _apply_fold(self, fold: int, records: pl.DataFrame) -> pl.DataFrame:
+        sample = Sample.of(records, self.features, self.classes)
+        prediction = self.models[fold].predict(sample)
+        explanation = self.models[fold].explain(sample)
+        _require_additive(explanation)
+        p_values = self.calibration.p_values(prediction.probabilities, without_fold=fold)
+        rows = prediction_rows(records, prediction, self.classes).with_columns(
+            fold=pl.lit(fold, pl.Int32),
+            p_values=as_lists(p_values),
+            inputs=as_lists(sample.x).list.eval(pl.element().fill_nan(None)),
+            shap=as_lists(explanation.shap),
+            base_value=pl.Series(explanation.base_value),
+            output=pl.Series(explanation.output),
+            scale=pl.lit(explanation.scale),
+        )
+        if not self.baselines:
+            return rows
+        baseline = self.baselines[fold].predict(
+            Sample.of(records, self.baseline_features, self.classes)
+        )
+        return rows.with_columns(baseline_probabilities=as_lists(baseline.probabilities))
+
+
+def prediction_rows(
+    records: pl.DataFrame, prediction: Prediction, classes: tuple[str, ...]
+) -> pl.DataFrame:
+    rows = records.select("cohort", "patient_id", "record_id", "date", "label", "exclusion")
+    steps = pl.DataFrame(prediction.steps).to_dicts()
+    return rows.with_columns(
+        predicted=pl.Series(classes).gather(prediction.predicted),
+        probability=pl.Series(prediction.probability),
+        probabilities=as_lists(prediction.probabilities),
+        steps=pl.Series(map(json.dumps, steps)) if steps else pl.lit(None, pl.String),
+    )
+
+
+def as_lists(matrix: np.ndarray) -> pl.Series:
+    return pl.Series(np.ascontiguousarray(matrix, dtype=np.float64)).arr.to_list()
+
+
+def _require_additive(explanation: Explanation) -> None:
+    gap = np.abs(explanation.base_value + explanation.shap.sum(axis=1) - explanation.output).max()
+    if not gap <= ADDITIVITY_TOLERANCE:
+        raise ArithmeticError(f"SHAP values miss their model's output by {gap:.2g}")

@@ -1,0 +1,132 @@
+"""The declaration of a study. Its records and features are declared in `warehouse.studies`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import polars as pl
+
+from models.core.champion import Champion
+from models.core.model import Model, Prediction
+from models.core.sample import Floats, Ints, Sample
+from warehouse.schema.records import RecordSet
+
+Progress = Callable[[str, int, int], None]
+"""Called with a step's name, how much of it is done, and how much there is."""
+
+
+def silently(step: str, done: int, total: int) -> None:
+    """The progress display of a job that nobody is watching."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    quick: bool = False
+    final: bool = True
+    """False for the model of one fold, which may be tuned on a smaller budget."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    title: str
+    build: Callable[[Settings], Model]
+    role: Literal["candidate", "ablation", "baseline"] = "candidate"
+    features: tuple[str, ...] | None = None
+    """The features that it may use, if not all. It is skipped in a cohort that has none of them."""
+    note: str = ""
+    """Anything that a reader of its results should know, such as a subsample or a budget."""
+    unavailable: str | None = None
+    """Why it cannot run here, such as an optional extra that is not installed."""
+    in_quick: bool = True
+
+    def usable_features(self, recorded: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in recorded if self.features is None or name in self.features)
+
+
+@dataclass(frozen=True)
+class NoiseComparison:
+    """Models to set side by side on the Robustness page, as noise on every input grows."""
+
+    title: str
+    candidates: tuple[Candidate, ...]
+    """Each is fitted on the run's folds. The others are compared, in pairs, with the first."""
+    note: str
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A model's predictions for records that it never saw.
+
+    Within one split, every model predicts the same records with the same folds, so that models
+    can be compared in pairs.
+    """
+
+    model: str
+    split: str
+    records: pl.DataFrame
+    repeats: list[Prediction]
+    """The first is stored. The others feed metrics only."""
+    folds: list[Ints] | None = None
+    """Each record's fold in each repeat. If given, AUC is the mean over folds."""
+    p_values: Floats | None = None
+    details: Mapping[int, dict[str, Any]] = field(default_factory=dict)
+    """`Model.details` by fold. Fold 0 is the model fitted on all the training records."""
+
+
+@dataclass(frozen=True)
+class PaperResult:
+    held_out: list[HeldOut]
+    analyses: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Paper:
+    citation: str
+    protocol: Callable[[pl.DataFrame, Settings, Progress], PaperResult]
+    """Repeats the paper, flaws included, on a cohort's trainable records."""
+    figures: Mapping[tuple[str, str, str], float]
+    """What the paper reports, by model, split and metric."""
+    flaws: str
+    """Why its figures are not ours, in a sentence or two for the Leaderboard."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What the default protocol produced, for further analyses."""
+
+    records: pl.DataFrame
+    sample: Sample
+    folds: Ints
+    champion: Champion
+    held_out: list[HeldOut]
+    settings: Settings
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Study:
+    records: RecordSet
+    candidates: tuple[Candidate, ...]
+    """Including at least one plain baseline. The first of those is the one that pages stress."""
+    own_models: tuple[str, ...]
+    """The first of these that is available becomes champion."""
+    paper: Paper
+    headline_metric: str = "roc_auc"
+    repeats: int = 1
+    comparison_patients: int | None = None
+    """In a larger cohort, all but the lead model and the baselines use this many patients."""
+    leave_site_out: bool = False
+    analyses: tuple[Callable[[Evaluation], Mapping[str, pl.DataFrame]], ...] = ()
+    """Each gives named summary tables, which hold nothing about single patients."""
+    notes: Callable[[pl.DataFrame], list[str]] = lambda records: []
+    """What the readers of any run should know about the cohort's records, excluded ones too."""
+    noise_comparisons: tuple[NoiseComparison, ...] = ()
+    stored_types: tuple[type, ...] = ()
+    """Its own classes that its stored models hold. No two may share a name."""
+
+    @property
+    def name(self) -> str:
+        return self.records.study

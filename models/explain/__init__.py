@@ -1,0 +1,1 @@
+"""SHAP algorithms that belong to no study."""

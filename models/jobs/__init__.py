@@ -1,0 +1,1 @@
+"""Training, scoring and calculating, from reading the warehouse to storing the results."""

@@ -1,0 +1,39 @@
+"""Predictions for someone who is not in the warehouse. Nothing here is stored."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from models.core.champion import NO_FOLDS, Champion
+from models.core.guards import MOSTLY, missing_share
+from models.core.sample import read_records
+from warehouse.errors import UserError
+from warehouse.schema.records import RecordSet
+from warehouse.store.scratch import SCRATCH_COHORT, scratch
+
+
+def derive_records(declared: RecordSet, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The records that these input rows would give if they were loaded."""
+    with scratch(tables) as db:
+        return read_records(db, declared, SCRATCH_COHORT)
+
+
+def calculate(
+    champion: Champion, records: pl.DataFrame, essential: tuple[str, ...] | None = None
+) -> pl.DataFrame:
+    """Rows like those of `store.champion_predictions`, from the model fitted on everyone.
+
+    Most of the `essential` features, by default all of the model's, must be known.
+    """
+    require_most_inputs(records, essential or champion.features)
+    rows = champion.apply(records, NO_FOLDS, lambda done, total: None)
+    return rows.with_columns(classes=list(champion.classes), features=list(champion.features))
+
+
+def require_most_inputs(records: pl.DataFrame, features: tuple[str, ...]) -> None:
+    if missing_share(records, features) > MOSTLY:
+        raise UserError(
+            f"Most of the {len(features)} inputs that the model needs are unknown, so a number "
+            "would say more "
+            "about its assumptions than about this patient. Fill in at least half."
+        )

@@ -1,0 +1,149 @@
+"""Applying a champion to records that it has not yet predicted for, and changing champions."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from models.core import guards
+from models.core.champion import NO_FOLDS
+from models.core.storage import load_champion
+from models.core.study import Progress, Study, silently
+from models.jobs.results import crown, mark_scored, store_predictions
+from models.jobs.training import take_snapshot
+from warehouse.database import Database, quoted
+from warehouse.errors import UserError
+from warehouse.status import command
+from warehouse.store.cohorts import find_cohort, require_nobody_erased
+from warehouse.store.generations import publish, read
+from warehouse.studies import record_set
+
+SPARSER = 0.1
+
+
+@dataclass(frozen=True)
+class Scoring:
+    run_id: int
+    scored: int
+    unchanged: int
+    gone: int
+
+
+def score(
+    study: Study, cohort: str, using: str | None = None, progress: Progress = silently
+) -> Scoring:
+    with read() as db:
+        snapshot = take_snapshot(db, study, cohort)
+        run = _champion_run(db, study, cohort, using)
+        run_id, source = run["run_id"], find_cohort(db, run["trained_on"])
+        guards.require_real_model_for(snapshot.cohort, source.name, simulated=run["simulated"])
+        records = snapshot.records.filter("scored")
+        _require_inputs(db, records, run, cohort)
+        stored = _stored_records(db, study, run, cohort)
+        folds = db.frame("SELECT patient_id, fold FROM store.folds WHERE run_id = $run", run=run_id)
+        champion_before = _champion_id(db, study.name, cohort)
+
+    unchanged = stored.filter("is_current")
+    pending = records.join(unchanged, on="record_id", how="anti", maintain_order="left")
+    rows = pl.DataFrame()
+    if pending.height:
+        rows = (
+            load_champion(study, run_id, source.name)
+            .apply(
+                pending, folds if source.name == cohort else NO_FOLDS, partial(progress, "Scoring")
+            )
+            .with_columns(model=pl.lit(run["model"]), split=pl.lit("scored"))
+        )
+
+    with publish() as db:
+        for each in (source, snapshot.cohort):
+            require_nobody_erased(db, each)
+        if _champion_id(db, study.name, cohort) != champion_before:
+            raise UserError("The champion changed while this job ran. Run it again.")
+        with db.viewing("unchanged", unchanged):
+            db.run(
+                """UPDATE store.predictions SET superseded = true
+                   WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL AND NOT superseded
+                     AND prediction_id NOT IN (SELECT prediction_id FROM unchanged)""",
+                run=run_id,
+                cohort=cohort,
+            )
+        store_predictions(db, run_id, rows)
+        mark_scored(db, run_id, snapshot)
+        crown(db, study.records, cohort, run_id)
+    gone = stored.join(records, on="record_id", how="anti").height
+    return Scoring(run_id, pending.height, unchanged.height, gone)
+
+
+def promote(run_id: int) -> dict[str, Any]:
+    """Make an earlier run its cohort's champion again. Returns its row of `champions`."""
+    with publish() as db:
+        run = next(iter(db.rows("FROM runs WHERE run_id = $run", run=run_id)), None)
+        if run is None:
+            raise UserError(f"There is no run {run_id}. The Leaderboard's Runs tab lists them.")
+        if not run["has_models"]:
+            raise UserError(f"Run {run_id} cannot be champion: {_why_without_models(run)}.")
+        crown(db, record_set(run["study"]), run["trained_on"], run_id)
+        return db.rows("FROM champions WHERE run_id = $run AND cohort = trained_on", run=run_id)[0]
+
+
+def _why_without_models(run: dict[str, Any]) -> str:
+    if run["protocol"] == "paper":
+        return "the paper protocol repeats the paper's flaws"
+    if run["validated_on"]:
+        return "it only tested the features that two cohorts share"
+    return "it was pruned" if run["pruned"] else "its models were erased with a patient"
+
+
+def _champion_id(db: Database, study: str, cohort: str) -> int | None:
+    return db.value(
+        "SELECT run_id FROM store.champions WHERE study = $study AND cohort = $cohort",
+        study=study,
+        cohort=cohort,
+    )
+
+
+def _champion_run(db: Database, study: Study, cohort: str, using: str | None) -> dict[str, Any]:
+    owner = find_cohort(db, using or cohort).name
+    run_id = _champion_id(db, study.name, owner)
+    if run_id is None:
+        borrow = "" if using else ", or borrow another cohort's with --using COHORT"
+        raise UserError(
+            f"Cohort '{owner}' has no {study.name} champion. Train one with "
+            f"`{command('train', study.name, owner)}`{borrow}."
+        )
+    return db.rows("FROM runs WHERE run_id = $run", run=run_id)[0]
+
+
+def _require_inputs(db: Database, records: pl.DataFrame, run: dict[str, Any], cohort: str) -> None:
+    features = tuple(run["features"])
+    if not set(features) <= set(records.columns):
+        raise UserError(f"Run {run['run_id']} used features that this release lacks. Train again.")
+    in_training = db.value(
+        "SELECT avg(missing_share) FROM store.training_ranges WHERE run_id = $run",
+        run=run["run_id"],
+    )
+    # A model that was trained on sparse records is no worse off with more of the same.
+    if guards.missing_share(records, features) > max(guards.MOSTLY, in_training + SPARSER):
+        absent = [name for name in features if not records[name].count()]
+        validate = ("--validate-on", cohort) if cohort != run["trained_on"] else ()
+        raise UserError(
+            f"Most of the model's {len(features)} inputs are missing in cohort '{cohort}' (never "
+            f"recorded: {', '.join(absent) or 'none'}). To use only what it records, run "
+            f"`{command('train', run['study'], run['trained_on'], *validate)}`."
+        )
+
+
+def _stored_records(db: Database, study: Study, run: dict[str, Any], cohort: str) -> pl.DataFrame:
+    """The run's live predictions, and whether each one's record still is as it was."""
+    inputs = ", ".join(f"r.{quoted(name)}::DOUBLE" for name in run["features"])
+    return db.frame(
+        f"""SELECT prediction_id, record_id, coalesce(r.scored, false)
+                   AND (p.inputs, p.label, p.exclusion, p.date)
+                       IS NOT DISTINCT FROM ([{inputs}], r.label, r.exclusion, r.date) AS is_current
+            FROM store.predictions p LEFT JOIN {study.records.table} r USING (cohort, record_id)
+            WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL AND NOT superseded""",
+        run=run["run_id"],
+        cohort=cohort,
+    )

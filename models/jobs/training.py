@@ -1,0 +1,269 @@
+"""The training job, the same for every study: read, check, evaluate, explain, store."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import distributions
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models.core import guards
+from models.core.champion import NO_FOLDS, as_lists, prediction_rows
+from models.core.sample import Sample, read_records, recorded_features, trainable
+from models.core.storage import serialise
+from models.core.study import Evaluation, HeldOut, Progress, Settings, Study, silently
+from models.evaluation.bootstrap import summarise
+from models.evaluation.default_protocol import choose_entrants, evaluate
+from models.evaluation.robustness import robustness_tables
+from models.jobs.results import Results, Snapshot, analysis_rows, store_run
+from warehouse.database import Database, now
+from warehouse.errors import UserError
+from warehouse.store.cohorts import find_cohort
+from warehouse.store.generations import read
+
+RECORDED_LIBRARIES = {
+    *("ranvier", "duckdb", "polars", "numpy", "scikit-learn", "shap", "optuna", "torch"),
+    *("catboost", "lightgbm", "xgboost", "xgboost-cpu", "pystreed"),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    study: Study
+    cohort: str
+    protocol: str = "default"
+    model: str | None = None
+    validate_on: str | None = None
+    settings: Settings = field(default_factory=Settings)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a protocol produced, before it is scored and stored."""
+
+    lead: str
+    features: tuple[str, ...]
+    held_out: list[HeldOut]
+    notes: Sequence[str]
+    tables: dict[str, pl.DataFrame]
+    explained: Sequence[pl.DataFrame] = ()
+    models: bytes | None = None
+
+
+def train(request: Request, progress: Progress = silently) -> int:
+    """Run and publish a training job, and return its run's id."""
+    started = time.perf_counter()
+    snapshots = _read(request)
+    protocol = _paper_protocol if request.protocol == "paper" else _default_protocol
+    outcome = protocol(request, snapshots, progress)
+    tables = outcome.tables | _result_tables(request, outcome, progress)
+    run = _run_row(request, snapshots[0], outcome) | {"seconds": time.perf_counter() - started}
+    predictions = [*outcome.explained, *_unexplained_predictions(request.study, outcome)]
+    return store_run(Results(run, snapshots, tables, predictions, outcome.models))
+
+
+def take_snapshot(db: Database, study: Study, name: str) -> Snapshot:
+    cohort = find_cohort(db, name)
+    records = read_records(db, study.records, name)
+    guards.require_records(records, study.records, name)
+    fingerprint = db.value(
+        "SELECT fingerprint FROM store.record_sets WHERE study = $study AND cohort = $cohort",
+        study=study.name,
+        cohort=name,
+    )
+    return Snapshot(cohort, records, fingerprint)
+
+
+def _read(request: Request) -> list[Snapshot]:
+    if request.protocol == "paper" and (request.model or request.validate_on):
+        raise UserError("The paper protocol is fixed: it takes neither --model nor --validate-on.")
+    if request.validate_on == request.cohort:
+        raise UserError("--validate-on needs a cohort other than the one that is trained on.")
+    with read() as db:
+        names = [request.cohort, *filter(None, [request.validate_on])]
+        snapshots = [take_snapshot(db, request.study, name) for name in names]
+    for each in snapshots:
+        guards.require_real_model_for(
+            each.cohort, request.cohort, simulated=snapshots[0].cohort.simulated
+        )
+        guards.require_enough_labels(
+            trainable(each.records), request.study.records, each.cohort.name
+        )
+    return snapshots
+
+
+def _checked_sample(study: Study, snapshots: list[Snapshot]) -> Sample:
+    features = study.records.feature_names
+    for snapshot in snapshots:
+        features = recorded_features(trainable(snapshot.records), features)
+    if not features:
+        names = " and ".join(f"'{snapshot.cohort.name}'" for snapshot in snapshots)
+        raise UserError(f"No feature of the {study.name} study is recorded in {names}.")
+    sample = Sample.of(trainable(snapshots[0].records), features, study.records.classes)
+    guards.require_no_leak(sample, study.records)
+    return sample
+
+
+def _paper_protocol(request: Request, snapshots: list[Snapshot], progress: Progress) -> Outcome:
+    study = request.study
+    features = _checked_sample(study, snapshots).features
+    result = study.paper.protocol(trainable(snapshots[0].records), request.settings, progress)
+    tables = {"analyses": analysis_rows(result.analyses)}
+    return Outcome(result.held_out[0].model, features, result.held_out, result.notes, tables)
+
+
+def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Progress) -> Outcome:
+    study, (own, *external) = request.study, snapshots
+    sample = _checked_sample(study, snapshots)
+    entrants = choose_entrants(study, sample.features, request.model, request.settings)
+    evaluation = evaluate(
+        study,
+        entrants,
+        trainable(own.records),
+        sample,
+        external[0].records if external else None,
+        request.settings,
+        progress,
+    )
+    folds = evaluation.records.select("patient_id", fold=evaluation.folds).unique(
+        maintain_order=True
+    )
+    explained = [_explain(evaluation, own, folds, entrants.lead.name, "cv")]
+    explained += [
+        _explain(evaluation, e, NO_FOLDS, entrants.lead.name, "external") for e in external
+    ]
+    analyses = {
+        name: rows for analyse in study.analyses for name, rows in analyse(evaluation).items()
+    }
+    importance = _importance(explained[0], evaluation.champion.features)
+    tables = {
+        "folds": folds,
+        "importance": importance,
+        "training_ranges": _training_ranges(evaluation),
+        "analyses": analysis_rows(analyses),
+        **robustness_tables(study, evaluation, importance),
+    }
+    notes = [*entrants.notes, *_unrecorded_note(study, sample.features, len(snapshots))]
+    champion = evaluation.champion
+    models = None if external else serialise(champion)
+    return Outcome(
+        entrants.lead.name, champion.features, evaluation.held_out, notes, tables, explained, models
+    )
+
+
+def _explain(
+    evaluation: Evaluation, snapshot: Snapshot, folds: pl.DataFrame, model: str, split: str
+) -> pl.DataFrame:
+    rows = evaluation.champion.apply(
+        snapshot.records.filter("scored"),
+        folds,
+        partial(evaluation.progress, "Explaining predictions"),
+    )
+    is_evaluated = pl.col("exclusion").is_null()
+    return rows.with_columns(
+        model=pl.lit(model),
+        split=pl.when(is_evaluated).then(pl.lit(split)).otherwise(pl.lit("scored")),
+    )
+
+
+def _unrecorded_note(study: Study, used: tuple[str, ...], cohorts: int) -> list[str]:
+    unused = [feature.label for feature in study.records.features if feature.name not in used]
+    where = "this cohort" if cohorts == 1 else "both cohorts"
+    return [f"Not recorded in {where}, so not used: {', '.join(unused)}."] if unused else []
+
+
+def _importance(explained: pl.DataFrame, features: tuple[str, ...]) -> pl.DataFrame:
+    shap = explained["shap"].list.to_array(len(features)).to_numpy()
+    return pl.DataFrame({"feature": features, "importance": np.abs(shap).mean(axis=0)})
+
+
+def _training_ranges(evaluation: Evaluation) -> pl.DataFrame:
+    champion = evaluation.champion
+    sample = evaluation.sample.columns(champion.features)
+    ranges = []
+    for fold, model in enumerate(champion.models):
+        x, assumed = sample.x[evaluation.folds != fold], model.assumed()
+        columns = {
+            "fold": fold,
+            "feature": champion.features,
+            "low": np.fmin.reduce(x),
+            "high": np.fmax.reduce(x),
+            "missing_share": np.isnan(x).mean(axis=0),
+            "assumed": np.nan if assumed is None else assumed,
+        }
+        ranges.append(pl.DataFrame(columns).fill_nan(None))
+    return pl.concat(ranges)
+
+
+def _unexplained_predictions(study: Study, outcome: Outcome) -> list[pl.DataFrame]:
+    frames = []
+    for each in outcome.held_out:
+        if outcome.explained and each.model == outcome.lead and each.split in ("cv", "external"):
+            continue
+        rows = prediction_rows(each.records, each.repeats[0], study.records.classes)
+        rows = rows.with_columns(model=pl.lit(each.model), split=pl.lit(each.split))
+        if each.folds:
+            rows = rows.with_columns(fold=each.folds[0])
+        if each.p_values is not None:
+            rows = rows.with_columns(p_values=as_lists(each.p_values))
+        frames.append(rows)
+    return frames
+
+
+def _result_tables(
+    request: Request, outcome: Outcome, progress: Progress
+) -> dict[str, pl.DataFrame]:
+    study = request.study
+    candidates = {candidate.name: candidate for candidate in study.candidates}
+    taking_part = [candidates[name] for name in dict.fromkeys(h.model for h in outcome.held_out)]
+    references = {outcome.lead, *(c.name for c in taking_part if c.role == "baseline")}
+    metrics, comparisons = summarise(
+        outcome.held_out, study.records.classes, references, request.settings.seed, progress
+    )
+    details = {
+        (each.model, fold): json.dumps(details)
+        for each in reversed(outcome.held_out)  # A model's first split is its main one.
+        for fold, details in each.details.items()
+    }
+    tables: dict[str, list[dict[str, Any]]] = {
+        "metrics": metrics,
+        "comparisons": comparisons,
+        "models": [
+            {"model": c.name, "title": c.title, "role": c.role, "note": c.note} for c in taking_part
+        ],
+        "model_details": [{"model": m, "fold": f, "details": d} for (m, f), d in details.items()],
+        "paper_figures": [
+            {"model": model, "split": split, "metric": metric, "value": value}
+            for (model, split, metric), value in study.paper.figures.items()
+        ],
+    }
+    return {name: pl.DataFrame(rows, infer_schema_length=None) for name, rows in tables.items()}
+
+
+def _run_row(request: Request, snapshot: Snapshot, outcome: Outcome) -> dict[str, Any]:
+    study = request.study
+    versions = {d.name: d.version for d in distributions() if d.name.lower() in RECORDED_LIBRARIES}
+    repeats = len(outcome.held_out[0].repeats)
+    return {
+        "study": study.name,
+        "trained_on": request.cohort,
+        "protocol": request.protocol,
+        "validated_on": request.validate_on,
+        "model": outcome.lead,
+        "headline_metric": study.headline_metric,
+        "classes": list(study.records.classes),
+        "features": list(outcome.features),
+        "simulated": snapshot.cohort.simulated,
+        "data_fingerprint": snapshot.fingerprint,
+        "seed": request.settings.seed,
+        "settings": json.dumps({"quick": request.settings.quick, "repeats": repeats}),
+        "versions": json.dumps(versions, sort_keys=True),
+        "paper": study.paper.citation,
+        "paper_flaws": study.paper.flaws,
+        "notes": [*outcome.notes, *study.notes(snapshot.records)],
+        "trained_at": now(),
+    }

@@ -1,0 +1,128 @@
+"""A home or a backup stored by any release must open, whole, in this one.
+
+When the format changes, keep the old files and add the new format's with
+`python -m tests.warehouse.store.test_stored_formats`. Everything in them is simulated.
+"""
+
+import json
+import os
+import tempfile
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from models.core.storage import load_champion
+from models.studies import find_study
+from tests.support.commands import ranvier, scalar, sql
+from tests.support.files import write
+from tests.support.pages import open_page, page_names, text_of
+from tests.support.reviewing import give_verdict, start_reviewing
+from warehouse.store.migrate import FORMAT_VERSION
+from warehouse.studies import record_sets
+from warehouse.tables import input_tables
+
+HOMES = Path(__file__).with_name("homes")
+PATIENTS = {"cis": 70, "course": 60, "ocb": 90, "oct": 40, "treatment": 300}
+RESULTS = (
+    *("cohorts", "loads", "runs", "leaderboard", "subgroup_metrics", "comparisons", "predictions"),
+    *("shap_values", "conformal_p_values", "robustness", "flags", "drift", "window_metrics"),
+    "reviews",
+)
+
+
+def rows_as_text(table, columns):
+    selection = ", ".join(f'"{column}"' for column in columns)
+    return sorted(
+        json.dumps(row, default=str) for row in sql(f"SELECT {selection} FROM {table}").rows()
+    )
+
+
+@pytest.fixture(params=sorted(HOMES.glob("*.zip")), ids=lambda path: path.stem)
+def stored(request, tmp_path):
+    """A folder with `home`, `expected.json`, and `backup.zip` from before the withdrawal."""
+    with zipfile.ZipFile(request.param) as archive:
+        archive.extractall(tmp_path)
+    return tmp_path
+
+
+def assert_whole(stored, tables=None):
+    for table, expected in json.loads((stored / "expected.json").read_text("utf-8")).items():
+        if tables is None or table in tables:
+            assert rows_as_text(table, expected["columns"]) == expected["rows"], table
+
+
+def test_there_is_a_home_of_every_earlier_format():
+    stored = {path.stem for path in HOMES.glob("*.zip")}
+    assert stored >= {f"format_{n}" for n in range(1, FORMAT_VERSION)}
+
+
+def test_a_stored_home_opens_whole(stored):
+    assert_whole(stored)
+    for page in page_names():
+        assert not open_page(page, cohort="cis", patient="SIM-000001").error
+    assert "1 done" in open_page("review", cohort="cis").get("progress")[0].proto.text
+    assert "Two-stage model" in text_of(open_page("leaderboard", cohort="cis"))
+    assert "1 skipped as withdrawn" in ranvier(
+        "simulate", "course", "--cohort", "registry", "--patients", 8
+    )
+    ranvier("simulate", "cis", "--cohort", "new", "--patients", 5)
+    assert "scored 5" in ranvier("score", "cis", "--cohort", "new", "--using", "cis")
+
+
+def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(stored):
+    for study in record_sets():
+        run_id = scalar(f"SELECT run_id FROM champions WHERE study = '{study}'")
+        champion = load_champion(find_study(study), run_id, study)
+        then = sql(
+            f"""FROM store.predictions WHERE run_id = {run_id} AND inputs IS NOT NULL
+                ORDER BY patient_id, date, record_id"""
+        )
+        inputs = {name: pl.col("inputs").list.get(n) for n, name in enumerate(champion.features)}
+        records = sql(f"FROM {study}_records").join(
+            then.select("cohort", "record_id", **inputs), on=["cohort", "record_id"], suffix="!"
+        )
+        records = records.with_columns(pl.col(f"{name}!").alias(name) for name in inputs)
+        folds = then.select("patient_id", "fold").unique()
+        now = champion.apply(records, folds, lambda done, total: None)
+        for column in ("probabilities", "p_values", "shap"):
+            np.testing.assert_allclose(now[column].to_list(), then[column].to_list(), atol=1e-9)
+
+
+def test_a_stored_backup_restores_without_whoever_withdrew_since(stored, monkeypatch):
+    ranvier("restore", stored / "backup.zip", "--yes")
+    assert_whole(stored)
+    monkeypatch.setenv("RANVIER_HOME", str(stored / "new"))
+    ranvier("restore", stored / "backup.zip")
+    assert_whole(stored, RESULTS[1:])
+    assert scalar("SELECT patients FROM cohorts WHERE cohort = 'registry'") == 8
+
+
+def store_a_home():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["RANVIER_HOME"], os.environ["LOGNAME"] = str(folder / "home"), "analyst"
+        for study, patients in PATIENTS.items():
+            ranvier("simulate", study, "--cohort", study, "--patients", patients)
+            ranvier("train", study, "--cohort", study, "--quick")
+        ranvier("simulate", "course", "--cohort", "registry", "--patients", 8)
+        give_verdict(start_reviewing(cohort="cis"), note="Checked against the chart")
+        give_verdict(start_reviewing(cohort="course", study="course"), "Needs follow-up")
+        ranvier("backup", folder / "backup.zip")
+        ranvier("drop", "registry", "--patient", "SIM-000002", "--yes")
+        columns = {
+            table: sql(f"FROM {table} LIMIT 0").columns for table in (*input_tables(), *RESULTS)
+        }
+        expected = {t: {"columns": c, "rows": rows_as_text(t, c)} for t, c in columns.items()}
+        write(folder / "expected.json", json.dumps(expected))
+        with zipfile.ZipFile(
+            HOMES / f"format_{FORMAT_VERSION}.zip", "x", zipfile.ZIP_LZMA
+        ) as archive:
+            for path in filter(Path.is_file, sorted(folder.rglob("*"))):
+                archive.write(path, path.relative_to(folder))
+
+
+if __name__ == "__main__":
+    store_a_home()

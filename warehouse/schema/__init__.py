@@ -1,0 +1,1 @@
+"""How an input table, a derived table and a study's records are declared."""

@@ -1,0 +1,96 @@
+"""The data half of a study: its records, classes and features.
+
+It lives in the warehouse so that pages can describe a cohort before anything is trained, and so
+that training, scoring and the calculators all read features that one piece of code made.
+"""
+
+import math
+from dataclasses import dataclass
+
+from warehouse.schema.derived import DerivedTable, Source
+from warehouse.schema.inputs import Column, Number, YesNo
+
+RECORD_COLUMNS = {
+    "record_id": "The record's natural key as text. It survives reloads.",
+    "patient_id": "Whose record it is.",
+    "date": "The record's day, if known.",
+    "site": "The record's site, or else the patient's.",
+    "sex": "`female` or `male`, if known.",
+    "age": "Age in years on the record's day, if known.",
+    "label": "The recorded class, if known.",
+    "exclusion": "Why the record is not trained or evaluated on. Null if it is.",
+    "scored": "Whether the record gets a prediction.",
+    "load_id": "The load that brought the record's source row.",
+    "line": "That row's line in its file.",
+}
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    label: str
+    group: str
+    unit: str = ""
+    levels: tuple[str, ...] = ()
+    """For a coded feature, the words for 0, 1, and so on."""
+    meaning: str = ""
+
+    @classmethod
+    def of(cls, column: Column, group: str) -> "Feature":
+        """An input column, used as it stands."""
+        unit = column.kind.unit if isinstance(column.kind, Number) else ""
+        levels = column.kind.words if isinstance(column.kind, YesNo) else ()
+        return cls(column.name, column.label, group, unit, levels, column.meaning)
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    def show(self, value: float | None) -> str:
+        """The value in a clinician's words."""
+        if value is None or math.isnan(value):
+            return "unknown"
+        if self.levels:
+            return self.levels[int(value)] if float(value).is_integer() else "midway"
+        number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        return f"{number} {self.unit}".strip()
+
+
+@dataclass(frozen=True)
+class RecordSet:
+    study: str
+    title: str
+    question: str
+    record: str
+    """What one record is called: "visit"."""
+    classes: tuple[str, ...]
+    """With two classes, the second is the positive one."""
+    probability_of: str
+    """What a prediction's probability is called on pages: "Risk of conversion"."""
+    features: tuple[Feature, ...]
+    needs: tuple[str, ...]
+    """The tables that the source reads, beginning with the one whose rows become records."""
+    source: Source
+    """Gives `RECORD_COLUMNS` and one numeric or boolean column for each feature."""
+    caveat: str = ""
+    """Said wherever one of the study's predictions is shown."""
+
+    @property
+    def table(self) -> str:
+        return f"{self.study}_records"
+
+    @property
+    def derived(self) -> DerivedTable:
+        one_row_is = f"one {self.record} of the `{self.study}` study, with its label and features."
+        return DerivedTable(self.table, one_row_is, self.needs, self.source)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    def feature(self, name: str) -> Feature:
+        """A feature that an old run used and this release lacks is shown by its name."""
+        return next((f for f in self.features if f.name == name), Feature(name, name, "other"))
+
+    def in_groups(self, *groups: str) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features if feature.group in groups)

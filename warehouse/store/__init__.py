@@ -1,0 +1,1 @@
+"""Where the data lives: the home, its generations, backups, erasure, and what people decide."""

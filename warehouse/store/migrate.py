@@ -1,0 +1,90 @@
+"""Brings a warehouse of any earlier format up to this release's.
+
+Stored results change shape only through `migrations/v<N>/`. Everything that can be recomputed
+(views, outcomes, records) is rebuilt whenever its definition differs from the one that was stored.
+"""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from warehouse.database import Database, quoted
+from warehouse.errors import UserError
+from warehouse.store.home import folder
+from warehouse.store.refresh import derived_tables, refresh
+from warehouse.tables import input_tables
+
+PACKAGE = Path(__file__).parents[1]
+FORMAT_VERSION = 2
+
+
+def is_current(db: Database) -> bool:
+    return _stored_format(db) == (FORMAT_VERSION, _definitions())
+
+
+def migrate(db: Database) -> None:
+    if is_current(db):
+        return
+    version, _ = _stored_format(db)
+    db.run("CREATE SCHEMA IF NOT EXISTS store")
+    for step in range(version + 1, FORMAT_VERSION + 1):
+        _run_scripts(db, f"store/migrations/v{step}/*.sql")
+    _create_input_tables(db)
+    _rebuild_definitions(db)
+    db.run(
+        "CREATE OR REPLACE TABLE store.format AS SELECT $version AS version, $hash AS definitions",
+        version=FORMAT_VERSION,
+        hash=_definitions(),
+    )
+
+
+def _stored_format(db: Database) -> tuple[int, str]:
+    if not db.value("FROM duckdb_tables() WHERE schema_name = 'store' AND table_name = 'format'"):
+        return 0, ""
+    version, definitions = db.frame("SELECT version, definitions FROM store.format").row(0)
+    if version > FORMAT_VERSION:
+        raise UserError(
+            f"This warehouse has format {version}, from a newer Ranvier; this one reads up to "
+            f"format {FORMAT_VERSION}. Upgrade Ranvier. Nothing was changed."
+        )
+    return version, definitions
+
+
+def _create_input_tables(db: Database) -> None:
+    """Declaring a table or a column is enough. Renaming or retyping one takes a migration."""
+    for table in input_tables().values():
+        columns = {"cohort": "VARCHAR", **table.stored_as, "load_id": "BIGINT", "line": "BIGINT"}
+        declared = {name: f"{quoted(name)} {sql_type}" for name, sql_type in columns.items()}
+        db.run(f"CREATE TABLE IF NOT EXISTS {table.name} ({', '.join(declared.values())})")
+        stored = db.frame(f"FROM {table.name} LIMIT 0").columns
+        for name in (name for name in declared if name not in stored):
+            db.run(f"ALTER TABLE {table.name} ADD COLUMN {declared[name]}")
+
+
+def _rebuild_definitions(db: Database) -> None:
+    views = "SELECT schema_name, view_name FROM duckdb_views() WHERE database_name = 'warehouse'"
+    for schema, view in db.frame(f"{views} AND NOT internal").rows():
+        db.run(f"DROP VIEW {quoted(schema)}.{quoted(view)}")
+    _run_scripts(db, "outcomes/macros.sql")
+    for table in derived_tables().values():
+        table.create(db)
+    _run_scripts(db, "views/*.sql")
+    _run_scripts(db, "studies/*/views.sql")
+    for cohort in db.frame("SELECT cohort FROM store.cohorts")["cohort"]:
+        refresh(db, cohort, input_tables())
+
+
+def _run_scripts(db: Database, pattern: str) -> None:
+    for script in sorted(PACKAGE.glob(pattern)):
+        db.run(script.read_text("utf-8"))
+
+
+def _definitions() -> str:
+    edited = (path.read_bytes() for path in sorted(folder("settings").glob("*.*")))
+    return hashlib.sha256(_shipped_definitions() + b"".join(edited)).hexdigest()
+
+
+@cache
+def _shipped_definitions() -> bytes:
+    files = (path for path in sorted(PACKAGE.rglob("*.*")) if path.suffix != ".pyc")
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()

@@ -1,0 +1,29 @@
+"""Records of the `cis` study.
+
+Neither EDSS column is a feature: in the Mexican cohort only converters have one.
+"""
+
+from pathlib import Path
+
+from warehouse.schema.records import Feature, RecordSet
+from warehouse.tables import cis
+
+RECORDS = RecordSet(
+    study="cis",
+    title="CIS conversion",
+    question="Who will go on from a clinically isolated syndrome to MS?",
+    record="work-up",
+    classes=("not converted", "converted"),
+    probability_of="Risk of conversion",
+    features=(
+        Feature("age", "Age", "demographics", "years", meaning="Age at the first attack."),
+        Feature("female", "Sex", "demographics", levels=("male", "female")),
+        *(Feature.of(column, "demographics") for column in cis.HISTORY),
+        *(Feature.of(column, "symptoms") for column in cis.SYMPTOMS),
+        Feature.of(cis.OLIGOCLONAL_BANDS, "CSF"),
+        *(Feature.of(column, "evoked potentials") for column in cis.EVOKED_POTENTIALS),
+        *(Feature.of(column, "MRI") for column in cis.MRI_REGIONS),
+    ),
+    needs=("cis", "patients"),
+    source=Path(__file__).with_suffix(".sql"),
+)

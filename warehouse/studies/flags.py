@@ -1,0 +1,50 @@
+"""Flags and the review queue. A study adds flags of its own in its `flags.sql`."""
+
+from pathlib import Path
+
+from warehouse.database import Database
+from warehouse.schema.records import RecordSet
+
+FLAG_CONFIDENCE = 0.92
+
+
+def rebuild_flags(db: Database, records: RecordSet, cohort: str) -> None:
+    """Flag the champion's current predictions, and rank the flagged patients."""
+    params = {"study": records.study, "cohort": cohort, "confidence": FLAG_CONFIDENCE}
+    current = "(FROM store.champion_predictions WHERE study = $study AND cohort = $cohort)"
+    for table in ("store.flags", "store.queue"):
+        db.run(f"DELETE FROM {table} WHERE study = $study AND cohort = $cohort", **params)
+    scripts = (Path(__file__).parent / folder / "flags.sql" for folder in ("", records.study))
+    for script in filter(Path.exists, scripts):
+        db.run(
+            f"""INSERT INTO store.flags BY NAME
+                SELECT study, cohort, run_id, patient_id, found.*
+                FROM (\n{script.read_text("utf-8")}\n) found
+                JOIN {current} USING (prediction_id)""",
+            **params,
+        )
+    # Dividing by the root of the patient's records keeps long follow-up alone from ranking high.
+    db.run(
+        f"""INSERT INTO store.queue BY NAME
+            WITH flagged AS (
+                SELECT patient_id, prediction_id, list(reason ORDER BY reason) AS reasons,
+                       sum(weight) AS weight
+                FROM store.flags WHERE study = $study AND cohort = $cohort GROUP BY ALL
+            ), ranked AS (
+                SELECT patient_id, row_number() OVER (
+                    ORDER BY round(sum(weight) / sqrt(count(*)), 9) DESC, patient_id
+                ) AS rank
+                FROM {current} LEFT JOIN flagged USING (patient_id, prediction_id)
+                GROUP BY patient_id HAVING count(weight) > 0
+            )
+            SELECT study, cohort, run_id, patient_id, record_id, prediction_id, site, reasons,
+                   weight, rank,
+                   md5(to_json([to_json(features), to_json(inputs), to_json(p.label),
+                                to_json(predicted), to_json(reasons)])) AS signature
+            FROM {current} p
+            JOIN flagged USING (patient_id, prediction_id)
+            JOIN ranked USING (patient_id)
+            LEFT JOIN {records.table} USING (cohort, patient_id, record_id)
+            ORDER BY rank""",
+        **params,
+    )
