@@ -19,6 +19,7 @@ from models.core.study import Evaluation, HeldOut, Progress, Settings, Study, si
 from models.evaluation.bootstrap import summarise
 from models.evaluation.default_protocol import choose_entrants, evaluate
 from models.evaluation.robustness import robustness_tables
+from models.jobs.ranges import training_ranges
 from models.jobs.results import Results, Snapshot, analysis_rows, store_run
 from warehouse.database import Database, now
 from warehouse.errors import UserError
@@ -143,7 +144,7 @@ def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Pro
     tables = {
         "folds": folds,
         "importance": importance,
-        "training_ranges": _training_ranges(evaluation),
+        "training_ranges": training_ranges(evaluation),
         "analyses": analysis_rows(analyses),
         **robustness_tables(study, evaluation, importance),
     }
@@ -179,24 +180,6 @@ def _unrecorded_note(study: Study, used: tuple[str, ...], cohorts: int) -> list[
 def _importance(explained: pl.DataFrame, features: tuple[str, ...]) -> pl.DataFrame:
     shap = explained["shap"].list.to_array(len(features)).to_numpy()
     return pl.DataFrame({"feature": features, "importance": np.abs(shap).mean(axis=0)})
-
-
-def _training_ranges(evaluation: Evaluation) -> pl.DataFrame:
-    champion = evaluation.champion
-    sample = evaluation.sample.columns(champion.features)
-    ranges = []
-    for fold, model in enumerate(champion.models):
-        x, assumed = sample.x[evaluation.folds != fold], model.assumed()
-        columns = {
-            "fold": fold,
-            "feature": champion.features,
-            "low": np.fmin.reduce(x),
-            "high": np.fmax.reduce(x),
-            "missing_share": np.isnan(x).mean(axis=0),
-            "assumed": np.nan if assumed is None else assumed,
-        }
-        ranges.append(pl.DataFrame(columns).fill_nan(None))
-    return pl.concat(ranges)
 
 
 def _unexplained_predictions(study: Study, outcome: Outcome) -> list[pl.DataFrame]:

@@ -14,6 +14,7 @@ from scipy.stats import hypergeom
 
 from models.core.sample import Floats
 from models.monitoring.windows import PREDICTION
+from warehouse.store.summaries import FEWEST_PATIENTS
 
 MIN_PATIENTS = 20
 MIN_EFFECT = 0.2
@@ -54,8 +55,8 @@ def _compare(values: Floats, reference: Floats) -> Row:
     row = {
         "n": len(values),
         "reference_n": len(reference),
-        "mean": float(values.mean()) if len(values) else None,
-        "reference_mean": float(reference.mean()) if len(reference) else None,
+        "mean": float(values.mean()) if len(values) >= FEWEST_PATIENTS else None,
+        "reference_mean": float(reference.mean()) if len(reference) >= FEWEST_PATIENTS else None,
     }
     if min(len(values), len(reference)) < MIN_PATIENTS:
         return row | {"effect": None, "p_value": None, "status": "too_few"}
