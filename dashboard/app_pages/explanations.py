@@ -51,7 +51,7 @@ def choose_class(run: Run) -> str | None:
     if len(run.row["classes"]) == 2:
         return None
     predicted = query(
-        """SELECT predicted FROM store.champion_predictions
+        """SELECT predicted FROM store.current_predictions
            WHERE study = $study AND cohort = $cohort
            GROUP BY predicted ORDER BY count(*) DESC, predicted""",
         **run.scope.key,

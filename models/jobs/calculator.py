@@ -14,14 +14,14 @@ from warehouse.store.scratch import SCRATCH_COHORT, scratch
 
 def derive_records(declared: RecordSet, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """The records that these input rows would give if they were loaded."""
-    with scratch(tables) as db:
+    with scratch(tables, declared.table) as db:
         return read_records(db, declared, SCRATCH_COHORT)
 
 
 def calculate(
     champion: Champion, records: pl.DataFrame, essential: tuple[str, ...] | None = None
 ) -> pl.DataFrame:
-    """Rows like those of `store.champion_predictions`, from the model fitted on everyone.
+    """Rows like those of `store.current_predictions`, from the model fitted on everyone.
 
     Most of the `essential` features, by default all of the model's, must be known.
     """

@@ -64,8 +64,11 @@ def score(
         with db.viewing("unchanged", unchanged):
             db.run(
                 """UPDATE store.predictions SET superseded = true
-                   WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL AND NOT superseded
-                     AND prediction_id NOT IN (SELECT prediction_id FROM unchanged)""",
+                   WHERE prediction_id IN (
+                       SELECT prediction_id FROM store.standing_predictions
+                       WHERE run_id = $run AND cohort = $cohort
+                       EXCEPT SELECT prediction_id FROM unchanged
+                   )""",
                 run=run_id,
                 cohort=cohort,
             )
@@ -142,8 +145,9 @@ def _stored_records(db: Database, study: Study, run: dict[str, Any], cohort: str
         f"""SELECT prediction_id, record_id, coalesce(r.scored, false)
                    AND (p.inputs, p.label, p.exclusion, p.date)
                        IS NOT DISTINCT FROM ([{inputs}], r.label, r.exclusion, r.date) AS is_current
-            FROM store.predictions p LEFT JOIN {study.records.table} r USING (cohort, record_id)
-            WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL AND NOT superseded""",
+            FROM store.standing_predictions p
+            LEFT JOIN {study.records.table} r USING (cohort, record_id)
+            WHERE run_id = $run AND cohort = $cohort""",
         run=run["run_id"],
         cohort=cohort,
     )

@@ -8,38 +8,26 @@ from warehouse.tables import input_tables
 UNREADABLE_ROW = "A row without its key, or not data"
 IMPOSSIBLE_VALUE = "An unreadable or impossible value"
 REPEATED_KEY = "Rows that repeat or contradict each other"
+OWN_SITES = "(SELECT patient_id, site FROM patient_details WHERE cohort = $cohort) own"
 
 
 def run_checks(db: Database, cohort: str) -> None:
     for results in ("store.problems", "store.checks"):
         db.run(f"DELETE FROM {results} WHERE cohort = $cohort", cohort=cohort)
     loaded = db.frame("SELECT table_name FROM store.loads WHERE cohort = $cohort", cohort=cohort)
-    sited = " UNION ALL ".join(
-        f"SELECT DISTINCT patient_id, site, {int(name != 'patients')} AS fallback FROM {name} "
-        "WHERE cohort = $cohort"
-        for name, table in input_tables().items()
-        if "site" in table.stored_as
-    )
-    db.run(
-        f"""CREATE OR REPLACE TEMP TABLE patient_sites AS
-            SELECT patient_id, arg_min(site, (fallback, site)) AS home_site
-            FROM ({sited}) GROUP BY ALL""",
-        cohort=cohort,
-    )
     for table in input_tables().values():
         if table.name in loaded["table_name"]:
             _count_checked(db, cohort, table)
             _list_problems(db, cohort, table)
-    db.run("DROP TABLE patient_sites")
 
 
 def _site(table: InputTable) -> str:
-    return "coalesce(this.site, home_site)" if "site" in table.stored_as else "home_site"
+    return "coalesce(this.site, own.site)" if "site" in table.stored_as else "own.site"
 
 
 def _rows(table: InputTable) -> str:
     return f"""{table.name} this JOIN patients patient USING (cohort, patient_id)
-               LEFT JOIN patient_sites USING (patient_id)
+               LEFT JOIN {OWN_SITES} USING (patient_id)
                WHERE cohort = $cohort AND this.load_id IS NOT NULL"""
 
 
@@ -72,7 +60,7 @@ def _list_problems(db: Database, cohort: str, table: InputTable) -> None:
             SELECT $cohort AS cohort, $table AS table_name, {_site(table)} AS site, found.*
             FROM store.load_problems found
             LEFT JOIN {table.name} this USING (load_id, line)
-            LEFT JOIN patient_sites ON patient_sites.patient_id = found.patient_id
+            LEFT JOIN {OWN_SITES} ON own.patient_id = found.patient_id
             WHERE load_id IN (
                 SELECT load_id FROM {table.name} WHERE cohort = $cohort
                 UNION SELECT max(load_id) FROM store.loads

@@ -39,3 +39,10 @@ CREATE OR REPLACE MACRO latest_day(day, stated_as) AS
         WHEN 'month' THEN last_day(day)
         ELSE day
     END;
+
+-- Has MS or CIS, had not left follow-up by the day, and was seen in the 24 months up to it.
+-- `last_seen` is the last visit up to that day. In a registry, an unrecorded course is taken for MS.
+CREATE OR REPLACE MACRO is_active(course, exit_date, last_seen, day) AS
+    coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS', 'CIS')
+    AND coalesce(exit_date > day, true)
+    AND coalesce(last_seen >= day - INTERVAL 24 MONTH, false);

@@ -1,15 +1,11 @@
 -- One row per patient. Patients without a site count as one more site.
-WITH first_sites AS (
-    SELECT patient_id, arg_min(site, date) AS site FROM visits WHERE cohort = $cohort GROUP BY ALL
-),
-people AS (
+WITH people AS (
     SELECT
         patient_id,
-        coalesce(listed.site, first_sites.site) AS site,
+        site,
         patient_id IN (SELECT patient_id FROM relapses WHERE cohort = $cohort) AS relapsed,
         patient_id IN (SELECT patient_id FROM treatments WHERE cohort = $cohort) AS treated
-    FROM (FROM patients WHERE cohort = $cohort) listed
-    FULL JOIN first_sites USING (patient_id)
+    FROM patient_details WHERE cohort = $cohort
 )
 SELECT
     patient_id,

@@ -1,15 +1,16 @@
--- One row per patient. The cohort's last visit stands for today.
+-- One row per patient. The extract date stands for today.
 WITH followed AS (FROM follow_up WHERE cohort = $cohort),
-today AS (SELECT max(last_visit) AS as_of FROM followed),
+today AS (SELECT max(extract_date) AS as_of FROM extract_dates WHERE cohort = $cohort),
 seen AS (
     SELECT
         patient_id,
+        max(date) FILTER (date <= as_of) AS seen_by_then,
         arg_max(edss, date) AS edss,
         max(date) FILTER (edss IS NOT NULL) AS edss_date,
         arg_max(course, date) AS latest_course,
         any_value(course) FILTER (date = last_visit) AS course_at_last_visit,
         min(date) FILTER (course = 'SPMS') AS first_spms_visit
-    FROM visits JOIN followed USING (cohort, patient_id)
+    FROM visits JOIN followed USING (cohort, patient_id), today
     WHERE date >= first_visit GROUP BY patient_id
 ),
 treated AS (
@@ -35,6 +36,7 @@ SELECT
     patient_id,
     as_of,
     coalesce(course_at_last_visit, if(spms_date IS NULL, course, 'SPMS'), latest_course) AS course,
+    is_active(coalesce(course_at_last_visit, course, latest_course), exit_date, seen_by_then, as_of) AS active,
     least(spms_date, first_spms_visit) AS spms_from,
     edss,
     edss_date,

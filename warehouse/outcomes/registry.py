@@ -13,7 +13,7 @@ DERIVED = (
     _from_sql(
         "patient_coverage",
         "one patient, and whether their site records relapses and treatments at all.",
-        *("patients", "visits", "relapses", "treatments"),
+        *("patient_details", "relapses", "treatments"),
     ),
     _from_sql(
         "follow_up",
@@ -29,6 +29,18 @@ DERIVED = (
         "patient_status",
         "one patient's latest course, EDSS, treatment, relapse and worsening, each with its date.",
         *("patients", "follow_up", "visits", "relapses", "treatment_periods", "worsening_events"),
+        "extract_dates",
+    ),
+    _from_sql(
+        "visit_courses",
+        "one visit with an EDSS, and the course that the registry records for its day.",
+        *("visits", "patients"),
+    ),
+    _from_sql(
+        "visit_history",
+        "one visit with an EDSS, and the patient's history as it was known on its day.",
+        *("visits", "patients", "relapses", "mri", "assessments"),
+        *("treatment_periods", "patient_coverage", "lorscheider_spms"),
     ),
     _from_sql(
         "edss_bands",

@@ -21,6 +21,8 @@ class DerivedTable:
     needs: tuple[str, ...]
     """The input and derived tables that it reads. A change to any of them rebuilds it."""
     source: Source
+    finished_by: str = "FROM source"
+    """A last step in SQL, which reads the rows so far as `source`."""
 
     def create(self, db: Database) -> None:
         self._write(db, f"CREATE OR REPLACE TABLE {self.name} AS", cohort="")
@@ -30,9 +32,10 @@ class DerivedTable:
         self._write(db, f"INSERT INTO {self.name} BY NAME", cohort)
 
     def _write(self, db: Database, statement: str, cohort: str) -> None:
-        select = f"{statement} SELECT $cohort::VARCHAR AS cohort, * FROM"
+        select = f"SELECT $cohort::VARCHAR AS cohort, * FROM ({self.finished_by})"
         if isinstance(self.source, Path):
-            db.run(f"{select} (\n{self.source.read_text('utf-8')}\n)", cohort=cohort)
+            source = self.source.read_text("utf-8")
+            db.run(f"{statement} WITH source AS (\n{source}\n) {select}", cohort=cohort)
             return
-        with db.viewing("computed", self.source(db, cohort)):
-            db.run(f"{select} computed", cohort=cohort)
+        with db.viewing("source", self.source(db, cohort)):
+            db.run(f"{statement} {select}", cohort=cohort)

@@ -22,7 +22,13 @@ RECORD_COLUMNS = {
     "scored": "Whether the record gets a prediction.",
     "load_id": "The load that brought the record's source row.",
     "line": "That row's line in its file.",
+    "is_latest": "Whether it is of the patient's last day with a record. Two eyes may both be.",
 }
+SITE_AND_LATEST = """
+    SELECT source.* REPLACE (coalesce(source.site, own.site) AS site),
+           date IS NOT DISTINCT FROM max(date) OVER (PARTITION BY patient_id) AS is_latest
+    FROM source LEFT JOIN (FROM patient_details WHERE cohort = $cohort) own USING (patient_id)
+    ORDER BY patient_id, date, record_id"""
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,8 @@ class RecordSet:
     needs: tuple[str, ...]
     """The tables that the source reads, beginning with the one whose rows become records."""
     source: Source
-    """Gives `RECORD_COLUMNS` and one numeric or boolean column for each feature."""
+    """Gives `RECORD_COLUMNS`, with only the row's own `site` and without `is_latest`, and one
+    numeric or boolean column for each feature."""
     caveat: str = ""
     """Said wherever one of the study's predictions is shown."""
 
@@ -82,7 +89,8 @@ class RecordSet:
     @property
     def derived(self) -> DerivedTable:
         one_row_is = f"one {self.record} of the `{self.study}` study, with its label and features."
-        return DerivedTable(self.table, one_row_is, self.needs, self.source)
+        needs = (*self.needs, "patient_details")
+        return DerivedTable(self.table, one_row_is, needs, self.source, SITE_AND_LATEST)
 
     @property
     def feature_names(self) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ FORMAT_VERSION = 2
 
 
 def is_current(db: Database) -> bool:
-    return _stored_format(db) == (FORMAT_VERSION, _definitions())
+    return _stored_format(db) == (FORMAT_VERSION, definitions())
 
 
 def migrate(db: Database) -> None:
@@ -34,20 +34,20 @@ def migrate(db: Database) -> None:
     db.run(
         "CREATE OR REPLACE TABLE store.format AS SELECT $version AS version, $hash AS definitions",
         version=FORMAT_VERSION,
-        hash=_definitions(),
+        hash=definitions(),
     )
 
 
 def _stored_format(db: Database) -> tuple[int, str]:
     if not db.value("FROM duckdb_tables() WHERE schema_name = 'store' AND table_name = 'format'"):
         return 0, ""
-    version, definitions = db.frame("SELECT version, definitions FROM store.format").row(0)
+    version, stored = db.frame("SELECT version, definitions FROM store.format").row(0)
     if version > FORMAT_VERSION:
         raise UserError(
             f"This warehouse has format {version}, from a newer Ranvier; this one reads up to "
             f"format {FORMAT_VERSION}. Upgrade Ranvier. Nothing was changed."
         )
-    return version, definitions
+    return version, stored
 
 
 def _create_input_tables(db: Database) -> None:
@@ -79,7 +79,7 @@ def _run_scripts(db: Database, pattern: str) -> None:
         db.run(script.read_text("utf-8"))
 
 
-def _definitions() -> str:
+def definitions() -> str:
     edited = (path.read_bytes() for path in sorted(folder("settings").glob("*.*")))
     return hashlib.sha256(_shipped_definitions() + b"".join(edited)).hexdigest()
 

@@ -1,7 +1,7 @@
 """A warehouse in memory, in which calculators derive records exactly as a load does."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 
@@ -16,8 +16,11 @@ _in_use = threading.Lock()
 
 
 @contextmanager
-def scratch(tables: Mapping[str, pl.DataFrame]) -> Iterator[Database]:
-    """The given rows as `SCRATCH_COHORT`, with whatever else derives from them. Keeps nothing."""
+def scratch(tables: Mapping[str, pl.DataFrame], *wanted: str) -> Iterator[Database]:
+    """The given rows as `SCRATCH_COHORT`, with what derives from them. Keeps nothing.
+
+    Naming the `wanted` tables spares deriving the others.
+    """
     with _in_use:
         db = _empty_warehouse()
         db.run("BEGIN")
@@ -25,13 +28,22 @@ def scratch(tables: Mapping[str, pl.DataFrame]) -> Iterator[Database]:
             for name, rows in tables.items():
                 db.insert(name, rows, cohort=SCRATCH_COHORT)
             filled = set(tables)
-            for table in derived_tables().values():
-                if table.name not in tables and filled.intersection(table.needs):
+            needed = _with_their_sources(wanted or derived_tables())
+            for name, table in derived_tables().items():
+                if name in needed and name not in tables and filled.intersection(table.needs):
                     table.rebuild(db, SCRATCH_COHORT)
-                    filled.add(table.name)
+                    filled.add(name)
             yield db
         finally:
             db.run("ROLLBACK")
+
+
+def _with_their_sources(wanted: Iterable[str]) -> set[str]:
+    needed = set(wanted)
+    for name, table in reversed(derived_tables().items()):
+        if name in needed:
+            needed.update(table.needs)
+    return needed
 
 
 @cache

@@ -11,7 +11,7 @@ FLAG_CONFIDENCE = 0.92
 def rebuild_flags(db: Database, records: RecordSet, cohort: str) -> None:
     """Flag the champion's current predictions, and rank the flagged patients."""
     params = {"study": records.study, "cohort": cohort, "confidence": FLAG_CONFIDENCE}
-    current = "(FROM store.champion_predictions WHERE study = $study AND cohort = $cohort)"
+    current = "(FROM store.current_predictions WHERE study = $study AND cohort = $cohort)"
     for table in ("store.flags", "store.queue"):
         db.run(f"DELETE FROM {table} WHERE study = $study AND cohort = $cohort", **params)
     scripts = (Path(__file__).parent / folder / "flags.sql" for folder in ("", records.study))

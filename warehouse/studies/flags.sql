@@ -5,7 +5,7 @@ WITH predictions AS (
         *,
         conformal_classes(p_values, classes, $confidence) AS open_classes,
         probabilities[list_position(classes, label)] AS recorded_probability
-    FROM store.champion_predictions
+    FROM store.current_predictions
     WHERE study = $study AND cohort = $cohort
 ),
 

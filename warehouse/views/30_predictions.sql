@@ -1,20 +1,23 @@
--- What pages read: each record's one current prediction, with its lists.
-CREATE VIEW store.champion_predictions AS
+-- Each run's explained predictions whose records are still as they were. Only explained rows have
+-- a scale, which is far quicker to test than their lists.
+CREATE VIEW store.standing_predictions AS
+FROM store.predictions WHERE scale IS NOT NULL AND NOT superseded;
+
+-- Each record's one current prediction, which is the champion's.
+CREATE VIEW store.current_predictions AS
 SELECT c.study, r.classes, r.features, p.*
 FROM store.champions c
 JOIN store.runs r USING (run_id)
-JOIN store.predictions p ON p.run_id = c.run_id AND p.cohort = c.cohort AND p.model = r.model
-WHERE p.inputs IS NOT NULL AND NOT p.superseded;
+JOIN store.standing_predictions p USING (run_id, cohort);
 
 CREATE VIEW predictions AS
 SELECT
     prediction_id, p.run_id, r.study, p.model,
-    c.run_id IS NOT NULL AND p.inputs IS NOT NULL AND NOT superseded AS is_champion,
+    prediction_id IN (SELECT prediction_id FROM store.current_predictions) AS is_champion,
     p.cohort, patient_id, record_id, label, predicted, probability, base_value, output, scale,
     date, split, fold, superseded
 FROM store.predictions p
-JOIN store.runs r USING (run_id)
-LEFT JOIN store.champions c ON c.run_id = p.run_id AND c.cohort = p.cohort;
+JOIN store.runs r USING (run_id);
 COMMENT ON VIEW predictions IS 'one model''s prediction for one record. `probability` is the positive class''s or, with three classes, the predicted one''s.';
 
 CREATE VIEW shap_values AS

@@ -33,7 +33,7 @@ COLUMNS = {
 }
 SAMPLES = """
     FROM ocb_records LEFT JOIN (
-        SELECT record_id, probability, p_values, inputs FROM store.champion_predictions
+        SELECT record_id, probability, p_values, inputs FROM store.current_predictions
         WHERE study = $study AND cohort = $cohort AND label IS NULL
     ) USING (record_id)"""
 

@@ -19,7 +19,7 @@ def trained(prepared):
 def test_every_drawn_path_ends_in_the_stored_prediction(trained):
     stored = sql("FROM store.model_details WHERE model = 'optimal_tree'").to_dicts()
     trees = {row["fold"]: json.loads(row["details"])["tree"] for row in stored}
-    predictions = sql("FROM store.champion_predictions").to_dicts()
+    predictions = sql("FROM store.current_predictions").to_dicts()
     assert len(predictions) == 1500
     for row in predictions:
         nodes = trees[row["fold"]]
@@ -29,7 +29,7 @@ def test_every_drawn_path_ends_in_the_stored_prediction(trained):
 
 
 def test_a_profiles_page_follows_the_tree_of_its_own_fold(trained):
-    row = sql("FROM store.champion_predictions WHERE fold = 3 AND predicted = 'low dose'")[0]
+    row = sql("FROM store.current_predictions WHERE fold = 3 AND predicted = 'low dose'")[0]
     text = text_of(open_page("patient", cohort="sim", patient=row["patient_id"].item()))
     assert "The tree calls low dose" in text
     assert f"low dose {row['probability'].item():.0%}" in text

@@ -3,7 +3,7 @@ SELECT
     patient_id AS record_id,
     patient_id,
     cis.date,
-    coalesce(cis.site, patients.site) AS site,
+    cis.site,
     coalesce(cis.sex, patients.sex) AS sex,
     coalesce(cis.age, years_between(patients.birth_date, cis.date)) AS age,
     CASE converted WHEN true THEN 'converted' WHEN false THEN 'not converted' END AS label,
@@ -20,4 +20,3 @@ SELECT
 FROM cis
 LEFT JOIN patients USING (cohort, patient_id)
 WHERE cohort = $cohort
-ORDER BY patient_id

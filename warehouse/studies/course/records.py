@@ -9,74 +9,12 @@ Beside the usual columns, a record has:
 
 from pathlib import Path
 
-from warehouse.schema.records import Feature, RecordSet
+from warehouse.outcomes.visit_history import FEATURES
+from warehouse.schema.records import RecordSet
 
-NO_YES = ("no", "yes")
-LESION_BINS = ("none", "1-9", "10-20", "over 20")
 PAPER_GROUPS = ("basic", "relapses", "treatment", "tests", "MRI")
 """The paper's 27 features. The other groups serve one ablation and one baseline."""
 
-
-def _age(name: str, label: str, group: str) -> Feature:
-    return Feature(name, label, group, "years")
-
-
-def _relapse_count(name: str, label: str) -> Feature:
-    meaning = "How many so far. Unknown if none of the patient's relapses has this detail."
-    return Feature(name, label, "relapses", meaning=meaning)
-
-
-def _treatment(name: str, label: str) -> Feature:
-    return Feature(name, label, "treatment", levels=NO_YES, meaning="On the day of the visit.")
-
-
-def _lesions(name: str, label: str) -> Feature:
-    return Feature(name, label, "MRI", levels=LESION_BINS, meaning="On the latest scan.")
-
-
-def _score(name: str, label: str, group: str, scale: str) -> Feature:
-    return Feature(name, label, group, meaning=f"The latest score. {scale}")
-
-
-FEATURES = (
-    Feature("edss", "EDSS", "basic", meaning="Disability at this visit, from 0 to 10."),
-    _age("age", "Age", "basic"),
-    Feature("female", "Sex", "basic", levels=("male", "female")),
-    _age("age_at_onset", "Age at onset", "basic"),
-    _relapse_count("optic_neuritis_relapses", "Optic neuritis relapses"),
-    _relapse_count("monofocal_relapses", "Monofocal relapses"),
-    _relapse_count("multifocal_relapses", "Multifocal relapses"),
-    _relapse_count("sensory_relapses", "Sensory relapses"),
-    _relapse_count("steroid_relapses", "Steroid-treated relapses"),
-    Feature("last_relapse_steroids", "Steroids for last relapse", "relapses", levels=NO_YES),
-    Feature("last_relapse_remitted", "Last relapse fully remitted", "relapses", levels=NO_YES),
-    _age("age_at_first_relapse", "Age at first relapse", "relapses"),
-    _age("age_at_last_relapse", "Age at last relapse", "relapses"),
-    _treatment("untreated", "Untreated"),
-    _treatment("on_first_line", "First-line treatment"),
-    _treatment("on_second_line", "Second-line treatment"),
-    _treatment("on_relapse_treatment", "Relapse treatment"),
-    _treatment("on_stem_cell", "Stem cell treatment"),
-    _treatment("on_other_treatment", "Other treatment"),
-    _score("sdmt", "SDMT", "tests", "Higher is faster thinking."),
-    _age("age_at_sdmt", "Age at last SDMT", "tests"),
-    _score("eq5d", "EQ-5D", "tests", "1 is full health."),
-    _age("age_at_eq5d", "Age at last EQ-5D", "tests"),
-    _lesions("t2_lesions", "T2 lesions"),
-    _lesions("gd_brain", "Enhancing brain lesions"),
-    _lesions("gd_spine", "Enhancing cord lesions"),
-    _age("age_at_mri", "Age at last MRI", "MRI"),
-    _score("msis29_physical", "MSIS-29 physical", "MSIS-29", "Higher is worse."),
-    _score("msis29_psychological", "MSIS-29 psychological", "MSIS-29", "Higher is worse."),
-    _age("age_at_msis29", "Age at last MSIS-29", "MSIS-29"),
-    Feature(
-        "lorscheider",
-        "Lorscheider definition met",
-        "Lorscheider",
-        levels=NO_YES,
-        meaning="From the visit that confirms it.",
-    ),
-)
 
 RECORDS = RecordSet(
     study="course",
@@ -86,9 +24,6 @@ RECORDS = RecordSet(
     classes=("RRMS", "SPMS"),
     probability_of="Probability of SPMS",
     features=FEATURES,
-    needs=(
-        *("visits", "patients", "relapses", "mri", "assessments"),
-        *("treatment_periods", "patient_coverage", "lorscheider_spms"),
-    ),
+    needs=("visits", "patients", "follow_up", "visit_courses", "visit_history"),
     source=Path(__file__).with_suffix(".sql"),
 )

@@ -1,220 +1,42 @@
--- One row per visit with an EDSS.
---
--- A visit sees an event only if the event is certainly not after it. So where a date is only a
--- month or a year, the visit stands at its first day (`as_of`) and the event at its last (`known_on`).
-WITH people AS (
-    FROM patients WHERE cohort = $cohort
-),
-
--- The label.
-
-follow_up AS (
-    SELECT
-        patient_id,
-        max(date) AS last_seen,
-        min(date) FILTER (course = 'SPMS') AS first_seen_as_spms,
-        arg_max(course, date) AS last_course
-    FROM visits
-    WHERE cohort = $cohort
-    GROUP BY patient_id
-),
-coursed AS (
-    SELECT
-        patient_id, date, edss, visits.load_id, visits.line, sex, birth_date, last_seen,
-        coalesce(visits.site, people.site) AS site,
-        earliest_day(date, date_precision) AS as_of,
-        -- Whoever is seen for MS has had its onset, so an onset in the same year is behind them.
-        CASE WHEN earliest_day(onset_date, onset_date_precision) <= date
-             THEN least(onset_date, date) END AS onset_date,
-        'year' IN (date_precision, spms_date_precision)
-            AND year(date) = year(spms_date) AS near_vague_conversion,
-        people.course = 'SPMS' AND spms_date IS NULL AND first_seen_as_spms IS NULL AS undated_spms,
-        CASE
-            WHEN visits.course IS NOT NULL THEN visits.course
-            WHEN coalesce(people.course, last_course) IN ('PPMS', 'control', 'other')
-                THEN coalesce(people.course, last_course)
-            WHEN near_vague_conversion THEN NULL
-            WHEN latest_day(date, date_precision) >= earliest_day(spms_date, spms_date_precision)
-                THEN 'SPMS'
-            WHEN date > first_seen_as_spms THEN NULL
-            WHEN spms_date IS NOT NULL THEN 'RRMS'
-            WHEN people.course IN ('RRMS', 'CIS') THEN people.course
-        END AS recorded,
-        spms_date IS NULL
-            AND coalesce(people.course, last_course) IS NOT DISTINCT FROM 'RRMS'
-            AND coalesce(last_course, 'RRMS') IN ('RRMS', 'CIS') AS still_relapsing
-    FROM visits
-    JOIN follow_up USING (patient_id)
-    LEFT JOIN people USING (patient_id)
-    WHERE visits.cohort = $cohort AND edss IS NOT NULL
-),
-labelled AS (
+-- One row per visit with an EDSS: its history as known on the day, labelled with the recorded course.
+WITH labelled AS (
     SELECT
         *,
-        CASE WHEN recorded IN ('RRMS', 'SPMS') THEN recorded END AS label,
-        still_relapsing AND date > last_seen - INTERVAL 2 YEAR
+        CASE WHEN course IN ('RRMS', 'SPMS') THEN course END AS label,
+        still_relapsing AND date > last_visit - INTERVAL 2 YEAR
             AND label IS NOT DISTINCT FROM 'RRMS' AS unsettled
-    FROM coursed
+    FROM visit_courses
+    LEFT JOIN (SELECT cohort, patient_id, last_visit FROM follow_up) USING (cohort, patient_id)
+    WHERE cohort = $cohort
 ),
 -- Follow-up is short if leaving out the unsettled visits would remove most RRMS visits.
 cohort_rule AS (
     SELECT avg(unsettled::INT) > 0.5 AS short_follow_up FROM labelled WHERE label = 'RRMS'
-),
-
--- What was known from each day on.
-
-relapse_history AS (
-    SELECT
-        patient_id,
-        latest_day(date, date_precision) AS known_on,
-        -- Sums skip blanks, and are null if there is nothing else.
-        sum(optic_neuritis::INT) OVER so_far AS optic_neuritis,
-        sum((NOT multifocal)::INT) OVER so_far AS monofocal,
-        sum(multifocal::INT) OVER so_far AS multifocal,
-        sum(sensory::INT) OVER so_far AS sensory,
-        sum(steroids::INT) OVER so_far AS with_steroids,
-        steroids,
-        full_remission,
-        min(date) OVER so_far AS first_date,
-        date AS last_date
-    FROM relapses
-    WHERE cohort = $cohort
-    WINDOW so_far AS (PARTITION BY patient_id ORDER BY known_on, date)
-    QUALIFY known_on IS DISTINCT FROM lead(known_on) OVER so_far
-),
--- A treatment's end was blank until it came. So the ends that `treatment_periods` assumes for a
--- blank apply here to every treatment: otherwise entering an end would change earlier visits.
-treatment_spans AS (
-    SELECT
-        patient_id,
-        drug_class,
-        latest_day(start_date, start_date_precision) AS first_day,
-        least(
-            if(end_assumed, NULL, latest_day(end_date, end_date_precision)) + 1,
-            CASE
-                WHEN drug_class = 'relapse treatment' THEN first_day + 31
-                WHEN disease_modifying THEN min(first_day) FILTER (disease_modifying) OVER later
-            END
-        ) AS first_day_off
-    FROM treatment_periods
-    WHERE cohort = $cohort
-    WINDOW later AS (
-        PARTITION BY patient_id ORDER BY start_date GROUPS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING
-    )
-),
-treatment_changes AS (
-    SELECT patient_id, drug_class, unnest([first_day, first_day_off]) AS known_on, unnest([1, -1]) AS change
-    FROM treatment_spans
-    WHERE first_day_off IS NULL OR first_day_off > first_day
-),
-treatment_history AS (
-    SELECT DISTINCT
-        patient_id,
-        known_on,
-        sum(change) OVER so_far AS any_class,
-        sum(if(drug_class = 'first-line', change, 0)) OVER so_far AS first_line,
-        sum(if(drug_class = 'second-line', change, 0)) OVER so_far AS second_line,
-        sum(if(drug_class = 'relapse treatment', change, 0)) OVER so_far AS relapse_treatment,
-        sum(if(drug_class = 'stem cell', change, 0)) OVER so_far AS stem_cell,
-        sum(if(drug_class = 'other', change, 0)) OVER so_far AS other
-    FROM treatment_changes
-    WHERE known_on IS NOT NULL
-    WINDOW so_far AS (PARTITION BY patient_id ORDER BY known_on)
-),
-test_history AS (
-    SELECT
-        patient_id,
-        latest_day(date, date_precision) AS known_on,
-        last_value(if(test = 'sdmt', score, NULL) IGNORE NULLS) OVER so_far AS sdmt,
-        last_value(if(test = 'sdmt', date, NULL) IGNORE NULLS) OVER so_far AS sdmt_date,
-        last_value(if(test = 'eq5d', score, NULL) IGNORE NULLS) OVER so_far AS eq5d,
-        last_value(if(test = 'eq5d', date, NULL) IGNORE NULLS) OVER so_far AS eq5d_date,
-        last_value(if(test = 'msis29_physical', score, NULL) IGNORE NULLS) OVER so_far AS physical,
-        last_value(if(test = 'msis29_psychological', score, NULL) IGNORE NULLS) OVER so_far AS psychological,
-        last_value(if(test LIKE 'msis29%', date, NULL) IGNORE NULLS) OVER so_far AS msis29_date
-    FROM assessments
-    WHERE cohort = $cohort
-    WINDOW so_far AS (PARTITION BY patient_id ORDER BY known_on, date, test)
-    QUALIFY known_on IS DISTINCT FROM lead(known_on) OVER so_far
-),
-scan_history AS (
-    SELECT
-        patient_id,
-        latest_day(date, date_precision) AS known_on,
-        date,
-        -- The bins are 0, 1-9, 10-20 and over 20. A blank count stays blank.
-        (COLUMNS(['t2_lesions', 'gd_brain', 'gd_spine']) > 0)::TINYINT
-            + (COLUMNS(['t2_lesions', 'gd_brain', 'gd_spine']) > 9)::TINYINT
-            + (COLUMNS(['t2_lesions', 'gd_brain', 'gd_spine']) > 20)::TINYINT AS '\0'
-    FROM mri
-    WHERE cohort = $cohort
-    QUALIFY row_number() OVER (PARTITION BY patient_id, known_on ORDER BY date DESC) = 1
 )
-
 SELECT
-    visit.patient_id || '|' || visit.date AS record_id,
-    visit.patient_id,
-    visit.date,
-    visit.site,
+    patient_id || '|' || date AS record_id,
+    patient_id,
+    date,
+    visits.site,
     sex,
-    years_between(birth_date, visit.date) AS age,
+    age,
     label,
     CASE
-        WHEN recorded = 'PPMS' THEN 'Primary progressive MS'
-        WHEN recorded NOT IN ('RRMS', 'SPMS') THEN 'Another diagnosis, or a control'
+        WHEN labelled.course = 'PPMS' THEN 'Primary progressive MS'
+        WHEN labelled.course NOT IN ('RRMS', 'SPMS') THEN 'Another diagnosis, or a control'
         WHEN undated_spms THEN 'SPMS without a date'
         WHEN label IS NULL AND near_vague_conversion THEN 'In the year of an inexactly dated conversion'
         WHEN label IS NULL THEN 'Course not recorded'
         WHEN unsettled AND NOT short_follow_up THEN 'RRMS in the last two years of follow-up'
     END AS exclusion,
-    recorded IS NULL OR label IS NOT NULL AS scored,
-    load_id,
-    line,
+    labelled.course IS NULL OR label IS NOT NULL AS scored,
+    visits.load_id,
+    visits.line,
     still_relapsing,
-    unsettled,
-
-    visit.edss,
-    sex = 'female' AS female,
-    years_between(birth_date, onset_date) AS age_at_onset,
-
-    if(relapses_known AND last_date IS NULL, 0, optic_neuritis)::INT AS optic_neuritis_relapses,
-    if(relapses_known AND last_date IS NULL, 0, monofocal)::INT AS monofocal_relapses,
-    if(relapses_known AND last_date IS NULL, 0, multifocal)::INT AS multifocal_relapses,
-    if(relapses_known AND last_date IS NULL, 0, sensory)::INT AS sensory_relapses,
-    if(relapses_known AND last_date IS NULL, 0, with_steroids)::INT AS steroid_relapses,
-    steroids AS last_relapse_steroids,
-    full_remission AS last_relapse_remitted,
-    years_between(birth_date, first_date) AS age_at_first_relapse,
-    years_between(birth_date, last_date) AS age_at_last_relapse,
-
-    if(treatments_known, coalesce(any_class, 0) = 0, NULL) AS untreated,
-    if(treatments_known, coalesce(first_line, 0) > 0, NULL) AS on_first_line,
-    if(treatments_known, coalesce(second_line, 0) > 0, NULL) AS on_second_line,
-    if(treatments_known, coalesce(relapse_treatment, 0) > 0, NULL) AS on_relapse_treatment,
-    if(treatments_known, coalesce(stem_cell, 0) > 0, NULL) AS on_stem_cell,
-    if(treatments_known, coalesce(other, 0) > 0, NULL) AS on_other_treatment,
-
-    sdmt,
-    years_between(birth_date, sdmt_date) AS age_at_sdmt,
-    eq5d,
-    years_between(birth_date, eq5d_date) AS age_at_eq5d,
-
-    t2_lesions,
-    gd_brain,
-    gd_spine,
-    years_between(birth_date, scan.date) AS age_at_mri,
-
-    physical AS msis29_physical,
-    psychological AS msis29_psychological,
-    years_between(birth_date, msis29_date) AS age_at_msis29,
-
-    coalesce(confirmed_date <= visit.date, false) AS lorscheider
-FROM labelled visit
-ASOF LEFT JOIN relapse_history relapse ON relapse.patient_id = visit.patient_id AND relapse.known_on <= as_of
-ASOF LEFT JOIN treatment_history drug ON drug.patient_id = visit.patient_id AND drug.known_on <= as_of
-ASOF LEFT JOIN test_history test ON test.patient_id = visit.patient_id AND test.known_on <= as_of
-ASOF LEFT JOIN scan_history scan ON scan.patient_id = visit.patient_id AND scan.known_on <= as_of
-LEFT JOIN patient_coverage coverage ON coverage.cohort = $cohort AND coverage.patient_id = visit.patient_id
-LEFT JOIN lorscheider_spms met ON met.cohort = $cohort AND met.patient_id = visit.patient_id
+    coalesce(unsettled, false) AS unsettled,
+    visit_history.* EXCLUDE (cohort, patient_id, date, age)
+FROM labelled
+JOIN visit_history USING (cohort, patient_id, date)
+JOIN visits USING (cohort, patient_id, date)
+LEFT JOIN patients USING (cohort, patient_id)
 CROSS JOIN cohort_rule
-ORDER BY visit.patient_id, visit.date

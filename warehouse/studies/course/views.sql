@@ -14,7 +14,7 @@ SELECT
     conformal_set(p_values, ['RRMS', 'SPMS'], confidence) AS call,
     r.label, edss, still_relapsing, unsettled,
     row_number() OVER (PARTITION BY patient_id ORDER BY date) AS visit_number
-FROM store.champion_predictions p
+FROM store.current_predictions p
 JOIN course_records r USING (cohort, patient_id, date)
 WHERE study = 'course' AND cohort = cohort_name AND scored;
 COMMENT ON MACRO TABLE course_calls IS 'one visit, with its conformal set at that confidence.';
@@ -89,10 +89,9 @@ SELECT
     in_conformal_set(p_values[2], confidence) AS has_spms,
     has_rrms AND NOT has_spms AS rrms_only,
     has_spms AND NOT has_rrms AS spms_only
-FROM store.predictions p
+FROM store.current_predictions
 JOIN course_records r USING (cohort, patient_id, date)
-WHERE cohort = cohort_name AND scored AND scale IS NOT NULL AND NOT superseded
-  AND run_id = (SELECT run_id FROM store.champions WHERE study = 'course' AND cohort = cohort_name);
+WHERE study = 'course' AND cohort = cohort_name AND scored;
 
 -- Every patient still recorded as RRMS, with their tier if they have one. With `settled_only`, as
 -- they stood two years before their last visit.
@@ -120,13 +119,6 @@ FROM (
     GROUP BY patient_id
 );
 
-CREATE OR REPLACE MACRO store.active_patients(cohort_name) AS TABLE
-SELECT patient_id
-FROM follow_up JOIN patients USING (cohort, patient_id)
-WHERE cohort = cohort_name AND exit_date IS NULL AND last_visit >= (
-    SELECT max(last_visit) - INTERVAL 24 MONTH FROM follow_up WHERE cohort = cohort_name
-);
-
 -- urgency    the rank, from 1: by tier, then by the latest probability of SPMS
 -- tier       1: the last two visits are SPMS-only. 2: moved from RRMS-only to 'both', and not back
 -- prediction_id, record_id, date, call, probability, p_rrms, p_spms, edss    of the latest visit
@@ -141,8 +133,8 @@ WITH listed AS (
         count(*) FILTER (date > coalesce(date_before, '-infinity')) AS visits,
         any_value(prediction_id) FILTER (date = date_before) AS prediction_id_before
     FROM store.course_tiers(cohort_name, confidence, false)
-    SEMI JOIN store.active_patients(cohort_name) USING (patient_id)
-    JOIN store.champion_predictions USING (patient_id)
+    SEMI JOIN (FROM patient_status WHERE cohort = cohort_name AND active) USING (patient_id)
+    JOIN store.current_predictions USING (patient_id)
     WHERE tier IS NOT NULL AND study = 'course' AND cohort = cohort_name
     GROUP BY ALL
 ),
@@ -169,7 +161,7 @@ CREATE OR REPLACE MACRO course_watchlist_chance(cohort_name, confidence) AS TABL
 WITH standings AS (
     SELECT tier, predicted_visits, true AS is_current
     FROM store.course_tiers(cohort_name, confidence, false)
-    SEMI JOIN store.active_patients(cohort_name) USING (patient_id)
+    SEMI JOIN (FROM patient_status WHERE cohort = cohort_name AND active) USING (patient_id)
     UNION ALL
     SELECT tier, predicted_visits, false FROM store.course_tiers(cohort_name, confidence, true)
 )

@@ -24,7 +24,7 @@ SAMPLES = f"""
         patient_id || '|' || date AS record_id,
         patient_id,
         date,
-        coalesce(samples.site, patients.site) AS site,
+        samples.site,
         coalesce(samples.sex, patients.sex) AS sex,
         coalesce(age, years_between(birth_date, date)) AS age,
         CASE WHEN disagrees THEN NULL WHEN is_positive THEN 'positive'
@@ -36,8 +36,7 @@ SAMPLES = f"""
         samples.load_id,
         samples.line,
         {MEASURED}
-    FROM samples LEFT JOIN patients USING (cohort, patient_id)
-    ORDER BY patient_id, date"""
+    FROM samples LEFT JOIN patients USING (cohort, patient_id)"""
 
 
 def _records(db: Database, cohort: str) -> pl.DataFrame:

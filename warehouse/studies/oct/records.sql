@@ -13,7 +13,7 @@ WITH scans AS (
 )
 SELECT
     concat_ws('|', patient_id, date, eye) AS record_id,
-    coalesce(scans.site, patients.site) AS site,
+    scans.site,
     coalesce(scans.sex, patients.sex) AS sex,
     coalesce(scans.age, years_between(patients.birth_date, date)) AS age,
     CASE
@@ -36,4 +36,3 @@ SELECT
 FROM scans
 JOIN measured USING (patient_id, date, eye)
 LEFT JOIN patients USING (cohort, patient_id)
-ORDER BY patient_id, date, eye

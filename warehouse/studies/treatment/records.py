@@ -18,7 +18,7 @@ def profiles(db: Database, cohort: str) -> pl.DataFrame:
                 utilities.load_id, utilities.line,
                 {", ".join(column.name for column in UTILITIES)}
             FROM utilities LEFT JOIN patients USING (cohort, patient_id)
-            WHERE cohort = $cohort ORDER BY patient_id""",
+            WHERE cohort = $cohort""",
         cohort=cohort,
     )
 

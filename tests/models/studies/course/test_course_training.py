@@ -52,7 +52,7 @@ def lowest_plausible_errors(rows, confidence):
 
 
 def test_each_class_errs_no_more_than_the_confidence_allows(trained):
-    cross_validated = sql("FROM store.champion_predictions WHERE split = 'cv'")
+    cross_validated = sql("FROM store.current_predictions WHERE split = 'cv'")
     ranvier("simulate", "course", "--cohort", "new", "--patients", 1200, "--seed", 1)
     unseen = load_champion(STUDY, 1, "sim").apply(
         trainable(stored_records("new")), NO_FOLDS, lambda *_: None
@@ -66,14 +66,14 @@ def test_each_class_errs_no_more_than_the_confidence_allows(trained):
 
 
 def test_the_probability_is_calibrated_where_the_class_weighted_vote_is_not(trained):
-    rows = sql("FROM store.champion_predictions WHERE split = 'cv'")
+    rows = sql("FROM store.current_predictions WHERE split = 'cv'")
     rate = (rows["label"] == "SPMS").mean()
     assert rows["probability"].mean() == pytest.approx(rate, abs=0.015)
     assert rows["output"].mean() > rate + 0.03
 
 
 def test_every_scored_visit_is_explained_by_the_27_features(trained):
-    rows = sql("FROM store.champion_predictions")
+    rows = sql("FROM store.current_predictions")
     assert set(rows["record_id"]) == set(stored_records().filter("scored")["record_id"])
     assert set(rows["features"][0]) == set(FEATURES)
     gap = rows["base_value"] + rows["shap"].list.sum() - rows["output"]
@@ -89,7 +89,7 @@ def test_the_reloaded_champion_predicts_the_same(trained):
     records = stored_records().filter("scored").head(100)
     folds = sql("SELECT patient_id, fold::BIGINT AS fold FROM store.folds")
     again = load_champion(STUDY, 1, "sim").apply(records, folds, lambda *_: None)
-    stored = sql("FROM store.champion_predictions ORDER BY patient_id, date LIMIT 100")
+    stored = sql("FROM store.current_predictions ORDER BY patient_id, date LIMIT 100")
     for column in ("probability", "p_values", "shap", "baseline_probabilities"):
         assert again[column].to_list() == stored[column].to_list()
 
@@ -146,7 +146,7 @@ def test_other_candidates_can_be_champion(tmp_path, name):
         sql("SELECT patient_id, fold::BIGINT AS fold FROM store.folds"),
         lambda *_: None,
     )
-    stored = sql("SELECT probability FROM store.champion_predictions ORDER BY patient_id, date")
+    stored = sql("SELECT probability FROM store.current_predictions ORDER BY patient_id, date")
     assert again["probability"].to_list() == stored["probability"].to_list()
 
 
