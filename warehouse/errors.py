@@ -62,7 +62,8 @@ class InputError(UserError):
     def worded(self, remedy: str) -> str:
         """The place and the cause, followed by this way out."""
         header = self.header and f"column '{self.header}'"
-        place = ", ".join(filter(None, (self.file, header, self.line and f"line {self.line}")))
+        line = f"line {self.line}" if self.line else None
+        place = ", ".join(filter(None, (self.file, header, line)))
         sentences = f"{self.cause} {remedy}".strip()
         return f"{place}: {sentences}" if place else sentences
 
