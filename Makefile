@@ -1,8 +1,10 @@
 # Each target creates the environment that it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# Wheels alone, so that nobody needs a compiler.
+INSTALL := $(BIN)/pip install --quiet --only-binary :all:
 
-.PHONY: demo install test lint bench pins
+.PHONY: demo install test test-fast lint bench pins
 
 demo: install
 	$(BIN)/ranvier demo
@@ -11,6 +13,9 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal
+
+test-fast: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -21,17 +26,17 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks
 
-PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-pins:
+pins: .venv/installed-dev
 	$(PIN) --extra trees --output-file requirements.txt
 	$(PIN) --extra trees --extra dev --constraint requirements.txt --output-file requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.txt -e .
+	$(INSTALL) -r requirements.txt -e .
 	touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed
-	$(BIN)/pip install --quiet -r requirements-dev.txt
+	$(INSTALL) -r requirements-dev.txt
 	touch $@

@@ -1,14 +1,15 @@
-"""Installs Ranvier into a new environment outside the checkout, and runs its demo there.
+"""Checks that Ranvier installs without a compiler. It takes minutes, so CI runs it after the tests.
 
-`python -m tests.check_installation wheel` installs a wheel; `... git` installs the last commit.
-It takes minutes, so CI runs it beside the test suite.
+python -m tests.check_installation pins            every pin has a wheel, on every system
+python -m tests.check_installation wheel [PYTHON]  a wheel runs the demo, outside the checkout
+python -m tests.check_installation git [PYTHON]    so does the last commit
 """
 
 import os
 import subprocess
 import sys
 import tempfile
-import venv
+from itertools import product
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -16,26 +17,43 @@ from playwright.sync_api import expect
 from tests.support.browser import chromium, listening_addresses, serving, settle
 from tests.support.commands import ROOT
 
+PYTHONS = ("3.11", "3.12", "3.13", "3.14")
+SYSTEMS = (
+    "x86_64-manylinux_2_28",
+    "aarch64-manylinux_2_28",
+    "x86_64-pc-windows-msvc",
+    "aarch64-apple-darwin",
+)
+WHEELS_ALONE = ("--only-binary", ":all:")
 
-def install(kind, folder):
-    venv.create(folder / "env", with_pip=True)
+
+def check_pins():
+    resolve = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", *WHEELS_ALONE]
+    pins = [ROOT / "requirements.txt", ROOT / "requirements-dev.txt"]
+    for system, python in product(SYSTEMS, PYTHONS):
+        target = ["--python-platform", system, "--python-version", python]
+        subprocess.run([*resolve, *target, *pins], check=True, stdout=subprocess.DEVNULL)
+        print(f"Every pin has a wheel for Python {python} on {system}.")
+
+
+def install(kind, python, folder):
+    subprocess.run([python, "-m", "venv", folder / "env"], check=True)
     pip = [folder / "env" / "bin" / "pip", "--quiet"]
     source = f"git+{ROOT.as_uri()}"
     if kind == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
         [source] = folder.glob("*.whl")
-    subprocess.run([*pip, "install", "--constraint", ROOT / "requirements.txt", source], check=True)
+    pins = ["--requirement", ROOT / "requirements.txt"]
+    subprocess.run([*pip, "install", *WHEELS_ALONE, *pins, source], check=True)
     return folder / "env" / "bin" / "ranvier"
 
 
-def check(kind):
+def check_demo(kind, python=sys.executable):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["RANVIER_HOME"] = str(folder / "home")
-        ranvier = install(kind, folder)
-        subprocess.run(
-            [ranvier, "demo", "--no-serve"], cwd=folder, check=True, stderr=subprocess.DEVNULL
-        )
+        ranvier = install(kind, python, folder)
+        subprocess.run([ranvier, "demo", "--no-serve"], cwd=folder, check=True)
         with serving(command=[ranvier], cwd=folder) as address, chromium() as page:
             assert listening_addresses(address) == {"127.0.0.1"}
             page.goto(address)
@@ -47,8 +65,11 @@ def check(kind):
             expect(page.get_by_test_id("stSidebar")).to_have_css(
                 "background-color", "rgb(242, 245, 247)"
             )
-    print(f"Installed from {kind}: the demo runs, with its theme, on loopback only.")
+    print(f"Installed from {kind} on {python}: the demo runs, with its theme, on loopback only.")
 
 
 if __name__ == "__main__":
-    check(sys.argv[1])
+    if sys.argv[1] == "pins":
+        check_pins()
+    else:
+        check_demo(*sys.argv[1:])
