@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.store.cohorts import find_cohort, id_forms, withdrawal_digest
+from warehouse.store.erasure_mark import mark_erasure
 from warehouse.store.generations import publish, read, writer_lock
 from warehouse.store.home import folder
 from warehouse.store.refresh import refresh
@@ -55,6 +56,7 @@ def drop(cohort: str, patient_id: str | None = None) -> None:
             # Before publishing, so that a killed job can be run again to finish.
             erase_reviews(cohort, patient_ids)
         erase_reviews(cohort, patient_ids)  # Any that were added while it was published.
+        mark_erasure()
         for name in ("jobs", "spill"):  # Logs, and what killed queries left behind.
             shutil.rmtree(folder(name), ignore_errors=True)
 

@@ -1,0 +1,18 @@
+"""Lets a running dashboard notice an erasure, and void whatever it made before."""
+
+import uuid
+
+from warehouse.store.home import home, write_durably
+
+MARK_FILE = "last_erasure"
+
+
+def mark_erasure() -> None:
+    """To be called once the warehouse without those patients has been published."""
+    write_durably(home() / MARK_FILE, uuid.uuid4().hex.encode("ascii"))
+
+
+def erasure_mark() -> str:
+    """Text that is different after each erasure."""
+    path = home() / MARK_FILE
+    return path.read_text("ascii") if path.exists() else ""
