@@ -1,5 +1,6 @@
 """Turns one column's cells into values of its declared kind."""
 
+import math
 from dataclasses import dataclass
 from datetime import date
 
@@ -48,7 +49,7 @@ def read_values(
         case YesNo():
             stored = [_recode(cells, meanings_of(column)) == "yes"]
         case Choice():
-            stored = [_recode(cells, meanings_of(column))]
+            stored = [_recode(cells, meanings_of(column), keep_others=kind.open)]
         case Date():
             stored = _dates(cells, kind, match.source.date_order or column_map.date_order)
         case Number():
@@ -83,6 +84,8 @@ def expectation(column: Column) -> str:
             return (
                 f"on the scale {', '.join(f'{step:g}' for step in allowed[:3])} … {allowed[-1]:g}"
             )
+        case Number(high=math.inf):
+            return "a number"
         case Number(low=low, high=high, unit=unit):
             return f"a number from {low:g} to {high:g} {unit}".strip()
     return "text"

@@ -1,59 +1,174 @@
-"""Recognises drugs by name, from a file that users may edit."""
+"""What each drug is: from the shipped file, the registry's own, and the names assigned to them."""
 
-import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
+import tomli_w
 
 from warehouse.errors import UserError
-from warehouse.store.home import editable
+from warehouse.outcomes.drug_names import Mention, mentions, name_key
+from warehouse.store.home import editable, folder, write_durably
 
-DRUG_CLASSES = ("first-line", "second-line", "relapse treatment", "stem cell", "other")
+DRUG_CLASSES = (
+    *("first-line", "second-line", "relapse treatment", "stem cell", "other"),
+    *("symptomatic", "no treatment"),
+)
+EFFICACY_TIERS = ("moderate", "high")
+USUAL_EFFICACY = {"first-line": "moderate", "second-line": "high", "stem cell": "high"}
+DURATIONS = {
+    "months after the last dose": "months_after_last_dose",
+    "months from the first dose": "months_from_first_dose",
+    "months after a single dose": "months_after_single_dose",
+}
 SHIPPED_CLASSES = Path(__file__).with_name("drug_classes.toml")
+ASSIGNED_FILE = "assigned_drugs.toml"
 CLASSIFIED = {
     "drug": pl.String,
     "generic_name": pl.String,
     "drug_class": pl.String,
     "recognised": pl.Boolean,
+    "efficacy": pl.String,
+    **dict.fromkeys(DURATIONS.values(), pl.Float64),
 }
 
 
+class Drug(NamedTuple):
+    generic_name: str
+    drug_class: str
+
+
 def classify(drugs: Iterable[str]) -> pl.DataFrame:
-    """Each drug as it was written, with its generic name and class."""
-    known = _known_names(editable(SHIPPED_CLASSES))
-
-    def identify(drug: str) -> tuple[str, str, bool]:
-        text = _words(drug)
-        named = [name for name in known if name in text]
-        if not named:
-            return drug, "other", False
-        return *known[min(named, key=lambda name: (text.index(name), -len(name)))], True
-
-    return pl.DataFrame([(drug, *identify(drug)) for drug in drugs], CLASSIFIED, orient="row")
+    """Each drug as it was written, with its generic name, class, efficacy and duration."""
+    formulary = _formulary()
+    return pl.DataFrame([formulary.describe(drug) for drug in drugs], CLASSIFIED, orient="row")
 
 
-def _known_names(path: Path) -> dict[str, tuple[str, str]]:
+def unknown_drugs(drugs: Iterable[str]) -> list[str]:
+    """Those of the names, as they were written, that match no drug."""
+    return classify(sorted(set(drugs))).filter(~pl.col("recognised"))["drug"].to_list()
+
+
+def known_drugs() -> list[Drug]:
+    """The drugs to which a name can be assigned, by generic name."""
+    return sorted(Drug(*entry) for entry in _formulary().classes.items())
+
+
+def assigned_drugs() -> dict[str, Drug]:
+    """Each name that an analyst has assigned, as it was written."""
+    path = folder("settings") / ASSIGNED_FILE
+    sections = _read(path) if path.exists() else {}
+    return {
+        name: Drug(generic, drug_class)
+        for drug_class, drugs in sections.items()
+        for generic, names in drugs.items()
+        for name in _names(path, generic, names)
+    }
+
+
+def assign_drugs(assignments: Mapping[str, Drug | None]) -> None:
+    """Say which drug, known or new, each name means in every cohort. None takes that back."""
+    kept = {name: drug for name, drug in (assigned_drugs() | dict(assignments)).items() if drug}
+    classes = _formulary(with_assigned=False).classes
+    sections: dict[str, dict[str, list[str]]] = {}
+    for name, (generic, drug_class) in sorted(kept.items()):
+        if drug_class not in DRUG_CLASSES or not generic.strip():
+            raise UserError(f"'{name}' needs a generic name and one of: {', '.join(DRUG_CLASSES)}.")
+        if name in assignments and classes.setdefault(generic, drug_class) != drug_class:
+            raise UserError(f"{generic} is in the class '{classes[generic]}', not '{drug_class}'.")
+        sections.setdefault(drug_class, {}).setdefault(generic, []).append(name)
+    write_durably(folder("settings") / ASSIGNED_FILE, tomli_w.dumps(sections).encode())
+
+
+@dataclass
+class Formulary:
+    generics: dict[str, str] = field(default_factory=dict)
+    """The generic name that each name's key means."""
+    assigned: dict[str, str] = field(default_factory=dict)
+    """The same for assigned names, which match only a whole text."""
+    classes: dict[str, str] = field(default_factory=dict)
+    facts: dict[tuple[str, str], str | float] = field(default_factory=dict)
+    """Efficacy and durations, by section and generic name."""
+
+    def describe(self, drug: str) -> tuple[str | float | bool | None, ...]:
+        """A row of `CLASSIFIED`."""
+        generic = self._generic_of(drug)
+        if generic is None:
+            return drug, drug, "other", False, None, *(None for _ in DURATIONS)
+        drug_class = self.classes[generic]
+        efficacy = self.facts.get(("efficacy", generic), USUAL_EFFICACY.get(drug_class))
+        if drug_class not in (*USUAL_EFFICACY, "other"):
+            efficacy = None
+        months = (self.facts.get((section, generic)) for section in DURATIONS)
+        return drug, generic, drug_class, True, efficacy, *months
+
+    def _generic_of(self, drug: str) -> str | None:
+        if assigned := self.assigned.get(name_key(drug)):
+            return assigned
+        named = mentions(drug, self.generics)
+        return self.generics[min(named, key=self._precedence).key] if named else None
+
+    def _precedence(self, mention: Mention) -> tuple[bool, bool, int, int]:
+        generic = self.generics[mention.key]
+        is_symptomatic = self.classes[generic] == "symptomatic"
+        return generic != "placebo", is_symptomatic, mention.first_word, -mention.words
+
+    def add(self, path: Path) -> None:
+        """What the file says replaces what was known."""
+        classes_here: dict[str, str] = {}
+        for section, drugs in _read(path).items():
+            for generic, value in drugs.items():
+                if section not in DRUG_CLASSES:
+                    self.facts[section, generic] = self._fact(path, section, generic, value)
+                    continue
+                self.classes[generic] = section
+                for name in (generic, *_names(path, generic, value)):
+                    if classes_here.setdefault(name_key(name), section) != section:
+                        raise UserError(f"{path}: '{name}' is in two classes. Keep it in one.")
+                    self.generics[name_key(name)] = generic
+        for section, generic in self.facts:
+            if generic not in self.classes:
+                raise UserError(f"{path}: '{generic}', under [{section}], is no generic name.")
+
+    @staticmethod
+    def _fact(path: Path, section: str, generic: str, value: object) -> str | float:
+        if section == "efficacy":
+            if value not in EFFICACY_TIERS:
+                raise UserError(f'{path}: the efficacy of {generic} is "moderate" or "high".')
+            return str(value)
+        if not isinstance(value, int | float) or not value >= 0:
+            raise UserError(f"{path}: give the {section} of {generic} as a number.")
+        return float(value)
+
+
+def _formulary(*, with_assigned: bool = True) -> Formulary:
+    formulary = Formulary()
+    for path in dict.fromkeys((SHIPPED_CLASSES, editable(SHIPPED_CLASSES))):
+        formulary.add(path)
+    if with_assigned:
+        for name, drug in assigned_drugs().items():
+            formulary.assigned[name_key(name)] = drug.generic_name
+            formulary.classes.setdefault(*drug)
+    return formulary
+
+
+def _read(path: Path) -> dict[str, dict[str, object]]:
     try:
-        classes = tomllib.loads(path.read_text("utf-8-sig"))
+        sections = tomllib.loads(path.read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{path} cannot be read: {error}. Correct it, or remove it.") from error
-    known: dict[str, tuple[str, str]] = {}
-    for drug_class, drugs in classes.items():
-        if drug_class not in DRUG_CLASSES or not isinstance(drugs, dict):
+    for section, drugs in sections.items():
+        if section not in (*DRUG_CLASSES, "efficacy", *DURATIONS) or not isinstance(drugs, dict):
             raise UserError(
-                f"{path}: '{drug_class}' is not one of the classes: {', '.join(DRUG_CLASSES)}."
+                f"{path}: '{section}' is not one of the classes: {', '.join(DRUG_CLASSES)}."
             )
-        for generic, others in drugs.items():
-            if not isinstance(others, list) or not all(isinstance(name, str) for name in others):
-                raise UserError(f'{path}: write the names of {generic} as ["one", "another"].')
-            for name in (generic, *others):
-                if known.setdefault(_words(name), (generic, drug_class))[1] != drug_class:
-                    raise UserError(f"{path}: '{name}' is in two classes. Keep it in one.")
-    return known
+    return sections
 
 
-def _words(text: str) -> str:
-    """Words and numbers between single spaces, so that `in` matches only whole ones."""
-    return " ".join(["", *re.findall(r"[^\W\d_]+|\d+", text.casefold()), ""])
+def _names(path: Path, generic: str, names: object) -> list[str]:
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise UserError(f'{path}: write the names of {generic} as ["one", "another"].')
+    return names

@@ -7,7 +7,7 @@ WITH yearly AS (
     JOIN follow_up USING (cohort, patient_id)
     JOIN patients USING (cohort, patient_id)
     WHERE cohort = $cohort AND date >= greatest(first_visit, onset_date) AND onset_date IS NOT NULL
-      AND edss IS NOT NULL AND coalesce(patients.course, '') NOT IN ('control', 'other')
+      AND edss IS NOT NULL AND has_ms(patients.course)
     GROUP BY ALL
 ),
 tallies AS (SELECT duration_years, edss, count(*) AS patients FROM yearly GROUP BY ALL),

@@ -10,7 +10,7 @@ from warehouse.schema.derived import DerivedTable
 MINIMUM_EDSS = 4
 MINIMUM_PYRAMIDAL_SCORE = 2
 CONFIRM_FROM_DAYS = 90
-NEVER_RELAPSING = ("PPMS", "control", "other")
+NEVER_RELAPSING = ("PPMS", "RIS", "control", "other")
 
 
 def meaningful_rise(reference: np.ndarray) -> np.ndarray:

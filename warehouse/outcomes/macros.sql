@@ -40,9 +40,13 @@ CREATE OR REPLACE MACRO latest_day(day, stated_as) AS
         ELSE day
     END;
 
--- Has MS or CIS, had not left follow-up by the day, and was seen in the 24 months up to it.
--- `last_seen` is the last visit up to that day. In a registry, an unrecorded course is taken for MS.
+-- CIS counts. In a registry, an unrecorded course is taken for MS.
+CREATE OR REPLACE MACRO has_ms(course) AS
+    coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS', 'CIS');
+
+-- Has MS, had not left follow-up by the day, and was seen in the 24 months up to it.
+-- `last_seen` is the last visit up to that day.
 CREATE OR REPLACE MACRO is_active(course, exit_date, last_seen, day) AS
-    coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS', 'CIS')
+    has_ms(course)
     AND coalesce(exit_date > day, true)
     AND coalesce(last_seen >= day - INTERVAL 24 MONTH, false);

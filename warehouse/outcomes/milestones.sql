@@ -33,5 +33,5 @@ SELECT
 FROM (FROM disability UNION ALL FROM conversion)
 LEFT JOIN (FROM patients WHERE cohort = $cohort) USING (patient_id)
 WHERE least(reached_date, last_date) > entry_date
-  AND coalesce(course, '') NOT IN ('control', 'other')
+  AND has_ms(course)
 ORDER BY patient_id, milestone

@@ -16,7 +16,7 @@ seen AS (
 treated AS (
     SELECT patient_id, max((disease_modifying, start_date, generic_name, drug_class)) AS latest
     FROM treatment_periods, today
-    WHERE cohort = $cohort AND drug_class <> 'relapse treatment'
+    WHERE cohort = $cohort AND drug_class NOT IN ('relapse treatment', 'symptomatic')
       AND (end_date IS NULL OR end_date >= as_of)
     GROUP BY patient_id
 ),

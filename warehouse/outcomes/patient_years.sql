@@ -32,7 +32,7 @@ scanned AS (
 treated AS (
     SELECT patient_id, year, arg_max(drug_class, (disease_modifying, start_date, drug)) AS drug_class
     FROM years JOIN treatment_periods USING (patient_id)
-    WHERE cohort = $cohort AND drug_class <> 'relapse treatment'
+    WHERE cohort = $cohort AND drug_class NOT IN ('relapse treatment', 'symptomatic')
       AND midyear BETWEEN start_date AND coalesce(end_date, midyear)
     GROUP BY ALL
 ),

@@ -11,9 +11,9 @@ RELAPSE_TREATMENT_DAYS = 30
 
 PERIODS = """
     WITH classified AS (
-        SELECT *, drug_class IN ('first-line', 'second-line', 'stem cell') AS disease_modifying
+        SELECT *, efficacy IS NOT NULL AS disease_modifying
         FROM treatments JOIN drugs USING (drug)
-        WHERE cohort = $cohort
+        WHERE cohort = $cohort AND drug_class <> 'no treatment'
     ),
     implied AS (
         SELECT *, CASE
@@ -27,7 +27,7 @@ PERIODS = """
         )
     )
     SELECT
-        patient_id, drug, generic_name, drug_class, recognised, disease_modifying,
+        patient_id, drug, generic_name, drug_class, recognised, disease_modifying, efficacy,
         start_date, start_date_precision,
         -- The midpoint of a month or a year may fall before a start within it.
         if(end_date < start_date, start_date, coalesce(end_date, implied_end)) AS end_date,

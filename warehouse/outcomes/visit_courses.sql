@@ -16,7 +16,7 @@ SELECT
     people.course = 'SPMS' AND spms_date IS NULL AND first_seen_as_spms IS NULL AS undated_spms,
     CASE
         WHEN visits.course IS NOT NULL THEN visits.course
-        WHEN coalesce(people.course, last_course) IN ('PPMS', 'control', 'other')
+        WHEN coalesce(people.course, last_course) IN ('PPMS', 'RIS', 'control', 'other')
             THEN coalesce(people.course, last_course)
         WHEN near_vague_conversion THEN NULL
         WHEN latest_day(date, date_precision) >= earliest_day(spms_date, spms_date_precision)

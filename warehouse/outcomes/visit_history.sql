@@ -46,7 +46,7 @@ treatment_spans AS (
             END
         ) AS first_day_off
     FROM treatment_periods
-    WHERE cohort = $cohort
+    WHERE cohort = $cohort AND drug_class <> 'symptomatic'
     WINDOW later AS (
         PARTITION BY patient_id ORDER BY start_date GROUPS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING
     )

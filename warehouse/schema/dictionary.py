@@ -3,21 +3,25 @@
 `python -m warehouse.schema.dictionary` prints docs/dictionary.md.
 """
 
+import math
+
 import polars as pl
 
 from warehouse.schema.inputs import Choice, Column, Date, InputTable, Number, YesNo
 from warehouse.schema.records import RECORD_COLUMNS
-from warehouse.tables import input_tables
+from warehouse.tables import input_tables, oct
 
 
 def accepted_values(column: Column) -> str:
     match column.kind:
         case YesNo(words=words):
             return " or ".join(dict.fromkeys(("yes/no", "/".join(reversed(words)))))
-        case Choice(spellings=spellings):
-            return ", ".join(spellings)
+        case Choice(spellings=spellings, open=takes_others):
+            return ", ".join([*spellings, "or any other"] if takes_others else spellings)
         case Date():
             return "date"
+        case Number(high=math.inf):
+            return "a number"
         case Number() as number:
             limits = f"{number.low:g} to {number.high:g} {number.unit}".strip()
             others = f" (or {', '.join(number.other_units)})" if number.other_units else ""
@@ -26,15 +30,20 @@ def accepted_values(column: Column) -> str:
 
 
 def dictionary(table: InputTable) -> pl.DataFrame:
-    return pl.DataFrame(
-        {
-            "Column": column.name,
-            "Required": column.required and not column.if_absent,
-            "Values": accepted_values(column),
-            "Meaning": f"{column.label}. {column.meaning}".strip(),
-        }
-        for column in table.columns
-    )
+    """One row for each column, or for each family of like columns."""
+    rows = (_entry(column) for column in table.columns)
+    return pl.DataFrame(rows).unique("Column", keep="first", maintain_order=True)
+
+
+def _entry(column: Column) -> dict[str, str | bool]:
+    alone = (column.name, f"{column.label}. {column.meaning}".strip())
+    name, meaning = oct.FAMILIES.get(column.name, alone)
+    return {
+        "Column": name,
+        "Required": column.required and not column.if_absent,
+        "Values": accepted_values(column),
+        "Meaning": meaning,
+    }
 
 
 def template(table: InputTable) -> pl.DataFrame:

@@ -34,6 +34,8 @@ class Choice:
     """Each stored value, with the other ways in which people write it."""
     titles: Mapping[str, str] = field(default_factory=dict)
     """How to show those stored values that are not words."""
+    open: bool = False
+    """Whether any other text is kept as it was written."""
 
 
 @dataclass(frozen=True)

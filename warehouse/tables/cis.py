@@ -1,7 +1,7 @@
 """The work-up after a clinically isolated syndrome."""
 
 from warehouse.schema.inputs import Check, Column, Date, InputTable, Number, YesNo
-from warehouse.tables.common import AGE, EDSS_SCALE, PATIENT_ID, SEX, SITE
+from warehouse.tables.common import AGE, EDSS_SCALE, KAPPA_INDEX, PATIENT_ID, SEX, SITE
 
 PRESENT = YesNo(("absent", "present"))
 ABNORMAL = YesNo(("normal", "abnormal"))
@@ -58,6 +58,38 @@ MRI_REGIONS = (
     ),
 )
 FINDINGS = (*SYMPTOMS, OLIGOCLONAL_BANDS, *EVOKED_POTENTIALS, *MRI_REGIONS)
+MCDONALD_FINDINGS = (
+    Column("mri_optic_nerve", "Optic nerve lesion", PRESENT, "On MRI. A fifth region since 2024."),
+    Column(
+        "oct_optic_nerve",
+        "Optic nerve on OCT",
+        ABNORMAL,
+        "The eyes differ by at least 6 µm in pRNFL or 4 µm in GCIPL.",
+    ),
+    Column("second_attack", "Second attack", YesNo(), "Known by the time of the work-up."),
+    Column("mri_new_lesion", "New lesion", PRESENT, "On a second scan, by the work-up."),
+    Column(
+        "mri_enhancing_and_not",
+        "Enhancing and non-enhancing lesions",
+        PRESENT,
+        "Both kinds on one scan, which shows dissemination in time.",
+    ),
+    Column(
+        "central_vein_sign",
+        "Central vein sign",
+        YesNo(("negative", "positive")),
+        "By the 'select 6' rule.",
+        aliases=("cvs", "select 6"),
+    ),
+    Column(
+        "rim_lesions",
+        "Paramagnetic rim lesions",
+        PRESENT,
+        "At least one.",
+        aliases=("prl",),
+    ),
+    KAPPA_INDEX,
+)
 
 _DOMAINS = "symptom_visual::INT + symptom_sensory::INT + symptom_motor::INT + symptom_other::INT"
 
@@ -73,6 +105,7 @@ TABLE = InputTable(
         SEX,
         *HISTORY,
         *FINDINGS,
+        *MCDONALD_FINDINGS,
         Column("initial_edss", "Initial EDSS", EDSS_SCALE, "Stored, but never used to predict."),
         Column("final_edss", "Final EDSS", EDSS_SCALE, "Stored, but never used to predict."),
         Column("converted", "Converted", YesNo(), "Went on to clinically definite MS."),

@@ -2,8 +2,8 @@
 
 from warehouse.schema.inputs import Choice, Column, Date, Number, Text
 
-# Kurtzke, Neurology 1983;33:1444. The scale has no 0.5.
-EDSS_SCALE = Number("points", 0, 10, allowed=(0, *(half / 2 for half in range(2, 21))))
+# Kurtzke, Neurology 1983;33:1444. His scale has no 0.5, but some registries record one.
+EDSS_SCALE = Number("points", 0, 10, allowed=tuple(half / 2 for half in range(21)))
 
 COURSES = Choice(
     {
@@ -11,8 +11,9 @@ COURSES = Choice(
         "SPMS": ("SP", "secondary progressive", "secondary progressive MS"),
         "PPMS": ("PP", "primary progressive", "primary progressive MS", "PRMS", "PR"),
         "CIS": ("clinically isolated syndrome",),
+        "RIS": ("radiologically isolated syndrome",),
         "control": ("healthy", "healthy control", "HC"),
-        "other": ("RIS", "NMO", "NMOSD", "MOGAD", "not MS"),
+        "other": ("NMO", "NMOSD", "MOGAD", "not MS"),
     }
 )
 
@@ -38,6 +39,13 @@ SITE = Column(
     Text(),
     "The clinic or centre.",
     aliases=("centre", "center", "clinic", "hospital"),
+)
+KAPPA_INDEX = Column(
+    "kappa_index",
+    "Kappa index",
+    Number("", 0, 10_000, detection_limit=True),
+    "The quotient of free kappa light chains over that of albumin, as the laboratory gave it.",
+    aliases=("kflc index",),
 )
 
 

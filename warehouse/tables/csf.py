@@ -4,7 +4,7 @@ The units in the SYNAPSI paper's Table 2 are impossible. These follow from physi
 """
 
 from warehouse.schema.inputs import Check, Choice, Column, InputTable, Number, YesNo
-from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE, event_date
+from warehouse.tables.common import AGE, KAPPA_INDEX, PATIENT_ID, SEX, SITE, event_date
 
 MG_PER_LITRE = {"mg/L": 1.0, "mg/dL": 10.0, "g/L": 1000.0, "g/dL": 10_000.0, "µg/mL": 1.0}
 GLUCOSE_MG_PER_MMOL = 180.16
@@ -138,6 +138,22 @@ INFLAMMATION = (
     ),
 )
 MEASUREMENTS = (*PROTEINS, *CHEMISTRY, *CELLS, *INFLAMMATION)
+KAPPA_CHAINS = (
+    Column(
+        "csf_kappa",
+        "CSF kappa chains",
+        _by_mass("mg/L", (0.001, 1000), None),
+        "Free kappa light chains, which plasma cells shed as they make antibodies.",
+        aliases=("csf kflc", "kflc csf", "csf kappa flc", "csf kappa free light chains"),
+    ),
+    Column(
+        "serum_kappa",
+        "Serum kappa chains",
+        _by_mass("mg/L", (0.1, 50_000), (5, 48)),
+        "Free kappa light chains in the serum that was drawn with the CSF.",
+        aliases=("serum kflc", "kflc serum", "serum kappa flc", "serum kappa free light chains"),
+    ),
+)
 
 TABLE = InputTable(
     name="csf",
@@ -170,8 +186,13 @@ TABLE = InputTable(
             aliases=("ocb", "ocb result", "ocb status"),
         ),
         *MEASUREMENTS,
+        *KAPPA_CHAINS,
+        KAPPA_INDEX,
     ),
-    needs_one_of=(*(column.name for column in MEASUREMENTS), "ocb_pattern", "ocb_positive"),
+    needs_one_of=(
+        *(column.name for column in (*MEASUREMENTS, *KAPPA_CHAINS, KAPPA_INDEX)),
+        *("ocb_pattern", "ocb_positive"),
+    ),
     checks=(
         Check(
             "The band pattern and the result disagree",

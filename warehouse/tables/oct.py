@@ -22,7 +22,7 @@ LAYER_NAMES = {
 ZONES = (1, 2, 3, 4, 5, 6)
 STATISTICS = {"mean": "mean", "sd": "SD"}
 READY_MADE = "summaries"
-"""The `layer` of a row that holds zone summaries instead of a grid."""
+"""The `layer` of a row that holds summaries instead of a grid."""
 
 
 def summary_name(layer: str, zone: int, statistic: str) -> str:
@@ -60,6 +60,22 @@ def _summary_column(name: str, layer: str, zone: int, statistic: str) -> Column:
 
 
 SUMMARY_COLUMNS = tuple(_summary_column(name, *parts) for name, parts in SUMMARIES.items())
+WHOLE_EYE = (
+    Column(
+        "prnfl",
+        "pRNFL",
+        THICKNESS,
+        "The device's mean thickness of the nerve fibre layer round the optic disc.",
+        aliases=("peripapillary rnfl", "global prnfl", "prnfl thickness"),
+    ),
+    Column(
+        "gcipl",
+        "GCIPL",
+        THICKNESS,
+        "The device's mean thickness of the macula's ganglion cell and inner plexiform layers.",
+        aliases=("mgcipl", "gcip", "gcipl thickness"),
+    ),
+)
 LAYER = Choice(
     {
         "RNFL": ("NFL", "mRNFL", "retinal nerve fiber layer", LAYER_NAMES["RNFL"]),
@@ -70,13 +86,29 @@ LAYER = Choice(
         READY_MADE: (),
     }
 )
+FAMILIES = dict.fromkeys(
+    CELLS,
+    (
+        f"cell_1_1 … cell_{SIDE}_{SIDE}",
+        f"The grid's {len(CELLS)} cells, by row from below and then column from the temple. "
+        "A header such as `1.1` is enough.",
+    ),
+) | dict.fromkeys(
+    SUMMARIES,
+    (
+        "rnfl_zone1_mean … irl_zone6_sd",
+        f"The `mean`, and the `sd` between cells, of each layer ({', '.join(LAYERS)}) in zones 1 "
+        f"to {len(ZONES)}. IRL is the other three together. An SD lies from 0 to {SPREAD.high:g}.",
+    ),
+)
+"""The one name and meaning under which the dictionary lists each of many like columns."""
 
 _layer = pl.col("layer")
 _filled_cells = pl.sum_horizontal(pl.col(name).is_not_null() for name in CELLS)
 
 TABLE = InputTable(
     name="oct",
-    one_row_is="one layer's grid of one eye at one scan, or that eye's ready-made zone summaries.",
+    one_row_is="one layer's grid of one eye at one scan, or that eye's ready-made summaries.",
     key=("patient_id", "date", "eye", "layer"),
     columns=(
         PATIENT_ID,
@@ -113,10 +145,11 @@ TABLE = InputTable(
             aliases=("diagnosis",),
         ),
         Column("optic_neuritis", "Optic neuritis", YesNo(), "This eye has had optic neuritis."),
+        *WHOLE_EYE,
         *(_cell_column(name, *place) for name, place in CELLS.items()),
         *SUMMARY_COLUMNS,
     ),
-    needs_one_of=(*CELLS, *SUMMARIES),
+    needs_one_of=(*CELLS, *SUMMARIES, *(column.name for column in WHOLE_EYE)),
     rules=(
         Rule("A layer other than RNFL, GCL or IPL", _layer == "other"),
         Rule("A grid with no layer column", (_layer == READY_MADE) & (_filled_cells > 0)),

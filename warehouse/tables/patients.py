@@ -1,8 +1,18 @@
 """One row per person."""
 
-from warehouse.schema.inputs import Check, Column, Date, InputTable
+from warehouse.schema.inputs import Check, Choice, Column, Date, InputTable
 from warehouse.tables.chronology import out_of_order
 from warehouse.tables.common import COURSES, PATIENT_ID, SEX, SITE
+
+EXIT_REASONS = Choice(
+    {
+        "death": ("died", "dead", "deceased"),
+        "moved": ("moved away", "emigrated", "transferred"),
+        "lost to follow-up": ("lost", "LTFU"),
+        "withdrew": ("withdrawn", "withdrawal", "consent withdrawn"),
+    },
+    open=True,
+)
 
 DETAILS = (
     SEX,
@@ -20,6 +30,13 @@ DETAILS = (
     Column("course", "Course", COURSES, "The latest recorded course.", aliases=("ms course",)),
     Column("spms_date", "SPMS from", Date(), "The recorded start of secondary progression."),
     Column("exit_date", "Left follow-up", Date(), "Death or loss to follow-up."),
+    Column(
+        "exit_reason",
+        "Why follow-up ended",
+        EXIT_REASONS,
+        "With no `exit_date`, a listed reason ends follow-up at the last contact.",
+        aliases=("reason for exit", "reason for leaving"),
+    ),
     SITE,
 )
 

@@ -2,9 +2,22 @@
 
 import polars as pl
 
-from warehouse.schema.inputs import Check, Column, Date, InputTable, Rule, Text
+from warehouse.schema.inputs import Check, Choice, Column, Date, InputTable, Rule, Text, YesNo
 from warehouse.tables.chronology import within_life
 from warehouse.tables.common import PATIENT_ID
+
+STOP_REASONS = Choice(
+    {
+        "lack of efficacy": ("inefficacy", "lack of effect", "ineffective", "disease activity"),
+        "side effects": ("side effect", "adverse event", "adverse events", "lack of tolerance"),
+        "safety": ("JCV positive", "JCV+", "PML risk"),
+        "pregnancy": ("pregnant", "planned pregnancy", "pregnancy planning", "pregnancy confirmed"),
+        "progression": ("secondary progression", "SPMS"),
+        "patient's choice": ("patient choice", "patient decision", "convenience"),
+        "planned": ("scheduled stop", "completed", "course completed"),
+    },
+    open=True,
+)
 
 
 def _ends_before_it_starts() -> pl.Expr:
@@ -50,6 +63,25 @@ TABLE = InputTable(
             "The last day of treatment. Blank while it goes on.",
             aliases=("end", "stop", "stop date"),
             blank_is_a_value=True,
+        ),
+        Column(
+            "end_unknown",
+            "Ended on an unknown day",
+            YesNo(),
+            "The treatment is over, but nobody knows since when.",
+        ),
+        Column(
+            "ongoing",
+            "Still taking",
+            YesNo(),
+            "No, with no end date, means that it ended on an unknown day.",
+        ),
+        Column(
+            "stop_reason",
+            "Why it stopped",
+            STOP_REASONS,
+            "With no end date, a listed reason means that it ended on an unknown day.",
+            aliases=("reason for stopping", "discontinuation reason", "reason for discontinuation"),
         ),
     ),
     # Blanking the end would turn a finished treatment into a current one.

@@ -15,7 +15,7 @@ TABLE = InputTable(
             "edss",
             "EDSS",
             EDSS_SCALE,
-            "The Expanded Disability Status Scale: 0, then 1.0 to 10.0 in halves.",
+            "The Expanded Disability Status Scale: 0 to 10 in halves.",
             aliases=("edss score",),
         ),
         Column(

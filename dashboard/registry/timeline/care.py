@@ -27,6 +27,7 @@ TREATMENT_COLOURS = {
     "second-line": (TEAL, "white"),
     "stem cell": (INK, "white"),
     "other": ("#D5DBDF", INK),
+    "symptomatic": ("#EEF0F2", INK),
 }
 TEST_LANES = {"msis29_psychological": "MSIS-29 psych."}
 LETTERS_ACROSS = 140

@@ -13,7 +13,7 @@ def test_odd_rows_are_each_reported_and_kept_out_of_outcomes(tmp_path):
 
     assert set(sql("SELECT patient_id, problem, action FROM problems").rows()) >= {
         ("before birth", "Visit before birth", "kept"),
-        ("odd scores", "Not on the scale 0, 1, 1.5 … 10", "value made missing"),
+        ("odd scores", "Not on the scale 0, 0.5, 1 … 10", "value made missing"),
         ("odd scores", "Rows for the same patient_id and date disagree", "value made missing"),
         ("odd scores", "The treatment ends before it starts", "row set aside"),
         ("odd scores", "The drug is not in drug_classes.toml, so it counts as 'other'", "kept"),

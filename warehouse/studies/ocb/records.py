@@ -35,7 +35,8 @@ SAMPLES = f"""
         scored,
         samples.load_id,
         samples.line,
-        {MEASURED}
+        {MEASURED},
+        csf_kappa, serum_kappa, kappa_index
     FROM samples LEFT JOIN patients USING (cohort, patient_id)"""
 
 
@@ -43,6 +44,7 @@ def _records(db: Database, cohort: str) -> pl.DataFrame:
     column = pl.col
     albumin_quotient = column("csf_albumin") / column("serum_albumin")
     igg_quotient = column("csf_igg") / column("serum_igg")
+    kappa_quotient = 1000 * column("csf_kappa") / column("serum_kappa")
     protein_mg_per_litre = column("csf_protein") * csf.MG_PER_LITRE["mg/dL"]
     derived = {
         "protein_albumin_ratio": protein_mg_per_litre / column("csf_albumin"),
@@ -54,6 +56,7 @@ def _records(db: Database, cohort: str) -> pl.DataFrame:
         "log_serum_igg": (column("serum_igg") * csf.MG_PER_LITRE["g/L"]).log1p(),
         "igg_index": igg_quotient / albumin_quotient,
         "intrathecal_fraction": 100 * (1 - igg_limit(albumin_quotient) / igg_quotient).clip(0),
+        "kappa_index": pl.coalesce("kappa_index", kappa_quotient / albumin_quotient),
         "igg_limit": igg_limit(albumin_quotient),
         "albumin_limit": albumin_limit(column("age")),
     }

@@ -1,4 +1,4 @@
-"""Records of the `oct` study. Beside the usual columns they have `eye` and `optic_neuritis`."""
+"""Records of the `oct` study, which also have `eye`, `optic_neuritis`, `prnfl` and `gcipl`."""
 
 import math
 from pathlib import Path

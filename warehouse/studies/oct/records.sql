@@ -6,6 +6,7 @@ WITH scans AS (
         min("group") AS "group", count(DISTINCT "group") > 1 AS groups_disagree,
         bool_or(bool_or(optic_neuritis))
             OVER (PARTITION BY patient_id, eye ORDER BY date) AS optic_neuritis,
+        max(prnfl) AS prnfl, max(gcipl) AS gcipl,
         min((load_id, line)) AS first_row
     FROM oct
     WHERE cohort = $cohort
@@ -32,6 +33,8 @@ SELECT
     first_row[1] AS load_id,
     first_row[2] AS line,
     optic_neuritis,
+    prnfl,
+    gcipl,
     measured.* EXCLUDE (has_every_layer)
 FROM scans
 JOIN measured USING (patient_id, date, eye)

@@ -1,0 +1,92 @@
+import pytest
+
+from tests.support.commands import sql
+from tests.support.registry import load_texts
+from warehouse.errors import UserError
+from warehouse.outcomes.drugs import (
+    SHIPPED_CLASSES,
+    Drug,
+    assign_drugs,
+    assigned_drugs,
+    classify,
+    known_drugs,
+    unknown_drugs,
+)
+from warehouse.store.home import folder
+
+SPELLINGS = {
+    "dimethyl fumarate": ["Dimetylfumarat", "Dimethylfumarat 240mg", "dimetilfumarato"],
+    "glatiramer acetate": ["Glatirameracetat", "GLATIRAMER_ACETATE", "acetato de glatirámero"],
+    "teriflunomide": ["Teriflunomid", "Teriflunomida"],
+    "cladribine": ["Kladribin", "Movectro", "kladrybina"],
+    "fingolimod": ["Fingolimodhydrochlorid", "fingolimod HCl 0,5 mg", "Gilenya™"],
+    "interferon beta": ["Interferón beta-1a", "INF BETA 1B", "Rebif44", "Interferonbeta-1a"],
+    "interferon alfa": ["Interferon alpha"],
+    "natalizumab": ["baclofen, Tysabri", "Natalizumabum"],
+    "methylprednisolone": ["Metylprednisolon", "metilprednisolona"],
+    "azathioprine": ["Azatioprin"],
+    "mycophenolate": ["Mykofenolatmofetil"],
+    "stem cell transplant": ["HSCT/BEAM"],
+    "fampridine": ["Fampyra"],
+    "no treatment": ["Ingen behandling", "No treatment (after Tysabri)", "None"],
+    "placebo": ["Placebo (fingolimod trial)", "Ocrelizumab placebo"],
+}
+
+
+def test_local_spellings_doses_and_salts_are_recognised():
+    expected = {name: generic for generic, names in SPELLINGS.items() for name in names}
+    assert dict(classify(expected).select("drug", "generic_name").rows()) == expected
+
+
+def test_a_name_that_is_only_alike_is_unknown():
+    alike = ["INF", "Inflectra", "Infliximab", "adalimumab", "leflunomide", "non-MS drug"]
+    assert unknown_drugs([*alike, "Tysabri"]) == alike
+
+
+def test_every_generic_name_is_its_own_drug():
+    drugs = known_drugs()
+    found = classify(drug.generic_name for drug in drugs)
+    assert found.select("generic_name", "drug_class").rows() == drugs
+
+
+def test_only_disease_modifying_drugs_have_a_tier():
+    tiers = classify(["Rebif", "Gilenya", "Ocrevus", "Imurel", "Fampyra", "prednisone", "Newzumab"])
+    assert tiers["efficacy"].to_list() == ["moderate", "moderate", "high", "moderate", *[None] * 3]
+
+
+def test_no_treatment_placebo_and_symptomatic_drugs_leave_a_patient_untreated(tmp_path):
+    load_texts(
+        tmp_path,
+        visits="patient_id,date,edss\na,2020-06-01,2\nb,2020-06-01,2\nc,2020-06-01,2",
+        treatments="patient_id,drug,start_date\na,None,2019\nb,Placebo,2019\nc,Fampyra,2019",
+    )
+    assert set(sql("FROM patient_status")["treatment"]) == {"none"}
+    assert sql("FROM visit_history")["untreated"].all()
+    assert sql("FROM problems").is_empty()
+
+
+def test_assigned_names_reclassify_what_is_loaded_and_can_be_taken_back(tmp_path):
+    load_texts(tmp_path, treatments="patient_id,drug,start_date\na,NTZ,2020\nb,Study [X] 1,2020")
+    assign_drugs({"NTZ": Drug("natalizumab", "second-line")})
+    assign_drugs({"Study [X] 1": Drug("newbrutinib", "first-line")})
+    assert sql("SELECT generic_name, efficacy FROM treatment_periods ORDER BY drug").rows() == [
+        ("natalizumab", "high"),
+        ("newbrutinib", "moderate"),
+    ]
+    assign_drugs({"NTZ": None})
+    assert list(assigned_drugs()) == ["Study [X] 1"]
+    assert unknown_drugs(["NTZ"]) == ["NTZ"]
+    with pytest.raises(UserError, match="is in the class 'second-line'"):
+        assign_drugs({"NTZ": Drug("natalizumab", "first-line")})
+
+
+def test_the_registrys_own_file_wins_and_the_shipped_one_fills_in_the_rest():
+    own = '[first-line]\ncladribine = ["Mavenclad"]\n[other]\n"fish oil" = []'
+    (folder("settings") / SHIPPED_CLASSES.name).write_text(own)
+    assert classify(["Movectro", "fish oil", "Tysabri"]).select(
+        "drug_class", "efficacy"
+    ).rows() == [
+        ("first-line", "moderate"),
+        ("other", None),
+        ("second-line", "high"),
+    ]
