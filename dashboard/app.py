@@ -4,11 +4,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.shell.data import pin_generation
+from dashboard.shell.data import begin_page
 from dashboard.shell.gate import admit
 from dashboard.shell.navigation import sections
 from dashboard.widgets.wording import escaped
 from warehouse.errors import UserError
+from warehouse.read.population import Viewer
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -19,7 +20,7 @@ page = st.navigation(sections(), expanded=True)
 st.sidebar.caption("For research and quality work. Not a medical device.")
 try:
     if admit():
-        pin_generation()
+        begin_page(Viewer())
         page.run()
 except UserError as error:
     st.error(escaped(str(error)))

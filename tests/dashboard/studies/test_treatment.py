@@ -3,7 +3,7 @@ import json
 import polars as pl
 import pytest
 
-from dashboard.studies.treatment.drawing import drawing, path_of
+from dashboard.studies.treatment.drawing import drawing, nodes_of, path_of
 from models.studies.treatment.tree_models import Cart, HyperplaneTree
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import open_page, text_of
@@ -23,7 +23,11 @@ def test_every_drawn_path_ends_in_the_stored_prediction(trained):
     assert len(predictions) == 1500
     for row in predictions:
         nodes = trees[row["fold"]]
-        leaf = nodes[path_of(nodes, dict(zip(row["features"], row["inputs"], strict=True)))[-1]]
+        leaf = nodes[
+            path_of(
+                nodes_of({"tree": nodes}), dict(zip(row["features"], row["inputs"], strict=True))
+            )[-1]
+        ]
         assert RECORDS.classes[leaf["call"]] == row["predicted"]
         assert leaf["shares"] == row["probabilities"]
 
@@ -61,7 +65,7 @@ def test_recall_shows_that_the_baseline_finds_one_class(trained):
 
 def test_a_hyperplane_is_drawn_with_each_of_its_weights():
     nodes = HyperplaneTree(Cart(2, 0)).fit(profile_sample(1000)).details()["tree"]
-    drawn, weights = drawing(nodes, RECORDS), nodes[0]["weights"].values()
+    drawn, weights = drawing(nodes_of({"tree": nodes}), RECORDS), nodes[0]["weights"].values()
     assert len(weights) > 1
     assert all(f"{'−' if w < 0 else '+'} {abs(w):.2f} ×" in drawn for w in weights)
     assert drawn.count("->") == len(nodes) - 1

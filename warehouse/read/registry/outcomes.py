@@ -1,14 +1,14 @@
-"""Aggregates over the patients who have a visit that matches the page's filters."""
+"""The registry's outcomes, summed up. A frame's `grp` is its site, or all the sites."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from dashboard.shell.data import query
-from dashboard.widgets.filters import Filters
+from warehouse.intervals import wilson
+from warehouse.read.asking import ask
+from warehouse.read.population import Population
 
-Z_95 = 1.959964
 RATE = """sum(relapses)::BIGINT AS relapses, sum(person_years) AS person_years,
           sum(relapses) / sum(person_years) AS value,
           poisson_low(sum(relapses)) / sum(person_years) AS low,
@@ -18,22 +18,15 @@ CLOCKS = {"onset": "onset_date", "first visit": "entry_date"}
 
 @dataclass(frozen=True)
 class Selection:
-    filters: Filters
+    population: Population
     by_site: bool
 
     def query(self, sql: str, **params: Any) -> pl.DataFrame:
         """The SQL may join `chosen`: each patient's cohort and id, and the `grp` they count in."""
-        pooled = "'Chosen sites'" if "site" in self.filters.params else "'All sites'"
+        pooled = "'Chosen sites'" if self.population.chosen("site") else "'All sites'"
         group = "coalesce(site, 'No site')" if self.by_site else pooled
-        return query(
-            f"""WITH chosen AS (
-                    SELECT cohort, patient_id, {group} AS grp FROM patient_coverage
-                    WHERE cohort = $cohort AND patient_id IN (
-                        SELECT patient_id FROM course_records WHERE {self.filters.where}
-                    )
-                ) {sql}""",
-            **self.filters.params | params,
-        )
+        chosen = f"SELECT cohort, patient_id, {group} AS grp FROM patient_details"
+        return ask(self.population, f"WITH chosen AS ({chosen}) {sql}", **params)
 
 
 def _of(table: str) -> str:
@@ -116,10 +109,8 @@ def neda_by_year(selection: Selection) -> pl.DataFrame:
                    count(*) FILTER (NOT neda AND mri_activity) AS active_mri
             FROM {_of("patient_years")} GROUP BY ALL ORDER BY ALL"""
     )
-    free, known, z2 = pl.col("free"), pl.col("patients"), Z_95**2
-    centre = (free + z2 / 2) / (known + z2)
-    half = Z_95 * (free * (known - free) / known + z2 / 4).sqrt() / (known + z2)
-    return counts.with_columns(value=free / known, low=centre - half, high=centre + half)
+    low, high = wilson(pl.col("free"), pl.col("patients"))
+    return counts.with_columns(value=pl.col("free") / pl.col("patients"), low=low, high=high)
 
 
 def milestone_counts(selection: Selection, milestone: str, clock: str) -> pl.DataFrame:

@@ -4,8 +4,8 @@ import math
 
 import polars as pl
 
-from dashboard.shell.data import query
-from dashboard.widgets.filters import Filters
+from warehouse.read.asking import ask
+from warehouse.read.population import Scope
 from warehouse.studies.oct.zones import zone_map
 from warehouse.tables.oct import CELLS, MEASURED_LAYERS, SUMMARIES
 
@@ -25,6 +25,17 @@ FEATURES = pl.DataFrame(
     orient="row",
 )
 
+PAST_NEURITIS = "Past optic neuritis"
+
+COMPARABLE_EYES = "FROM oct_records WHERE is_latest AND exclusion IS NULL"
+"""Labelled eyes without optic neuritis, at each person's latest scan."""
+LATEST_PAIRS = f"""
+    SELECT patient_id, date, round(max(gcipl_mean) - min(gcipl_mean), 6) AS difference,
+           CASE WHEN bool_or(optic_neuritis) THEN '{PAST_NEURITIS}'
+                ELSE coalesce(min(label), 'unlabelled') END AS "group"
+    FROM oct_records WHERE is_latest GROUP BY patient_id, date HAVING count(gcipl_mean) = 2"""
+"""The difference in GCL + IPL, for those whose latest scan was of both eyes."""
+
 
 def zoned_cells() -> pl.DataFrame:
     """`cell`, `row`, `column` and `zone`, which is null for a cell that the map leaves out."""
@@ -32,15 +43,18 @@ def zoned_cells() -> pl.DataFrame:
     return PLACES.with_columns(zone=pl.col("cell").replace_strict(zones, default=None))
 
 
-def comparable_eyes(filters: Filters) -> str:
-    """Labelled eyes without optic neuritis, at each person's latest scan that has one."""
-    return f"""FROM oct_records WHERE {filters.where} AND exclusion IS NULL
-               QUALIFY date = max(date) OVER (PARTITION BY patient_id)"""
+def maps_of(scope: Scope, record_id: str | None = None, *, from_grids: bool) -> pl.DataFrame:
+    """`mean`, `sd` and `eyes` by `label`, `layer` and cell: of one eye, or all comparable ones.
+
+    Without grids, each cell shows its zone's mean.
+    """
+    eyes = "FROM oct_records WHERE record_id = $record" if record_id else COMPARABLE_EYES
+    return (_grid_maps if from_grids else _zone_maps)(scope, eyes, record_id)
 
 
-def grid_maps(eyes: str, **params: object) -> pl.DataFrame:
-    """`mean`, `sd` and `eyes` by `label`, `layer` and cell, over a query of records."""
-    return query(
+def _grid_maps(scope: Scope, eyes: str, record_id: str | None) -> pl.DataFrame:
+    return ask(
+        scope,
         f"""WITH grids AS (
                 SELECT record_id, label, layer, {", ".join(CELLS)}
                 FROM ({eyes}) JOIN oct USING (cohort, patient_id, date, eye)
@@ -56,36 +70,37 @@ def grid_maps(eyes: str, **params: object) -> pl.DataFrame:
                    count(*) AS eyes
             FROM cells GROUP BY ALL ORDER BY ALL""",
         layers=len(MEASURED_LAYERS),
-        **params,
+        record=record_id,
     ).join(zoned_cells(), on="cell")
 
 
-def zone_maps(eyes: str, **params: object) -> pl.DataFrame:
-    """The same for eyes that have no grids: each cell shows its zone's mean."""
+def _zone_maps(scope: Scope, eyes: str, record_id: str | None) -> pl.DataFrame:
     means = FEATURES.filter(statistic="mean")
     return (
-        query(
+        ask(
+            scope,
             f"""SELECT label, feature, avg(thickness) AS mean, stddev_samp(thickness) AS sd,
                        count(*) AS eyes
                 FROM (UNPIVOT ({eyes}) ON {", ".join(means["feature"])}
                       INTO NAME feature VALUE thickness)
                 GROUP BY ALL ORDER BY ALL""",
-            **params,
+            record=record_id,
         )
         .join(means, on="feature")
         .join(zoned_cells(), on="zone")
     )
 
 
-def mann_whitney(filters: Filters) -> pl.DataFrame:
+def mann_whitney(scope: Scope) -> pl.DataFrame:
     """MS against controls for each feature. A person counts once, as the mean of their eyes.
 
     `auc` is the chance that a control's value exceeds that of someone with MS.
     """
-    ranked = query(
+    ranked = ask(
+        scope,
         f"""WITH people AS (
                 SELECT patient_id, label, feature, round(avg(value), 9) AS value
-                FROM (UNPIVOT ({comparable_eyes(filters)}) ON {", ".join(SUMMARIES)}
+                FROM (UNPIVOT ({COMPARABLE_EYES}) ON {", ".join(SUMMARIES)}
                       INTO NAME feature VALUE value)
                 GROUP BY patient_id, label, feature
             ),
@@ -101,7 +116,6 @@ def mann_whitney(filters: Filters) -> pl.DataFrame:
                    sum(rank) FILTER (label = 'control') - controls * (controls + 1) / 2 AS u,
                    sum(tied * tied - 1) AS ties
             FROM ranks GROUP BY feature HAVING ms > 0 AND controls > 0""",
-        **filters.params,
     )
     pairs, people = pl.col("ms") * pl.col("controls"), pl.col("ms") + pl.col("controls")
     variance = pairs / 12 * (people + 1 - pl.col("ties") / (people * (people - 1)))
@@ -113,12 +127,36 @@ def mann_whitney(filters: Filters) -> pl.DataFrame:
     return FEATURES.join(tests, on="feature", maintain_order="left")
 
 
-def latest_pairs(filters: Filters) -> str:
-    """Each person's latest scan of both eyes: `group`, and the GCL + IPL `difference`."""
-    return f"""
-        SELECT patient_id, date, round(max(gcipl_mean) - min(gcipl_mean), 6) AS difference,
-               CASE WHEN bool_or(optic_neuritis) THEN 'Past optic neuritis'
-                    ELSE coalesce(min(label), 'unlabelled') END AS "group"
-        FROM oct_records WHERE {filters.where}
-        GROUP BY patient_id, date HAVING count(gcipl_mean) = 2
-        QUALIFY date = max(date) OVER (PARTITION BY patient_id)"""
+def inter_eye_groups(scope: Scope) -> pl.DataFrame:
+    """By `group`: `people`, their `median` difference, and how many are `beyond` the threshold."""
+    return ask(
+        scope,
+        f"""SELECT "group", count(*) AS people, median(difference) AS median,
+                   count(*) FILTER (difference >= {MCDONALD_GCIPL_DIFFERENCE_UM}) AS beyond
+            FROM ({LATEST_PAIRS}) GROUP BY "group" ORDER BY lower("group")""",
+    )
+
+
+def inter_eye_histogram(scope: Scope, width: float, last: float) -> pl.DataFrame:
+    """By `group`: the `people` and their `share` in each bin from `low` to `high`."""
+    return ask(
+        scope,
+        f"""SELECT "group", floor(least(difference, $last) / $width) * $width AS low,
+                   count(*) AS people
+            FROM ({LATEST_PAIRS}) GROUP BY ALL""",
+        last=last,
+        width=width,
+    ).with_columns(
+        high=pl.col("low") + width, share=pl.col("people") / pl.sum("people").over("group")
+    )
+
+
+def unexplained_differences(scope: Scope, limit: int) -> pl.DataFrame:
+    """The people beyond the threshold with no optic neuritis on record, the largest first."""
+    return ask(
+        scope,
+        f"""FROM ({LATEST_PAIRS})
+            WHERE difference >= {MCDONALD_GCIPL_DIFFERENCE_UM} AND "group" <> '{PAST_NEURITIS}'
+            ORDER BY difference DESC, patient_id LIMIT $limit""",
+        limit=limit,
+    )

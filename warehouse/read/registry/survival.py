@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dashboard.registry.cohort.statistics import Z_95
+from warehouse.intervals import Z_95
 
 # With late entry the first risk sets are tiny, and one event there would move the whole curve.
 FEWEST_AT_RISK = 10

@@ -6,14 +6,13 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import GREY, PALE, PINK, VERMILLION
-from dashboard.registry.cohort import statistics, survival
-from dashboard.registry.cohort.charts import lines, stacked_years
-from dashboard.registry.cohort.statistics import Selection
+from dashboard.registry.charts import lines, stacked_years
 from dashboard.registry.timeline.care import TREATMENT_COLOURS
-from dashboard.shell.scope import Scope
-from dashboard.widgets.filters import Filters
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import sentence
+from warehouse.read.population import Population
+from warehouse.read.registry import outcomes, survival
+from warehouse.read.registry.outcomes import Selection
 
 MOST_SITES_DRAWN = 8
 MOST_SITES_APART = 3
@@ -24,14 +23,14 @@ WORSENING_COLOURS = {
     "undefined": GREY,
     "awaiting confirmation": PALE,
 }
-WHOSE = "Patients with a visit that matches the filters count with their whole follow-up."
+WHOSE = "Patients count at their own site, with their whole follow-up."
 ENOUGH = pl.col("patients") >= FEWEST_PATIENTS_DRAWN
 ONLY_ENOUGH = f"Years with under {FEWEST_PATIENTS_DRAWN} patients are not drawn."
 
 
-def show_follow_up(scope: Scope, filters: Filters) -> None:
-    selection = _select(filters, st.container())
-    totals, years = statistics.follow_up(selection), statistics.follow_up_by_year(selection)
+def show_follow_up(population: Population) -> None:
+    selection = _select(population, st.container())
+    totals, years = outcomes.follow_up(selection), outcomes.follow_up_by_year(selection)
     if totals.is_empty():
         st.info("These patients have no visit after their date of birth.")
         return
@@ -49,20 +48,20 @@ def show_follow_up(scope: Scope, filters: Filters) -> None:
         pl.col("median_visits").alias("Median visits"),
         (100 * pl.col("seen_once")).round().alias("Seen only once (%)"),
     )
-    table(shown, "follow_up", scope)
+    table(shown, "follow_up", population)
     st.caption(f"Follow-up runs from a patient's first visit to their last. {WHOSE}")
 
 
-def show_relapses(scope: Scope, filters: Filters) -> None:
-    selection = _select(filters, st.container())
-    rates = statistics.relapse_rates(selection)
+def show_relapses(population: Population) -> None:
+    selection = _select(population, st.container())
+    rates = outcomes.relapse_rates(selection)
     if not rates["value"].count():
         st.info(
             "There is no relapse rate: relapses are not recorded for these patients, or none of "
             "them was seen twice. Relapses come from a relapses table."
         )
         return
-    years = statistics.relapse_rates_by_year(selection).filter(ENOUGH)
+    years = outcomes.relapse_rates_by_year(selection).filter(ENOUGH)
     chart, totals = st.columns(2, gap="medium")
     chart.altair_chart(
         lines(years, _drawn_groups(rates), "Relapses per person-year", ".2f"), width="stretch"
@@ -75,18 +74,18 @@ def show_relapses(scope: Scope, filters: Filters) -> None:
             pl.col("person_years").round().alias("Person-years"),
             pl.col("patients").alias("Patients"),
         )
-        table(shown, "relapse_rates", scope)
+        table(shown, "relapse_rates", population)
     st.caption(
         "Relapses between first and last visit, over that time. Intervals are Poisson, and so too "
         f"narrow where a few patients have most of the relapses. {ONLY_ENOUGH} {WHOSE}"
     )
 
 
-def show_worsening(scope: Scope, filters: Filters) -> None:
+def show_worsening(population: Population) -> None:
     controls = st.container(horizontal=True, gap="medium", vertical_alignment="center")
     with controls:
         baseline = _choice("baseline", ["roving", "fixed"], "{} baseline")
-    events = statistics.worsening(_select(filters, controls), baseline)
+    events = outcomes.worsening(_select(population, controls), baseline)
     if events.is_empty():
         st.info(f"No worsening was found in these patients on the {baseline} baseline.")
         return
@@ -100,7 +99,7 @@ def show_worsening(scope: Scope, filters: Filters) -> None:
             pl.col("events").filter(kind=kind).sum().alias(sentence(kind))
             for kind in WORSENING_COLOURS
         )
-        table(counts.sort("Site"), f"worsening_{baseline}", scope)
+        table(counts.sort("Site"), f"worsening_{baseline}", population)
     st.caption(
         "A rise in EDSS that a later visit confirms. PIRA comes without a relapse and RAW with "
         "one; where relapses are unknown the type is undefined. The fixed baseline gives each "
@@ -108,9 +107,9 @@ def show_worsening(scope: Scope, filters: Filters) -> None:
     )
 
 
-def show_treatments(scope: Scope, filters: Filters) -> None:
-    selection = _select(filters, st.container())
-    use = statistics.treatment_use(selection)
+def show_treatments(population: Population) -> None:
+    selection = _select(population, st.container())
+    use = outcomes.treatment_use(selection)
     if use.is_empty():
         st.info(
             "Treatments are not recorded for these patients. They come from a treatments table."
@@ -131,9 +130,9 @@ def show_treatments(scope: Scope, filters: Filters) -> None:
         counts = latest.group_by(Site="grp").agg(
             pl.col("patients").filter(kind=kind).sum().alias(sentence(kind)) for kind in colours
         )
-        table(counts.sort("Site"), "treatment_use", scope)
+        table(counts.sort("Site"), "treatment_use", population)
     with switching:
-        switches = statistics.switches(selection)
+        switches = outcomes.switches(selection)
         st.markdown(f"**{switches['switches'].sum():,} switches** between disease-modifying drugs")
         shown = switches.select(
             *[pl.col("grp").alias("Site")] * selection.by_site,
@@ -142,15 +141,15 @@ def show_treatments(scope: Scope, filters: Filters) -> None:
             pl.col("switches").alias("Switches"),
             pl.col("median_years").round(1).alias("Median years before"),
         )
-        table(shown, "treatment_switches", scope, height=280)
+        table(shown, "treatment_switches", population, height=280)
     st.caption(
         f"Each patient's treatment at midyear. More than {MOST_SITES_APART} sites share one chart. "
         f"{ONLY_ENOUGH} {WHOSE}"
     )
 
 
-def show_neda(scope: Scope, filters: Filters) -> None:
-    years = statistics.neda_by_year(_select(filters, st.container()))
+def show_neda(population: Population) -> None:
+    years = outcomes.neda_by_year(_select(population, st.container()))
     if not years["patients"].sum():
         st.info(
             "NEDA-3 is unknown for these patients. A year needs an EDSS, an MRI scan with a count "
@@ -175,7 +174,7 @@ def show_neda(scope: Scope, filters: Filters) -> None:
                 for column, name in shares.items()
             ),
         )
-        table(shown, "neda", scope)
+        table(shown, "neda", population)
     unknown = totals["followed"].sum() - totals["patients"].sum()  # type: ignore[operator]
     st.caption(
         "No evidence of disease activity: a calendar year with no relapse, no confirmed worsening "
@@ -184,16 +183,16 @@ def show_neda(scope: Scope, filters: Filters) -> None:
     )
 
 
-def show_milestones(scope: Scope, filters: Filters) -> None:
+def show_milestones(population: Population) -> None:
     controls = st.container(horizontal=True, gap="medium", vertical_alignment="center")
     with controls:
         milestone = _choice("milestone", ["EDSS 4", "EDSS 6", "SPMS"], "{}")
-        clock = _choice("since", list(statistics.CLOCKS), "from {}")
-    selection = _select(filters, controls)
-    counts = statistics.milestone_counts(selection, milestone, clock)
+        clock = _choice("since", list(outcomes.CLOCKS), "from {}")
+    selection = _select(population, controls)
+    counts = outcomes.milestone_counts(selection, milestone, clock)
     if counts.is_empty() and clock == "onset":
         clock = "first visit"
-        counts = statistics.milestone_counts(selection, milestone, clock)
+        counts = outcomes.milestone_counts(selection, milestone, clock)
     curves = survival.kaplan_meier(counts)
     if curves.is_empty():
         st.info(
@@ -223,7 +222,7 @@ def show_milestones(scope: Scope, filters: Filters) -> None:
             pl.col("patients").alias("Patients"),
             pl.col("reached").alias("Reached it"),
         )
-        table(shown, "milestones", scope)
+        table(shown, "milestones", population)
     st.caption(
         f"Kaplan-Meier, from {clock}. Patients enter at their first visit, so those already at "
         "the milestone are left out. An EDSS level counts once the next score holds it. A curve "
@@ -231,10 +230,10 @@ def show_milestones(scope: Scope, filters: Filters) -> None:
     )
 
 
-def _select(filters: Filters, place: Any) -> Selection:
-    if filters.compares_sites:
-        return Selection(filters, not place.toggle("Pooled", key="pooled", bind="query-params"))
-    return Selection(filters, place.toggle("By site", key="by_site", bind="query-params"))
+def _select(population: Population, place: Any) -> Selection:
+    if len(population.chosen("site")) > 1:
+        return Selection(population, not place.toggle("Pooled", key="pooled", bind="query-params"))
+    return Selection(population, place.toggle("By site", key="by_site", bind="query-params"))
 
 
 def _choice(key: str, options: list[str], wording: str) -> str:
@@ -265,3 +264,13 @@ def _with_interval(rows: pl.DataFrame, style: str, absent: str) -> pl.Series:
         absent if value is None else f"{number(value)} ({number(low)} to {number(high)})"
         for value, low, high in rows.select("value", "low", "high").rows()
     )
+
+
+REGISTRY_TABS = {
+    "Follow-up": show_follow_up,
+    "Relapses": show_relapses,
+    "Worsening": show_worsening,
+    "Treatments": show_treatments,
+    "NEDA-3": show_neda,
+    "Milestones": show_milestones,
+}
