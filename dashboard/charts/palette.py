@@ -34,6 +34,3 @@ def wide_labels() -> alt.Axis:
     return alt.Axis(
         title=None, labelLimit=380, labelOverlap=False, labelFlush=False, labelColor=INK
     )
-
-
-COURSE_COLOURS = class_colours(("RRMS", "SPMS"))

@@ -7,13 +7,15 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from dashboard.shell.data import viewer
+from dashboard.shell.data import rows
 from dashboard.widgets.wording import counted, escaped
-from warehouse.read.results.status import StudyStatus, every_study_status
+from warehouse.status import STUDY_STATUS
 from warehouse.store.home import folder, home
+from warehouse.studies import record_sets
 
 PACKAGES = Path(__file__).parents[2]
 PROGRESS_LINE = re.compile(r"^(.+): (\d+)/(\d+)$", re.MULTILINE)
@@ -60,7 +62,7 @@ def start(verb: str, study: str, cohort: str, *options: str) -> None:
 
 
 def show_jobs() -> None:
-    statuses = every_study_status(viewer())
+    statuses = rows(STUDY_STATUS)
     if not statuses:
         st.info("There is nothing to train yet. Upload a cohort first.")
         return
@@ -73,19 +75,22 @@ def show_jobs() -> None:
             _show_actions(status, ("--quick",) if quick else (), disabled=is_busy)
 
 
-def _show_actions(status: StudyStatus, options: tuple[str, ...], *, disabled: bool) -> None:
-    scope, champion = status.scope, status.champion
-    study, cohort, records = scope.study, scope.cohort, scope.records
-    state = "no champion yet"
-    if champion:
-        state = "predictions are stale" if champion.stale else "up to date"
-    marks = " :orange-badge[Simulated data]" if scope.simulated else ""
+def _show_actions(status: dict[str, Any], options: tuple[str, ...], *, disabled: bool) -> None:
+    study, cohort, records = status["study"], status["cohort"], record_sets()[status["study"]]
+    state = (
+        "no champion yet"
+        if status["run_id"] is None
+        else "predictions are stale"
+        if status["stale"]
+        else "up to date"
+    )
+    marks = " :orange-badge[Simulated data]" * status["simulated"]
     st.markdown(
         f"**{escaped(cohort)}**{marks} · {records.title} · "
-        f"{counted(status.records, records.record)} · {state}",
+        f"{counted(status['records'], records.record)} · {state}",
         width="stretch",
     )
-    if champion and champion.stale and champion.run.has_models:
+    if status["stale"] and status["has_models"]:
         st.button(
             "Score",
             key=f"score_{study}_{cohort}",
@@ -95,9 +100,9 @@ def _show_actions(status: StudyStatus, options: tuple[str, ...], *, disabled: bo
             disabled=disabled,
         )
     st.button(
-        "Train" if champion is None else "Train again",
+        "Train" if status["run_id"] is None else "Train again",
         key=f"train_{study}_{cohort}",
-        type="primary" if champion is None else "secondary",
+        type="primary" if status["run_id"] is None else "secondary",
         on_click=start,
         args=("train", study, cohort, *options),
         disabled=disabled,

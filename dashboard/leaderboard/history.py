@@ -5,9 +5,9 @@ import json
 import polars as pl
 import streamlit as st
 
+from dashboard.runs import Run
 from dashboard.widgets.layout import table
-from warehouse.read.results.runs import Run
-from warehouse.wording import metric_name
+from warehouse.status import metric_name, with_interval
 
 
 def show_history(runs: list[Run], champion_id: int | None) -> None:
@@ -21,24 +21,24 @@ def show_history(runs: list[Run], champion_id: int | None) -> None:
 
 
 def _describe(run: Run, *, is_champion: bool) -> dict[str, object]:
-    score = run.score(run.lead, run.splits()[0])
-    settings, versions = json.loads(run.settings), json.loads(run.versions)
+    row, score = run.row, run.score(run.lead, run.splits()[0])
+    settings, versions = json.loads(row["settings"]), json.loads(row["versions"])
     return {
         "Run": run.id,
         "Status": "champion"
         if is_champion
         else "can be promoted"
-        if run.has_models
+        if row["has_models"]
         else "results only",
-        "Trained (UTC)": f"{run.trained_at:%Y-%m-%d %H:%M}",
-        "Protocol": run.protocol,
+        "Trained (UTC)": f"{row['trained_at']:%Y-%m-%d %H:%M}",
+        "Protocol": row["protocol"],
         "Model": run.titles()[run.lead],
-        "Result": score and f"{metric_name(run.metric)} {score}",
-        "Evaluated on": score and f"{score.cohort}, {score.patients:,} patients",
-        "Data fingerprint": run.data_fingerprint,
+        "Result": score and f"{metric_name(run.metric)} {with_interval(score)}",
+        "Evaluated on": score and f"{score['cohort']}, {score['patients']:,} patients",
+        "Data fingerprint": row["data_fingerprint"],
         "Settings": ", ".join(
-            f"{k} {v}" for k, v in ({"seed": run.seed} | settings).items()
+            f"{k} {v}" for k, v in ({"seed": row["seed"]} | settings).items()
         ).lower(),
-        "Seconds": round(run.seconds),
+        "Seconds": round(row["seconds"]),
         "Versions": ", ".join(f"{name} {version}" for name, version in versions.items()),
     }

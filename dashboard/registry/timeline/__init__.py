@@ -6,10 +6,11 @@ import plotly.graph_objects as go
 import polars as pl
 
 from dashboard.charts.palette import GREY, INK, PALE, PINK, TEAL
+from dashboard.registry.history import History
+from dashboard.registry.timeline.calls import course_panel, p_value_panel
 from dashboard.registry.timeline.canvas import GRID, Panel, Spec
 from dashboard.registry.timeline.care import care_panel
 from dashboard.registry.timeline.disability import disability_panel
-from warehouse.read.registry.history import History
 
 GAP_PIXELS = 8
 MARGIN = {"l": 108, "r": 160, "t": 4, "b": 22}
@@ -31,8 +32,9 @@ LEGEND = {
 def timeline(
     history: History,
     bands: pl.DataFrame,
-    course_panels: list[Panel],
+    predictions: pl.DataFrame,
     *,
+    confidence: float,
     chosen: date,
     span: str,
 ) -> go.Figure:
@@ -40,7 +42,8 @@ def timeline(
     window = _window(history, span)
     panels = [
         disability_panel(history, bands),
-        *course_panels,
+        course_panel(history, predictions),
+        *([p_value_panel(predictions, confidence)] if predictions.height else []),
         care_panel(history, window),
     ]
     traces, layout = _stacked(panels)
@@ -74,7 +77,7 @@ def _window(history: History, span: str) -> tuple[date, date]:
     seen = history.visits["date"].to_list()
     everything = [
         *seen,
-        *filter(None, [history.person.onset_date]),
+        *filter(None, [history.person["onset_date"]]),
         *history.treatments["start_date"],
         *(day for rows in (history.relapses, history.scans, history.tests) for day in rows["date"]),
     ]

@@ -1,1 +1,0 @@
-"""Problems in the data, drift and the review queue."""

@@ -1,1 +1,0 @@
-"""What the registry knows of its patients, with no study or model."""

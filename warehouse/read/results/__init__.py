@@ -1,1 +1,0 @@
-"""Runs, their evaluation and their predictions."""

@@ -1,1 +1,0 @@
-"""Questions about a study's records: first those that every study has, then each one's own."""
