@@ -1,8 +1,8 @@
 """Training the treatment study on the paper's number of draws, and what the run found."""
 
 from benchmarks.harness import fresh_home, ranvier, report
+from warehouse.intervals import Estimate
 from warehouse.read.adhoc import run_query
-from warehouse.status import with_interval
 
 DRAWS = 10_000
 
@@ -15,7 +15,10 @@ def main(draws: int = DRAWS) -> None:
 
         report("train treatment", ranvier("train", "treatment", "--cohort", "sim"), "600 s")
         for row in run_query("FROM leaderboard WHERE metric = 'accuracy'").to_dicts():
-            report(f"Accuracy, {row['title']}", with_interval(row))
+            report(
+                f"Accuracy, {row['title']}",
+                str(Estimate(row["value"], row["ci_low"], row["ci_high"])),
+            )
         called = run_query("FROM predictions WHERE is_champion")["predicted"].value_counts()
         report("The champion's calls", dict(called.rows()), "all three classes")
 
@@ -36,7 +39,7 @@ def main(draws: int = DRAWS) -> None:
         )
         for row in gains.to_dicts():
             what = f"Robust minus plain training at {row['noise_sd']:g} standard deviations"
-            report(what, with_interval(row, style="+.3f"))
+            report(what, format(Estimate(row["value"], row["ci_low"], row["ci_high"]), "+.3f"))
 
 
 if __name__ == "__main__":

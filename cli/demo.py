@@ -35,12 +35,15 @@ def demo(
 
 def _champions() -> dict[tuple[str, str], int | None]:
     """For each study of each simulated cohort, its champion's run, if it has one."""
-    from warehouse.status import STUDY_STATUS
-    from warehouse.store.generations import read
+    from warehouse.read.population import Viewer
+    from warehouse.read.results.status import every_study_status
 
-    with read() as db:
-        statuses = db.rows(STUDY_STATUS)
-    return {(row["study"], row["cohort"]): row["run_id"] for row in statuses if row["simulated"]}
+    return {
+        (status.scope.study, status.scope.cohort): status.champion.run_id
+        if status.champion
+        else None
+        for status in every_study_status(Viewer(real_cohorts=False))
+    }
 
 
 def _simulate(study: str, cohort: str) -> None:

@@ -2,11 +2,15 @@
 
 import json
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli.output import print_table
+from warehouse.wording import metric_name
+
+if TYPE_CHECKING:
+    from warehouse.read.results.status import Champion
 
 
 class Format(StrEnum):
@@ -17,38 +21,37 @@ class Format(StrEnum):
 
 def status() -> None:
     """Say what the warehouse holds, and what to do next."""
-    from warehouse.status import STUDY_STATUS, metric_name, next_step, with_interval
-    from warehouse.store.generations import read
+    from warehouse.read.cohorts import populations, size
+    from warehouse.read.population import Viewer
+    from warehouse.read.results.status import every_study_status, next_step
     from warehouse.store.home import home
 
-    with read() as db:
-        cohorts, studies = db.rows("FROM cohorts ORDER BY cohort"), db.rows(STUDY_STATUS)
+    cohorts, statuses = populations(Viewer()), every_study_status(Viewer())
     print(f"Home: {home()}\n")
     if not cohorts:
         print("The warehouse is empty. Next: ranvier demo, or ranvier load FILE --cohort NAME")
         return
     print_table(
         ("Cohort", "Data", "Patients"),
-        ((c["cohort"], "simulated" if c["simulated"] else "real", c["patients"]) for c in cohorts),
+        ((name, "simulated" if c.simulated else "real", size(c)) for name, c in cohorts.items()),
     )
     print()
     print_table(
         ("Cohort", "Study", "Records", "Champion", "Cross-validated"),
-        (
-            (row["cohort"], row["study"], row["records"], "none", None)
-            if row["run_id"] is None
-            else (
-                row["cohort"],
-                row["study"],
-                row["records"],
-                f"{row['title']}, run {row['run_id']}" + (" (stale)" if row["stale"] else ""),
-                f"{metric_name(row['metric'])} {with_interval(row)} in {row['trained_on']}",
-            )
-            for row in studies
-        ),
+        ((s.scope.cohort, s.scope.study, s.records, *_describe(s.champion)) for s in statuses),
     )
-    steps = [step for row in studies if (step := next_step(row))] or ["ranvier serve"]
+    steps = [step for s in statuses if (step := next_step(s.scope))] or ["ranvier serve"]
     print("", *(f"Next: {step}" for step in steps), sep="\n")
+
+
+def _describe(champion: "Champion | None") -> tuple[str, str]:
+    if champion is None:
+        return "none", ""
+    run = champion.run
+    return (
+        f"{champion.title}, run {run.id}{' (stale)' if champion.stale else ''}",
+        f"{metric_name(run.metric)} {run.score(run.lead, 'cv')} in {run.trained_on}",
+    )
 
 
 def sql(

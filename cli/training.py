@@ -1,12 +1,16 @@
 """Commands that make and apply models."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli.options import CohortName, Seed, StudyName
 from cli.output import print_table, progress_display
+from warehouse.wording import metric_name, split_name
+
+if TYPE_CHECKING:
+    from warehouse.read.results.runs import Run
 
 
 class Protocol(StrEnum):
@@ -31,13 +35,15 @@ def train(
     from models.core.study import Settings
     from models.jobs import training
     from models.studies import find_study
+    from warehouse.read.population import Scope
+    from warehouse.read.results.runs import find_run
 
     request = training.Request(
         find_study(study), cohort, protocol.value, model, validate_on, Settings(seed, quick)
     )
     with progress_display() as progress:
         run_id = training.train(request, progress)
-    _print_run(run_id)
+    _print_run(find_run(Scope(cohort, study=request.study.name), run_id))
 
 
 def score(
@@ -64,38 +70,28 @@ def promote(
 ) -> None:
     """Make an earlier run the champion again."""
     from models.jobs import scoring
-    from warehouse.status import next_step
+    from warehouse.read.results.runs import find_run
+    from warehouse.read.results.status import next_step
 
-    champion = scoring.promote(run)
+    scope = scoring.promote(run)
     print(
-        f"Run {run} ({champion['model']}) is the {champion['study']} champion of "
-        f"{champion['cohort']}."
+        f"Run {run} ({find_run(scope, run).lead}) is the {scope.study} champion of {scope.cohort}."
     )
-    if step := next_step(champion):
+    if step := next_step(scope):
         print(f"The data is newer than its predictions. Next: {step}")
 
 
-def _print_run(run_id: int) -> None:
-    from warehouse.status import AGAINST_BASELINE, judgement, metric_name, split_name, with_interval
-    from warehouse.store.generations import read
-
-    with read() as db:
-        [run] = db.rows("FROM runs WHERE run_id = $run", run=run_id)
-        baselines = db.rows(AGAINST_BASELINE, run=run_id) if run["has_models"] else []
-        scores = db.frame(
-            "FROM leaderboard WHERE run_id = $run AND metric = $metric ORDER BY split, value DESC",
-            run=run_id,
-            metric=run["headline_metric"],
-        )
-    for (split, cohort), rows in scores.group_by("split", "cohort", maintain_order=True):
-        print(f"\n{split_name(split)}: {cohort}, {rows['patients'][0]:,} patients")
+def _print_run(run: "Run") -> None:
+    for split in sorted(run.splits()):
+        scores = run.scores(split=split, metric=run.metric)
+        print(f"\n{split_name(split)}: {scores[0].cohort}, {scores[0].patients:,} patients")
         print_table(
-            ("Model", "Role", f"{metric_name(run['headline_metric'])} (95% interval)"),
-            ((row["model"], row["role"], with_interval(row)) for row in rows.to_dicts()),
+            ("Model", "Role", f"{metric_name(run.metric)} (95% interval)"),
+            ((score.model, score.role, score) for score in scores),
         )
-    result = f"{run['model']} is the champion" if run["has_models"] else "the champion is unchanged"
-    simulated = ["The data is simulated."] if run["simulated"] else []
-    against = "".join(
-        f" Against the plain baseline ({row['title']}) it is {judgement(row)}." for row in baselines
-    )
-    print("", *run["notes"], *simulated, f"Stored run {run_id}; {result}.{against}", sep="\n")
+    result = f"{run.lead} is the champion." if run.has_models else "the champion is unchanged."
+    if run.has_models and (against := run.against_baseline()):
+        baseline, gap = against
+        result += f" Against the plain baseline ({baseline.title}) it is {gap.judgement}."
+    simulated = ["The data is simulated."] if run.simulated else []
+    print("", *run.notes, *simulated, f"Stored run {run.id}; {result}", sep="\n")

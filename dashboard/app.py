@@ -4,11 +4,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.shell.data import pin_generation
-from dashboard.shell.errors import show_error
-from dashboard.shell.gate import show_person
+from dashboard.shell.data import begin_page
+from dashboard.shell.gate import admit
 from dashboard.shell.navigation import sections
+from dashboard.widgets.wording import escaped
 from warehouse.errors import UserError
+from warehouse.read.population import Viewer
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -16,11 +17,10 @@ st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar
 st.logo(ASSETS / "logo.svg", icon_image=ASSETS / "icon.svg", size="large")
 st.html(ASSETS / "style.css")
 page = st.navigation(sections(), expanded=True)
-with st.sidebar:
-    st.caption("For research and quality work. Not a medical device.")
-    show_person()
+st.sidebar.caption("For research and quality work. Not a medical device.")
 try:
-    pin_generation()
-    page.run()
+    if admit():
+        begin_page(Viewer())
+        page.run()
 except UserError as error:
-    show_error(error)
+    st.error(escaped(str(error)))

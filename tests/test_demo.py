@@ -1,9 +1,12 @@
 """What every study must do with no code of its own, checked on the demo."""
 
+import html
 import re
 
+import polars as pl
 import pytest
 
+from dashboard.widgets.wording import percent
 from tests.support.browser import chromium
 from tests.support.commands import ROOT, ranvier, scalar, sql
 from tests.support.pages import download, every_tab, open_page, text_of
@@ -80,6 +83,31 @@ def test_every_study_can_be_reviewed_monitored_rescored_and_reported(scope):
     assert "scored 0 new" in ranvier("score", scope["study"], "--cohort", scope["cohort"])
     assert b"Calibration" in download(open_page("leaderboard", **scope), "Model card")
     assert b"Characteristics by outcome" in download(open_page("cohort", **scope), "Report")
+
+
+def test_a_patients_figures_are_the_same_in_the_list_its_download_their_page_and_printout(scope):
+    records = record_sets()[scope["study"]]
+    latest = sql(
+        f"""SELECT patient_id, list(probability ORDER BY record_id) AS probabilities
+            FROM predictions JOIN {records.table} USING (cohort, patient_id, record_id)
+            WHERE is_champion AND is_latest AND study = '{scope["study"]}'
+              AND cohort = '{scope["cohort"]}'
+            GROUP BY ALL ORDER BY max(probability) - min(probability) DESC, patient_id LIMIT 1"""
+    )
+    patient, probabilities = latest.row(0)
+    listing = open_page("patients", ids=patient, **scope)
+    downloaded = pl.read_csv(download(listing, "CSV"))
+    for listed in (listing.dataframe[0].value, downloaded):
+        assert sorted(listed[records.probability_of]) == pytest.approx(
+            sorted(100 * p for p in probabilities), abs=1
+        )
+    page = open_page("patient", patient=patient, eyes="Prediction", **scope)
+    printout = html.unescape(download(page, "Summary to print").decode())
+    assert percent(probabilities[0]) in text_of(page)
+    assert all(percent(probability) in printout for probability in probabilities)
+    if scope["study"] == "oct":
+        assert set(downloaded["Which"]) == {"left", "right"}
+        assert f"left: {percent(probabilities[0])}" in printout
 
 
 def test_one_patient_shows_all_their_results_and_prints_on_one_page(demo):

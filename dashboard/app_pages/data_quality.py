@@ -1,41 +1,59 @@
 """What is wrong in a cohort's files, and where."""
 
-from functools import partial
-
 import polars as pl
 import streamlit as st
 
-from dashboard.shell.data import database, query, rows
-from dashboard.shell.scope import (
-    Scope,
-    mark_simulated,
-    page_heading,
-    remembered_choice,
-    stop_without_data,
-)
-from dashboard.widgets.filters import Filters
-from dashboard.widgets.layout import PATIENT, table, tabs
+from dashboard.shell.scope import open_cohort_page
+from dashboard.widgets.filters import one_of
+from dashboard.widgets.layout import PATIENT, table, tabs, titled
 from dashboard.widgets.wording import counted
-from warehouse.studies import record_sets
+from warehouse.read.conditions import Condition
+from warehouse.read.population import Population
+from warehouse.read.quality.checks import (
+    check_results,
+    failing_rows,
+    listed_problems,
+    load_history,
+    problem_kinds,
+)
 
 NO_SITE = "No site"
 LISTED_ROWS = 1000
+PROBLEM_FILTERS = {"site": "Site", "table_name": "Table", "check_name": "Check"}
+PROBLEM_TITLES = {
+    "patient_id": PATIENT,
+    "site": "Site",
+    "source": "File",
+    "line": "Line",
+    "problem": "Problem",
+    "column_name": "Column",
+    "value": "Value",
+    "action": "What was done",
+}
+LOAD_TITLES = {
+    "loaded_at": "When (UTC)",
+    "loaded_by": "By",
+    "source": "File",
+    "table_name": "Table",
+    "added": "Added",
+    "updated": "Updated",
+    "removed": "Removed",
+    "set_aside": "Set aside",
+    "columns_ignored": "Columns not stored",
+    "sha256": "SHA-256",
+}
 
 
-def show_checks(scope: Scope) -> None:
-    checks = query(
-        f"""SELECT table_name AS "Table", check_name AS "Check",
-                   coalesce(site, '{NO_SITE}') AS site,
-                   CASE status WHEN 'failed' THEN format('✗ {{:,}} failed', failed)
-                               WHEN 'passed' THEN '✓ passed' ELSE status END AS result
-            FROM checks WHERE cohort = $cohort
-            ORDER BY sum(failed) OVER (PARTITION BY table_name, check_name) DESC,
-                     table_name, check_name""",
-        cohort=scope.cohort,
-    )
-    grid = checks.with_columns(site="Site: " + pl.col("site")).pivot(
-        "site", index=["Table", "Check"], values="result"
-    )
+def show_checks(population: Population) -> None:
+    checks = check_results(population)
+    words = {"passed": "✓ passed", "failed": "✗ {:,} failed", "not applicable": "not applicable"}
+    results = [words[status].format(failed) for status, failed in checks["status", "failed"].rows()]
+    grid = checks.select(
+        Table="table_name",
+        Check="check_name",
+        site="Site: " + pl.col("site").fill_null(NO_SITE),
+        result=pl.Series(results, dtype=pl.String),
+    ).pivot("site", index=["Table", "Check"], values="result")
     sites = {name: name.removeprefix("Site: ") for name in sorted(grid.columns[2:])}
     grid = grid.select(
         "Table", "Check", *(grid[name].fill_null("not applicable") for name in sites)
@@ -43,78 +61,44 @@ def show_checks(scope: Scope) -> None:
     table(
         grid,
         "checks",
-        scope,
+        population,
         columns=sites | {f"Site: {NO_SITE}": NO_SITE if len(sites) > 1 else "Result"},
         height="content",
     )
     st.caption("A check is not applicable where no row has the values that it needs.")
 
 
-def show_problems(scope: Scope) -> None:
-    options = query(
-        "SELECT DISTINCT table_name, site, check_name FROM store.problems WHERE cohort = $cohort",
-        cohort=scope.cohort,
-    )
-    if options.is_empty():
+def show_problems(population: Population) -> None:
+    kinds = problem_kinds(population)
+    if kinds.is_empty():
         st.success("No row failed a check.")
         return
-    filters = Filters(scope)
+    chosen: list[Condition] = []
     with st.container(horizontal=True, gap="medium"):
-        for label, column in (("Site", "site"), ("Table", "table_name"), ("Check", "check_name")):
-            filters.one_of(label, column, options[column].drop_nulls().unique().sort().to_list())
-    problems = f"""
-        SELECT patient_id AS {PATIENT}, max(site) AS Site,
-               concat_ws(', sheet ', file, sheet) AS File, line AS Line, problem AS Problem,
-               column_name AS "Column", string_agg(DISTINCT value, ' | ' ORDER BY value) AS Value,
-               action AS "What was done"
-        FROM problems WHERE {filters.where}
-        GROUP BY patient_id, file, sheet, line, problem, column_name, action
-        ORDER BY file, sheet, line, problem"""
+        for field, label in PROBLEM_FILTERS.items():
+            chosen += one_of(label, field, kinds[field].drop_nulls().unique().sort().to_list())
+
+    def problems(limit: int | None = None) -> pl.DataFrame:
+        return titled(listed_problems(population, chosen, limit), PROBLEM_TITLES)
+
     st.caption("Choose a site, and download its rows to send back to it.")
-    shown = query(f"{problems} LIMIT {LISTED_ROWS}", **filters.params)
-    table(shown, "problems", scope, whole=partial(database().frame, problems, **filters.params))
+    shown = problems(LISTED_ROWS)
+    table(shown, "problems", population, whole=problems)
     if shown.height == LISTED_ROWS:
         st.caption(f"The first {LISTED_ROWS:,} are shown; downloads have all.")
 
 
-def show_loads(scope: Scope) -> None:
-    loads = query(
-        """SELECT loaded_at AS "When (UTC)", loaded_by AS "By",
-                  concat_ws(', sheet ', file, sheet) AS File, table_name AS "Table",
-                  added AS Added, updated AS Updated, removed AS Removed, set_aside AS "Set aside",
-                  array_to_string(columns_ignored, ', ') AS "Columns not stored",
-                  sha256 AS "SHA-256"
-           FROM loads WHERE cohort = $cohort ORDER BY load_id DESC""",
-        cohort=scope.cohort,
-    )
-    table(loads, "loads", scope)
+def show_loads(population: Population) -> None:
+    loads = load_history(population).with_columns(pl.col("columns_ignored").list.join(", "))
+    table(titled(loads, LOAD_TITLES), "loads", population)
 
 
-heading, pickers = page_heading("Data quality", "What is wrong in this cohort's files, and where?")
-cohorts = dict(
-    query("SELECT cohort, simulated FROM store.cohorts ORDER BY simulated, cohort").rows()
-)
-if not cohorts:
-    stop_without_data()
-with pickers:
-    cohort = remembered_choice("Cohort", "cohort", list(cohorts))
-with heading:
-    mark_simulated(cohorts[cohort])
-[totals] = rows(
-    """SELECT count(*) AS checks, count(*) FILTER (failed > 0) AS failing,
-              (SELECT count(DISTINCT (file, sheet, line)) FROM problems WHERE cohort = $cohort)
-                  AS failures
-       FROM (SELECT sum(failed) AS failed FROM checks
-             WHERE cohort = $cohort GROUP BY table_name, check_name)""",
-    cohort=cohort,
-)
-if totals["failing"]:
-    st.warning(
-        f"**{totals['failing']} of {counted(totals['checks'], 'check')} failed**, in "
-        f"{counted(totals['failures'], 'row')}."
-    )
+population = open_cohort_page("Data quality", "What is wrong in this cohort's files, and where?")
+failures = check_results(population).group_by("table_name", "check_name").agg(pl.sum("failed"))
+all_checks = counted(failures.height, "check")
+if failing := failures.filter(pl.col("failed") > 0).height:
+    rows = counted(failing_rows(population), "row")
+    st.warning(f"**{failing} of {all_checks} failed**, in {rows}.")
 else:
-    st.success(f"**None of the {counted(totals['checks'], 'check')} failed.**")
-# Any study will do for patients' links: their page opens on one that they have records for.
-scope = Scope(cohort, cohorts[cohort], next(iter(record_sets().values())))
-tabs({"Checks": show_checks, "Offending rows": show_problems, "Loads": show_loads}, scope)
+    st.success(f"**None of the {all_checks} failed.**")
+tabs({"Checks": show_checks, "Offending rows": show_problems, "Loads": show_loads}, population)

@@ -6,12 +6,13 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.drift import window_grid
-from dashboard.drift.alerts import Window, all_windows, comparisons, show_window
+from dashboard.drift.alerts import STATUS_WORDS, label_of, show_window
 from dashboard.drift.performance import show_performance
-from dashboard.shell.data import rows
-from dashboard.shell.scope import Scope, open_page, require_champion
+from dashboard.shell.scope import open_study_page, require_champion
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.wording import counted, escaped
+from warehouse.read.population import Scope
+from warehouse.read.quality.drift import Window, all_windows, cohorts_held_against, shifts
 
 ALL_SITES, ALL_YEARS = "All sites", "All"
 
@@ -30,8 +31,8 @@ def show_summary(scope: Scope, windows: pl.DataFrame) -> None:
     rest = f" Too small to judge: {counted(unjudged, 'window')}." if unjudged else ""
     if alerting.height:
         worst = window_of(alerting.row(0, named=True))
-        features = [row["label"] for row in comparisons(scope, worst) if row["status"] == "alert"]
-        more = f" and {len(features) - 3} more" * (len(features) > 3)
+        features = [label_of(scope, s) for s in shifts(scope, worst) if s.status == "alert"]
+        more = f" and {len(features) - 3} more" if len(features) > 3 else ""
         st.warning(
             f"**Alerts in {alerting.height} of {counted(judged.height, 'window')}.** The "
             "weightiest is "
@@ -63,21 +64,18 @@ def show_alerts(scope: Scope, windows: pl.DataFrame) -> None:
     show_window(scope, options[chosen])
 
 
-scope = open_page("Drift", "Does the model still fit the data, at every site and in every year?")
-windows = all_windows(scope)
+scope = open_study_page(
+    "Drift", "Does the model still fit the data, at every site and in every year?"
+)
+windows = all_windows(scope).with_columns(status=pl.col("worst").replace(STATUS_WORDS))
 if windows.is_empty():
     require_champion(scope)
 show_summary(scope, windows)
-for other in rows(
-    """SELECT DISTINCT cohort FROM drift
-       WHERE study = $study AND reference_cohort = $cohort AND cohort <> $cohort ORDER BY 1""",
-    **scope.key,
-):
-    label = f":primary[See {escaped(other['cohort'])} against this cohort]"
+for other in cohorts_held_against(scope):
     st.page_link(
         "app_pages/drift.py",
-        label=label,
-        query_params={"cohort": other["cohort"], "study": scope.study},
+        label=f":primary[See {escaped(other)} against this cohort]",
+        query_params={"cohort": other, "study": scope.study},
     )
 tabs(
     {

@@ -4,60 +4,29 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts import explanation as charts
-from dashboard.runs import Run
-from dashboard.shell.data import query
-from dashboard.shell.scope import open_page, require_champion
+from dashboard.shell.scope import open_study_page, require_champion
 from dashboard.shell.views import views_of
 from dashboard.widgets.layout import table, tabs
 from dashboard.widgets.wording import counted, escaped
+from warehouse.read.results.reliance import (
+    SAMPLED_RECORDS,
+    importance,
+    predicted_classes,
+    sampled_values,
+    with_labels,
+)
+from warehouse.read.results.runs import Run
 
-PLOTTED_RECORDS = 400
 PLOTTED_FEATURES = 14
-
-
-def importance(run: Run) -> pl.DataFrame:
-    stored = query("FROM store.importance WHERE run_id = $run ORDER BY importance DESC", run=run.id)
-    labels = [run.scope.records.feature(name).label for name in stored["feature"]]
-    return stored.with_columns(label=pl.Series(labels))
-
-
-def sampled_values(run: Run, predicted: str | None = None) -> pl.DataFrame:
-    """SHAP values of at most `PLOTTED_RECORDS` predictions, the same ones on every visit."""
-    sampled = query(
-        """SELECT inputs AS value, shap, scale FROM store.predictions WHERE rowid IN (
-               SELECT rowid FROM store.predictions
-               WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL AND NOT superseded
-                 AND predicted = coalesce($predicted, predicted)
-               ORDER BY hash(prediction_id) LIMIT $limit
-           ) ORDER BY prediction_id""",
-        run=run.id,
-        cohort=run.scope.cohort,
-        predicted=predicted,
-        limit=PLOTTED_RECORDS,
-    )
-    values = sampled.with_columns(feature=run.row["features"]).explode("feature", "value", "shap")
-    features = {name: run.scope.records.feature(name) for name in run.row["features"]}
-    return values.with_columns(
-        label=pl.col("feature").replace({name: f.label for name, f in features.items()}),
-        shown=pl.Series(
-            [features[f].show(v) for f, v in values.select("feature", "value").rows()],
-            dtype=pl.String,
-        ),
-    )
 
 
 def choose_class(run: Run) -> str | None:
     """With three classes SHAP values are about the predicted one, so they cannot be pooled."""
-    if len(run.row["classes"]) == 2:
+    if len(run.classes) == 2:
         return None
-    predicted = query(
-        """SELECT predicted FROM store.current_predictions
-           WHERE study = $study AND cohort = $cohort
-           GROUP BY predicted ORDER BY count(*) DESC, predicted""",
-        **run.scope.key,
-    )["predicted"]
+    classes = predicted_classes(run)
     return st.selectbox(
-        "Among those predicted", predicted, key="class", bind="query-params", width=220
+        "Among those predicted", classes, key="class", bind="query-params", width=220
     )
 
 
@@ -67,7 +36,7 @@ def scale_of(run: Run) -> str:
 
 def sample_note(run: Run, values: pl.DataFrame) -> str:
     count = values.height // values["feature"].n_unique()
-    drawn = ", drawn at random" if count == PLOTTED_RECORDS else ""
+    drawn = ", drawn at random" if count == SAMPLED_RECORDS else ""
     return f"Each dot is one of {counted(count, run.scope.records.record)}{drawn}."
 
 
@@ -108,8 +77,7 @@ def show_dependence(run: Run) -> None:
 
 def show_coefficients(run: Run) -> None:
     coefficients = pl.DataFrame(run.details(run.lead)["coefficients"])
-    labels = [run.scope.records.feature(name).label for name in coefficients["feature"]]
-    stages = coefficients.with_columns(label=pl.Series(labels)).partition_by("stage")
+    stages = with_labels(run, coefficients).partition_by("stage")
     st.caption(
         "From the model fitted on everyone. Features are standardised, so bars can be compared; "
         "an earlier stage's probability enters unscaled. Sex is coded 1 for female."
@@ -119,11 +87,11 @@ def show_coefficients(run: Run) -> None:
         column.altair_chart(charts.coefficient_bars(stage), width="stretch")
 
 
-scope = open_page("Explanations", "What does the champion rely on?")
+scope = open_study_page("Explanations", "What does the champion rely on?")
 champion = require_champion(scope)
-run = Run.find(scope, champion["run_id"])
+run = champion.run
 st.markdown(
-    f"**{champion['title']}**, trained on {escaped(champion['trained_on'])}, relies most on: "
+    f"**{champion.title}**, trained on {escaped(run.trained_on)}, relies most on: "
     f"**{', '.join(importance(run)['label'].head(3))}**."
 )
 has_coefficients = "coefficients" in run.details(run.lead)

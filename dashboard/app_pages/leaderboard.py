@@ -1,40 +1,36 @@
 """How good the models are, and whether any beats the plain clinical baseline."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from dashboard.leaderboard import confidence, curves, evidence, history, ranking
 from dashboard.reports import report_button
 from dashboard.reports.model_card import model_card
-from dashboard.runs import Run
-from dashboard.shell.data import rows
-from dashboard.shell.scope import open_page, stop_untrained
+from dashboard.shell.scope import open_study_page, stop_untrained
 from dashboard.shell.views import views_of
 from dashboard.widgets.layout import tabs
-from warehouse.status import split_name
+from warehouse.read.results.runs import Run, runs_of
+from warehouse.read.results.status import champion_of
+from warehouse.wording import split_name
 
 
-def describe(run: dict[str, Any]) -> str:
-    if run["protocol"] == "paper":
-        return f"Run {run['run_id']}: paper protocol"
-    if run["validated_on"]:
-        return f"Run {run['run_id']}: {run['trained_on']} to {run['validated_on']}"
-    return f"Run {run['run_id']}"
+def describe(run: Run) -> str:
+    if run.protocol == "paper":
+        return f"Run {run.id}: paper protocol"
+    if run.validated_on:
+        return f"Run {run.id}: {run.trained_on} to {run.validated_on}"
+    return f"Run {run.id}"
 
 
-scope = open_page("Leaderboard", "How good are the models, and do they beat a plain clinical rule?")
-champion_id = (scope.champion() or {}).get("run_id")
-stored = rows(
-    """FROM runs WHERE study = $study AND ($cohort IN (trained_on, validated_on) OR run_id = $run)
-       ORDER BY run_id IS NOT DISTINCT FROM $run DESC, run_id DESC""",
-    run=champion_id,
-    **scope.key,
+scope = open_study_page(
+    "Leaderboard", "How good are the models, and do they beat a plain clinical rule?"
 )
-if not stored:
+champion = champion_of(scope)
+champion_id = champion.run_id if champion else None
+runs = {describe(run): run for run in sorted(runs_of(scope), key=lambda r: r.id != champion_id)}
+if not runs:
     stop_untrained(scope)
-runs = {describe(row): Run(scope, row) for row in stored}
 
 verdict, pickers = st.columns(2, vertical_alignment="center")
 with pickers.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom"):

@@ -1,61 +1,51 @@
 """What is here, and what to do next."""
 
-from typing import Any
-
+import polars as pl
 import streamlit as st
 
-from dashboard.shell.data import first, query, rows
-from dashboard.shell.scope import mark_simulated, page_heading, stop_without_data
+from dashboard.shell.data import viewer
+from dashboard.shell.scope import address_of, mark_simulated, page_heading, stop_without_data
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, escaped
-from warehouse.status import STUDY_STATUS, metric_name, next_step, with_interval
-from warehouse.studies import record_sets
+from warehouse.read.cohorts import contents, populations
+from warehouse.read.results.status import Champion, StudyStatus, every_study_status, next_step
+from warehouse.wording import metric_name
 
 CARDS_PER_ROW = 3
 
 
-def show_card(status: dict[str, Any]) -> None:
-    records = record_sets()[status["study"]]
+def show_card(status: StudyStatus) -> None:
+    scope, records = status.scope, status.scope.records
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(records.title, anchor=False, width="content")
-        mark_simulated(status["simulated"])
+        mark_simulated(scope.simulated)
     st.caption(records.question)
-    size = counted(status["patients"], "patient")
-    if status["records"] != status["patients"]:
-        size += f", {counted(status['records'], records.record)}"
-    st.markdown(f"**{escaped(status['cohort'])}**: {size}  \n{describe_champion(status)}")
-    if step := next_step(status):
-        st.caption("The data is newer than the predictions:" if status["stale"] else "To train:")
+    size = counted(status.patients, "patient")
+    if status.records != status.patients:
+        size += f", {counted(status.records, records.record)}"
+    st.markdown(f"**{escaped(scope.cohort)}**: {size}  \n{describe_champion(status.champion)}")
+    if step := next_step(scope):
+        st.caption("The data is newer than the predictions:" if status.champion else "To train:")
         st.code(step, language="bash", wrap_lines=True)
-    scope = {"cohort": status["cohort"], "study": status["study"]}
     with st.container(horizontal=True, gap="small"):
         for page in ("cohort", "patients", "leaderboard"):
             st.page_link(
-                f"app_pages/{page}.py", label=f":primary[{page.capitalize()}]", query_params=scope
+                f"app_pages/{page}.py",
+                label=f":primary[{page.capitalize()}]",
+                query_params=address_of(scope),
             )
 
 
-def describe_champion(status: dict[str, Any]) -> str:
-    if status["run_id"] is None:
+def describe_champion(champion: Champion | None) -> str:
+    if champion is None:
         return "No champion yet."
-    text = (
-        f"{status['title']}: {metric_name(status['metric'])} {with_interval(status, style='.2f')}"
-    )
-    if status["trained_on"] != status["cohort"]:
-        text += f" in {escaped(status['trained_on'])}"
-    external = first(
-        """FROM leaderboard JOIN store.runs USING (run_id, study, trained_on, model)
-           WHERE study = $study AND trained_on = $trained_on AND split = 'external'
-             AND metric = headline_metric
-           ORDER BY run_id DESC LIMIT 1""",
-        study=status["study"],
-        trained_on=status["trained_on"],
-    )
-    if external:
-        text += (
-            f"  \nTested on {escaped(external['cohort'])}: "
-            f"**{with_interval(external, style='.2f')}**"
-        )
+    run = champion.run
+    text = f"{champion.title}: {metric_name(run.metric)} {run.score(run.lead, 'cv'):.2f}"
+    if run.trained_on != champion.scope.cohort:
+        text += f" in {escaped(run.trained_on)}"
+    tested = run.external_test()
+    if tested and (external := tested.score(tested.lead, "external")):
+        text += f"  \nTested on {escaped(external.cohort)}: **{external:.2f}**"
     return text
 
 
@@ -73,26 +63,23 @@ def show_jobs_to_do() -> None:
 
 
 def show_cohorts() -> None:
-    cohorts = query(
-        """SELECT cohort AS Cohort, if(simulated, 'simulated', 'real') AS Data,
-                  patients AS Patients,
-                  string_agg(DISTINCT table_name, ', ' ORDER BY table_name) AS "Tables",
-                  max(loaded_at)::DATE AS "Last loaded"
-           FROM cohorts LEFT JOIN loads USING (cohort) GROUP BY ALL ORDER BY Data, Cohort"""
+    cohorts = pl.concat(map(contents, populations(viewer()).values())).select(
+        pl.col("cohort").alias("Cohort"),
+        pl.col("simulated").replace_strict({True: "simulated", False: "real"}).alias("Data"),
+        pl.col("patients").alias("Patients"),
+        pl.col("tables").alias("Tables"),
+        pl.col("last_loaded").alias("Last loaded"),
     )
     st.subheader("Cohorts", anchor=False)
     table(cohorts, "cohorts", None)
 
 
 page_heading("Overview", "Each study in each cohort, and how well its champion does.")
-if query("FROM store.cohorts").is_empty():
+if not populations(viewer()):
     st.page_link("app_pages/calculator.py", label="The CIS calculator works without any data")
     stop_without_data()
 show_jobs_to_do()
-statuses = sorted(
-    rows(STUDY_STATUS),
-    key=lambda s: (s["simulated"], s["trained_on"] != s["cohort"], -s["records"]),
-)
+statuses = every_study_status(viewer())
 for start in range(0, len(statuses), CARDS_PER_ROW):
     for column, status in zip(st.columns(CARDS_PER_ROW), statuses[start:], strict=False):
         with column.container(border=True, height="stretch", gap="xsmall"):

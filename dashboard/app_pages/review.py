@@ -1,124 +1,111 @@
 """The predictions that deserve a human look, and what was decided."""
 
 from functools import partial
-from typing import Any
 
 import polars as pl
 import streamlit as st
 
-from dashboard.review import queue
 from dashboard.review.case import (
     open_patient,
     reasons_in_words,
     show_back_button,
     show_verdict_form,
+    title_of,
 )
 from dashboard.review.history import show_history
-from dashboard.shell.data import deferred, query
-from dashboard.shell.scope import Scope, open_page, require_champion
-from dashboard.widgets.filters import Filters, sites
+from dashboard.shell.scope import open_study_page, patient_link, require_champion
+from dashboard.widgets.filters import site_filter
 from dashboard.widgets.layout import PATIENT, table, tabs
 from dashboard.widgets.patient_panel import show_patient_panel
-from dashboard.widgets.prediction import patient_predictions, show_prediction, source_of
-from dashboard.widgets.wording import counted, escaped, record_title, sentence
+from dashboard.widgets.prediction import describe_source, show_prediction
+from dashboard.widgets.wording import counted, escaped, sentence
+from warehouse.read.population import Scope
+from warehouse.read.quality.queue import (
+    DONE,
+    FOLLOW_UP,
+    TO_DO,
+    FlaggedRecord,
+    Queue,
+    flag_reasons,
+    priority_limit,
+    reviews_of,
+)
+from warehouse.read.registry.history import find_person
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
 LISTED_PATIENTS = 500
-EVERYONE = 10**9
 
 
-def choose_filters(scope: Scope) -> tuple[Filters, str]:
-    filters, limit = Filters(scope), queue.priority_limit(scope)
-    reasons = query(
-        """SELECT DISTINCT reason FROM store.flags
-           WHERE study = $study AND cohort = $cohort ORDER BY reason""",
-        **scope.key,
-    )
+def choose_queue(scope: Scope) -> tuple[Queue, str]:
+    limit = priority_limit(scope)
     with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         status = st.selectbox(
             "Status",
-            (queue.TO_DO, queue.FOLLOW_UP, queue.DONE),
+            (TO_DO, FOLLOW_UP, DONE),
             key="status",
             bind="query-params",
             width=170,
         )
-        if chosen := st.multiselect(
-            "Reason",
-            reasons["reason"].to_list(),
-            key="reason",
-            bind="query-params",
-            placeholder="All",
-        ):
-            filters.add("list_has_any(reasons, $reasons)", reasons=chosen)
-        filters.one_of("Site", "site", sites(scope))
-        if not st.toggle(f"Beyond the top {limit:,} patients", key="all", bind="query-params"):
-            filters.add("rank <= $priority", priority=limit)
-    return filters, status
+        reasons = st.multiselect(
+            "Reason", flag_reasons(scope), key="reason", bind="query-params", placeholder="All"
+        )
+        at_sites = site_filter(scope)
+        everyone = st.toggle(f"Beyond the top {limit:,} patients", key="all", bind="query-params")
+    return Queue(at_sites, tuple(reasons), None if everyone else limit), status
 
 
 def show_progress(counts: dict[str, int]) -> None:
     total = sum(counts.values())
-    reviewed = total - counts[queue.TO_DO]
-    text = (
-        f"**{counts[queue.TO_DO]:,} to do**, {counts[queue.FOLLOW_UP]:,} to follow up, "
-        f"{counts[queue.DONE]:,} done"
-    )
+    reviewed = total - counts[TO_DO]
+    text = f"**{counts[TO_DO]:,} to do**, {counts[FOLLOW_UP]:,} to follow up, {counts[DONE]:,} done"
     st.progress(
         reviewed / total if total else 0.0, f"{text}, of {counted(total, 'flagged patient')}"
     )
 
 
-def show_case(scope: Scope, record: dict[str, Any]) -> None:
-    patient_id = record["patient_id"]
-    title = f"**[Patient {escaped(patient_id)}]({scope.link(patient_id, record['record_id'])})**"
+def show_case(scope: Scope, record: FlaggedRecord) -> None:
+    patient_id, which = record.patient_id, title_of(record)
+    title = (
+        f"**[Patient {escaped(patient_id)}]({patient_link(scope, patient_id, record.record_id)})**"
+    )
     facts = (
-        f"{scope.records.record} of {record_title(record)}" * bool(record_title(record)),
-        record["site"],
-        f"number {record['rank']:,} in the queue",
+        which and f"{scope.records.record} of {which}",
+        record.site,
+        f"number {record.rank:,} in the queue",
     )
     st.markdown(" · ".join([title, *(escaped(fact) for fact in facts if fact)]))
-    if record["reopened"]:
-        st.markdown(
-            f":orange-badge[Reopened] It has changed since the verdict “{record['verdict']}”."
-        )
-    elif record["verdict"]:
-        said = ": ".join(filter(None, (record["reviewer"], record["note"])))
-        st.markdown(f":blue-badge[{sentence(record['verdict'])}] {escaped(said)}")
+    if record.reopened:
+        st.markdown(f":orange-badge[Reopened] It has changed since the verdict “{record.verdict}”.")
+    elif record.verdict:
+        said = ": ".join(filter(None, (record.reviewer, record.note)))
+        st.markdown(f":blue-badge[{sentence(record.verdict)}] {escaped(said)}")
     st.markdown("\n".join(f"- {reason}" for reason in reasons_in_words(scope, record)))
-    st.caption(source_of(scope, record["record_id"], patient_id))
+    st.caption(describe_source(scope, patient_id, record.record_id))
 
 
-def show_explanation(scope: Scope, record: dict[str, Any]) -> None:
-    predictions = patient_predictions(scope, record["patient_id"], FLAG_CONFIDENCE)
-    show_prediction(
-        scope,
-        predictions.row(by_predicate=pl.col("record_id") == record["record_id"], named=True),
-        FLAG_CONFIDENCE,
-    )
-
-
-def show_timeline(scope: Scope, record: dict[str, Any]) -> None:
+def show_timeline(scope: Scope, record: FlaggedRecord) -> None:
     """The patient's panel, opened at the flagged record rather than the latest."""
-    is_new = st.session_state.get("_timeline_of") != record["prediction_id"]
-    if record_title(record) and (is_new or "record" not in st.session_state):
-        st.session_state["record"] = record_title(record)
-    st.session_state["_timeline_of"] = record["prediction_id"]
-    show_patient_panel(scope, record["patient_id"])
+    is_new = st.session_state.get("_timeline_of") != record.prediction.prediction_id
+    if title_of(record) and (is_new or "record" not in st.session_state):
+        st.session_state["record"] = title_of(record)
+    st.session_state["_timeline_of"] = record.prediction.prediction_id
+    if person := find_person(scope, record.patient_id):
+        show_patient_panel(scope, person)
 
 
-def show_records(scope: Scope, records: list[dict[str, Any]]) -> None:
+def show_records(scope: Scope, records: list[FlaggedRecord]) -> None:
     listed = [
         {
-            sentence(scope.records.record): record_title(record),
-            "Recorded": record["label"],
-            "Predicted": record["predicted"],
-            "Reasons": "; ".join(record["reasons"]),
-            "Status": record["status"],
-            "Verdict": record["verdict"],
-            "File": record["file"],
-            "Line": record["line"],
+            sentence(scope.records.record): title_of(record),
+            "Recorded": record.prediction.label,
+            "Predicted": record.prediction.predicted,
+            "Reasons": "; ".join(record.reasons),
+            "Status": record.status,
+            "Verdict": record.verdict,
+            "File": record.file,
+            "Line": record.line,
         }
-        for record in sorted(records, key=lambda record: record["record_id"])
+        for record in sorted(records, key=lambda record: record.record_id)
     ]
     table(pl.DataFrame(listed), "flagged_records", scope)
 
@@ -146,46 +133,48 @@ def leave_patient_if_changed(*view: object) -> None:
     st.session_state["_review_view"] = view
 
 
-scope = open_page("Review", "Which predictions deserve a human look? The most doubtful come first.")
+scope = open_study_page(
+    "Review", "Which predictions deserve a human look? The most doubtful come first."
+)
 require_champion(scope)
-filters, status = choose_filters(scope)
-reviews = queue.reviews_of(scope)
-show_progress(queue.progress(filters, reviews))
-patients = queue.flagged_patients(filters, reviews, status, LISTED_PATIENTS)
+chosen, status = choose_queue(scope)
+reviews = reviews_of(scope)
+show_progress(chosen.progress())
+patients = chosen.patients(status, LISTED_PATIENTS)
 ids = patients["patient_id"].to_list()
 
-leave_patient_if_changed(filters.where, filters.params, status)
+leave_patient_if_changed(chosen, status)
 wanted = st.query_params.get("patient")
-every_record = queue.flagged_records(scope, wanted, reviews) if wanted else []
+every_record = Queue(scope).records_of(wanted) if wanted else []
 if wanted and not every_record:
     st.info(f"Patient {escaped(wanted)} has no flag in this cohort.")
     open_patient(None)
 if not every_record and not ids:
-    st.success(
-        "Nothing is left to do here." if status == queue.TO_DO else "Nobody has this status."
-    )
+    st.success("Nothing is left to do here." if status == TO_DO else "Nobody has this status.")
     show_back_button(scope)
     show_history(scope, reviews)
     st.stop()
 
-every_record = every_record or queue.flagged_records(scope, ids[0], reviews)
-records = [record for record in every_record if record["status"] == status] or every_record
+every_record = every_record or Queue(scope).records_of(ids[0])
+records = [record for record in every_record if record.status == status] or every_record
 case, form = st.container(border=True).columns([3, 2], gap="medium")
 with case.container(gap="xsmall"):
     show_case(scope, records[0])
 with form.container(gap="xxsmall"):
-    show_verdict_form(scope, records, following(ids, records[0]["patient_id"]))
+    show_verdict_form(scope, records, following(ids, records[0].patient_id))
 
-whole_queue = deferred(
-    lambda: queue_table(queue.flagged_patients(filters, reviews, status, EVERYONE))
-)
 tabs(
     {
-        "Explanation": partial(show_explanation, scope, records[0]),
+        "Explanation": partial(show_prediction, scope, records[0].prediction, FLAG_CONFIDENCE),
         "Timeline and results": partial(show_timeline, scope, records[0]),
         "Flagged records": partial(show_records, scope, every_record),
         "Queue": partial(
-            table, queue_table(patients), "queue", scope, whole=whole_queue, links_to="review"
+            table,
+            queue_table(patients),
+            "queue",
+            scope,
+            whole=lambda: queue_table(chosen.patients(status)),
+            links_to="review",
         ),
         "History": partial(show_history, scope, reviews),
     }

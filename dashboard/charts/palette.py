@@ -34,3 +34,6 @@ def wide_labels() -> alt.Axis:
     return alt.Axis(
         title=None, labelLimit=380, labelOverlap=False, labelFlush=False, labelColor=INK
     )
+
+
+COURSE_COLOURS = class_colours(("RRMS", "SPMS"))

@@ -4,16 +4,16 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.drift import over_windows
-from dashboard.shell.data import query
-from dashboard.shell.scope import Scope
-from dashboard.widgets.layout import table
+from dashboard.widgets.layout import table, titled
+from warehouse.read.population import Scope
+from warehouse.read.quality.drift import window_metrics
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
 ERROR = "conformal_error "
 
 
 def show_performance(scope: Scope) -> None:
-    metrics = query("FROM window_metrics WHERE study = $study AND cohort = $cohort", **scope.key)
+    metrics = window_metrics(scope)
     if metrics.is_empty():
         st.info("This needs a champion for the cohort, and at least 20 patients.")
         return
@@ -69,7 +69,7 @@ def show_performance(scope: Scope) -> None:
             "ci_low": "From",
             "ci_high": "To",
         }
-        table(points.select(list(columns)).rename(columns), "performance_by_window", scope)
+        table(titled(points, columns), "performance_by_window", scope)
 
 
 def _choose_windows(metrics: pl.DataFrame) -> tuple[pl.DataFrame, str]:

@@ -7,15 +7,13 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
-from dashboard.shell.data import rows
+from dashboard.shell.data import viewer
 from dashboard.widgets.wording import counted, escaped
-from warehouse.status import STUDY_STATUS
+from warehouse.read.results.status import StudyStatus, every_study_status
 from warehouse.store.home import folder, home
-from warehouse.studies import record_sets
 
 PACKAGES = Path(__file__).parents[2]
 PROGRESS_LINE = re.compile(r"^(.+): (\d+)/(\d+)$", re.MULTILINE)
@@ -62,7 +60,7 @@ def start(verb: str, study: str, cohort: str, *options: str) -> None:
 
 
 def show_jobs() -> None:
-    statuses = rows(STUDY_STATUS)
+    statuses = every_study_status(viewer())
     if not statuses:
         st.info("There is nothing to train yet. Upload a cohort first.")
         return
@@ -75,22 +73,19 @@ def show_jobs() -> None:
             _show_actions(status, ("--quick",) if quick else (), disabled=is_busy)
 
 
-def _show_actions(status: dict[str, Any], options: tuple[str, ...], *, disabled: bool) -> None:
-    study, cohort, records = status["study"], status["cohort"], record_sets()[status["study"]]
-    state = (
-        "no champion yet"
-        if status["run_id"] is None
-        else "predictions are stale"
-        if status["stale"]
-        else "up to date"
-    )
-    marks = " :orange-badge[Simulated data]" * status["simulated"]
+def _show_actions(status: StudyStatus, options: tuple[str, ...], *, disabled: bool) -> None:
+    scope, champion = status.scope, status.champion
+    study, cohort, records = scope.study, scope.cohort, scope.records
+    state = "no champion yet"
+    if champion:
+        state = "predictions are stale" if champion.stale else "up to date"
+    marks = " :orange-badge[Simulated data]" if scope.simulated else ""
     st.markdown(
         f"**{escaped(cohort)}**{marks} · {records.title} · "
-        f"{counted(status['records'], records.record)} · {state}",
+        f"{counted(status.records, records.record)} · {state}",
         width="stretch",
     )
-    if status["stale"] and status["has_models"]:
+    if champion and champion.stale and champion.run.has_models:
         st.button(
             "Score",
             key=f"score_{study}_{cohort}",
@@ -100,9 +95,9 @@ def _show_actions(status: dict[str, Any], options: tuple[str, ...], *, disabled:
             disabled=disabled,
         )
     st.button(
-        "Train" if status["run_id"] is None else "Train again",
+        "Train" if champion is None else "Train again",
         key=f"train_{study}_{cohort}",
-        type="primary" if status["run_id"] is None else "secondary",
+        type="primary" if champion is None else "secondary",
         on_click=start,
         args=("train", study, cohort, *options),
         disabled=disabled,

@@ -7,7 +7,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.importing.matching import match_sheet, sources_by_table
-from dashboard.shell.data import query
+from dashboard.shell.data import viewer
 from dashboard.shell.gate import logged_in_as
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, escaped
@@ -20,6 +20,7 @@ from etl.mapping.layout import layouts_for
 from etl.mapping.saved_maps import combined, save_map, saved_map
 from etl.reading.sheets import SUFFIXES, Sheet, parse_sheets
 from warehouse.errors import UserError
+from warehouse.read.cohorts import populations
 from warehouse.tables import input_table
 
 PREVIEW_ROWS = 100
@@ -41,7 +42,7 @@ ABSENT_ROWS = {
 
 def show_upload() -> None:
     _show_last_report()
-    cohorts = query("SELECT cohort FROM store.cohorts ORDER BY cohort")["cohort"].to_list()
+    cohorts = sorted(populations(viewer()))
     left, right = st.columns([3, 2], gap="medium")
     files = left.file_uploader(
         "Your export",

@@ -5,34 +5,33 @@ import streamlit as st
 
 from dashboard.charts.performance import intervals
 from dashboard.leaderboard.ranking import with_roles
-from dashboard.runs import Run
-from dashboard.shell.data import rows
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import escaped, percent
-from warehouse.status import command, metric_name, split_name, with_interval
+from warehouse.intervals import with_intervals
+from warehouse.read.results.runs import Run
+from warehouse.wording import command, metric_name, split_name
 
 
 def external_result(run: Run) -> tuple[str, bool] | None:
     """The latest external test in Markdown, and whether performance clearly fell."""
-    tested = run.latest("validated_on IS NOT NULL")
+    tested = run.external_test()
     inside = tested and tested.score(tested.lead, "cv")
     outside = tested and tested.score(tested.lead, "external")
     if not (tested and inside and outside):
         return None
-    fell = outside["ci_high"] < inside["value"]
+    fell = outside.ci_high < inside.value
     text = (
-        f"**In {escaped(outside['cohort'])}, {metric_name(tested.metric)} "
-        f"{'falls to' if fell else 'is'} {with_interval(outside)}**, against {inside['value']:.3f} "
-        f"in {escaped(inside['cohort'])} on the same {len(tested.row['features'])} features."
+        f"**In {escaped(outside.cohort)}, {metric_name(tested.metric)} "
+        f"{'falls to' if fell else 'is'} {outside}**, against {inside.value:.3f} "
+        f"in {escaped(inside.cohort)} on the same {len(tested.features)} features."
     )
     expected, seen = (
         tested.score(tested.lead, "external", f"{r}_rate") for r in ("expected", "observed")
     )
     if expected and seen:
-        positive = tested.row["classes"][1]
+        positive = tested.classes[1]
         text += (
-            f" The model expects {percent(expected['value'])} {positive}; "
-            f"{percent(seen['value'])} were."
+            f" The model expects {percent(expected.value)} {positive}; {percent(seen.value)} were."
         )
     return text, fell
 
@@ -44,13 +43,13 @@ def warn_of_external_result(run: Run) -> None:
 
 
 def show_external(run: Run) -> None:
-    tested = run.latest("validated_on IS NOT NULL")
+    tested = run.external_test()
     if tested is None:
         st.info(
             "This model has not been tested on another cohort, where most do worse. To test it:"
         )
         st.code(
-            command("train", run.scope.study, run.row["trained_on"], "--validate-on", "OTHER"),
+            command("train", run.scope.study, run.trained_on, "--validate-on", "OTHER"),
             "bash",
         )
         return
@@ -65,7 +64,7 @@ def show_external(run: Run) -> None:
         intervals(with_roles(tested, titled), metric_name(tested.metric)), width="stretch"
     )
     cells = board.with_columns(
-        result=pl.Series(list(map(with_interval, board.to_dicts()))),
+        result=with_intervals(board),
         heading=pl.format("In {}", "cohort"),
     )
     table(
@@ -73,21 +72,21 @@ def show_external(run: Run) -> None:
         "external",
         run.scope,
     )
-    for note in tested.row["notes"]:
+    for note in tested.notes:
         st.caption(note)
 
 
 def show_paper(run: Run) -> None:
-    repeated = run.latest("protocol = 'paper'")
-    honest = run.latest("protocol = 'default' AND validated_on IS NULL")
-    st.markdown(run.row["paper_flaws"])
+    repeated = run.latest("paper")
+    honest = run.latest("default", validated=False)
+    st.markdown(run.paper_flaws)
     titles = {
         name: title for each in (honest, repeated) if each for name, title in each.titles().items()
     }
 
     def ours(source: Run | None, model: str, metric: str, *splits: str) -> str | None:
         scores = (source.score(model, split, metric) for split in splits if source)
-        return next((with_interval(score) for score in scores if score), None)
+        return next((str(score) for score in scores if score), None)
 
     figures = [
         {
@@ -101,14 +100,12 @@ def show_paper(run: Run) -> None:
                 honest, figure["model"], figure["metric"], "cv", "cv_subsample"
             ),
         }
-        for figure in rows("FROM store.paper_figures WHERE run_id = $run", run=run.id)
+        for figure in run.paper_figures().to_dicts()
     ]
     table(pl.DataFrame(figures, infer_schema_length=None), "paper", run.scope, height="content")
-    if run.row["simulated"]:
+    if run.simulated:
         st.caption("This cohort is simulated, so agreement with the paper is not a reproduction.")
     if repeated is None:
         st.caption("To repeat the paper's protocol on this cohort:")
-        st.code(
-            command("train", run.scope.study, run.row["trained_on"], "--protocol", "paper"), "bash"
-        )
-    st.caption(f"Paper: {run.row['paper']}.")
+        st.code(command("train", run.scope.study, run.trained_on, "--protocol", "paper"), "bash")
+    st.caption(f"Paper: {run.paper}.")

@@ -5,9 +5,9 @@ import json
 import polars as pl
 import streamlit as st
 
-from dashboard.runs import Run
 from dashboard.widgets.layout import table
-from warehouse.status import metric_name, with_interval
+from warehouse.read.results.runs import Run
+from warehouse.wording import metric_name
 
 
 def show_history(runs: list[Run], champion_id: int | None) -> None:
@@ -21,24 +21,24 @@ def show_history(runs: list[Run], champion_id: int | None) -> None:
 
 
 def _describe(run: Run, *, is_champion: bool) -> dict[str, object]:
-    row, score = run.row, run.score(run.lead, run.splits()[0])
-    settings, versions = json.loads(row["settings"]), json.loads(row["versions"])
+    score = run.score(run.lead, run.splits()[0])
+    settings, versions = json.loads(run.settings), json.loads(run.versions)
     return {
         "Run": run.id,
         "Status": "champion"
         if is_champion
         else "can be promoted"
-        if row["has_models"]
+        if run.has_models
         else "results only",
-        "Trained (UTC)": f"{row['trained_at']:%Y-%m-%d %H:%M}",
-        "Protocol": row["protocol"],
+        "Trained (UTC)": f"{run.trained_at:%Y-%m-%d %H:%M}",
+        "Protocol": run.protocol,
         "Model": run.titles()[run.lead],
-        "Result": score and f"{metric_name(run.metric)} {with_interval(score)}",
-        "Evaluated on": score and f"{score['cohort']}, {score['patients']:,} patients",
-        "Data fingerprint": row["data_fingerprint"],
+        "Result": score and f"{metric_name(run.metric)} {score}",
+        "Evaluated on": score and f"{score.cohort}, {score.patients:,} patients",
+        "Data fingerprint": run.data_fingerprint,
         "Settings": ", ".join(
-            f"{k} {v}" for k, v in ({"seed": row["seed"]} | settings).items()
+            f"{k} {v}" for k, v in ({"seed": run.seed} | settings).items()
         ).lower(),
-        "Seconds": round(row["seconds"]),
+        "Seconds": round(run.seconds),
         "Versions": ", ".join(f"{name} {version}" for name, version in versions.items()),
     }

@@ -1,26 +1,17 @@
 """Models, ablations and subgroups, each with its interval."""
 
-from typing import Any
-
 import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import intervals
-from dashboard.runs import Run
-from dashboard.shell.data import query
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, escaped
-from warehouse.status import METRIC_NAMES, judgement, metric_name, split_name, with_interval
+from warehouse.intervals import with_intervals
+from warehouse.read.results.runs import SMALL_COHORT_PATIENTS, Run
+from warehouse.wording import METRIC_NAMES, metric_name, split_name
 
-SMALL_COHORT_PATIENTS = 300
 ROLE_NAMES = {"candidate": "Candidate", "ablation": "Ablation", "baseline": "Plain baseline"}
 SUBGROUP_TITLES = {"sex": "Sex", "age": "Age (years)", "site": "Site"}
-
-
-def comparisons(run: Run, split: str, against: str, metric: str) -> dict[str, dict[str, Any]]:
-    found = query("FROM comparisons WHERE run_id = $run", run=run.id)
-    matching = found.filter(split=split, against=against, metric=metric).drop_nulls("difference")
-    return {row["model"]: row for row in matching.to_dicts()}
 
 
 def verdict(run: Run, split: str) -> str:
@@ -29,19 +20,18 @@ def verdict(run: Run, split: str) -> str:
     if lead is None:
         return ""
     text = (
-        f"**{lead['title']}: {metric_name(run.metric)} {with_interval(lead)}** in "
-        f"{counted(lead['patients'], 'held-out patient')} of {escaped(lead['cohort'])}."
+        f"**{lead.title}: {metric_name(run.metric)} {lead}** in "
+        f"{counted(lead.patients, 'held-out patient')} of {escaped(lead.cohort)}."
     )
-    if baseline := _best_baseline(run, split):
-        rule = f"the plain baseline ({baseline['title']}, {baseline['value']:.3f})"
-        if comparison := comparisons(run, split, baseline["model"], run.metric).get(run.lead):
-            gap = with_interval(comparison, "difference", "+.3f")
-            text += {
-                "better": f" It beats {rule} by {gap}.",
-                "worse": f" It is worse than {rule}: {gap}.",
-                "within noise": f" Its difference from {rule} is within noise: {gap}.",
-            }[judgement(comparison)]
-    if lead["patients"] < SMALL_COHORT_PATIENTS:
+    if against := run.against_baseline(split):
+        baseline, gap = against
+        rule = f"the plain baseline ({baseline.title}, {baseline.value:.3f})"
+        text += {
+            "better": f" It beats {rule} by {gap:+.3f}.",
+            "worse": f" It is worse than {rule}: {gap:+.3f}.",
+            "within noise": f" Its difference from {rule} is within noise: {gap:+.3f}.",
+        }[gap.judgement]
+    if lead.patients < SMALL_COHORT_PATIENTS:
         text += " The cohort is small, so intervals are wide."
     return text
 
@@ -49,7 +39,7 @@ def verdict(run: Run, split: str) -> str:
 def show_verdict(run: Run, split: str, *, is_champion: bool) -> None:
     if is_champion:
         status = ":green-badge[Champion]"
-    elif run.row["protocol"] == "paper":
+    elif run.protocol == "paper":
         status = ":orange-badge[Paper protocol, flaws included]"
     else:
         status = ":gray-badge[Not the champion]"
@@ -80,7 +70,7 @@ def show_ranking(run: Run, split: str) -> None:
         "Each line is a 95% interval from resampling patients. Lines can overlap even where one "
         "model is reliably better, so the table compares models in pairs, on the same patients."
     )
-    for note in run.row["notes"]:
+    for note in run.notes:
         side.caption(note)
     splits = [
         split,
@@ -91,15 +81,14 @@ def show_ranking(run: Run, split: str) -> None:
         scores = with_roles(
             run, scores.sort("value", descending=metric != "brier", maintain_order=True)
         )
-        baseline = _best_baseline(run, shown)
-        reference = (baseline and run.score(baseline["model"], shown, metric)) or {}
+        rule = next((run.score(b.model, shown, metric) for b in run.baselines(shown)), None)
         if len(splits) > 1:
             chart.markdown(
                 f"**{split_name(shown)}**: "
                 f"{counted(board.filter(split=shown)['patients'][0], 'patient')}"
             )
         chart.altair_chart(
-            intervals(scores, metric_name(metric), reference.get("value")),
+            intervals(scores, metric_name(metric), rule.value if rule else None),
             width="stretch",
         )
     table(
@@ -126,21 +115,12 @@ def show_ablations(run: Run) -> None:
 
 
 def subgroup_scores(run: Run, split: str) -> pl.DataFrame:
-    return query(
-        """FROM subgroup_metrics
-           WHERE run_id = $run AND split = $split AND model = $model AND metric = $metric
-           ORDER BY subgroup_by, subgroup""",
-        run=run.id,
-        split=split,
-        model=run.lead,
-        metric=run.metric,
-    ).with_columns(pl.col("subgroup_by").replace(SUBGROUP_TITLES))
+    scores = run.subgroup_scores().filter(split=split, metric=run.metric)
+    return scores.with_columns(pl.col("subgroup_by").replace(SUBGROUP_TITLES))
 
 
 def subgroup_table(run: Run, scores: pl.DataFrame) -> pl.DataFrame:
-    results = pl.Series(
-        metric_name(run.metric), list(map(with_interval, scores.to_dicts())), pl.String
-    )
+    results = with_intervals(scores).alias(metric_name(run.metric))
     return scores.select(By="subgroup_by", Group="subgroup", Patients="patients").with_columns(
         results
     )
@@ -155,47 +135,27 @@ def show_subgroups(run: Run, split: str) -> None:
         title=pl.format("{}: {} (n = {})", "subgroup_by", "subgroup", "patients"),
         role=pl.lit("Lead model"),
     )
-    overall = run.score(run.lead, split) or {}
+    overall = run.score(run.lead, split)
     st.caption("The lead model in each group of ten or more patients. The dashed line is everyone.")
     st.altair_chart(
-        intervals(titled, metric_name(run.metric), overall.get("value")), width="stretch"
+        intervals(titled, metric_name(run.metric), overall.value if overall else None),
+        width="stretch",
     )
     table(subgroup_table(run, scores), "subgroups", run.scope)
 
 
-def _best_baseline(run: Run, split: str) -> dict[str, Any] | None:
-    baselines = run.leaderboard().filter(role="baseline", split=split, metric=run.metric)
-    return next(iter(baselines.drop_nulls("value").to_dicts()), None)
-
-
 def _paired_table(run: Run, split: str, scores: pl.DataFrame, metric: str) -> pl.DataFrame:
-    baseline, titles = _best_baseline(run, split), run.titles()
-    references = [*([baseline["model"]] if baseline else []), run.lead]
-    paired = {
-        f"Against {titles[name]}": comparisons(run, split, name, metric) for name in references
-    }
-    notes = dict(run.models().select("model", "note").rows())
+    titles, notes = run.titles(), dict(run.models().select("model", "note").rows())
 
-    def cell(comparison: dict[str, Any] | None) -> str | None:
-        return (
-            f"{with_interval(comparison, 'difference', '+.3f')}, {judgement(comparison)}"
-            if comparison
-            else None
-        )
+    def against(reference: str) -> pl.Series:
+        gaps = (run.comparison(model, reference, split, metric) for model in scores["model"])
+        cells = [f"{gap:+.3f}, {gap.judgement}" if gap else None for gap in gaps]
+        return pl.Series(f"Against {titles[reference]}", cells, pl.String)
 
-    return pl.DataFrame(
-        [
-            {
-                "Model": score["title"],
-                metric_name(metric): with_interval(score),
-                **{
-                    title: cell(found.get(score["model"]))
-                    for title, found in paired.items()
-                    if found
-                },
-                "Note": notes[score["model"]],
-            }
-            for score in scores.to_dicts()
-        ],
-        infer_schema_length=None,
+    references = dict.fromkeys([*(b.model for b in run.baselines(split)[:1]), run.lead])
+    return scores.select(
+        pl.col("title").alias("Model"),
+        with_intervals(scores).alias(metric_name(metric)),
+        *(column for column in map(against, references) if column.count()),
+        pl.col("model").replace(notes).alias("Note"),
     )

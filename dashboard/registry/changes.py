@@ -1,25 +1,28 @@
 """What changed between one visit and the one before it."""
 
+from collections.abc import Mapping
 from datetime import date
+from typing import Any
 
 import polars as pl
 import streamlit as st
 
 from dashboard.registry import events
-from dashboard.registry.history import History, Row
-from dashboard.shell.scope import Scope
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import escaped, percent
-from warehouse.studies.course.records import RECORDS
+from warehouse.outcomes.visit_history import FEATURES
+from warehouse.read.population import Population
+from warehouse.read.registry.history import History
+from warehouse.read.results.predictions import Prediction
 
 SHIFT = "Effect"
 
 
 def show_changes(
-    scope: Scope | None, history: History, predictions: dict[str, Row], record: Row
+    population: Population, history: History, chosen: date, estimates: Mapping[date, Prediction]
 ) -> None:
-    """`predictions` are by record id."""
-    earlier = history.records.filter(pl.col("date") < record["date"]).tail(1).to_dicts()
+    """Where a model has `estimates` for both visits, with what each change did to them."""
+    *earlier, record = history.scored.filter(pl.col("date") <= chosen).tail(2).to_dicts()
     if not earlier:
         st.subheader("Since the visit before", anchor=False)
         st.markdown("This is the first visit with an EDSS.")
@@ -27,11 +30,11 @@ def show_changes(
     [before] = earlier
     gap = events.interval(before["date"], record["date"])
     st.subheader(f"Since {events.day(before['date'])}, {gap} before", anchor=False)
-    then, now = (predictions.get(visit["record_id"]) for visit in (before, record))
+    then, now = (estimates.get(visit["date"]) for visit in (before, record))
     lines = [escaped(text) for text in _events_between(history, before["date"], record["date"])]
     if then and now:
-        moved = f"{percent(then['probability'])} to {percent(now['probability'])}"
-        lines.insert(0, f"**{RECORDS.probability_of}: {escaped(moved)}**")
+        moved = f"{percent(then.probability)} to {percent(now.probability)}"
+        lines.insert(0, f"**Probability of {now.classes[1]}: {escaped(moved)}**")
     st.markdown("\n".join(f"- {line}" for line in lines) or "No event is recorded in between.")
 
     changed = changed_findings(before, record, then, now)
@@ -40,16 +43,21 @@ def show_changes(
             format="%+.2f",
             help="How far this finding's bar in the waterfall moved between the two visits.",
         )
-        table(changed, "course_changes", scope, columns={SHIFT: effect}, height="content")
+        table(changed, "course_changes", population, columns={SHIFT: effect}, height="content")
 
 
-def changed_findings(before: Row, after: Row, then: Row | None, now: Row | None) -> pl.DataFrame:
+def changed_findings(
+    before: Mapping[str, Any],
+    after: Mapping[str, Any],
+    then: Prediction | None,
+    now: Prediction | None,
+) -> pl.DataFrame:
     """The findings that differ, those that moved the estimate most coming first."""
     shifts = shap_shifts(then, now) if then and now else {}
     rows = [
         {"Finding": feature.label, "Before": was, "Now": is_now}
         | ({SHIFT: round(shifts[feature.name], 2) or 0.0} if shifts else {})
-        for feature in RECORDS.features
+        for feature in FEATURES
         if (feature.name in shifts or not shifts)
         and (was := feature.show(before[feature.name]))
         != (is_now := feature.show(after[feature.name]))
@@ -57,16 +65,16 @@ def changed_findings(before: Row, after: Row, then: Row | None, now: Row | None)
     return pl.DataFrame(sorted(rows, key=lambda row: -abs(row.get(SHIFT, 0))))
 
 
-def shap_shifts(then: Row, now: Row) -> dict[str, float]:
+def shap_shifts(then: Prediction, now: Prediction) -> dict[str, float]:
     """One model explains all of a patient's visits, so these add up to the estimate's change."""
     return {
         name: after - before
-        for name, before, after in zip(now["features"], then["shap"], now["shap"], strict=True)
+        for name, before, after in zip(now.features, then.shap, now.shap, strict=True)
     }
 
 
 def _events_between(history: History, after: date, until: date) -> list[str]:
-    def within(rows: pl.DataFrame, column: str = "date") -> list[Row]:
+    def within(rows: pl.DataFrame, column: str = "date") -> list[dict[str, Any]]:
         return rows.filter(pl.col(column).is_between(after, until, closed="right")).to_dicts()
 
     finished = history.treatments.filter(

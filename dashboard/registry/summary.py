@@ -1,21 +1,17 @@
 """The line above a timeline: where the patient stands, each value with its date."""
 
+from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
 import polars as pl
 import streamlit as st
 
-from dashboard.charts.palette import GREY, INK, class_colours
+from dashboard.charts.palette import COURSE_COLOURS, GREY, INK
 from dashboard.registry.events import dated, day
-from dashboard.registry.history import History, read_history
-from dashboard.shell.data import query
-from dashboard.shell.scope import Scope
-from dashboard.shell.views import Printed
-from dashboard.widgets.wording import percent, sentence
-from warehouse.studies.course.records import RECORDS
+from dashboard.widgets.wording import sentence
+from warehouse.read.registry.history import History
 
-CALLS = {"both": "RRMS or SPMS", "neither": "Neither"}
 NOT_RECORDED_HERE = "not recorded here"
 
 
@@ -26,8 +22,7 @@ class Fact(NamedTuple):
     colour: str = INK
 
 
-def show_summary(history: History, predictions: pl.DataFrame, confidence: float) -> None:
-    facts = (_course(history), *_call(predictions, confidence), *_standing(history))
+def show_facts(facts: Sequence[Fact]) -> None:
     cells = "".join(
         f"""<div style="min-width: 0; overflow-wrap: anywhere">
               <div style="font-size: 0.8rem; color: {GREY}">{escape(fact.label)}</div>
@@ -42,44 +37,23 @@ def show_summary(history: History, predictions: pl.DataFrame, confidence: float)
     st.html(f'<div style="{row}; line-height: 1.3">{cells}</div>')
 
 
-def printed_summary(scope: Scope, patient_id: str) -> Printed:
-    history = read_history(query, scope.cohort, patient_id)
-    facts = {
-        fact.label: f"{fact.value} ({fact.when})" if fact.when else fact.value
-        for fact in (_course(history), *_standing(history))
-    }
-    return Printed(facts, "EDSS", history.records.select("date", "edss").rows(), top=10)
-
-
-def _standing(history: History) -> tuple[Fact, ...]:
-    return _edss(history), _worsening(history), _relapse(history), _treatment(history)
+def standing(history: History) -> list[Fact]:
+    """The course comes first."""
+    return [fact(history) for fact in (_course, _edss, _worsening, _relapse, _treatment)]
 
 
 def _course(history: History) -> Fact:
-    course, since = history.person["course"], history.person["spms_from"]
-    if course is None:
+    person = history.person
+    if person.course is None:
         return Fact("Recorded", "Unknown")
-    if course != "SPMS":
+    if person.course != "SPMS":
         seen = history.visits.tail(1).to_dicts()
         when = f"last seen {dated(seen[0])}" if seen else ""
-    elif since is None:
+    elif person.spms_from is None:
         when = "without a date"
     else:
-        is_stated = since == history.person["spms_date"]
-        when = f"since {dated(history.person, 'spms_date') if is_stated else day(since)}"
-    return Fact("Recorded", sentence(course), when, class_colours(RECORDS.classes).get(course, INK))
-
-
-def _call(predictions: pl.DataFrame, confidence: float) -> list[Fact]:
-    return [
-        Fact(
-            f"Call at {confidence:.0%}",
-            CALLS.get(latest["set"], latest["set"]),
-            f"{day(latest['date'])} · SPMS {percent(latest['probability'])}",
-            class_colours(RECORDS.classes)[latest["set"]] if latest["set"] not in CALLS else INK,
-        )
-        for latest in predictions.tail(1).to_dicts()
-    ]
+        when = f"since {day(person.spms_from, person.spms_from_precision)}"
+    return Fact("Recorded", sentence(person.course), when, COURSE_COLOURS.get(person.course, INK))
 
 
 def _edss(history: History) -> Fact:
@@ -98,7 +72,7 @@ def _worsening(history: History) -> Fact:
     kind = sentence(latest["type"]) if latest["type"] != "undefined" else "Type undefined"
     if latest["confirmed"]:
         return Fact(label, kind, day(latest["date"]))
-    before = history.person["last_worsening"]
+    before = history.person.last_worsening
     confirmed = f" · confirmed one in {before.year}" if before else ""
     return Fact(label, "Awaiting confirmation", day(latest["date"]) + confirmed)
 
@@ -108,21 +82,23 @@ def _relapse(history: History) -> Fact:
     if history.relapses.height:
         latest = history.relapses.row(-1, named=True)
         return Fact(label, dated(latest), f"{history.relapses.height} recorded")
-    if history.person["relapses_known"]:
+    if history.person.relapses_known:
         return Fact(label, "None recorded")
     return Fact(label, "Unknown", NOT_RECORDED_HERE)
 
 
 def _treatment(history: History) -> Fact:
     person = history.person
-    if person["exit_date"]:
-        return Fact("Treatment", "Left follow-up", dated(person, "exit_date"))
-    if not person["treatments_known"]:
+    if person.exit_date:
+        return Fact(
+            "Treatment", "Left follow-up", day(person.exit_date, person.exit_date_precision)
+        )
+    if not person.treatments_known:
         return Fact("Treatment", "Unknown", NOT_RECORDED_HERE)
-    if person["treatment_start"]:
-        current = history.treatments.filter(start_date=person["treatment_start"]).row(0, named=True)
+    if person.treatment_start:
+        current = history.treatments.filter(start_date=person.treatment_start).row(0, named=True)
         since = dated(current, "start_date")
-        return Fact("Treatment", sentence(person["treatment"]), f"since {since}")
+        return Fact("Treatment", sentence(current["generic_name"]), f"since {since}")
     ended = history.treatments.filter(pl.col("drug_class") != "relapse treatment").sort("end_date")
     if ended.is_empty():
         return Fact("Treatment", "None recorded")

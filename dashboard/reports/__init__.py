@@ -7,10 +7,9 @@ from typing import Any
 import streamlit as st
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dashboard.shell.data import deferred
-from dashboard.shell.scope import Scope
 from dashboard.widgets.wording import percent, sentence
-from warehouse.status import metric_name, split_name, with_interval
+from warehouse.read.population import Population
+from warehouse.wording import metric_name, split_name
 
 _templates = Environment(
     loader=PackageLoader(__name__),
@@ -20,19 +19,17 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {
-    f.__name__: f for f in (percent, sentence, metric_name, split_name, with_interval)
-}
+_templates.filters |= {f.__name__: f for f in (percent, sentence, metric_name, split_name)}
 
 
-def render(template: str, scope: Scope, **content: Any) -> str:
+def render(template: str, population: Population, **content: Any) -> str:
     return _templates.get_template(f"{template}.html").render(
-        scope=scope, today=date.today(), **content
+        scope=population, today=date.today(), **content
     )
 
 
-def report_button(label: str, name: str, scope: Scope, write: Callable[[], str]) -> None:
-    file = f"{name}{'_simulated' if scope.simulated else ''}.html"
+def report_button(label: str, name: str, population: Population, write: Callable[[], str]) -> None:
+    file = f"{name}{'_simulated' if population.simulated else ''}.html"
     st.download_button(
-        label, deferred(write), file, "text/html", icon=":material/description:", on_click="ignore"
+        label, write, file, "text/html", icon=":material/description:", on_click="ignore"
     )

@@ -1,78 +1,62 @@
 """A patient's summary, to print on one page."""
 
+from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import date
 from typing import Any
 
-import polars as pl
-
+from dashboard.registry.summary import standing
 from dashboard.reports import render
-from dashboard.shell.data import first, rows
-from dashboard.shell.scope import Scope
-from dashboard.shell.views import views_of
-from dashboard.widgets.prediction import (
-    findings,
-    patient_predictions,
-    probability_title,
-    training_ranges,
-)
-from warehouse.schema.inputs import Choice, Column, Date, InputTable, Number, YesNo
+from dashboard.widgets.prediction import probability_title
+from dashboard.widgets.wording import record_part
+from warehouse.read.population import Scope
+from warehouse.read.registry.history import INPUT_TABLES, Person, history_of, latest_rows
+from warehouse.read.results.predictions import current_predictions, findings_of, latest_predictions
+from warehouse.read.results.status import champion_of
+from warehouse.schema.inputs import Choice, Column, InputTable, Number, YesNo
 from warehouse.tables import input_table, input_tables
 
 LEADING_FINDINGS = 4
 LATEST_ROWS = 3
-HISTORY_COLUMNS = 8
-"""Wider tables, such as a work-up's, appear through their study's leading findings instead."""
 DATE_STYLES = {"day": "%d %b %Y", "month": "%b %Y", "year": "%Y"}
 
 
-def patient_summary(scopes: list[Scope], patient_id: str, confidence: float) -> str:
-    key = {"cohort": scopes[0].cohort, "patient": patient_id}
-    person = first("FROM patients WHERE cohort = $cohort AND patient_id = $patient", **key) or {}
-    history = {
-        table.name: events
-        for table in input_tables().values()
-        if not table.one_row_per_patient and len(table.columns) <= HISTORY_COLUMNS
-        if (events := _latest_events(table, key))
-    }
+def patient_summary(scopes: list[Scope], person: Person, confidence: float) -> str:
+    population, patient_id = scopes[0], person.patient_id
+
+    def latest(table: InputTable) -> list[str]:
+        rows = latest_rows(population, patient_id, table, LATEST_ROWS)
+        return [_describe(table, row) for row in rows.to_dicts()]
+
+    history = history_of(population, person)
+    tables = [t for t in input_tables().values() if t.name in INPUT_TABLES and t.name != "patients"]
     return render(
         "patient",
-        scopes[0],
+        population,
         patient_id=patient_id,
-        person=_describe(input_table("patients"), person),
-        printed=[
-            own(scope, patient_id) for scope in scopes if (own := views_of(scope.study).printed)
-        ],
-        results=[result for s in scopes if (result := _latest_result(s, patient_id, confidence))],
-        history=history,
+        person="".join(latest(input_table("patients"))),
+        facts=standing(history) if history.scored.height else (),
+        scores=history.scored.select("date", "edss").rows(),
+        results=[result for s in scopes for result in _latest_results(s, patient_id, confidence)],
+        history={table.name: events for table in tables if (events := latest(table))},
         confidence=confidence,
     )
 
 
-def _latest_result(scope: Scope, patient_id: str, confidence: float) -> dict[str, Any] | None:
-    predictions = patient_predictions(scope, patient_id, confidence)
-    if predictions.is_empty():
-        return None
-    latest = predictions.sort("date", "probability").row(-1, named=True)
-    found = findings(latest, scope.records, training_ranges(latest["run_id"], latest["fold"]))
-    return latest | {
-        "records": scope.records,
-        "champion": scope.champion(),
-        "title": probability_title(latest, scope.records),
-        "leading": found.head(LEADING_FINDINGS).to_dicts(),
-        "unknown": found["missing"].sum(),
-        "outside": found.filter("outside")["finding"].to_list(),
-        "trend": predictions.drop_nulls("date").select("date", 100 * pl.col("probability")).rows(),
-    }
-
-
-def _latest_events(table: InputTable, key: dict[str, str]) -> list[str]:
-    when = next(column.name for column in table.columns if isinstance(column.kind, Date))
-    events = rows(
-        f"""FROM {table.name} WHERE cohort = $cohort AND patient_id = $patient
-            ORDER BY {when} DESC, line LIMIT {LATEST_ROWS}""",
-        **key,
-    )
-    return [_describe(table, event) for event in events]
+def _latest_results(scope: Scope, patient_id: str, confidence: float) -> Iterator[dict[str, Any]]:
+    dated = [p for p in current_predictions(scope, patient_id, confidence) if p.date]
+    for latest in latest_predictions(scope, patient_id, confidence):
+        found, part = findings_of(scope, latest), record_part(patient_id, latest.record_id)
+        alike = (p for p in dated if record_part(patient_id, p.record_id) == part)
+        yield asdict(latest) | {
+            "records": scope.records,
+            "champion": champion_of(scope),
+            "title": ", ".join(filter(None, (probability_title(latest, scope.records), part))),
+            "leading": found.head(LEADING_FINDINGS).to_dicts(),
+            "unknown": found["missing"].sum(),
+            "outside": found.filter("outside")["finding"].to_list(),
+            "trend": [(p.date, 100 * p.probability) for p in alike],
+        }
 
 
 def _describe(table: InputTable, row: dict[str, Any]) -> str:

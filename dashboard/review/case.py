@@ -1,64 +1,63 @@
 """One flagged patient: why they are here, and the form for a verdict."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import streamlit as st
 
-from dashboard.review.queue import as_seen
-from dashboard.shell.access.people import Role
-from dashboard.shell.gate import logged_in_as, may, remember_name, reviewer_name
-from dashboard.shell.scope import Scope
+from dashboard.shell.gate import logged_in_as
 from dashboard.widgets.wording import counted, escaped, percent, record_title, sentence
 from warehouse.errors import UserError
+from warehouse.read.population import Scope
+from warehouse.read.quality.queue import Flag, FlaggedRecord
 from warehouse.store.reviews import VERDICTS, Seen, Verdict, add_reviews
 
-Record = dict[str, Any]
-FAILURE, LAST_VERDICT = "_review_failure", "_last_verdict"
+REVIEWER, FAILURE, LAST_VERDICT = "_reviewer", "_review_failure", "_last_verdict"
 NAMED_FEATURES = 4
 
 
-def reasons_in_words(scope: Scope, record: Record) -> list[str]:
-    return [
-        f"**{sentence(flag['reason'])}.** {_detail(scope, record, flag)}"
-        for flag in record["flags"]
-    ]
+def title_of(record: FlaggedRecord) -> str:
+    return record_title(record.patient_id, record.record_id)
 
 
-def _detail(scope: Scope, record: Record, flag: dict[str, Any]) -> str:
-    classes, predicted = record["classes"], record["predicted"]
-    position = classes.index(predicted)
-    model = f"The model gives {percent(record['probabilities'][position])} to “{predicted}”"
-    if flag["features"]:
-        values = dict(zip(record["features"], record["inputs"], strict=True))
-        features = [scope.records.feature(name) for name in flag["features"]]
+def reasons_in_words(scope: Scope, record: FlaggedRecord) -> list[str]:
+    return [f"**{sentence(flag.reason)}.** {_detail(scope, record, flag)}" for flag in record.flags]
+
+
+def _detail(scope: Scope, record: FlaggedRecord, flag: Flag) -> str:
+    prediction = record.prediction
+    classes, predicted = prediction.classes, prediction.predicted
+    position, baseline = classes.index(predicted), prediction.baseline_probabilities
+    model = f"The model gives {percent(prediction.probabilities[position])} to “{predicted}”"
+    if flag.features:
+        values = prediction.values
+        features = [scope.records.feature(name) for name in flag.features]
         named = [
             f.label if values[f.name] is None else f"{f.label} is {f.show(values[f.name])}"
             for f in features
         ]
-        more = f" and {len(named) - NAMED_FEATURES} more" * (len(named) > NAMED_FEATURES)
+        more = f" and {len(named) - NAMED_FEATURES} more" if len(named) > NAMED_FEATURES else ""
         return f"{', '.join(named[:NAMED_FEATURES])}{more}."
-    if flag["reason"] == "contradicts the record":
-        return f"{model}, but the record says “{record['label']}”."
-    if flag["reason"] == "disagrees with the plain baseline":
-        return (
-            f"{model}; the baseline gives it {percent(record['baseline_probabilities'][position])}."
-        )
+    if flag.reason == "contradicts the record":
+        return f"{model}, but the record says “{prediction.label}”."
+    if flag.reason == "disagrees with the plain baseline" and baseline:
+        return f"{model}; the baseline gives it {percent(baseline[position])}."
     return f"{model}."
 
 
-def show_verdict_form(scope: Scope, records: Sequence[Record], following: str | None) -> None:
+def show_verdict_form(
+    scope: Scope, records: Sequence[FlaggedRecord], following: str | None
+) -> None:
     """`records` are on screen, the first in full. `following` is the patient to open next."""
     if failure := st.session_state.pop(FAILURE, None):
         st.error(escaped(failure))
-    if not may(Role.REVIEWER):
-        st.caption("It takes a reviewer to give a verdict. Ask whoever runs Ranvier.")
-        return
     reviewer = _reviewer()
     if reviewer is None:
         return
     # The click carries what was drawn, so it cannot land on a prediction published meanwhile.
-    key, seen = f"verdict_{records[0]['prediction_id']}", [as_seen(record) for record in records]
+    key, seen = (
+        f"verdict_{records[0].prediction.prediction_id}",
+        [record.as_seen(scope) for record in records],
+    )
     with st.form(key, border=False, enter_to_submit=False, clear_on_submit=True):
         st.text_input(
             "Note",
@@ -81,7 +80,7 @@ def show_verdict_form(scope: Scope, records: Sequence[Record], following: str | 
                 f"For all {flagged} of this patient",
                 value=True,
                 key=f"{key}_all",
-                help=escaped("; ".join(map(record_title, records))),
+                help=escaped("; ".join(map(title_of, records))),
             )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"Reviewing as {escaped(reviewer)}")
@@ -118,11 +117,11 @@ def open_patient(patient_id: str | None) -> None:
 
 
 def _reviewer() -> str | None:
-    if name := reviewer_name():
+    if name := logged_in_as() or st.session_state.get(REVIEWER):
         return name
 
     def remember() -> None:
-        remember_name(st.session_state["reviewer_name"])
+        st.session_state[REVIEWER] = st.session_state["reviewer_name"].strip()
 
     with st.form("reviewer", border=False):
         st.text_input(

@@ -3,9 +3,9 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.shell.scope import Scope
 from dashboard.widgets.layout import PATIENT, table
 from dashboard.widgets.wording import sentence
+from warehouse.read.population import Scope
 
 LISTED_VERDICTS = 500
 

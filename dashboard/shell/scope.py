@@ -1,69 +1,69 @@
 """The cohort and study that a page is about, kept in the URL and remembered between pages."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, NoReturn
 from urllib.parse import quote, urlencode
 
 import streamlit as st
 
-from dashboard.shell.data import first, query, rows
+from dashboard.shell.data import viewer
 from dashboard.widgets.wording import escaped, record_title
-from warehouse.schema.records import RecordSet
-from warehouse.status import AGAINST_BASELINE, command, judgement, next_step
+from warehouse.read.cohorts import populations, studies_of
+from warehouse.read.population import Population, Scope
+from warehouse.read.results.status import Champion, champion_of, next_step
 from warehouse.studies import record_sets
+from warehouse.wording import command
 
 
-@dataclass(frozen=True)
-class Scope:
-    cohort: str
-    simulated: bool
-    records: RecordSet
-
-    @property
-    def study(self) -> str:
-        return self.records.study
-
-    @property
-    def key(self) -> dict[str, str]:
-        """Query parameters: `$cohort` and `$study`."""
-        return {"cohort": self.cohort, "study": self.study}
-
-    def champion(self) -> dict[str, Any] | None:
-        return first("FROM champions WHERE study = $study AND cohort = $cohort", **self.key)
-
-    def link(self, patient_id: str, record_id: str | None = None, page: str = "patient") -> str:
-        """To a patient, opened at a record. It ends with the id, which tables show for it."""
-        title = record_id and record_title({"patient_id": patient_id, "record_id": record_id})
-        params = self.key | ({"record": title} if title else {}) | {"patient": patient_id}
-        return f"{page}?{urlencode(params, quote_via=quote)}"
+def address_of(population: Population) -> dict[str, str]:
+    """The URL parameters that open a page on the same cohort and study."""
+    study = {"study": population.study} if isinstance(population, Scope) else {}
+    return {"cohort": population.cohort} | study
 
 
-def open_page(title: str, question: str, *, study: str | None = None) -> Scope:
+def patient_link(
+    population: Population, patient_id: str, record_id: str | None = None, page: str = "patient"
+) -> str:
+    """To a patient, opened at a record. It ends with the id, which tables show for it."""
+    title = record_id and record_title(patient_id, record_id)
+    params = address_of(population) | ({"record": title} if title else {}) | {"patient": patient_id}
+    return f"{page}?{urlencode(params, quote_via=quote)}"
+
+
+def open_cohort_page(title: str, question: str) -> Population:
+    """Draw the heading of a page that needs no study. Stops the page if there is no cohort."""
+    heading, pickers = page_heading(title, question)
+    return _choose_cohort(heading, pickers, populations(viewer()))
+
+
+def open_study_page(title: str, question: str, *, study: str | None = None) -> Scope:
     """Draw a page's heading with its pickers. Stops the page if no cohort has data for it."""
     heading, pickers = page_heading(title, question)
-    available = rows(
-        """SELECT cohort, simulated, list(study ORDER BY s.records DESC, study) AS studies
-           FROM store.record_sets s JOIN store.cohorts USING (cohort)
-           LEFT JOIN store.champions USING (study, cohort)
-           WHERE study = coalesce($study, study)
-           GROUP BY ALL ORDER BY simulated, count(run_id) = 0, sum(s.records) DESC, cohort""",
-        study=study,
-    )
-    if not available:
-        stop_without_data(study)
-    cohorts = {row["cohort"]: row for row in available}
+    with_records = {
+        name: population
+        for name, population in populations(viewer()).items()
+        if any(study in (None, each) for each in studies_of(population))
+    }
+    population = _choose_cohort(heading, pickers, with_records, study)
     with pickers:
-        chosen = cohorts[remembered_choice("Cohort", "cohort", list(cohorts))]
-        studies = chosen["studies"]
         study = study or remembered_choice(
-            "Study", "study", studies, lambda s: record_sets()[s].title
+            "Study", "study", studies_of(population), lambda s: record_sets()[s].title
         )
-    scope = Scope(chosen["cohort"], chosen["simulated"], record_sets()[study])
-    with heading:
-        mark_simulated(scope.simulated)
+    scope = population.in_study(study)
     show_notices(scope)
     return scope
+
+
+def _choose_cohort(
+    heading: Any, pickers: Any, cohorts: dict[str, Population], study: str | None = None
+) -> Population:
+    if not cohorts:
+        stop_without_data(study)
+    with pickers:
+        population = cohorts[remembered_choice("Cohort", "cohort", list(cohorts))]
+    with heading:
+        mark_simulated(population.simulated)
+    return population
 
 
 def page_heading(title: str, question: str) -> tuple[Any, Any]:
@@ -108,23 +108,25 @@ def show_notices(scope: Scope) -> None:
     """The study's caveat, and warnings of a weak champion and of stale predictions."""
     if scope.records.caveat:
         st.caption(f":material/info: {scope.records.caveat}")
-    champion = scope.champion()
-    baseline = champion and first(AGAINST_BASELINE, run=champion["run_id"])
-    if baseline and judgement(baseline) == "worse":
+    champion = champion_of(scope)
+    if champion is None:
+        return
+    against = champion.run.against_baseline()
+    if against and against[1].judgement == "worse":
         st.caption(
             f":orange[:material/warning:] This cohort's model does worse than a plain rule "
-            f"({baseline['title']}). Read its predictions with care."
+            f"({against[0].title}). Read its predictions with care."
         )
-    if champion and champion["stale"]:
-        update = escaped(next_step(champion))
+    if champion.stale:
+        update = escaped(next_step(scope))
         st.warning(
             "This cohort's data is newer than its predictions. [Update "
             f"them](import_files?tab=Train+and+score), or run: {update}"
         )
 
 
-def require_champion(scope: Scope) -> dict[str, Any]:
-    return scope.champion() or stop_untrained(scope)
+def require_champion(scope: Scope) -> Champion:
+    return champion_of(scope) or stop_untrained(scope)
 
 
 def stop_untrained(scope: Scope) -> NoReturn:
@@ -143,7 +145,7 @@ def link_to_jobs(label: str) -> None:
 
 
 def stop_without_data(study: str | None = None) -> NoReturn:
-    if study and query("FROM store.cohorts").height:
+    if study and populations(viewer()):
         table = record_sets()[study].needs[0]
         st.info(f"No cohort has a {table} table yet. Load one, or simulate one:")
         st.code(command("simulate", study, f"simulated_{study}"), language="bash")

@@ -1,52 +1,48 @@
 """The trained champion behind a calculator that has no built-in model."""
 
-from typing import TYPE_CHECKING, Any
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from dashboard.shell.data import rows
-from dashboard.shell.scope import Scope, remembered_choice
-from warehouse.status import command
-from warehouse.studies import record_sets
+from dashboard.shell.data import viewer
+from dashboard.shell.scope import remembered_choice
+from warehouse.read.cohorts import populations
+from warehouse.read.results.runs import Run
+from warehouse.read.results.status import champion_of
+from warehouse.wording import command
 
 if TYPE_CHECKING:
     from models.core.champion import Champion
 
 
-def choose_champion(study: str) -> tuple[Scope, int]:
-    """The cohort whose champion to use, and its run's id. Stops the page if there is none."""
-    champions = rows(
-        """SELECT cohort, run_id, r.simulated
-           FROM store.champions JOIN store.runs r USING (run_id, study)
-           WHERE study = $study AND cohort = trained_on ORDER BY simulated, cohort""",
-        study=study,
-    )
+def choose_champion(study: str) -> Run:
+    """One of the champions that were trained on their own cohort. Stops the page if none is."""
+    runs = (champion_of(each.in_study(study)) for each in populations(viewer()).values())
+    champions = {c.scope.cohort: c.run for c in runs if c and c.run.trained_on == c.scope.cohort}
     if not champions:
         st.info(
             "This calculator uses a model trained on one of your cohorts, and there is none yet:"
         )
         st.code(command("train", study, "NAME"), language="bash")
         st.stop()
-    by_cohort = {champion["cohort"]: champion for champion in champions}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = by_cohort[remembered_choice("Model trained on", "cohort", list(by_cohort))]
-        if chosen["simulated"]:
+        chosen = champions[remembered_choice("Model trained on", "cohort", list(champions))]
+        if chosen.simulated:
             st.warning(
                 "Simulated data trained this model. Its numbers say nothing about a real patient."
             )
-    return Scope(chosen["cohort"], chosen["simulated"], record_sets()[study]), chosen["run_id"]
+    return chosen
 
 
-def fitted_champion(run_id: int) -> "Champion":
-    [run] = rows(
-        "SELECT run_id, study, trained_on, trained_at FROM runs WHERE run_id = $run", run=run_id
-    )
-    return _load(run)
+def fitted_champion(run: Run) -> "Champion":
+    return _load(run.scope.study, run.id, run.trained_on, run.trained_at)
 
 
 @st.cache_resource(max_entries=2, show_spinner="Loading the model")
-def _load(run: dict[str, Any]) -> "Champion":
+def _load(study: str, run_id: int, trained_on: str, trained_at: datetime) -> "Champion":
+    """The time tells apart the runs of two homes."""
     from models.core.storage import load_champion
     from models.studies import find_study
 
-    return load_champion(find_study(run["study"]), run["run_id"], run["trained_on"])
+    return load_champion(find_study(study), run_id, trained_on)

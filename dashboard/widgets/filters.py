@@ -1,75 +1,45 @@
-"""Filter widgets, and the SQL conditions that they add up to."""
+"""Filter widgets. Each is kept in the URL under its field's name, and gives its conditions."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from dashboard.shell.data import query
-from dashboard.shell.scope import Scope
+from warehouse.read.cohorts import is_known, values_of
+from warehouse.read.conditions import Between, Condition, OneOf
+from warehouse.read.population import Population
 
 AGE_LIMITS = (0, 100)
 DEFAULT_CONFIDENCE_PERCENT = 92
+Narrowed = TypeVar("Narrowed", bound=Population)
 
 
-class Filters:
-    """Conditions joined by AND. Users' values travel only as parameters."""
-
-    def __init__(self, scope: Scope) -> None:
-        self.conditions = ["cohort = $cohort"]
-        self.descriptions: list[str] = []
-        self.params: dict[str, Any] = dict(scope.key)
-
-    def add(self, condition: str, **params: Any) -> None:
-        self.conditions.append(f"({condition})")
-        self.params |= params
-
-    @property
-    def where(self) -> str:
-        return " AND ".join(self.conditions)
-
-    @property
-    def compares_sites(self) -> bool:
-        return len(self.params.get("site", ())) > 1
-
-    def one_of(self, label: str, column: str, options: list[Any]) -> None:
-        """A multiselect on a column, kept in the URL under the column's name."""
-        chosen = st.multiselect(
-            label, options, key=column, bind="query-params", placeholder="All", disabled=not options
-        )
-        if chosen:
-            self.add(f"{column} IN ${column}", **{column: chosen})
-            self.descriptions.append(f"{label} {' or '.join(chosen)}")
-
-    def between(self, label: str, column: str, limits: tuple[Any, Any], step: Any = None) -> None:
-        """A range slider. Left whole, it also keeps the rows where the value is unknown."""
-        low, high = st.slider(label, *limits, limits, step, "%g", key=column, bind="query-params")
-        if (low, high) != limits:
-            self.descriptions.append(f"{label} from {low:g} to {high:g}")
-        if low > limits[0]:
-            self.add(f"{column} >= ${column}_low", **{f"{column}_low": low})
-        if high < limits[1]:
-            self.add(f"{column} < ${column}_high", **{f"{column}_high": high + (step or 1)})
+def one_of(label: str, field: str, options: Sequence[str]) -> list[Condition]:
+    chosen = st.multiselect(
+        label, options, key=field, bind="query-params", placeholder="All", disabled=not options
+    )
+    return [OneOf(field, tuple(chosen))] if chosen else []
 
 
-def demographic_filters(scope: Scope, filters: Filters) -> None:
+def between(label: str, field: str, limits: tuple[Any, Any], step: Any = None) -> list[Condition]:
+    """A range slider. Left whole, it also keeps those whose value is unknown."""
+    low, high = st.slider(label, *limits, limits, step, "%g", key=field, bind="query-params")
+    if (low, high) == limits:
+        return []
+    below = high + (step or 1) if high < limits[1] else None
+    return [Between(field, low if low > limits[0] else None, below)]
+
+
+def site_filter(population: Narrowed) -> Narrowed:
+    return population.where(*one_of("Site", "site", values_of(population.unfiltered(), "site")))
+
+
+def demographic_filters(population: Narrowed) -> Narrowed:
     """Site, sex and age, side by side in a horizontal container."""
-    known = query(
-        f"""SELECT count(sex) > 0 AS sex, count(age) > 0 AS age
-            FROM {scope.records.table} WHERE cohort = $cohort""",
-        **scope.key,
-    ).row(0, named=True)
-    filters.one_of("Site", "site", sites(scope))
-    filters.one_of("Sex", "sex", ["female", "male"] if known["sex"] else [])
-    if known["age"]:
-        filters.between("Age (years)", "age", AGE_LIMITS)
-
-
-def sites(scope: Scope) -> list[str]:
-    return query(
-        f"""SELECT DISTINCT site FROM {scope.records.table}
-            WHERE cohort = $cohort AND site IS NOT NULL ORDER BY site""",
-        **scope.key,
-    )["site"].to_list()
+    at_sites, everyone = site_filter(population), population.unfiltered()
+    sex = one_of("Sex", "sex", ["female", "male"] if is_known(everyone, "sex") else [])
+    age = between("Age (years)", "age", AGE_LIMITS) if is_known(everyone, "age") else []
+    return at_sites.where(*sex, *age)
 
 
 def confidence_slider() -> float:

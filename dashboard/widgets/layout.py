@@ -9,8 +9,9 @@ import polars.selectors as cs
 import streamlit as st
 
 from dashboard.charts.palette import GREY
-from dashboard.shell.scope import Scope
+from dashboard.shell.scope import patient_link
 from warehouse.export import to_csv, to_excel
+from warehouse.read.population import Population
 
 PATIENT, RECORD = "Patient", "Record"
 
@@ -24,10 +25,19 @@ def tabs(contents: Mapping[str, Callable[..., None]], *arguments: Any, key: str 
                 draw(*arguments)
 
 
+def titled(frame: pl.DataFrame, titles: Mapping[str, str]) -> pl.DataFrame:
+    """Only these columns, under their titles."""
+    return frame.select(pl.col(name).alias(title) for name, title in titles.items())
+
+
+def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.select(column for column in frame if column.count())
+
+
 def table(
     frame: pl.DataFrame,
     name: str,
-    scope: Scope | None,
+    population: Population | None,
     *,
     columns: Mapping[str, Any] | None = None,
     percent: str | None = None,
@@ -57,9 +67,9 @@ def table(
             color=GREY,
             help="1% and 99% include anything beyond them.",
         )
-    if scope and PATIENT in frame.columns:
+    if population and PATIENT in frame.columns:
         links = [
-            row[PATIENT] and scope.link(row[PATIENT], row.get(RECORD), links_to)
+            row[PATIENT] and patient_link(population, row[PATIENT], row.get(RECORD), links_to)
             for row in frame.to_dicts()
         ]
         config[RECORD] = None
@@ -67,7 +77,9 @@ def table(
         config[PATIENT] = st.column_config.LinkColumn(display_text="&patient=(.*)$", pinned=True)
     st.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)
     downloads(
-        whole or (lambda: frame), name, simulated=simulated or bool(scope and scope.simulated)
+        whole or (lambda: frame),
+        name,
+        simulated=simulated or bool(population and population.simulated),
     )
 
 

@@ -1,8 +1,6 @@
 """Words and numbers as pages show them."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 WORD_JOINER = "\u2060"
 
@@ -37,6 +35,11 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def record_title(record: Mapping[str, Any]) -> str:
+def record_title(patient_id: str, record_id: str) -> str:
     """A record's id without the patient's: its date, and whatever else is in its key."""
-    return record["record_id"].removeprefix(record["patient_id"]).strip("|").replace("|", ", ")
+    return record_id.removeprefix(patient_id).strip("|").replace("|", ", ")
+
+
+def record_part(patient_id: str, record_id: str) -> str:
+    """What tells a patient's records of one day apart, such as the eye. Usually nothing."""
+    return record_title(patient_id, record_id).partition(", ")[2]

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from etl.checking.batch import Delivery
 from etl.loading.load import LoadReport
 from warehouse.database import Database
-from warehouse.status import STUDY_STATUS, next_step
+from warehouse.read.cohorts import studies_of
+from warehouse.read.population import Population, Scope
+from warehouse.read.results.status import champion_of, next_step
 from warehouse.store.generations import read
 
 EXAMPLES = 3
@@ -31,7 +33,7 @@ def describe_load(delivery: Delivery, report: LoadReport, cohort: str) -> Descri
         return Description(
             [*stored, *_ignored_columns(db, report.load_ids)],
             [*skipped, *_problems(db, report.load_ids)],
-            list(_next_steps(db, cohort)),
+            list(_next_steps(cohort)),
         )
 
 
@@ -74,8 +76,9 @@ def _problems(db: Database, load_ids: list[int]) -> Iterator[str]:
         )
 
 
-def _next_steps(db: Database, cohort: str) -> Iterator[str]:
-    for status in db.rows(STUDY_STATUS):
-        if status["cohort"] == cohort and (step := next_step(status)):
-            stale = f"The {status['study']} predictions are now stale. " if status["stale"] else ""
+def _next_steps(cohort: str) -> Iterator[str]:
+    for study in studies_of(Population(cohort)):
+        scope = Scope(cohort, study=study)
+        if step := next_step(scope):
+            stale = f"The {study} predictions are now stale. " if champion_of(scope) else ""
             yield f"{stale}Next: {step}"

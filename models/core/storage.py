@@ -19,9 +19,9 @@ from models.core.conformal import Calibration
 from models.core.estimators import ClinicalScore, Linear, Standardiser, Trees
 from models.core.study import Study
 from warehouse.errors import UserError
-from warehouse.status import command
 from warehouse.store.generations import read
 from warehouse.store.home import folder
+from warehouse.wording import command
 
 SCHEMA = "schema.json"
 SHARED_TYPES = (Calibration, Champion, ClinicalScore, Linear, Standardiser, Trees)

@@ -9,6 +9,7 @@ import polars as pl
 from models.core.champion import Champion
 from models.core.model import Model, Prediction
 from models.core.sample import Floats, Ints, Sample
+from warehouse.schema.analyses import Analysis
 from warehouse.schema.records import RecordSet
 
 Progress = Callable[[str, int, int], None]
@@ -78,7 +79,7 @@ class HeldOut:
 @dataclass(frozen=True)
 class PaperResult:
     held_out: list[HeldOut]
-    analyses: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    analyses: Mapping[Analysis, pl.DataFrame] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 
@@ -119,8 +120,7 @@ class Study:
     comparison_patients: int | None = None
     """In a larger cohort, all but the lead model and the baselines use this many patients."""
     leave_site_out: bool = False
-    analyses: tuple[Callable[[Evaluation], Mapping[str, pl.DataFrame]], ...] = ()
-    """Each gives named summary tables, which hold nothing about single patients."""
+    analyses: tuple[Callable[[Evaluation], Mapping[Analysis, pl.DataFrame]], ...] = ()
     notes: Callable[[pl.DataFrame], list[str]] = lambda records: []
     """What the readers of any run should know about the cohort's records, excluded ones too."""
     noise_comparisons: tuple[NoiseComparison, ...] = ()

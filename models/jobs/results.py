@@ -10,6 +10,7 @@ import polars as pl
 
 from models.monitoring import compare_with_training, monitor
 from warehouse.database import Database, now
+from warehouse.schema.analyses import Analysis
 from warehouse.schema.records import RecordSet
 from warehouse.store.cohorts import Cohort, require_nobody_erased
 from warehouse.store.generations import publish
@@ -85,9 +86,9 @@ def crown(db: Database, records: RecordSet, cohort: str, run_id: int) -> None:
     monitor(db, records, run_id, cohort)
 
 
-def analysis_rows(analyses: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+def analysis_rows(analyses: Mapping[Analysis, pl.DataFrame]) -> pl.DataFrame:
     return pl.DataFrame(
-        {"name": name, "position": position, "row": json.dumps(row, default=str)}
-        for name, table in analyses.items()
-        for position, row in enumerate(table.fill_nan(None).to_dicts())
+        {"name": declared.name, "position": position, "row": json.dumps(row, default=str)}
+        for declared, table in analyses.items()
+        for position, row in enumerate(declared.checked(table).fill_nan(None).to_dicts())
     )

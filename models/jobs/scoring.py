@@ -14,10 +14,11 @@ from models.jobs.results import crown, mark_scored, store_predictions
 from models.jobs.training import take_snapshot
 from warehouse.database import Database, quoted
 from warehouse.errors import UserError
-from warehouse.status import command
+from warehouse.read.population import Scope
 from warehouse.store.cohorts import find_cohort, require_nobody_erased
 from warehouse.store.generations import publish, read
 from warehouse.studies import record_set
+from warehouse.wording import command
 
 SPARSER = 0.1
 
@@ -79,8 +80,8 @@ def score(
     return Scoring(run_id, pending.height, unchanged.height, gone)
 
 
-def promote(run_id: int) -> dict[str, Any]:
-    """Make an earlier run its cohort's champion again. Returns its row of `champions`."""
+def promote(run_id: int) -> Scope:
+    """Make an earlier run its cohort's champion again. Returns that cohort and the study."""
     with publish() as db:
         run = next(iter(db.rows("FROM runs WHERE run_id = $run", run=run_id)), None)
         if run is None:
@@ -88,7 +89,7 @@ def promote(run_id: int) -> dict[str, Any]:
         if not run["has_models"]:
             raise UserError(f"Run {run_id} cannot be champion: {_why_without_models(run)}.")
         crown(db, record_set(run["study"]), run["trained_on"], run_id)
-        return db.rows("FROM champions WHERE run_id = $run AND cohort = trained_on", run=run_id)[0]
+    return Scope(run["trained_on"], run["simulated"], study=run["study"])
 
 
 def _why_without_models(run: dict[str, Any]) -> str:

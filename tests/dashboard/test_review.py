@@ -108,3 +108,11 @@ def test_the_queue_filters_by_reason_and_site(simulated_workups):
            WHERE reason = 'inputs missing' AND site = 'Riverside'"""
     )
     assert len(app.dataframe[0].value) == expected > 0
+
+
+def test_a_flagged_patient_whom_a_load_removed_leaves_the_queue(simulated_workups, tmp_path):
+    first, second = sql("SELECT DISTINCT patient_id, rank FROM flags ORDER BY rank")[:2, 0]
+    rows = workups(tmp_path, 300, real=False)
+    load_frame(rows.remove(patient_id=first), tmp_path, "cis", "sim", "--replace")
+    assert f"Patient {second}" in text_of(open_page("review"))
+    assert "has no flag" in text_of(open_page("review", patient=first))

@@ -6,11 +6,10 @@ import plotly.graph_objects as go
 import polars as pl
 
 from dashboard.charts.palette import GREY, INK, PALE, PINK, TEAL
-from dashboard.registry.history import History
-from dashboard.registry.timeline.calls import course_panel, p_value_panel
 from dashboard.registry.timeline.canvas import GRID, Panel, Spec
 from dashboard.registry.timeline.care import care_panel
 from dashboard.registry.timeline.disability import disability_panel
+from warehouse.read.registry.history import History
 
 GAP_PIXELS = 8
 MARGIN = {"l": 108, "r": 160, "t": 4, "b": 22}
@@ -32,9 +31,8 @@ LEGEND = {
 def timeline(
     history: History,
     bands: pl.DataFrame,
-    predictions: pl.DataFrame,
+    course_panels: list[Panel],
     *,
-    confidence: float,
     chosen: date,
     span: str,
 ) -> go.Figure:
@@ -42,8 +40,7 @@ def timeline(
     window = _window(history, span)
     panels = [
         disability_panel(history, bands),
-        course_panel(history, predictions),
-        *([p_value_panel(predictions, confidence)] if predictions.height else []),
+        *course_panels,
         care_panel(history, window),
     ]
     traces, layout = _stacked(panels)
@@ -77,7 +74,7 @@ def _window(history: History, span: str) -> tuple[date, date]:
     seen = history.visits["date"].to_list()
     everything = [
         *seen,
-        *filter(None, [history.person["onset_date"]]),
+        *filter(None, [history.person.onset_date]),
         *history.treatments["start_date"],
         *(day for rows in (history.relapses, history.scans, history.tests) for day in rows["date"]),
     ]

@@ -1,13 +1,14 @@
 """Relapses, treatments, scans and tests, a lane each."""
 
+from collections.abc import Mapping
 from datetime import date, timedelta
 from html import escape
+from typing import Any
 
 import polars as pl
 
 from dashboard.charts.palette import GREY, INK, PINK, TEAL
 from dashboard.registry import events
-from dashboard.registry.history import History, Row
 from dashboard.registry.timeline.canvas import (
     Panel,
     Spec,
@@ -18,6 +19,7 @@ from dashboard.registry.timeline.canvas import (
     tooltip,
 )
 from dashboard.widgets.wording import sentence
+from warehouse.read.registry.history import History
 from warehouse.tables.assessments import SCALES
 
 Lane = tuple[str, list[Spec] | str]
@@ -65,7 +67,7 @@ def _relapses(history: History) -> list[Spec] | str:
     rows = history.relapses.to_dicts()
     steroids = history.treatments.filter(drug_class="relapse treatment").to_dicts()
     if not rows and not steroids:
-        return _nothing(known=history.person["relapses_known"])
+        return _nothing(known=history.person.relapses_known)
     courses = points(
         (row["start_date"] for row in steroids),
         [],
@@ -86,9 +88,9 @@ def _treatments(history: History, window: tuple[date, date]) -> list[Lane]:
     """Treatments that overlap get a lane each."""
     courses = history.treatments.filter(pl.col("drug_class") != "relapse treatment").to_dicts()
     if not courses:
-        return [("Treatment", _nothing(known=history.person["treatments_known"]))]
-    today = history.person["exit_date"] or window[1]
-    stacked: list[list[Row]] = []
+        return [("Treatment", _nothing(known=history.person.treatments_known))]
+    today = history.person.exit_date or window[1]
+    stacked: list[list[dict[str, Any]]] = []
     for course in courses:
         course["drawn_to"] = max(course["end_date"] or today, course["start_date"] + timedelta(7))
         free = (lane for lane in stacked if lane[-1]["drawn_to"] <= course["start_date"])
@@ -98,8 +100,8 @@ def _treatments(history: History, window: tuple[date, date]) -> list[Lane]:
     return [("" if n else "Treatment", [_bars(lane, window)]) for n, lane in enumerate(stacked)]
 
 
-def _bars(courses: list[Row], window: tuple[date, date]) -> Spec:
-    def label(row: Row) -> str:
+def _bars(courses: list[dict[str, Any]], window: tuple[date, date]) -> Spec:
+    def label(row: Mapping[str, Any]) -> str:
         """Plotly hides a name that is too long for its bar, but not one that the edge cuts."""
         room = (window[1] - window[0]) * len(row["generic_name"]) / LETTERS_ACROSS
         return escape(sentence(row["generic_name"])) if row["drawn_to"] - window[0] > room else ""
@@ -124,7 +126,7 @@ def _bars(courses: list[Row], window: tuple[date, date]) -> Spec:
     }
 
 
-def _treatment_tooltip(row: Row) -> str:
+def _treatment_tooltip(row: Mapping[str, Any]) -> str:
     return tooltip(sentence(row["drug"]), sentence(row["drug_class"]), events.treatment_span(row))
 
 
@@ -166,7 +168,7 @@ def _tests(tests: pl.DataFrame, window: tuple[date, date]) -> list[Lane]:
     return found or [("Tests", "None recorded")]
 
 
-def _uncrowded_scores(rows: list[Row], room: timedelta) -> list[str]:
+def _uncrowded_scores(rows: list[dict[str, Any]], room: timedelta) -> list[str]:
     """A score that would run into the next is left to its tooltip."""
     following = [row["date"] for row in rows[1:]] + [date.max]
     return [

@@ -6,8 +6,8 @@ import polars as pl
 
 from dashboard.charts.palette import GREEN, GREY, INK, PINK, VERMILLION
 from dashboard.registry import events
-from dashboard.registry.history import History
 from dashboard.registry.timeline.canvas import Panel, Spec, points, tooltip
+from warehouse.read.registry.history import History
 
 PIXELS = 200
 BANDS = (
@@ -38,7 +38,7 @@ def disability_panel(history: History, bands: pl.DataFrame) -> Panel:
         PIXELS,
         axis,
         [
-            *_bands(bands, history.person["onset_date"]),
+            *_bands(bands, history.person.onset_date),
             line,
             *_worsening(history.worsening),
             *_lorscheider(history.lorscheider),

@@ -5,10 +5,11 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.widgets.prediction import findings, show_probability, show_waterfall
+from dashboard.widgets.prediction import show_probability, show_waterfall
 from warehouse.errors import UserError
+from warehouse.intervals import Estimate
+from warehouse.read.results.predictions import Prediction, TrainingRange, findings
 from warehouse.schema.inputs import Choice, Column, Number, YesNo
-from warehouse.status import with_interval
 from warehouse.studies.cis.records import RECORDS
 from warehouse.tables import cis
 from warehouse.tables.common import AGE, SEX
@@ -45,12 +46,16 @@ def show_calculator() -> None:
     )
     result.warning(
         f"Fitted on {mexico['patients']} Mexican patients: AUC "
-        f"{with_interval(mexico, style='.2f')}. "
+        f"{_auc(mexico):.2f}. "
         f"**In {lithuania['patients']} Lithuanian patients it fell to "
-        f"{with_interval(lithuania, style='.2f')}**, from {shared['value']:.2f} on the findings "
+        f"{_auc(lithuania):.2f}**, from {shared['value']:.2f} on the findings "
         "that both record. It may not fit your clinic."
     )
     st.caption(f"Data: {'; '.join(CREDIT.values())}.")
+
+
+def _auc(result: dict[str, float]) -> Estimate:
+    return Estimate(result["value"], result["ci_low"], result["ci_high"])
 
 
 def _ask_all() -> dict[str, Any]:
@@ -83,10 +88,10 @@ def _ask(column: Column) -> Any:
     return values.get(answer or UNKNOWN)
 
 
-def _show_result(prediction: dict[str, Any], ranges: list[dict[str, Any]]) -> None:
+def _show_result(prediction: Prediction, ranges: list[TrainingRange]) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         show_probability(prediction, RECORDS)
-    st.markdown(_band(prediction["probability"]))
+    st.markdown(_band(prediction.probability))
     found = findings(prediction, RECORDS, ranges)
     show_waterfall(prediction, RECORDS, found)
     leading = found.filter(~pl.col("missing")).head(EXPLAINED_FINDINGS).to_dicts()

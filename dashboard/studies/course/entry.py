@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 import streamlit as st
 
-from dashboard.registry.history import INPUT_TABLES
 from warehouse.errors import UserError
+from warehouse.read.registry.history import INPUT_TABLES
 from warehouse.schema.inputs import Choice, Column, YesNo
 from warehouse.store.home import folder
 from warehouse.tables import input_table

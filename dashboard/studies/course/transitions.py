@@ -7,32 +7,29 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import GREY, ORANGE, TEAL, top_legend
-from dashboard.runs import Run
-from dashboard.shell.data import query
 from dashboard.widgets.filters import confidence_slider
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, percent
+from warehouse.read.results.runs import Run
+from warehouse.read.results.status import champion_of
+from warehouse.read.studies.course import transition_timing
 
 FURTHEST = 8
 """Calls further from the record than this many visits or years share the last bar."""
 TIMINGS = {"earlier": TEAL, "the same": GREY, "later": ORANGE}
 UNITS = {"visits_late": "Visits", "years_late": "Years"}
-TIMING = """
-    SELECT recorded_as, predicted_date IS NOT NULL AS called, visits_late,
-           round(years_late, 1) AS years_late, count(*) AS patients
-    FROM course_transitions($cohort, $confidence) GROUP BY ALL ORDER BY ALL"""
 
 
 def show_transitions(run: Run) -> None:
-    champion = run.scope.champion()
-    if champion is None or champion["run_id"] != run.id:
+    champion = champion_of(run.scope)
+    if champion is None or champion.run_id != run.id:
         st.info("Transitions are worked out for the champion only. Choose its run above.")
         return
     with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
         answer = st.container()
         with st.container(width=220):
             confidence = confidence_slider()
-    timing = query(TIMING, cohort=run.scope.cohort, confidence=confidence)
+    timing = transition_timing(run.scope, confidence)
     transitions = timing.filter(recorded_as="transition")
     called = transitions.filter("called")
     answer.markdown(_verdict(transitions, called))

@@ -7,13 +7,14 @@ import polars as pl
 import streamlit as st
 
 from dashboard.leaderboard.ranking import verdict
-from dashboard.runs import Run
 from dashboard.shell.scope import mark_simulated
 from dashboard.studies.ocb.charts import sample_diagram
 from dashboard.studies.ocb.reiber import show_indices, show_reading
 from dashboard.widgets.calculating import choose_champion, fitted_champion
-from dashboard.widgets.prediction import findings, show_probability, show_waterfall, training_ranges
+from dashboard.widgets.prediction import show_probability, show_waterfall
 from warehouse.errors import UserError
+from warehouse.read.asking import each
+from warehouse.read.results.predictions import Prediction, findings_of
 from warehouse.schema.inputs import Choice, Column, Number
 from warehouse.studies.ocb.records import RECORDS
 from warehouse.tables import csf
@@ -93,15 +94,14 @@ def _show_result(records: pl.DataFrame) -> None:
     show_reading(record)
 
     # The indices need no model, so they come before this, which stops the page if there is none.
-    scope, run_id = choose_champion(RECORDS.study)
+    run = choose_champion(RECORDS.study)
     try:
-        prediction = calculate(fitted_champion(run_id), records).row(0, named=True)
+        [prediction] = each(Prediction, calculate(fitted_champion(run), records), run_id=run.id)
     except UserError as error:
         st.info(str(error))
         return
     with figures:
         show_probability(prediction, RECORDS)
-        mark_simulated(scope.simulated)
-    ranges = training_ranges(run_id, prediction["fold"])
-    show_waterfall(prediction, RECORDS, findings(prediction, RECORDS, ranges))
-    st.caption(verdict(Run.find(scope, run_id), "cv"))
+        mark_simulated(run.simulated)
+    show_waterfall(prediction, RECORDS, findings_of(run.scope, prediction))
+    st.caption(verdict(run, "cv"))

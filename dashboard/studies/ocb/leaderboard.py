@@ -3,19 +3,21 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.runs import Run
 from dashboard.studies.ocb.charts import correlation_matrix, reliability
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, percent
-from warehouse.status import metric_name, with_interval
+from warehouse.intervals import Estimate, with_intervals
+from warehouse.read.results.runs import Run
+from warehouse.studies.ocb.analyses import AGAINST_INDEX, CALIBRATION, CORRELATIONS, THRESHOLDS
 from warehouse.studies.ocb.records import RECORDS
+from warehouse.wording import metric_name
 
 RULES = {"f1": "Best F1", "youden": "Best Youden index", "conventional": "Conventional"}
 SMALLEST_P_VALUE = 0.001
 
 
 def show_against_index(run: Run) -> None:
-    tests, title = run.analysis("against_index").to_dicts(), run.titles()[run.lead]
+    tests, title = run.analysis(AGAINST_INDEX).to_dicts(), run.titles()[run.lead]
     left, right = st.columns(2, gap="large")
     with left:
         if tests:
@@ -26,7 +28,9 @@ def show_against_index(run: Run) -> None:
             results = pl.DataFrame(
                 {
                     "Test": test["test"],
-                    "Difference (95% interval)": with_interval(test, "difference", "+.3f"),
+                    "Difference (95% interval)": format(
+                        Estimate(test["difference"], test["ci_low"], test["ci_high"]), "+.3f"
+                    ),
                     "p-value": _p_value(test["p_value"]),
                 }
                 for test in tests
@@ -39,7 +43,7 @@ def show_against_index(run: Run) -> None:
             )
         else:
             st.info("Too few held-out samples have an IgG index to compare with it.")
-    bins = run.analysis("calibration")
+    bins = run.analysis(CALIBRATION)
     right.caption(
         f"**Calibration** of {counted(int(bins['records'].sum()), 'held-out sample')}, in steps of "
         "10% with 95% intervals. On the diagonal, the percentages mean what they say."
@@ -74,24 +78,21 @@ def show_ensemble(run: Run) -> None:
         "**Thresholds**, as the median over the tuning folds, and how each rule did on held-out "
         "samples, with 95% intervals. Predictions use the conventional one."
     )
-    scores = run.analysis("thresholds").to_dicts()
-    cells = pl.DataFrame(
-        {
-            "Rule": RULES[score["rule"]],
-            "Positive from": f"{score['threshold']:.1%}",
-            "metric": metric_name(score["metric"]),
-            "result": with_interval(score, style=".2f"),
-        }
-        for score in scores
+    scores = run.analysis(THRESHOLDS)
+    cells = scores.select(
+        pl.col("rule").replace(RULES).alias("Rule"),
+        pl.Series("Positive from", [f"{cut:.1%}" for cut in scores["threshold"]], pl.String),
+        metric=pl.Series(list(map(metric_name, scores["metric"])), dtype=pl.String),
+        result=with_intervals(scores, ".2f"),
     )
     table(cells.pivot("metric", values="result"), "ensemble_thresholds", run.scope)
 
 
 def show_correlations(run: Run) -> None:
     labels = {feature.name: feature.label for feature in RECORDS.features}
-    pairs = run.analysis("correlations")
+    pairs = run.analysis(CORRELATIONS)
     if not st.toggle("All features", key="all_features", bind="query-params"):
-        used = pl.col("feature", "other").is_in(run.row["features"])
+        used = pl.col("feature", "other").is_in(run.features)
         pairs = pairs.filter(pl.all_horizontal(used))
     st.caption(
         f"Spearman's correlation in the {counted(pairs['records'].to_numpy().max(), 'sample')} "

@@ -5,12 +5,14 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.shell.data import first, query
-from dashboard.shell.scope import Scope
+from dashboard.shell.scope import patient_link
 from dashboard.studies.ocb.charts import NO_RESULT, cohort_diagram, sample_diagram
-from dashboard.widgets.filters import Filters
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, percent
+from warehouse.read.population import Scope
+from warehouse.read.results.predictions import Prediction
+from warehouse.read.studies.ocb import reiber_readings, reiber_samples
+from warehouse.read.studies.records import Record
 from warehouse.studies.ocb.records import RECORDS, THOUSANDTHS
 from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
 from warehouse.tables.csf import PROTEINS
@@ -25,25 +27,15 @@ SYNTHESIS = {True: "IgG above the limit", False: "IgG within the limit"}
 BARRIER = {True: "leaking barrier", False: "intact barrier", None: "age unknown"}
 
 
-def show_cohort(scope: Scope, filters: Filters) -> None:
-    source = f"FROM ocb_records WHERE {filters.where} AND igg_index IS NOT NULL"
-    zones = query(
-        f"""SELECT intrathecal_fraction > 0 AS synthesis, albumin_quotient > albumin_limit AS leak,
-                   count(*) AS samples, avg((label = 'positive')::INTEGER) AS positive
-            {source} GROUP BY ALL ORDER BY synthesis DESC, leak""",
-        **filters.params,
-    )
+def show_cohort(scope: Scope) -> None:
+    zones = reiber_readings(scope)
     if zones.is_empty():
         st.info(f"{NEEDS} None of these samples has all four.")
         return
-    samples = query(
-        f"""SELECT patient_id, record_id, date::VARCHAR AS date,
-                   coalesce(label, $no_result) AS result, albumin_quotient, igg_quotient, igg_index
-            {source} ORDER BY hash(record_id) LIMIT {DRAWN_SAMPLES}""",
-        no_result=NO_RESULT,
-        **filters.params,
+    samples = reiber_samples(scope, DRAWN_SAMPLES).with_columns(
+        pl.col("date").cast(pl.String), result=pl.col("label").fill_null(NO_RESULT)
     )
-    links = [scope.link(*ids) for ids in samples.select("patient_id", "record_id").rows()]
+    links = [patient_link(scope, *ids) for ids in samples.select("patient_id", "record_id").rows()]
     total = int(zones["samples"].sum())
     chart, side = st.columns([3, 2], gap="medium")
     chart.altair_chart(cohort_diagram(samples.with_columns(link=pl.Series(links))), width="stretch")
@@ -57,7 +49,7 @@ def show_cohort(scope: Scope, filters: Filters) -> None:
             for zone in zones.to_dicts()
         )
         table(summary, "reiber_readings", scope)
-        drawn = f" A random {DRAWN_SAMPLES:,} are drawn." * (total > DRAWN_SAMPLES)
+        drawn = f" A random {DRAWN_SAMPLES:,} are drawn." if total > DRAWN_SAMPLES else ""
         st.caption(
             f"{counted(total, 'sample')} with all four proteins.{drawn} {HOW_TO_READ} Further "
             "right, the blood-CSF barrier leaks more. Click a point to open its patient. The "
@@ -65,13 +57,9 @@ def show_cohort(scope: Scope, filters: Filters) -> None:
         )
 
 
-def show_stored_sample(scope: Scope, prediction: dict[str, Any]) -> None:
-    record = first(
-        "FROM ocb_records WHERE cohort = $cohort AND record_id = $record",
-        cohort=scope.cohort,
-        record=prediction["record_id"],
-    )
-    if record is None or record["igg_index"] is None:
+def show_stored_sample(scope: Scope, sample: Record, prediction: Prediction) -> None:
+    record = sample.values
+    if record["igg_index"] is None:
         st.caption(NEEDS)
         return
     st.subheader("Reiber diagram", anchor=False)

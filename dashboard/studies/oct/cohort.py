@@ -7,14 +7,13 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import GREY, ORANGE, class_colours
-from dashboard.shell.data import query
-from dashboard.shell.scope import Scope
-from dashboard.studies.oct import charts, measurements
+from dashboard.studies.oct import charts
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
-from dashboard.studies.oct.measurements import MCDONALD_GCIPL_DIFFERENCE_UM, THRESHOLD_CAVEAT
-from dashboard.widgets.filters import Filters
-from dashboard.widgets.layout import table
+from dashboard.widgets.layout import PATIENT, table
 from dashboard.widgets.wording import counted, sentence
+from warehouse.read.population import Scope
+from warehouse.read.studies import oct as measurements
+from warehouse.read.studies.oct import MCDONALD_GCIPL_DIFFERENCE_UM, PAST_NEURITIS, THRESHOLD_CAVEAT
 from warehouse.tables.oct import STATISTICS
 
 DIFFERENCE = "MS minus controls"
@@ -24,10 +23,9 @@ BIN_UM, LAST_BIN_UM = 0.5, 15
 MOST_LISTED = 200
 
 
-def show_maps(scope: Scope, filters: Filters) -> None:
-    eyes = measurements.comparable_eyes(filters)
-    grids = measurements.grid_maps(eyes, **filters.params)
-    maps = grids if grids.height else measurements.zone_maps(eyes, **filters.params)
+def show_maps(scope: Scope) -> None:
+    grids = measurements.maps_of(scope, from_grids=True)
+    maps = grids if grids.height else measurements.maps_of(scope, from_grids=False)
     if maps.is_empty():
         st.info("None of these eyes is both labelled and free of optic neuritis.")
         return
@@ -74,8 +72,8 @@ def _differences(maps: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def show_zones(scope: Scope, filters: Filters) -> None:
-    tests = measurements.mann_whitney(filters)
+def show_zones(scope: Scope) -> None:
+    tests = measurements.mann_whitney(scope)
     if tests.is_empty():
         st.info("This comparison needs both people with MS and controls.")
         return
@@ -114,29 +112,13 @@ def show_zones(scope: Scope, filters: Filters) -> None:
     table(listed, "oct_zones", scope, columns={"p": p_value, "p, corrected": p_value})
 
 
-def show_inter_eye(scope: Scope, filters: Filters) -> None:
-    pairs = measurements.latest_pairs(filters)
-    params = filters.params | {"threshold": MCDONALD_GCIPL_DIFFERENCE_UM}
-    groups = query(
-        f"""SELECT "group", count(*) AS people, median(difference) AS median,
-                   count(*) FILTER (difference >= $threshold) AS beyond
-            FROM ({pairs}) GROUP BY "group" ORDER BY lower("group")""",
-        **params,
-    )
+def show_inter_eye(scope: Scope) -> None:
+    groups = measurements.inter_eye_groups(scope)
     if groups.is_empty():
         st.info("Nobody here has had both eyes measured on one day.")
         return
-    bins = query(
-        f"""SELECT "group", floor(least(difference, $last) / $width) * $width AS low,
-                   count(*) AS people
-            FROM ({pairs}) GROUP BY ALL""",
-        last=LAST_BIN_UM,
-        width=BIN_UM,
-        **params,
-    ).with_columns(
-        high=pl.col("low") + BIN_UM, share=pl.col("people") / pl.sum("people").over("group")
-    )
-    known = class_colours(scope.records.classes) | {"Past optic neuritis": ORANGE}
+    bins = measurements.inter_eye_histogram(scope, BIN_UM, LAST_BIN_UM)
+    known = class_colours(scope.records.classes) | {PAST_NEURITIS: ORANGE}
     names = groups["group"].to_list()
     colours = alt.Scale(domain=names, range=[known.get(name, GREY) for name in names])
     chart, side = st.columns(2, gap="medium")
@@ -155,15 +137,13 @@ def show_inter_eye(scope: Scope, filters: Filters) -> None:
             f"Each person's latest scan of both eyes. The dashed line is the threshold, and the "
             f"last bar includes anything beyond {LAST_BIN_UM} µm. {THRESHOLD_CAVEAT}"
         )
-    unexplained = query(
-        f"""SELECT patient_id AS Patient, date AS Scan, "group" AS "Group",
-                   round(difference, 1) AS "Difference (µm)"
-            FROM ({pairs}) WHERE difference >= $threshold AND "group" <> 'Past optic neuritis'
-            ORDER BY difference DESC, patient_id LIMIT $limit""",
-        limit=MOST_LISTED,
-        **params,
+    unexplained = measurements.unexplained_differences(scope, MOST_LISTED).select(
+        pl.col("patient_id").alias(PATIENT),
+        pl.col("date").alias("Scan"),
+        pl.col("group").alias("Group"),
+        pl.col("difference").round(1).alias("Difference (µm)"),
     )
     if unexplained.height:
-        most = f" (the largest {MOST_LISTED})" * (unexplained.height == MOST_LISTED)
+        most = f" (the largest {MOST_LISTED})" if unexplained.height == MOST_LISTED else ""
         st.markdown(f"**{over}, with no optic neuritis on record{most}**")
         table(unexplained, "inter_eye_patients", scope)

@@ -4,16 +4,16 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.cohort import labelled_bars
-from dashboard.runs import Run
-from dashboard.shell.data import query
 from dashboard.studies.oct import charts
-from dashboard.studies.oct.measurements import FEATURES, zoned_cells
 from dashboard.widgets.layout import table
+from warehouse.read.results.reliance import importance
+from warehouse.read.results.runs import Run
+from warehouse.read.studies.oct import FEATURES, zoned_cells
 from warehouse.tables.oct import STATISTICS
 
 
 def show_importance(run: Run) -> None:
-    stored = query("FROM store.importance WHERE run_id = $run", run=run.id)
+    stored = importance(run).select("feature", "importance")
     shares = FEATURES.join(stored, on="feature").with_columns(
         value=(pl.col("importance") / pl.sum("importance")).fill_nan(0)
     )

@@ -4,15 +4,16 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import intervals
-from dashboard.runs import Run
-from dashboard.shell.data import query
 from dashboard.studies.oct import charts
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted
-from warehouse.status import command, metric_name, split_name, with_interval
+from warehouse.intervals import with_intervals
+from warehouse.read.results.runs import Run
+from warehouse.studies.oct.analyses import ELIMINATION, LEAKS
+from warehouse.wording import command, metric_name, split_name
 
 METRICS = ("accuracy", "roc_auc")
-LEAKS = {
+LEAK_TITLES = {
     "none": "No leak",
     "selection": "Features chosen on the test eyes",
     "both": "… and fellow eye in training",
@@ -23,19 +24,19 @@ SITE_METRICS = ("roc_auc", "accuracy", "sensitivity", "specificity")
 
 def both_protocols(run: Run) -> tuple[Run | None, Run | None]:
     """This run if it is one of them, and otherwise the newest of each on its cohort."""
-    return run.latest("protocol = 'default'"), run.latest("protocol = 'paper'")
+    return run.latest("default"), run.latest("paper")
 
 
 def show_protocols(run: Run) -> None:
     default, paper = both_protocols(run)
     if default:
-        _show_leaks(default.analysis("leaks"))
+        _show_leaks(default.analysis(LEAKS))
     if default and paper:
         _show_side_by_side(default, paper)
         return
     st.caption("To see all five classifiers under both protocols, side by side:")
     options = ("--protocol", "paper") if default else ()
-    st.code(command("train", run.scope.study, run.row["trained_on"], *options), "bash")
+    st.code(command("train", run.scope.study, run.trained_on, *options), "bash")
 
 
 def _show_leaks(leaks: pl.DataFrame) -> None:
@@ -51,7 +52,7 @@ def _show_leaks(leaks: pl.DataFrame) -> None:
     titles = {"recorded": "AUC, recorded labels", "shuffled": "AUC, shuffled labels"}
     for column, (labels, title) in zip(st.columns(2, gap="large"), titles.items(), strict=True):
         steps = leaks.filter(labels=labels).select(
-            step=pl.col("leaks").replace(LEAKS),
+            step=pl.col("leaks").replace(LEAK_TITLES),
             value="roc_auc",
             is_honest=pl.col("leaks") == "none",
         )
@@ -72,12 +73,12 @@ def _show_side_by_side(default: Run, paper: Run) -> None:
             ours, theirs = default.score(model, "cv", metric), paper.score(model, "cv", metric)
             if ours and theirs:
                 name = metric_name(metric)
-                row[f"{name}, default"] = f"{ours['value']:.3f}"
-                row[f"{name}, paper's"] = f"{theirs['value']:.3f}"
-                row[f"{name} overstated by"] = f"{theirs['value'] - ours['value']:+.3f}"
+                row[f"{name}, default"] = f"{ours.value:.3f}"
+                row[f"{name}, paper's"] = f"{theirs.value:.3f}"
+                row[f"{name} overstated by"] = f"{theirs.value - ours.value:+.3f}"
         compared.append(row)
     st.markdown(f"**Both protocols in full:** run {default.id} and run {paper.id}.")
-    if default.row["data_fingerprint"] != paper.row["data_fingerprint"]:
+    if default.data_fingerprint != paper.data_fingerprint:
         st.warning("The cohort changed between these two runs. Train the older one again.")
     table(pl.DataFrame(compared, infer_schema_length=None), "protocols", default.scope)
 
@@ -89,7 +90,7 @@ def show_feature_count(run: Run) -> None:
         "Metric", METRICS, format_func=metric_name, key="curve", bind="query-params"
     )
     curves = [
-        source.analysis("elimination").select(
+        source.analysis(ELIMINATION).select(
             "features",
             value=metric,
             series=pl.col("model").replace(source.titles()) + suffix,
@@ -113,20 +114,14 @@ def show_feature_count(run: Run) -> None:
 
 
 def show_sites(run: Run) -> None:
-    scores = query(
-        """SELECT subgroup AS site, * FROM subgroup_metrics
-           WHERE run_id = $run AND subgroup_by = 'site' AND model = $model AND metric IN $metrics
-           ORDER BY site, split""",
-        run=run.id,
-        model=run.lead,
-        metrics=list(SITE_METRICS),
-    )
+    by_site = run.subgroup_scores().filter(pl.col("metric").is_in(SITE_METRICS), subgroup_by="site")
+    scores = by_site.rename({"subgroup": "site"})
     if scores.is_empty():
         st.info("No site is recorded for ten or more of these patients.")
         return
     scores = scores.with_columns(
         evaluation=pl.Series([SITE_SPLITS.get(s) or split_name(s) for s in scores["split"]]),
-        result=pl.Series(map(with_interval, scores.to_dicts())),
+        result=with_intervals(scores),
     )
     aucs = scores.filter(metric="roc_auc").drop_nulls("value")
     aucs = aucs.with_columns(

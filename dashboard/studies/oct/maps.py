@@ -7,7 +7,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.studies.oct import charts
-from dashboard.studies.oct.measurements import zoned_cells
+from warehouse.read.studies.oct import zoned_cells
 from warehouse.tables.oct import LAYERS
 
 FROM_SUMMARIES = "Only zone summaries were loaded, so each cell shows its zone's mean."

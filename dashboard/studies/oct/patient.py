@@ -1,51 +1,52 @@
 """One person's eyes: their difference, their maps against controls, and their course."""
 
 from functools import partial
-from typing import Any
 
 import polars as pl
 import streamlit as st
 
-from dashboard.shell.data import first
-from dashboard.shell.scope import Scope
-from dashboard.studies.oct import charts, measurements
+from dashboard.studies.oct import charts
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
-from dashboard.studies.oct.measurements import MCDONALD_GCIPL_DIFFERENCE_UM, THRESHOLD_CAVEAT
-from dashboard.widgets.filters import Filters
 from dashboard.widgets.layout import table, tabs
-from dashboard.widgets.patient_panel import patient_records, show_records
+from dashboard.widgets.patient_panel import show_records
 from dashboard.widgets.wording import counted, sentence
-
-Row = dict[str, Any]
+from warehouse.read.population import Scope
+from warehouse.read.registry.history import Person
+from warehouse.read.results.predictions import Prediction
+from warehouse.read.studies import oct as measurements
+from warehouse.read.studies.oct import MCDONALD_GCIPL_DIFFERENCE_UM, THRESHOLD_CAVEAT
+from warehouse.read.studies.records import Record, records_of
 
 FULL_SHADE_SDS = 4
 MIN_CONTROL_EYES = 10
 HISTORY = {True: "optic neuritis", False: "no optic neuritis", None: "optic neuritis not recorded"}
-ONE_EYE = "FROM oct_records WHERE cohort = $cohort AND record_id = $record"
 
 
-def show_panel(scope: Scope, patient_id: str) -> None:
-    records = patient_records(scope, patient_id)
-    st.markdown(_describe([r for r in records if r["date"] == records[0]["date"]]))
+def show_panel(scope: Scope, person: Person) -> None:
+    records = records_of(scope, person.patient_id)
+    st.markdown(_describe([r for r in records if r.is_latest]))
     tabs(
         {
             "Both eyes": lambda: _show_both_eyes(scope, records),
-            "Prediction": lambda: show_records(scope, patient_id),
+            "Prediction": lambda: show_records(scope, person),
             "Over time": lambda: _show_over_time(scope, records),
         },
         key="eyes",
     )
 
 
-def show_predicted_eye(scope: Scope, prediction: Row) -> None:
-    if record := first(ONE_EYE, cohort=scope.cohort, record=prediction["record_id"]):
-        st.caption(_show_eye(scope, record))
+def show_predicted_eye(scope: Scope, record: Record, prediction: Prediction) -> None:
+    st.caption(_show_eye(scope, record))
 
 
-def _describe(eyes: list[Row]) -> str:
+def _describe(eyes: list[Record]) -> str:
     """One day's scans, in Markdown."""
-    day = f"{eyes[0]['date']:%d %b %Y}"
-    known = {eye["eye"]: eye["gcipl_mean"] for eye in eyes if eye["gcipl_mean"] is not None}
+    day = f"{eyes[0].date:%d %b %Y}"
+    known = {
+        eye.values["eye"]: eye.values["gcipl_mean"]
+        for eye in eyes
+        if eye.values["gcipl_mean"] is not None
+    }
     if len(known) < 2:
         return f"On {day}, GCL + IPL was not measured in both eyes, so they cannot be compared."
     difference = round(abs(known["right"] - known["left"]), 6)
@@ -61,30 +62,29 @@ def _describe(eyes: list[Row]) -> str:
     )
 
 
-def _show_both_eyes(scope: Scope, records: list[Row]) -> None:
-    days = list(dict.fromkeys(str(record["date"]) for record in records))
+def _show_both_eyes(scope: Scope, records: list[Record]) -> None:
+    days = list(dict.fromkeys(str(record.date) for record in records))
     day = days[0]
     if len(days) > 1:
         day = st.selectbox("Scan", days, key="scan", bind="query-params", width=200)
     readings = []
-    for record in reversed([record for record in records if str(record["date"]) == day]):
-        st.markdown(f"**{sentence(record['eye'])} eye**, {HISTORY[record['optic_neuritis']]}")
+    for record in reversed([record for record in records if str(record.date) == day]):
+        st.markdown(
+            f"**{sentence(record.values['eye'])} eye**, {HISTORY[record.values['optic_neuritis']]}"
+        )
         readings.append(_show_eye(scope, record))
     st.caption(" ".join([*dict.fromkeys(readings), THRESHOLD_CAVEAT]))
 
 
-def _show_eye(scope: Scope, record: Row) -> str:
+def _show_eye(scope: Scope, record: Record) -> str:
     """Draws the eye's maps, and returns how to read them."""
-    key = {"cohort": scope.cohort, "record": record["record_id"]}
-    has_grids = measurements.grid_maps(ONE_EYE, **key).height > 0
-    maps = measurements.grid_maps if has_grids else measurements.zone_maps
-    cells = maps(ONE_EYE, **key).with_columns(text=rounded("mean"))
+    has_grids = measurements.maps_of(scope, record.record_id, from_grids=True).height > 0
+    maps = partial(measurements.maps_of, scope, from_grids=has_grids)
+    cells = maps(record.record_id).with_columns(text=rounded("mean"))
     source = "A blank cell was empty in the export." if has_grids else FROM_SUMMARIES
 
-    filters = Filters(scope)
-    filters.add("label = 'control'")
-    controls = maps(measurements.comparable_eyes(filters), **filters.params).filter(
-        pl.col("eyes") >= MIN_CONTROL_EYES, pl.col("sd") > 0
+    controls = maps().filter(
+        pl.col("label") == "control", pl.col("eyes") >= MIN_CONTROL_EYES, pl.col("sd") > 0
     )
     if controls.is_empty():
         cells = cells.with_columns(shade="mean", detail=pl.format("{} µm", rounded("mean", 1)))
@@ -106,9 +106,12 @@ def _show_eye(scope: Scope, record: Row) -> str:
     )
 
 
-def _show_over_time(scope: Scope, records: list[Row]) -> None:
+def _show_over_time(scope: Scope, records: list[Record]) -> None:
     scans = pl.DataFrame(
-        [(r["date"], r["eye"], r["gcipl_mean"], HISTORY[r["optic_neuritis"]]) for r in records],
+        [
+            (r.date, r.values["eye"], r.values["gcipl_mean"], HISTORY[r.values["optic_neuritis"]])
+            for r in records
+        ],
         {"date": pl.Date, "eye": pl.String, "gcipl_mean": pl.Float64, "history": pl.String},
         orient="row",
     )

@@ -7,38 +7,41 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import class_colours
-from dashboard.runs import Run
-from dashboard.shell.data import query
-from dashboard.shell.scope import Scope
-from dashboard.studies.treatment.drawing import Node, drawing, path_of, terms, weighted_sum
+from dashboard.studies.treatment.drawing import (
+    Node,
+    drawing,
+    nodes_of,
+    path_of,
+    terms,
+    weighted_sum,
+)
 from dashboard.widgets.layout import table
-from dashboard.widgets.prediction import training_ranges
 from dashboard.widgets.wording import counted, percent
+from warehouse.read.population import Scope
+from warehouse.read.results.predictions import Prediction, training_ranges
+from warehouse.read.results.runs import Run, find_run
+from warehouse.read.studies.records import Record
 from warehouse.schema.records import RecordSet
-from warehouse.status import metric_name, split_name, with_interval
+from warehouse.wording import metric_name, split_name
 
 
 def show_trees(run: Run) -> None:
     """The lead model's comes first."""
-    grown = query(
-        """SELECT model, min(fold) AS fold FROM store.model_details
-           WHERE run_id = $run AND json_exists(details, '$.tree') GROUP BY model""",
-        run=run.id,
-    )
-    folds, titles = dict(grown.rows()), run.titles()
+    titles = run.titles()
+    grown = {model: details for model in titles if "tree" in (details := run.details(model))}
     picker, account = st.columns([1, 3], vertical_alignment="center")
     model = picker.selectbox(
         "Tree",
-        [name for name in titles if name in folds],
+        list(grown),
         format_func=titles.__getitem__,
         key="tree",
         bind="query-params",
     )
-    details, records = run.details(model), run.scope.records
+    details, records = grown[model], run.scope.records
     profiles = counted(details["tree"][0]["records"], "training profile")
-    of_fold = " of the first fold" if folds[model] else ""
+    of_fold = " of the first fold" if details["fold"] else ""
     account.markdown(f"Fitted on {profiles}{of_fold}. {search_account(details['search'])}")
-    show_drawing(details["tree"], records)
+    show_drawing(nodes_of(details), records)
     with st.expander("What each wrong call costs"):
         calls = [f"Called {name}" for name in records.classes]
         costs = pl.DataFrame(details["costs"], calls, orient="row")
@@ -82,30 +85,30 @@ def show_drawing(nodes: list[Node], records: RecordSet, path: Collection[int] = 
     st.graphviz_chart(drawing(nodes, records, path), width="content")
 
 
-def show_path(scope: Scope, prediction: dict[str, Any]) -> None:
-    run, fold = Run.find(scope, prediction["run_id"]), prediction["fold"]
-    nodes = run.details(prediction["model"], fold).get("tree")
+def show_path(scope: Scope, record: Record, prediction: Prediction) -> None:
+    run, fold = find_run(scope, prediction.run_id), prediction.fold
+    nodes = nodes_of(run.details(prediction.model, fold))
     if not nodes:
         return
-    given = dict(zip(run.row["features"], prediction["inputs"], strict=True))
+    given = {name: value for name, value in prediction.values.items() if value is not None}
     assumed = {
-        row["feature"]: row["assumed"]
-        for row in training_ranges(run.id, fold)
-        if given[row["feature"]] is None
+        seen.feature: seen.assumed
+        for seen in training_ranges(run, fold)
+        if seen.feature not in given and seen.assumed is not None
     }
     path = path_of(nodes, given | assumed)
     steps = []
     for node, following in zip((nodes[number] for number in path), path[1:], strict=False):
         value = f"**{weighted_sum(node, given | assumed):.4g}**"
-        value = f"unknown and assumed {value}" if assumed.keys() & node["weights"] else value
-        side = "at most" if following == node["yes"] else "above"
+        value = f"unknown and assumed {value}" if assumed.keys() & node.weights else value
+        side = "at most" if following == node.yes else "above"
         asked = " ".join(terms(node, scope.records))
-        steps.append(f"1. {asked} is {value}: {side} {node['threshold']:.4g}.")
+        steps.append(f"1. {asked} is {value}: {side} {node.threshold:.4g}.")
     leaf = nodes[path[-1]]
-    shares = zip(scope.records.classes, leaf["shares"], strict=True)
+    shares = zip(scope.records.classes, leaf.shares, strict=True)
     steps.append(
-        f"1. The tree calls **{scope.records.classes[leaf['call']]}**. Ranked first in this leaf's "
-        f"{counted(leaf['records'], 'training profile')}: "
+        f"1. The tree calls **{scope.records.classes[leaf.call]}**. Ranked first in this leaf's "
+        f"{counted(leaf.records, 'training profile')}: "
         f"{', '.join(f'{name} {percent(share)}' for name, share in shares)}."
     )
     st.subheader("Path through the tree", anchor=False)
@@ -120,14 +123,14 @@ def show_recall(run: Run) -> None:
     split = "cv_subsample" if "cv_subsample" in board["split"] else run.splits()[0]
     recalls = (f"recall_{name.replace(' ', '_')}" for name in run.scope.records.classes)
     metrics = ["accuracy", *recalls]
-    scores = {(row["model"], row["metric"]): row for row in board.filter(split=split).to_dicts()}
+    scores = {(score.model, score.metric): score for score in run.scores(split=split)}
     cells = [
-        {"Model": title} | {metric_name(m): with_interval(scores[model, m]) for m in metrics}
+        {"Model": title} | {metric_name(m): str(scores[model, m]) for m in metrics}
         for model, title in run.titles().items()
     ]
     st.caption(
         "Recall is the share of each class that a model finds. Low dose is rare, so a model can be "
         f"accurate and never call it. {split_name(split)}, "
-        f"{counted(scores[run.lead, 'accuracy']['records'], 'profile')}, with 95% intervals."
+        f"{counted(scores[run.lead, 'accuracy'].records, 'profile')}, with 95% intervals."
     )
     table(pl.DataFrame(cells), "recall", run.scope, height="content")

@@ -16,6 +16,7 @@ from models.core.sample import Sample, read_records, trainable
 from models.jobs.calculator import require_most_inputs
 from models.studies.cis.two_stage import TwoStage
 from warehouse.database import Database
+from warehouse.read.results.predictions import Prediction, TrainingRange
 from warehouse.store.generations import read
 from warehouse.studies.cis.records import RECORDS
 
@@ -29,32 +30,35 @@ CREDIT = {
 @dataclass(frozen=True)
 class BuiltIn:
     model: TwoStage
-    ranges: list[dict[str, Any]]
+    ranges: list[TrainingRange]
     results: dict[str, dict[str, float]]
     """AUC with its interval: `mexico`, `mexico_shared_features` and `lithuania`."""
 
-    def calculate(self, record: pl.DataFrame) -> dict[str, Any]:
+    def calculate(self, record: pl.DataFrame) -> Prediction:
         """One record's prediction, in the shape of a stored one."""
         features = tuple(self.model.features)
         require_most_inputs(record, features)
         sample = Sample.of(record, features, RECORDS.classes)
         prediction, explanation = self.model.predict(sample), self.model.explain(sample)
-        return {
-            "features": features,
-            "inputs": record.select(features).cast(pl.Float64).row(0),
-            "probability": prediction.probability.item(),
-            "steps": json.dumps({name: step.item() for name, step in prediction.steps.items()}),
-            "shap": explanation.shap[0].tolist(),
-            "base_value": explanation.base_value.item(),
-            "output": explanation.output.item(),
-            "scale": explanation.scale,
-        }
+        return Prediction(
+            classes=list(RECORDS.classes),
+            features=list(features),
+            predicted=RECORDS.classes[prediction.predicted.item()],
+            probability=prediction.probability.item(),
+            inputs=list(record.select(features).cast(pl.Float64).row(0)),
+            shap=explanation.shap[0].tolist(),
+            base_value=explanation.base_value.item(),
+            output=explanation.output.item(),
+            scale=explanation.scale,
+            steps=json.dumps({name: step.item() for name, step in prediction.steps.items()}),
+        )
 
 
 @cache
 def built_in() -> BuiltIn:
     stored = json.loads(FILE.read_text("utf-8"))
-    return BuiltIn(TwoStage.from_numbers(stored["model"]), stored["ranges"], stored["results"])
+    ranges = [TrainingRange(**seen) for seen in stored["ranges"]]
+    return BuiltIn(TwoStage.from_numbers(stored["model"]), ranges, stored["results"])
 
 
 def refit(db: Database) -> dict[str, Any]:

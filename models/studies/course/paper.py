@@ -22,6 +22,7 @@ from models.core.study import Candidate, HeldOut, Paper, PaperResult, Progress, 
 from models.evaluation.crossvalidation import cross_validate
 from models.studies.course import candidates
 from models.studies.course.forest import QUICK_TREES, TREES, paper_forest
+from warehouse.studies.course.analyses import CONFORMAL_SETS, RANDOMISATION_TESTS
 from warehouse.studies.course.records import RECORDS
 
 MISSING = -1.0
@@ -103,7 +104,7 @@ def protocol(records: pl.DataFrame, settings: Settings, progress: Progress) -> P
             sets = conformal_sets(p_values, sample.y[testing])
     fold_scores = {each.model: _f1_by_fold(each) for each in on_subsample or main.held_out}
     tests = randomisation_tests(fold_scores)
-    analyses = {"conformal_sets": sets, "randomisation_tests": tests}
+    analyses = {CONFORMAL_SETS: sets, RANDOMISATION_TESTS: tests}
     patients = (len(np.unique(sample.patients[rows])) for rows in (fitting, calibrating, testing))
     notes += [
         "{:,} patients to fit, {:,} to calibrate and {:,} to test.".format(*patients),

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.stats import binomtest
 
 from models.core.folds import EVERYONE
 from models.core.model import Prediction, both_classes
@@ -14,6 +13,9 @@ from models.core.sample import Ints, Sample, recorded_features
 from models.core.study import Evaluation, HeldOut
 from models.evaluation.bootstrap import draw_metrics, interval, paired_difference
 from models.studies.ocb.delong import delong
+from warehouse.intervals import wilson
+from warehouse.schema.analyses import Analysis
+from warehouse.studies.ocb.analyses import AGAINST_INDEX, CALIBRATION, CORRELATIONS, THRESHOLDS
 from warehouse.studies.ocb.records import RECORDS
 
 PAIRED_RESAMPLES = 2000
@@ -21,16 +23,16 @@ CALIBRATION_BINS = 10
 THRESHOLD_METRICS = ("sensitivity", "specificity", "precision", "accuracy", "f1")
 
 
-def analyse_evaluation(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
+def analyse_evaluation(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
     return analyse(evaluation.held_out[0], evaluation.records, evaluation.settings.seed)
 
 
-def analyse(lead: HeldOut, training: pl.DataFrame, seed: int) -> dict[str, pl.DataFrame]:
+def analyse(lead: HeldOut, training: pl.DataFrame, seed: int) -> dict[Analysis, pl.DataFrame]:
     return {
-        "against_index": against_index(lead, seed),
-        "thresholds": at_thresholds(lead, seed),
-        "calibration": calibration(lead),
-        "correlations": correlations(training),
+        AGAINST_INDEX: against_index(lead, seed),
+        THRESHOLDS: at_thresholds(lead, seed),
+        CALIBRATION: calibration(lead),
+        CORRELATIONS: correlations(training),
     }
 
 
@@ -84,15 +86,15 @@ def calibration(lead: HeldOut) -> pl.DataFrame:
     rows: list[dict[str, Any]] = []
     for number in np.unique(bins):
         inside = bins == number
-        observed = binomtest(int(y[inside].sum()), int(inside.sum()))
-        low, high = observed.proportion_ci(method="wilson")
+        positives, records = int(y[inside].sum()), int(inside.sum())
+        low, high = wilson(positives, records)
         rows.append(
             {
                 "bin_from": number / CALIBRATION_BINS,
                 "bin_to": (number + 1) / CALIBRATION_BINS,
-                "records": observed.n,
+                "records": records,
                 "predicted": probability[inside].mean(),
-                "observed": observed.statistic,
+                "observed": positives / records,
                 "ci_low": low,
                 "ci_high": high,
             }

@@ -14,11 +14,13 @@ from models.core.study import Evaluation, Settings
 from models.studies.oct.elimination import Fold, accuracy, auc, feature_counts, in_row_order
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from models.studies.oct.selecting import SELECTION_PATIENTS, Selecting
+from warehouse.schema.analyses import Analysis
+from warehouse.studies.oct.analyses import ELIMINATION, LEAKS
 
 LEAK_REPEATS = 3
 
 
-def elimination_curve(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
+def elimination_curve(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
     """The lead model on held-out people, at each round of its fold's own elimination."""
     sample, folds = evaluation.sample.columns(evaluation.champion.features), evaluation.folds
     models = cast(list[Selecting], evaluation.champion.models[1:])
@@ -35,14 +37,14 @@ def elimination_curve(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
         "accuracy": accuracy(scores, sample.y),
         "roc_auc": auc(scores, sample.y),
     }
-    return {"elimination": pl.DataFrame(curve)}
+    return {ELIMINATION: pl.DataFrame(curve)}
 
 
 def _every_round(model: Selecting, fold: Fold) -> Floats:
     return np.array([fold.scores(model.recipe, kept) for kept in model.rounds])
 
 
-def leaks(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
+def leaks(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
     """The paper's SVM with none, one and both of its leaks, on recorded and on shuffled labels."""
     settings, sample = evaluation.settings, evaluation.sample.columns(evaluation.champion.features)
     sample = sample.rows(subsample(sample, SELECTION_PATIENTS, settings.seed))
@@ -55,7 +57,7 @@ def leaks(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
     done = in_parallel(tasks, partial(evaluation.progress, "Measuring the paper's leaks"))
     rows = pl.DataFrame([row for rows in done for row in rows])
     means = rows.group_by("labels", "leaks", maintain_order=True).mean()
-    return {"leaks": means.with_columns(repeats=len(seeds), eyes=len(sample))}
+    return {LEAKS: means.with_columns(repeats=len(seeds), eyes=len(sample))}
 
 
 def shuffled(sample: Sample, seed: int) -> Sample:

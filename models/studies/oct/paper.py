@@ -17,6 +17,7 @@ from models.studies.oct.classifiers import CLASSIFIERS, Recipe, recipes
 from models.studies.oct.elimination import Split, accuracy, auc, feature_counts, held_out_scores
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from models.studies.oct.selecting import as_feature
+from warehouse.studies.oct.analyses import ELIMINATION
 from warehouse.studies.oct.records import RECORDS
 
 MOST_EYES_LEFT_OUT_SINGLY = 500
@@ -48,7 +49,7 @@ def protocol(records: pl.DataFrame, settings: Settings, progress: Progress) -> P
     held_out += _baselines(records, splits, settings, progress)
     how = "One eye at a time was" if singly else f"To save time, {len(splits)} folds of eyes were"
     note = f"{how} left out, in each of {len(counts)} rounds. Each model's best round is shown."
-    return PaperResult(held_out, {"elimination": pl.concat(curves)}, (note,))
+    return PaperResult(held_out, {ELIMINATION: pl.concat(curves)}, (note,))
 
 
 def _tuned(classifier: str, sample: Sample, settings: Settings) -> Recipe:

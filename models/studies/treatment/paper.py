@@ -12,11 +12,11 @@ from models.core.model import Model
 from models.core.parallel import in_parallel
 from models.core.sample import Sample, recorded_features
 from models.core.study import Candidate, HeldOut, Paper, PaperResult, Progress, Settings
-from models.evaluation.bootstrap import draw_metrics, paired_difference
+from models.evaluation.bootstrap import draw_metrics, interval
 from models.evaluation.noise import Noise
 from models.studies.treatment.candidates import declare_candidates
 from models.studies.treatment.tree_models import Cart, TopThreeCart
-from warehouse.status import with_interval
+from warehouse.intervals import Estimate
 from warehouse.studies.treatment.records import RECORDS
 
 TEST_SHARE = 0.3
@@ -77,10 +77,10 @@ def _fitted(candidate: Candidate, sample: Sample, settings: Settings) -> Model:
 
 def _under_noise(plain: HeldOut, robust: HeldOut, seed: int) -> str:
     before, after = (draw_metrics(h, RECORDS.classes, seed)["accuracy"] for h in (plain, robust))
-    gain = with_interval(paired_difference(after, before), "difference", "+.3f")
+    gain = Estimate(**interval(after - before))
     return (
         f"With {LARGEST_NOISE_SD} standard deviations of noise, accuracy is {after[0]:.3f} with "
-        f"robust training and {before[0]:.3f} without: {gain}. The paper has 0.62 and 0.55."
+        f"robust training and {before[0]:.3f} without: {gain:+.3f}. The paper has 0.62 and 0.55."
     )
 
 

@@ -3,16 +3,11 @@ import json
 import polars as pl
 import pytest
 
-from dashboard.studies.treatment.drawing import drawing, path_of
+from dashboard.studies.treatment.drawing import drawing, nodes_of, path_of
 from models.studies.treatment.tree_models import Cart, HyperplaneTree
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import open_page, text_of
-from tests.support.treatment import (
-    needs_solver,
-    profile_sample,
-    profiles,
-    train_on_simulated_profiles,
-)
+from tests.support.treatment import profile_sample, profiles, train_on_simulated_profiles
 from warehouse.studies.treatment.records import RECORDS
 
 
@@ -21,7 +16,6 @@ def trained(prepared):
     return prepared(train_on_simulated_profiles)
 
 
-@needs_solver
 def test_every_drawn_path_ends_in_the_stored_prediction(trained):
     stored = sql("FROM store.model_details WHERE model = 'optimal_tree'").to_dicts()
     trees = {row["fold"]: json.loads(row["details"])["tree"] for row in stored}
@@ -29,7 +23,11 @@ def test_every_drawn_path_ends_in_the_stored_prediction(trained):
     assert len(predictions) == 1500
     for row in predictions:
         nodes = trees[row["fold"]]
-        leaf = nodes[path_of(nodes, dict(zip(row["features"], row["inputs"], strict=True)))[-1]]
+        leaf = nodes[
+            path_of(
+                nodes_of({"tree": nodes}), dict(zip(row["features"], row["inputs"], strict=True))
+            )[-1]
+        ]
         assert RECORDS.classes[leaf["call"]] == row["predicted"]
         assert leaf["shares"] == row["probabilities"]
 
@@ -53,7 +51,6 @@ def test_a_path_says_where_it_assumed_a_value(trained, tmp_path):
     assert f"Standard relapse with no adverse effect is unknown and assumed {median:.4g}" in text
 
 
-@needs_solver
 def test_the_trees_tab_says_what_was_proved_and_over_which_splits(trained):
     page = open_page("explanations", cohort="sim", tab="Trees")
     assert "Proved optimal among trees of depth 4 over 16 candidate splits" in text_of(page)
@@ -68,7 +65,7 @@ def test_recall_shows_that_the_baseline_finds_one_class(trained):
 
 def test_a_hyperplane_is_drawn_with_each_of_its_weights():
     nodes = HyperplaneTree(Cart(2, 0)).fit(profile_sample(1000)).details()["tree"]
-    drawn, weights = drawing(nodes, RECORDS), nodes[0]["weights"].values()
+    drawn, weights = drawing(nodes_of({"tree": nodes}), RECORDS), nodes[0]["weights"].values()
     assert len(weights) > 1
     assert all(f"{'−' if w < 0 else '+'} {abs(w):.2f} ×" in drawn for w in weights)
     assert drawn.count("->") == len(nodes) - 1

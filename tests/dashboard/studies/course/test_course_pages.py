@@ -5,7 +5,7 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
-from dashboard.registry.cohort import TABS
+from dashboard.registry.tabs import REGISTRY_TABS
 from tests.models.studies.course.test_course_training import train_only
 from tests.support.browser import chromium, serving, settle
 from tests.support.commands import public_data, ranvier, scalar, sql
@@ -123,7 +123,7 @@ def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
 
     assert len(open_page("patients", cohort="c").dataframe[0].value) == 7
     assert "ranvier train course" in text_of(open_page("watchlist", cohort="c"))
-    for tab in TABS:
+    for tab in REGISTRY_TABS:
         open_page("cohort", cohort="c", tab=tab, by_site="true")
 
 

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from scipy.stats import CensoredData, ecdf
 
-from dashboard.registry.cohort.survival import kaplan_meier, median_years
+from warehouse.read.registry.survival import kaplan_meier, median_years
 
 
 def tally(entry, end, reached):

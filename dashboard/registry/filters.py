@@ -1,0 +1,51 @@
+"""What the registry adds to the Patients page."""
+
+import streamlit as st
+
+from dashboard.widgets.filters import between, one_of
+from warehouse.read.cohorts import values_of
+from warehouse.read.conditions import AnyOf, Condition, OneOf
+from warehouse.read.population import Population
+
+EDSS_LIMITS = (0.0, 10.0)
+RECENT_EVENTS = {
+    "Relapse": "recent_relapse",
+    "Confirmed worsening": "recent_worsening",
+    "Worsening awaiting confirmation": "recent_unconfirmed_worsening",
+}
+REGISTRY_COLUMNS = {
+    "course": "Course",
+    "edss": "EDSS",
+    "treatment": "Treatment",
+    "last_relapse": "Last relapse",
+    "last_worsening": "Last worsening",
+}
+
+
+def registry_filters(population: Population) -> list[Condition]:
+    conditions = one_of("Course", "course", values_of(population, "course"))
+    conditions += between("EDSS", "edss", EDSS_LIMITS, step=0.5)
+
+    fields = ("treatment_class", "treatment")
+    options = list(dict.fromkeys(value for f in fields for value in values_of(population, f)))
+    if chosen := st.multiselect(
+        "Current treatment",
+        options,
+        key="treatment",
+        bind="query-params",
+        placeholder="All" if options else "Not recorded",
+        disabled=not options,
+    ):
+        conditions.append(AnyOf(tuple(OneOf(field, tuple(chosen)) for field in fields)))
+
+    if recent := st.multiselect(
+        "In the last 24 months",
+        list(RECENT_EVENTS),
+        key="recent",
+        bind="query-params",
+        placeholder="All",
+        help="Any of these, counting back from the extract date. Worsening is on the roving "
+        "baseline.",
+    ):
+        conditions.append(AnyOf(tuple(OneOf(RECENT_EVENTS[event], (True,)) for event in recent)))
+    return conditions

@@ -1,0 +1,62 @@
+"""Which cohorts there are, and what each holds."""
+
+from datetime import date
+
+import polars as pl
+
+from warehouse.database import quoted
+from warehouse.read.asking import ask, ask_about_everyone
+from warehouse.read.population import Population, Viewer
+
+
+def populations(viewer: Viewer) -> dict[str, Population]:
+    """Each cohort that the viewer may open: real ones first, then trained, then large ones."""
+    cohorts = ask_about_everyone(
+        """SELECT cohort, simulated FROM store.cohorts
+           LEFT JOIN store.record_sets USING (cohort)
+           LEFT JOIN store.champions USING (study, cohort)
+           WHERE simulated OR $real
+           GROUP BY ALL ORDER BY simulated, count(run_id) = 0, sum(records) DESC, cohort""",
+        real=viewer.real_cohorts,
+    )
+    return {name: Population(name, simulated, viewer=viewer) for name, simulated in cohorts.rows()}
+
+
+def studies_of(population: Population) -> list[str]:
+    """The studies that the cohort has records for, the one with the most first."""
+    studies = ask(population, "SELECT study FROM store.record_sets ORDER BY records DESC, study")
+    return studies["study"].to_list()
+
+
+def size(population: Population) -> int:
+    return ask(population, "SELECT count(*) FROM members").item()
+
+
+def has_visits(population: Population) -> bool:
+    return ask(population, "SELECT EXISTS (FROM visits)").item()
+
+
+def extract_date(population: Population) -> date | None:
+    return ask(population, "SELECT max(extract_date) FROM extract_dates").item()
+
+
+def values_of(population: Population, field: str) -> list[str]:
+    """The known values of a field of `store.people`, in order."""
+    known = f"SELECT DISTINCT {quoted(field)} AS value FROM store.people WHERE value IS NOT NULL"
+    return ask(population, f"{known} ORDER BY value")["value"].to_list()
+
+
+def is_known(population: Population, field: str) -> bool:
+    """Whether anyone has a value in a field of `store.people`."""
+    return ask(population, f"SELECT count({quoted(field)}) > 0 FROM store.people").item()
+
+
+def contents(population: Population) -> pl.DataFrame:
+    """One row: `cohort`, `simulated`, `patients`, `tables` and `last_loaded`."""
+    return ask(
+        population,
+        """SELECT cohort, simulated, (SELECT count(*) FROM members) AS patients,
+                  string_agg(DISTINCT table_name, ', ' ORDER BY table_name) AS tables,
+                  max(loaded_at)::DATE AS last_loaded
+           FROM store.cohorts LEFT JOIN loads USING (cohort) GROUP BY cohort, simulated""",
+    )

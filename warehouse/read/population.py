@@ -1,0 +1,51 @@
+"""Whom a question is about. Filters, saved groups and site permissions are all this one value."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from warehouse.read.conditions import Condition, OneOf
+from warehouse.schema.records import RecordSet
+from warehouse.studies import record_sets
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """What the person who asks may see."""
+
+    real_cohorts: bool = True
+    sites: tuple[str, ...] | None = None
+    """None for every site."""
+
+
+@dataclass(frozen=True)
+class Population:
+    cohort: str
+    simulated: bool = False
+    conditions: tuple[Condition, ...] = ()
+    viewer: Viewer = Viewer()
+
+    def where(self, *conditions: Condition) -> Self:
+        return replace(self, conditions=(*self.conditions, *conditions))
+
+    def unfiltered(self) -> Self:
+        """Everyone in the cohort whom the viewer may see."""
+        return replace(self, conditions=())
+
+    def chosen(self, field: str) -> tuple[str | bool | None, ...]:
+        """The values that a field is limited to, if it is."""
+        limits = (c.values for c in self.conditions if isinstance(c, OneOf) and c.field == field)
+        return next(limits, ())
+
+    def in_study(self, study: str) -> "Scope":
+        return Scope(self.cohort, self.simulated, self.conditions, self.viewer, study=study)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope(Population):
+    """A population, as one study sees it."""
+
+    study: str
+
+    @property
+    def records(self) -> RecordSet:
+        return record_sets()[self.study]

@@ -1,0 +1,1 @@
+"""Problems in the data, drift and the review queue."""

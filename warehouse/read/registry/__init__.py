@@ -1,0 +1,1 @@
+"""What the registry knows of its patients, with no study or model."""

@@ -1,0 +1,57 @@
+"""Where each study stands in a cohort, and what to do next."""
+
+from dataclasses import dataclass
+
+from warehouse.read.asking import ask, first
+from warehouse.read.cohorts import populations, studies_of
+from warehouse.read.population import Population, Scope, Viewer
+from warehouse.read.results.runs import Run, find_run
+from warehouse.wording import command
+
+
+@dataclass(frozen=True)
+class Champion:
+    scope: Scope
+    run_id: int
+    title: str
+    stale: bool
+    """Whether the cohort's data is newer than the predictions."""
+
+    @property
+    def run(self) -> Run:
+        return find_run(self.scope, self.run_id)
+
+
+@dataclass(frozen=True)
+class StudyStatus:
+    scope: Scope
+    patients: int
+    records: int
+    champion: Champion | None
+
+
+def champion_of(scope: Scope) -> Champion | None:
+    return first(Champion, ask(scope, "FROM champions WHERE study = $study"), scope=scope)
+
+
+def study_status(scope: Scope) -> StudyStatus:
+    counts = ask(scope, f"SELECT count(DISTINCT patient_id), count(*) FROM {scope.records.table}")
+    patients, records = counts.row(0)
+    return StudyStatus(scope, patients, records, champion_of(scope))
+
+
+def study_statuses(population: Population) -> list[StudyStatus]:
+    return [study_status(population.in_study(study)) for study in studies_of(population)]
+
+
+def every_study_status(viewer: Viewer) -> list[StudyStatus]:
+    return [status for each in populations(viewer).values() for status in study_statuses(each)]
+
+
+def next_step(scope: Scope) -> str | None:
+    """The command that would bring the study's predictions up to date, if they are not."""
+    champion = champion_of(scope)
+    if champion and not champion.stale:
+        return None
+    verb = "score" if champion and champion.run.has_models else "train"
+    return command(verb, scope.study, scope.cohort)

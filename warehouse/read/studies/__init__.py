@@ -1,0 +1,1 @@
+"""Questions about a study's records: first those that every study has, then each one's own."""
