@@ -13,6 +13,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.harness import fresh_home, median_seconds, ranvier, report
+from warehouse.outcomes.scores import Scores
 from warehouse.outcomes.worsening import worsening_events
 from warehouse.store.generations import read
 
@@ -26,8 +27,8 @@ def main(patients: int = PATIENTS) -> None:
         ranvier("simulate", "course", "--cohort", "sim", "--patients", patients, "--out", files)
         ranvier("load", files, "--cohort", "sim")
         with read() as db:
-            events = worsening_events(db, "sim").filter("confirmed")
-            ours = median_seconds(lambda: worsening_events(db, "sim"))
+            events = worsening_events(Scores.read(db, "sim"), 3).filter("confirmed")
+            ours = median_seconds(lambda: worsening_events(Scores.read(db, "sim"), 3))
         theirs = _run_pymsprog(folder / "environment", files)
 
         report(f"Ranvier, both baselines, {patients:,} patients", f"{ours:.3f} s")

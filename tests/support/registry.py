@@ -2,8 +2,10 @@
 
 from datetime import date, timedelta
 
+import numpy as np
 import polars as pl
 
+from etl.simulators.course import SIMULATOR
 from tests.support.commands import ranvier
 from warehouse.store.scratch import scratch
 
@@ -31,6 +33,16 @@ def relapses(*days, patient="a", precision="day"):
 def derived(query, **tables):
     with scratch(tables) as db:
         return db.frame(query)
+
+
+def simulated_registry(patients):
+    tables = SIMULATOR.draw(patients, np.random.default_rng(0))
+    return {name: tables[name] for name in ("patients", "visits", "relapses", "treatments", "mri")}
+
+
+def all_derived(tables, *names):
+    with scratch(tables, *names) as db:
+        return [db.frame(f"FROM {name} ORDER BY ALL").drop("cohort") for name in names]
 
 
 def load_texts(folder, cohort="c", **tables):

@@ -1,12 +1,12 @@
 -- One row per whole year since onset in which at least 10 patients were scored.
 -- Each patient counts once a year, so that those who are seen often do not set the bands.
 WITH yearly AS (
-    SELECT patient_id, floor(years_between(onset_date, date))::INT AS duration_years,
+    SELECT patient_id, floor(years_between(onset, date))::INT AS duration_years,
            arg_max(edss, date) AS edss
     FROM visits
     JOIN follow_up USING (cohort, patient_id)
     JOIN patients USING (cohort, patient_id)
-    WHERE cohort = $cohort AND date >= greatest(first_visit, onset_date) AND onset_date IS NOT NULL
+    WHERE cohort = $cohort AND date >= greatest(first_visit, onset) AND onset IS NOT NULL
       AND edss IS NOT NULL AND has_ms(patients.course)
     GROUP BY ALL
 ),

@@ -1,7 +1,10 @@
 -- One row per patient with a visit. A visit before birth is a slip, so no outcome counts it:
 -- the others read only visits from `first_visit` on.
 WITH spans AS (
-    SELECT patient_id, min(date) AS first_visit, max(date) AS last_visit, count(*) AS visits
+    SELECT
+        patient_id, min(date) AS first_visit, max(date) AS last_visit, count(*) AS visits,
+        min(date) FILTER (visits.course = 'SPMS') AS first_spms_visit,
+        min(onset_by(date, date_precision, onset_date, onset_date_precision)) AS onset
     FROM visits LEFT JOIN patients USING (cohort, patient_id)
     WHERE cohort = $cohort AND (birth_date IS NULL OR date >= birth_date)
     GROUP BY patient_id
@@ -15,7 +18,8 @@ counted AS (
 SELECT
     patient_id, site, first_visit, last_visit, visits,
     years_between(first_visit, last_visit) AS person_years,
-    CASE WHEN relapses_known THEN coalesce(counted.relapses, 0) END AS relapses
+    CASE WHEN relapses_known THEN coalesce(counted.relapses, 0) END AS relapses,
+    onset, first_spms_visit
 FROM spans
 JOIN patient_coverage USING (patient_id)
 LEFT JOIN counted USING (patient_id)

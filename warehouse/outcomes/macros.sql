@@ -50,3 +50,43 @@ CREATE OR REPLACE MACRO is_active(course, exit_date, last_seen, day) AS
     has_ms(course)
     AND coalesce(exit_date > day, true)
     AND coalesce(last_seen >= day - INTERVAL 24 MONTH, false);
+
+-- Null for an infinite number of months.
+CREATE OR REPLACE MACRO months_later(day, months) AS
+    (day + to_days(TRY_CAST(30 * (months % 1) AS INT)) + to_months(TRY_CAST(floor(months) AS INT)))::DATE;
+
+-- Whoever is seen for MS has had its onset, so an onset in the same month or year is behind them.
+CREATE OR REPLACE MACRO onset_by(day, day_stated_as, onset, onset_stated_as) AS
+    CASE WHEN earliest_day(onset, onset_stated_as) <= latest_day(day, day_stated_as)
+         THEN least(onset, day) ELSE onset END;
+
+-- Our rule for whether a site records something at all. A few patients' rows do not show that.
+CREATE OR REPLACE MACRO is_recorded(patients_with_rows, patients_seen) AS
+    patients_with_rows > least(patients_seen / 10, sqrt(patients_seen));
+
+-- `course` and `spms_date` are those in `patients`. `visit_course` is the latest that a visit up to
+-- the day recorded, on `course_seen_on`, and `last_seen` is the last visit up to the day.
+CREATE OR REPLACE MACRO course_on(
+    day, course, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen
+) AS
+    CASE
+        WHEN course_seen_on = last_seen AND NOT coalesce(spms_date > last_seen AND spms_date <= day, false)
+            THEN visit_course
+        WHEN course = 'PPMS' THEN course
+        WHEN spms_date <= day THEN 'SPMS'
+        WHEN least(spms_date, first_spms_visit) > day THEN coalesce(visit_course, 'RRMS')
+        ELSE coalesce(course, visit_course)
+    END;
+
+-- Aggregates over the `treatment_spans` of one patient that cover a day. Of several, the latest
+-- disease-modifying drug counts. One that ended on an unknown day may or may not have been taken.
+CREATE OR REPLACE MACRO covers(span, day) AS
+    span.drug_class NOT IN ('relapse treatment', 'symptomatic')
+    AND day BETWEEN span.start_date AND coalesce(span.acts_until, day);
+
+CREATE OR REPLACE MACRO main_treatment(span) AS
+    max({
+        disease_modifying: span.disease_modifying, start_date: span.start_date,
+        generic_name: span.generic_name, drug_class: span.drug_class, efficacy: span.efficacy,
+        course_start: span.course_start, end_unknown: span.end_unknown
+    });

@@ -1,55 +1,79 @@
--- One row per patient. The extract date stands for today.
-WITH followed AS (FROM follow_up WHERE cohort = $cohort),
-today AS (SELECT max(extract_date) AS as_of FROM extract_dates WHERE cohort = $cohort),
+-- One row per patient. Where no extract date was stated, their own later rows still count.
+WITH people AS (
+    SELECT
+        patient_id, left_on, treatments_known, first_visit, first_spms_visit, course, spms_date,
+        extract_date AS as_of,
+        if(stated, extract_date, greatest(extract_date, last_contact)) AS today,
+        if(stated, extract_date, DATE '9999-12-31') AS counts_until
+    FROM patient_details
+    JOIN patient_coverage USING (cohort, patient_id)
+    LEFT JOIN patients USING (cohort, patient_id)
+    LEFT JOIN follow_up USING (cohort, patient_id)
+    LEFT JOIN extract_dates USING (cohort)
+    WHERE cohort = $cohort
+),
 seen AS (
     SELECT
         patient_id,
+        max(date) AS last_seen,
         max(date) FILTER (date <= as_of) AS seen_by_then,
         arg_max(edss, date) AS edss,
         max(date) FILTER (edss IS NOT NULL) AS edss_date,
-        arg_max(course, date) AS latest_course,
-        any_value(course) FILTER (date = last_visit) AS course_at_last_visit,
-        min(date) FILTER (course = 'SPMS') AS first_spms_visit
-    FROM visits JOIN followed USING (cohort, patient_id), today
-    WHERE date >= first_visit GROUP BY patient_id
+        arg_max(visits.course, date) AS visit_course,
+        max(date) FILTER (visits.course IS NOT NULL) AS course_seen_on
+    FROM visits JOIN people USING (patient_id)
+    WHERE cohort = $cohort AND date BETWEEN first_visit AND today GROUP BY patient_id
+),
+prescribed AS (
+    SELECT patient_id, max(if(end_date <= today, end_date, start_date)) AS last_prescribed
+    FROM treatments JOIN people USING (patient_id)
+    WHERE cohort = $cohort AND start_date <= today GROUP BY patient_id
 ),
 treated AS (
-    SELECT patient_id, max((disease_modifying, start_date, generic_name, drug_class)) AS latest
-    FROM treatment_periods, today
-    WHERE cohort = $cohort AND drug_class NOT IN ('relapse treatment', 'symptomatic')
-      AND (end_date IS NULL OR end_date >= as_of)
-    GROUP BY patient_id
+    SELECT patient_id, main_treatment(span) AS taken
+    FROM treatment_spans span JOIN people USING (patient_id)
+    WHERE cohort = $cohort AND covers(span, today) AND NOT end_unknown GROUP BY patient_id
 ),
 relapsed AS (
-    SELECT patient_id, max(date) AS last_relapse FROM relapses WHERE cohort = $cohort GROUP BY ALL
+    SELECT patient_id, max(date) AS last_relapse
+    FROM relapses JOIN people USING (patient_id) WHERE cohort = $cohort AND date <= today GROUP BY ALL
 ),
 worsened AS (
     SELECT patient_id, max(date) FILTER (confirmed) AS last_worsening,
            max(date) FILTER (NOT confirmed) AS awaiting_confirmation
-    FROM worsening_events WHERE cohort = $cohort AND baseline = 'roving' GROUP BY ALL
+    FROM worsening_events JOIN people USING (patient_id)
+    WHERE cohort = $cohort AND baseline = 'roving' AND date <= today GROUP BY ALL
 ),
-people AS (
-    SELECT *, treatments_known AND exit_date IS NULL AS treatment_known
-    FROM patient_coverage LEFT JOIN patients USING (cohort, patient_id) WHERE cohort = $cohort
+gathered AS (
+    SELECT
+        *,
+        course_on(counts_until, course, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen)
+            AS latest_course,
+        -- Nobody knows what a patient who is no longer seen takes, whatever their diagnosis.
+        (treatments_known OR last_prescribed IS NOT NULL)
+            AND is_active(NULL, left_on, coalesce(last_seen, last_prescribed), today) AS treatment_known
+    FROM people
+    LEFT JOIN seen USING (patient_id)
+    LEFT JOIN prescribed USING (patient_id)
+    LEFT JOIN treated USING (patient_id)
+    LEFT JOIN relapsed USING (patient_id)
+    LEFT JOIN worsened USING (patient_id)
 )
 SELECT
     patient_id,
     as_of,
-    coalesce(course_at_last_visit, if(spms_date IS NULL, course, 'SPMS'), latest_course) AS course,
-    is_active(coalesce(course_at_last_visit, course, latest_course), exit_date, seen_by_then, as_of) AS active,
-    least(spms_date, first_spms_visit) AS spms_from,
+    latest_course AS course,
+    is_active(latest_course, left_on, seen_by_then, as_of) AS active,
+    CASE WHEN least(spms_date, first_spms_visit) <= counts_until THEN least(spms_date, first_spms_visit) END
+        AS spms_from,
     edss,
     edss_date,
-    CASE WHEN treatment_known THEN coalesce(latest[3], 'none') END AS treatment,
-    CASE WHEN treatment_known THEN coalesce(latest[4], 'none') END AS treatment_class,
-    CASE WHEN treatment_known THEN latest[2] END AS treatment_start,
+    CASE WHEN treatment_known THEN coalesce(taken.generic_name, 'none') END AS treatment,
+    CASE WHEN treatment_known THEN coalesce(taken.drug_class, 'none') END AS treatment_class,
+    CASE WHEN treatment_known THEN taken.efficacy END AS efficacy,
+    CASE WHEN treatment_known THEN taken.course_start END AS treatment_start,
     last_relapse,
     last_worsening,
     awaiting_confirmation
-FROM people
-CROSS JOIN today
-LEFT JOIN seen USING (patient_id)
-LEFT JOIN treated USING (patient_id)
-LEFT JOIN relapsed USING (patient_id)
-LEFT JOIN worsened USING (patient_id)
+FROM gathered
 ORDER BY patient_id

@@ -1,5 +1,9 @@
 -- One row per patient and calendar year, from the first visit's to the last's.
-WITH followed AS (FROM follow_up WHERE cohort = $cohort),
+WITH followed AS (
+    SELECT follow_up.* REPLACE (least(last_visit, extract_date) AS last_visit)
+    FROM follow_up JOIN extract_dates USING (cohort)
+    WHERE cohort = $cohort AND first_visit <= extract_date
+),
 years AS (
     SELECT
         patient_id, year, relapses IS NOT NULL AS relapses_known,
@@ -9,9 +13,12 @@ years AS (
     FROM (SELECT *, unnest(range(year(first_visit), year(last_visit) + 1))::INT AS year FROM followed)
 ),
 seen AS (
-    SELECT patient_id, year(date) AS year, count(*) AS visits, count(edss) > 0 AS scored
+    SELECT
+        patient_id, year(date) AS year, count(*) AS visits, count(edss) > 0 AS scored,
+        -- Only a score that follows another can show worsening.
+        scored AND sum(count(edss)) OVER (PARTITION BY patient_id ORDER BY year(date)) > 1 AS compared
     FROM visits JOIN followed USING (cohort, patient_id)
-    WHERE date >= first_visit GROUP BY ALL
+    WHERE date BETWEEN first_visit AND last_visit GROUP BY patient_id, year(date)
 ),
 relapsed AS (
     SELECT patient_id, year(date) AS year,
@@ -26,15 +33,14 @@ worsened AS (
 scanned AS (
     SELECT patient_id, year(date) AS year, bool_or(
         if(greatest(new_t2_lesions, gd_brain, gd_spine) > 0, true, new_t2_lesions > 0)
-    ) AS mri_activity
+    ) AS mri_activity, count(new_t2_lesions) > 0 AS could_be_quiet
     FROM mri WHERE cohort = $cohort GROUP BY ALL
 ),
 treated AS (
-    SELECT patient_id, year, arg_max(drug_class, (disease_modifying, start_date, drug)) AS drug_class
-    FROM years JOIN treatment_periods USING (patient_id)
-    WHERE cohort = $cohort AND drug_class NOT IN ('relapse treatment', 'symptomatic')
-      AND midyear BETWEEN start_date AND coalesce(end_date, midyear)
-    GROUP BY ALL
+    SELECT patient_id, year, main_treatment(span) AS taken
+    FROM years JOIN treatment_spans span USING (patient_id)
+    WHERE cohort = $cohort AND covers(span, midyear)
+    GROUP BY patient_id, year
 ),
 parts AS (
     SELECT
@@ -42,12 +48,13 @@ parts AS (
         years_between(opens, closes) AS person_years,
         coalesce(seen.visits, 0)::INT AS visits,
         CASE WHEN years.relapses_known THEN coalesce(during_follow_up, 0)::INT END AS relapses,
-        CASE WHEN treatments_known THEN coalesce(drug_class, 'none') END AS treatment_class,
+        CASE WHEN treatments_known AND taken.end_unknown IS NOT true
+             THEN coalesce(taken.drug_class, 'none') END AS treatment_class,
         CASE WHEN years.relapses_known THEN during_follow_up IS NOT NULL END AS relapse_activity,
         -- A worsening that awaits confirmation leaves the year unknown.
-        CASE WHEN confirmed THEN true WHEN scored AND confirmed IS NULL THEN false END AS worsening,
+        CASE WHEN confirmed THEN true WHEN compared AND confirmed IS NULL THEN false END AS worsening,
         mri_activity,
-        scored
+        could_be_quiet
     FROM years
     JOIN (FROM patient_coverage WHERE cohort = $cohort) USING (patient_id)
     LEFT JOIN seen USING (patient_id, year)
@@ -57,9 +64,10 @@ parts AS (
     LEFT JOIN treated USING (patient_id, year)
 )
 -- A year that could only ever fail, such as one with a relapse but no scan, would bias the share.
+-- So would one that was followed too briefly to fail.
 SELECT
-    * EXCLUDE (scored),
-    CASE WHEN scored AND relapse_activity IS NOT NULL AND mri_activity IS NOT NULL
+    * EXCLUDE (could_be_quiet),
+    CASE WHEN could_be_quiet AND person_years >= 0.5 AND relapse_activity IS NOT NULL AND worsening IS NOT NULL
         THEN NOT (relapse_activity OR worsening OR mri_activity)
     END AS neda
 FROM parts

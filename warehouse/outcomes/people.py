@@ -1,64 +1,91 @@
 """What every other table takes for granted: a patient's site, and the day that stands for today."""
 
+import math
+from datetime import date, timedelta
+
 import polars as pl
 
 from warehouse.database import Database
 from warehouse.schema.derived import DerivedTable
 from warehouse.tables import input_tables
+from warehouse.tables.patients import EXIT_REASONS
 
-# Our rule. A mistyped year is far from everyone else's dates, so the extract date is the last one
-# that lies near the last contacts of several patients.
-AGREEING_PATIENTS = 5
-AGREEING_SHARE = 0.1
-NEAR_DAYS = 90
+# Our rule. A mistyped year lies beyond a silence: a gap that is long in itself, and longer than the
+# cohort took over the contacts before it, so that a small cohort's ordinary gaps are none.
+SILENCE = timedelta(days=90)
+CONTACTS_BEFORE = 10
+LATEST_CONTACTS_READ = 5000
+
+CONTACT_DATES = {"patients": "diagnosis_date", "treatments": "start_date"}
+"""The date of a contact, in the tables that have no `date`."""
 
 DETAILS = """
-    SELECT
-        patient_id,
-        arg_min(site, (source <> 'patients', coalesce(date, 'infinity'), site)) AS site,
-        arg_min(sex, (source <> 'patients', coalesce(date, 'infinity'), sex)) AS sex,
-        arg_max(age, (coalesce(date, '-infinity'), age)) AS stated_age,
-        max(date) AS last_contact
-    FROM every_row GROUP BY patient_id ORDER BY patient_id"""
-
-EXTRACT_DATE = f"""
-    , agreed AS (
-        SELECT last_contact FROM patient_details WHERE cohort = $cohort AND last_contact IS NOT NULL
-        QUALIFY row_number() OVER (ORDER BY last_contact DESC)
-            = least({AGREEING_PATIENTS}, ceil({AGREEING_SHARE} * count(*) OVER ()))
-    ), stated AS (
-        SELECT max(stated_extract_date) AS day FROM store.cohorts WHERE cohort = $cohort
+    , gathered AS (
+        SELECT
+            patient_id,
+            arg_min(site, (source <> 'patients', coalesce(date, 'infinity'), site)) AS site,
+            arg_min(sex, (source <> 'patients', coalesce(date, 'infinity'), sex)) AS sex,
+            arg_max(age, (coalesce(date, '-infinity'), age)) AS stated_age,
+            max(date) AS last_contact
+        FROM every_row GROUP BY patient_id
     )
-    SELECT coalesce(day, latest) AS extract_date, day IS NOT NULL AS stated
-    FROM stated, (
-        SELECT max(date) AS latest FROM every_row WHERE date <= (FROM agreed) + {NEAR_DAYS}
-    )
-    WHERE extract_date IS NOT NULL"""
+    SELECT gathered.*,
+           coalesce(exit_date, if(exit_reason IN $exit_reasons, last_contact, NULL)) AS left_on
+    FROM gathered LEFT JOIN (FROM patients WHERE cohort = $cohort) USING (patient_id)
+    ORDER BY patient_id"""
+LATEST_CONTACTS = f"""
+    SELECT DISTINCT patient_id, date FROM every_row WHERE date IS NOT NULL
+    ORDER BY date DESC, patient_id LIMIT {LATEST_CONTACTS_READ}"""
 
 
 def _with_every_row() -> str:
-    shared = ("patient_id", "date", "site", "sex", "age")
-    selections = (
-        f"""SELECT '{name}' AS source, {", ".join(c for c in shared if c in table.stored_as)}
-            FROM {name} WHERE cohort = $cohort"""
-        for name, table in input_tables().items()
-    )
+    selections = []
+    for name, table in input_tables().items():
+        columns = [c for c in table.stored_as if c in ("patient_id", "date", "site", "sex", "age")]
+        if name in CONTACT_DATES:
+            columns.append(f"{CONTACT_DATES[name]} AS date")
+        selections.append(
+            f"SELECT '{name}' AS source, {', '.join(columns)} FROM {name} WHERE cohort = $cohort"
+        )
     return f"WITH every_row AS NOT MATERIALIZED ({' UNION ALL BY NAME '.join(selections)})"
 
 
 def patient_details(db: Database, cohort: str) -> pl.DataFrame:
-    return db.frame(_with_every_row() + DETAILS, cohort=cohort)
+    reasons = list(EXIT_REASONS.spellings)
+    return db.frame(_with_every_row() + DETAILS, cohort=cohort, exit_reasons=reasons)
 
 
 def extract_dates(db: Database, cohort: str) -> pl.DataFrame:
-    return db.frame(_with_every_row() + EXTRACT_DATE, cohort=cohort)
+    stated = db.value(
+        "SELECT stated_extract_date FROM store.cohorts WHERE cohort = $cohort", cohort=cohort
+    )
+    day = stated or _last_date_before_strays(db, cohort)
+    schema = {"extract_date": pl.Date, "stated": pl.Boolean}
+    return pl.DataFrame([(day, stated is not None)] if day else [], schema, orient="row")
+
+
+def _last_date_before_strays(db: Database, cohort: str) -> date | None:
+    """Strays are the rows after a silence, if they are of few patients."""
+    contacts = db.frame(_with_every_row() + LATEST_CONTACTS, cohort=cohort)
+    if contacts.is_empty():
+        return None
+    patients = db.value(
+        "SELECT count(last_contact) FROM patient_details WHERE cohort = $cohort", cohort=cohort
+    )
+    before = pl.col("date").shift(-1)
+    gap = pl.col("date") - before
+    is_silence = (gap > SILENCE) & (gap > before - before.shift(-CONTACTS_BEFORE))
+    patients_after = pl.col("patient_id").is_first_distinct().cum_sum()
+    ends = before.filter(is_silence & (patients_after < math.sqrt(patients)))
+    return contacts.select(pl.coalesce(ends.min(), pl.col("date").max())).item()
 
 
 DERIVED = (
     DerivedTable(
         "patient_details",
         "one patient. Their `site` and `sex` are those in `patients`, or else in their earliest "
-        "row that has one. `last_contact` is the date of their latest row in any table.",
+        "row that has one. `last_contact` is the date of their latest row in any table, and "
+        "`left_on` the day on which follow-up ended.",
         needs=tuple(input_tables()),
         source=patient_details,
     ),

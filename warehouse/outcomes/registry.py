@@ -13,7 +13,7 @@ DERIVED = (
     _from_sql(
         "patient_coverage",
         "one patient, and whether their site records relapses and treatments at all.",
-        *("patient_details", "relapses", "treatments"),
+        *("patient_details", "visits", "relapses", "treatments"),
     ),
     _from_sql(
         "follow_up",
@@ -23,12 +23,13 @@ DERIVED = (
     _from_sql(
         "patient_years",
         "one calendar year of one patient's follow-up, with its relapses, treatment and NEDA-3.",
-        *("follow_up", "visits", "relapses", "mri", "treatment_periods", "worsening_events"),
+        *("follow_up", "visits", "relapses", "mri", "treatment_spans", "worsening_events"),
+        "extract_dates",
     ),
     _from_sql(
         "patient_status",
         "one patient's latest course, EDSS, treatment, relapse and worsening, each with its date.",
-        *("patients", "follow_up", "visits", "relapses", "treatment_periods", "worsening_events"),
+        *("patients", "follow_up", "visits", "relapses", "treatment_spans", "worsening_events"),
         "extract_dates",
     ),
     _from_sql(
@@ -40,7 +41,7 @@ DERIVED = (
         "visit_history",
         "one visit with an EDSS, and the patient's history as it was known on its day.",
         *("visits", "patients", "relapses", "mri", "assessments"),
-        *("treatment_periods", "patient_coverage", "lorscheider_spms"),
+        *("treatment_spans", "patient_coverage", "lorscheider_spms"),
     ),
     _from_sql(
         "edss_bands",
@@ -48,8 +49,30 @@ DERIVED = (
         *("patients", "follow_up", "visits"),
     ),
     _from_sql(
-        "milestones",
-        "one patient's time at risk of EDSS 4, EDSS 6 or SPMS, and whether they reached it.",
-        *("patients", "follow_up", "visits", "patient_status"),
+        "worsening_events",
+        "one rise in EDSS against the `fixed` baseline (the first only) or the `roving` one. If "
+        "not `confirmed`, it is awaiting confirmation.",
+        "worsening_by_confirmation",
+    ),
+    _from_sql(
+        "treatment_periods",
+        "one course of one drug, with its class. Where `end_assumed`, no end was recorded.",
+        "treatment_spans",
+    ),
+    _from_sql(
+        "treatment_starts",
+        "one course of a disease-modifying drug, with baseline values and outcomes.",
+        *(
+            "treatment_periods",
+            "patient_coverage",
+            "extract_dates",
+            "follow_up",
+            "worsening_events",
+        ),
+    ),
+    _from_sql(
+        "year_ends",
+        "one patient who is active, or counts toward an indicator, on the last day of one year.",
+        *("follow_up", "extract_dates", "treatment_spans", "mri"),
     ),
 )

@@ -23,8 +23,9 @@ SCORES = f"""
     JOIN ({PATIENT_NUMBERS}) USING (patient_id)
     WHERE cohort = $cohort AND date >= first_visit AND edss IS NOT NULL ORDER BY day"""
 PATIENTS = """
-    SELECT patient_id, relapses_known, course, exit_date IS NOT NULL AS has_left
-    FROM patient_coverage LEFT JOIN patients USING (cohort, patient_id)
+    SELECT patient_id, relapses_known, course, left_on IS NOT NULL AS has_left, extract_date
+    FROM patient_coverage JOIN patient_details USING (cohort, patient_id)
+    LEFT JOIN patients USING (cohort, patient_id) LEFT JOIN extract_dates USING (cohort)
     WHERE cohort = $cohort ORDER BY patient_id"""
 RELAPSES = f"""
     SELECT origin + (date - DATE '1900-01-01') AS day,

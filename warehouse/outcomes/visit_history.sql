@@ -31,21 +31,26 @@ relapse_history AS (
     WINDOW so_far AS (PARTITION BY patient_id ORDER BY known_on, date)
     QUALIFY known_on IS DISTINCT FROM lead(known_on) OVER so_far
 ),
--- A treatment's end was blank until it came. So the ends that `treatment_periods` assumes for a
+-- A treatment's end was blank until it came. So the ends that `treatment_spans` assumes for a
 -- blank apply here to every treatment: otherwise entering an end would change earlier visits.
-treatment_spans AS (
+spans AS (
     SELECT
         patient_id,
-        drug_class,
+        if(end_unknown, 'unknown', drug_class) AS drug_class,
         latest_day(start_date, start_date_precision) AS first_day,
         least(
-            if(end_assumed, NULL, latest_day(end_date, end_date_precision)) + 1,
+            CASE
+                WHEN lasting THEN own_end
+                WHEN end_date IS NOT NULL THEN latest_day(end_date, end_date_precision)
+                WHEN disease_modifying THEN own_end
+                WHEN drug_class = 'other' THEN acts_until
+            END + 1,
             CASE
                 WHEN drug_class = 'relapse treatment' THEN first_day + 31
                 WHEN disease_modifying THEN min(first_day) FILTER (disease_modifying) OVER later
             END
         ) AS first_day_off
-    FROM treatment_periods
+    FROM treatment_spans
     WHERE cohort = $cohort AND drug_class <> 'symptomatic'
     WINDOW later AS (
         PARTITION BY patient_id ORDER BY start_date GROUPS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING
@@ -53,7 +58,7 @@ treatment_spans AS (
 ),
 treatment_changes AS (
     SELECT patient_id, drug_class, unnest([first_day, first_day_off]) AS known_on, unnest([1, -1]) AS change
-    FROM treatment_spans
+    FROM spans
     WHERE first_day_off IS NULL OR first_day_off > first_day
 ),
 treatment_history AS (
@@ -65,7 +70,8 @@ treatment_history AS (
         sum(if(drug_class = 'second-line', change, 0)) OVER so_far AS second_line,
         sum(if(drug_class = 'relapse treatment', change, 0)) OVER so_far AS relapse_treatment,
         sum(if(drug_class = 'stem cell', change, 0)) OVER so_far AS stem_cell,
-        sum(if(drug_class = 'other', change, 0)) OVER so_far AS other
+        sum(if(drug_class = 'other', change, 0)) OVER so_far AS other,
+        sum(if(drug_class = 'unknown', change, 0)) OVER so_far > 0 AS unknown
     FROM treatment_changes
     WHERE known_on IS NOT NULL
     WINDOW so_far AS (PARTITION BY patient_id ORDER BY known_on)
@@ -118,12 +124,12 @@ SELECT
     years_between(birth_date, first_date) AS age_at_first_relapse,
     years_between(birth_date, last_date) AS age_at_last_relapse,
 
-    if(treatments_known, coalesce(any_class, 0) = 0, NULL) AS untreated,
-    if(treatments_known, coalesce(first_line, 0) > 0, NULL) AS on_first_line,
-    if(treatments_known, coalesce(second_line, 0) > 0, NULL) AS on_second_line,
-    if(treatments_known, coalesce(relapse_treatment, 0) > 0, NULL) AS on_relapse_treatment,
-    if(treatments_known, coalesce(stem_cell, 0) > 0, NULL) AS on_stem_cell,
-    if(treatments_known, coalesce(other, 0) > 0, NULL) AS on_other_treatment,
+    if(treatments_known AND unknown IS NOT true, coalesce(any_class, 0) = 0, NULL) AS untreated,
+    if(treatments_known AND unknown IS NOT true, coalesce(first_line, 0) > 0, NULL) AS on_first_line,
+    if(treatments_known AND unknown IS NOT true, coalesce(second_line, 0) > 0, NULL) AS on_second_line,
+    if(treatments_known AND unknown IS NOT true, coalesce(relapse_treatment, 0) > 0, NULL) AS on_relapse_treatment,
+    if(treatments_known AND unknown IS NOT true, coalesce(stem_cell, 0) > 0, NULL) AS on_stem_cell,
+    if(treatments_known AND unknown IS NOT true, coalesce(other, 0) > 0, NULL) AS on_other_treatment,
 
     sdmt,
     years_between(birth_date, sdmt_date) AS age_at_sdmt,

@@ -12,8 +12,8 @@ from warehouse.database import Database
 from warehouse.outcomes.scores import Scores
 from warehouse.schema.derived import DerivedTable
 
-# Twelve weeks, with a tolerance of one week early and two years late.
-CONFIRM_FROM_DAYS, CONFIRM_TO_DAYS = 77, 814
+# By months: 12, 24 or 48 weeks, with a tolerance of one week early and two years late.
+CONFIRMATION_DAYS = {3: (77, 814), 6: (161, 898), 12: (329, 1066)}
 RELAPSE_BEFORE_DAYS, RELAPSE_AFTER_DAYS = 90, 30
 
 
@@ -32,9 +32,16 @@ def meaningful_change(baseline: np.ndarray) -> np.ndarray:
     return np.where(baseline == 0, 1.5, np.where(baseline <= 5, 1.0, 0.5))
 
 
-def worsening_events(db: Database, cohort: str) -> pl.DataFrame:
+def worsening_by_confirmation(db: Database, cohort: str) -> pl.DataFrame:
     scores = Scores.read(db, cohort)
-    lasting = _lasting(scores)
+    return pl.concat(
+        worsening_events(scores, months).with_columns(months=months) for months in CONFIRMATION_DAYS
+    )
+
+
+def worsening_events(scores: Scores, months: int) -> pl.DataFrame:
+    window = CONFIRMATION_DAYS[months]
+    lasting = _lasting(scores, *window)
     found = {
         name: _search(scores, lasting, roving=name == "roving") for name in ("fixed", "roving")
     }
@@ -50,7 +57,7 @@ def worsening_events(db: Database, cohort: str) -> pl.DataFrame:
             baseline_date=scores.dates(baselines),
             baseline_edss=scores.edss[baselines],
             raw=scores.surely_relapsed(RELAPSE_BEFORE_DAYS)[events],
-            pira=_lowest_without_relapse(scores)[events] >= thresholds,
+            pira=_lowest_without_relapse(scores, *window)[events] >= thresholds,
         )
         .with_columns(
             type=pl.when(~pl.col("relapses_known") | pl.col("year_only"))
@@ -69,12 +76,12 @@ def worsening_events(db: Database, cohort: str) -> pl.DataFrame:
     )
 
 
-def _lasting(scores: Scores) -> Lasting:
-    confirming = scores.next_among(scores.settled, CONFIRM_FROM_DAYS, CONFIRM_TO_DAYS)
-    # The cohort's last score stands for today, so that an old extract gives the same result.
-    age_days = scores.visits.select((pl.max("date") - pl.col("date")).dt.total_days()).to_series()
+def _lasting(scores: Scores, from_days: int, to_days: int) -> Lasting:
+    confirming = scores.next_among(scores.settled, from_days, to_days)
+    today = scores.patients["extract_date"].gather(scores.patient)
+    age_days = (today - scores.visits["date"]).dt.total_days()
     has_left = scores.patients["has_left"].to_numpy()[scores.patient]
-    still_open = (confirming < 0) & (age_days.to_numpy() < CONFIRM_TO_DAYS) & ~has_left
+    still_open = (confirming < 0) & (age_days.to_numpy() < to_days) & ~has_left
     return Lasting(
         confirming,
         scores.lowest_until(confirming),
@@ -105,19 +112,18 @@ def _search(scores: Scores, lasting: Lasting, *, roving: bool) -> np.ndarray:
     return np.hstack(found)
 
 
-def _lowest_without_relapse(scores: Scores) -> np.ndarray:
+def _lowest_without_relapse(scores: Scores, from_days: int, to_days: int) -> np.ndarray:
     """The level that holds from each visit to a confirming one, with no relapse around either."""
     clear = ~scores.maybe_relapsed(RELAPSE_BEFORE_DAYS, RELAPSE_AFTER_DAYS)
-    confirming = scores.next_among(clear, CONFIRM_FROM_DAYS, CONFIRM_TO_DAYS)
+    confirming = scores.next_among(clear, from_days, to_days)
     return scores.lowest_until(np.where(clear, confirming, -1))
 
 
 DERIVED = (
     DerivedTable(
-        "worsening_events",
-        "one rise in EDSS against the `fixed` baseline (the first only) or the `roving` one. If "
-        "not `confirmed`, it is awaiting confirmation.",
-        needs=("visits", "relapses", "patients", "patient_coverage", "follow_up"),
-        source=worsening_events,
+        "worsening_by_confirmation",
+        "one rise in EDSS, as in `worsening_events`, confirmed over 3, 6 or 12 `months`.",
+        needs=("visits", "relapses", "patients", "extract_dates", "follow_up"),
+        source=worsening_by_confirmation,
     ),
 )

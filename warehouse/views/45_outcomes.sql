@@ -1,8 +1,23 @@
 -- The 95% interval of a Poisson count, by Byar's approximation.
 CREATE OR REPLACE MACRO poisson_low(events) AS
-    if(events = 0, 0, events * (1 - 1 / (9 * events) - 1.959964 / (3 * sqrt(events))) ** 3);
+    if(events = 0, 0, greatest(0, events * (1 - 1 / (9 * events) - 1.959964 / (3 * sqrt(events))) ** 3));
 CREATE OR REPLACE MACRO poisson_high(events) AS
     (events + 1) * (1 - 1 / (9 * (events + 1)) + 1.959964 / (3 * sqrt(events + 1))) ** 3;
+
+-- These three aggregate over one row per patient. Some patients relapse far more than others, so the
+-- count is worth fewer independent events: fewer by the ratio of its sandwich variance to Poisson's.
+CREATE OR REPLACE MACRO dispersion(events, years) AS
+    if(count(events) < 2 OR sum(events) = 0, 1, greatest(1,
+        (
+            sum(events * events)
+            - 2 * sum(events * years) * sum(events) / sum(years)
+            + sum(years * years) * (sum(events) / sum(years)) ** 2
+        ) * count(events) / (count(events) - 1) / sum(events)
+    ));
+CREATE OR REPLACE MACRO rate_low(events, years) AS
+    poisson_low(sum(events) / dispersion(events, years)) * dispersion(events, years) / sum(years);
+CREATE OR REPLACE MACRO rate_high(events, years) AS
+    poisson_high(sum(events) / dispersion(events, years)) * dispersion(events, years) / sum(years);
 
 CREATE VIEW relapse_rates AS
 SELECT
@@ -12,9 +27,17 @@ SELECT
     sum(person_years) AS person_years,
     sum(relapses)::BIGINT AS relapses,
     sum(relapses) / sum(person_years) AS rate,
-    poisson_low(sum(relapses)) / sum(person_years) AS ci_low,
-    poisson_high(sum(relapses)) / sum(person_years) AS ci_high
+    rate_low(relapses, person_years) AS ci_low,
+    rate_high(relapses, person_years) AS ci_high
 FROM follow_up
 WHERE relapses IS NOT NULL AND person_years > 0
 GROUP BY cohort, ROLLUP (site);
-COMMENT ON VIEW relapse_rates IS 'the annualised relapse rate of one site, or of all, with its 95% Poisson interval. Where relapses are unknown there is no row.';
+COMMENT ON VIEW relapse_rates IS 'the annualised relapse rate of one site, or of all, with its 95% interval over patients. Where relapses are unknown there is no row.';
+
+CREATE VIEW patient_indicators AS
+SELECT cohort, patient_id, site, year, indicator, met
+FROM year_ends UNPIVOT (met FOR indicator IN (
+    edss_recorded, mri_in_24_months, treated_early_rrms,
+    treated_within_6_months, diagnosed_within_12_months, relapse_free_on_treatment
+));
+COMMENT ON VIEW patient_indicators IS 'one patient who counts toward one indicator in one year, and whether it is met.';

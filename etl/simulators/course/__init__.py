@@ -21,6 +21,7 @@ from etl.simulators.course.clinic import (
 )
 from etl.simulators.course.disease import disability_at, draw_relapses, relapse_rows
 from etl.simulators.course.people import SITES, draw_people
+from etl.simulators.course.reasons import with_exit_reasons, with_stop_reasons
 from etl.simulators.course.therapy import draw_courses, treatment_rows
 from etl.simulators.course.workups import count_without_ms, draw_investigations, draw_without_ms
 
@@ -49,7 +50,7 @@ def _draw_registry(ids: list[str], rng: np.random.Generator) -> dict[str, pl.Dat
     relapses = draw_relapses(people, courses, rng)
     disability = disability_at(visits, people, relapses, rng)
     recorded_relapses = relapse_rows(relapses, people, rng)
-    return {
+    tables = {
         "patients": patient_rows(people, visits, rng),
         "visits": visit_rows(visits, disability, people, rng),
         "relapses": recorded_relapses,
@@ -57,6 +58,11 @@ def _draw_registry(ids: list[str], rng: np.random.Generator) -> dict[str, pl.Dat
         "mri": draw_mri(visits, people, courses, rng),
         "assessments": draw_assessments(visits, disability, people, rng),
     }
+    # A stream of their own, so that the reasons move no other draw.
+    (own,) = rng.spawn(1)
+    patients = with_exit_reasons(tables["patients"], people, own)
+    treatments = with_stop_reasons(tables["treatments"], patients, recorded_relapses, own)
+    return tables | {"patients": patients, "treatments": treatments}
 
 
 SIMULATOR = Simulator(draw, default_patients=22_748, demo_patients=1_000)

@@ -26,6 +26,7 @@ class People:
     entry: np.ndarray
     end: np.ndarray
     """When follow-up stops: at death, at loss to follow-up, or when the data were extracted."""
+    died: np.ndarray
     primary_progressive: np.ndarray
     severity: np.ndarray
     """Hidden and standard normal. It brings progression forward, and makes it faster."""
@@ -68,6 +69,7 @@ def draw_people(ids: list[str], rng: np.random.Generator) -> People:
         diagnosis=diagnosis,
         entry=entry,
         end=end,
+        died=end == death,
         primary_progressive=primary_progressive,
         severity=severity,
         inflammation=rng.gamma(2.5, 1 / 2.5, count),

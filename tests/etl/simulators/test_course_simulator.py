@@ -83,3 +83,13 @@ def test_the_same_seed_gives_the_same_registry_at_any_size(patients):
     first, again = simulate(patients, 3), simulate(patients, 3)
     assert first["patients"].height == patients
     assert all(first[name].equals(again[name]) for name in first)
+
+
+def test_only_what_ended_has_a_reason():
+    tables = simulate(600)
+    patients, treatments = tables["patients"], tables["treatments"]
+    assert (patients["exit_reason"].is_null() == patients["exit_date"].is_null()).all()
+    assert {"death", "moved"} <= set(patients["exit_reason"])
+    stopped = treatments.drop_nulls("stop_reason").join(patients, on="patient_id")
+    assert stopped["end_date"].null_count() == 0
+    assert set(stopped.filter(stop_reason="pregnancy")["sex"]) == {"female"}

@@ -1,11 +1,13 @@
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import chi2
 
 from tests.support.commands import sql
 from tests.support.registry import derived, load_texts, on, relapses, visits
+from warehouse.store.scratch import scratch
 
 
 def test_the_relapse_rate_counts_only_follow_up_where_relapses_are_recorded():
@@ -37,13 +39,15 @@ def test_a_patients_years_add_up_to_their_follow_up():
 
 def test_neda_needs_a_quiet_scan_a_stable_score_and_no_relapse(tmp_path):
     scores = {2010: 1, 2011: 1, 2012: 1, 2013: 3, 2014: 3, 2015: 3, 2016: "", 2017: 3, 2018: 4.5}
+    scores = {2009: 1} | scores
     load_texts(
         tmp_path,
-        visits="patient_id,date,edss\n" + "\n".join(f"a,{y}-06-01,{s}" for y, s in scores.items()),
+        visits="patient_id,date,edss\n" + "\n".join(f"a,{y}-08-01,{s}" for y, s in scores.items()),
         relapses="patient_id,date\na,2011-01-10\na,2014-01-10",
         mri="""patient_id,date,new_t2_lesions,gd_brain
             a,2010-07-01,0,
             a,2011-07-01,0,0
+            a,2012-02-01,0,
             a,2012-07-01,,2
             a,2013-07-01,0,0
             a,2015-07-01,,0
@@ -52,6 +56,7 @@ def test_neda_needs_a_quiet_scan_a_stable_score_and_no_relapse(tmp_path):
             a,2018-05-01,0,0""",
     )
     assert dict(sql("SELECT year, neda FROM patient_years").rows()) == {
+        2009: None,  # No scan.
         2010: True,
         2011: False,  # A relapse.
         2012: False,  # An enhancing lesion.
@@ -62,6 +67,73 @@ def test_neda_needs_a_quiet_scan_a_stable_score_and_no_relapse(tmp_path):
         2017: True,
         2018: None,  # Awaiting confirmation.
     }
+
+
+def scans(patient, *days, **counts):
+    return pl.DataFrame({"patient_id": patient, "date": [on(day) for day in days], **counts})
+
+
+@pytest.mark.parametrize(
+    ("scores", "counts", "expected"),
+    [
+        ({10: 2, 300: 2}, {"new_t2_lesions": 0}, True),
+        ({10: 2, 300: 2}, {"gd_brain": 0}, None),
+        ({10: 2, 300: 2}, {"gd_brain": 2}, None),
+        ({10: 2}, {"new_t2_lesions": 0}, None),
+        ({10: 2}, {"new_t2_lesions": 3}, None),
+        ({10: 2, 40: 2}, {"new_t2_lesions": 0}, None),
+        ({10: None, 300: 2}, {"new_t2_lesions": 0}, None),
+    ],
+)
+def test_neda_counts_only_years_that_could_both_pass_and_fail(scores, counts, expected):
+    tables = {"visits": visits(scores), "relapses": relapses(), "mri": scans("a", 10, **counts)}
+    assert derived("SELECT neda FROM patient_years", **tables).item() is expected
+
+
+@pytest.mark.parametrize(("patients", "least"), [(40, 0.92), (300, 0.93)])
+def test_the_rate_interval_covers_the_truth_when_patients_differ(patients, least):
+    rng, rate, registries = np.random.default_rng(0), 0.3, 2000
+    size = patients * registries
+    years = rng.gamma(1.5, 6, size)
+    drawn = pl.DataFrame(
+        {
+            "cohort": np.repeat(np.arange(registries), patients).astype(str),
+            "person_years": years,
+            "relapses": rng.poisson(rate * years * rng.gamma(1.5, 1 / 1.5, size)),
+        }
+    )
+    with scratch({}) as db:
+        db.insert("follow_up", drawn)
+        covered = db.value(
+            """SELECT avg(($rate BETWEEN ci_low AND ci_high)::INT)
+               FROM relapse_rates WHERE site = 'All sites'""",
+            rate=rate,
+        )
+    assert least <= covered <= 0.975
+
+
+@pytest.mark.parametrize(
+    ("scores", "reached"),
+    [
+        ({0: 2, 110: 6, 115: 6, 400: 2, 2300: 2}, False),
+        ({0: 2, 110: 6, 200: 6, 400: 2, 2300: 2}, False),
+        ({0: 2, 110: 6, 710: 6, 900: 2, 2300: 2}, False),  # Both during relapses.
+        ({0: 2, 110: 6, 115: 6, 400: 6}, True),
+    ],
+)
+def test_a_milestone_must_hold_for_six_months_and_outside_a_relapse(scores, reached):
+    found = derived("FROM milestones", visits=visits(scores), relapses=relapses(100, 700))
+    assert found["reached"].to_list() == [reached, reached]
+
+
+def test_an_onset_in_the_year_of_the_first_visit_is_not_after_it():
+    onset = {"onset_date": date(2010, 7, 2), "onset_date_precision": "year"}
+    found = derived(
+        "SELECT DISTINCT onset_date, entry_date FROM milestones",
+        patients=pl.DataFrame({"patient_id": ["a"], "course": "RRMS", **onset}),
+        visits=visits({70: 1, 400: 1, 800: 1}),
+    )
+    assert found.rows() == [(on(70), on(70))]
 
 
 def test_bands_count_each_patient_once_a_year_and_need_ten_patients():

@@ -30,6 +30,30 @@ def test_every_first_event_of_the_sample_matches_pymsprog():
     assert found.rows() == expected.rows()
 
 
+def test_longer_confirmation_matches_pymsprog():
+    ranvier("load", public_data("worsening/registry"), "--cohort", "sample")
+    found = sql(
+        """SELECT patient_id, months, date, type FROM worsening_by_confirmation
+           WHERE baseline = 'fixed' AND confirmed AND months > 3"""
+    )
+    path = public_data("worsening/expected_by_confirmation.csv")
+    expected = pl.read_csv(path, try_parse_dates=True).drop_nulls("date")
+    assert set(expected["months"]) == {6, 12}
+    assert set(found.rows()) == set(expected.rows())
+
+
+@pytest.mark.parametrize(
+    ("gap", "months"),
+    [(160, [3]), (161, [3, 6]), (329, [3, 6, 12]), (898, [6, 12]), (1066, [12]), (1067, [])],
+)
+def test_each_confirmation_has_its_own_window(gap, months):
+    found = derived(
+        "FROM worsening_by_confirmation WHERE baseline = 'fixed' AND confirmed ORDER BY months",
+        visits=visits({0: 1, 100: 3, 100 + gap: 3}),
+    )
+    assert found["months"].to_list() == months
+
+
 def test_without_its_relapses_the_sample_has_no_pira_and_no_relapse_rate():
     ranvier("load", public_data("worsening/registry/visits.csv"), "--cohort", "sample")
     assert sql("SELECT DISTINCT type FROM worsening_events").rows() == [("undefined",)]

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 from models.jobs.calculator import derive_records
 from tests.support.commands import ranvier, sql
-from warehouse.outcomes.treatment_periods import RELAPSE_TREATMENT_DAYS
+from warehouse.outcomes.treatment_spans import RELAPSE_TREATMENT_DAYS
 from warehouse.studies.course.records import PAPER_GROUPS, RECORDS
 
 PATIENT = "patient_id,birth_date,onset_date,sex\na,1980-01-01,2005-01-01,F"

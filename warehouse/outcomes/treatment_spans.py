@@ -1,0 +1,39 @@
+"""The days on which each row of `treatments` acts."""
+
+from pathlib import Path
+
+import polars as pl
+
+from warehouse.database import Database
+from warehouse.outcomes.drugs import classify
+from warehouse.schema.derived import DerivedTable
+from warehouse.tables.treatments import STOP_REASONS
+
+# Our assumptions. Without the first, a course of steroids with a blank end would last for life.
+RELAPSE_TREATMENT_DAYS = 30
+LONGEST_DOSE_DAYS = 45
+"""A year's cladribine is taken over five weeks."""
+LATE_DOSE_DAYS = 90
+
+
+def treatment_spans(db: Database, cohort: str) -> pl.DataFrame:
+    written = db.frame("SELECT DISTINCT drug FROM treatments WHERE cohort = $cohort", cohort=cohort)
+    with db.viewing("drugs", classify(written["drug"])):
+        return db.frame(
+            Path(__file__).with_suffix(".sql").read_text("utf-8"),
+            cohort=cohort,
+            stop_reasons=list(STOP_REASONS.spellings),
+            relapse_treatment_days=RELAPSE_TREATMENT_DAYS,
+            longest_dose_days=LONGEST_DOSE_DAYS,
+            late_dose_days=LATE_DOSE_DAYS,
+        )
+
+
+DERIVED = (
+    DerivedTable(
+        "treatment_spans",
+        "one row of `treatments` that names a drug, which acts from `start_date` to `acts_until`.",
+        needs=("treatments",),
+        source=treatment_spans,
+    ),
+)
