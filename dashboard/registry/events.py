@@ -56,6 +56,8 @@ def treatment_span(row: Mapping[str, Any]) -> str:
     started = dated(row, "start_date")
     if row["end_date"] is None:
         return f"Since {started}"
+    if row["end_unknown"]:
+        return f"From {started}; ended on an unknown day"
     if row["end_assumed"]:
         return f"From {started}; no end recorded, so assumed to end {day(row['end_date'])}"
     return f"{started} to {dated(row, 'end_date')}"

@@ -225,7 +225,7 @@ def show_milestones(population: Population) -> None:
         table(shown, "milestones", population)
     st.caption(
         f"Kaplan-Meier, from {clock}. Patients enter at their first visit, so those already at "
-        "the milestone are left out. An EDSS level counts once the next score holds it. A curve "
+        "the milestone are left out. An EDSS level counts once it holds for six months. A curve "
         f"is drawn while {survival.FEWEST_AT_RISK} or more are at risk. {WHOSE}"
     )
 

@@ -11,8 +11,7 @@ from warehouse.read.population import Population
 
 RATE = """sum(relapses)::BIGINT AS relapses, sum(person_years) AS person_years,
           sum(relapses) / sum(person_years) AS value,
-          poisson_low(sum(relapses)) / sum(person_years) AS low,
-          poisson_high(sum(relapses)) / sum(person_years) AS high"""
+          rate_low(relapses, person_years) AS low, rate_high(relapses, person_years) AS high"""
 CLOCKS = {"onset": "onset_date", "first visit": "entry_date"}
 
 
