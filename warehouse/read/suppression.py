@@ -1,0 +1,162 @@
+"""Hides small counts in a document's tables, so that none can be worked out from what is left.
+
+A cell is named by its conditions, such as `course="SPMS", sex="male"`, and a margin by fewer of
+them. So tables that share a margin share its cell, and are protected together.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+SMALLEST_COUNT = 5
+SMALL, HIDDEN = f"<{SMALLEST_COUNT}", "hidden"
+
+Cell = frozenset[tuple[str, Hashable]]
+Sum = tuple[Cell, frozenset[Cell]]
+"""A margin and its parts."""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: pl.DataFrame
+    """`count`, and a column for each way of dividing it. Give the rows that are not printed too,
+    such as "no" and "unknown": a reader can subtract. Margins are added here."""
+    within: Mapping[str, Hashable] = field(default_factory=dict)
+    """Conditions that all the rows share and that are never summed over, such as a year."""
+
+
+@dataclass(frozen=True)
+class Suppressed:
+    """What may be printed."""
+
+    counts: Mapping[Cell, int]
+    marks: Mapping[Cell, str]
+    shapes: frozenset[frozenset[str]]
+
+    def count(self, /, **conditions: Hashable) -> int | None:
+        """None if it is hidden. Print a share or draw a bar only from counts that are not."""
+        cell = self._cell(conditions)
+        return None if cell in self.marks else self.counts.get(cell, 0)
+
+    def text(self, /, **conditions: Hashable) -> str:
+        cell = self._cell(conditions)
+        return self.marks.get(cell) or f"{self.counts.get(cell, 0):,}"
+
+    @property
+    def note(self) -> str:
+        """What the marks mean. Empty if nothing is hidden."""
+        meanings = {
+            SMALL: f"“{SMALL}” stands for a count from 1 to {SMALLEST_COUNT - 1}.",
+            HIDDEN: f"A figure marked “{HIDDEN}” would give such a count away.",
+        }
+        return " ".join(text for mark, text in meanings.items() if mark in self.marks.values())
+
+    def _cell(self, conditions: Mapping[str, Hashable]) -> Cell:
+        if frozenset(conditions) not in self.shapes:
+            raise KeyError(f"No table counts by {sorted(conditions)}.")
+        return frozenset(conditions.items())
+
+
+def is_small(count: int) -> bool:
+    return 0 < count < SMALLEST_COUNT
+
+
+def suppress(*tables: Table) -> Suppressed:
+    """Give all the tables of a document at once. Zeros are never hidden."""
+    counts: dict[Cell, int] = {}
+    sums: list[Sum] = []
+    shapes: set[frozenset[str]] = set()
+    for table in tables:
+        table_counts, table_sums = _with_margins(table)
+        for cell, count in table_counts.items():
+            if counts.setdefault(cell, count) != count:
+                raise ValueError(
+                    f"Two tables disagree on {dict(cell)}. Set them apart by `within`."
+                )
+        sums += table_sums
+        shapes |= {frozenset((*table.within, *names)) for names in _subsets(table)}
+
+    if not any(map(is_small, counts.values())):
+        return Suppressed(counts, {}, frozenset(shapes))
+    cells = list(counts)
+    values, equations = np.array([counts[cell] for cell in cells]), _equations(cells, sums)
+    marks = {}
+    parts, part_of = sparse.csgraph.connected_components(abs(equations).T @ abs(equations))
+    for part in range(parts):
+        members = np.flatnonzero(part_of == part)
+        ranks = np.array([len(cells[member]) for member in members])
+        own = equations[:, members]
+        found = _marks(values[members], ranks.max() - ranks, own[abs(own).sum(axis=1) > 0])
+        marks |= {cells[members[position]]: mark for position, mark in found.items()}
+    return Suppressed(counts, marks, frozenset(shapes))
+
+
+def _subsets(table: Table) -> list[tuple[str, ...]]:
+    names = [name for name in table.rows.columns if name != "count"]
+    return [subset for size in range(len(names) + 1) for subset in combinations(names, size)]
+
+
+def _with_margins(table: Table) -> tuple[Counter[Cell], list[Sum]]:
+    shared, subsets = frozenset(table.within.items()), _subsets(table)
+    counts: Counter[Cell] = Counter()
+    parts: defaultdict[tuple[Cell, str], set[Cell]] = defaultdict(set)
+    rows = table.rows.filter(pl.col("count") > 0).sort(pl.all())
+    for row in rows.to_dicts():
+        for names in subsets:
+            cell = shared | {(name, row[name]) for name in names}
+            counts[cell] += row["count"]
+            for name in names:
+                parts[cell - {(name, row[name])}, name].add(cell)
+    return counts, [(margin, frozenset(cells)) for (margin, _), cells in parts.items()]
+
+
+def _equations(cells: list[Cell], sums: list[Sum]) -> sparse.csr_array:
+    """A row for each sum, which gives zero when multiplied by the counts."""
+    position = {cell: n for n, cell in enumerate(cells)}
+    equations = sparse.dok_array((len(sums), len(cells)))
+    for row, (margin, parts) in enumerate(sums):
+        equations[row, position[margin]] = -1
+        for part in parts:
+            equations[row, position[part]] = 1
+    return equations.tocsr()
+
+
+def _marks(counts: np.ndarray, heights: np.ndarray, equations: sparse.csr_array) -> dict[int, str]:
+    """For each small count, find other tables that add up as well and in which it is one more or
+    one less, and hide whatever differs. A reader cannot then tell which tables are the true ones.
+
+    There always are such tables: those with one of its patients counted twice. The cheapest are
+    taken, and a margin costs more the higher it is.
+    """
+    size, small = len(counts), counts < SMALLEST_COUNT
+    marks = dict.fromkeys(np.flatnonzero(small).tolist(), SMALL)
+    costs = np.where(small, 0, 4.0**heights * (1 + counts / (10 * counts.max())))
+    # A reader knows that a marked count is not zero, and will guess that a hidden one is not small.
+    can_fall = ~np.isin(counts, (1, SMALLEST_COUNT))
+    outgrows_mark = counts == SMALLEST_COUNT - 1
+    adds_up = LinearConstraint(sparse.hstack([equations, -equations]), 0, 0)
+    unprotected = small.copy()
+    while unprotected.any():
+        target = np.tile(np.arange(size) == unprotected.argmax(), 2)
+        rises, falls = (
+            milp(
+                np.concatenate([costs + outgrows_mark * 4.0 ** (heights.max() + 2), costs]),
+                integrality=1,
+                bounds=Bounds(0, np.concatenate([np.ones(size), can_fall])),
+                constraints=[adds_up, LinearConstraint(target, 1, 1)],
+            )
+            .x.round()
+            .reshape(2, size)
+        )
+        moved = rises != falls
+        hidden = (moved & ~small) | (outgrows_mark & (rises > falls))
+        marks |= dict.fromkeys(np.flatnonzero(hidden).tolist(), HIDDEN)
+        costs[moved] = 0
+        unprotected &= ~moved
+    return marks
