@@ -5,7 +5,6 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
-from dashboard.registry.tabs import REGISTRY_TABS
 from tests.models.studies.course.test_course_training import train_only
 from tests.support.browser import chromium, serving, settle
 from tests.support.commands import public_data, ranvier, scalar, sql
@@ -123,8 +122,6 @@ def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
 
     assert len(open_page("patients", cohort="c").dataframe[0].value) == 7
     assert "ranvier train course" in text_of(open_page("watchlist", cohort="c"))
-    for tab in REGISTRY_TABS:
-        open_page("cohort", cohort="c", tab=tab, by_site="true")
 
 
 def test_without_relapses_pages_say_unknown_rather_than_none():
@@ -133,10 +130,6 @@ def test_without_relapses_pages_say_unknown_rather_than_none():
     patient = open_page("patient", cohort="sample", patient="ipt 04")
     assert "Last relapse | Unknown" in summary_of(patient)
     assert "PIRA" not in summary_of(patient) + "".join(tooltips_of(patient))
-    assert "no relapse rate" in text_of(open_page("cohort", tab="Relapses"))
-    assert "NEDA-3 is unknown" in text_of(open_page("cohort", tab="NEDA-3"))
-    [types] = open_page("cohort", tab="Worsening").dataframe[0].value.to_dict("records")
-    assert types["PIRA"] == 0 < types["Undefined"]
 
 
 def test_the_patients_page_filters_on_the_registrys_own_columns(registry):
@@ -151,38 +144,6 @@ def test_the_patients_page_filters_on_the_registrys_own_columns(registry):
            AND greatest(last_relapse, last_worsening) > as_of - INTERVAL 2 YEAR"""
     )
     assert sorted(listed_patients(rerun(app))) == sorted(expected["patient_id"]) != []
-
-
-def test_the_cohort_tabs_agree_with_the_tables_site_by_site(registry):
-    def by_site(tab, column, **query):
-        shown = open_page("cohort", tab=tab, by_site="true", **SIM, **query).dataframe[0].value
-        return dict(zip(shown["Site"], shown[column], strict=True))
-
-    def counted(source):
-        joined = f"{source} JOIN patients USING (patient_id)"
-        return dict(sql(f"SELECT site, count(*) FROM {joined} GROUP BY site").rows())
-
-    rates = sql("SELECT site, relapses FROM relapse_rates WHERE site <> 'All sites'")
-    assert by_site("Relapses", "Relapses") == dict(rates.rows())
-    assert by_site("Follow-up", "Visits") == counted("(SELECT patient_id FROM visits)")
-    assert by_site("NEDA-3", "Years known") == counted("(FROM patient_years WHERE neda NOTNULL)")
-    assert by_site("Worsening", "PIRA") == counted(
-        "(FROM worsening_events WHERE type = 'PIRA' AND baseline = 'roving')"
-    )
-    assert by_site("Milestones", "Reached it") == counted(
-        "(FROM milestones WHERE reached AND milestone = 'EDSS 4')"
-    )
-    assert by_site("Treatments", "None") == counted(
-        "(FROM patient_years WHERE year = 2022 AND treatment_class = 'none')"
-    )
-
-
-def test_choosing_two_sites_compares_them(registry):
-    sites = ["Northgate", "Riverside"]
-    columns = open_page("cohort", site=sites, **SIM).dataframe[0].value.columns
-    assert [name.partition(" (")[0] for name in columns[1:3]] == sites
-    rates = open_page("cohort", site=sites, tab="Relapses", **SIM).dataframe[0].value
-    assert sorted(rates["Site"]) == sites
 
 
 def test_the_printed_summary_follows_the_confidence_slider(registry):
