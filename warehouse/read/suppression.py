@@ -86,7 +86,7 @@ def suppress(*tables: Table) -> Suppressed:
         return Suppressed(counts, {}, frozenset(shapes))
     cells = list(counts)
     values, equations = np.array([counts[cell] for cell in cells]), _equations(cells, sums)
-    marks = {}
+    marks: dict[Cell, str] = {}
     parts, part_of = sparse.csgraph.connected_components(abs(equations).T @ abs(equations))
     for part in range(parts):
         members = np.flatnonzero(part_of == part)
