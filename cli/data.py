@@ -17,7 +17,10 @@ def load(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
     cohort: CohortName,
     table: Annotated[str | None, typer.Option(help="The table, if no name or map says.")] = None,
-    map_file: Annotated[Path | None, typer.Option("--map", help="A TOML column map.")] = None,
+    map_file: Annotated[
+        Path | None,
+        typer.Option("--map", help="A TOML column map, or a built-in one: msbase, swedish."),
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Remove stored rows that the files lack.")
     ] = False,
@@ -25,10 +28,10 @@ def load(
         bool, typer.Option("--merge", help="Keep stored rows that the files lack.")
     ] = False,
 ) -> None:
-    """Load CSV, Excel or Parquet files into a cohort, all or nothing."""
+    """Load CSV, Excel, Parquet, SPSS, Stata or SAS files into a cohort, all or nothing."""
     from etl.checking.batch import read_delivery
     from etl.loading.load import Absent
-    from etl.mapping.column_map import read_map
+    from etl.mapping.map_files import read_map
 
     if replace and merge:
         raise UserError("Choose either --replace or --merge.")

@@ -1,7 +1,7 @@
 """Lets a person confirm and correct where each column of a sheet goes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -9,11 +9,12 @@ import polars as pl
 import streamlit as st
 
 from dashboard.widgets.wording import escaped
-from etl.mapping.column_map import ColumnMap, Source
-from etl.mapping.layout import likeliest_header
-from etl.mapping.suggest import Suggestion, suggest, suggest_meaning, unknown_codes
+from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.headers import likeliest_header, source_at
+from etl.mapping.map_files import to_toml
+from etl.mapping.suggest import suggest, suggest_meaning, unknown_codes
 from etl.reading.sheets import Sheet
-from etl.reading.values import meanings_of
+from etl.reading.values import labelled, meanings_of
 from warehouse.errors import UserError
 from warehouse.schema.inputs import Column, Number
 from warehouse.tables import input_table, input_tables
@@ -38,26 +39,33 @@ def targets() -> dict[str, tuple[str, Column]]:
     }
 
 
-def match_sheet(sheet: Sheet, saved: ColumnMap, key: str) -> list[Pick]:
+def match_sheet(sheet: Sheet, saved: ColumnMap, key: str) -> list[Block]:
     line, headers = likeliest_header(sheet)
     suggestion = suggest(sheet, saved)
+    reshaping = [block for block in suggestion if block.reshapes]
     body = sheet.cells.filter(pl.col("line") > line)
-    feeds = " and ".join(suggestion) or "no table yet"
+    feeds = " and ".join(dict.fromkeys(block.table for block in suggestion)) or "no table yet"
     title = f"**{escaped(sheet)}**: {body.height:,} rows, suggested as {feeds}"
     is_open = len(headers) <= MANY_COLUMNS or not suggestion
     with st.expander(title, expanded=is_open), st.container(gap="xsmall"):
+        if reshaping:
+            st.caption("Besides the matches below, this sheet is read so:")
+            st.code(to_toml(ColumnMap(blocks=tuple(reshaping))), "toml", height=160)
         for place, heading in zip(
             st.columns(WIDTHS), ("In the file", "Examples", "Load as"), strict=True
         ):
             place.caption(heading)
-        return [
+        picks = [
             pick
-            for position, header in headers.items()
-            for pick in _match_column(header, body[position], suggestion, f"{key}_{position}")
+            for p in headers
+            for pick in _match_column(
+                source_at(headers, p), body[p], sheet.labels.get(p, {}), suggestion, f"{key}_{p}"
+            )
         ]
+    return [*_blocks(sheet, picks), *reshaping]
 
 
-def sources_by_table(sheet: Sheet, picks: list[Pick]) -> Suggestion:
+def _blocks(sheet: Sheet, picks: list[Pick]) -> list[Block]:
     chosen: dict[str, Source] = {}
     for target, source in picks:
         if earlier := chosen.get(target):
@@ -67,17 +75,17 @@ def sources_by_table(sheet: Sheet, picks: list[Pick]) -> Suggestion:
             )
         chosen[target] = source
     patient_id = {"patient_id": chosen.pop(PATIENT_ID)} if PATIENT_ID in chosen else {}
-    tables: Suggestion = defaultdict(lambda: dict(patient_id))
+    tables: dict[str, dict[str, Source]] = defaultdict(lambda: dict(patient_id))
     for target, source in chosen.items():
         table, column = targets()[target]
         tables[table][column.name] = source
-    return dict(tables)
+    return [Block(table, sources) for table, sources in tables.items()]
 
 
 def _match_column(
-    header: str, cells: pl.Series, suggestion: Suggestion, key: str
+    own: Source, cells: pl.Series, labels: Mapping[str, str], suggestion: list[Block], key: str
 ) -> Iterator[Pick]:
-    suggested = _suggested_sources(suggestion, header)
+    header, suggested = own.headers[0], _suggested_sources(suggestion, own)
     name, examples, picker = st.columns(WIDTHS, vertical_alignment="center")
     name.text(header)
     examples.text(" | ".join(cells.drop_nulls().head(200).unique(maintain_order=True).head(3))[:70])
@@ -91,20 +99,22 @@ def _match_column(
             label_visibility="collapsed",
             select_all=False,
         ):
-            source = suggested.get(target, Source((header,)))
+            source = suggested.get(target, own)
             if target != PATIENT_ID:
-                source = _refine(source, targets()[target][1], cells, f"{key}_{target}")
+                column = targets()[target][1]
+                seen = labelled(cells, labels, column, source)
+                source = _refine(source, column, seen, f"{key}_{target}")
             yield target, source
 
 
-def _suggested_sources(suggestion: Suggestion, header: str) -> dict[str, Source]:
+def _suggested_sources(suggestion: list[Block], own: Source) -> dict[str, Source]:
     return {
         PATIENT_ID
         if name == "patient_id"
-        else f"{table}: {input_table(table).column(name).label}": source
-        for table, sources in suggestion.items()
-        for name, source in sources.items()
-        if source.headers == (header,)
+        else f"{block.table}: {input_table(block.table).column(name).label}": source
+        for block in suggestion
+        for name, source in block.sources.items()
+        if not block.reshapes and (source.headers, source.position) == (own.headers, own.position)
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.importing.matching import match_sheet, sources_by_table
+from dashboard.importing.matching import match_sheet
 from dashboard.shell.data import viewer
 from dashboard.shell.gate import logged_in_as
 from dashboard.widgets.layout import table
@@ -15,13 +15,13 @@ from etl.checking.batch import Batch, Delivery, deliver
 from etl.checking.problems import SET_ASIDE
 from etl.loading.load import Absent, load
 from etl.loading.report import describe_load
-from etl.mapping.column_map import DATE_ORDERS, DECIMAL_MARKS, ColumnMap, to_toml
+from etl.mapping.column_map import DATE_ORDERS, DECIMAL_MARKS, ColumnMap
 from etl.mapping.layout import layouts_for
+from etl.mapping.map_files import to_toml
 from etl.mapping.saved_maps import combined, save_map, saved_map
 from etl.reading.sheets import SUFFIXES, Sheet, parse_sheets
-from warehouse.errors import UserError
+from warehouse.errors import InputError, Setting, UserError
 from warehouse.read.cohorts import populations
-from warehouse.tables import input_table
 
 PREVIEW_ROWS = 100
 REPORT, ROUND = "_import_report", "_import_round"
@@ -38,6 +38,18 @@ ABSENT_ROWS = {
     Absent.KEEP: "Keep them (merge): this file is only a part",
     Absent.REMOVE: "Remove them (replace): this file is the whole table",
 }
+WAYS_OUT = {
+    Setting.HEADER: "Choose above what to load each column as.",
+    Setting.POSITION: "Choose above what to load each column as.",
+    Setting.CODES: "Say above what each of its codes means.",
+    Setting.UNIT: "Choose its unit above.",
+    Setting.DECIMAL: "Choose the decimal mark above.",
+    Setting.DATE_ORDER: "Choose the date order above.",
+    Setting.REPLACE: "Choose “Remove them” to replace the table, or load into another cohort.",
+    Setting.REPLACE_OR_MERGE: "If they were corrected or deleted, choose “Remove them”. If the "
+    "new data is only a part, choose “Keep them”.",
+}
+BY_COMMAND = "`ranvier load --map` takes such a map."
 
 
 def show_upload() -> None:
@@ -67,23 +79,24 @@ def show_upload() -> None:
         return
     saved = saved_map(cohort)
     st.subheader("1. Match the columns", anchor=False)
-    if saved.tables:
+    if saved.blocks:
         st.caption("Starting from the matches of this cohort's last import.")
     matching = st.container()
     settings = _choose_settings(saved, cohort)
     sheets = [sheet for file in files for sheet in _sheets(file.file_id, file, settings.encoding)]
     with matching:
-        picks = [
-            match_sheet(sheet, saved, f"match_{cohort}_{sheet.sha256}_{i}")
+        maps = [
+            replace(
+                settings,
+                blocks=tuple(match_sheet(sheet, saved, f"match_{cohort}_{sheet.sha256}_{i}")),
+            )
             for i, sheet in enumerate(sheets)
         ]
 
     st.subheader("2. Check what will be loaded", anchor=False)
-    maps = [
-        replace(settings, tables=sources_by_table(*each))
-        for each in zip(sheets, picks, strict=True)
-    ]
     delivery = _read(sheets, maps)
+    for note in delivery.notes:
+        st.warning(escaped(note))
     for batch in delivery.batches:
         _show_preview(batch)
     _show_load_button(delivery, cohort, combined(maps), is_new=cohort not in cohorts)
@@ -119,25 +132,29 @@ def _sheets(file_id: str, _file: Any, encoding: str | None) -> list[Sheet]:
 
 
 def _read(sheets: list[Sheet], maps: list[ColumnMap]) -> Delivery:
-    matched = [(sheet, each) for sheet, each in zip(sheets, maps, strict=True) if each.tables]
+    matched = [(sheet, each) for sheet, each in zip(sheets, maps, strict=True) if each.blocks]
     if not matched:
         raise UserError("No column is matched yet. Choose what to load each column as.")
     skipped = [
         f"{sheet} has no matched column."
         for sheet, each in zip(sheets, maps, strict=True)
-        if not each.tables
+        if not each.blocks
     ]
     for reason in skipped:
         st.warning(f"{escaped(reason)} It will not be loaded.")
     try:
         layouts = [
-            lay
-            for sheet, each in matched
-            for lay in layouts_for(sheet, list(map(input_table, each.tables)), each)
+            lay for sheet, each in matched for lay in layouts_for(sheet, list(each.blocks), each)
         ]
         return deliver(layouts, skipped)
-    except UserError as error:
-        raise UserError(f"{error} On this page, the choices above are the column map.") from error
+    except InputError as error:
+        raise UserError(_for_this_page(error)) from error
+
+
+def _for_this_page(error: UserError) -> str:
+    if isinstance(error, InputError) and error.setting:
+        return error.worded(WAYS_OUT.get(error.setting) or f"{error.remedy} {BY_COMMAND}")
+    return str(error)
 
 
 def _show_preview(batch: Batch) -> None:
@@ -211,8 +228,7 @@ def _show_load_button(
         with st.spinner("Loading"):
             report = load(delivery, cohort, absent, user=logged_in_as())
     except UserError as error:
-        advice = str(error).replace("--replace", "“Remove them”").replace("--merge", "“Keep them”")
-        refusal.error(escaped(f"Nothing was loaded. {advice}"))
+        refusal.error(escaped(f"Nothing was loaded. {_for_this_page(error)}"))
         return
     save_map(cohort, column_map)
     st.session_state[REPORT] = cohort, describe_load(delivery, report, cohort)

@@ -2,19 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
-from etl.checking.duplicates import combine_by_key, drop_repeats, suffix_shared_ids
+from etl.checking.duplicates import combine_by_key, drop_repeats, suffix_conflicting_ids
+from etl.checking.mixed import refuse_mixed_rows
+from etl.checking.notes import notes_on, unused_headers
 from etl.checking.problems import Problems
 from etl.checking.rows import NOT_DATA, apply_rules, read_rows
 from etl.mapping.column_map import ColumnMap
-from etl.mapping.layout import Layout, find_layouts, likeliest_header
-from etl.reading.sheets import Sheet, find_files, read_sheets
+from etl.mapping.headers import likeliest_header, names_of
+from etl.mapping.layout import Layout, find_layouts
+from etl.reading.sheets import FORMATS, Sheet, find_files, read_sheets
 from etl.reading.spelling import plain
-from warehouse.errors import UserError
+from warehouse.errors import InputError, Setting, located
+from warehouse.outcomes.checks import UNREADABLE_ROW
 from warehouse.schema.inputs import InputTable
 from warehouse.tables import input_tables
 from warehouse.tables.common import PATIENT_ID
@@ -24,7 +28,7 @@ from warehouse.tables.common import PATIENT_ID
 class Batch:
     table: InputTable
     layouts: list[Layout]
-    """The sheets that feed the table. A row's `part` is its sheet's position here."""
+    """The sheets, or blocks of a sheet, that feed the table. A row's `part` is its place here."""
     rows: pl.DataFrame
     problems: pl.DataFrame
     ids_made_up: bool
@@ -35,34 +39,40 @@ class Batch:
 class Delivery:
     batches: list[Batch]
     skipped: list[str]
-    """Sheets, such as a codebook, that fit no table in a workbook where others do, and why."""
+    """Files and sheets, such as a codebook, that fit no table where others do, and why."""
+    notes: list[str] = field(default_factory=list)
+    """What was assumed or left out, such as a code page or a hidden sheet."""
 
     def ignored_headers(self, sheet: Sheet) -> list[str]:
         layouts = [lay for batch in self.batches for lay in batch.layouts if lay.sheet is sheet]
-        used = {match.position for layout in layouts for match in layout.matches.values()}
-        return [header for position, header in layouts[0].headers.items() if position not in used]
+        return list(unused_headers(layouts).values())
 
 
 def read_delivery(
     paths: Iterable[Path], table: str | None = None, column_map: ColumnMap | None = None
 ) -> Delivery:
-    column_map = column_map or ColumnMap()
+    files, others = find_files(paths)
+    encoding = column_map.encoding if column_map else None
+    sheets = [sheet for path in files for sheet in read_sheets(path, encoding)]
+    delivery = deliver_sheets(sheets, table, column_map)
+    unread = [f"{path.name} is not a {FORMATS} file." for path in others]
+    return replace(delivery, skipped=delivery.skipped + unread)
+
+
+def deliver_sheets(
+    sheets: list[Sheet], table: str | None = None, column_map: ColumnMap | None = None
+) -> Delivery:
     layouts: list[Layout] = []
-    skipped: list[str] = []
-    for path in find_files(paths):
-        sheets = read_sheets(path, column_map.encoding)
-        errors = []
-        for sheet in sheets:
-            try:
-                layouts += find_layouts(sheet, table, column_map)
-            except UserError as error:
-                if _holds_patients(sheet) or plain(sheet.name or "") in input_tables():
-                    raise
-                errors.append(error)
-        if len(errors) == len(sheets):
-            raise errors[0]
-        skipped += map(str, errors)
-    return deliver(layouts, skipped)
+    misfits: list[tuple[Sheet, InputError]] = []
+    for sheet in sheets:
+        try:
+            layouts += find_layouts(sheet, table, column_map or ColumnMap())
+        except InputError as error:
+            misfits.append((sheet, error))
+    for sheet, misfit in misfits:
+        if not _may_be_skipped(sheet, misfit, layouts):
+            raise misfit
+    return deliver(layouts, [misfit.worded("") for _, misfit in misfits])
 
 
 def deliver(layouts: list[Layout], skipped: list[str]) -> Delivery:
@@ -70,45 +80,79 @@ def deliver(layouts: list[Layout], skipped: list[str]) -> Delivery:
     for layout in layouts:
         by_table[layout.table.name].append(layout)
     batches = [batch for batch in map(_batch, by_table.values()) if batch.rows.height]
+    notes = notes_on(layouts)
     if not batches:
-        raise UserError("None of the rows is usable.")
-    return Delivery(batches, skipped)
+        raise InputError(" ".join(["None of the rows is usable.", *notes]))
+    return Delivery(batches, skipped, notes)
 
 
-def _holds_patients(sheet: Sheet) -> bool:
-    """Whether its likeliest header has a patient id. Such a sheet is never skipped."""
-    spellings = {plain(name) for name in (PATIENT_ID.name, PATIENT_ID.label, *PATIENT_ID.aliases)}
-    return any(plain(header) in spellings for header in likeliest_header(sheet)[1].values())
+def _may_be_skipped(sheet: Sheet, misfit: InputError, layouts: list[Layout]) -> bool:
+    """A file that the map leaves out by name may be, and a workbook's sheet without patients."""
+    if misfit.setting is Setting.TABLE and layouts and all(each.block.file for each in layouts):
+        return True
+    ids = set(map(plain, names_of(PATIENT_ID)))
+    holds_patients = not ids.isdisjoint(map(plain, likeliest_header(sheet)[1].values()))
+    is_named = plain(sheet.name or "") in input_tables()
+    has_others = any(layout.sheet.sha256 == sheet.sha256 for layout in layouts)
+    return has_others and not holds_patients and not is_named
 
 
 def _batch(layouts: list[Layout]) -> Batch:
     table, problems = layouts[0].table, Problems()
     numbered = [layout for layout in layouts if "patient_id" not in layout.matches]
     if numbered and len(layouts) > 1:
-        raise UserError(f"{numbered[0].sheet} has no patient ids, so it must be loaded on its own.")
-    parts = [read_rows(layout, part, problems) for part, layout in enumerate(layouts)]
-    rows = apply_rules(pl.concat(parts, how="diagonal"), table, problems)
+        cause = "It has no patient ids, so it must be loaded on its own."
+        raise InputError(cause, file=str(numbered[0].sheet), table=table.name)
+    parts = []
+    for part, layout in enumerate(layouts):
+        with located(str(layout.sheet), table.name):
+            body = layout.body()
+            refuse_mixed_rows(layout, body)
+            parts.append(read_rows(layout, body, part, problems))
+    with located(str(layouts[0].sheet), table.name):
+        rows = apply_rules(pl.concat(parts, how="diagonal"), layouts, problems)
 
     # A flat sheet repeats each patient's details on every visit, by design.
-    is_flat = any(layout.feeds_several_tables for layout in layouts)
+    is_flat = any(layout.is_flat for layout in layouts)
     rows = drop_repeats(rows, None if is_flat else problems)
-    suffixed = (
-        table.one_row_per_patient and not is_flat and rows["patient_id"].is_duplicated().any()
-    )
-    rows = suffix_shared_ids(rows, problems) if suffixed else combine_by_key(rows, table, problems)
+    ids = rows["patient_id"]
+    if table.one_row_per_patient and not is_flat:
+        rows = suffix_conflicting_ids(rows, problems)
+    suffixed = (rows["patient_id"] != ids).any()
+    rows = combine_by_key(rows, table, problems)
 
     found = problems.frame()
     if table.comes_with_names:
-        found = _without_quotations(found, pl.concat(part["patient_id"] for part in parts))
-    # A flat sheet may have nothing for one of its tables.
-    if rows.is_empty() and not (is_flat and found["problem"].is_in(NOT_DATA).all()):
-        why = f" Line {found['line'][0]}: {found['problem'][0]}." if found.height else ""
-        raise UserError(f"{layouts[0].sheet} has no usable rows under its header.{why}")
+        found = _without_quotations(found, pl.concat(parts, how="diagonal"))
+    # A flat or filtered sheet may have nothing for one of its tables.
+    may_be_empty = is_flat or all(layout.block.where for layout in layouts)
+    if rows.is_empty() and not (may_be_empty and found["problem"].is_in(NOT_DATA).all()):
+        raise _no_usable_rows(layouts, found)
     return Batch(table, layouts, rows, found, ids_made_up=bool(numbered) or suffixed)
 
 
-def _without_quotations(problems: pl.DataFrame, readable_ids: pl.Series) -> pl.DataFrame:
-    is_an_id = pl.col("patient_id").is_in(readable_ids.implode())
+def _no_usable_rows(layouts: list[Layout], problems: pl.DataFrame) -> InputError:
+    table = layouts[0].table.name
+    if problems.is_empty():
+        return InputError("There are no usable rows.", file=str(layouts[0].sheet), table=table)
+    first = problems.row(0, named=True)
+    return InputError(
+        f"{first['problem']}, and there are no usable rows.",
+        file=str(layouts[first["part"]].sheet),
+        table=table,
+        line=first["line"],
+    )
+
+
+def _without_quotations(problems: pl.DataFrame, readable: pl.DataFrame) -> pl.DataFrame:
+    """Keeps of an unreadable row only an id or a site that readable rows have too."""
+    sites = readable.get_column("site", default=pl.Series(dtype=pl.String))
+    was_read = pl.col("check_name") != UNREADABLE_ROW
     return problems.with_columns(
-        patient_id=pl.when(is_an_id).then("patient_id"), value=pl.lit(None, pl.String)
+        patient_id=pl.when(pl.col("patient_id").is_in(readable["patient_id"].implode())).then(
+            "patient_id"
+        ),
+        site=pl.when(pl.col("site").is_in(sites.implode())).then("site"),
+        row_key=pl.when(was_read).then("row_key"),
+        value=pl.lit(None, pl.String),
     )

@@ -19,9 +19,10 @@ def drop_repeats(rows: pl.DataFrame, problems: Problems | None) -> pl.DataFrame:
     return rows.filter(is_first)
 
 
-def suffix_shared_ids(rows: pl.DataFrame, problems: Problems) -> pl.DataFrame:
-    """Treat differing rows with one id as different people: `217#1` and `217#2`."""
-    shared = pl.col("patient_id").is_duplicated()
+def suffix_conflicting_ids(rows: pl.DataFrame, problems: Problems) -> pl.DataFrame:
+    """Treat rows with one id that contradict each other as different people: `217#1`, `217#2`."""
+    disputed = pl.exclude("part", "line", "patient_id").drop_nulls().n_unique() > 1
+    shared = pl.any_horizontal(False, disputed.over("patient_id"))
     by_content = rows.sort(pl.exclude("part", "line"))
     position = pl.int_range(1, pl.len() + 1).over("patient_id")
     suffixed = by_content.with_columns(

@@ -25,6 +25,11 @@ class Problems:
 
     def __init__(self) -> None:
         self._frames = [pl.DataFrame(schema=SCHEMA)]
+        self._whereabouts: list[pl.DataFrame] = []
+
+    def locate(self, rows: pl.DataFrame) -> None:
+        """Gives rows' `site` and `row_key`: their key cells as written, but for the id."""
+        self._whereabouts.append(rows)
 
     def add(
         self,
@@ -51,4 +56,6 @@ class Problems:
         self._frames.append(found.cast(SCHEMA))
 
     def frame(self) -> pl.DataFrame:
-        return pl.concat(self._frames).sort("part", "line", maintain_order=True)
+        found = pl.concat(self._frames).sort("part", "line", maintain_order=True)
+        whereabouts = pl.concat(self._whereabouts)
+        return found.join(whereabouts, on=["part", "line"], how="left", maintain_order="left")

@@ -2,79 +2,63 @@
 
 import polars as pl
 
+from etl.checking.losses import ACCEPT, refuse_codes_read_as_numbers, refuse_loss
 from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
+from etl.checking.strays import (
+    any_of,
+    has_fewer_cells,
+    has_more_cells,
+    is_footer,
+    is_header_again,
+)
+from etl.mapping.headers import Match
 from etl.mapping.layout import Layout
 from etl.reading.numbers import evident_decimal_mark
 from etl.reading.spelling import without_missing_marks
-from etl.reading.values import Values, expectation, meanings_of, read_values
-from warehouse.errors import UserError
+from etl.reading.values import Values, expectation, labelled, read_values
+from warehouse.errors import InputError, Setting, located
 from warehouse.outcomes.checks import IMPOSSIBLE_VALUE, UNREADABLE_ROW
-from warehouse.schema.inputs import InputTable, Number, Text
+from warehouse.schema.inputs import Number, Rule
 
 HEADER_AGAIN = "The header again"
 FOOTER = "A legend, note or total under the data"
 UNFILLED = "Nothing is filled in for any table"
 NOT_DATA = (HEADER_AGAIN, FOOTER, UNFILLED)
-SUMMARY_WORDS = r"(?i)^(grand )?(totals?|sum|summ[ae]|mean|median|average|count)\b\D*$"
 
 
-def read_rows(layout: Layout, part: int, problems: Problems) -> pl.DataFrame:
+def read_rows(layout: Layout, body: pl.DataFrame, part: int, problems: Problems) -> pl.DataFrame:
     """`part`, `line`, and the stored form of each column that the sheet has."""
-    body = layout.sheet.cells.filter(pl.col("line") > layout.header_line)
-    cells = body.select(**{name: match.position for name, match in layout.matches.items()})
-    values = _read_columns(layout, cells)
-    rows = body.select("line", part=pl.lit(part, pl.Int64))
-    rows = rows.hstack([series for column in values.values() for series in column.stored])
-    if "patient_id" not in values:
-        rows = rows.with_columns(patient_id=pl.lit(None, pl.String))
-    rows = rows.with_columns(
-        pl.lit(column.if_absent).alias(column.name)
-        for column in layout.table.columns
-        if column.if_absent and column.name not in values
-    )
+    values = _read_columns(layout, body)
+    rows = _typed_rows(layout, body, values, part)
+    remaining = _set_aside_strays(layout, body, values, rows, problems)
+    _note_whereabouts(layout, body, values, rows, remaining, problems)
+    _refuse_patterns(layout, values, rows, remaining)
 
-    remaining = ~(_lacks_its_own_columns(layout, values) & _feeds_some_table(layout, body))
-    shifted = remaining & _has_more_cells_than_header(layout, body)
-    # In a shifted row any cell may be a name, so none is quoted.
-    unquoted = rows.filter(shifted).with_columns(patient_id=None)
-    problems.add(unquoted, "More cells than the header has", SET_ASIDE, check=UNREADABLE_ROW)
-    remaining &= ~shifted
-    for problem, applies in _reasons_to_set_aside(layout, cells, values):
-        chosen = remaining & applies
-        content = cells.filter(chosen).select(
-            pl.concat_str("*", separator=" | ", ignore_nulls=True)
-        )
-        problems.add(
-            rows.filter(chosen), problem, SET_ASIDE, check=UNREADABLE_ROW, value=content.to_series()
-        )
+    for problem, applies in _reasons_to_set_aside(layout, values):
+        _set_aside(rows, values, remaining & applies, problem, problems)
         remaining &= ~applies
-
     for name, column in values.items():
-        # A required column's rejects were set aside above, but still count against it.
-        judged = remaining | layout.table.column(name).required
-        _refuse_if_mostly_unreadable(layout, name, cells[name], column, judged)
         rejected = remaining & column.rejected
-        problem = f"Not {expectation(layout.table.column(name))}"
         problems.add(
             rows.filter(rejected),
-            problem,
+            f"Not {expectation(layout.table.column(name))}",
             MADE_MISSING,
             check=IMPOSSIBLE_VALUE,
             column=name,
-            value=cells[name].filter(rejected),
+            value=column.cells.filter(rejected),
         )
 
-    rows = rows.filter(remaining)
+    rows = _added_up(layout, rows.filter(remaining), body.filter(remaining))
     if "patient_id" not in values:
         rows = rows.with_columns(patient_id=pl.int_range(1, pl.len() + 1).cast(pl.String))
     return rows
 
 
-def apply_rules(rows: pl.DataFrame, table: InputTable, problems: Problems) -> pl.DataFrame:
+def apply_rules(rows: pl.DataFrame, layouts: list[Layout], problems: Problems) -> pl.DataFrame:
+    table = layouts[0].table
     for rule in table.rules:
-        absent = {name for name in rule.broken.meta.root_names() if name not in rows.columns}
-        broken = rows.with_columns(**dict.fromkeys(absent)).select(rule.broken).to_series()
-        broken = broken.fill_null(False)
+        broken = _breaking(rule, rows)
+        _refuse_if_often_broken(rule, rows, broken, layouts)
         if rule.blanks is None:
             problems.add(rows.filter(broken), rule.problem, SET_ASIDE)
             rows = rows.filter(~broken)
@@ -91,112 +75,170 @@ def apply_rules(rows: pl.DataFrame, table: InputTable, problems: Problems) -> pl
     return rows
 
 
-def _read_columns(layout: Layout, cells: pl.DataFrame) -> dict[str, Values]:
+def _breaking(rule: Rule, rows: pl.DataFrame) -> pl.Series:
+    absent = {name for name in rule.broken.meta.root_names() if name not in rows.columns}
+    return (
+        rows.with_columns(**dict.fromkeys(absent)).select(rule.broken).to_series().fill_null(False)
+    )
+
+
+def _cells(layout: Layout, body: pl.DataFrame, match: Match) -> pl.Series:
+    if match.position is None:
+        return pl.repeat(match.source.value, body.height, dtype=pl.String, eager=True)
+    labels = layout.sheet.labels.get(match.position)
+    cells = body[match.position]
+    return labelled(cells, labels, match.column, match.source) if labels else cells
+
+
+def _read_columns(layout: Layout, body: pl.DataFrame) -> dict[str, Values]:
+    cells = {name: _cells(layout, body, match) for name, match in layout.matches.items()}
     numeric = (name for name, m in layout.matches.items() if isinstance(m.column.kind, Number))
     evident_mark = evident_decimal_mark(cells[name] for name in numeric)
     values = {}
     for name, match in layout.matches.items():
-        try:
-            values[name] = read_values(cells[name], match, layout.column_map, evident_mark)
-        except UserError as error:
-            raise UserError(f"{layout.sheet}, column '{match.header}': {error}") from error
+        with located(str(layout.sheet), column=name, header=match.header):
+            values[name] = read_values(
+                cells[name], match, stated_mark=layout.column_map.decimal, evident_mark=evident_mark
+            )
     return values
 
 
-def _lacks_its_own_columns(layout: Layout, values: dict[str, Values]) -> pl.Series:
-    own = (values[name].given for name in layout.own_columns)
-    return ~_any(next(iter(values.values())).stored, *own) & (not layout.takes_every_row)
+def _typed_rows(
+    layout: Layout, body: pl.DataFrame, values: dict[str, Values], part: int
+) -> pl.DataFrame:
+    rows = body.select("line").with_columns(part=pl.lit(part, pl.Int64))
+    rows = rows.hstack([series for column in values.values() for series in column.stored])
+    for column in layout.table.columns:
+        if column.name not in values and (column.if_absent or column.name == "patient_id"):
+            rows = rows.with_columns(pl.lit(column.if_absent, pl.String).alias(column.name))
+        if column.name in values and (flag := column.unknown_sets):
+            stated = pl.col(flag) if flag in values else pl.lit(None, pl.Boolean)
+            is_set = pl.when(values[column.name].unknown).then(True).otherwise(stated)
+            rows = rows.with_columns(is_set.alias(flag))
+    return rows
 
 
-def _feeds_some_table(layout: Layout, body: pl.DataFrame) -> pl.Series:
-    positions = layout.telling_positions if layout.feeds_several_tables else ()
-    return _any(body, *(without_missing_marks(body[p]).is_not_null() for p in positions))
-
-
-def _has_more_cells_than_header(layout: Layout, body: pl.DataFrame) -> pl.Series:
-    """In a workbook, a cell to the right is a remark; in a text file it may have moved the rest."""
-    widths = layout.sheet.widths
-    if widths is None or body.is_empty():
-        return _any(body)
-    past_header = body.columns[int(max(layout.headers, key=int)) + 2 :]
-    own_widths = widths.gather(body["line"] - 1)
-    # Some programs end every row, but not the header, with a separator.
-    usual = max(widths[layout.header_line - 1], own_widths.sort()[(body.height - 1) // 2])
-    shifted = _any(body, own_widths > usual, *(body[p].is_not_null() for p in past_header))
-    if shifted.sum() > max(body.height / 10, 2):
-        raise UserError(
-            f"{layout.sheet}: {shifted.sum()} rows, such as line "
-            f"{body['line'].filter(shifted)[0]}, "
-            "have more cells than the header. Give every column a header, and put quotes round "
-            "any value that holds the separator, such as a decimal comma."
+def _set_aside_strays(
+    layout: Layout,
+    body: pl.DataFrame,
+    values: dict[str, Values],
+    rows: pl.DataFrame,
+    problems: Problems,
+) -> pl.Series:
+    """Returns which rows are records of this block."""
+    telling = layout.telling_columns
+    is_empty = ~any_of(body, *(values[name].given for name in telling or ())) & (
+        telling is not None
+    )
+    is_anothers = any_of(
+        body, *(without_missing_marks(body[p]).is_not_null() for p in layout.telling_positions)
+    ) | bool(layout.sheet.redcap or layout.block.where)
+    remaining = ~(is_empty & is_anothers)
+    in_footer = is_footer(layout, body, values)
+    for problem, applies in (
+        ("More cells than the header has", has_more_cells(layout, body)),
+        ("Fewer cells than the header has", has_fewer_cells(layout, body, values, in_footer)),
+    ):
+        # In a shifted row any cell may be a name, so none is quoted.
+        unquoted = rows.filter(remaining & applies).with_columns(patient_id=None)
+        problems.add(unquoted, problem, SET_ASIDE, check=UNREADABLE_ROW)
+        remaining &= ~applies
+    for problem, applies, whose in (
+        (HEADER_AGAIN, is_header_again(layout, body), None),
+        (FOOTER, in_footer, None),
+        (UNFILLED, is_empty, pl.col("patient_id")),
+    ):
+        _set_aside(
+            rows.with_columns(patient_id=whose), values, remaining & applies, problem, problems
         )
-    return shifted
+        remaining &= ~applies
+    return remaining
 
 
-def _reasons_to_set_aside(
-    layout: Layout, cells: pl.DataFrame, values: dict[str, Values]
-) -> list[tuple[str, pl.Series]]:
-    differs = (cells[name].ne_missing(match.header) for name, match in layout.matches.items())
-    reasons = [
-        (HEADER_AGAIN, ~_any(cells, *differs)),
-        (FOOTER, _is_footer(layout, cells, values)),
-        (UNFILLED, _lacks_its_own_columns(layout, values)),
-    ]
+def _set_aside(
+    rows: pl.DataFrame,
+    values: dict[str, Values],
+    chosen: pl.Series,
+    problem: str,
+    problems: Problems,
+) -> None:
+    content = _joined([column.cells.filter(chosen) for column in values.values()])
+    problems.add(rows.filter(chosen), problem, SET_ASIDE, check=UNREADABLE_ROW, value=content)
+
+
+def _joined(columns: list[pl.Series]) -> pl.Series:
+    cells = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
+    return cells.select(pl.concat_str("*", separator=" | ", ignore_nulls=True)).to_series()
+
+
+def _note_whereabouts(
+    layout: Layout,
+    body: pl.DataFrame,
+    values: dict[str, Values],
+    rows: pl.DataFrame,
+    records: pl.Series,
+    problems: Problems,
+) -> None:
+    site = key = pl.Series([None], dtype=pl.String).new_from_index(0, body.height)
+    if layout.site:
+        cells = _cells(layout, body, layout.site)
+        site = read_values(cells, layout.site, stated_mark=None, evident_mark=None).read
+    if names := [name for name in layout.table.key if name != "patient_id" and name in values]:
+        key = _joined([values[name].cells.fill_null("") for name in names])
+    problems.locate(rows.select("part", "line", site=site, row_key=key).filter(records))
+
+
+def _refuse_patterns(
+    layout: Layout, values: dict[str, Values], rows: pl.DataFrame, records: pl.Series
+) -> None:
+    """A row that is set aside for its key says nothing about its other columns."""
+    required = [name for name, match in layout.matches.items() if match.column.required]
+    keyed = records & ~any_of(rows, *(values[name].read.is_null() for name in required))
+    for name, match in layout.matches.items():
+        with located(str(layout.sheet), column=name, header=match.header):
+            refuse_loss(match, values[name].among(records if name in required else keyed))
+    kept = keyed & ~any_of(rows, *(_breaking(rule, rows) for rule in layout.table.rules))
+    refuse_codes_read_as_numbers([(m, values[n].among(kept)) for n, m in layout.matches.items()])
+
+
+def _reasons_to_set_aside(layout: Layout, values: dict[str, Values]) -> list[tuple[str, pl.Series]]:
+    reasons = []
     for name, column in values.items():
         declared = layout.table.column(name)
+        unreadable = f"The {name} is not {expectation(declared)}"
         if declared.required:
-            reasons.append((f"No {name}", ~column.given))
-            reasons.append((f"The {name} is not {expectation(declared)}", column.rejected))
+            reasons += [(f"No {name}", ~column.given), (unreadable, column.rejected)]
         elif declared.blank_is_a_value:
-            # Words such as "ongoing" do mean blank; a mistyped date or number does not.
-            mistyped = column.rejected & cells[name].str.contains(r"\d")
-            reasons.append((f"The {name} is not {expectation(declared)}", mistyped))
+            reasons.append((unreadable, column.rejected & ~column.unknown))
     return reasons
 
 
-def _is_footer(layout: Layout, cells: pl.DataFrame, values: dict[str, Values]) -> pl.Series:
-    """The unbroken run of rows at the end that read as words about the data, not as data."""
-    typed = [
-        v for name, v in values.items() if not isinstance(layout.table.column(name).kind, Text)
-    ]
-    zero = pl.zeros(cells.height, pl.Int64, eager=True)
-    rejected = sum((column.rejected.cast(pl.Int64) for column in typed), zero)
-    read = sum((column.given.cast(pl.Int64) for column in typed), zero) - rejected
-    if "patient_id" not in values:
-        first_cells = layout.sheet.cells.filter(pl.col("line") > layout.header_line)["0"]
-        is_summary = first_cells.str.contains(SUMMARY_WORDS).fill_null(False)
-        looks_like_words = is_summary | (rejected > read) | (read == 0)
-    else:
-        ids = values["patient_id"].stored.to_series()
-        gaps = ids.str.count_matches(r"[\s=:]")
-        is_sentence = gaps > (gaps.filter(read > 0).max() or 0)
-        looks_like_words = (
-            ids.is_null() | ids.str.contains(SUMMARY_WORDS) | (is_sentence & (read == 0))
-        )
-    is_data = ~looks_like_words.fill_null(False)
-    return (is_data.cum_sum(reverse=True) == 0) & is_data.any()
+def _added_up(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.DataFrame:
+    names = [name for name, match in layout.matches.items() if match.source.add_up]
+    if not names:
+        return rows
+    parts, key = pl.col(names), layout.table.key
+    distinct = rows.filter(
+        body.select(pl.struct(pl.exclude("line")).is_first_distinct()).to_series()
+    )
+    return distinct.with_columns(pl.when(parts.count() > 0).then(parts.sum()).over(key).name.keep())
 
 
-def _any(frame: pl.DataFrame, *conditions: pl.Series) -> pl.Series:
-    result = pl.repeat(False, frame.height, eager=True)
-    for condition in conditions:
-        result |= condition.fill_null(False)
-    return result
-
-
-def _refuse_if_mostly_unreadable(
-    layout: Layout, name: str, cells: pl.Series, values: Values, judged: pl.Series
+def _refuse_if_often_broken(
+    rule: Rule, rows: pl.DataFrame, broken: pl.Series, layouts: list[Layout]
 ) -> None:
-    rejected = cells.filter(values.rejected & judged)
-    given = (values.given & judged).sum()
-    read = values.stored.to_series().filter(judged).drop_nulls()
-    match = layout.matches[name]
-    # In a column coded 1 and 2, reading 1 as "yes" and dropping every 2 would lose all the "no"s.
-    has_two_values = len(set(meanings_of(match.column).values())) == 2
-    is_coded_otherwise = has_two_values and read.n_unique() == 1 and rejected.is_duplicated().any()
-    if len(rejected) > max(given / 2, 1) or is_coded_otherwise:
-        examples = ", ".join(f"'{text}'" for text in rejected.unique(maintain_order=True).head(3))
-        raise UserError(
-            f"{layout.sheet}, column '{match.header}': {len(rejected)} of {given} values are not "
-            f"{expectation(match.column)}, such as {examples}. A column map can translate codes."
+    if rule.is_routine or broken.sum() < max(5, rows.height / 5):
+        return
+    first = rows.filter(broken).row(0, named=True)
+    layout = layouts[first["part"]]
+    matches = [m for name, m in layout.matches.items() if name in rule.broken.meta.root_names()]
+    if matches and not any(match.source.accept_loss for match in matches) and not broken.all():
+        raise InputError(
+            f"{rule.problem}, here and in {broken.sum() - 1:,} more of {rows.height:,} rows.",
+            f"Correct them if you can. {ACCEPT}",
+            file=str(layout.sheet),
+            column=matches[-1].column.name,
+            header=matches[-1].header,
+            line=first["line"],
+            setting=Setting.ACCEPT_LOSS,
         )

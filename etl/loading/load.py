@@ -9,7 +9,7 @@ import polars as pl
 from etl.checking.batch import Batch, Delivery
 from etl.checking.problems import SET_ASIDE
 from warehouse.database import Database, now, quoted
-from warehouse.errors import UserError
+from warehouse.errors import InputError, Setting
 from warehouse.store.cohorts import SIMULATED_PREFIX, ensure_cohort, withdrawn_among
 from warehouse.store.generations import publish
 from warehouse.store.refresh import refresh
@@ -100,9 +100,12 @@ def _refuse_numbered_among_others(db: Database, cohort: str) -> None:
     )
     if latest.height > 1 and not latest["has_ids"].all():
         file = latest.filter(~pl.col("has_ids"))["file"][0]
-        raise UserError(
+        raise InputError(
             f"{file} has no patient_id column, so its rows cannot be matched to the cohort's other "
-            "tables. Name its id column patient_id, or say which it is in a column map."
+            "tables.",
+            "Name its id column patient_id, or say which it is in a column map.",
+            column="patient_id",
+            setting=Setting.HEADER,
         )
 
 
@@ -154,16 +157,22 @@ def _refuse_unsafe_update(
             WHERE load_id IN (SELECT load_id FROM {name} WHERE cohort = $cohort)""",
         cohort=cohort,
     ):
-        raise UserError(
+        raise InputError(
             f"Some ids in {name} were numbered or suffixed by Ranvier, so old and new rows cannot "
-            "be matched safely. Use --replace to replace the table, or load into another cohort."
+            "be matched safely.",
+            "Use --replace to replace the table, or load into another cohort.",
+            table=name,
+            setting=Setting.REPLACE,
         )
     if missing.height and absent is Absent.ASK:
         example = ", ".join(map(str, missing.row(0)))
-        raise UserError(
+        raise InputError(
             f"{missing.height:,} stored row(s) of {name} are not in the new data, such as "
-            f"({example}). If they were corrected or deleted, use --replace to remove them. If the "
-            "new data is only a part, use --merge to keep them."
+            f"({example}).",
+            "If they were corrected or deleted, use --replace to remove them. If the new data is "
+            "only a part, use --merge to keep them.",
+            table=name,
+            setting=Setting.REPLACE_OR_MERGE,
         )
 
 

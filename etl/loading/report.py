@@ -26,7 +26,7 @@ def describe_load(delivery: Delivery, report: LoadReport, cohort: str) -> Descri
     for layout in (layout for batch in delivery.batches for layout in batch.layouts):
         if "patient_id" not in layout.matches:
             stored.append(f"{layout.sheet} has no patient ids, so its rows were numbered from 1.")
-    skipped = [f"Skipped: {reason}" for reason in delivery.skipped]
+    skipped = [f"Skipped: {reason}" for reason in delivery.skipped] + delivery.notes
     if not report.load_ids:
         return Description([*stored, "Nothing changed."], skipped, [])
     with read() as db:

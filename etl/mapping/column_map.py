@@ -1,121 +1,85 @@
 """Column maps: small TOML files that say how a file's columns become a table's."""
 
-import codecs
-import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from functools import cache
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field, replace
+from datetime import date
 
-import tomli_w
-
-from warehouse.errors import UserError
-from warehouse.tables import input_table
-
-OPTIONS = ("date_order", "decimal", "encoding", "only_listed")
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 DECIMAL_MARKS = (".", ",")
+ENDING = "{n}"
+"""In a header, what tells the repeated columns of a wide sheet apart."""
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where one canonical column comes from."""
+    """Where one canonical column comes from, and how its cells are read."""
 
-    headers: tuple[str, ...]
+    headers: tuple[str, ...] = ()
     """Any one of these."""
     codes: Mapping[str, str] = field(default_factory=dict)
+    value: str | None = None
+    """A constant, instead of a header."""
+    position: int | None = None
+    """Which of several headers of that name, from 1."""
+    optional: bool = False
+    missing: tuple[str, ...] | None = None
+    """Codes for a missing value. Empty says that there are none, and None that nobody said."""
     unit: str | None = None
     date_order: str | None = None
-    optional: bool = False
+    origin: date | None = None
+    """Day 0, for dates that are day numbers."""
+    time_zone: str | None = None
+    swapped: bool | None = None
+    """Whether a spreadsheet swapped day and month in the cells that it took for dates."""
+    fill_down: bool = False
+    """Whether a blank cell repeats the one above it."""
+    add_up: bool = False
+    """Whether rows with one key each hold a part of the number."""
+    accept_loss: bool = False
+    """Whether to load even if many of the column's cells are lost for one reason."""
+
+    @property
+    def is_wide(self) -> bool:
+        return any(ENDING in text for text in (*self.headers, self.value or ""))
+
+
+@dataclass(frozen=True)
+class Block:
+    """One way in which a sheet's rows become rows of a table."""
+
+    table: str
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    file: tuple[str, ...] = ()
+    """Patterns, one of which the name of the file or sheet must match."""
+    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each header, patterns of which a row's cell must match one."""
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether it says more than which header is which column."""
+        return bool(self.where) or any(s.is_wide or s.value for s in self.sources.values())
 
 
 @dataclass(frozen=True)
 class ColumnMap:
     name: str = ""
-    tables: Mapping[str, Mapping[str, Source]] = field(default_factory=dict)
+    blocks: tuple[Block, ...] = ()
     date_order: str | None = None
+    origin: date | None = None
+    time_zone: str | None = None
     decimal: str | None = None
+    missing: tuple[str, ...] | None = None
+    """For every column of numbers."""
     encoding: str | None = None
     only_listed: bool = False
     """Whether to ignore unlisted columns even if their header is a canonical name."""
 
-
-def read_map(path: Path) -> ColumnMap:
-    try:
-        return parse_map(tomllib.loads(path.read_text("utf-8-sig")), path.name)
-    except (OSError, ValueError, UserError) as error:
-        raise UserError(f"The column map {path.name} cannot be used: {error}") from error
-
-
-def parse_map(settings: Mapping[str, Any], name: str) -> ColumnMap:
-    tables = {key: value for key, value in settings.items() if isinstance(value, dict)}
-    options = {key: value for key, value in settings.items() if key not in tables}
-    _allow_only(options, OPTIONS, "a setting")
-    return ColumnMap(
-        name=name,
-        tables={input_table(table).name: _sources(table, spec) for table, spec in tables.items()},
-        date_order=_one_of(options, "date_order", DATE_ORDERS),
-        decimal=_one_of(options, "decimal", DECIMAL_MARKS),
-        encoding=_encoding(options.get("encoding")),
-        only_listed=bool(_one_of(options, "only_listed", (True, False))),
-    )
-
-
-def to_toml(column_map: ColumnMap) -> str:
-    options = {name: getattr(column_map, name) for name in OPTIONS}
-    tables = {
-        table: {name: _spec(source) for name, source in sources.items()}
-        for table, sources in column_map.tables.items()
-    }
-    return tomli_w.dumps({name: value for name, value in options.items() if value} | tables)
-
-
-def _spec(source: Source) -> Any:
-    headers = source.headers[0] if len(source.headers) == 1 else list(source.headers)
-    extras = {name: value for name, value in asdict(source).items() if value and name != "headers"}
-    return {"from": headers, **extras} if extras else headers
-
-
-@cache
-def built_in_maps() -> list[ColumnMap]:
-    return [read_map(path) for path in sorted((Path(__file__).parents[1] / "maps").glob("*.toml"))]
-
-
-def _sources(table: str, columns: Mapping[str, Any]) -> dict[str, Source]:
-    names = tuple(column.name for column in input_table(table).columns)
-    _allow_only(columns, names, f"a column of {table}")
-    return {name: _source(name, spec) for name, spec in columns.items()}
-
-
-def _source(column: str, spec: Any) -> Source:
-    spec = spec if isinstance(spec, dict) else {"from": spec}
-    _allow_only(spec, ("from", "codes", "unit", "date_order", "optional"), f"a setting of {column}")
-    headers, codes = spec.get("from", column), spec.get("codes", {})
-    if not isinstance(codes, dict) or any(isinstance(v, dict | list) for v in codes.values()):
-        raise UserError(f'The codes of {column} must look like {{ "1" = "yes", "2" = "no" }}.')
-    return Source(
-        headers=tuple(map(str, headers if isinstance(headers, list) else [headers])),
-        codes={code: str(meaning) for code, meaning in codes.items()},
-        unit=str(spec["unit"]) if "unit" in spec else None,
-        date_order=_one_of(spec, "date_order", DATE_ORDERS),
-        optional=bool(_one_of(spec, "optional", (True, False))),
-    )
-
-
-def _allow_only(given: Mapping[str, Any], allowed: tuple[str, ...], what: str) -> None:
-    if unknown := [key for key in given if key not in allowed]:
-        raise UserError(f"'{unknown[0]}' is not {what}. Choose from: {', '.join(allowed)}.")
-
-
-def _one_of(given: Mapping[str, Any], key: str, allowed: tuple[Any, ...]) -> Any:
-    if key in given and given[key] not in allowed:
-        raise UserError(f"{key} must be {' or '.join(repr(a).lower() for a in allowed)}.")
-    return given.get(key)
-
-
-def _encoding(name: Any) -> str | None:
-    try:
-        return codecs.lookup(str(name)).name if name else None
-    except LookupError as error:
-        raise UserError(f"'{name}' is not a known encoding.") from error
+    def settle(self, source: Source, *, is_number: bool) -> Source:
+        """The source, with this map's settings wherever it has none of its own."""
+        return replace(
+            source,
+            date_order=source.date_order or self.date_order,
+            origin=source.origin or self.origin,
+            time_zone=source.time_zone or self.time_zone,
+            missing=self.missing if source.missing is None and is_number else source.missing,
+        )

@@ -2,47 +2,77 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
 import polars as pl
 
-from etl.mapping.column_map import ColumnMap, Source
-from etl.mapping.layout import Headers, find_layouts, find_matches, likeliest_header, table_named
+from etl.checking.losses import doubtful_codes
+from etl.mapping.blocks import blocks_fed, table_named, with_built_in_map
+from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.headers import Headers, find_matches, likeliest_header, names_of, source_at
+from etl.mapping.layout import Layout, layouts_for
+from etl.mapping.shapes import blocks_for_tests, long_shape, wide_block
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain, plain_code, without_missing_marks
 from etl.reading.values import meanings_of
-from warehouse.errors import UserError
+from warehouse.errors import InputError
 from warehouse.schema.inputs import Column, InputTable
-from warehouse.tables import input_tables
+from warehouse.tables import input_table, input_tables
 
 CLOSE_ENOUGH = 0.88
 FOUND_ANYWHERE = {"patient_id", "date", "site", "sex", "age", "course", "optic_neuritis"}
 """Columns that say nothing about which table a sheet is."""
 
-Suggestion = dict[str, dict[str, Source]]
-"""Sources by table and column."""
 
-
-def suggest(sheet: Sheet, saved: ColumnMap) -> Suggestion:
+def suggest(sheet: Sheet, saved: ColumnMap) -> list[Block]:
     """From a saved or built-in map if one fits the sheet, or else from its headers."""
-    try:
-        layouts = find_layouts(sheet, None, saved)
-    except UserError:
-        layouts = []
-    if not layouts or not layouts[0].column_map.tables:
-        return _from_headers(sheet)
-    return {
-        layout.table.name: {
-            name: Source(
-                (match.header,), match.source.codes, match.source.unit, match.source.date_order
-            )
-            for name, match in layout.matches.items()
-        }
-        for layout in layouts
-    }
+    for column_map in (saved, with_built_in_map(sheet, None, ColumnMap())):
+        with suppress(InputError):
+            if column_map.blocks:
+                return _as_mapped(sheet, column_map)
+    if long := suggest_long(sheet):
+        return long
+    _, headers = likeliest_header(sheet)
+    wide = suggest_wide(sheet)
+    plain_blocks = [
+        b for b in _from_headers(sheet, headers) if b.table not in {w.table for w in wide}
+    ]
+    return [*plain_blocks, *wide, *suggest_tests(sheet)]
+
+
+def suggest_wide(sheet: Sheet) -> list[Block]:
+    """A block for each table whose columns repeat along the line, as `Date_2` and `EDSS_2` do."""
+    _, headers = likeliest_header(sheet)
+    blocks = []
+    for table in input_tables().values():
+        block = wide_block(headers, table, _names)
+        is_named = table.name == _named(sheet)
+        if block and (is_named or block.sources.keys() - FOUND_ANYWHERE):
+            fixed = {
+                name: Source((header,)) for name, header in _headers_for(table, headers).items()
+            }
+            blocks.append(replace(block, sources=fixed | dict(block.sources)))
+    return blocks
+
+
+def suggest_long(sheet: Sheet) -> list[Block]:
+    """A block for each known item of a long sheet, unless assessments can take it as it is."""
+    shape = long_shape(sheet)
+    if not shape or (
+        (_named(sheet) == "assessments" or plain(shape.header) == "test")
+        and all(b.table == "assessments" for b in shape.blocks)
+    ):
+        return []
+    return _with_id_and_date(shape.blocks, sheet)
+
+
+def suggest_tests(sheet: Sheet) -> list[Block]:
+    """A block for each column that is headed with a known test, such as `SDMT`."""
+    return _with_id_and_date(blocks_for_tests(likeliest_header(sheet)[1]), sheet)
 
 
 def unknown_codes(cells: pl.Series, column: Column) -> list[str]:
@@ -50,7 +80,8 @@ def unknown_codes(cells: pl.Series, column: Column) -> list[str]:
     known = set(map(plain_code, meanings_of(column)))
     counts = without_missing_marks(cells).drop_nulls().rename("code").value_counts()
     values = counts.sort("count", "code", descending=[True, False])["code"]
-    return [value for value in values if plain_code(value) not in known] if known else []
+    unknown = [value for value in values if plain_code(value) not in known] if known else []
+    return unknown + doubtful_codes(cells) if column.name == "sex" else unknown
 
 
 def suggest_meaning(code: str) -> str | None:
@@ -58,8 +89,41 @@ def suggest_meaning(code: str) -> str | None:
     return next((meaning for meaning in hints if plain(code) in map(plain, hints[meaning])), None)
 
 
-def _from_headers(sheet: Sheet) -> Suggestion:
-    _, headers = likeliest_header(sheet)
+def _as_mapped(sheet: Sheet, column_map: ColumnMap) -> list[Block]:
+    blocks = blocks_fed(sheet, None, column_map)
+    layouts = layouts_for(sheet, blocks, column_map)
+    settled = [
+        replace(b, sources={n: column_map.settle(s, is_number=False) for n, s in b.sources.items()})
+        for b in blocks
+        if b.reshapes
+    ]
+    wide_tables = {b.table for b in blocks if any(s.is_wide for s in b.sources.values())}
+    plain_layouts = [
+        lay for lay in layouts if not lay.block.reshapes and lay.table.name not in wide_tables
+    ]
+    return [*map(_as_matched, plain_layouts), *settled]
+
+
+def _as_matched(layout: Layout) -> Block:
+    """With each source narrowed to the header that this sheet has."""
+    sources = {}
+    for name, match in layout.matches.items():
+        exact = source_at(layout.headers, str(match.position))
+        sources[name] = replace(
+            match.source, headers=exact.headers, position=exact.position, optional=False
+        )
+    return Block(layout.table.name, sources)
+
+
+def _with_id_and_date(blocks: list[Block], sheet: Sheet) -> list[Block]:
+    found = _headers_for(input_table("visits"), likeliest_header(sheet)[1])
+    if not {"patient_id", "date"} <= found.keys():
+        return []
+    shared = {name: Source((found[name],)) for name in ("patient_id", "date")}
+    return [replace(block, sources=shared | dict(block.sources)) for block in blocks]
+
+
+def _from_headers(sheet: Sheet, headers: Headers) -> list[Block]:
     tables = input_tables()
     found = {name: _headers_for(table, headers) for name, table in tables.items()}
     named = _named(sheet)
@@ -77,7 +141,7 @@ def _from_headers(sheet: Sheet) -> Suggestion:
         (name for name in tables if name != "patients"),
         key=lambda n: (n != named, tables[n].needs_own_date, -evidence(n)),
     )
-    suggestion: Suggestion = {}
+    suggestion: dict[str, dict[str, Source]] = {}
     taken: set[str] = set()
     stands_alone = named is not None and (named == "patients" or tables[named].needs_own_date)
     for name in [str(named)] if stands_alone else [*events, "patients"]:
@@ -92,7 +156,7 @@ def _from_headers(sheet: Sheet) -> Suggestion:
             taken |= {
                 header for column, header in free.items() if column not in ("patient_id", "date")
             }
-    return suggestion
+    return [Block(table, sources) for table, sources in suggestion.items()]
 
 
 def _named(sheet: Sheet) -> str | None:
@@ -107,7 +171,7 @@ def _named(sheet: Sheet) -> str | None:
 def _headers_for(table: InputTable, headers: Headers) -> dict[str, str]:
     found: dict[str, str] = {}
     for column in table.columns:
-        if matches := find_matches(column, headers, Source(tuple(_names(column)))):
+        if matches := find_matches(column, headers, Source(_names(column))):
             found[column.name] = matches[0].header
     if own_date := _own_date(table, headers):
         found["date"] = own_date
@@ -130,8 +194,8 @@ def _own_date(table: InputTable, headers: Headers) -> str | None:
     return next((match.header for match in find_matches(column, headers, Source(names))), None)
 
 
-def _names(column: Column) -> Iterable[str]:
-    return (column.name, column.label, *column.aliases, *_hints()["columns"].get(column.name, ()))
+def _names(column: Column) -> tuple[str, ...]:
+    return (*names_of(column), *_hints()["columns"].get(column.name, ()))
 
 
 @cache

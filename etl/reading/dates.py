@@ -1,4 +1,4 @@
-"""Reads a column of dates as people write them, and never guesses the order of day and month."""
+"""Reads a column of dates as people write them, and guesses nothing that could be two dates."""
 
 import calendar
 import re
@@ -7,20 +7,19 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from etl.mapping.column_map import DATE_ORDERS
-from warehouse.errors import UserError
+from etl.mapping.column_map import DATE_ORDERS, Source
+from etl.reading.months import months_named
+from etl.reading.times import without_times
+from warehouse.errors import InputError, Setting
 from warehouse.schema.inputs import Date
 
-EXCEL_DAY_ZERO = date(1899, 12, 30)
-TIME_OF_DAY = re.compile(
-    r"[T ,]+\d{1,2}:\d{2}(:\d{2}(\.\d+)?)?\s*([ap]m)?\s*(z|utc|[+-][\d:]+)?$", re.I
-)
+ORIGINS = {date(1899, 12, 30): "Excel", date(1960, 1, 1): "SAS, Stata", date(1970, 1, 1): "R"}
 YEARS_PLANNED_AHEAD = 3
 UNKNOWN_CODES = ("7777", "8888", "9998", "9999", "77777", "88888", "99999")
-MONTH_NAMES = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
+UNKNOWN_PARTS = ("un", "uk", "nk", "unk", "xx", "xxx", "na")
+BETWEEN_PARTS = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(de|del|of)\b")
+DAY_NUMBER = re.compile(r"(-?\d{1,5})(?:[.,]0+)?|(\d{5})[.,]\d+")
+YEAR_OR_COMPACT = re.compile(r"([12]\d{3}|\d{8})(?:[.,]0+)?")
 
 
 @dataclass(frozen=True)
@@ -34,16 +33,37 @@ class Reading:
 Readings = dict[str, Reading | None]
 
 
-def read_dates(cells: pl.Series, kind: Date, order: str | None) -> tuple[pl.Series, pl.Series]:
-    """Each cell's date and precision; null where it is no date."""
-    texts = cells.drop_nulls().unique(maintain_order=True)
-    orders = [order] if order else DATE_ORDERS
-    by_order = {each: {text: _read(text, kind, each) for text in texts} for each in orders}
-    readings = {text: r for text, r in by_order[order or _evident_order(by_order)].items() if r}
+def read_dates(cells: pl.Series, kind: Date, source: Source) -> tuple[pl.Series, pl.Series]:
+    """Each cell's date and precision; null where it is no date.
+
+    >>> def read(*cells, **settings):
+    ...     days, precisions = read_dates(pl.Series(cells), Date(), Source(**settings))
+    ...     return [day and f"{day} {precision}" for day, precision in zip(days, precisions)]
+    >>> read("14FEB2018:00:00:00", "15 maj 2019", "UN-DEC-2009", "2019---05")
+    ['2018-02-14 day', '2019-05-15 day', '2009-12-16 month', '2019-07-02 year']
+    >>> read("2016-02-31", "Mar-15", "9999", "soon")
+    [None, None, None, None]
+    >>> read("01/02/2020", "03/04/2020")
+    Traceback (most recent call last):
+    warehouse.errors.InputError: '01/02/2020' could be day-first or month-first. ...
+    >>> read("16000")
+    Traceback (most recent call last):
+    warehouse.errors.InputError: The day number '16000' could be 1943-10-21 (Excel) or ...
+    >>> read("16000", origin=date(1960, 1, 1))
+    ['2003-10-22 day']
+    """
+    cells = without_times(cells, source.time_zone)
+    texts = cells.drop_nulls().unique(maintain_order=True).to_list()
+    counted = _read_day_numbers(texts, kind, source.origin)
+    written = _read_written(
+        [text for text in texts if text not in counted], kind, source.date_order
+    )
+    readings = {text: reading for text, reading in (counted | written).items() if reading}
+    readings |= _unswapped(readings, source.swapped)
     for text, reading in readings.items():
         if reading.other_year:
             years = f"{reading.midpoint.year} or {reading.other_year}"
-            raise UserError(f"the year of '{text}' could be {years}. Write four digits.")
+            raise InputError(f"The year of '{text}' could be {years}.", "Write four digits.")
     midpoints = {text: reading.midpoint for text, reading in readings.items()}
     precisions = {text: reading.precision for text, reading in readings.items()}
     return (
@@ -52,55 +72,120 @@ def read_dates(cells: pl.Series, kind: Date, order: str | None) -> tuple[pl.Seri
     )
 
 
+def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> Readings:
+    """Unless an origin is stated, a number below 3000 is a year or nothing."""
+    matches = filter(None, map(DAY_NUMBER.fullmatch, texts))
+    numbers = {match[0]: int(match[1] or match[2]) for match in matches}
+    if origin is None:
+        numbers = {t: n for t, n in numbers.items() if n >= 3000 and str(n) not in UNKNOWN_CODES}
+        origin = _evident_origin(numbers, kind)
+    return {text: Reading(origin + timedelta(days), "day") for text, days in numbers.items()}
+
+
+def _evident_origin(numbers: dict[str, int], kind: Date) -> date:
+    def is_possible(origin: date, days: int) -> bool:
+        return kind.earliest_year <= (origin + timedelta(days)).year <= _latest_year(kind)
+
+    possible = {o: sum(is_possible(o, days) for days in numbers.values()) for o in ORIGINS}
+    # A few planned visits or typos must not rule an origin out.
+    fitting = [o for o in ORIGINS if possible[o] > 0.8 * max(possible.values())] or [min(ORIGINS)]
+    if len(fitting) > 1:
+        text, days = next(iter(numbers.items()))
+        dates = " or ".join(f"{origin + timedelta(days)} ({ORIGINS[origin]})" for origin in fitting)
+        raise InputError(
+            f"The day number '{text}' could be {dates}.",
+            f"Put origin = {' or '.join(map(str, fitting))} in a column map.",
+            setting=Setting.ORIGIN,
+            choices=tuple(map(str, fitting)),
+        )
+    return fitting[0]
+
+
+def _unswapped(readings: dict[str, Reading], swapped: bool | None) -> dict[str, Reading]:
+    """A spreadsheet that expects the other order swaps what it can, and leaves the rest as text."""
+    days = {text: r.midpoint for text, r in readings.items() if r.precision == "day"}
+    converted = {t: day for t, day in days.items() if re.match(r"\d{4}-|\d{5}([.,]|$)", t)}
+    as_typed = {t: day for t, day in days.items() if re.match(r"\d\d?[-/.]\d\d?[-/.]\d", t)}
+    swappable = {t: day for t, day in converted.items() if day.day <= 12}
+    is_split_at_twelve = swappable == converted and all(day.day > 12 for day in as_typed.values())
+    doubtful = [day for day in swappable.values() if day.day != day.month]
+    if swapped is None and as_typed and doubtful and is_split_at_twelve:
+        raise InputError(
+            f"Every date with a day above 12 is text, such as '{next(iter(as_typed))}', and no "
+            "other is. A spreadsheet may have swapped day and month in the others, such as "
+            f"{doubtful[0]}.",
+            "Give the column swapped = true in a column map to swap them back, or false.",
+            setting=Setting.SWAPPED,
+        )
+    if not swapped:
+        return {}
+    return {text: _reading(day.year, day.day, day.month) for text, day in swappable.items()}
+
+
+def _read_written(texts: list[str], kind: Date, order: str | None) -> Readings:
+    parts = {text: _parts(text) for text in texts}
+    words = (part for each in parts.values() if len(each) > 1 for part in each if part.isalpha())
+    months = months_named(words)
+    by_order = {
+        each: {text: _read(text, parts[text], months, kind, each) for text in texts}
+        for each in ([order] if order else DATE_ORDERS)
+    }
+    return by_order[order or _evident_order(by_order)]
+
+
 def _evident_order(by_order: dict[str, Readings]) -> str:
     """The order that reads the most dates, if the column rules out each of the others."""
     best = max(by_order, key=lambda order: sum(map(bool, by_order[order].values())))
     for rival in by_order:
         # Only with dashes, as in 15-03-04, do people put a two-digit year first.
         is_unlikely = rival == "year-first" and not any("-" in text for text in by_order[rival])
-        if rival != best and not is_unlikely and (doubt := _doubt(by_order, best, rival)):
-            raise UserError(f'{doubt} Put date_order = "{best}" or "{rival}" in a column map.')
+        if rival != best and not is_unlikely:
+            _refuse_doubt(by_order, best, rival)
     return best
 
 
-def _doubt(by_order: dict[str, Readings], best: str, rival: str) -> str | None:
+def _refuse_doubt(by_order: dict[str, Readings], best: str, rival: str) -> None:
     ours, theirs = by_order[best], by_order[rival]
     differing = [text for text in ours if ours[text] != theirs[text]]
     for_us = [text for text in differing if not theirs[text]]
     for_them = [text for text in differing if not ours[text]]
-    if for_us and for_them:
-        return f"'{for_us[0]}' is {best} but '{for_them[0]}' is {rival}."
     either = [text for text in differing if ours[text] and theirs[text]]
     # One typo must not decide a column: in real dates most days are above 12, and months vary.
     months = {reading.midpoint.month for text in either if (reading := ours[text])}
     is_thin = len(for_us) < len(either) / 8 or (len(either) > 2 * len(for_us) and months == {1})
-    if either and (not for_us or (is_thin and "year-first" not in (best, rival))):
-        return f"'{either[0]}' could be {best} or {rival}."
-    return None
+    if for_us and for_them:
+        cause = f"'{for_us[0]}' is {best} but '{for_them[0]}' is {rival}."
+        if len(for_them) > len(for_us) / 10:  # Not a typo, so either order would misread some.
+            raise InputError(cause, "Write all dates in one order.")
+    elif either and (not for_us or (is_thin and "year-first" not in (best, rival))):
+        cause = f"'{either[0]}' could be {best} or {rival}."
+    else:
+        return
+    remedy = f'Put date_order = "{best}" or "{rival}" in a column map.'
+    raise InputError(cause, remedy, setting=Setting.DATE_ORDER, choices=(best, rival))
 
 
-def _read(text: str, kind: Date, order: str) -> Reading | None:
-    text = TIME_OF_DAY.sub("", text).lower()
+def _parts(text: str) -> list[str]:
+    """Its numbers and words, with 0 for a day or a month that is given as unknown."""
+    text = BETWEEN_PARTS.sub("", text.lower()).replace("---", "-0-").replace("??", "0")
+    parts = re.findall(r"\d+|[^\W\d_]+", text)
+    # Beside a short year, 00 and 99 may themselves be the year.
+    unknown = (*UNKNOWN_PARTS, "00", "99") if re.search(r"\d{4}", text) else UNKNOWN_PARTS
+    return ["0" if part in unknown else part for part in parts]
+
+
+def _read(
+    text: str, parts: list[str], months: dict[str, int], kind: Date, order: str
+) -> Reading | None:
     try:
-        if whole := re.fullmatch(r"(\d{4,5}|\d{8})(?:[.,]0+)?|(\d{5})[.,]\d+", text):
-            return _read_number(whole[1] or whole[2])
-        parts = re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
-        return _read_parts(parts, kind, order)
-    except (ValueError, OverflowError):
+        if digits := YEAR_OR_COMPACT.fullmatch(text):
+            return _reading(int(digits[1][:4]), int(digits[1][4:6] or 0), int(digits[1][6:] or 0))
+        return _read_parts(parts, months, kind, order)
+    except (KeyError, ValueError, OverflowError):
         return None
 
 
-def _read_number(digits: str) -> Reading | None:
-    if digits in UNKNOWN_CODES:
-        return None
-    if len(digits) == 8:
-        return _reading(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
-    if len(digits) == 4 and int(digits) < 3000:
-        return _reading(int(digits))
-    return Reading(EXCEL_DAY_ZERO + timedelta(days=int(digits)), "day")
-
-
-def _read_parts(parts: list[str], kind: Date, order: str) -> Reading | None:
+def _read_parts(parts: list[str], months: dict[str, int], kind: Date, order: str) -> Reading | None:
     numbers = [part for part in parts if part.isdigit()]
     words = [part for part in parts if not part.isdigit()]
     if len(parts) not in (2, 3) or len(words) > 1:
@@ -112,9 +197,11 @@ def _read_parts(parts: list[str], kind: Date, order: str) -> Reading | None:
     if order == "year-first" and not year_first and len(numbers) == 3:
         return None
     year, *others = _possible_years(numbers.pop(0 if year_first else -1), kind)
+    if "00" in numbers:
+        return None
     rest = list(map(int, numbers))
     if words:
-        rest.insert(0, _month(words[0]))
+        rest.insert(0, months[words[0]])
     elif order == "day-first" and not year_first:
         rest.reverse()
     return replace(_reading(year, *rest), other_year=others[0] if others else None)
@@ -123,18 +210,17 @@ def _read_parts(parts: list[str], kind: Date, order: str) -> Reading | None:
 def _possible_years(digits: str, kind: Date) -> list[int]:
     if len(digits) != 2:
         return [int(digits)] if len(digits) == 4 else []
-    latest = date.today().year + (YEARS_PLANNED_AHEAD if kind.may_be_future else 0)
     years = (century + int(digits) for century in (1900, 2000))
-    return [year for year in years if kind.earliest_year <= year <= latest]
+    return [year for year in years if kind.earliest_year <= year <= _latest_year(kind)]
 
 
-def _month(word: str) -> int:
-    return [len(word) >= 3 and name.startswith(word) for name in MONTH_NAMES].index(True) + 1
+def _latest_year(kind: Date) -> int:
+    return date.today().year + (YEARS_PLANNED_AHEAD if kind.may_be_future else 0)
 
 
-def _reading(year: int, month: int | None = None, day: int | None = None) -> Reading:
-    if month is None:
+def _reading(year: int, month: int = 0, day: int = 0) -> Reading:
+    if not month:
         return Reading(date(year, 7, 2), "year")
-    if day is None:
+    if not day:
         return Reading(date(year, month, (calendar.monthrange(year, month)[1] + 1) // 2), "month")
     return Reading(date(year, month, day), "day")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from etl.reading.spelling import plain
-from warehouse.errors import UserError
+from warehouse.errors import InputError, Setting
 from warehouse.schema.inputs import Number
 
 FEW_VALUES = 10
@@ -28,7 +28,18 @@ def evident_decimal_mark(columns: Iterable[pl.Series]) -> str | None:
 def read_numbers(
     cells: pl.Series, kind: Number, *, stated_mark: str | None, evident_mark: str | None
 ) -> pl.Series:
-    """Each cell's number; null where it is none."""
+    """Each cell's number; null where it is none.
+
+    >>> def read(*cells, mark=None):
+    ...     return read_numbers(pl.Series(cells), Number(), stated_mark=mark, evident_mark=None)
+    >>> read("2,5", "1 234.5", "2½", "inf", "<3").to_list()
+    [2.5, 1234.5, None, None, None]
+    >>> read("1,234")
+    Traceback (most recent call last):
+    warehouse.errors.InputError: In '1,234' the ',' could mark decimals or thousands. ...
+    >>> read("1,234", mark=".").to_list()
+    [1234.0]
+    """
     text = cells.str.replace("−", "-")
     text = text.str.replace_all(rf"(\d){DIGIT_SPACING}(\d{{3}})\b", "${1}${2}")
     if kind.detection_limit:
@@ -37,9 +48,11 @@ def read_numbers(
     # A workbook's numeric cells arrive with a point even where its text cells use a comma.
     doubtful = {None: ",", ",": "" if stated_mark else ".", ".": ""}[mark]
     if doubtful and len(unclear := text.filter(_may_be_grouped(text, doubtful))):
-        raise UserError(
-            f"in '{unclear[0]}' the '{doubtful}' could mark decimals or thousands. "
-            'Put decimal = "," or "." in a column map.'
+        raise InputError(
+            f"In '{unclear[0]}' the '{doubtful}' could mark decimals or thousands.",
+            'Put decimal = "," or "." in a column map.',
+            setting=Setting.DECIMAL,
+            choices=(",", "."),
         )
     thousands = "." if mark == "," else ","
     ungrouped = text.str.replace_all(thousands, "", literal=True)
@@ -55,7 +68,15 @@ def read_bands(cells: pl.Series) -> pl.Series:
 
 
 def convert(numbers: pl.Series, kind: Number, stated_unit: str | None) -> pl.Series:
-    """To the column's own unit, refusing numbers that cannot be in the unit claimed for them."""
+    """To the column's own unit, refusing numbers that cannot be in the unit claimed for them.
+
+    >>> igg = Number("g/L", other_units={"mg/dL": 0.01}, usual_median=(3, 28))
+    >>> convert(pl.Series([1020.0]), igg, "mg/dl").to_list()
+    [10.2]
+    >>> convert(pl.Series([1020.0]), igg, None)
+    Traceback (most recent call last):
+    warehouse.errors.InputError: A median of 1020 is impossible in g/L. It looks like mg/dL. ...
+    """
     factor = _factors(kind)[_unit(numbers, kind, stated_unit)]
     # Rounding makes one measurement the same number whichever unit it came in.
     return numbers if factor == 1 else (numbers * factor).round(9)
@@ -70,7 +91,9 @@ def _unit(numbers: pl.Series, kind: Number, stated: str | None) -> str:
     wanted = plain(stated if stated and kind.other_units else kind.unit)
     claimed = next((name for name in factors if plain(name) == wanted), None)
     if claimed is None:
-        raise UserError(f"the unit '{stated}' is not one of {', '.join(factors)}.")
+        raise _which_unit(f"The unit '{stated}' is not one of {', '.join(factors)}.", factors)
+    if kind.needs_unit and not stated and median is not None:
+        raise _which_unit("It states no unit, and its values cannot show which it is.", factors)
     if kind.usual_median is None or not isinstance(median, float):
         return claimed
     low, high = kind.usual_median
@@ -80,11 +103,15 @@ def _unit(numbers: pl.Series, kind: Number, stated: str | None) -> str:
         return claimed
     if kind.unit_from_median and not stated and len(fitting) == 1:
         return fitting[0]
-    likely = f" It looks like {' or '.join(fitting)}." if fitting else ""
-    raise UserError(
-        f"a median of {median:g} is impossible in {claimed}.{likely} "
-        "Put the unit in the header, in brackets, or in a column map."
-    )
+    cause = f"A median of {median:g} is impossible in {claimed}."
+    if not fitting:
+        raise InputError(cause, "No known unit fits, so see that this is the right column.")
+    raise _which_unit(f"{cause} It looks like {' or '.join(fitting)}.", fitting)
+
+
+def _which_unit(cause: str, units: Iterable[str]) -> InputError:
+    remedy = "Put the unit in the header, in brackets, or in a column map."
+    return InputError(cause, remedy, setting=Setting.UNIT, choices=tuple(units))
 
 
 def _may_be_grouped(cells: pl.Series, mark: str) -> pl.Series:

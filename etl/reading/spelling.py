@@ -3,15 +3,21 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 
 import polars as pl
 
+UNKNOWN_MARKS = ("unknown", "unk", "not known", "missing", "?")
+"""These say that there is a value, which nobody knows."""
 MISSING_MARKS = (
-    *("na", "n/a", "n.a.", "#n/a", "nan", "null", "missing", "unknown", "not done"),
-    *("-", "--", "–", "—", ".", "?"),
+    *UNKNOWN_MARKS,
+    *("na", "n/a", "n.a.", "nan", "null", "not done"),
+    *("-", "--", "–", "—", "."),
 )
+SPREADSHEET_ERROR = r"^#([A-Z/0]+[!?]|N/A|#+)$"
 
 
+@lru_cache(maxsize=50_000)
 def plain(text: str) -> str:
     """Without letter case, spaces or punctuation, so that `Patient ID` is `patient_id`."""
     folded = (
@@ -28,4 +34,12 @@ def plain_code(text: str) -> str:
 
 
 def without_missing_marks(cells: pl.Series) -> pl.Series:
-    return cells.set(cells.str.to_lowercase().is_in(MISSING_MARKS).fill_null(False), None)
+    return blanked(cells, cells.str.to_lowercase().is_in(MISSING_MARKS))
+
+
+def blanked(cells: pl.Series, where: pl.Series) -> pl.Series:
+    return cells.set(where.fill_null(False), None)
+
+
+def quoted_examples(cells: pl.Series) -> str:
+    return ", ".join(f"'{text[:40]}'" for text in cells.unique(maintain_order=True).head(3))

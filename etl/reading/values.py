@@ -1,46 +1,89 @@
 """Turns one column's cells into values of its declared kind."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
-from etl.mapping.column_map import ColumnMap
-from etl.mapping.layout import Match
+from etl.mapping.column_map import Source
+from etl.mapping.headers import Match
 from etl.reading.dates import read_dates
-from etl.reading.numbers import convert, read_bands, read_numbers
-from etl.reading.spelling import plain_code, without_missing_marks
+from etl.reading.numbers import BAND, convert, read_bands, read_numbers
+from etl.reading.spelling import (
+    MISSING_MARKS,
+    SPREADSHEET_ERROR,
+    UNKNOWN_MARKS,
+    blanked,
+    plain_code,
+    without_missing_marks,
+)
 from warehouse.schema.inputs import Choice, Column, Date, Number, Text, YesNo
 
-YES = ("yes", "y", "true", "t", "1", "positive", "pos", "present", "+")
-NO = ("no", "n", "false", "f", "0", "negative", "neg", "absent")
+YES = ("yes", "y", "true", "t", "1", "positive", "pos", "present", "+", "checked")
+NO = ("no", "n", "false", "f", "0", "negative", "neg", "absent", "unchecked")
 # Not all of NFKC, which would read a footnoted 2¹ as 21.
 FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,-/"}
+NOT_YET = (
+    r"(?i)^(on-?going|current(ly)?|continu(es|ing|ed)|active|present|still\b.*|to date"
+    r"|pågående|pågår|laufend|en cours|en curso|in corso|lopend)$|^9999$"
+)
+FAR_FUTURE = (
+    r"^(9999|2999|2099)\D?12\D?31|^(31\D(12|\w{3})|12\D31)\D(9999|2999|2099)|^9999-|^2958465$"
+)
+"""What databases write for "never"."""
+NO_DATE = (
+    r"(?i)^(1900|1800|1753|0001)(\D?0?1\D?0?1\b|\D?01\D?01T|(\.0)?$)|^1899\D?12\D?3[01]"
+    r"|^0?[01]\D?(0?[01]|jan)\D?(1900|1800|1753|0001)|^(3[01]\D12|12\D3[01])\D1899"
+    r"|^[0\W]{6,}$|^(unk?n?\W*){3}$"
+)
+"""What databases write when they must have a date, and have none."""
 
 
 @dataclass(frozen=True)
 class Values:
+    cells: pl.Series
+    """As a person sees them in the file."""
     stored: pl.DataFrame
     """The column and its companions, null where a cell is missing or rejected."""
     given: pl.Series
     """Whether each cell held something other than a mark for missing."""
+    unknown: pl.Series
+    """Whether each cell says that there is a value, but not which."""
+
+    @property
+    def read(self) -> pl.Series:
+        return self.stored.to_series()
 
     @property
     def rejected(self) -> pl.Series:
-        return self.given & self.stored.to_series().is_null()
+        return self.given & self.read.is_null()
+
+    def among(self, rows: pl.Series) -> "Values":
+        return Values(
+            self.cells.filter(rows),
+            self.stored.filter(rows),
+            self.given.filter(rows),
+            self.unknown.filter(rows),
+        )
 
 
 def read_values(
-    cells: pl.Series, match: Match, column_map: ColumnMap, evident_mark: str | None
+    seen: pl.Series, match: Match, *, stated_mark: str | None, evident_mark: str | None
 ) -> Values:
-    """Raises UserError where the column as a whole is ambiguous."""
+    """Raises InputError where the column as a whole is ambiguous."""
     column, kind = match.column, match.column.kind
     # A dash means missing, except as the opposite of a plus.
-    signs = {"-": "no", "−": "no"} if isinstance(kind, YesNo) and (cells == "+").any() else {}
-    cells = without_missing_marks(
-        _recode(cells, signs | dict(match.source.codes), keep_others=True)
-    )
+    signs = {"-": "no", "−": "no"} if isinstance(kind, YesNo) and (seen == "+").any() else {}
+    codes = signs | dict.fromkeys(match.source.missing or (), "unknown") | dict(match.source.codes)
+    cells = _recode(seen, codes, keep_others=True)
+    unknown = cells.str.to_lowercase().is_in(UNKNOWN_MARKS)
+    cells = without_missing_marks(cells)
+    if isinstance(kind, Date):
+        cells = _without_open_ends(cells, column)
+    given = cells.is_not_null()
+    cells = blanked(cells, cells.str.contains(SPREADSHEET_ERROR))
     if isinstance(kind, Date | Number):
         cells = cells.str.replace_many(list(FULL_WIDTH), list(FULL_WIDTH.values()))
     match kind:
@@ -51,14 +94,37 @@ def read_values(
         case Choice():
             stored = [_recode(cells, meanings_of(column), keep_others=kind.open)]
         case Date():
-            stored = _dates(cells, kind, match.source.date_order or column_map.date_order)
-        case Number():
-            numbers = read_numbers(
-                cells, kind, stated_mark=column_map.decimal, evident_mark=evident_mark
+            is_placeholder = cells.str.contains(NO_DATE).fill_null(False) & (
+                not match.source.origin
             )
+            unknown = unknown.fill_null(False) | is_placeholder
+            stored = _dates(blanked(cells, is_placeholder), kind, match.source)
+        case Number():
+            numbers = read_numbers(cells, kind, stated_mark=stated_mark, evident_mark=evident_mark)
             stored = _numbers(cells, convert(numbers, kind, match.unit), kind)
     frame = pl.DataFrame(dict(zip(column.stored_as, stored, strict=True)))
-    return Values(frame, given=cells.is_not_null())
+    return Values(seen, frame, given, unknown.fill_null(False))
+
+
+def labelled(
+    cells: pl.Series, labels: Mapping[str, str], column: Column, source: Source
+) -> pl.Series:
+    """With a statistics package's labels for its codes, unless the map itself names the code.
+
+    A number stays, though it be labelled "mild", unless its label is a number or says "missing".
+    """
+    named = {plain_code(code) for code in (*source.codes, *(source.missing or ()))}
+    texts = pl.Series(list(labels.values()), dtype=pl.String)
+    is_a_value = texts.str.contains(rf"^-?\d+([.,]\d+)?$|{BAND}") | texts.str.to_lowercase().is_in(
+        MISSING_MARKS
+    )
+    applying = {
+        code: label
+        for (code, label), is_value in zip(labels.items(), is_a_value, strict=True)
+        if plain_code(code) not in named
+        and (is_value or not isinstance(column.kind, Number | Date))
+    }
+    return cells.replace(applying) if applying else cells
 
 
 def meanings_of(column: Column) -> dict[str, str]:
@@ -102,8 +168,16 @@ def _recode(cells: pl.Series, meanings: dict[str, str], *, keep_others: bool = F
     return cells.replace_strict(recoded, default=None, return_dtype=pl.String)
 
 
-def _dates(cells: pl.Series, kind: Date, order: str | None) -> list[pl.Series]:
-    midpoints, precisions = read_dates(cells, kind, order)
+def _without_open_ends(cells: pl.Series, column: Column) -> pl.Series:
+    """An end that has not come is blank, however it is written."""
+    if column.required:
+        return cells
+    never = f"{FAR_FUTURE}|{NOT_YET}" if column.blank_is_a_value else FAR_FUTURE
+    return blanked(cells, cells.str.contains(never))
+
+
+def _dates(cells: pl.Series, kind: Date, source: Source) -> list[pl.Series]:
+    midpoints, precisions = read_dates(cells, kind, source)
     today = date.today()
     begun = (
         (midpoints <= today)

@@ -45,7 +45,7 @@ def write_simulation(study: str, folder: Path, patients: int | None, seed: int) 
         raise UserError(f"{taken[0]} exists and is not a simulated file. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for path, rows in files.items():
-        rows.write_csv(path)
+        rows.rename({"crp": "crp (mg/L)"}, strict=False).write_csv(path)
     return list(files)
 
 

@@ -80,7 +80,7 @@ def test_a_file_without_ids_can_be_replaced_but_never_merged(load):
 def test_one_bad_file_in_a_folder_stops_the_whole_load(tmp_path):
     write(tmp_path / "export" / "patients.csv", "patient_id,sex\na,F\n")
     write(tmp_path / "export" / "visits.csv", "patient_id,edss\na,1\n")
-    assert "visits.csv has no column 'date'" in refused(
+    assert "visits.csv: It has no column 'date'" in refused(
         "load", tmp_path / "export", "--cohort", "c"
     )
 
@@ -190,7 +190,7 @@ def test_relapses_never_borrow_the_date_of_a_visit(tmp_path):
         f'[visits]\n{both}edss = "edss"\n[relapses]\n{both}steroids = "steroids"',
     )
     assert "date column of their own" in refused("load", file, "--cohort", "c", "--map", map_file)
-    assert list(suggest(read_sheets(file)[0], ColumnMap())) == ["visits"]
+    assert [block.table for block in suggest(read_sheets(file)[0], ColumnMap())] == ["visits"]
 
 
 def test_numbered_rows_are_never_joined_to_another_table(load):

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.checking.batch import deliver, read_delivery
-from etl.mapping.column_map import ColumnMap, Source
+from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.layout import find_layouts
-from etl.reading import sheets
+from etl.reading import grids, sheets
 from tests.support.commands import ranvier, refused, sql
 from tests.support.files import stored, write
 from warehouse.errors import UserError
@@ -198,7 +198,7 @@ def test_two_scores_on_one_day_give_one_result_in_either_order():
         ("visits.csv", bytes(range(256)) * 9, "visits.csv"),
         ("visits.xlsx", b"not a workbook", "not a readable .xlsx"),
         ("visits.parquet", b"not parquet", "not a readable .parquet"),
-        ("visits.pdf", b"%PDF", "not a CSV, Excel or Parquet"),
+        ("visits.pdf", b"%PDF", "not a CSV, Excel, Parquet"),
         ("export.csv", b"patient_id,date\na,2020\n", "--table"),
     ],
 )
@@ -209,15 +209,15 @@ def test_a_bad_file_gets_one_message_and_changes_nothing(tmp_path, name, content
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "visits.csv").open("wb") as sparse:
-        sparse.truncate(sheets.MAX_BYTES + 1)
+        sparse.truncate(grids.MAX_BYTES + 1)
     assert "over the limit" in refused("load", tmp_path / "visits.csv", "--cohort", "c")
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(grids, "MAX_BYTES", 100_000)
     with zipfile.ZipFile(tmp_path / "visits.xlsx", "w", zipfile.ZIP_DEFLATED) as workbook:
         workbook.writestr("xl/worksheets/sheet1.xml", " " * 200_000)
-    assert "unpacked" in refused("load", tmp_path / "visits.xlsx", "--cohort", "c")
+    assert "Unpacked" in refused("load", tmp_path / "visits.xlsx", "--cohort", "c")
 
 
 visits = st.lists(
@@ -327,7 +327,9 @@ def test_codes_keep_their_signs_and_all_their_digits():
         "site": Source(("site",), {"1000001": "A", "1000002": "B"}),
     }
     batch = read(
-        "patient_id,vep,site\na,vep+,1000001.0\nb,vep-,1000002", "cis", tables={"cis": codes}
+        "patient_id,vep,site\na,vep+,1000001.0\nb,vep-,1000002",
+        "cis",
+        blocks=(Block("cis", codes),),
     )
     assert batch.rows.select("vep", "site").rows() == [(True, "A"), (False, "B")]
 
@@ -352,7 +354,10 @@ def test_a_shifted_row_is_set_aside_unquoted_even_if_its_last_cell_is_empty():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('patient_id,date,note\na,2020,x\nb,2020,"\nc,2020,"\nd,2020,y\n', "line 3 runs on"),
+        (
+            'patient_id,date,note\na,2020,x\nb,2020,"\nc,2020,"\nd,2020,y\n',
+            "line 3: A cell runs on",
+        ),
         ("ID,Subject code,date\n1,a,2020\n2,a,2021\n", "could be patient_id"),
     ],
 )

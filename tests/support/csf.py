@@ -14,7 +14,7 @@ def simulated_samples(patients=PATIENTS, seed=0):
 
 
 def written(samples, folder):
-    samples.write_csv(folder / "csf.csv")
+    samples.rename({"crp": "crp (mg/L)"}, strict=False).write_csv(folder / "csf.csv")
     return folder / "csf.csv"
 
 

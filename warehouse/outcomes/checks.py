@@ -57,7 +57,8 @@ def _list_problems(db: Database, cohort: str, table: InputTable) -> None:
     key = {"cohort": cohort, "table": table.name}
     db.run(
         f"""INSERT INTO store.problems BY NAME
-            SELECT $cohort AS cohort, $table AS table_name, {_site(table)} AS site, found.*
+            SELECT $cohort AS cohort, $table AS table_name, {_site(table)} AS site,
+                   found.* EXCLUDE (site, row_key)
             FROM store.load_problems found
             LEFT JOIN {table.name} this USING (load_id, line)
             LEFT JOIN {OWN_SITES} ON own.patient_id = found.patient_id

@@ -51,6 +51,8 @@ class Number:
     """A column whose median lies outside this is taken to be in the wrong unit, and refused."""
     unit_from_median: bool = False
     """Whether a column that states no unit is read in the only one that fits `usual_median`."""
+    needs_unit: bool = False
+    """Whether a column that states no unit is refused, since its values cannot show which it is."""
     detection_limit: bool = False
     """Whether `<0.5` is read as 0.5."""
     bands: bool = False
@@ -72,6 +74,8 @@ class Column:
     """Other headers that mean this column. Letter case, spaces and punctuation never matter."""
     blank_is_a_value: bool = False
     """Whether a blank says something, so that a mistyped cell sets its row aside instead."""
+    unknown_sets: str | None = None
+    """The yes/no column that is set where this one's cell says "unknown", as opposed to nothing."""
     if_absent: str | None = None
     """What every row holds when a file lacks this text or choice, so that it can be in the key."""
 
@@ -94,6 +98,8 @@ class Rule:
     broken: pl.Expr
     blanks: str | None = None
     """The column that becomes missing. Without one, the row is set aside."""
+    is_routine: bool = False
+    """Whether sound files break it in many rows, so that this is no reason to stop a load."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,10 @@ PATIENT_ID = Column(
     Text(),
     "A pseudonym that is the same in every table of the cohort.",
     required=True,
-    aliases=("id", "subject", "subject id", "pid", "patient number", "patient no", "patient nr"),
+    aliases=(
+        *("id", "subject", "subject id", "pid", "patient number", "patient no", "patient nr"),
+        *("usubjid", "study subject id"),
+    ),
 )
 SEX = Column(
     "sex",

@@ -28,6 +28,7 @@ def _by_mass(
         *possible,
         other_units=others | (molar or {}),
         usual_median=usual_median,
+        needs_unit=usual_median is None,
         detection_limit=True,
     )
 

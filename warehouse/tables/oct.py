@@ -151,7 +151,7 @@ TABLE = InputTable(
     ),
     needs_one_of=(*CELLS, *SUMMARIES, *(column.name for column in WHOLE_EYE)),
     rules=(
-        Rule("A layer other than RNFL, GCL or IPL", _layer == "other"),
+        Rule("A layer other than RNFL, GCL or IPL", _layer == "other", is_routine=True),
         Rule("A grid with no layer column", (_layer == READY_MADE) & (_filled_cells > 0)),
         Rule(
             "More than half of the grid's cells are empty",

@@ -63,6 +63,7 @@ TABLE = InputTable(
             "The last day of treatment. Blank while it goes on.",
             aliases=("end", "stop", "stop date"),
             blank_is_a_value=True,
+            unknown_sets="end_unknown",
         ),
         Column(
             "end_unknown",

@@ -10,7 +10,7 @@ TABLE = InputTable(
     key=("patient_id", "date"),
     columns=(
         PATIENT_ID,
-        event_date("The day of the visit.", "visit date", "date of visit", "edss date"),
+        event_date("The day of the visit.", "visit date", "date of visit", "edss date", "visdat"),
         Column(
             "edss",
             "EDSS",

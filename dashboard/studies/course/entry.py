@@ -1,18 +1,14 @@
 """One patient's history as a user types or uploads it, read by the same code as any load."""
 
-import re
-import tempfile
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 import streamlit as st
 
-from warehouse.errors import UserError
+from warehouse.errors import InputError, UserError
 from warehouse.read.registry.history import INPUT_TABLES
-from warehouse.schema.inputs import Choice, Column, YesNo
-from warehouse.store.home import folder
+from warehouse.schema.inputs import Choice, Column, Date, YesNo
 from warehouse.tables import input_table
 
 if TYPE_CHECKING:
@@ -37,6 +33,7 @@ EXAMPLE: dict[str, list[tuple[str, ...]]] = {
     "treatments": [("interferon beta", "2004-02", "2015-05")],
 }
 DATE_ADVICE = "Write dates as 2024-03-15, 2024-03 or 2024."
+FILE_ADVICE = "Write the file as its template on the Import page shows, with dates as 2024-03-15."
 
 
 def typed_rows(way: str, *, example: bool) -> dict[str, pl.DataFrame]:
@@ -70,22 +67,15 @@ def typed_rows(way: str, *, example: bool) -> dict[str, pl.DataFrame]:
 
 def read_typed(typed: Mapping[str, pl.DataFrame]) -> tuple[dict[str, pl.DataFrame], list[str]]:
     """As `read_files`, in words that speak of no file."""
-
-    def reworded(message: object) -> str:
-        return re.sub(r"\.csv| under its header|, line \d+| Line \d+:", "", str(message))
-
     files = {
-        f"{name.capitalize()}.csv": rows.with_columns(patient_id=pl.lit(TYPED_ID))
-        .write_csv()
-        .encode()
+        f"{name}.csv": rows.with_columns(patient_id=pl.lit(TYPED_ID)).write_csv().encode()
         for name, rows in typed.items()
     }
     try:
-        tables, problems = read_files(files)
-    except UserError as error:
-        cause = re.sub(r" [^.]*column map.*", "", reworded(error))
-        raise UserError(f"{cause} {DATE_ADVICE}" if "date" in cause else cause) from error
-    return tables, list(map(reworded, problems))
+        delivery = _delivery(files)
+    except InputError as error:
+        raise UserError(_for_the_form(error)) from error
+    return _one_patient(delivery), list(_problems(delivery, with_lines=False))
 
 
 def uploaded_files() -> dict[str, bytes]:
@@ -102,12 +92,35 @@ def uploaded_files() -> dict[str, bytes]:
 
 def read_files(files: Mapping[str, bytes]) -> tuple[dict[str, pl.DataFrame], list[str]]:
     """The input tables of one patient, and what was wrong with their rows."""
-    from etl.checking.batch import read_delivery
+    try:
+        delivery = _delivery(files)
+    except InputError as error:
+        raise UserError(error.worded(FILE_ADVICE) if error.setting else str(error)) from error
+    return _one_patient(delivery), [*delivery.notes, *_problems(delivery, with_lines=True)]
 
-    with tempfile.TemporaryDirectory(dir=folder("spill")) as private:
-        for name, content in files.items():
-            (Path(private) / Path(name).name).write_bytes(content)
-        delivery = read_delivery(sorted(Path(private).iterdir()))
+
+def _delivery(files: Mapping[str, bytes]) -> "Delivery":
+    from etl.checking.batch import deliver_sheets
+    from etl.reading.sheets import parse_sheets
+
+    return deliver_sheets(
+        [sheet for file in sorted(files.items()) for sheet in parse_sheets(*file)]
+    )
+
+
+def _for_the_form(error: InputError) -> str:
+    """It names the field as the form does, and advises nothing that the form cannot do."""
+    if not error.table:
+        return error.cause
+    place, advice = error.table.capitalize(), DATE_ADVICE  # A row without its date names no column.
+    if error.column:
+        column = input_table(error.table).column(error.column)
+        place += f", {column.label}"
+        advice = DATE_ADVICE if isinstance(column.kind, Date) else ""
+    return f"{place}: {error.cause} {advice}".strip()
+
+
+def _one_patient(delivery: "Delivery") -> dict[str, pl.DataFrame]:
     tables = {
         batch.table.name: batch.rows.drop("part", "line")
         for batch in delivery.batches
@@ -121,14 +134,15 @@ def read_files(files: Mapping[str, bytes]) -> tuple[dict[str, pl.DataFrame], lis
             f"These files hold {len(ids):,} patients, and the calculator takes one. To see them "
             "all, load them as a cohort."
         )
-    return {"patients": ids.to_frame()} | tables, list(_problems(delivery))
+    return {"patients": ids.to_frame()} | tables
 
 
-def _problems(delivery: "Delivery") -> Iterable[str]:
+def _problems(delivery: "Delivery", *, with_lines: bool) -> Iterator[str]:
     for batch in delivery.batches:
         for row in batch.problems.to_dicts():
             value = f" ({row['value']})" if row["column_name"] else ""
-            where = f"{batch.table.name.capitalize()}, line {row['line']}"
+            line = f", line {row['line']}" if with_lines else ""
+            where = batch.table.name.capitalize() + line
             yield f"{where}: {row['problem']}{value}; {row['action']}."
 
 

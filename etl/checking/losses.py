@@ -1,0 +1,207 @@
+"""Stops a load that would lose or misread many cells for one reason.
+
+A typo here and there is reported, and the load goes on. Loss with a pattern biases every figure.
+Each rule looks at one column, and raises an error that names the cause.
+"""
+
+from dataclasses import replace
+
+import polars as pl
+
+from etl.mapping.column_map import DATE_ORDERS
+from etl.mapping.headers import Match
+from etl.reading.dates import read_dates
+from etl.reading.spelling import SPREADSHEET_ERROR, plain, plain_code, quoted_examples
+from etl.reading.values import Values, expectation, meanings_of
+from warehouse.errors import InputError, Setting
+from warehouse.schema.inputs import Date, Number
+
+MISSING_CODE = r"^(-9+|-1|99+[89]?|88+|77+)([.,]0+)?$"
+LIKELY_CODES = (99, 888, 998, 999, 8888, 9998, 9999, 99999)
+LOOKS_LIKE_A_DATE = (
+    r"^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}|^\d\d?\W{1,2}\p{L}{3,4}\.?$|^\p{L}{3,4}\W{1,2}\d\d$"
+    r"|^4\d{4}$"
+)
+ACCEPT = "To load without them, give the column accept_loss = true in a column map."
+
+
+def refuse_loss(match: Match, values: Values) -> None:
+    _m_may_be_mujer(match, values)
+    if not match.source.accept_loss:
+        for rule in RULES:
+            rule(match, values)
+
+
+def refuse_codes_read_as_numbers(columns: list[tuple[Match, Values]]) -> None:
+    """Asked once for the whole sheet, since a registry uses the same few codes everywhere."""
+    found = [(match, code) for match, values in columns for code in _likely_codes(match, values)]
+    if found:
+        codes = [str(code) for code in sorted({code for _, code in found})]
+        match = found[0][0]
+        raise InputError(
+            f"{' and '.join(codes)} may mean missing, being far from the other values in "
+            f"{', '.join(dict.fromkeys(repr(each.header) for each, _ in found))}.",
+            f"Put missing = [{', '.join(codes)}] in a column map, or missing = [] if not.",
+            column=match.column.name,
+            setting=Setting.MISSING,
+            choices=tuple(codes),
+        )
+
+
+def is_a_pattern(lost: int, among: int) -> bool:
+    """Three cells in a large column, or two in a small one. A month is a twelfth."""
+    return (lost >= 3 and lost >= among / 50) or (lost >= 2 and lost > among / 3)
+
+
+def doubtful_codes(cells: pl.Series) -> list[str]:
+    """`M` is a man in English, but a woman (mujer, mulher) beside an `H` or a `V`."""
+    spelt = {plain(cell): cell for cell in cells.drop_nulls().unique()}
+    is_doubtful = "m" in spelt and spelt.keys() & {"h", "v", "hombre", "homem", "varón"}
+    return [spelt["m"]] if is_doubtful else []
+
+
+def _m_may_be_mujer(match: Match, values: Values) -> None:
+    if match.column.name != "sex" or (values.read == "female").any():
+        return
+    if doubtful_codes(values.cells) and "m" not in map(plain_code, match.source.codes):
+        cells = values.cells.filter(values.given)
+        raise InputError(
+            f"Among {quoted_examples(cells)}, 'M' could be male or mujer.",
+            'A column map can translate codes: codes = { M = "female", H = "male" }.',
+            setting=Setting.CODES,
+            choices=tuple(cells.unique(maintain_order=True)),
+        )
+
+
+def _turned_into_dates(match: Match, values: Values) -> None:
+    lost = _unreadable(match, values)
+    dates = lost.filter(lost.str.contains(LOOKS_LIKE_A_DATE))
+    if isinstance(match.column.kind, Number) and len(dates) > min(1, values.given.sum() / 20):
+        raise InputError(
+            f"{len(dates):,} of its numbers have become dates, such as {quoted_examples(dates)}. "
+            "A spreadsheet does that to 1.5 and 1-9, so the loss would not be random.",
+            "Export the file again, and open it only with this column formatted as text.",
+        )
+
+
+def _in_the_other_order(match: Match, values: Values) -> None:
+    kind, stated, lost = match.column.kind, match.source.date_order, _unreadable(match, values)
+    if not (isinstance(kind, Date) and stated and is_a_pattern(len(lost), len(values.cells))):
+        return
+    cells = values.cells.filter(values.given)
+    for order in (order for order in DATE_ORDERS if order != stated):
+        source = replace(match.source, date_order=order)
+        if (
+            read_dates(cells, kind, source)[0].null_count()
+            < read_dates(cells, kind, match.source)[0].null_count() / 2
+        ):
+            raise InputError(
+                f"{len(lost):,} dates, such as {quoted_examples(lost)}, cannot be {stated}.",
+                f'Put date_order = "{order}" in the column map.',
+                setting=Setting.DATE_ORDER,
+                choices=(order,),
+            )
+
+
+def _coded_otherwise(match: Match, values: Values) -> None:
+    """In a column coded 1 and 2, to read 1 as "yes" and drop every 2 loses every "no"."""
+    lost = values.cells.filter(values.rejected & ~values.cells.str.contains(SPREADSHEET_ERROR))
+    has_two_values = len(set(meanings_of(match.column).values())) == 2
+    if has_two_values and values.read.drop_nulls().n_unique() == 1 and lost.is_duplicated().any():
+        raise _unreadable_error(match, values, lost)
+
+
+def _mostly_unreadable(match: Match, values: Values) -> None:
+    lost = _unreadable(match, values)
+    if len(lost) > max(values.given.sum() / 2, 1):
+        raise _unreadable_error(match, values, lost)
+
+
+def _unreadable_alike(match: Match, values: Values) -> None:
+    """Such as every half step written 2½, or every date in a month whose name is unknown."""
+    lost = _unreadable(match, values)
+    forms = lost.str.to_lowercase().str.replace_all(r"\d+", "0")
+    alike = lost.filter(forms == forms.mode().min()) if len(lost) else lost
+    if is_a_pattern(len(alike), int(values.given.sum())):
+        raise _unreadable_error(match, values, alike)
+
+
+def _often_blank(match: Match, values: Values) -> None:
+    """A row without its key is set aside. One without its score had nothing to lose."""
+    blank, rows = int((~values.given).sum()), len(values.cells)
+    is_key = match.column.required and not isinstance(match.column.kind, Number)
+    if not is_key or blank < max(3, rows / 5):
+        return
+    cause = f"It is empty in {blank:,} of {rows:,} rows, which would be set aside."
+    if values.given[0] and match.column.name == "patient_id":
+        remedy = (
+            "If a blank repeats the cell above, give the column fill_down = true in a column map."
+        )
+        raise InputError(cause, f"{remedy} {ACCEPT}", setting=Setting.FILL_DOWN)
+    raise _lost(cause, match, values)
+
+
+RULES = (
+    _turned_into_dates,
+    _in_the_other_order,
+    _coded_otherwise,
+    _mostly_unreadable,
+    _unreadable_alike,
+    _often_blank,
+)
+
+
+def _unreadable(match: Match, values: Values) -> pl.Series:
+    """The rejected cells, but for those that held no value, unless a key is lost with them."""
+    cells = values.cells
+    held_nothing = values.unknown | cells.str.contains(SPREADSHEET_ERROR)
+    if isinstance(match.column.kind, Number):
+        held_nothing |= cells.str.contains(MISSING_CODE)
+    return cells.filter(values.rejected & (~held_nothing | match.column.required))
+
+
+def _unreadable_error(match: Match, values: Values, lost: pl.Series) -> InputError:
+    cause = (
+        f"{len(lost):,} of {values.given.sum():,} values are not {expectation(match.column)}, "
+        f"such as {quoted_examples(lost)}."
+    )
+    codes = tuple(lost.unique(maintain_order=True))
+    is_words = not lost.str.contains(r"\d").any()
+    if meanings_of(match.column) or (is_words and len(codes) <= 10 and not match.column.required):
+        return InputError(
+            cause, "A column map can translate codes.", setting=Setting.CODES, choices=codes
+        )
+    return _lost(cause, match, values)
+
+
+def _lost(cause: str, match: Match, values: Values) -> InputError:
+    if values.read.is_null().all():
+        return InputError(cause, "Correct them, and see that this is the right column.")
+    return InputError(cause, f"Correct them if you can. {ACCEPT}", setting=Setting.ACCEPT_LOSS)
+
+
+def _likely_codes(match: Match, values: Values) -> list[int]:
+    """Possible values all the same, but far above the others or heaped up among them."""
+    kind = match.column.kind
+    if not isinstance(kind, Number) or match.source.missing is not None:
+        return []
+    numbers = (
+        values.cells.filter(values.read.is_not_null())
+        .str.replace(",", ".")
+        .cast(pl.Float64, strict=False)
+        .drop_nulls()
+    )
+    others = numbers.filter(~numbers.is_in([float(code) for code in LIKELY_CODES]))
+    usual = kind.usual_median[1] if kind.usual_median else 0
+
+    def stands_out(code: int) -> bool:
+        count = (numbers == code).sum()
+        is_far_above = len(others) > 0 and code > usual and not (others > code / 2).any()
+        is_heaped = (
+            count >= 3
+            and count > others.is_between(0.8 * code, 1.2 * code).sum()
+            and (len(others) > 0 or code > usual)
+        )
+        return count > 0 and (is_far_above or is_heaped)
+
+    return list(filter(stands_out, LIKELY_CODES))

@@ -1,0 +1,87 @@
+"""What a person should know about how their sheets were read, though no row was wrong."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import polars as pl
+
+from etl.mapping.layout import Layout
+from etl.mapping.shapes import blocks_for_tests
+from etl.reading.spelling import quoted_examples
+from warehouse.schema.inputs import Text
+
+
+def notes_on(layouts: list[Layout]) -> list[str]:
+    by_sheet = defaultdict(list)
+    for layout in layouts:
+        by_sheet[layout.sheet].append(layout)
+    rules = (_hidden_sheets, _assumed_code_page, _rows_left_out, _tests_left_out)
+    notes = (note for own in by_sheet.values() for rule in rules for note in rule(own))
+    return list(dict.fromkeys([*notes, *_tables_not_fed(layouts)]))
+
+
+def unused_headers(layouts: list[Layout]) -> dict[str, str]:
+    """Those of one sheet that none of its layouts stores, by position."""
+    used = {position for layout in layouts for position in layout.positions}
+    return {position: text for position, text in layouts[0].headers.items() if position not in used}
+
+
+def _tables_not_fed(layouts: list[Layout]) -> Iterator[str]:
+    fed = {layout.table.name for layout in layouts}
+    for block in (block for layout in layouts for block in layout.column_map.blocks):
+        if block.table not in fed and not block.file:
+            yield f"Nothing was read for {block.table}: no sheet has all its mapped headers."
+
+
+def _hidden_sheets(layouts: list[Layout]) -> Iterator[str]:
+    sheet = layouts[0].sheet
+    for name in sheet.hidden_sheets:
+        yield f"{sheet.file}: the sheet '{name}' is hidden, so it is left out."
+
+
+def _assumed_code_page(layouts: list[Layout]) -> Iterator[str]:
+    """Quotes only columns that are stored, and so never a name."""
+    sheet = layouts[0].sheet
+    if not sheet.assumed_encoding:
+        return
+    positions = {
+        m.position
+        for each in layouts
+        for m in each.matches.values()
+        if m.position and isinstance(m.column.kind, Text)
+    }
+    texts = pl.concat(
+        [
+            pl.Series(dtype=pl.String),
+            *(sheet.cells[p].unique(maintain_order=True) for p in sorted(positions)),
+        ]
+    )
+    if len(accented := texts.filter(texts.str.contains(r"[^\x00-\x7f]"))):
+        yield (
+            f"{sheet} is not Unicode. Read as {sheet.assumed_encoding}, it has "
+            f"{quoted_examples(accented)}. If those letters are wrong, name its `encoding`, such "
+            "as cp1250 for Central Europe."
+        )
+
+
+def _rows_left_out(layouts: list[Layout]) -> Iterator[str]:
+    if not all(layout.block.where for layout in layouts):
+        return
+    taken = pl.concat(layout.body()["line"] for layout in layouts)
+    rest = layouts[0].under_header().filter(~pl.col("line").is_in(taken.implode()))
+    if rest.height:
+        position = next(iter(layouts[0].filters()))
+        yield (
+            f"{layouts[0].sheet}: {rest.height:,} row(s) are left out, whose "
+            f"{layouts[0].headers[position]} is {quoted_examples(rest[position].fill_null(''))}"
+            f"{' or the like' if rest[position].n_unique() > 3 else ''}."
+        )
+
+
+def _tests_left_out(layouts: list[Layout]) -> Iterator[str]:
+    for block in blocks_for_tests(unused_headers(layouts)):
+        header, test = block.sources["score"].headers[0], block.sources["test"].value
+        yield (
+            f"{layouts[0].sheet}: '{header}' is not stored. A column map can load it into "
+            f'assessments, with test = {{ value = "{test}" }} and score = "{header}".'
+        )

@@ -1,0 +1,127 @@
+"""Rows that are not a record: a repeated header, a footer, or cells that have slipped sideways."""
+
+import polars as pl
+
+from etl.mapping.layout import Layout
+from etl.reading.values import Values
+from warehouse.errors import InputError
+from warehouse.schema.inputs import Text
+
+SUMMARY_WORDS = r"(?i)^(grand )?(totals?|sum|summ[ae]|mean|median|average|count)\b\D*$"
+
+
+def any_of(frame: pl.DataFrame, *conditions: pl.Series) -> pl.Series:
+    result = pl.repeat(False, frame.height, eager=True)
+    for condition in conditions:
+        result |= condition.fill_null(False)
+    return result
+
+
+def is_header_again(layout: Layout, body: pl.DataFrame) -> pl.Series:
+    return ~any_of(body, *(body[p].ne_missing(layout.headers[p]) for p in layout.positions))
+
+
+def is_footer(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> pl.Series:
+    """The unbroken run of rows at the end that read as words about the data, not as data."""
+    typed = {
+        name: values[name]
+        for name, match in layout.matches.items()
+        if match.position and not isinstance(match.column.kind, Text)
+    }
+    zero = pl.zeros(body.height, pl.Int64, eager=True)
+    rejected = sum((column.rejected.cast(pl.Int64) for column in typed.values()), zero)
+    read = sum((column.given.cast(pl.Int64) for column in typed.values()), zero) - rejected
+    if "patient_id" not in values:
+        is_summary = body["0"].str.contains(SUMMARY_WORDS).fill_null(False)
+        looks_like_words = is_summary | (rejected > read) | (read == 0)
+    else:
+        ids = values["patient_id"].read
+        gaps = ids.str.count_matches(r"[\s=:]")
+        is_sentence = gaps > (gaps.filter(read > 0).max() or 0)
+        is_alone = body.select(pl.sum_horizontal(pl.exclude("line").is_not_null()) == 1).to_series()
+        has_its_key = any_of(
+            body, *(v.read.is_not_null() for n, v in typed.items() if n in layout.table.key)
+        )
+        looks_like_words = any_of(
+            body,
+            ids.is_null() & ~has_its_key,
+            ids.str.contains(SUMMARY_WORDS),
+            is_sentence & (read == 0),
+            is_alone & _is_unlike(ids, ids.filter(~is_alone)),
+        )
+    is_data = ~looks_like_words.fill_null(False)
+    return (is_data.cum_sum(reverse=True) == 0) & is_data.any()
+
+
+def has_more_cells(layout: Layout, body: pl.DataFrame) -> pl.Series:
+    """In a workbook, a cell to the right is a remark; in a text file it may have moved the rest."""
+    widths = layout.sheet.widths
+    if widths is None or body.is_empty():
+        return any_of(body)
+    past_header = body.columns[_header_width(layout) + 1 :]
+    own_widths = widths.gather(body["line"] - 1)
+    # Some programs end every row, but not the header, with a separator.
+    usual = max(widths[layout.header_line - 1] or 0, own_widths.sort()[(body.height - 1) // 2] or 0)
+    shifted = any_of(
+        body,
+        own_widths > max(usual, _header_width(layout)),
+        *(body[p].is_not_null() for p in past_header),
+    )
+    _refuse_if_many(
+        body,
+        shifted,
+        "more",
+        "Give every column a header, and put quotes round any value that holds the separator, "
+        "such as a decimal comma.",
+    )
+    return shifted
+
+
+def has_fewer_cells(
+    layout: Layout, body: pl.DataFrame, values: dict[str, Values], in_footer: pl.Series
+) -> pl.Series:
+    """Nothing shows which cell is absent, unless the file often leaves out empty last ones."""
+    if layout.sheet.widths is None:
+        return any_of(body)
+    widths, full = layout.sheet.widths.gather(body["line"] - 1), _header_width(layout)
+    is_one_short = (
+        (widths == full - 1)
+        & (widths > 1)
+        & ~body["0"].str.contains(SUMMARY_WORDS).fill_null(False)
+    )
+    short = any_of(body, (widths < full) & (~in_footer | is_one_short))
+    signs = [column.rejected for column in values.values()]
+    if "patient_id" in values:
+        ids = values["patient_id"].read
+        signs.append(_is_unlike(ids, ids.filter(~short)))
+    suspect = short & any_of(body, *signs)
+    is_a_habit = (short & ~suspect).sum() > 1
+    shifted = suspect if is_a_habit else short
+    _refuse_if_many(body, shifted, "fewer", "Write a separator for each empty cell too.")
+    return shifted
+
+
+def _header_width(layout: Layout) -> int:
+    return max(map(int, layout.headers)) + 1
+
+
+def _is_unlike(ids: pl.Series, others: pl.Series) -> pl.Series:
+    """Whether each is made of other kinds of character than every one of the others."""
+
+    def make_up(texts: pl.Series) -> pl.Series:
+        kinds = (r"\d", r"\p{L}", r"\s", r"[^\w\s#./-]")
+        return pl.select(
+            pl.concat_str(texts.str.contains(kind).alias(kind) for kind in kinds)
+        ).to_series()
+
+    known = make_up(others.drop_nulls().unique()).unique()
+    return ~make_up(ids).is_in(known.implode()) & (len(known) > 0)
+
+
+def _refuse_if_many(body: pl.DataFrame, shifted: pl.Series, how: str, remedy: str) -> None:
+    if shifted.sum() > max(body.height / 10, 2):
+        raise InputError(
+            f"{shifted.sum()} rows, of which this is the first, have {how} cells than the header.",
+            remedy,
+            line=body["line"].filter(shifted)[0],
+        )

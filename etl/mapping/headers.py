@@ -1,0 +1,150 @@
+"""The rows that may be a sheet's header, and which of their cells name a column."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+from etl.mapping.column_map import ENDING, Source
+from etl.reading.grids import HEADER_SEARCH_ROWS
+from etl.reading.sheets import Sheet
+from etl.reading.spelling import plain
+from warehouse.schema.inputs import Column, Number
+from warehouse.tables import input_tables
+
+UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
+NUMBERED = re.compile(r"[a-z]{0,5}\d.*")
+"""An ending such as `2`, `v2` or `e1_2_c1`, once it is plain."""
+
+Headers = dict[str, str]
+"""The filled cells of a row, by their column in `Sheet.cells`."""
+
+
+@dataclass(frozen=True)
+class Match:
+    column: Column
+    position: str | None
+    """None for a constant."""
+    header: str
+    source: Source
+    unit: str | None
+
+
+def opening_rows(sheet: Sheet) -> dict[int, Headers]:
+    """By line. The lower row of a two-row header is completed from the upper."""
+    rows = _as_written(sheet)
+    return rows | _two_row_headers(rows)
+
+
+def likeliest_header(sheet: Sheet) -> tuple[int, Headers]:
+    """Without knowing the table: the first row near the top that is about as full as any."""
+    rows = _as_written(sheet)
+    fullest = max(map(len, rows.values()))
+    line = next(line for line, row in rows.items() if len(row) > 0.75 * fullest)
+    joined = _two_row_headers(rows)
+    return next(((n, joined[n]) for n in (line, line + 1) if n in joined), (line, rows[line]))
+
+
+def names_of(column: Column) -> tuple[str, ...]:
+    return (column.name, column.label, *column.aliases)
+
+
+def find_matches(column: Column, row: Headers, source: Source) -> list[Match]:
+    if source.value is not None:
+        return [Match(column, None, source.value, source, source.unit)]
+    kind = column.kind
+    units = (kind.unit, *kind.other_units) if isinstance(kind, Number) else ()
+    spellings = _spellings(source.headers, units)
+    matches = []
+    for position, header in row.items():
+        bracketed = UNIT_IN_BRACKETS.fullmatch(header) if header[-1] in ")]" else None
+        if bracketed and plain(bracketed[1]) in spellings:
+            unit = bracketed[2]
+        elif plain(header) in spellings:
+            unit = bracketed[2] if bracketed else spellings[plain(header)]
+        else:
+            continue
+        matches.append(Match(column, position, header, source, source.unit or unit))
+    if source.position:
+        return matches[source.position - 1 : source.position]
+    exact = [match for match in matches if match.header in source.headers]
+    return exact if len(exact) == 1 and column.name not in source.headers else matches
+
+
+def source_at(row: Headers, position: str) -> Source:
+    """What picks this very column, even if others have its header."""
+    namesakes = [p for p, header in row.items() if plain(header) == plain(row[position])]
+    return Source(
+        (row[position],), position=namesakes.index(position) + 1 if namesakes[1:] else None
+    )
+
+
+def endings(patterns: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
+    """The headers that fit a pattern, by what `{n}` stands for in each.
+
+    >>> endings(["EDSS{n}"], ["Date", "EDSS", "EDSS_2", "edss (v3)"])
+    {'': 'EDSS', '2': 'EDSS_2', 'v3': 'edss (v3)'}
+    """
+    fitting = [
+        re.compile("(.*)".join(map(plain, p.split(ENDING, 1)))) for p in patterns if ENDING in p
+    ]
+    return {
+        found[1]: header
+        for header in headers
+        for pattern in fitting
+        if (found := pattern.fullmatch(plain(_without_unit(header))))
+    }
+
+
+def _without_unit(header: str) -> str:
+    bracketed = UNIT_IN_BRACKETS.fullmatch(header)
+    return bracketed[1] if bracketed and not NUMBERED.fullmatch(plain(bracketed[2])) else header
+
+
+def _as_written(sheet: Sheet) -> dict[int, Headers]:
+    return {
+        row.pop("line"): {position: cell for position, cell in row.items() if cell}
+        for row in sheet.cells.head(HEADER_SEARCH_ROWS).to_dicts()
+    }
+
+
+def _two_row_headers(rows: dict[int, Headers]) -> dict[int, Headers]:
+    joined = {}
+    for (line, upper), (next_line, lower) in pairwise(rows.items()):
+        is_words = not any(cell[0].isdigit() for cell in lower.values())
+        if next_line == line + 1 and is_words and (grouped := _grouped(upper, lower)):
+            both = upper | lower | grouped
+            joined[next_line] = {position: both[position] for position in sorted(both, key=int)}
+    return joined
+
+
+def _grouped(upper: Headers, lower: Headers) -> Headers:
+    """Labels under a heading that spans them, where they need it: "CSF" and "IgG" is "CSF IgG"."""
+    starts = sorted(map(int, upper))
+    spanning = [s for s in starts if str(s + 1) in lower and str(s + 1) not in upper]
+    if not spanning:
+        return {}
+    repeats = Counter(plain(_without_unit(label)) for label in lower.values())
+    grouped = {}
+    for position, label in lower.items():
+        start = max((s for s in starts if s <= int(position)), default=None)
+        joined = f"{upper.get(str(start))} {label}"
+        is_ambiguous = repeats[plain(_without_unit(label))] > 1 and len(upper) > 1
+        if start in spanning and (is_ambiguous or plain(_without_unit(joined)) in _known_names()):
+            grouped[position] = joined
+    return grouped
+
+
+@cache
+def _known_names() -> frozenset[str]:
+    columns = (column for table in input_tables().values() for column in table.columns)
+    return frozenset(plain(name) for column in columns for name in names_of(column))
+
+
+@cache
+def _spellings(headers: tuple[str, ...], units: tuple[str, ...]) -> dict[str, str | None]:
+    """Each accepted header, with the unit that it names."""
+    with_unit = {plain(header + unit): unit for header in headers for unit in units}
+    return {**with_unit, **dict.fromkeys(map(plain, headers))}

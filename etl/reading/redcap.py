@@ -1,0 +1,78 @@
+"""What is particular to REDCap's exports, raw or with labels."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import polars as pl
+
+from etl.reading.spelling import plain
+
+OWN_HEADERS = {
+    *("redcapeventname", "redcaprepeatinstrument", "redcapdataaccessgroup"),
+    *("repeatinstrument", "dataaccessgroup"),
+}
+FORM_STATUS = re.compile(r".+_complete|Complete\?")
+BOX = re.compile(r"(?P<field>.+?)(___| ?\(choice=)(?P<choice>.+?)\)?")
+MISSING_DATA_CODES = ("UNK", "NI", "NASK", "ASKU", "NAV", "MSK", "INV")
+TICKED, FILLED_IN = ("1", "Checked"), ("1", "2", "Unverified", "Complete")
+
+
+@dataclass(frozen=True)
+class RedcapExport:
+    id_header: str
+    """The first field of a project is its record id, whatever its name."""
+    group_header: str | None
+    """The data access group, which is the site."""
+
+
+def recognise_redcap(cells: pl.DataFrame) -> RedcapExport | None:
+    first, *others = (header or "" for header in cells.row(0)[1:])
+    has_forms = plain(first) == "recordid" and any(map(FORM_STATUS.fullmatch, others))
+    if not first or not (has_forms or OWN_HEADERS.intersection(map(plain, others))):
+        return None
+    groups = (header for header in others if plain(header).endswith("dataaccessgroup"))
+    return RedcapExport(first, next(groups, None))
+
+
+def as_recorded(cells: pl.DataFrame, export: RedcapExport) -> pl.DataFrame:
+    """With "unknown" for a missing-data code, and without the boxes that nobody answered."""
+    headers = {position: text for position, text in cells.row(0, named=True).items() if text}
+    del headers["line"]
+    fields = [
+        p for p, text in headers.items() if text not in (export.id_header, export.group_header)
+    ]
+    body = cells[1:].with_columns(pl.col(fields).replace(MISSING_DATA_CODES, "unknown"))
+    body = body.with_columns(
+        pl.when(_is_answered(boxes, headers)).then(pl.col(boxes)).name.keep()
+        for boxes in _boxes_by_field(headers)
+    )
+    return pl.concat([cells[:1], body])
+
+
+def _boxes_by_field(headers: dict[str, str]) -> list[list[str]]:
+    fields = defaultdict(list)
+    for position, header in headers.items():
+        if box := BOX.fullmatch(header):
+            fields[box["field"], _status_of(position, headers)].append(position)
+    return list(fields.values())
+
+
+def _status_of(position: str, headers: dict[str, str]) -> str | None:
+    """A form's last column says whether it was filled in."""
+    later = (p for p, header in headers.items() if int(p) > int(position))
+    return next((p for p in later if FORM_STATUS.fullmatch(headers[p])), None)
+
+
+def _is_answered(boxes: list[str], headers: dict[str, str]) -> pl.Expr:
+    """A box is exported as unticked even in a form that was never opened."""
+    status = _status_of(boxes[0], headers)
+    is_filled_in = pl.col(status).is_in(FILLED_IN) if status else pl.lit(True)
+    for_missing = [
+        p for p in boxes if headers[p].rpartition("___")[2].upper() in MISSING_DATA_CODES
+    ]
+    return (_any_ticked(boxes) | is_filled_in) & ~_any_ticked(for_missing)
+
+
+def _any_ticked(boxes: list[str]) -> pl.Expr:
+    return pl.any_horizontal(False, *(pl.col(box).is_in(TICKED).fill_null(False) for box in boxes))
