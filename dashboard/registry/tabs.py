@@ -76,8 +76,8 @@ def show_relapses(population: Population) -> None:
         )
         table(shown, "relapse_rates", population)
     st.caption(
-        "Relapses between first and last visit, over that time. Intervals are Poisson, and so too "
-        f"narrow where a few patients have most of the relapses. {ONLY_ENOUGH} {WHOSE}"
+        "Relapses between first and last visit, over that time. Intervals allow for some "
+        f"patients relapsing far more than others. {ONLY_ENOUGH} {WHOSE}"
     )
 
 
@@ -218,7 +218,10 @@ def show_milestones(population: Population) -> None:
     with medians:
         shown = totals.select(
             pl.col("grp").alias("Site"),
-            _with_interval(totals, ".1f", "not reached").alias("Median years (95% CI)"),
+            pl.when(pl.col("grp").is_in(list(survival.too_few_for_a_median(counts))))
+            .then(pl.lit("too few patients"))
+            .otherwise(_with_interval(totals, ".1f", "not reached"))
+            .alias("Median years (95% CI)"),
             pl.col("patients").alias("Patients"),
             pl.col("reached").alias("Reached it"),
         )

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from scipy.stats import CensoredData, ecdf
 
-from warehouse.read.registry.survival import kaplan_meier, median_years
+from warehouse.read.registry.survival import kaplan_meier, median_years, too_few_for_a_median
 
 
 def tally(entry, end, reached):
@@ -33,3 +33,14 @@ def test_late_entry_recovers_the_true_median_although_early_events_are_never_see
 
     curve = kaplan_meier(tally(entry[seen], end[seen], (event == end)[seen]))
     assert median_years(curve)["value"].item() == pytest.approx(10, abs=0.4)
+
+
+def test_too_few_patients_is_not_taken_for_not_reached():
+    def group(name, patients, reaching):
+        rows = [(name, day, 0, 1, int(day <= reaching)) for day in range(1, patients + 1)]
+        return [(name, 0, patients, 0, 0), *rows]
+
+    rows = [*group("tiny", 4, 0), *group("small", 12, 12), *group("well", 40, 2)]
+    columns = ["grp", "day", "entered", "left", "reached"]
+    counts = pl.DataFrame([*rows, *group("ill", 40, 40)], columns, orient="row")
+    assert too_few_for_a_median(counts) == {"tiny", "small"}

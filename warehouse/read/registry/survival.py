@@ -46,6 +46,15 @@ def median_years(curves: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def too_few_for_a_median(counts: pl.DataFrame) -> set[str]:
+    """Groups with no curve, or whose curve would reach one half only among too few at risk."""
+    drawn = median_years(kaplan_meier(counts))
+    among_any = median_years(kaplan_meier(counts, fewest_at_risk=1)).drop_nulls("value")
+    found = set(drawn.drop_nulls("value")["grp"])
+    not_reached = set(drawn["grp"]) - set(among_any["grp"])
+    return set(counts["grp"]) - found - not_reached
+
+
 def monthly(curves: pl.DataFrame) -> pl.DataFrame:
     """Enough points to draw."""
     return curves.filter(pl.struct("grp", month=(12 * pl.col("years")).floor()).is_last_distinct())
