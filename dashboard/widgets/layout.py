@@ -11,6 +11,7 @@ import streamlit as st
 from dashboard.charts.palette import GREY
 from dashboard.shell.scope import patient_link
 from warehouse.export import to_csv, to_excel
+from warehouse.read.dates import written
 from warehouse.read.population import Population
 
 PATIENT, RECORD = "Patient", "Record"
@@ -53,7 +54,7 @@ def table(
     from 0 to 100. Where `frame` is only the first rows, `whole` fetches them all; it runs on
     another thread, when a download is asked for.
     """
-    shown = frame
+    shown = written(frame)
     config = dict(columns or {})
     for day in frame.select(cs.date()).columns:
         if isinstance(title := config.get(day, day), str):
@@ -85,7 +86,8 @@ def table(
 
 def downloads(fetch: Callable[[], pl.DataFrame], name: str, *, simulated: bool) -> None:
     def marked() -> pl.DataFrame:
-        return fetch().with_columns(Data=pl.lit("simulated")) if simulated else fetch()
+        rows = written(fetch())
+        return rows.with_columns(Data=pl.lit("simulated")) if simulated else rows
 
     stem = f"{name}_simulated" if simulated else name
     button = partial(

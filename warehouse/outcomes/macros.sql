@@ -40,6 +40,11 @@ CREATE OR REPLACE MACRO latest_day(day, stated_as) AS
         ELSE day
     END;
 
+-- A day with its precision, as pages take it. It sorts by the day.
+CREATE OR REPLACE MACRO dated(day, stated_as) AS
+    CASE WHEN day IS NOT NULL
+         THEN {'day': day::DATE, 'stated_as': coalesce(stated_as::VARCHAR, 'day')} END;
+
 -- CIS counts. In a registry, an unrecorded course is taken for MS.
 CREATE OR REPLACE MACRO has_ms(course) AS
     coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS', 'CIS');

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 
 from warehouse.read.conditions import OneOf, Parameters, all_of
+from warehouse.read.dates import DATED, whens
 from warehouse.read.population import Population, Scope
 from warehouse.read.snapshot import snapshot
 
@@ -58,7 +59,11 @@ def ask_about_everyone(sql: str, /, **params: Any) -> pl.DataFrame:
 def each(kind: type[Result], rows: pl.DataFrame, /, **constants: Any) -> list[Result]:
     """The rows as objects, whose fields are filled from the columns of the same names."""
     names = [field.name for field in fields(kind) if field.name in rows.columns]
-    return [kind(**row, **constants) for row in rows.select(names).to_dicts()]
+    columns = [whens(c) if c.dtype == DATED else c.to_list() for c in rows.select(names)]
+    return [
+        kind(**dict(zip(names, row, strict=True)), **constants)
+        for row in zip(*columns, strict=True)
+    ]
 
 
 def first(kind: type[Result], rows: pl.DataFrame, /, **constants: Any) -> Result | None:

@@ -9,6 +9,7 @@ from dashboard.shell.scope import patient_link
 from dashboard.studies.ocb.charts import NO_RESULT, cohort_diagram, sample_diagram
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, percent
+from warehouse.read.dates import written
 from warehouse.read.population import Scope
 from warehouse.read.results.predictions import Prediction
 from warehouse.read.studies.ocb import reiber_readings, reiber_samples
@@ -32,8 +33,8 @@ def show_cohort(scope: Scope) -> None:
     if zones.is_empty():
         st.info(f"{NEEDS} None of these samples has all four.")
         return
-    samples = reiber_samples(scope, DRAWN_SAMPLES).with_columns(
-        pl.col("date").cast(pl.String), result=pl.col("label").fill_null(NO_RESULT)
+    samples = written(reiber_samples(scope, DRAWN_SAMPLES)).with_columns(
+        result=pl.col("label").fill_null(NO_RESULT)
     )
     links = [patient_link(scope, *ids) for ids in samples.select("patient_id", "record_id").rows()]
     total = int(zones["samples"].sum())

@@ -7,6 +7,7 @@ import polars as pl
 from warehouse.database import quoted
 from warehouse.read.asking import ask, ask_about_everyone, each
 from warehouse.read.population import Scope
+from warehouse.read.studies.records import record_date
 
 WEIGHTED_DRIFT = """
     SELECT * FROM store.drift LEFT JOIN (
@@ -106,7 +107,8 @@ def shifted_records(
     classes, of_class = scope.records.classes, shift.feature.partition(" ")[2]
     return ask(
         scope,
-        f"""SELECT patient_id, date, site, {value} AS value, file, line, record_id
+        f"""SELECT patient_id, {record_date(scope, "r")} AS date, site, {value} AS value,
+                   file, line, record_id
             FROM {scope.records.table} r {predictions} JOIN loads USING (load_id)
             WHERE scored AND ($site::VARCHAR IS NULL OR site = $site)
               AND ($year::INTEGER IS NULL OR year(date) = $year)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.read.asking import ask
+from warehouse.read.dates import dated_in
 from warehouse.read.population import Scope
 from warehouse.studies.ocb.records import AWAITING
 from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
 
 TRIAGE_ORDERS = {"probability": "DESC", "igg_index": "DESC", "date": "ASC"}
+SAMPLED = dated_in("csf", "ocb_records")
 WAITING = f"""
     FROM ocb_records LEFT JOIN (
         SELECT record_id, probability, p_values, classes, inputs FROM store.current_predictions
@@ -41,8 +43,9 @@ def reiber_samples(scope: Scope, limit: int) -> pl.DataFrame:
     """Samples that have all four proteins, the same random ones every time."""
     return ask(
         scope,
-        """SELECT patient_id, record_id, date, label, albumin_quotient, igg_quotient, igg_index
-           FROM ocb_records WHERE igg_index IS NOT NULL ORDER BY hash(record_id) LIMIT $limit""",
+        f"""SELECT patient_id, record_id, {SAMPLED} AS date, label,
+                   albumin_quotient, igg_quotient, igg_index
+            FROM ocb_records WHERE igg_index IS NOT NULL ORDER BY hash(record_id) LIMIT $limit""",
         limit=limit,
     )
 
@@ -57,8 +60,9 @@ def triage(scope: Scope, confidence: float, order: str, limit: int | None = None
     """The samples that await a result, in one of the `TRIAGE_ORDERS`."""
     return ask(
         scope,
-        f"""SELECT patient_id, record_id, date, probability, igg_index, intrathecal_fraction, age,
-                   site, conformal_set(p_values, classes, $confidence) AS call,
+        f"""SELECT patient_id, record_id, {SAMPLED} AS date, probability, igg_index,
+                   intrathecal_fraction, age, site,
+                   conformal_set(p_values, classes, $confidence) AS call,
                    nullif(len(inputs) - list_count(inputs), 0) AS unknown_inputs
             {WAITING}
             ORDER BY {order} {TRIAGE_ORDERS[order]} NULLS LAST, igg_index DESC NULLS LAST, record_id

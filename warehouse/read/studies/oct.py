@@ -5,6 +5,7 @@ import math
 import polars as pl
 
 from warehouse.read.asking import ask
+from warehouse.read.dates import dated_in
 from warehouse.read.population import Scope
 from warehouse.studies.oct.zones import zone_map
 from warehouse.tables.oct import CELLS, MEASURED_LAYERS, SUMMARIES
@@ -155,7 +156,7 @@ def unexplained_differences(scope: Scope, limit: int) -> pl.DataFrame:
     """The people beyond the threshold with no optic neuritis on record, the largest first."""
     return ask(
         scope,
-        f"""FROM ({LATEST_PAIRS})
+        f"""SELECT * REPLACE ({dated_in("oct", "pair")} AS date) FROM ({LATEST_PAIRS}) pair
             WHERE difference >= {MCDONALD_GCIPL_DIFFERENCE_UM} AND "group" <> '{PAST_NEURITIS}'
             ORDER BY difference DESC, patient_id LIMIT $limit""",
         limit=limit,

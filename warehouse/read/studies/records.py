@@ -11,8 +11,10 @@ import polars as pl
 from warehouse.database import quoted
 from warehouse.read.asking import ask
 from warehouse.read.conditions import Condition, Listed, Parameters, all_of
+from warehouse.read.dates import dated_in
 from warehouse.read.population import Population, Scope
 from warehouse.schema.records import RECORD_COLUMNS
+from warehouse.tables import input_table
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ def as_records(rows: pl.DataFrame) -> list[Record]:
         Record(**{name: row[name] for name in shared}, values={name: row[name] for name in own})
         for row in rows.to_dicts()
     ]
+
+
+def record_date(scope: Scope, row: str) -> str:
+    """SQL for the `dated` day of `row`, which is one of the study's records."""
+    source = input_table(scope.records.needs[0])
+    if "date" not in source.stored_as:
+        return f"dated({row}.date, NULL)"
+    return dated_in(source.name, row)
 
 
 def records_of(scope: Scope, patient_id: str) -> list[Record]:

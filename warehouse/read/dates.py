@@ -1,0 +1,90 @@
+"""A patient's date, with the precision at which it was recorded, and the only ways to write one.
+
+A query gives one as `dated(day, precision)`. `each` makes a `When` of that, and every table and
+download passes through `written`.
+"""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Self
+
+import polars as pl
+
+DATED = pl.Struct({"day": pl.Date, "stated_as": pl.String})
+DAYS_A_YEAR = 365.25
+
+
+@dataclass(frozen=True, order=True)
+class When:
+    """It compares by `day`, which for a month or a year is the middle.
+
+    >>> [str(When(date(2020, 6, 15), stated_as)) for stated_as in ("day", "month", "year")]
+    ['15 Jun 2020', 'Jun 2020', '2020']
+    """
+
+    day: date
+    """For arithmetic and keys. Never for showing."""
+    stated_as: str = field(default="day", compare=False)
+
+    def __str__(self) -> str:
+        if self.stated_as == "year":
+            return str(self.day.year)
+        month = f"{self.day:%b %Y}"
+        return month if self.stated_as == "month" else f"{self.day.day} {month}"
+
+    @property
+    def sortable(self) -> str:
+        """For a cell of a table, whose text must sort in order of time.
+
+        >>> When(date(2020, 6, 15), "month").sortable
+        '2020-06'
+        """
+        letters = {"year": 4, "month": 7}.get(self.stated_as)
+        return self.day.isoformat()[:letters]
+
+    def roughly(self) -> Self:
+        """No more exact than its month."""
+        return replace(self, stated_as="month") if self.stated_as == "day" else self
+
+    def until(self, later: Self) -> str:
+        """The time between two dates, no more exact than the vaguer of them.
+
+        >>> When(date(2019, 7, 2), "year").until(When(date(2020, 9, 1)))
+        'about 1 year'
+        >>> When(date(2019, 7, 2)).until(When(date(2020, 9, 1)))
+        '14 months'
+        """
+        days, stated = (later.day - self.day).days, {self.stated_as, later.stated_as}
+        years, months = days / DAYS_A_YEAR, 12 * days / DAYS_A_YEAR
+        if "year" in stated:
+            return f"about {_amount(years, 'year')}" if round(years) > 0 else "under a year"
+        if years >= 2:
+            return f"{years:.1f} years"
+        if months < 2 and "month" not in stated:
+            return _amount(days, "day")
+        return _amount(months, "month") if round(months) > 0 else "under a month"
+
+
+def _amount(count: float, unit: str) -> str:
+    return f"1 {unit}" if round(count) == 1 else f"{count:.0f} {unit}s"
+
+
+def whens(column: pl.Series) -> list[When | None]:
+    return [value and When(**value) for value in column.to_list()]
+
+
+def written(rows: pl.DataFrame) -> pl.DataFrame:
+    """With each `dated` column as text."""
+    return rows.with_columns(
+        pl.Series(column.name, [when and when.sortable for when in whens(column)], pl.String)
+        for column in rows
+        if column.dtype == DATED
+    )
+
+
+def dated_in(table: str, row: str, column: str = "date") -> str:
+    """SQL for `row.column`, a day that was taken from the `date` of one of the patient's rows in
+    `table`, at the precision that it has there."""
+    return f"""dated({row}.{column}, (
+        SELECT max(origin.date_precision) FROM {table} origin
+        WHERE origin.patient_id = {row}.patient_id AND origin.date = {row}.{column}))"""
