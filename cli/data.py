@@ -1,5 +1,6 @@
 """Commands that bring data in."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,6 +28,10 @@ def load(
     merge: Annotated[
         bool, typer.Option("--merge", help="Keep stored rows that the files lack.")
     ] = False,
+    not_withdrawn: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="An id, or a file without ids, that a load asked about."),
+    ] = None,
 ) -> None:
     """Load CSV, Excel, Parquet, SPSS, Stata or SAS files into a cohort, all or nothing."""
     from etl.checking.batch import read_delivery
@@ -36,7 +41,8 @@ def load(
     if replace and merge:
         raise UserError("Choose either --replace or --merge.")
     delivery = read_delivery(paths, table, read_map(map_file) if map_file else None)
-    _store(delivery, cohort, Absent.REMOVE if replace else Absent.KEEP if merge else Absent.ASK)
+    absent = Absent.REMOVE if replace else Absent.KEEP if merge else Absent.ASK
+    _store(delivery, cohort, absent, not_withdrawn or ())
 
 
 def simulate(
@@ -61,9 +67,12 @@ def simulate(
         raise UserError("Give --cohort to load the simulation, or --out to write its files.")
 
 
-def _store(delivery: "Delivery", cohort: str, absent: "Absent") -> None:
+def _store(
+    delivery: "Delivery", cohort: str, absent: "Absent", not_withdrawn: Sequence[str] = ()
+) -> None:
     from etl.loading.load import load
     from etl.loading.report import describe_load
 
-    done = describe_load(delivery, load(delivery, cohort, absent), cohort)
+    report = load(delivery, cohort, absent, not_withdrawn=not_withdrawn)
+    done = describe_load(delivery, report, cohort)
     print(*done.stored, *done.problems, *done.next_steps, sep="\n")

@@ -1,5 +1,6 @@
 """Commands that look after the home folder."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from warehouse.errors import UserError
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
+UNTOUCHED = "Backups, exports and the source files are untouched."
 
 
 def drop(
@@ -18,17 +20,37 @@ def drop(
     yes: Yes = False,
 ) -> None:
     """Erase a cohort, or one patient who withdrew consent."""
-    from warehouse.store import erasure
+    if patient is None:
+        _drop_cohort(cohort, yes)
+    else:
+        _drop_patient(cohort, patient.strip(), yes)
 
-    ids = erasure.whom_to_erase(cohort, patient)
-    whom = f"patient {' and '.join(ids)} of cohort '{cohort}'" if ids else f"cohort '{cohort}'"
-    _confirm(f"Erase {whom}, with the predictions, reviews and models that rest on them?", yes)
-    erasure.drop(cohort, patient)
-    print(f"Erased {whom}. Backups, exports and the source files are untouched.")
-    if patient is not None:
-        print(
-            "Later loads skip this patient. Models that were fitted on them are gone: train again."
-        )
+
+def _drop_cohort(cohort: str, yes: bool) -> None:
+    from warehouse.store import dropping
+
+    dropping.require_cohort(cohort)
+    _confirm_erasure(f"cohort '{cohort}'", yes)
+    dropping.drop_cohort(cohort)
+    print(f"Erased cohort '{cohort}'. {UNTOUCHED}")
+
+
+def _drop_patient(cohort: str, patient: str, yes: bool) -> None:
+    from warehouse.store import dropping
+
+    found = dropping.find_patient(cohort, patient)
+    if not found.stored_as:
+        print(f"No table holds '{patient}' now. Check the spelling, unless a load removed them.")
+    whom = f"patient {' and '.join(found.stored_as or [patient])} of cohort '{cohort}'"
+    _confirm_erasure(whom, yes)
+    dropping.drop_patient(cohort, patient)
+    print(f"Erased {whom}. {UNTOUCHED}")
+    if found.by_content:
+        print("Their file gave them no id of their own, so later loads know them by their values.")
+    print("Later loads skip this patient. Models that were fitted on them are gone: train again.")
+    for other, id_ in found.namesakes:
+        again = shlex.join(["ranvier", "drop", other, "--patient", id_])
+        print(f"Cohort '{other}' still holds {id_}. If that is the same person: {again}")
 
 
 def prune(
@@ -58,15 +80,38 @@ def restore(
     yes: Yes = False,
 ) -> None:
     """Replace the warehouse with a backup's."""
-    from warehouse.store import backup
-    from warehouse.store.generations import current_generation
+    from warehouse.store import restoring
+    from warehouse.store.health import find_damage
+    from warehouse.store.leftovers import own_files
 
     if not file.is_file():
         raise UserError(f"There is no file {file}.")
-    if current_generation():
+    if any(path.suffix == ".duckdb" for path in own_files("warehouse")):
         _confirm("Replace every cohort and run here with the backup's?", yes)
-    backup.restore(file)
-    print(f"Restored {file}. Reviews and withdrawals made since the backup are kept.")
+    restored = restoring.restore(file)
+    print(f"Restored {file}.")
+    for path in restored.set_aside:
+        print(f"The reviews here were damaged, so only the backup's are in use. Set aside: {path}")
+    if restored.knows_every_withdrawal:
+        print("Reviews and withdrawals made since the backup are kept.")
+    else:
+        print(
+            f"This home was new or damaged. It knows of {restored.withdrawals:,} withdrawal(s), "
+            "and those patients stay erased. If there were more, drop the others again."
+        )
+    for cohort in restored.dropped_cohorts_back:
+        again = shlex.join(["ranvier", "drop", cohort])
+        print(f"Cohort '{cohort}' had been dropped, and is back. To erase it again: {again}")
+    for finding in find_damage():
+        print(finding)
+
+
+def _confirm_erasure(whom: str, yes: bool) -> None:
+    from warehouse.store.leftovers import own_files
+
+    for path in own_files("reviews"):
+        print(f"{path} goes too, as nobody can be erased from a damaged file.")
+    _confirm(f"Erase {whom}, with the predictions, reviews and models that rest on them?", yes)
 
 
 def _confirm(question: str, yes: bool) -> None:

@@ -1,17 +1,20 @@
 """Stores a delivery in a cohort, all or nothing."""
 
 import getpass
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from enum import Enum
 
 import polars as pl
 
 from etl.checking.batch import Batch, Delivery
 from etl.checking.problems import SET_ASIDE
+from etl.loading.withdrawn import Screened, screen
 from warehouse.database import Database, now, quoted
 from warehouse.errors import InputError, Setting
-from warehouse.store.cohorts import SIMULATED_PREFIX, ensure_cohort, withdrawn_among
+from warehouse.store.cohorts import are_simulated, ensure_cohort
 from warehouse.store.generations import publish
+from warehouse.store.identity import masked
 from warehouse.store.refresh import refresh
 
 
@@ -41,22 +44,29 @@ class LoadReport:
 
 
 def load(
-    delivery: Delivery, cohort: str, absent: Absent = Absent.ASK, *, user: str | None = None
+    delivery: Delivery,
+    cohort: str,
+    absent: Absent = Absent.ASK,
+    *,
+    user: str | None = None,
+    not_withdrawn: Collection[str] = (),
 ) -> LoadReport:
     ids = pl.concat(batch.rows["patient_id"] for batch in delivery.batches)
+    simulated = are_simulated(set(ids.unique()))
     with publish() as db:
-        ensure_cohort(db, cohort, simulated=ids.str.starts_with(SIMULATED_PREFIX).any())
+        ensure_cohort(db, cohort, simulated=simulated)
         reports, changed = [], []
         load_ids: list[int] = []
         for whole in delivery.batches:
-            batch = _without_withdrawn(db, cohort, whole)
+            screened = screen(db, cohort, whole, not_withdrawn)
+            batch = screened.batch
             changes = _compare(db, cohort, batch, absent)
             withdrawn = whole.rows.height - batch.rows.height
             report = TableReport(batch.table.name, *changes.counts(), withdrawn)
             reports.append(report)
             if not changes.is_nothing() or not _already_loaded(db, cohort, batch):
                 first_id = db.reserve_ids("load", len(batch.layouts))
-                _log(db, cohort, delivery, batch, changes, first_id, user or getpass.getuser())
+                _log(db, cohort, delivery, screened, changes, first_id, user or getpass.getuser())
                 _write(db, cohort, batch, changes, first_id)
                 load_ids += range(first_id, first_id + len(batch.layouts))
                 changed.append(batch.table.name)
@@ -82,12 +92,6 @@ class Changes:
 
     def is_nothing(self) -> bool:
         return self.removed.is_empty() and (self.rows["change"] == "unchanged").all()
-
-
-def _without_withdrawn(db: Database, cohort: str, batch: Batch) -> Batch:
-    ids = pl.concat([batch.rows["patient_id"], batch.problems["patient_id"]]).drop_nulls().unique()
-    stays = ~pl.col("patient_id").is_in(withdrawn_among(db, cohort, ids)).fill_null(False)
-    return replace(batch, rows=batch.rows.filter(stays), problems=batch.problems.filter(stays))
 
 
 def _refuse_numbered_among_others(db: Database, cohort: str) -> None:
@@ -190,11 +194,12 @@ def _log(
     db: Database,
     cohort: str,
     delivery: Delivery,
-    batch: Batch,
+    screened: Screened,
     changes: Changes,
     first_id: int,
     user: str,
 ) -> None:
+    batch, skipped = screened.batch, screened.skipped_ids
     for part, layout in enumerate(batch.layouts):
         added, updated, unchanged, removed = changes.counts(part)
         db.insert_row(
@@ -202,8 +207,8 @@ def _log(
             load_id=first_id + part,
             cohort=cohort,
             table_name=batch.table.name,
-            file=layout.sheet.file,
-            sheet=layout.sheet.name,
+            file=masked(layout.sheet.file, skipped),
+            sheet=layout.sheet.name and masked(layout.sheet.name, skipped),
             sha256=layout.sheet.sha256,
             loaded_by=user,
             loaded_at=now(),

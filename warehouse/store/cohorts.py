@@ -1,8 +1,6 @@
 """Looking up and creating cohorts."""
 
-import hashlib
-import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from warehouse.database import Database
@@ -32,6 +30,19 @@ def find_cohort(db: Database, name: str) -> Cohort:
     return cohorts[name]
 
 
+def are_simulated(patient_ids: Collection[str]) -> bool:
+    """A mix is refused, since `simulate` may overwrite a simulated cohort and anyone open it."""
+    simulated = {id_ for id_ in patient_ids if id_.startswith(SIMULATED_PREFIX)}
+    real = set(patient_ids) - simulated
+    if simulated and real:
+        raise UserError(
+            f"These files mix simulated patients, such as {min(simulated)}, with real ones, such "
+            f"as {min(real)}. Ids that begin with {SIMULATED_PREFIX} are kept for simulated "
+            "patients: remove or rename those rows."
+        )
+    return bool(simulated)
+
+
 def ensure_cohort(db: Database, name: str, *, simulated: bool) -> None:
     if not name or name != name.strip() or not name.isprintable():
         raise UserError("A cohort needs a printable name, without spaces at either end.")
@@ -54,24 +65,3 @@ def require_nobody_erased(db: Database, cohort: Cohort) -> None:
             f"Patients were erased from '{cohort.name}' while this job ran, so its results were "
             "not stored. Run it again."
         )
-
-
-def withdrawal_digest(salt: str, patient_id: str) -> str:
-    return hashlib.sha256(f"{salt}:{patient_id}".encode()).hexdigest()
-
-
-def withdrawn_among(db: Database, cohort: str, patient_ids: Iterable[str]) -> list[str]:
-    stored = db.frame("FROM store.withdrawn WHERE cohort = $cohort", cohort=cohort)
-    if stored.is_empty():
-        return []
-    salts, digests = set(stored["salt"]), set(stored["digest"])
-    return [
-        id_
-        for id_ in patient_ids
-        if any(withdrawal_digest(salt, form) in digests for salt in salts for form in id_forms(id_))
-    ]
-
-
-def id_forms(patient_id: str) -> set[str]:
-    """The id, and what it was in its file if a load added a suffix to it."""
-    return {patient_id, re.sub(r"#\d+$", "", patient_id)}

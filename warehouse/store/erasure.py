@@ -1,104 +1,25 @@
-"""Erasing a cohort, or a patient who withdrew consent, from every stored byte."""
+"""Removing a cohort's or a patient's rows from a draft of the warehouse.
 
-import secrets
-import shutil
-from collections.abc import Sequence
+Tables are found from the catalogue, so that no table of a future study can be forgotten.
+"""
+
+from collections.abc import Collection, Iterator
 
 from warehouse.database import Database
-from warehouse.errors import UserError
-from warehouse.store.cohorts import find_cohort, id_forms, withdrawal_digest
-from warehouse.store.erasure_mark import mark_erasure
-from warehouse.store.generations import publish, read, writer_lock
-from warehouse.store.home import folder
+from warehouse.store.cohorts import all_cohorts
+from warehouse.store.identity import masked
 from warehouse.store.refresh import refresh
-from warehouse.store.reviews import all_reviews, erase_reviews
 from warehouse.studies import record_sets
 from warehouse.studies.flags import rebuild_flags
 from warehouse.tables import input_tables
 
-
-def whom_to_erase(cohort: str, patient_id: str | None) -> list[str] | None:
-    """Every id that the patient's rows are stored under, or None for the whole cohort.
-
-    A reload or a restore can leave predictions or reviews of people who are no longer in a cohort.
-    """
-    with read() as db:
-        known = known_patients(db, cohort)
-        if not known:
-            find_cohort(db, cohort)
-    if patient_id is None:
-        return None
-    if matching := sorted(id_ for id_ in known if patient_id in id_forms(id_)):
-        return matching
-    raise UserError(f"There is no patient '{patient_id}' in cohort '{cohort}'.")
-
-
-def known_patients(db: Database, cohort: str) -> set[str]:
-    stored = db.frame(
-        """SELECT patient_id FROM patients WHERE cohort = $cohort
-           UNION SELECT patient_id FROM store.predictions WHERE cohort = $cohort
-           UNION SELECT patient_id FROM store.load_problems JOIN store.loads USING (load_id)
-           WHERE cohort = $cohort AND patient_id IS NOT NULL""",
-        cohort=cohort,
-    )
-    return {*stored["patient_id"], *all_reviews().filter(cohort=cohort)["patient_id"]}
-
-
-def drop(cohort: str, patient_id: str | None = None) -> None:
-    with writer_lock():
-        patient_ids = whom_to_erase(cohort, patient_id)
-        with publish(rebuild=True) as db:
-            if patient_id is None or patient_ids is None:
-                _erase_cohort(db, cohort)
-            else:
-                _remember_withdrawal(db, cohort, patient_id)
-                erase_patients(db, cohort, patient_ids)
-            # Before publishing, so that a killed job can be run again to finish.
-            erase_reviews(cohort, patient_ids)
-        erase_reviews(cohort, patient_ids)  # Any that were added while it was published.
-        mark_erasure()
-        for name in ("jobs", "spill"):  # Logs, and what killed queries left behind.
-            shutil.rmtree(folder(name), ignore_errors=True)
-
-
-def erase_patients(db: Database, cohort: str, patient_ids: Sequence[str]) -> None:
-    """Their rows go, and so do the models that were fitted on them. Runs keep their metrics."""
-    key = {"cohort": cohort, "ids": list(patient_ids)}
-    own_runs = "run_id IN (SELECT run_id FROM store.runs WHERE trained_on = $cohort)"
-    db.run(
-        f"""UPDATE store.runs SET model_file = NULL WHERE {own_runs}
-            AND run_id IN (SELECT run_id FROM store.folds WHERE patient_id IN $ids)""",
-        **key,
-    )
-    db.run(f"DELETE FROM store.folds WHERE {own_runs} AND patient_id IN $ids", **key)
-    db.run(
-        """DELETE FROM store.load_problems
-           WHERE load_id IN (SELECT load_id FROM store.loads WHERE cohort = $cohort)
-             AND (patient_id IN $ids
-                  OR patient_id IS NULL AND list_has_any(split(value, ' | '), $ids))""",
-        **key,
-    )
-    up_to_date = db.frame("SELECT study FROM champions WHERE cohort = $cohort AND NOT stale", **key)
-    for table in tables_with(db, "cohort", "patient_id"):
-        db.run(f"DELETE FROM {table} WHERE cohort = $cohort AND patient_id IN $ids", **key)
-    revision = db.reserve_ids("revision")
-    db.run("UPDATE store.cohorts SET revision = $new WHERE cohort = $cohort", new=revision, **key)
-    refresh(db, cohort, input_tables())
-    for study in up_to_date["study"]:
-        # The other patients' predictions are as current as they were.
-        db.run(
-            """UPDATE store.scorings s SET fingerprint = r.fingerprint
-               FROM store.record_sets r JOIN store.champions c USING (study, cohort)
-               WHERE r.study = $study AND r.cohort = $cohort
-                 AND s.run_id = c.run_id AND s.cohort = $cohort""",
-            study=study,
-            **key,
-        )
-        rebuild_flags(db, record_sets()[study], cohort)
+OWN_RUNS = "run_id IN (SELECT run_id FROM store.runs WHERE trained_on = $cohort)"
+OWN_LOADS = "load_id IN (SELECT load_id FROM store.loads WHERE cohort = $cohort)"
+BELONGING = {"cohort": "cohort = $cohort", "load_id": OWN_LOADS, "run_id": OWN_RUNS}
+"""How a table's rows belong to a cohort, by the first of these columns that it has."""
 
 
 def tables_with(db: Database, *columns: str) -> list[str]:
-    """Found from the catalogue, so that no table of a future study can be forgotten."""
     return db.frame(
         """SELECT schema_name || '.' || table_name AS name
            FROM duckdb_columns() JOIN duckdb_tables() USING (database_name, schema_name, table_name)
@@ -108,7 +29,16 @@ def tables_with(db: Database, *columns: str) -> list[str]:
     )["name"].to_list()
 
 
-def _erase_cohort(db: Database, cohort: str) -> None:
+def known_patients(db: Database, cohort: str) -> set[str]:
+    """Every id in any table. A reload can leave predictions of people who are no longer there."""
+    everywhere = " UNION ".join(
+        f"SELECT patient_id FROM {table} WHERE {belongs}"
+        for table, belongs in _tables_of_patients(db).items()
+    )
+    return set(db.frame(everywhere, cohort=cohort)["patient_id"].drop_nulls())
+
+
+def erase_cohort(db: Database, cohort: str) -> None:
     for id_column, owners in (
         ("run_id", "store.runs WHERE $cohort IN (trained_on, validated_on)"),
         ("load_id", "store.loads WHERE cohort = $cohort"),
@@ -120,7 +50,96 @@ def _erase_cohort(db: Database, cohort: str) -> None:
         db.run(f"DELETE FROM {table} WHERE cohort = $cohort", cohort=cohort)
 
 
-def _remember_withdrawal(db: Database, cohort: str, patient_id: str) -> None:
-    salt = db.value("SELECT salt FROM store.withdrawn") or secrets.token_hex(16)
-    digest = withdrawal_digest(salt, patient_id)
-    db.insert_row("store.withdrawn", cohort=cohort, salt=salt, digest=digest)
+def erase_patients(db: Database, cohort: str, patient_ids: Collection[str]) -> None:
+    """Their rows go, and so do the models that were fitted on them. Runs keep their metrics."""
+    if cohort not in all_cohorts(db):
+        return
+    key = {"cohort": cohort, "ids": list(patient_ids)}
+    up_to_date = db.frame("SELECT study FROM champions WHERE cohort = $cohort AND NOT stale", **key)
+    before = {
+        study: _others_records(db, study, cohort, patient_ids) for [study] in up_to_date.rows()
+    }
+    db.run(
+        f"""UPDATE store.runs SET model_file = NULL WHERE {OWN_RUNS}
+            AND run_id IN (SELECT run_id FROM store.folds WHERE patient_id IN $ids)""",
+        **key,
+    )
+    _erase_problems_without_an_id(db, cohort, patient_ids)
+    for table, belongs in _tables_of_patients(db).items():
+        db.run(f"DELETE FROM {table} WHERE {belongs} AND patient_id IN $ids", **key)
+    for table, column, name in list(_source_names(db, cohort)):
+        if (new := masked(name, patient_ids)) != name:
+            db.run(
+                f"UPDATE {table} SET {column} = $new WHERE cohort = $cohort AND {column} = $name",
+                new=new,
+                name=name,
+                cohort=cohort,
+            )
+    revision = db.reserve_ids("revision")
+    db.run("UPDATE store.cohorts SET revision = $new WHERE cohort = $cohort", new=revision, **key)
+    refresh(db, cohort, input_tables())
+    for study, records in before.items():
+        # Others' records can change too, as when the erased visit was the cohort's latest.
+        if records == _others_records(db, study, cohort, patient_ids):
+            _keep_predictions_current(db, study, cohort)
+
+
+def _tables_of_patients(db: Database) -> dict[str, str]:
+    """Each table that names patients, with the condition for its rows to be of `$cohort`."""
+    return {
+        table: belongs
+        for column, belongs in reversed(BELONGING.items())
+        for table in tables_with(db, column, "patient_id")
+    }
+
+
+def _erase_problems_without_an_id(db: Database, cohort: str, ids: Collection[str]) -> None:
+    """Those that quote the patient's line, and those that may be theirs under an earlier number."""
+    rows = " UNION ALL ".join(
+        f"SELECT load_id, line, patient_id FROM {name} WHERE cohort = $cohort AND load_id NOT NULL"
+        for name in input_tables()
+    )
+    db.run(
+        f"""DELETE FROM store.load_problems WHERE {OWN_LOADS} AND (
+                patient_id IS NULL AND list_has_any(split(value, ' | '), $ids)
+                OR (load_id, line) IN (
+                    SELECT (load_id, line) FROM ({rows}) WHERE patient_id IN $ids
+                )
+                OR load_id IN (
+                    SELECT load_id FROM store.loads ANTI JOIN ({rows}) USING (load_id)
+                    WHERE ids_made_up
+                )
+            )""",
+        cohort=cohort,
+        ids=list(ids),
+    )
+
+
+def _source_names(db: Database, cohort: str) -> Iterator[tuple[str, str, str]]:
+    for column in ("file", "sheet"):
+        for table in tables_with(db, "cohort", column):
+            names = f"SELECT DISTINCT {column} FROM {table} WHERE cohort = $cohort"
+            for name in db.frame(names, cohort=cohort)[column].drop_nulls():
+                yield table, column, name
+
+
+def _others_records(db: Database, study: str, cohort: str, ids: Collection[str]) -> int | None:
+    """A fingerprint of the study's records of everyone else."""
+    return db.value(
+        f"""SELECT bit_xor(hash(hash(r))) FROM {record_sets()[study].table} r
+            WHERE cohort = $cohort AND patient_id NOT IN $ids""",
+        cohort=cohort,
+        ids=list(ids),
+    )
+
+
+def _keep_predictions_current(db: Database, study: str, cohort: str) -> None:
+    db.run(
+        """UPDATE store.scorings s SET fingerprint = r.fingerprint
+           FROM store.record_sets r JOIN store.champions c USING (study, cohort)
+           WHERE r.study = $study AND r.cohort = $cohort
+             AND s.run_id = c.run_id AND s.cohort = $cohort""",
+        study=study,
+        cohort=cohort,
+    )
+    rebuild_flags(db, record_sets()[study], cohort)

@@ -1,11 +1,17 @@
 """The folder that holds all of Ranvier's state."""
 
 import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from platformdirs import user_data_path
 
 OWNER_ONLY = 0o700
+PATIENCE_SECONDS = 5
+T = TypeVar("T")
 
 
 def home() -> Path:
@@ -33,12 +39,23 @@ def write_durably(path: Path, content: bytes) -> None:
     partial = path.with_name(path.name + ".partial")
     partial.write_bytes(content)
     sync(partial)
-    partial.replace(path)
-    if os.name == "posix":
-        sync(path.parent)
+    patiently(lambda: partial.replace(path))
+    sync(path.parent)
+
+
+def patiently(step: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while it is read, and to read it while it is replaced."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return step()
+        time.sleep(0.01)
+    return step()
 
 
 def sync(path: Path) -> None:
+    if path.is_dir() and os.name != "posix":
+        return
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from warehouse.database import Database, quoted
 from warehouse.errors import UserError
+from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.home import folder
 from warehouse.store.refresh import derived_tables, refresh
 from warehouse.tables import input_tables
@@ -30,6 +31,7 @@ def migrate(db: Database) -> None:
     for step in range(version + 1, FORMAT_VERSION + 1):
         _run_scripts(db, f"store/migrations/v{step}/*.sql")
     _create_input_tables(db)
+    _count_mixed_cohorts_as_real(db)
     _rebuild_definitions(db)
     db.run(
         "CREATE OR REPLACE TABLE store.format AS SELECT $version AS version, $hash AS definitions",
@@ -59,6 +61,15 @@ def _create_input_tables(db: Database) -> None:
         stored = db.frame(f"FROM {table.name} LIMIT 0").columns
         for name in (name for name in declared if name not in stored):
             db.run(f"ALTER TABLE {table.name} ADD COLUMN {declared[name]}")
+
+
+def _count_mixed_cohorts_as_real(db: Database) -> None:
+    """In format 1, one simulated id among real ones made a cohort simulated."""
+    db.run(
+        """UPDATE store.cohorts SET simulated = false WHERE simulated
+           AND cohort IN (SELECT cohort FROM patients WHERE NOT starts_with(patient_id, $mark))""",
+        mark=SIMULATED_PREFIX,
+    )
 
 
 def _rebuild_definitions(db: Database) -> None:

@@ -2,6 +2,10 @@
 
 import math
 
+import polars as pl
+
+from warehouse.database import Database
+
 FEWEST_PATIENTS = 5
 """No mean, median or range of fewer is stored."""
 
@@ -15,4 +19,40 @@ def rounded_outward(low: float, high: float) -> tuple[float, float]:
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= tenth)
     # Rounding undoes the error of binary fractions, by which 0.3 / 0.1 is less than 3.
     first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
-    return min(low, round(first * step, 12)), max(high, round(last * step, 12))
+    wide = min(low, round(first * step, 12)), max(high, round(last * step, 12))
+    # A wider range may call for a larger step. Settling it now makes a second rounding harmless.
+    return wide if wide == (low, high) else rounded_outward(*wide)
+
+
+def blur_summaries(db: Database, cohort: str) -> None:
+    """Hold a cohort's summaries to these rules, which those stored in format 1 did not follow."""
+    key = {"cohort": cohort, "fewest": FEWEST_PATIENTS}
+    db.run("UPDATE store.drift SET mean = NULL WHERE cohort = $cohort AND n < $fewest", **key)
+    db.run(
+        """UPDATE store.drift SET reference_mean = NULL
+           WHERE reference_cohort = $cohort AND reference_n < $fewest""",
+        **key,
+    )
+    own_runs = "run_id IN (SELECT run_id FROM store.runs WHERE trained_on = $cohort)"
+    db.run(
+        f"""UPDATE store.training_ranges t SET low = NULL, high = NULL, assumed = NULL
+            WHERE {own_runs} AND $fewest > round((1 - missing_share) * (
+                SELECT records FROM store.exclusions WHERE run_id = t.run_id AND exclusion IS NULL
+            ))""",
+        **key,
+    )
+    exact = db.frame(
+        f"SELECT DISTINCT low, high FROM store.training_ranges WHERE {own_runs} AND low < high",
+        **key,
+    )
+    rounded = pl.DataFrame(
+        [(*ends, *rounded_outward(*ends)) for ends in exact.rows()],
+        schema=dict.fromkeys(("low", "high", "wide_low", "wide_high"), pl.Float64),
+        orient="row",
+    )
+    with db.viewing("rounded", rounded):
+        db.run(
+            f"""UPDATE store.training_ranges t SET low = wide_low, high = wide_high FROM rounded r
+                WHERE {own_runs} AND (t.low, t.high) = (r.low, r.high)""",
+            **key,
+        )

@@ -12,8 +12,8 @@ from tests.support.files import load_frame, workups, write
 from tests.support.pages import open_page, rerun, text_of
 from tests.support.reviewing import give_verdict, start_reviewing
 from warehouse.errors import UserError
+from warehouse.store.durable import DurableStore
 from warehouse.store.generations import current_generation
-from warehouse.store.reviews import reviews_file
 
 
 def files_holding(home, text):
@@ -119,7 +119,7 @@ def test_a_job_that_read_a_patient_cannot_publish_after_they_are_dropped(simulat
 
 
 def test_reviews_can_be_neither_changed_nor_deleted(reviewed_patient):
-    store = sqlite3.connect(reviews_file())
+    store = sqlite3.connect(DurableStore().path)
     for statement in ("UPDATE reviews SET verdict = 'x'", "DELETE FROM reviews"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             store.execute(statement)

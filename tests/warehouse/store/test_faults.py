@@ -75,7 +75,7 @@ def ten_readers():
     [
         ("shutil.copyfile", SIMULATE),
         ("etl.loading.load._write", SIMULATE),
-        ("warehouse.store.generations.sync", SIMULATE),
+        ("warehouse.store.drafts.sync", SIMULATE),
         ("warehouse.store.home.sync", SIMULATE),
         ("models.jobs.results.write_durably", TRAIN),
     ],
@@ -86,16 +86,12 @@ def test_a_job_killed_before_it_publishes_leaves_no_trace(simulated_workups, hom
     assert sql(STATE).equals(before)
     ranvier(*SIMULATE)
     assert (
-        len(list((home / "warehouse").glob("*.duckdb*")))
-        == len(list((home / "models").iterdir()))
-        == 1
+        len(list((home / "warehouse").glob("*.d*"))) == len(list((home / "models").iterdir())) == 1
     )
 
 
 def test_a_job_killed_just_after_it_publishes_is_whole(simulated_workups):
-    assert (
-        run(KILLED_AFTER, "warehouse.store.generations.write_durably", *SIMULATE).returncode == -9
-    )
+    assert run(KILLED_AFTER, "warehouse.store.pointer.write_durably", *SIMULATE).returncode == -9
     assert scalar("SELECT count(*) FROM cis_records WHERE cohort = 'other'") == 50
 
 
@@ -107,7 +103,7 @@ def test_a_full_disk_gives_a_message_and_changes_nothing(simulated_workups, home
     assert result.returncode == 1 and "The warehouse is as it was" in result.stderr
     assert "Traceback" not in result.stderr
     assert sql(STATE).equals(before)
-    assert list((home / "warehouse").glob("*.duckdb*")) == [generation]
+    assert list((home / "warehouse").glob("*.d*")) == [generation]
 
 
 def test_writers_readers_and_reviewers_at_once_lose_nothing(simulated_workups):

@@ -25,7 +25,8 @@ def test_a_widened_range_holds_the_exact_one_and_little_more(start, length):
     low, high = start / 1000, (start + length) / 1000
     wide_low, wide_high = rounded_outward(low, high)
     assert wide_low <= low and high <= wide_high
-    assert wide_high - wide_low <= 1.51 * (high - low)
+    assert wide_high - wide_low <= 2 * (high - low)
+    assert rounded_outward(wide_low, wide_high) == (wide_low, wide_high)
 
 
 @pytest.mark.parametrize(("patients", "mean"), [(1, None), (4, None), (5, 3.0)])

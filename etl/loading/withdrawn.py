@@ -1,0 +1,108 @@
+"""Keeps patients who withdrew out of a load. Where it cannot tell who a row is, it asks."""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from itertools import count
+
+import polars as pl
+
+from etl.checking.batch import Batch
+from warehouse.database import Database
+from warehouse.errors import UserError
+from warehouse.store.erasure import known_patients
+from warehouse.store.identity import contents, stored_contents, unsuffixed
+from warehouse.store.withdrawals import Withdrawal, Withdrawn, in_warehouse
+
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Screened:
+    batch: Batch
+    """Without the rows and problems of whoever withdrew."""
+    skipped_ids: set[str]
+    """Their ids, as far as the files gave them."""
+
+
+def screen(db: Database, cohort: str, batch: Batch, not_withdrawn: Collection[str]) -> Screened:
+    """`not_withdrawn` names the ids, and files without ids, that the user vouches for."""
+    withdrawn = Withdrawn(in_warehouse(db), cohort)
+    numbered = "patient_id" not in batch.layouts[0].matches
+    made_up = contents(batch.table, batch.rows, numbered=numbered) if batch.ids_made_up else {}
+    found = {id_: each for id_, row in made_up.items() if (each := withdrawn.known_by(row))}
+    unaccounted = withdrawn.all - set(found.values())
+    if numbered:
+        if unaccounted and batch.layouts[0].sheet.file not in not_withdrawn:
+            raise _cannot_tell_rows(batch.layouts[0].sheet.file, cohort, len(unaccounted))
+        staying = {id_: row for id_, row in made_up.items() if id_ not in found}
+        return Screened(_numbered_as_before(db, cohort, _without(batch, found), staying), set())
+    if not withdrawn.all:
+        return Screened(batch, set())
+
+    ids = set(batch.rows["patient_id"])
+    skipped = {*found, *(id_ for id_ in ids if _is_covered(withdrawn, id_, id_ in made_up))}
+    # An id that the table already holds was someone else's all along, or has been vouched for.
+    stored = db.frame(
+        f"SELECT patient_id FROM {batch.table.name} WHERE cohort = $cohort AND load_id NOT NULL",
+        cohort=cohort,
+    )
+    settled = skipped.union(not_withdrawn, set(stored["patient_id"]).difference(made_up))
+    _refuse_lookalikes(withdrawn, unaccounted, ids - settled)
+
+    only_in_problems = set(batch.problems["patient_id"].drop_nulls()) - ids
+    skipped.update(filter(withdrawn.resembling, only_in_problems))
+    quoted = batch.problems.filter(pl.col("patient_id").is_null())["value"].drop_nulls()
+    cells = {cell for line in quoted for cell in line.split(" | ")}
+    skipped.update(filter(withdrawn.covers, cells))
+    return Screened(_without(batch, skipped), skipped)
+
+
+def _is_covered(withdrawn: Withdrawn, patient_id: str, is_made_up: bool) -> bool:
+    """A suffix is only a place among the rows that share an id, so it proves nothing."""
+    return withdrawn.covers(unsuffixed(patient_id) if is_made_up else patient_id)
+
+
+def _refuse_lookalikes(withdrawn: Withdrawn, unaccounted: set[Withdrawal], ids: set[str]) -> None:
+    doubtful = sorted(id_ for id_ in ids if withdrawn.resembling(id_) & unaccounted)
+    if not doubtful:
+        return
+    listed = ", ".join(doubtful[:EXAMPLES]) + (", …" if len(doubtful) > EXAMPLES else "")
+    raise UserError(
+        f"These ids look like that of a patient who withdrew from '{withdrawn.cohort}': {listed}. "
+        "If it is the same person, remove their rows from the file. If it is someone else, run "
+        "`ranvier load` with --not-withdrawn ID."
+    )
+
+
+def _cannot_tell_rows(file: str, cohort: str, patients: int) -> UserError:
+    return UserError(
+        f"{file} has no patient ids, and {patients:,} patient(s) who withdrew from '{cohort}' "
+        "cannot be found in it by their values. Make sure that their rows are gone, then run "
+        f"`ranvier load` with --not-withdrawn {shlex.quote(file)}."
+    )
+
+
+def _without(batch: Batch, patient_ids: Collection[str]) -> Batch:
+    ids = list(patient_ids)
+    theirs = pl.col("patient_id").is_in(ids)
+    quotes_them = pl.col("value").str.split(" | ").list.eval(pl.element().is_in(ids)).list.any()
+    problems = batch.problems.filter(~theirs.fill_null(quotes_them).fill_null(False)).join(
+        batch.rows.filter(theirs), on=["part", "line"], how="anti", maintain_order="left"
+    )
+    return replace(batch, rows=batch.rows.filter(~theirs), problems=problems)
+
+
+def _numbered_as_before(db: Database, cohort: str, batch: Batch, rows: dict[str, str]) -> Batch:
+    """A row that has moved keeps its number, and with it its predictions and reviews."""
+    stored = {row: id_ for id_, row in stored_contents(db, cohort).items()}
+    numbers = {id_: stored[row] for id_, row in rows.items() if row in stored}
+    taken, used = set(numbers.values()), known_patients(db, cohort).union(rows)
+    unused = (number for number in map(str, count(len(rows) + 1)) if number not in used)
+    numbers |= {id_: next(unused) for id_ in rows if id_ not in numbers and id_ in taken}
+    renumbered = pl.col("patient_id").replace(numbers)
+    return replace(
+        batch,
+        rows=batch.rows.with_columns(renumbered),
+        problems=batch.problems.with_columns(renumbered),
+    )

@@ -1,0 +1,225 @@
+"""A withdrawal is for good, however the patient's id or row comes back."""
+
+import polars as pl
+import pytest
+
+from tests.support.commands import attempt, ranvier, refused, scalar, sql
+from tests.support.faults import failing_write
+from tests.support.files import load_frame, workups, write
+from tests.support.stored import load_command, review
+from warehouse.errors import UserError
+from warehouse.store import durable, durable_tables, erasure
+from warehouse.store.deciding import record
+from warehouse.store.durable import DurableStore
+from warehouse.store.durable_tables import DurableTable
+from warehouse.store.generations import publish
+from warehouse.store.identity import likeness, masked
+from warehouse.store.withdrawals import Withdrawal, Withdrawn
+
+slow = pytest.mark.slow
+
+
+def drop(patient, cohort="c"):
+    return ranvier("drop", cohort, "--patient", patient, "--yes")
+
+
+def is_in_any_file(home, text):
+    return any(text.encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def ages():
+    return dict(sql("SELECT patient_id, age FROM cis").rows())
+
+
+def load_ages(folder, rows, header="age,vep"):
+    """The arguments that replace the work-ups."""
+    file = write(folder / "cis.csv", "\n".join([header, *(f"{row},yes" for row in rows)]))
+    return ("load", file, "--cohort", "c", "--replace")
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("AB12", "ab12"), ("007", "7"), ("217#1", "217"), ("AB-012", "ab 12"), ("7", "7.0")],
+)
+def test_retyped_ids_are_alike(one, other):
+    assert likeness(one) == likeness(other)
+
+
+@pytest.mark.parametrize(("one", "other"), [("1-23", "12-3"), ("70", "7"), ("AB12", "AC12")])
+def test_other_ids_are_not(one, other):
+    assert likeness(one) != likeness(other)
+
+
+@pytest.mark.parametrize(("then", "now"), [("AB12", "ab12"), ("007", "7"), ("217#1", "217")])
+def test_a_withdrawal_from_format_1_also_knows_the_usual_retypings(then, now):
+    new = Withdrawn([], "c").new(then, then)
+    withdrawn = Withdrawn([Withdrawal("c", new.salt, new.digest)], "c")
+    assert withdrawn.covers(then) and not withdrawn.covers(now)
+    assert withdrawn.resembling(now) and not withdrawn.resembling("8")
+
+
+def test_only_a_whole_id_is_masked_in_a_name():
+    assert masked("ab12_OD AB123.csv", ["AB12"]) == "(withdrawn)_OD AB123.csv"
+
+
+@slow
+def test_a_retyped_id_stops_a_load_until_someone_says_who_it_is(tmp_path):
+    ranvier(*load_command(tmp_path, "c", {"AB12": 1, "007": 1, "kept": 1}))
+    drop("AB12"), drop("007")
+    again = load_command(tmp_path, "c", {"ab12": 1, "7": 1, "kept": 1})
+    assert "withdrew from 'c': 7, ab12." in refused(*again)
+    drop("ab12")
+    assert "1 skipped as withdrawn" in ranvier(*again, "--not-withdrawn", "7")
+    assert "Nothing changed" in ranvier(*again)
+    assert sorted(sql("FROM patients")["patient_id"]) == ["7", "kept"]
+
+
+@slow
+def test_drop_names_namesakes_and_suggests_the_stored_spelling(tmp_path):
+    ranvier(*load_command(tmp_path, "c", {"AB12": 1, "kept": 1}))
+    ranvier(*load_command(tmp_path, "trial", {"ab-12": 1}))
+    assert "Did you mean AB12?" in refused("drop", "c", "--patient", "ab12", "--yes")
+    assert "ranvier drop trial --patient ab-12" in drop("AB12")
+
+
+@slow
+def test_someone_whom_a_load_removed_can_still_withdraw(home, tmp_path):
+    ranvier(*load_command(tmp_path, "c", {"QZ-gone": 1, "kept": 1}))
+    ranvier("backup", tmp_path / "backup.zip")
+    ranvier(*load_command(tmp_path, "c", {"kept": 1}, "--replace"))
+    drop("QZ-gone")
+    assert not is_in_any_file(home, "QZ-gone")
+    ranvier("restore", tmp_path / "backup.zip", "--yes")
+    assert sql("FROM visits")["patient_id"].to_list() == ["kept"]
+
+
+@slow
+def test_a_suffix_never_decides_who_is_skipped(tmp_path):
+    header = "patient_id,age,vep"
+    ranvier(*load_ages(tmp_path, ["217,30", "217,40", "5,50"], header))
+    drop("217#1")
+    ranvier(*load_ages(tmp_path, ["217,20", "217,30", "217,40", "5,50"], header))
+    assert sorted(ages().values()) == [20, 40, 50]
+    assert ": 217." in refused(*load_ages(tmp_path, ["217,30", "5,50"], header))
+    assert "217#1, 217#2" in refused(*load_ages(tmp_path, ["217,31", "217,40"], header))
+
+
+@slow
+def test_without_ids_a_patient_is_known_by_her_values_wherever_her_row_is(tmp_path):
+    ranvier(*load_ages(tmp_path, [31, 22, 43, 54]))
+    review("c", "3", "About the one aged 43")
+    ranvier("backup", tmp_path / "backup.zip")
+    ranvier(*load_ages(tmp_path, [22, 54, 43, 31]))
+    assert ages() == {"1": 31, "2": 22, "3": 43, "4": 54}
+    assert "by their values" in drop("1")
+    assert "1 skipped as withdrawn" in ranvier(*load_ages(tmp_path, [54, 19, 43, 22, 31]))
+    assert ages() == {"2": 22, "3": 43, "4": 54, "5": 19}
+    ranvier("restore", tmp_path / "backup.zip", "--yes")
+    assert ages() == {"2": 22, "3": 43, "4": 54}
+    assert sql("SELECT patient_id FROM reviews").rows() == [("3",)]
+
+
+@slow
+def test_without_ids_a_load_asks_if_her_row_is_changed_or_gone_and_spares_her_twin(tmp_path):
+    ranvier(*load_ages(tmp_path, [30, 30, 40]))
+    drop("1")
+    ranvier(*load_ages(tmp_path, [40, 30, 30]))
+    assert ages() == {"2": 30, "3": 40}
+    assert "cannot be found" in refused(*load_ages(tmp_path, [31, 30, 40]))
+    assert "--not-withdrawn cis.csv" in refused(*load_ages(tmp_path, [30, 40]))
+    ranvier(*load_ages(tmp_path, [30, 40]), "--not-withdrawn", "cis.csv")
+    assert ages() == {"2": 30, "3": 40}
+
+
+@slow
+def test_an_id_is_erased_from_the_names_of_files_and_stays_out(home, tmp_path):
+    text = "patient_id,date,edss\nQZ-anna,2020,1\nkept,2020,{}\n"
+    file = tmp_path / "QZ-anna_and_others.csv"
+    ranvier("load", write(file, text.format(1)), "--table", "visits", "--cohort", "c")
+    review("c", "kept", file=file.name)
+    drop("QZ-anna")
+    ranvier("load", write(file, text.format(2)), "--table", "visits", "--cohort", "c")
+    names = sql("SELECT file FROM loads UNION SELECT file FROM reviews")
+    assert names.item() == "(withdrawn)_and_others.csv"
+    assert not is_in_any_file(home, "QZ-anna")
+    DurableStore().verify()
+
+
+@slow
+def test_a_failed_drop_says_that_it_is_recorded_and_the_next_command_finishes_it(home, tmp_path):
+    ranvier(*load_command(tmp_path, "c", {"QZ-anna": 1, "kept": 1}))
+    review("c", "QZ-anna")
+    with failing_write(2):
+        failed = attempt("drop", "c", "--patient", "QZ-anna", "--yes")
+    assert "is recorded, but is not finished" in failed.err and "as it was" not in failed.err
+    with pytest.raises(UserError, match="no longer in the cohort"):
+        review("c", "QZ-anna", "Too late")
+    assert not is_in_any_file(home, "QZ-anna")
+
+
+@slow
+def test_an_erasure_blurs_the_summaries_that_format_1_stored(simulated_workups):
+    with publish() as db:
+        db.run("UPDATE store.training_ranges SET low = 15, high = 83.37 WHERE feature = 'age'")
+        db.run("UPDATE store.training_ranges SET missing_share = 0.99 WHERE feature = 'vep'")
+        window = {"cohort": "sim", "reference_cohort": "sim", "n": 1, "reference_n": 4}
+        rest = {"run_id": 1, "study": "cis", "kind": "value", "feature": "x", "status": "too_few"}
+        db.insert_row("store.drift", mean=83.37, reference_mean=40, **window, **rest)
+    drop("SIM-000007", "sim")
+    assert sql("SELECT mean, reference_mean FROM drift WHERE n = 1").rows() == [(None, None)]
+    ranges = sql("SELECT DISTINCT feature, low, high FROM store.training_ranges")
+    assert ranges.filter(feature="age").rows() == [("age", 10, 90)]
+    assert ranges.filter(feature="vep").rows() == [("vep", None, None)]
+
+
+@slow
+def test_an_erasure_keeps_current_predictions_current_and_stale_ones_stale(
+    simulated_workups, tmp_path
+):
+    drop("SIM-000007", "sim")
+    assert not scalar("SELECT stale FROM champions")
+    rows = workups(tmp_path, 300, real=False).with_columns(age=pl.col("age") + 1)
+    load_frame(rows, tmp_path, "cis", "sim")
+    drop("SIM-000008", "sim")
+    assert scalar("SELECT stale FROM champions")
+
+
+@slow
+def test_predictions_are_stale_if_an_erasure_changes_other_patients_records(
+    simulated_workups, monkeypatch
+):
+    def refresh_with_a_knock_on_effect(db, cohort, changed):
+        db.run("UPDATE cis SET age = age + 1 WHERE patient_id = 'SIM-000009'")
+        refresh(db, cohort, changed)
+
+    refresh = erasure.refresh
+    monkeypatch.setattr(erasure, "refresh", refresh_with_a_knock_on_effect)
+    drop("SIM-000007", "sim")
+    assert scalar("SELECT stale FROM champions")
+
+
+@slow
+def test_a_new_durable_table_is_backed_up_merged_and_erased_with_no_further_code(
+    tmp_path, monkeypatch
+):
+    ranvier(*load_command(tmp_path, "c", {"a": 1, "b": 1}))
+    stars = DurableTable("stars", {"id": int, "cohort": str, "patient_id": str}, key=("id",))
+    tables = [*durable_tables.durable_tables(), stars]
+    for module in (durable, durable_tables):
+        monkeypatch.setattr(module, "durable_tables", lambda: tables)
+
+    def star(number, patient):
+        record(stars, [{"id": number, "cohort": "c", "patient_id": patient}])
+
+    def starred():
+        return sorted(DurableStore().frame(stars)["id"])
+
+    star(1, "a"), star(2, "b")
+    ranvier("backup", tmp_path / "backup.zip")
+    ranvier("drop", "c", "--yes")
+    assert starred() == []
+    ranvier(*load_command(tmp_path, "c", {"a": 1, "b": 1}))
+    star(3, "a"), star(4, "b")
+    drop("a")
+    ranvier("restore", tmp_path / "backup.zip", "--yes")
+    assert starred() == [2, 4]

@@ -1,0 +1,44 @@
+"""Adding to the durable store, so that nothing is stored about someone who has just been erased."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from warehouse.database import Database
+from warehouse.errors import UserError
+from warehouse.store import erasures_due
+from warehouse.store.cohorts import find_cohort
+from warehouse.store.durable import DurableStore
+from warehouse.store.durable_tables import DurableTable, Row, Transaction
+from warehouse.store.generations import current_generation, read
+
+
+def record(table: DurableTable, rows: Sequence[Row]) -> None:
+    """Add rows to a durable table, all or none."""
+    with deciding(rows) as store:
+        for row in rows:
+            store.append(table, row)
+
+
+@contextmanager
+def deciding(rows: Sequence[Row]) -> Iterator[Transaction]:
+    """A transaction during which the cohorts and patients that these rows name stay unerased."""
+    while True:
+        with read() as db:
+            _require_present(db, rows)
+        with DurableStore().writing() as store:
+            if db.path == current_generation() and not erasures_due.any_in(store):
+                yield store
+                return
+
+
+def _require_present(db: Database, rows: Sequence[Row]) -> None:
+    for cohort in {str(row["cohort"]) for row in rows}:
+        ids = {row.get("patient_id") for row in rows if row["cohort"] == cohort} - {None}
+        present = db.frame(
+            """SELECT patient_id FROM patients WHERE cohort = $cohort
+               UNION SELECT patient_id FROM store.problems WHERE cohort = $cohort""",
+            cohort=cohort,
+        )
+        if not ids <= set(present["patient_id"]):
+            raise UserError("This patient is no longer in the cohort, so nothing was stored.")
+        find_cohort(db, cohort)

@@ -1,0 +1,107 @@
+"""Opening the current generation, and making the next one, all or nothing."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from warehouse.database import Database, cause, literal
+from warehouse.errors import UserError
+from warehouse.store.damage import DamagedWarehouseError, WriteError, verify_warehouse
+from warehouse.store.home import folder, patiently, sync
+from warehouse.store.leftovers import remove, remove_leftovers
+from warehouse.store.migrate import migrate
+from warehouse.store.pointer import current_generation, named_generation, point_to, writer_lock
+
+DISK_ERRORS = (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
+
+
+class Published(Database):
+    """A generation, read-only. A query that meets a damaged block says what to do about it."""
+
+    def __exit__(self, *raised: object) -> None:
+        super().__exit__()
+        if isinstance(raised[1], duckdb.Error) and self.path and self.path.exists():
+            verify_warehouse(self.path)
+
+
+class Draft(Database):
+    """The next generation, which nobody else sees until it is published."""
+
+    abandoned = False
+
+    def abandon(self) -> None:
+        self.abandoned = True
+
+
+def open_current() -> Database:
+    """The current generation as it is, which is empty if nothing was ever published."""
+    generation = current_generation()
+    if generation is None:
+        empty = Database()
+        migrate(empty)
+        return empty
+    try:
+        return Published(generation, read_only=True)
+    except duckdb.Error as error:
+        if current_generation() != generation:  # A writer removed it as we were opening it.
+            return open_current()
+        raise DamagedWarehouseError(cause(error)) from error
+
+
+def new_name(suffix: str) -> Path:
+    return folder("warehouse") / f"{uuid.uuid4().hex}{suffix}"
+
+
+@contextmanager
+def next_generation(*, rebuild: bool = False, staged: Path | None = None) -> Iterator[Draft]:
+    """A copy of the warehouse in today's format, which becomes current if the block ends well.
+
+    Deleted rows stay in a DuckDB file's bytes; `rebuild` copies the live ones to a new file.
+    `staged` is a file to use up instead of copying. The generation is named after its folder.
+    """
+    generation = staged.parent.with_suffix(".duckdb") if staged else new_name(".duckdb")
+    path, previous = new_name(".draft"), None
+    with writer_lock():
+        try:
+            if staged:
+                staged.replace(path)
+            elif previous := current_generation():
+                if not named_generation():
+                    point_to(previous)
+                remove_leftovers()
+                shutil.copyfile(previous, path)
+            with Draft(path) as draft:
+                migrate(draft)
+                yield draft
+                if draft.abandoned:
+                    return
+                draft.run("CHECKPOINT warehouse")
+                if rebuild:
+                    path = new_name(".draft")
+                    draft.run(f"ATTACH {literal(str(path))} AS rebuilt")
+                    draft.run("COPY FROM DATABASE warehouse TO rebuilt; CHECKPOINT rebuilt")
+            _swap_in(path, generation)
+        except (OSError, duckdb.Error) as error:
+            if previous:
+                verify_warehouse(previous)
+            if isinstance(error, DISK_ERRORS):
+                raise WriteError(error) from error
+            raise
+        finally:
+            remove_leftovers()
+
+
+def _swap_in(draft: Path, generation: Path) -> None:
+    sync(draft)
+    patiently(lambda: draft.replace(generation))
+    try:
+        point_to(generation)
+    except OSError as error:
+        if named_generation() == generation:
+            raise UserError(f"The change was stored, but the disk then failed: {error}.") from error
+        remove([generation])
+        raise

@@ -1,0 +1,22 @@
+"""The cohorts that were dropped, so that a restore can say which it brings back."""
+
+import uuid
+
+from warehouse.store.durable import DurableStore
+from warehouse.store.durable_tables import DurableTable, Transaction
+
+DURABLE = DurableTable(
+    "dropped_cohorts", {"drop_id": str, "cohort": str}, key=("drop_id",), about_erasures=True
+)
+
+
+def note(store: Transaction, cohort: str) -> None:
+    store.append(DURABLE, {"drop_id": uuid.uuid4().hex, "cohort": cohort})
+
+
+def names(store: DurableStore, *, since: DurableStore | None = None) -> set[str]:
+    """`since` is an earlier copy of the store, whose own drops are left out."""
+    drops = store.frame(DURABLE)
+    if since:
+        drops = drops.join(since.frame(DURABLE), on="drop_id", how="anti")
+    return set(drops["cohort"])

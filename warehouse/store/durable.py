@@ -1,0 +1,178 @@
+"""The durable store: what people decide, which cannot be recomputed, in its own SQLite file."""
+
+import sqlite3
+import uuid
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+from filelock import FileLock
+
+from warehouse.errors import UserError
+from warehouse.store.damage import DamagedDurableStoreError
+from warehouse.store.durable_tables import (
+    DurableTable,
+    Transaction,
+    checksum,
+    decision_tables,
+    declare_tables,
+    drop_guards,
+    durable_tables,
+    lacking_columns,
+)
+from warehouse.store.home import folder, patiently, write_durably
+from warehouse.store.migrate import FORMAT_VERSION
+
+WAIT_SECONDS = 60
+CANNOT_WRITE_NOW = {
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
+    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM),
+}
+
+
+@dataclass(frozen=True)
+class DurableStore:
+    path: Path = field(default_factory=lambda: folder("reviews") / "reviews.sqlite")
+
+    def frame(self, table: DurableTable) -> pl.DataFrame:
+        """A table's rows, in the order in which they were added."""
+        with self._open() as store:
+            rows = store.execute(f"SELECT {table.listed} FROM {table.name} ORDER BY rowid")
+            return pl.DataFrame(rows.fetchall(), schema=dict(table.columns), orient="row")
+
+    def patient_ids(self, cohort: str) -> set[str]:
+        with self._open() as store:
+            return {
+                id_
+                for table in decision_tables()
+                if "patient_id" in table.columns
+                for [id_] in store.execute(
+                    f"SELECT patient_id FROM {table.name} WHERE cohort = ? AND patient_id NOT NULL",
+                    [cohort],
+                )
+            }
+
+    def holds(self, cohort: str) -> bool:
+        return any(cohort in self.frame(table)["cohort"] for table in decision_tables())
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        with self._open() as store, store:
+            store.execute("BEGIN IMMEDIATE")
+            yield store
+
+    def erase_cohort(self, cohort: str) -> None:
+        with self._erasing() as store:
+            for table in decision_tables():
+                store.execute(f"DELETE FROM {table.name} WHERE cohort = ?", [cohort])
+
+    def erase_patients(self, cohort: str, ids: Collection[str], mask: Callable[[str], str]) -> None:
+        """`mask` gives a file's name without these ids."""
+        with self._erasing() as store:
+            store.create_function("mask", 1, lambda name: name and mask(name))
+            for table in decision_tables():
+                if "patient_id" in table.columns:
+                    store.executemany(
+                        f"DELETE FROM {table.name} WHERE cohort = ? AND patient_id = ?",
+                        [(cohort, id_) for id_ in ids],
+                    )
+                if "file" in table.columns:
+                    store.execute(
+                        f"""UPDATE {table.name} SET file = mask(file), checksum = NULL
+                            WHERE cohort = ? AND file <> mask(file)""",
+                        [cohort],
+                    )
+
+    def clear(self, table: DurableTable) -> None:
+        with self._erasing() as store:
+            store.execute(f"DELETE FROM {table.name}")
+
+    def copy_to(self, path: Path) -> None:
+        with self._open() as store, closing(sqlite3.connect(path)) as copy:
+            store.backup(copy)
+
+    def merge(self, other: "DurableStore") -> None:
+        """Add the decisions of another store that this one lacks."""
+        with self.writing() as store:
+            for table in decision_tables():
+                for row in other.frame(table).iter_rows(named=True):
+                    store.append(table, row)
+
+    def verify(self) -> None:
+        """SQLite checks its structure. It keeps no checksums, so each row carries our own."""
+        with self._open() as store:
+            [finding] = store.execute("PRAGMA integrity_check(1)").fetchone()
+            if finding != "ok":
+                raise DamagedDurableStoreError(self.path, finding.splitlines()[-1])
+            for table in durable_tables():
+                altered = f"SELECT 1 FROM {table.name} WHERE checksum <> checksum({table.listed})"
+                if store.execute(altered).fetchone():
+                    raise DamagedDurableStoreError(self.path, f"a row of {table.name} is altered")
+
+    def set_aside(self) -> None:
+        """Rename a damaged file, so that an empty store takes its place."""
+        aside = self.path.with_name(f"damaged-{uuid.uuid4().hex}.sqlite")
+        journal = Path(f"{self.path}-journal")
+        if journal.exists():
+            journal.replace(f"{aside}-journal")
+        patiently(lambda: self.path.replace(aside))
+
+    @contextmanager
+    def _erasing(self) -> Iterator[Transaction]:
+        """The one exception to append-only."""
+        with self.writing() as store:
+            drop_guards(store)
+            yield store
+            declare_tables(store)
+        with self._open() as store:
+            store.execute("VACUUM")
+
+    @contextmanager
+    def _open(self) -> Iterator[Transaction]:
+        if not self.path.exists():
+            self._create()
+        try:
+            with closing(
+                sqlite3.connect(
+                    self.path, timeout=WAIT_SECONDS, isolation_level=None, factory=Transaction
+                )
+            ) as store:
+                store.create_function("checksum", -1, checksum)
+                store.execute("PRAGMA secure_delete = ON")
+                self._bring_up_to_date(store)
+                yield store
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+            raise
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in CANNOT_WRITE_NOW:
+                raise UserError(f"{self.path} cannot be used just now: {error}.") from error
+            # Python's own complaints quote the text that it could not decode.
+            reason = str(error) if hasattr(error, "sqlite_errorcode") else "unreadable text"
+            raise DamagedDurableStoreError(self.path, reason) from error
+
+    def _create(self) -> None:
+        """In one step, so that an empty file can only mean damage."""
+        with FileLock(self.path.with_suffix(".lock")), closing(sqlite3.connect(":memory:")) as new:
+            if not self.path.exists():
+                new.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                write_durably(self.path, new.serialize())
+
+    def _bring_up_to_date(self, store: Transaction) -> None:
+        [version] = store.execute("PRAGMA user_version").fetchone()
+        if version < 1:
+            raise DamagedDurableStoreError(self.path, "the file is empty")
+        if version > FORMAT_VERSION:
+            raise UserError(
+                f"The reviews have format {version}, from a newer Ranvier; this one reads up to "
+                f"format {FORMAT_VERSION}. Upgrade Ranvier. Nothing was changed."
+            )
+        if version < FORMAT_VERSION or any(
+            lacking_columns(store, table) for table in durable_tables()
+        ):
+            with store:
+                store.execute("BEGIN IMMEDIATE")
+                drop_guards(store)
+                declare_tables(store)
+                store.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -1,0 +1,102 @@
+"""How a table of the durable store is declared.
+
+A module of this package declares one as `DURABLE`. That is enough for it to be created, checked,
+backed up, merged on a restore and erased. `deciding.record` adds rows to it, and
+`DurableStore().frame` reads them.
+"""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from warehouse.database import quoted
+from warehouse.discovery import declared_in
+
+SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL"}
+
+Row = Mapping[str, str | int | float | None]
+
+
+@dataclass(frozen=True)
+class DurableTable:
+    """Rows are only ever added, so a change of mind is a new row, and a restore loses none.
+
+    Every table has a `cohort`. A patient's id goes in `patient_id` alone, one to a row, and a
+    source file's name in `file`: those are the columns that an erasure looks in.
+    """
+
+    name: str
+    columns: Mapping[str, type]
+    """Each is `str`, `int` or `float`."""
+    key: tuple[str, ...]
+    """The columns, never null, that tell a row from every other in any home."""
+    about_erasures: bool = False
+    """Such a table is itself neither erased nor merged."""
+
+    @property
+    def listed(self) -> str:
+        return ", ".join(map(quoted, self.columns))
+
+
+@cache
+def durable_tables() -> list[DurableTable]:
+    return list(declared_in("warehouse.store", "DURABLE").values())
+
+
+class Transaction(sqlite3.Connection):
+    def append(self, table: DurableTable, row: Row) -> None:
+        """Add a row, unless one with its key is there."""
+        added = self.execute(
+            f"""INSERT INTO {table.name} ({table.listed})
+                VALUES ({", ".join("?" for _ in table.columns)}) ON CONFLICT DO NOTHING""",
+            [row[name] for name in table.columns],
+        )
+        if added.rowcount:
+            _seal(self, table, f"rowid = {added.lastrowid}")
+
+
+def decision_tables() -> list[DurableTable]:
+    return [table for table in durable_tables() if not table.about_erasures]
+
+
+def lacking_columns(store: Transaction, table: DurableTable) -> list[str]:
+    stored = {
+        name for [name] in store.execute("SELECT name FROM pragma_table_info(?)", [table.name])
+    }
+    return [name for name in (*table.columns, "checksum") if name not in stored]
+
+
+def declare_tables(store: Transaction) -> None:
+    """Declaring a table, or a column at the end of one, needs no migration."""
+    for table in durable_tables():
+        kinds = {**table.columns, "checksum": int}
+        typed = {name: f"{quoted(name)} {SQL_TYPES[kind]}" for name, kind in kinds.items()}
+        store.execute(
+            f"""CREATE TABLE IF NOT EXISTS {table.name}
+                ({", ".join(typed.values())}, UNIQUE ({", ".join(map(quoted, table.key))}))"""
+        )
+        for name in lacking_columns(store, table):
+            store.execute(f"ALTER TABLE {table.name} ADD COLUMN {typed[name]}")
+        _seal(store, table, "checksum IS NULL")
+        for name, change in (("update", f"UPDATE OF {table.listed}"), ("delete", "DELETE")):
+            store.execute(
+                f"""CREATE TRIGGER {table.name}_refuse_{name} BEFORE {change} ON {table.name}
+                    BEGIN SELECT raise(ABORT, 'This table is append-only'); END"""
+            )
+
+
+def drop_guards(store: Transaction) -> None:
+    for [name] in store.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+        store.execute(f"DROP TRIGGER {quoted(name)}")
+
+
+def _seal(store: Transaction, table: DurableTable, rows: str) -> None:
+    store.execute(f"UPDATE {table.name} SET checksum = checksum({table.listed}) WHERE {rows}")
+
+
+def checksum(*values: object) -> int:
+    """Without the nulls, so that a new column leaves it as it was."""
+    return zlib.crc32(json.dumps([value for value in values if value is not None]).encode())

@@ -1,0 +1,57 @@
+"""Whether everything in the home still reads as it was written."""
+
+import zipfile
+import zlib
+from pathlib import Path
+
+from warehouse.errors import UserError
+from warehouse.store.damage import DamagedError, verify_warehouse
+from warehouse.store.drafts import open_current
+from warehouse.store.durable import DurableStore
+from warehouse.store.leftovers import model_files
+from warehouse.store.pointer import current_generation
+
+
+def require_undamaged() -> None:
+    if found := find_damage():
+        raise UserError("\n".join(found))
+
+
+def find_damage() -> list[str]:
+    """For each damaged store, what is wrong and what to do. It reads every stored value."""
+    found = []
+    for verify in (_verify_warehouse_and_models, DurableStore().verify):
+        try:
+            verify()
+        except DamagedError as error:
+            found.append(str(error))
+    return found
+
+
+def _verify_warehouse_and_models() -> None:
+    generation = current_generation()
+    if generation is None:
+        return
+    try:
+        verify_warehouse(generation)
+        with open_current() as db:
+            models = sorted(model_files(db))
+        for path in models:
+            _verify_model(path)
+    except DamagedError:
+        if current_generation() == generation:
+            raise
+        _verify_warehouse_and_models()  # A writer removed these files as they were being read.
+
+
+def _verify_model(path: Path) -> None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if altered := archive.testzip():
+                raise zipfile.BadZipFile(f"{altered} is altered")
+    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise DamagedError(
+            f"The model file {path} is damaged ({error}). `ranvier restore FILE` brings back a "
+            "backup. Without one, train again and then run `ranvier prune --keep 0`.",
+            str(error),
+        ) from error

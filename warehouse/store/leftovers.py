@@ -1,0 +1,74 @@
+"""The only files that Ranvier removes unasked: those that it named itself, and no longer needs.
+
+The home may be a folder that holds someone's own files too, in subfolders of the same names.
+"""
+
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+from filelock import Timeout
+
+from warehouse.database import Database
+from warehouse.store.home import folder, home
+from warehouse.store.pointer import GENERATION, RANDOM_NAME, named_generation, writer_lock
+
+TEMPORARY_NAME = "tmp[a-z0-9_]{8}"
+"""As the `tempfile` module makes them."""
+OWN_NAMES = {
+    "warehouse": rf"{RANDOM_NAME}\.(duckdb|draft|staged)(\.wal)?",
+    "models": rf"{RANDOM_NAME}\.skops(\.partial)?",
+    "reviews": rf"damaged-{RANDOM_NAME}\.sqlite(-journal)?",
+    "spill": rf"{RANDOM_NAME}|{TEMPORARY_NAME}(\.\w+)?",
+    "jobs": rf"{TEMPORARY_NAME}\.log",
+}
+
+
+def own_files(name: str) -> set[Path]:
+    """What Ranvier made in one of the home's folders."""
+    return {path for path in (home() / name).glob("*") if re.fullmatch(OWN_NAMES[name], path.name)}
+
+
+def model_files(db: Database) -> set[Path]:
+    names = db.frame("SELECT model_file FROM store.runs").to_series().drop_nulls()
+    return {folder("models") / Path(name).name for name in names}
+
+
+def remove_leftovers() -> None:
+    """Remove what earlier writes left behind. The caller holds the writer's lock."""
+    current = named_generation()
+    spare = _all_but(current)
+    if not spare:
+        return
+    generations = {path for path in spare if GENERATION.fullmatch(path.name)}
+    # Nothing whole is spare until the file that replaces it is seen to open.
+    if current:
+        with suppress(duckdb.Error), Database(current, read_only=True) as db:
+            remove(own_files("models") - model_files(db))
+            remove(generations)
+    remove(spare - generations)
+
+
+def remove_leftovers_unless_busy() -> None:
+    """For readers, who never wait for a writer and must not remove its draft."""
+    lock = writer_lock()
+    if not lock.is_locked and _all_but(named_generation()):
+        with suppress(Timeout), lock.acquire(timeout=0):
+            remove_leftovers()
+
+
+def remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        # Windows cannot remove a file that a reader has open; a later command will.
+        with suppress(OSError):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+
+def _all_but(current: Path | None) -> set[Path]:
+    return {path for path in own_files("warehouse") if not current or path.stem != current.stem}

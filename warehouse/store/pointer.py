@@ -1,0 +1,49 @@
+"""Which of the files in `warehouse/` is the warehouse, and who may change that."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from warehouse.store.damage import DamagedWarehouseError
+from warehouse.store.home import folder, patiently, write_durably
+
+RANDOM_NAME = "[0-9a-f]{32}"
+GENERATION = re.compile(rf"{RANDOM_NAME}\.duckdb")
+"""A file gets such a name only once it is whole."""
+
+
+def current_generation() -> Path | None:
+    """The published warehouse's file, or None if nothing was ever published."""
+    if named := named_generation():
+        return named
+    found = [path for path in folder("warehouse").iterdir() if GENERATION.fullmatch(path.name)]
+    if len(found) == 1 or not (found or _pointer().exists()):
+        return next(iter(found), None)
+    if named := named_generation():  # The very first writer has published meanwhile.
+        return named
+    choice = f"; write the right one of {', '.join(sorted(p.name for p in found))} in it"
+    raise DamagedWarehouseError(f"{_pointer()} names no warehouse file{choice if found else ''}")
+
+
+def named_generation() -> Path | None:
+    """The file that the pointer names, unless the pointer is missing or garbled."""
+    with suppress(FileNotFoundError):
+        name = patiently(_pointer().read_bytes).decode("ascii", "replace").strip()
+        if GENERATION.fullmatch(name):
+            return folder("warehouse") / name
+    return None
+
+
+def point_to(generation: Path) -> None:
+    write_durably(_pointer(), generation.name.encode("ascii"))
+
+
+def writer_lock() -> FileLock:
+    """Held by one writer at a time; others wait. The system frees it if its holder dies."""
+    return FileLock(folder("warehouse") / "writer.lock", is_singleton=True)
+
+
+def _pointer() -> Path:
+    return folder("warehouse") / "current"

@@ -1,0 +1,142 @@
+"""Replacing the warehouse with a backup's, while everything that was decided since stays.
+
+The backup is unpacked, verified and cleared of whoever withdrew before any of it is put to use.
+"""
+
+import lzma
+import shutil
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+
+from warehouse.database import Database
+from warehouse.errors import UserError
+from warehouse.store import dropped_cohorts, withdrawals
+from warehouse.store.backup import WAREHOUSE
+from warehouse.store.cohorts import all_cohorts
+from warehouse.store.damage import DamagedError, WriteError, verify_warehouse
+from warehouse.store.drafts import new_name, next_generation, open_current
+from warehouse.store.durable import DurableStore
+from warehouse.store.generations import current_generation, writer_lock
+from warehouse.store.home import sync, write_durably
+from warehouse.store.leftovers import model_files, own_files, remove_leftovers
+from warehouse.store.reviews import all_reviews
+from warehouse.store.unfinished import (
+    STAGED_FOLDERS,
+    STAGED_STORE,
+    erase_from_store,
+    erase_from_warehouse,
+    finish_what_was_begun,
+)
+from warehouse.store.withdrawals import Withdrawal
+
+IS_ENCRYPTED = 0x1
+"""A flag of a zip file's member."""
+UNREADABLE_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class Restored:
+    withdrawals: int
+    knows_every_withdrawal: bool
+    """False in a new home, and in one where a record of withdrawals could not be read."""
+    dropped_cohorts_back: list[str]
+    set_aside: list[Path]
+    """The durable store as it was, if it was damaged."""
+
+
+@dataclass
+class Kept:
+    """What must outlive a restore, from whichever store can still be read."""
+
+    withdrawals: set[Withdrawal] = field(default_factory=set)
+    last_ids: list[tuple[str, int]] = field(default_factory=list)
+    """Reviews name runs and predictions by id, so none may be used again."""
+    dropped: set[str] = field(default_factory=set)
+    stores_read: int = 0
+
+
+def restore(source: Path) -> Restored:
+    with writer_lock():
+        with suppress(DamagedError):  # Damage must not block its own repair.
+            finish_what_was_begun()
+        staged, aside_before = new_name(".staged"), own_files("reviews")
+        try:
+            _unpack(source, staged)
+            store = DurableStore(staged / STAGED_STORE)
+            kept = _what_to_keep(store)
+            with store.writing() as transaction:
+                withdrawals.note(transaction, kept.withdrawals)
+            with next_generation(rebuild=bool(kept.withdrawals), staged=staged / WAREHOUSE) as db:
+                for name, last in kept.last_ids:
+                    db.reserve_ids(name, max(0, last - db.reserve_ids(name, 0) + 1))
+                erase_from_warehouse(db, store)
+                erase_from_store(store)
+                _put_models_in_place(db, staged)
+                back = sorted(kept.dropped.intersection(all_cohorts(db)))
+        except WriteError as error:
+            raise UserError(f"{error} Nothing was restored.") from error
+        finally:
+            remove_leftovers()
+        finish_what_was_begun()
+        known = len(withdrawals.in_store(DurableStore()))
+        return Restored(known, kept.stores_read == 2, back, [*own_files("reviews") - aside_before])
+
+
+def _unpack(source: Path, into: Path) -> None:
+    into.mkdir()
+    try:
+        with zipfile.ZipFile(source) as archive:
+            members = archive.infolist()
+            if any(member.flag_bits & IS_ENCRYPTED for member in members):
+                raise UserError(f"{source} is encrypted. Restore the zip file that `backup` wrote.")
+            if not {WAREHOUSE, STAGED_STORE} <= set(archive.namelist()):
+                raise zipfile.BadZipFile("it holds no warehouse")
+            if sum(member.file_size for member in members) > shutil.disk_usage(into).free:
+                raise UserError(f"There is not enough free disk space to unpack {source}.")
+            for member in filter(_belongs_in_a_backup, members):
+                sync(Path(archive.extract(member, into)))
+        verify_warehouse(into / WAREHOUSE)
+        DurableStore(into / STAGED_STORE).verify()
+    except (*UNREADABLE_ZIP, DamagedError) as error:
+        reason = error.reason if isinstance(error, DamagedError) else error
+        raise UserError(
+            f"{source} is not a whole Ranvier backup ({reason}). Nothing was restored."
+        ) from error
+
+
+def _belongs_in_a_backup(member: zipfile.ZipInfo) -> bool:
+    parent, _, name = member.filename.rpartition("/")
+    if not parent:
+        return name in (WAREHOUSE, STAGED_STORE)
+    return parent in ("models", *STAGED_FOLDERS) and not member.is_dir()
+
+
+def _what_to_keep(backed_up: DurableStore) -> Kept:
+    kept, store = Kept(), DurableStore()
+    with suppress(DamagedError, duckdb.Error):
+        if current_generation():
+            with open_current() as db:
+                kept.withdrawals |= withdrawals.in_warehouse(db)
+                kept.stores_read += 1
+                kept.last_ids += db.frame("SELECT name, last FROM store.counters").rows()
+    with suppress(DamagedError):
+        kept.withdrawals |= withdrawals.in_store(store)
+        kept.dropped = dropped_cohorts.names(store, since=backed_up)
+        store.verify()
+        kept.stores_read += 1
+        last = all_reviews().select(run="run_id", prediction="prediction_id").max().fill_null(0)
+        kept.last_ids += last.row(0, named=True).items()
+    return kept
+
+
+def _put_models_in_place(db: Database, staged: Path) -> None:
+    """Only those that the erasure has left."""
+    for path in model_files(db):
+        unpacked = staged / "models" / path.name
+        if unpacked.exists():
+            write_durably(path, unpacked.read_bytes())

@@ -1,0 +1,137 @@
+"""Erasures and restores change both stores, so they cannot happen in one step.
+
+Each first leaves a record of what is to be done. Whichever command comes next does the rest, and
+every step is safe to repeat.
+"""
+
+import shutil
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from warehouse.database import Database
+from warehouse.errors import UserError
+from warehouse.store import erasures_due, withdrawals
+from warehouse.store.damage import DamagedDurableStoreError, DamagedError
+from warehouse.store.drafts import next_generation, open_current
+from warehouse.store.durable import DurableStore
+from warehouse.store.erasure import erase_cohort, erase_patients, known_patients
+from warehouse.store.erasure_mark import mark_erasure
+from warehouse.store.home import folder, write_durably
+from warehouse.store.identity import masked, stored_contents
+from warehouse.store.leftovers import own_files, remove
+from warehouse.store.migrate import is_current
+from warehouse.store.pointer import current_generation
+from warehouse.store.summaries import blur_summaries
+
+STAGED_STORE = "reviews.sqlite"
+STAGED_FOLDERS = ("settings", "maps")
+
+
+def is_anything_unfinished(db: Database) -> bool:
+    if _staged_by_a_restore():
+        return True
+    with suppress(DamagedDurableStoreError):  # `status` and every write say so.
+        return _is_erasure_due(db)
+    return False
+
+
+def finish_what_was_begun() -> None:
+    """The caller holds the writer's lock."""
+    if staged := _staged_by_a_restore():
+        try:
+            _take_in(staged)
+        except (OSError, UserError) as error:
+            raise _unfinished("A restore has replaced the warehouse", error) from error
+    if not _is_erasure_due_now():
+        return
+    try:
+        with next_generation(rebuild=True) as db:
+            erase_from_warehouse(db, DurableStore())
+        mark_erasure()
+        remove(own_files("jobs") | own_files("spill"))  # Logs, and what killed queries left.
+        if erasures_due.by_cohort(DurableStore()):
+            remove(own_files("reviews"))  # Damaged stores, from which no single row can be erased.
+        erase_from_store(DurableStore())
+    except DamagedError:
+        raise
+    except (OSError, UserError) as error:
+        raise _unfinished("An erasure is recorded", error) from error
+
+
+def erase_from_warehouse(db: Database, store: DurableStore) -> None:
+    """Erase what is due, and whoever withdrew without both stores knowing of it."""
+    for cohort, ids in erasures_due.by_cohort(store).items():
+        if ids is None:
+            erase_cohort(db, cohort)
+        else:
+            erase_patients(db, cohort, ids)
+    recorded, carried_out = withdrawals.in_store(store), withdrawals.in_warehouse(db)
+    news = recorded ^ carried_out
+    for cohort in {each.cohort for each in news}:
+        withdrawn = withdrawals.Withdrawn(news, cohort)
+        ids = list(filter(withdrawn.covers, known_patients(db, cohort) | store.patient_ids(cohort)))
+        ids += [id_ for id_, row in stored_contents(db, cohort).items() if withdrawn.known_by(row)]
+        with store.writing() as transaction:
+            erasures_due.note(transaction, cohort, ids)
+            withdrawals.note(transaction, withdrawn.all)
+        if ids:
+            erase_patients(db, cohort, ids)
+        blur_summaries(db, cohort)
+    for each in recorded - carried_out:
+        db.insert_row("store.withdrawn", **asdict(each))
+
+
+def erase_from_store(store: DurableStore) -> None:
+    """The last step of an erasure, after which nothing is due."""
+    due = erasures_due.by_cohort(store)
+    for cohort, ids in due.items():
+        if ids is None:
+            store.erase_cohort(cohort)
+        else:
+            store.erase_patients(cohort, ids, partial(masked, patient_ids=ids))
+    if due:
+        store.clear(erasures_due.DURABLE)
+
+
+def _is_erasure_due(db: Database | None) -> bool:
+    store = DurableStore()
+    carried_out = withdrawals.in_warehouse(db) if db else set()
+    return bool(erasures_due.by_cohort(store)) or withdrawals.in_store(store) != carried_out
+
+
+def _is_erasure_due_now() -> bool:
+    if current_generation() is None:
+        return _is_erasure_due(None)
+    with open_current() as db:
+        is_current(db)  # Refuses a newer format before anything is read from it.
+        return _is_erasure_due(db)
+
+
+def _staged_by_a_restore() -> Path | None:
+    """The rest of the backup that the current generation came from, until it is taken in."""
+    generation = current_generation()
+    staged = generation.with_suffix(".staged") if generation else None
+    return staged if staged and staged.exists() else None
+
+
+def _take_in(staged: Path) -> None:
+    mark_erasure()
+    if (staged / STAGED_STORE).exists():
+        try:
+            DurableStore().verify()
+        except DamagedDurableStoreError:
+            DurableStore().set_aside()
+        DurableStore().merge(DurableStore(staged / STAGED_STORE))
+    for name in STAGED_FOLDERS:
+        for path in (staged / name).glob("*"):
+            write_durably(folder(name) / path.name, path.read_bytes())
+    shutil.rmtree(staged)
+
+
+def _unfinished(begun: str, error: Exception) -> UserError:
+    return UserError(
+        f"{begun}, but is not finished. {str(error).rstrip('.')}. Once that is mended, the next "
+        "command finishes it."
+    )

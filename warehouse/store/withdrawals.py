@@ -1,0 +1,97 @@
+"""Patients who withdrew consent, known only by salted digests.
+
+The durable store is their record. `store.withdrawn` lists those that a warehouse has carried out,
+and so is a second copy, which outlives damage to the first.
+"""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+
+from warehouse.database import Database
+from warehouse.store.durable import DurableStore
+from warehouse.store.durable_tables import DurableTable, Transaction
+from warehouse.store.identity import likeness, unsuffixed
+
+DURABLE = DurableTable(
+    "withdrawals",
+    dict.fromkeys(("cohort", "salt", "digest", "likeness"), str),
+    key=("cohort", "salt", "digest"),
+    about_erasures=True,
+)
+LONGEST_PADDING = 10
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    cohort: str
+    salt: str
+    digest: str
+    """Of the id or, where a load made the id up, of the patient's `identity.contents`."""
+    likeness: str | None = field(default=None, compare=False)
+    """The digest of the id's `identity.likeness`. Format 1 kept none."""
+
+
+class Withdrawn:
+    """The withdrawals from one cohort, to hold ids against."""
+
+    def __init__(self, withdrawals: Iterable[Withdrawal], cohort: str) -> None:
+        self.cohort = cohort
+        self.all = {each for each in withdrawals if each.cohort == cohort}
+        self._salts = {each.salt for each in self.all}
+        self._by_digest = {each.digest: each for each in self.all}
+        self._by_likeness: dict[str | None, set[Withdrawal]] = {}
+        for each in self.all:
+            self._by_likeness.setdefault(each.likeness, set()).add(each)
+
+    def new(self, known_by: str, patient_id: str) -> Withdrawal:
+        salt = min(self._salts, default=secrets.token_hex(16))
+        return Withdrawal(
+            self.cohort, salt, _digest(salt, known_by), _digest(salt, likeness(patient_id))
+        )
+
+    def known_by(self, text: str) -> Withdrawal | None:
+        """The withdrawal of exactly this id, or these contents."""
+        found = (self._by_digest.get(_digest(salt, text)) for salt in self._salts)
+        return next(filter(None, found), None)
+
+    def covers(self, patient_id: str) -> bool:
+        """An id that withdrew covers its suffixed forms."""
+        return any(map(self.known_by, {patient_id, unsuffixed(patient_id)}))
+
+    def resembling(self, patient_id: str) -> set[Withdrawal]:
+        alike = likeness(patient_id)
+        found = {
+            each for salt in self._salts for each in self._by_likeness.get(_digest(salt, alike), ())
+        }
+        if None in self._by_likeness:
+            found.update(filter(None, map(self.known_by, _usual_spellings(patient_id))))
+        return found
+
+
+def in_store(store: DurableStore) -> set[Withdrawal]:
+    return {Withdrawal(*row) for row in store.frame(DURABLE).rows()}
+
+
+def in_warehouse(db: Database) -> set[Withdrawal]:
+    return {Withdrawal(**row) for row in db.rows("FROM store.withdrawn")}
+
+
+def note(store: Transaction, withdrawals: Iterable[Withdrawal]) -> None:
+    for each in withdrawals:
+        store.append(DURABLE, asdict(each))
+
+
+def _digest(salt: str, text: str) -> str:
+    return hashlib.sha256(f"{salt}:{text}".encode()).hexdigest()
+
+
+def _usual_spellings(patient_id: str) -> set[str]:
+    """To try against withdrawals that have only the digest of the exact id."""
+    base = unsuffixed(patient_id)
+    spellings = {patient_id, base, base.upper(), base.lower(), base.title()}
+    spellings.update(f"{base}#{number}" for number in range(1, 5))
+    if (number := likeness(base)).isdigit():
+        spellings.update(number.zfill(width) for width in range(LONGEST_PADDING + 1))
+    return spellings
