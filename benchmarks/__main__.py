@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("startup", "cis", "ocb", "oct", "treatment", "forest_shap", "worsening", "scale")
+NAMES = ("startup", "cis", "ocb", "oct", "treatment", "forest_shap", "worsening", "scale", "kills")
 
 for name in NAMES:
     print(f"\n== {name}", flush=True)
