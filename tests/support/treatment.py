@@ -1,11 +1,16 @@
 """Utility profiles for tests: as a sample, and as a trained cohort."""
 
+from importlib.util import find_spec
+
 import numpy as np
+import pytest
 
 from etl.simulators.treatment import draw
 from models.core.sample import Sample
 from tests.support.commands import ranvier
 from warehouse.studies.treatment.records import RECORDS
+
+needs_solver = pytest.mark.skipif(not find_spec("pystreed"), reason="Needs the extra `trees`")
 
 
 def profiles(count, seed=0):

@@ -7,7 +7,12 @@ from dashboard.studies.treatment.drawing import drawing, nodes_of, path_of
 from models.studies.treatment.tree_models import Cart, HyperplaneTree
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import open_page, text_of
-from tests.support.treatment import profile_sample, profiles, train_on_simulated_profiles
+from tests.support.treatment import (
+    needs_solver,
+    profile_sample,
+    profiles,
+    train_on_simulated_profiles,
+)
 from warehouse.studies.treatment.records import RECORDS
 
 
@@ -16,6 +21,7 @@ def trained(prepared):
     return prepared(train_on_simulated_profiles)
 
 
+@needs_solver
 def test_every_drawn_path_ends_in_the_stored_prediction(trained):
     stored = sql("FROM store.model_details WHERE model = 'optimal_tree'").to_dicts()
     trees = {row["fold"]: json.loads(row["details"])["tree"] for row in stored}
@@ -51,6 +57,7 @@ def test_a_path_says_where_it_assumed_a_value(trained, tmp_path):
     assert f"Standard relapse with no adverse effect is unknown and assumed {median:.4g}" in text
 
 
+@needs_solver
 def test_the_trees_tab_says_what_was_proved_and_over_which_splits(trained):
     page = open_page("explanations", cohort="sim", tab="Trees")
     assert "Proved optimal among trees of depth 4 over 16 candidate splits" in text_of(page)

@@ -11,7 +11,7 @@ from models.core.storage import LIBRARY_TYPES, SHARED_TYPES
 from models.core.study import Settings
 from models.studies.treatment import STUDY, tree_models
 from tests.support.commands import ROOT, ranvier, scalar, sql
-from tests.support.treatment import profile_sample, train_on_simulated_profiles
+from tests.support.treatment import needs_solver, profile_sample, train_on_simulated_profiles
 
 CLASSES = {"high dose", "low dose", "none"}
 WITHOUT_SOLVER = "import sys; sys.modules['pystreed'] = None; from cli.main import main; main()"
@@ -28,6 +28,7 @@ def without_solver(*arguments):
     assert done.returncode == 0, done.stderr
 
 
+@needs_solver
 def test_the_optimal_tree_is_champion_calls_every_class_and_beats_the_baseline(trained):
     called = sql("SELECT DISTINCT model, predicted FROM predictions WHERE is_champion")
     assert set(called.rows()) == {("optimal_tree", name) for name in CLASSES}
@@ -82,6 +83,7 @@ def test_a_relabelled_profile_is_flagged_and_shifted_utilities_drift(trained, tm
     assert status["reduced_seizure_lethal"] == "ok"
 
 
+@needs_solver
 def test_robust_training_is_reported_against_plain_training_with_intervals(trained):
     rows = sql("FROM robustness_comparisons WHERE comparison = 'Robust training'")
     for noise_sd in (0, 3):
@@ -95,6 +97,7 @@ def test_robust_training_is_reported_against_plain_training_with_intervals(train
         assert plain["value"] == scalar(own)
 
 
+@needs_solver
 def test_no_noisy_copy_of_a_held_out_profile_is_trained_on(monkeypatch):
     trained_on, grow = [], tree_models.OptimalTree.grow
 
@@ -115,6 +118,7 @@ def test_no_noisy_copy_of_a_held_out_profile_is_trained_on(monkeypatch):
         assert (copies == np.where(records["fold"] == fold, 0, 4)).all()
 
 
+@needs_solver
 def test_a_stored_optimal_tree_scores_without_the_solver(trained):
     ranvier("simulate", "treatment", "--cohort", "new", "--patients", 50, "--seed", 1)
     without_solver("score", "treatment", "--cohort", "new", "--using", "sim")
@@ -131,6 +135,7 @@ def test_without_the_solver_cart_is_champion_and_the_run_says_why():
     assert scalar(against) == "cart"
 
 
+@needs_solver
 def test_the_paper_protocol_tests_every_model_on_three_tenths_and_makes_no_champion():
     ranvier("simulate", "treatment", "--cohort", "sim", "--patients", 400)
     ranvier("train", "treatment", "--cohort", "sim", "--protocol", "paper", "--quick")

@@ -17,7 +17,7 @@ from models.studies.treatment.tree_models import (
     OptimalTree,
     TopThreeCart,
 )
-from tests.support.treatment import profile_sample
+from tests.support.treatment import needs_solver, profile_sample
 
 
 def sample_of(x, y):
@@ -29,6 +29,7 @@ def cost_of(model, sample):
 
 
 @pytest.mark.parametrize(("seed", "depth"), [(0, 2), (1, 3), (2, 4)])
+@needs_solver
 def test_the_optimal_tree_costs_less_than_cart_at_the_same_depth_and_splits(seed, depth):
     sample = profile_sample(1200, seed)
     model = OptimalTree(depth, seed, splits=20).fit(sample)
@@ -44,6 +45,7 @@ def test_the_optimal_tree_costs_less_than_cart_at_the_same_depth_and_splits(seed
     assert max(map(len, model.tree.paths())) <= depth + 1
 
 
+@needs_solver
 def test_the_optimal_tree_finds_a_pair_of_splits_that_cart_is_lured_from():
     rng = np.random.default_rng(0)
     x = rng.integers(2, size=(800, 3)).astype(float)
@@ -54,6 +56,7 @@ def test_the_optimal_tree_finds_a_pair_of_splits_that_cart_is_lured_from():
     assert cost_of(Cart(2, 0).fit(sample), sample) > 0.2
 
 
+@needs_solver
 def test_a_search_that_runs_out_of_time_says_so_and_gives_cart(monkeypatch):
     monkeypatch.setattr(optimal, "TIME_LIMIT_SECONDS", 1e-9)
     sample = profile_sample(1500)
