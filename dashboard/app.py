@@ -5,9 +5,9 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.shell.data import begin_page
-from dashboard.shell.gate import admit
+from dashboard.shell.errors import show_error
+from dashboard.shell.gate import person, show_person
 from dashboard.shell.navigation import sections
-from dashboard.widgets.wording import escaped
 from warehouse.errors import UserError
 from warehouse.read.population import Viewer
 
@@ -17,10 +17,11 @@ st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar
 st.logo(ASSETS / "logo.svg", icon_image=ASSETS / "icon.svg", size="large")
 st.html(ASSETS / "style.css")
 page = st.navigation(sections(), expanded=True)
-st.sidebar.caption("For research and quality work. Not a medical device.")
+with st.sidebar:
+    st.caption("For research and quality work. Not a medical device.")
+    show_person()
 try:
-    if admit():
-        begin_page(Viewer())
-        page.run()
+    begin_page(Viewer(person().real_cohorts, person().sites))
+    page.run()
 except UserError as error:
-    st.error(escaped(str(error)))
+    show_error(error)

@@ -4,6 +4,8 @@ import streamlit as st
 
 from dashboard.importing.jobs import show_jobs
 from dashboard.importing.upload import show_upload
+from dashboard.shell.access.people import Role
+from dashboard.shell.gate import require
 from dashboard.shell.scope import page_heading
 from dashboard.widgets.layout import table, tabs
 from dashboard.widgets.wording import sentence
@@ -35,4 +37,5 @@ page_heading(
     "Import",
     "Load your own export. It stays on this computer, and only matched columns are stored.",
 )
+require(Role.MANAGER, "import files or train")
 tabs({"Upload": show_upload, "Train and score": show_jobs, "Templates": show_templates})

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dashboard.shell.gate import logged_in_as
+from dashboard.shell.access.people import Role
+from dashboard.shell.gate import logged_in_as, may, remember_name, reviewer_name
 from dashboard.widgets.wording import counted, escaped, percent, record_title, sentence
 from warehouse.errors import UserError
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import Flag, FlaggedRecord
 from warehouse.store.reviews import VERDICTS, Seen, Verdict, add_reviews
 
-REVIEWER, FAILURE, LAST_VERDICT = "_reviewer", "_review_failure", "_last_verdict"
+FAILURE, LAST_VERDICT = "_review_failure", "_last_verdict"
 NAMED_FEATURES = 4
 
 
@@ -50,6 +51,9 @@ def show_verdict_form(
     """`records` are on screen, the first in full. `following` is the patient to open next."""
     if failure := st.session_state.pop(FAILURE, None):
         st.error(escaped(failure))
+    if not may(Role.REVIEWER):
+        st.caption("It takes a reviewer to give a verdict. Ask whoever runs Ranvier.")
+        return
     reviewer = _reviewer()
     if reviewer is None:
         return
@@ -117,11 +121,11 @@ def open_patient(patient_id: str | None) -> None:
 
 
 def _reviewer() -> str | None:
-    if name := logged_in_as() or st.session_state.get(REVIEWER):
+    if name := reviewer_name():
         return name
 
     def remember() -> None:
-        st.session_state[REVIEWER] = st.session_state["reviewer_name"].strip()
+        remember_name(st.session_state["reviewer_name"])
 
     with st.form("reviewer", border=False):
         st.text_input(

@@ -1,32 +1,72 @@
-"""Stops every page until an allowed person has logged in, where a login is required."""
+"""What a page knows of the person who has it open. The server has admitted them already."""
+
+from urllib.parse import quote, unquote
 
 import streamlit as st
 
-from dashboard.shell.access import login_for
+from dashboard.shell.access.door import HOUR_SECONDS
+from dashboard.shell.access.people import GUEST, Person, Role
+from dashboard.shell.access.settings import WORKING_DAY_HOURS
+from dashboard.shell.access.tab import PERSON
 from dashboard.widgets.wording import escaped
 
+NAME, NAME_COOKIE = "_reviewer_name", "ranvier_name"
+USE_THE_KEY = "open the link that `ranvier serve` or `ranvier demo` printed"
 
-def admit() -> bool:
-    """Whether to show the app. The list is read each time, so removing someone acts at once."""
-    login = login_for(st.get_option("server.address") or "localhost")
-    if login is None:
-        return True
-    if not st.user.get("is_logged_in"):
-        st.title("Ranvier")
-        st.write("This dashboard holds patient data. Log in to continue.")
-        st.button("Log in", type="primary", on_click=st.login)
-        return False
-    email = logged_in_as() or ""
-    # Some providers omit `email_verified`, but one that denies it has not checked the address.
-    if email not in login.allowed or str(st.user.get("email_verified")).lower() == "false":
-        st.title("Ranvier")
-        st.error(f"{escaped(email) or 'This account'} is not on the list of allowed people.")
-        st.button("Log out", on_click=st.logout)
-        return False
-    st.sidebar.caption(f"Logged in as {escaped(email)}")
-    st.sidebar.button("Log out", type="tertiary", on_click=st.logout)
-    return True
+
+def person() -> Person:
+    admitted = st.user.get(PERSON)
+    return Person.from_json(str(admitted)) if admitted else GUEST
 
 
 def logged_in_as() -> str | None:
-    return str(st.user.get("email", "")).lower() if st.user.get("is_logged_in") else None
+    return person().email
+
+
+def may(role: Role) -> bool:
+    return person().role >= role
+
+
+def require(role: Role, action: str) -> None:
+    """Stops the page, and says why, unless the person has the role."""
+    if may(role):
+        return
+    if person() == GUEST:
+        st.info(f"To {action}, {USE_THE_KEY}. It carries a key, which this browser then keeps.")
+    else:
+        st.info(f"It takes a {role.name.lower()} to {action}. Ask whoever runs Ranvier.")
+    st.stop()
+
+
+def reviewer_name() -> str | None:
+    """The login's address or, without a login, the name that this browser was given today."""
+    kept = unquote(st.context.cookies.get(NAME_COOKIE, ""))
+    return logged_in_as() or st.session_state.get(NAME, kept) or None
+
+
+def remember_name(name: str) -> None:
+    st.session_state[NAME] = name.strip()
+
+
+def show_person() -> None:
+    """In the sidebar: who this is, what is hidden from them, and the way out."""
+    who = person()
+    if who.email:
+        sites = f" at {', '.join(who.sites)}" if who.sites else ""
+        st.caption(escaped(f"Logged in as {who.email}, {who.role.name.lower()}{sites}"))
+        if st.button("Log out", type="tertiary"):
+            st.logout()
+            st.stop()
+        return
+    if not who.real_cohorts:
+        st.caption(f"Simulated cohorts only. For your own, {USE_THE_KEY}.")
+    if name := reviewer_name():
+        st.button(f"Not {escaped(name)}?", type="tertiary", on_click=remember_name, args=("",))
+    if NAME in st.session_state:
+        _keep_in_browser(st.session_state[NAME])
+
+
+def _keep_in_browser(name: str) -> None:
+    seconds = WORKING_DAY_HOURS * HOUR_SECONDS
+    cookie = f"{NAME_COOKIE}={quote(name, safe='')}; max-age={seconds}; path=/; samesite=lax"
+    st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)

@@ -1,6 +1,8 @@
 """Starts Streamlit with Ranvier's settings, whatever the working directory."""
 
 import importlib
+import ipaddress
+import json
 import threading
 import tomllib
 import webbrowser
@@ -8,17 +10,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import streamlit as st
-from starlette.datastructures import Headers
+from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
-from starlette.websockets import WebSocketClose
 
-from dashboard.shell.access import is_loopback, login_for, secrets_file
+from dashboard.shell.access.door import Door
+from dashboard.shell.access.guard import AdmittedOnly, OwnPagesOnly
+from dashboard.shell.access.oidc import login_routes
+from dashboard.shell.access.tab import ERASURE, PERSON
+from dashboard.shell.errors import keep_log, show_error
 from warehouse.store.generations import read
+from warehouse.store.home import folder
 
 PACKAGE = Path(__file__).parents[1]
 SLOW_IMPORTS = (
@@ -30,34 +33,9 @@ SLOW_IMPORTS = (
 )
 
 
-class OwnPagesOnly:
-    """Refuses requests addressed to another host name, or made by another site's page.
-
-    Streamlit checks the host only on WebSockets, and on seeing a foreign origin it asks a public
-    service for this machine's address. Nothing may leave the machine, so it never sees one.
-    """
-
-    def __init__(self, app: ASGIApp, hosts: list[str]) -> None:
-        self.app, self.hosts = app, hosts
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self.app
-        if scope["type"] != "lifespan" and not self._is_own(Headers(scope=scope)):
-            refusal = PlainTextResponse("This host name or origin is not allowed.", 403)
-            app = refusal if scope["type"] == "http" else WebSocketClose(code=1008)
-        await app(scope, receive, send)
-
-    def _is_own(self, headers: Headers) -> bool:
-        host, origin = headers.get("host", ""), headers.get("origin")
-        try:
-            is_same_origin = origin is None or urlsplit(origin).netloc == host
-            return is_same_origin and urlsplit(f"//{host}").hostname in self.hosts
-        except ValueError:
-            return False
-
-
 def run_server(host: str, port: int, *, open_browser: bool) -> None:
-    login = login_for(host)
+    door = Door(port, needs_login=not _is_loopback(host))
+    login = door.login()
     with read():
         pass  # Migrate now, or refuse a newer format, rather than on somebody's first page.
     settings = streamlit_settings()
@@ -66,19 +44,33 @@ def run_server(host: str, port: int, *, open_browser: bool) -> None:
         "server.address": host,
         "server.port": port,
         "server.allowedHosts": hosts,
+        "server.trustedUserHeaders": json.dumps({name: name for name in (PERSON, ERASURE)}),
         "browser.serverAddress": hosts[-1],
-        "secrets.files": [str(secrets_file())],
     }
+    link = login.address if login else f"http://{_name_in_links(host)}:{port}/?key={door.key}"
+    # Otherwise an upload over 1 MB passes through the system's temporary folder.
+    MultiPartParser.spool_max_size = 0
+    keep_log()
 
     @asynccontextmanager
     async def on_start(_: st.App) -> AsyncIterator[None]:
         threading.Thread(target=_import_ahead, daemon=True).start()
-        if open_browser and is_loopback(host):
-            threading.Timer(0.5, webbrowser.open, [f"http://localhost:{port}"]).start()
+        print(f"Ranvier is at {link}", flush=True)
+        if not login:
+            print("The link's key opens real cohorts and Import. Keep it to yourself.", flush=True)
+        opener = _write_opener(link, port)
+        if open_browser and _is_loopback(host):
+            threading.Timer(0.5, webbrowser.open, [opener.as_uri()]).start()
         yield
+        opener.unlink(missing_ok=True)
 
-    guard = Middleware(OwnPagesOnly, hosts=hosts)
-    st.App(PACKAGE / "app.py", lifespan=on_start, middleware=[guard]).run(config=settings)
+    st.App(
+        PACKAGE / "app.py",
+        lifespan=on_start,
+        routes=login_routes(door),
+        middleware=[Middleware(OwnPagesOnly, hosts=hosts), Middleware(AdmittedOnly, door=door)],
+        on_script_error=show_error,
+    ).run(config=settings)
 
 
 def streamlit_settings() -> dict[str, Any]:
@@ -88,6 +80,24 @@ def streamlit_settings() -> dict[str, Any]:
     )
     sections = tomllib.loads((installed if installed.exists() else checkout).read_text("utf-8"))
     return {f"{name}.{key}": v for name, section in sections.items() for key, v in section.items()}
+
+
+def _write_opener(link: str, port: int) -> Path:
+    """A private page that leads to the link, since any account can read a browser's arguments."""
+    opener = folder("serving") / f"{port}.html"
+    opener.write_text(f'<meta http-equiv="refresh" content="0; url={link}">', "utf-8")
+    return opener
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _name_in_links(host: str) -> str:
+    return "localhost" if host in ("127.0.0.1", "::1") else host
 
 
 def _import_ahead() -> None:

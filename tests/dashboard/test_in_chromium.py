@@ -1,23 +1,23 @@
 """Journeys in a real browser, against a real server."""
 
 import http.client
-import re
 from urllib.parse import urlsplit
 
 import polars as pl
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
     chromium,
-    free_port,
     listening_addresses,
     open_first_patient,
     serving,
     settle,
 )
-from tests.support.commands import ranvier, refused, scalar, sql
+from tests.support.commands import ranvier, sql
 from tests.support.files import load_frame, workups, write
-from tests.support.login import login_provider
+
+pytestmark = pytest.mark.slow
 
 SWEDISH_EXPORT = """Uttag ur MS-registret
 
@@ -26,16 +26,6 @@ Patientnummer;Namn;Kön;Födelsedatum;Debutdatum;Besöksdatum;EDSS;Förlopp;Klin
 007;Åsa Öberg;Kvinna;21.04.1968;2001;02.05.2017;4,0;RR;Malmö
 007;Åsa Öberg;Kvinna;21.04.1968;2001;09.11.2019;6,5;SP;Malmö
 7;Per Ström;Man;03.01.1980;2010;20.06.2018;1,5;RR;Umeå
-"""
-SECRETS = """
-[auth]
-redirect_uri = "http://localhost:{port}/oauth2callback"
-cookie_secret = "{secret}"
-client_id = "ranvier"
-client_secret = "for the mock provider"
-server_metadata_url = "http://localhost:{provider}/.well-known/openid-configuration"
-[access]
-allowed = ["Lind@example.org"]
 """
 
 
@@ -128,43 +118,3 @@ def test_users_text_stays_text_on_pages(tmp_path):
             shows_it_as_typed(page)
         page.goto(f"{address}/patients")
         shows_it_as_typed(open_first_patient(page))
-
-
-def test_beyond_loopback_the_server_needs_a_login_and_a_list_of_people(home):
-    assert "auth.client_id" in refused("serve", "--host", "0.0.0.0")
-    complete = SECRETS.format(port=1, provider=1, secret="s" * 40)
-    write(home / "secrets.toml", complete.partition("[access]")[0])
-    assert "access.allowed" in refused("serve", "--host", "0.0.0.0")
-    write(home / "secrets.toml", complete.replace("s" * 40, "short"))
-    assert "cookie_secret" in refused("serve", "--host", "0.0.0.0")
-
-
-def test_with_a_login_only_allowed_people_come_in_and_reviews_carry_their_identity(
-    simulated_workups, home
-):
-    port = free_port()
-    with login_provider("lind", "stranger") as provider:
-        write(home / "secrets.toml", SECRETS.format(port=port, provider=provider, secret="s" * 40))
-        with serving("--host", "0.0.0.0", port=port) as address, chromium() as page:
-
-            def log_in(name):
-                page.get_by_role("button", name="Log in").click()
-                page.get_by_role("button", name=name).click()
-
-            # A deep link as the server's very first visit must meet the login too.
-            for path in ("patient?cohort=sim&patient=SIM-000001", "import_files", "calculator"):
-                page.goto(f"{address}/{path}")
-                settle(page)
-                expect(page.get_by_test_id("stMain")).to_have_text(
-                    re.compile(r"^\s*Ranvier.*Log in to continue.\s*Log in\s*$", re.S)
-                )
-            log_in("stranger")
-            expect(page.get_by_text("is not on the list of allowed people")).to_be_visible()
-            page.context.clear_cookies()
-
-            page.goto(address)
-            log_in("lind")
-            page.get_by_role("link", name="Review").click()
-            page.get_by_role("button", name="Record is right").click()
-            expect(page.get_by_text("19 to do")).to_be_visible()
-    assert scalar("SELECT reviewer FROM reviews WHERE logged_in") == "lind@example.org"

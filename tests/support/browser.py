@@ -1,6 +1,7 @@
 """A real server and a real Chromium."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -14,9 +15,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.commands import COMMAND, ROOT
+from warehouse.store.home import folder
 
 PATIENCE_SECONDS = 120
 QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+_running = []
 
 
 def free_port():
@@ -38,25 +41,50 @@ def serving(*options, verb="serve", port=None, command=COMMAND, cwd=ROOT):
         while not _answers(address):
             assert server.poll() is None and time.monotonic() < deadline, "The server did not start"
             time.sleep(0.1)
+        _running.append(address)
         yield address
     finally:
+        with suppress(ValueError):
+            _running.remove(address)
         server.kill()
         server.wait()
 
 
+def opener_of(address):
+    """The file that `serve` opens in its owner's browser."""
+    return folder("serving") / f"{urlsplit(address).port}.html"
+
+
+def link_of(address):
+    """The link that `serve` prints, with the key unless there is a login."""
+    return re.search('url=(.*)"', opener_of(address).read_text("utf-8"))[1]
+
+
 @contextmanager
-def chromium():
-    """Yield a page the size of a clinic's screen."""
+def chromium(*, key=True):
+    """Yield a page the size of a clinic's screen, in a browser that has opened `serve`'s link."""
     executable = os.environ.get("RANVIER_CHROMIUM") or shutil.which("chromium")
     if executable is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS)
-        context = browser.new_context(viewport={"width": 1366, "height": 768})
-        context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        yield context.new_page()
+        yield _new_profile(browser, key)
         browser.close()
+
+
+def another_browser(page, *, key=True):
+    """A page that shares no cookies with `page`, as a second person's would."""
+    return _new_profile(page.context.browser, key)
+
+
+def _new_profile(browser, key):
+    context = browser.new_context(viewport={"width": 1366, "height": 768}, ignore_https_errors=True)
+    context.set_default_timeout(PATIENCE_SECONDS * 1000)
+    for link in map(link_of, _running):
+        if key and "?key=" in link:
+            context.request.get(link)
+    return context.new_page()
 
 
 def settle(page):
@@ -83,7 +111,14 @@ def _answers(address):
     return False
 
 
-def listening_addresses(address):
+def server_process(address):
     port = urlsplit(address).port
-    sockets = psutil.net_connections("tcp")
-    return {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN and s.laddr.port == port}
+    return psutil.Process(next(s.pid for s in _listening() if s.laddr.port == port))
+
+
+def _listening():
+    return [s for s in psutil.net_connections("tcp") if s.status == psutil.CONN_LISTEN]
+
+
+def listening_addresses(address):
+    return {s.laddr.ip for s in _listening() if s.laddr.port == urlsplit(address).port}

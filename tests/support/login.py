@@ -1,6 +1,7 @@
-"""A local OpenID Connect provider, at which anyone listed logs in with one click."""
+"""A shared deployment on loopback: a login provider, a TLS proxy, and a server behind it."""
 
 from contextlib import contextmanager
+from dataclasses import dataclass
 from operator import attrgetter
 
 import pytest
@@ -8,6 +9,18 @@ from authlib.oauth2.rfc6749 import OAuth2Request
 from oidc_provider_mock import User, run_server_in_thread
 from oidc_provider_mock._app import OpenIDCode
 
+from tests.support.browser import free_port, serving
+from tests.support.tls import tls_proxy
+from warehouse.store.home import home, write_durably
+
+AUTH = """
+[auth]
+redirect_uri = "{address}/oauth2callback"
+client_id = "ranvier"
+client_secret = "for the mock provider"
+server_metadata_url = "http://localhost:{provider}/.well-known/openid-configuration"
+[access]
+"""
 # The mock was written for an Authlib before 1.10, which moved these.
 MOVED = {
     OAuth2Request: {
@@ -29,3 +42,32 @@ def login_provider(*names):
             for name, value in attributes.items():
                 patch.setattr(owner, name, value, raising=False)
         yield server.server_port
+
+
+@dataclass
+class Deployment:
+    address: str
+    provider: int
+
+    def set_access(self, access):
+        """Write secrets.toml, with `access` as its [access] table."""
+        auth = AUTH.format(address=self.address, provider=self.provider)
+        write_durably(home() / "secrets.toml", (auth + access).encode())
+
+    def log_in(self, page, name, path=""):
+        page.goto(f"{self.address}/{path}")
+        page.get_by_role("link", name="Log in").click()
+        page.get_by_role("button", name=name).click()
+        page.wait_for_url(f"{self.address}/**")
+
+
+@contextmanager
+def deployed(access, *names):
+    """Serve the current home over TLS, with a provider at which `names` can log in."""
+    port = free_port()
+    with login_provider(*names) as provider, tls_proxy(port) as public_port:
+        # Chromium takes any name under `localhost` for loopback.
+        deployment = Deployment(f"https://ranvier.localhost:{public_port}", provider)
+        deployment.set_access(access)
+        with serving(port=port):
+            yield deployment

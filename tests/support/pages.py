@@ -10,8 +10,10 @@ from streamlit.testing.v1 import AppTest
 
 from dashboard.shell.navigation import page_entries
 from tests.support.commands import ROOT
+from tests.support.people import admit_key_holder
 
 config.set_option("client.showErrorDetails", "full")
+admit_key_holder()
 _downloads = {}
 
 

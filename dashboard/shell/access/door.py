@@ -1,0 +1,76 @@
+"""Tells who a browser is from its cookie: the server's key, or a login that is still open.
+
+Both are kept in the server's memory alone, so Log out and a restart really end them.
+"""
+
+import secrets
+import time
+from dataclasses import dataclass
+
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+
+from dashboard.shell.access.people import GUEST, KEY_HOLDER, Person
+from dashboard.shell.access.settings import Login, read_login, secrets_file
+
+HOUR_SECONDS = 3600
+KEY_COOKIE_HOURS = 24 * 30
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What the provider vouched for."""
+
+    email: str
+    id_token: str
+    since: float
+
+
+class Door:
+    def __init__(self, port: int, *, needs_login: bool) -> None:
+        self.key = secrets.token_urlsafe()
+        self._cookie = f"ranvier_{port}"  # Browsers share a host's cookies between its ports.
+        self._needs_login = needs_login
+        self._identities: dict[str, Identity] = {}
+
+    def login(self) -> Login | None:
+        """Once a login has been needed, removing its settings does not open the door."""
+        self._needs_login = self._needs_login or secrets_file().exists()
+        return read_login() if self._needs_login else None
+
+    def person(self, browser: HTTPConnection) -> Person | None:
+        login = self.login()
+        if login is None:
+            return KEY_HOLDER if self.is_key(self._token(browser)) else GUEST
+        identity = self.identity(browser, login)
+        return login.people.get(identity.email) if identity else None
+
+    def identity(self, browser: HTTPConnection, login: Login) -> Identity | None:
+        identity = self._identities.get(self._token(browser))
+        return identity if identity and _is_open(identity, login) else None
+
+    def is_key(self, text: str) -> bool:
+        return secrets.compare_digest(text.encode(), self.key.encode())
+
+    def hand_key(self, response: Response) -> None:
+        self._set_cookie(response, self.key, KEY_COOKIE_HOURS, secure=False)
+
+    def log_in(self, response: Response, identity: Identity, login: Login) -> None:
+        token = secrets.token_urlsafe()
+        still_open = {t: each for t, each in self._identities.items() if _is_open(each, login)}
+        self._identities = still_open | {token: identity}
+        self._set_cookie(response, token, login.hours, secure=login.address.startswith("https:"))
+
+    def log_out(self, browser: HTTPConnection) -> Identity | None:
+        return self._identities.pop(self._token(browser), None)
+
+    def _token(self, browser: HTTPConnection) -> str:
+        return browser.cookies.get(self._cookie, "")
+
+    def _set_cookie(self, response: Response, value: str, hours: float, *, secure: bool) -> None:
+        max_age = round(hours * HOUR_SECONDS)
+        response.set_cookie(self._cookie, value, max_age, secure=secure, httponly=True)
+
+
+def _is_open(identity: Identity, login: Login) -> bool:
+    return time.time() - identity.since < login.hours * HOUR_SECONDS

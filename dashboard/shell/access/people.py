@@ -1,0 +1,37 @@
+"""Who is asking, and what they may see and do."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from enum import IntEnum
+from typing import Self
+
+
+class Role(IntEnum):
+    """Each may do all that those before it may."""
+
+    VIEWER = 1
+    REVIEWER = 2
+    MANAGER = 3
+
+
+@dataclass(frozen=True)
+class Person:
+    role: Role
+    email: str | None = None
+    """None where no login is set up."""
+    sites: tuple[str, ...] | None = None
+    """None for every site."""
+    real_cohorts: bool = True
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        raw = cls(**json.loads(text))
+        return replace(raw, role=Role(raw.role), sites=raw.sites and tuple(raw.sites))
+
+
+# Without a login, a browser either has the server's key or does not.
+KEY_HOLDER = Person(Role.MANAGER)
+GUEST = Person(Role.REVIEWER, real_cohorts=False)
