@@ -93,13 +93,19 @@ def _treatment(history: History) -> Fact:
         return Fact(
             "Treatment", "Left follow-up", day(person.exit_date, person.exit_date_precision)
         )
-    if not person.treatments_known:
-        return Fact("Treatment", "Unknown", NOT_RECORDED_HERE)
+    if person.treatment is None:
+        why = "no visit in the last 24 months" if person.treatments_known else NOT_RECORDED_HERE
+        return Fact("Treatment", "Unknown", why)
     if person.treatment_start:
-        current = history.treatments.filter(start_date=person.treatment_start).row(0, named=True)
+        current = history.treatments.filter(
+            start_date=person.treatment_start, generic_name=person.treatment
+        ).row(0, named=True)
         since = dated(current, "start_date")
         return Fact("Treatment", sentence(current["generic_name"]), f"since {since}")
-    ended = history.treatments.filter(pl.col("drug_class") != "relapse treatment").sort("end_date")
+    for_ms = ~pl.col("drug_class").is_in(["relapse treatment", "symptomatic"])
+    ended = history.treatments.filter(for_ms).sort("end_date")
     if ended.is_empty():
         return Fact("Treatment", "None recorded")
-    return Fact("Treatment", "None", f"since {dated(ended.row(-1, named=True), 'end_date')}")
+    last = ended.row(-1, named=True)
+    since = "an unknown day" if last["end_unknown"] else dated(last, "end_date")
+    return Fact("Treatment", "None", f"since {since}")

@@ -112,7 +112,9 @@ def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
     assert "EDSS | 2.5 | 2017 |" in summary_of(odd)
     for problem in ("Not on the scale", "disagree", "ends before it starts"):
         assert problem in text_of(odd)
-    assert "<i>" not in "".join(tooltips_of(odd)) and "<i>snake oil</i>" in summary_of(odd)
+    assert "<i>" not in "".join(tooltips_of(odd))
+    assert "&lt;i&gt;snake oil" in "".join(tooltips_of(odd))
+    assert "Treatment | Unknown | no visit in the last 24 months" in summary_of(odd)
     assert "T2 lesions: &gt;20" in "".join(tooltips_of(odd))
     assert "SPMS | without a date" in summary_of(pages["undated"])
     assert "Unknown | too few scores" in summary_of(pages["one visit"])
