@@ -7,5 +7,7 @@ from warehouse.studies import record_sets
 calculators = {study: views.calculator for study, views in all_views().items() if views.calculator}
 _, pickers = page_heading("Calculator", "One patient's estimate. Nothing that you enter is stored.")
 with pickers:
-    study = remembered_choice("Study", "study", list(calculators), lambda s: record_sets()[s].title)
+    study = remembered_choice(
+        "Study", "study", list(calculators), lambda s: record_sets()[s].title, resets=["cohort"]
+    )
 calculators[study]()

@@ -65,7 +65,9 @@ def show_alerts(scope: Scope, windows: pl.DataFrame) -> None:
 
 
 scope = open_study_page(
-    "Drift", "Does the model still fit the data, at every site and in every year?"
+    "Drift",
+    "Does the model still fit the data, at every site and in every year?",
+    whole_cohort=True,
 )
 windows = all_windows(scope).with_columns(status=pl.col("worst").replace(STATUS_WORDS))
 if windows.is_empty():

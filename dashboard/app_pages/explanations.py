@@ -87,7 +87,7 @@ def show_coefficients(run: Run) -> None:
         column.altair_chart(charts.coefficient_bars(stage), width="stretch")
 
 
-scope = open_study_page("Explanations", "What does the champion rely on?")
+scope = open_study_page("Explanations", "What does the champion rely on?", whole_cohort=True)
 champion = require_champion(scope)
 run = champion.run
 st.markdown(

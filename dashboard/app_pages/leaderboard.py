@@ -24,7 +24,9 @@ def describe(run: Run) -> str:
 
 
 scope = open_study_page(
-    "Leaderboard", "How good are the models, and do they beat a plain clinical rule?"
+    "Leaderboard",
+    "How good are the models, and do they beat a plain clinical rule?",
+    whole_cohort=True,
 )
 champion = champion_of(scope)
 champion_id = champion.run_id if champion else None

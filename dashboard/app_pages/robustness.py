@@ -131,7 +131,9 @@ def show_comparison(points: pl.DataFrame, run: Run) -> None:
     show_curves(run, lines, NOISE, f"Against {reference}")
 
 
-scope = open_study_page("Robustness", "What if inputs are mistyped or mismeasured?")
+scope = open_study_page(
+    "Robustness", "What if inputs are mistyped or mismeasured?", whole_cohort=True
+)
 champion = require_champion(scope)
 run = champion.run
 st.markdown(summary(run, champion.title))

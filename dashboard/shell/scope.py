@@ -1,4 +1,4 @@
-"""The cohort and study that a page is about, kept in the URL and remembered between pages."""
+"""The cohort, group and study that a page is about, kept in the URL and between pages."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -7,18 +7,22 @@ from urllib.parse import quote, urlencode
 import streamlit as st
 
 from dashboard.shell.data import viewer
+from dashboard.shell.pickers import begin_pickers, picker
 from dashboard.widgets.wording import escaped, record_title
 from warehouse.read.cohorts import populations, studies_of
+from warehouse.read.groups import EVERYONE, groups_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.results.status import Champion, champion_of, next_step
+from warehouse.store.damage import DamagedDurableStoreError
 from warehouse.studies import record_sets
 from warehouse.wording import command
 
 
 def address_of(population: Population) -> dict[str, str]:
-    """The URL parameters that open a page on the same cohort and study."""
+    """The URL parameters that open a page on the same cohort, group and study."""
+    group = {"group": population.group.name} if population.group else {}
     study = {"study": population.study} if isinstance(population, Scope) else {}
-    return {"cohort": population.cohort} | study
+    return {"cohort": population.cohort} | group | study
 
 
 def patient_link(
@@ -32,19 +36,25 @@ def patient_link(
 
 def open_cohort_page(title: str, question: str) -> Population:
     """Draw the heading of a page that needs no study. Stops the page if there is no cohort."""
-    heading, pickers = page_heading(title, question)
-    return _choose_cohort(heading, pickers, populations(viewer()))
+    return choose_population(*page_heading(title, question), populations(viewer()))
 
 
-def open_study_page(title: str, question: str, *, study: str | None = None) -> Scope:
-    """Draw a page's heading with its pickers. Stops the page if no cohort has data for it."""
+def open_study_page(
+    title: str, question: str, *, study: str | None = None, whole_cohort: bool = False
+) -> Scope:
+    """Draw a page's heading with its pickers. Stops the page if no cohort has data for it.
+
+    `whole_cohort` is for a page of stored results, which no group can narrow.
+    """
     heading, pickers = page_heading(title, question)
     with_records = {
         name: population
         for name, population in populations(viewer()).items()
         if any(study in (None, each) for each in studies_of(population))
     }
-    population = _choose_cohort(heading, pickers, with_records, study)
+    if not with_records:
+        stop_without_data(study)
+    population = choose_population(heading, pickers, with_records, whole_cohort=whole_cohort)
     with pickers:
         study = study or remembered_choice(
             "Study", "study", studies_of(population), lambda s: record_sets()[s].title
@@ -54,21 +64,50 @@ def open_study_page(title: str, question: str, *, study: str | None = None) -> S
     return scope
 
 
-def _choose_cohort(
-    heading: Any, pickers: Any, cohorts: dict[str, Population], study: str | None = None
+def choose_population(
+    heading: Any, pickers: Any, cohorts: dict[str, Population], *, whole_cohort: bool = False
 ) -> Population:
+    """The pickers for a cohort and one of its groups."""
     if not cohorts:
-        stop_without_data(study)
+        stop_without_data()
+    # An address that names a cohort says all: without a group, it means every patient.
+    is_complete = "cohort" in st.query_params
     with pickers:
-        population = cohorts[remembered_choice("Cohort", "cohort", list(cohorts))]
+        name = remembered_choice("Cohort", "cohort", list(cohorts), resets=("group", "study"))
+    population = cohorts[name]
     with heading:
         mark_simulated(population.simulated)
+    memory = f"_group_in_{population.cohort}"
+    wanted = st.query_params.get("group", None if is_complete else st.session_state.get(memory))
+    if whole_cohort:
+        if wanted:
+            st.caption(f"This page is about the whole cohort, not the group “{escaped(wanted)}”.")
+        return population
+    st.session_state[memory] = None
+    with pickers:
+        population = _choose_group(population, wanted)
+    st.session_state[memory] = population.group and population.group.name
     return population
+
+
+def _choose_group(population: Population, wanted: str | None) -> Population:
+    try:
+        groups = groups_of(population)
+    except DamagedDurableStoreError:
+        # Everything but the groups can still be shown, and the pages that write will say so.
+        if wanted:
+            raise
+        return population
+    if not groups and not wanted:
+        return population
+    name = picker("Group", "group", [EVERYONE, *groups], wanted or EVERYONE, unsaid=EVERYONE)
+    return population if name == EVERYONE else population.where(groups[name].condition)
 
 
 def page_heading(title: str, question: str) -> tuple[Any, Any]:
     """Returns a place for badges beside the title, and one for pickers on the right."""
-    left, right = st.columns([3, 2], vertical_alignment="center")
+    left, right = st.columns(2, vertical_alignment="center")
+    begin_pickers(st.container())
     left = left.container(gap="xxsmall")
     heading = left.container(horizontal=True, vertical_alignment="center")
     heading.title(title, anchor=False, width="content")
@@ -80,23 +119,19 @@ def page_heading(title: str, question: str) -> tuple[Any, Any]:
 
 
 def remembered_choice(
-    label: str, name: str, options: Sequence[str], title_of: Callable[[str], str] = str
+    label: str,
+    name: str,
+    options: Sequence[str],
+    title_of: Callable[[str], str] = str,
+    *,
+    resets: Sequence[str] = (),
 ) -> str:
-    """A picker whose value is always in the URL, so that a shared link never changes meaning."""
-    widget, memory = f"choose_{name}", f"_chosen_{name}"
-    wanted = (st.query_params.get(name), st.session_state.get(memory), options[0])
-    st.session_state[widget] = next(choice for choice in wanted if choice in options)
-
-    def follow_widget() -> None:
-        st.query_params[name] = st.session_state[widget]
-
-    choice = st.selectbox(
-        label, options, format_func=title_of, key=widget, on_change=follow_widget, width=200
-    )
-    st.session_state[memory] = choice
-    if st.query_params.get(name) != choice:
-        st.query_params[name] = choice
-    return choice
+    """A picker that, where the URL is silent, opens on what was chosen on the last page."""
+    memory = f"_chosen_{name}"
+    remembered = st.session_state.get(memory, "")
+    wanted = st.query_params.get(name) or (remembered if remembered in options else options[0])
+    st.session_state[memory] = picker(label, name, options, wanted, title_of, resets=resets)
+    return wanted
 
 
 def mark_simulated(simulated: bool) -> None:

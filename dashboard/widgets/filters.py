@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from warehouse.read.cohorts import is_known, values_of
-from warehouse.read.conditions import Between, Condition, OneOf
+from dashboard.widgets.wording import escaped
+from warehouse.read.cohorts import choices_of, is_known
+from warehouse.read.conditions import Between, Condition, OneOf, Value, value_title
 from warehouse.read.population import Population
 
 AGE_LIMITS = (0, 100)
@@ -14,11 +15,29 @@ DEFAULT_CONFIDENCE_PERCENT = 92
 Narrowed = TypeVar("Narrowed", bound=Population)
 
 
-def one_of(label: str, field: str, options: Sequence[str]) -> list[Condition]:
-    chosen = st.multiselect(
-        label, options, key=field, bind="query-params", placeholder="All", disabled=not options
-    )
-    return [OneOf(field, tuple(chosen))] if chosen else []
+def some_of(label: str, key: str, options: Sequence[str]) -> list[str]:
+    """A choice that came from a link, another page or another cohort stays, even if it is not an
+    option here. Dropping it would silently widen the page and its downloads."""
+    asked = st.session_state.get(key) or st.query_params.get(key)
+    with st.container(gap="xxsmall"):
+        chosen = st.multiselect(
+            label,
+            options,
+            key=key,
+            bind="query-params",
+            placeholder="All" if options else "Not recorded",
+            disabled=not (options or asked),
+            accept_new_options=True,
+        )
+        if absent := [escaped(choice) for choice in chosen if choice not in options]:
+            st.caption(f":orange[:material/warning:] There is no “{'” or “'.join(absent)}” here.")
+    return chosen
+
+
+def one_of(label: str, field: str, options: Sequence[Value]) -> list[Condition]:
+    """None among the options offers the rows that have no value, as "No site" or "Unknown"."""
+    chosen = some_of(label, field, list(dict.fromkeys(value_title(field, o) for o in options)))
+    return [OneOf.titled(field, chosen, options)] if chosen else []
 
 
 def between(label: str, field: str, limits: tuple[Any, Any], step: Any = None) -> list[Condition]:
@@ -31,7 +50,8 @@ def between(label: str, field: str, limits: tuple[Any, Any], step: Any = None) -
 
 
 def site_filter(population: Narrowed) -> Narrowed:
-    return population.where(*one_of("Site", "site", values_of(population.unfiltered(), "site")))
+    sites = choices_of(population.unfiltered(), "site")
+    return population.where(*one_of("Site", "site", sites if any(sites) else []))
 
 
 def demographic_filters(population: Narrowed) -> Narrowed:

@@ -6,6 +6,8 @@ import polars as pl
 
 from warehouse.database import quoted
 from warehouse.read.asking import ask, ask_about_everyone
+from warehouse.read.conditions import Value
+from warehouse.read.fields import FIELDS, Field
 from warehouse.read.population import Population, Viewer
 
 
@@ -40,10 +42,28 @@ def extract_date(population: Population) -> date | None:
     return ask(population, "SELECT max(extract_date) FROM extract_dates").item()
 
 
+def has_calendar(population: Population) -> bool:
+    """Whether the cohort's times are real dates, so that years mean something."""
+    return extract_date(population) is not None
+
+
+def fields_of(population: Population) -> list[Field]:
+    """The fields that mean something in this cohort, and that someone has a value in."""
+    fields = [field for field in FIELDS if has_calendar(population) or not field.needs_calendar]
+    counts = ", ".join(f"count({quoted(field.name)})" for field in fields)
+    known = ask(population.unfiltered(), f"SELECT {counts} FROM store.people").row(0)
+    return [field for field, count in zip(fields, known, strict=True) if count]
+
+
+def choices_of(population: Population, field: str) -> list[Value]:
+    """The values of a field of `store.people` in order, and None if some patients lack one."""
+    values = f"SELECT DISTINCT {quoted(field)} AS value FROM store.people ORDER BY value NULLS LAST"
+    return ask(population, values)["value"].to_list()
+
+
 def values_of(population: Population, field: str) -> list[str]:
     """The known values of a field of `store.people`, in order."""
-    known = f"SELECT DISTINCT {quoted(field)} AS value FROM store.people WHERE value IS NOT NULL"
-    return ask(population, f"{known} ORDER BY value")["value"].to_list()
+    return [value for value in choices_of(population, field) if isinstance(value, str)]
 
 
 def is_known(population: Population, field: str) -> bool:

@@ -1,12 +1,11 @@
 """Conditions on patients, as plain values. A field is a column of `store.people`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from warehouse.database import quoted
-
-FIELD_TITLES = {"patient_id": "Patient", "age": "Age (years)", "edss": "EDSS"}
+from warehouse.read.fields import field_named
 
 
 class Parameters(dict[str, Any]):
@@ -18,15 +17,28 @@ class Parameters(dict[str, Any]):
         return f"${name}"
 
 
-def field_title(field: str) -> str:
-    return FIELD_TITLES.get(field, field.replace("_", " ").capitalize())
+Value = str | bool | None
+
+
+def value_title(field: str, value: Value) -> str:
+    if isinstance(value, str):
+        return value
+    return {None: field_named(field).unknown, True: "yes", False: "no"}[value]
 
 
 @dataclass(frozen=True)
 class OneOf:
     field: str
-    values: tuple[str | bool | None, ...]
+    values: tuple[Value, ...]
     """None stands for an unknown value."""
+
+    @classmethod
+    def titled(cls, field: str, titles: Iterable[str], among: Sequence[Value]) -> Self:
+        """From what the values are called. A title that none of them has matches nobody."""
+        values: list[Value] = []
+        for title in titles:
+            values += [value for value in among if value_title(field, value) == title] or [title]
+        return cls(field, tuple(values))
 
     def sql(self, params: Parameters) -> str:
         field, known = quoted(self.field), [value for value in self.values if value is not None]
@@ -36,9 +48,8 @@ class OneOf:
         return " OR ".join(options)
 
     def __str__(self) -> str:
-        words = {None: "unknown", True: "yes", False: "no"}
-        values = (value if isinstance(value, str) else words[value] for value in self.values)
-        return f"{field_title(self.field)} {' or '.join(values)}"
+        values = dict.fromkeys(value_title(self.field, value) for value in self.values)
+        return f"{field_named(self.field).title}: {' or '.join(values)}"
 
 
 @dataclass(frozen=True)
@@ -58,9 +69,13 @@ class Between:
         )
 
     def __str__(self) -> str:
-        limits = {"from": self.low, "under": self.below}
-        words = (f"{word} {limit:g}" for word, limit in limits.items() if limit is not None)
-        return f"{field_title(self.field)} {' and '.join(words)}"
+        field = field_named(self.field)
+        if self.below is None:
+            return f"{field.title}: {self.low:g} or more"
+        high = self.below - (field.step or 0)
+        if self.low is None:
+            return f"{field.title}: up to {high:g}"
+        return f"{field.title}: {self.low:g} to {high:g}"
 
 
 @dataclass(frozen=True)
@@ -98,7 +113,50 @@ class AnyOf:
         return ", or ".join(map(str, self.conditions))
 
 
-Condition = OneOf | Between | Listed | IdContains | AnyOf
+@dataclass(frozen=True)
+class InGroup:
+    name: str
+    conditions: tuple["Condition", ...]
+
+    def sql(self, params: Parameters) -> str:
+        return all_of(self.conditions, params)
+
+    def __str__(self) -> str:
+        return f"Group “{self.name}” ({'; '.join(map(str, self.conditions))})"
+
+
+@dataclass(frozen=True)
+class Not:
+    """Everyone else, those whose value is unknown too."""
+
+    condition: "Condition"
+
+    def sql(self, params: Parameters) -> str:
+        return f"({self.condition.sql(params)}) IS NOT true"
+
+    def __str__(self) -> str:
+        return f"Not {self.condition}"
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Patients whose latest record in a study has this label."""
+
+    records: str
+    """The table."""
+    label: str | None
+
+    def sql(self, params: Parameters) -> str:
+        return f"""patient_id IN (
+            SELECT patient_id FROM warehouse.{quoted(self.records)}
+            WHERE cohort = $cohort AND is_latest GROUP BY patient_id
+            HAVING min(label) IS NOT DISTINCT FROM {params.bind(self.label)})"""
+
+    def __str__(self) -> str:
+        return f"Outcome: {self.label or 'unlabelled'}"
+
+
+Condition = OneOf | Between | Listed | IdContains | AnyOf | InGroup | Not | Labelled
 
 
 def all_of(conditions: Iterable[Condition], params: Parameters) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from warehouse.read.conditions import Condition, OneOf
+from warehouse.read.conditions import Condition, InGroup, OneOf, Value
 from warehouse.schema.records import RecordSet
 from warehouse.studies import record_sets
 
@@ -31,7 +31,11 @@ class Population:
         """Everyone in the cohort whom the viewer may see."""
         return replace(self, conditions=())
 
-    def chosen(self, field: str) -> tuple[str | bool | None, ...]:
+    @property
+    def group(self) -> InGroup | None:
+        return next((c for c in self.conditions if isinstance(c, InGroup)), None)
+
+    def chosen(self, field: str) -> tuple[Value, ...]:
         """The values that a field is limited to, if it is."""
         limits = (c.values for c in self.conditions if isinstance(c, OneOf) and c.field == field)
         return next(limits, ())

@@ -1,0 +1,106 @@
+"""Defining a group of a cohort's patients, and saving it by name."""
+
+import streamlit as st
+
+from dashboard.cohort.group_form import ask_for_rules
+from dashboard.shell.access.people import Role
+from dashboard.shell.gate import logged_in_as, may, require
+from dashboard.shell.scope import address_of, open_cohort_page
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, escaped
+from warehouse.errors import UserError
+from warehouse.read.groups import (
+    EVERYONE,
+    LONGEST_NAME,
+    Group,
+    Rule,
+    attrition,
+    groups_of,
+    remove_group,
+    save_group,
+)
+from warehouse.read.population import Population
+
+OPENED, DONE = "_opened_group", "_group_done"
+
+
+def opened_group(population: Population) -> Group | None:
+    """The version that the form was filled from. It stays while someone else saves another."""
+    if population.group is None:
+        return None
+    latest = groups_of(population)[population.group.name]
+    opened = st.session_state.get(OPENED, latest)
+    is_on_screen = f"name_{population.cohort}_{opened.version}" in st.session_state
+    st.session_state[OPENED] = opened if is_on_screen and opened.name == latest.name else latest
+    return st.session_state[OPENED]
+
+
+def show_attrition(everyone: Population, rules: list[Rule]) -> None:
+    steps = attrition(everyone, rules)
+    total = steps["left"][0]
+    st.markdown(f"**{counted(steps['left'][-1], 'patient')}** of {total:,}")
+    left = st.column_config.ProgressColumn(format="%,d", min_value=0, max_value=max(total, 1))
+    shown = steps.rename({"step": "Condition", "removes": "Removes", "left": "Left"})
+    table(shown, "group_conditions", everyone, columns={"Left": left})
+
+
+def finish(name: str | None, message: str) -> None:
+    st.session_state[DONE] = message
+    st.session_state.pop(OPENED, None)
+    st.query_params["group"] = name or EVERYONE
+    st.rerun()
+
+
+def offer_to_save(everyone: Population, group: Group | None, rules: list[Rule], form: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name", group.name if group else "", LONGEST_NAME, f"name_{form}")
+        # Someone limited to a site sees only part of a list, and would drop the rest by saving it.
+        is_theirs = not group or everyone.viewer.sites is None or group.saved_by == logged_in_as()
+        allowed = may(Role.REVIEWER)
+        save = st.button("Save", type="primary", disabled=not allowed)
+        remove = group is not None and st.popover(
+            "Remove", disabled=not (allowed and is_theirs)
+        ).button("Remove it for everyone", disabled=not (allowed and is_theirs))
+    require(Role.REVIEWER, "save a group")
+    if group:
+        st.caption(
+            "Another name saves a copy."
+            if is_theirs
+            else "This group is someone else's, and covers other sites. Save it under another name."
+        )
+    try:
+        if save:
+            name = save_group(everyone, name, rules, logged_in_as(), group if is_theirs else None)
+            finish(name, f"Saved “{name}”.")
+        if group and remove:
+            remove_group(everyone, group, logged_in_as())
+            finish(None, f"Removed “{group.name}”.")
+    except UserError as error:
+        st.error(escaped(error))
+
+
+population = open_cohort_page("Groups", "Choose patients once, and narrow any page to them.")
+everyone, group = population.unfiltered(), opened_group(population)
+if done := st.session_state.pop(DONE, None):
+    st.success(escaped(done))
+form = f"{population.cohort}_{group.version if group else 'new'}"
+conditions, result = st.columns(2, gap="large")
+with conditions:
+    st.subheader(escaped(group.name) if group else "A new group", anchor=False)
+    if group:
+        by = f" by {escaped(group.saved_by)}" if group.saved_by else ""
+        st.caption(
+            f"Saved on {group.saved_at:%d %B %Y}{by}. For a new group, choose “{EVERYONE}” above."
+        )
+    rules = ask_for_rules(everyone, group.rules if group else (), form)
+with result:
+    show_attrition(everyone, rules)
+    offer_to_save(everyone, group, rules, form)
+    if group:
+        with st.container(horizontal=True):
+            for page, label in (("cohort", "Describe this group"), ("patients", "List it")):
+                st.page_link(
+                    f"app_pages/{page}.py",
+                    label=f":primary[{label}]",
+                    query_params=address_of(population),
+                )

@@ -1,0 +1,60 @@
+"""Pickers whose value is always in the URL, so that a shared link never changes meaning."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from dashboard.widgets.wording import escaped
+
+NOTICES = "_pickers_notices"
+WIDTH = 165
+
+
+def begin_pickers(notices: Any) -> None:
+    """Once for each page, with the place in which to say that a link has gone stale."""
+    st.session_state[NOTICES] = notices
+
+
+def picker(
+    label: str,
+    name: str,
+    options: Sequence[str],
+    wanted: str,
+    title_of: Callable[[str], str] = str,
+    *,
+    unsaid: str | None = None,
+    resets: Sequence[str] = (),
+) -> str:
+    """Stops the page if what is wanted is no option. The URL leaves the `unsaid` option out.
+
+    `resets` names the pickers whose options depend on this one.
+    """
+    widget = f"choose_{name}"
+
+    def follow_widget() -> None:
+        for dependent in resets:
+            st.query_params.pop(dependent, None)
+        st.query_params[name] = st.session_state[widget]
+
+    st.session_state[widget] = wanted if wanted in options else None
+    st.selectbox(
+        label,
+        options,
+        format_func=title_of,
+        key=widget,
+        on_change=follow_widget,
+        placeholder="Choose one",
+        width=WIDTH,
+    )
+    if wanted == unsaid:
+        st.query_params.pop(name, None)
+    elif st.query_params.get(name) != wanted:
+        st.query_params[name] = wanted
+    if wanted not in options:
+        st.session_state[NOTICES].warning(
+            f"There is no {name} “{escaped(wanted)}” here. It is gone, or has nothing for this "
+            "page. Choose another."
+        )
+        st.stop()
+    return wanted

@@ -1,0 +1,114 @@
+"""A cohort's saved groups, as conditions."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from itertools import pairwise
+
+import polars as pl
+
+from warehouse.errors import UserError
+from warehouse.read.asking import ask
+from warehouse.read.conditions import Between, InGroup, Listed, OneOf, Parameters, all_of
+from warehouse.read.population import Population
+from warehouse.store.groups import Version, add_version, current_versions
+
+EVERYONE, EVERYONE_ELSE = "All patients", "Everyone else"
+LONGEST_NAME = 60
+
+Rule = OneOf | Between | Listed
+"""The conditions that a group can be saved with."""
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    rules: tuple[Rule, ...]
+    version: str
+    saved_at: datetime
+    saved_by: str | None
+
+    @property
+    def condition(self) -> InGroup:
+        return InGroup(self.name, self.rules)
+
+
+def groups_of(population: Population) -> dict[str, Group]:
+    versions = current_versions(population.cohort)
+    return {version.name: _group(population, version) for version in versions}
+
+
+def save_group(
+    population: Population,
+    name: str,
+    rules: Sequence[Rule],
+    saved_by: str | None,
+    replaces: Group | None = None,
+) -> str:
+    """Returns the name, without stray spaces."""
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME or name in (EVERYONE, EVERYONE_ELSE):
+        raise UserError(f"Give the group a name of its own, of up to {LONGEST_NAME} characters.")
+    if not rules:
+        raise UserError("A group needs at least one condition.")
+    ids = [id_ for rule in rules if isinstance(rule, Listed) for id_ in rule.ids]
+    definition = json.dumps([{} if isinstance(rule, Listed) else asdict(rule) for rule in rules])
+    version = replaces.version if replaces and replaces.name == name else None
+    add_version(population.cohort, name, definition, ids, saved_by=saved_by, replaces=version)
+    return name
+
+
+def remove_group(population: Population, group: Group, removed_by: str | None) -> None:
+    add_version(
+        population.cohort, group.name, None, [], saved_by=removed_by, replaces=group.version
+    )
+
+
+def attrition(population: Population, rules: Sequence[Rule]) -> pl.DataFrame:
+    """`step`, how many patients it `removes` from those before it, and how many are `left`."""
+    params = Parameters()
+    counts = (f"count(*) FILTER ({all_of(rules[:n], params)})" for n in range(len(rules) + 1))
+    left = ask(population, f"SELECT [{', '.join(counts)}] FROM store.people", **params).item()
+    return pl.DataFrame(
+        {
+            "step": [EVERYONE, *map(str, rules)],
+            "removes": [None, *(before - after for before, after in pairwise(left))],
+            "left": left,
+        }
+    )
+
+
+def pasted_ids(population: Population, text: str) -> tuple[list[str], list[str]]:
+    """The ids in a pasted list as the cohort spells them, and those that it does not have."""
+    terms = [term.strip() for term in re.split(r"[,;\t\r\n]", text) if term.strip()]
+    found = _present(population, [word for term in terms for word in (term, *term.split())])
+    known = {id_.lower() for id_ in found}
+    # A space separates ids, unless it is part of one.
+    wanted: list[str] = []
+    for term in terms:
+        is_several = term.lower() not in known and known.intersection(term.lower().split())
+        wanted += term.split() if is_several else [term]
+    absent = dict.fromkeys(id_ for id_ in wanted if id_.lower() not in known)
+    return _present(population, wanted), list(absent)
+
+
+def _present(population: Population, ids: Sequence[str]) -> list[str]:
+    listed = population.unfiltered().where(Listed(tuple(ids)))
+    return ask(listed, "FROM members ORDER BY patient_id")["patient_id"].to_list()
+
+
+def _group(population: Population, stored: Version) -> Group:
+    rules: list[Rule] = []
+    for rule in json.loads(stored.definition):
+        if "values" in rule:
+            rules.append(OneOf(rule["field"], tuple(rule["values"])))
+        elif rule:
+            rules.append(Between(**rule))
+        elif population.viewer.sites is None:
+            rules.append(Listed(tuple(stored.ids)))
+        else:
+            rules.append(Listed(tuple(_present(population, stored.ids))))
+    saved_at = datetime.fromisoformat(stored.saved_at)
+    return Group(stored.name, tuple(rules), stored.version, saved_at, stored.saved_by)
