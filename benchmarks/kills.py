@@ -30,7 +30,10 @@ BACKUPS_KEPT = 5
 VERBS = {"load": 3, "replace": 2, "withdraw": 4, "restore": 4, "drop": 1, "prune": 1, "backup": 2}
 """How often each is chosen."""
 SWAP_SECONDS = 0.05
-PRELOADED = ["benchmarks.kills", "etl.loading.report", "warehouse.store.restoring"]
+PRELOADED = [
+    *("tests.support.stored", "benchmarks.harness", "etl.loading.report"),
+    *("warehouse.store.dropping", "warehouse.store.restoring"),
+]
 
 
 @dataclass(frozen=True)
@@ -143,7 +146,7 @@ def run(kills: int, seed: int, folder: Path) -> None:
         if was_killed:
             sides["after" if swapped else "before"] += 1
             verbs[job.verb] += 1
-            if verbs.total() % 50 == 0:
+            if verbs.total() % 10 == 0:
                 print(f"{verbs.total()} kills", file=sys.stderr, flush=True)
 
     done.set()
