@@ -96,6 +96,8 @@ def show_path(scope: Scope, record: Record, prediction: Prediction) -> None:
         for seen in training_ranges(run, fold)
         if seen.feature not in given and seen.assumed is not None
     }
+    if any(node.weights.keys() - {*given, *assumed} for node in nodes):
+        return  # No assumed value is stored for an input that fewer than five patients had.
     path = path_of(nodes, given | assumed)
     steps = []
     for node, following in zip((nodes[number] for number in path), path[1:], strict=False):
