@@ -27,7 +27,7 @@ ACCEPT = "To load without them, give the column accept_loss = true in a column m
 
 def refuse_loss(match: Match, values: Values) -> None:
     _m_may_be_mujer(match, values)
-    if not match.source.accept_loss:
+    if values.read.has_nulls() and not match.source.accept_loss:
         for rule in RULES:
             rule(match, values)
 
@@ -184,6 +184,8 @@ def _likely_codes(match: Match, values: Values) -> list[int]:
     """Possible values all the same, but far above the others or heaped up among them."""
     kind = match.column.kind
     if not isinstance(kind, Number) or match.source.missing is not None:
+        return []
+    if not values.cells.str.contains("99|88").any():
         return []
     numbers = (
         values.cells.filter(values.read.is_not_null())

@@ -162,6 +162,8 @@ def _set_aside(
     problem: str,
     problems: Problems,
 ) -> None:
+    if not chosen.any():
+        return
     content = _joined([column.cells.filter(chosen) for column in values.values()])
     problems.add(rows.filter(chosen), problem, SET_ASIDE, check=UNREADABLE_ROW, value=content)
 

@@ -25,7 +25,8 @@ def with_built_in_map(sheet: Sheet, table: str | None, given: ColumnMap) -> Colu
     rows = [set(map(plain, row.values())) for row in opening_rows(sheet).values()]
     for built_in in built_in_maps().values():
         blocks = (b for b in built_in.blocks if table is None or input_table(table).name == b.table)
-        if any(_recognises(block, sheet, row) for block in blocks for row in rows):
+        named = [block for block in blocks if not block.file or _is_for(block, sheet)]
+        if any(_recognises(block, row) for block in named for row in rows):
             return replace(
                 given,
                 name=built_in.name,
@@ -49,6 +50,13 @@ def blocks_fed(sheet: Sheet, table: str | None, column_map: ColumnMap) -> list[B
         return own or _unmapped_blocks(sheet, named)
     if candidates:
         return candidates
+    if sheet.redcap:
+        raise InputError(
+            "It is a REDCap export, whose forms have yet to be matched to tables.",
+            "Give a column map. The Import page suggests one.",
+            setting=Setting.TABLE,
+            choices=tuple(input_tables()),
+        )
     raise InputError(
         "Its name does not say which table it is.",
         f"Give --table or a column map, or name it after one of: {', '.join(input_tables())}.",
@@ -71,12 +79,12 @@ def _is_for(block: Block, sheet: Sheet) -> bool:
     return any(fnmatchcase(n.casefold(), each.casefold()) for n in names for each in block.file)
 
 
-def _recognises(block: Block, sheet: Sheet, row: set[str]) -> bool:
+def _recognises(block: Block, row: set[str]) -> bool:
     def is_present(source: Source) -> bool:
         return not row.isdisjoint(map(plain, source.headers))
 
     if block.file:
-        return _is_for(block, sheet) and is_present(block.sources["patient_id"])
+        return is_present(block.sources["patient_id"])
     distinct = {frozenset(map(plain, s.headers)): s for s in block.sources.values()}.values()
     return sum(map(is_present, distinct)) >= RECOGNISED_SHARE * len(distinct)
 

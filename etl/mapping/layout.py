@@ -60,7 +60,8 @@ class Layout:
         In a flat sheet, a visit without a relapse or a scan leaves those columns empty.
         """
         own = self.own_columns
-        if not self.is_flat or (self.block.where and not own):
+        lists_everyone = self.sheet.redcap and self.table.name == "patients"
+        if not self.is_flat or lists_everyone or (self.block.where and not own):
             return None
         if self.table.needs_one_of or any(self.table.column(name).required for name in own):
             return own

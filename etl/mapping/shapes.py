@@ -42,7 +42,7 @@ def wide_block(
 ) -> Block | None:
     """The block that reads `Date`, `EDSS`, `Date_2`, `EDSS_2`, if the table's date repeats so."""
     dates = [name for name in table.key if isinstance(table.column(name).kind, Date)]
-    if not dates:
+    if not dates or not _best_pattern(names(table.column(dates[0])), row)[1]:
         return None
     numbered = {
         c.name: _best_pattern(names(c), row) for c in table.columns if c.name != "patient_id"

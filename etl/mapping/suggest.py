@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -16,6 +17,7 @@ from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.headers import Headers, find_matches, likeliest_header, names_of, source_at
 from etl.mapping.layout import Layout, layouts_for
 from etl.mapping.shapes import blocks_for_tests, long_shape, wide_block
+from etl.reading.redcap import RedcapExport, forms_of
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain, plain_code, without_missing_marks
 from etl.reading.values import meanings_of
@@ -37,9 +39,11 @@ def suggest(sheet: Sheet, saved: ColumnMap) -> list[Block]:
     if long := suggest_long(sheet):
         return long
     _, headers = likeliest_header(sheet)
+    if sheet.redcap:
+        return _from_forms(sheet, sheet.redcap, headers)
     wide = suggest_wide(sheet)
     plain_blocks = [
-        b for b in _from_headers(sheet, headers) if b.table not in {w.table for w in wide}
+        b for b in _from_headers(headers, _named(sheet)) if b.table not in {w.table for w in wide}
     ]
     return [*plain_blocks, *wide, *suggest_tests(sheet)]
 
@@ -123,10 +127,27 @@ def _with_id_and_date(blocks: list[Block], sheet: Sheet) -> list[Block]:
     return [replace(block, sources=shared | dict(block.sources)) for block in blocks]
 
 
-def _from_headers(sheet: Sheet, headers: Headers) -> list[Block]:
+def _from_forms(sheet: Sheet, export: RedcapExport, headers: Headers) -> list[Block]:
+    """Each of a REDCap project's forms is matched as if it were a file of its own."""
+    tables: dict[str, dict[str, Source]] = defaultdict(dict)
+    for form in forms_of(sheet.cells):
+        # A field's name must be unique in the project, so it often begins with its form's.
+        fields = {p: text.removeprefix(f"{form.name}_") for p, text in form.fields.items()}
+        positions = {text: position for position, text in reversed(fields.items())}
+        named = table_named(sheet)
+        for block in _from_headers(fields, named.name if named else _hinted(form.name)):
+            own = {n: source_at(headers, positions[s.headers[0]]) for n, s in block.sources.items()}
+            tables[block.table] = own | tables[block.table]
+    for table, sources in tables.items():
+        sources["patient_id"] = Source((export.id_header,))
+        if export.group_header and table in ("patients", "cis"):
+            sources["site"] = Source((export.group_header,))
+    return [Block(table, sources) for table, sources in tables.items()]
+
+
+def _from_headers(headers: Headers, named: str | None) -> list[Block]:
     tables = input_tables()
     found = {name: _headers_for(table, headers) for name, table in tables.items()}
-    named = _named(sheet)
 
     def is_told_by_its_date(name: str) -> bool:
         return tables[name].needs_own_date and _own_date(tables[name], headers) is not None
@@ -162,8 +183,12 @@ def _from_headers(sheet: Sheet, headers: Headers) -> list[Block]:
 def _named(sheet: Sheet) -> str | None:
     if table := table_named(sheet):
         return table.name
-    words = set(re.findall(r"[^\W\d_]+", f"{sheet.name or ''} {Path(sheet.file).stem}".casefold()))
-    hinted = [name for name, hints in _hints()["tables"].items() if words.intersection(hints)]
+    return _hinted(f"{sheet.name or ''} {Path(sheet.file).stem}")
+
+
+def _hinted(title: str) -> str | None:
+    words = set(re.findall(r"[^\W\d_]+", title.casefold()))
+    hinted = [name for name, hints in _hints()["tables"].items() if words & {name, *hints}]
     # A file called "patient export" is as likely to be a flat sheet.
     return hinted[0] if len(hinted) == 1 and hinted != ["patients"] else None
 

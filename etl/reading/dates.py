@@ -17,7 +17,7 @@ ORIGINS = {date(1899, 12, 30): "Excel", date(1960, 1, 1): "SAS, Stata", date(197
 YEARS_PLANNED_AHEAD = 3
 UNKNOWN_CODES = ("7777", "8888", "9998", "9999", "77777", "88888", "99999")
 UNKNOWN_PARTS = ("un", "uk", "nk", "unk", "xx", "xxx", "na")
-BETWEEN_PARTS = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(de|del|of)\b")
+BETWEEN_PARTS = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(de|del|of|d(?=['’]))\b")
 DAY_NUMBER = re.compile(r"(-?\d{1,5})(?:[.,]0+)?|(\d{5})[.,]\d+")
 YEAR_OR_COMPACT = re.compile(r"([12]\d{3}|\d{8})(?:[.,]0+)?")
 
@@ -53,12 +53,16 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> tuple[pl.Series,
     ['2003-10-22 day']
     """
     cells = without_times(cells, source.time_zone)
-    texts = cells.drop_nulls().unique(maintain_order=True).to_list()
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    standard = _read_standard(distinct)
+    texts = [text for text in distinct if text not in standard]
     counted = _read_day_numbers(texts, kind, source.origin)
     written = _read_written(
         [text for text in texts if text not in counted], kind, source.date_order
     )
-    readings = {text: reading for text, reading in (counted | written).items() if reading}
+    readings = {
+        text: reading for text, reading in (standard | counted | written).items() if reading
+    }
     readings |= _unswapped(readings, source.swapped)
     for text, reading in readings.items():
         if reading.other_year:
@@ -70,6 +74,13 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> tuple[pl.Series,
         cells.replace_strict(midpoints, default=None, return_dtype=pl.Date),
         cells.replace_strict(precisions, default=None, return_dtype=pl.String),
     )
+
+
+def _read_standard(texts: pl.Series) -> Readings:
+    """Most dates are whole and in ISO's form, which needs no thought and is read in bulk."""
+    texts = texts.filter(texts.str.contains(r"^[12]\d{3}-\d\d-\d\d$"))
+    days = texts.str.to_date("%Y-%m-%d", strict=False)
+    return {text: Reading(day, "day") for text, day in zip(texts, days, strict=True) if day}
 
 
 def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> Readings:

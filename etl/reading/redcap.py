@@ -26,6 +26,13 @@ class RedcapExport:
     """The data access group, which is the site."""
 
 
+@dataclass(frozen=True)
+class Form:
+    name: str
+    fields: dict[str, str]
+    """What each is called, by position. A labelled box is called by its choice."""
+
+
 def recognise_redcap(cells: pl.DataFrame) -> RedcapExport | None:
     first, *others = (header or "" for header in cells.row(0)[1:])
     has_forms = plain(first) == "recordid" and any(map(FORM_STATUS.fullmatch, others))
@@ -35,10 +42,31 @@ def recognise_redcap(cells: pl.DataFrame) -> RedcapExport | None:
     return RedcapExport(first, next(groups, None))
 
 
+def forms_of(cells: pl.DataFrame) -> list[Form]:
+    """In a label export, a form has a name only if it repeats."""
+    headers = _headers(cells)
+    instrument = next(
+        (p for p, h in headers.items() if plain(h).endswith("repeatinstrument")), None
+    )
+    fields: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for position, header in headers.items():
+        if not FORM_STATUS.fullmatch(header):
+            fields[_status_of(position, headers)][position] = header
+    forms = []
+    for status, own in fields.items():
+        name = headers[status].removesuffix("_complete") if status else ""
+        if status and instrument:
+            name = str(cells[1:].drop_nulls(status)[instrument].drop_nulls().mode().min() or name)
+        labels = {
+            p: box["choice"] for p, h in own.items() if (box := BOX.fullmatch(h)) and "=" in h
+        }
+        forms.append(Form(name, own | labels))
+    return forms
+
+
 def as_recorded(cells: pl.DataFrame, export: RedcapExport) -> pl.DataFrame:
     """With "unknown" for a missing-data code, and without the boxes that nobody answered."""
-    headers = {position: text for position, text in cells.row(0, named=True).items() if text}
-    del headers["line"]
+    headers = _headers(cells)
     fields = [
         p for p, text in headers.items() if text not in (export.id_header, export.group_header)
     ]
@@ -48,6 +76,12 @@ def as_recorded(cells: pl.DataFrame, export: RedcapExport) -> pl.DataFrame:
         for boxes in _boxes_by_field(headers)
     )
     return pl.concat([cells[:1], body])
+
+
+def _headers(cells: pl.DataFrame) -> dict[str, str]:
+    return {
+        position: text for position, text in cells.drop("line").row(0, named=True).items() if text
+    }
 
 
 def _boxes_by_field(headers: dict[str, str]) -> list[list[str]]:
@@ -60,8 +94,8 @@ def _boxes_by_field(headers: dict[str, str]) -> list[list[str]]:
 
 def _status_of(position: str, headers: dict[str, str]) -> str | None:
     """A form's last column says whether it was filled in."""
-    later = (p for p, header in headers.items() if int(p) > int(position))
-    return next((p for p in later if FORM_STATUS.fullmatch(headers[p])), None)
+    later = map(str, range(int(position) + 1, int(next(reversed(headers))) + 1))
+    return next((p for p in later if FORM_STATUS.fullmatch(headers.get(p, ""))), None)
 
 
 def _is_answered(boxes: list[str], headers: dict[str, str]) -> pl.Expr:

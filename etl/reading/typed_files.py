@@ -28,10 +28,12 @@ def read_parquet(content: bytes) -> list[Grid]:
     limit_bytes(sum(group.total_byte_size for group in groups), "Unpacked, it")
     table = pl.scan_parquet(content).drop(cs.nested() | cs.binary() | cs.duration())
     # A repeated text is stored once, so the stated sizes do not show what it comes to.
-    texts = (cs.string(include_categorical=True) | cs.enum()).cast(pl.String)
-    lengths = table.select(texts.str.len_bytes().cast(pl.Int64).sum()).collect(engine="streaming")
-    cells = stated.num_rows * stated.num_columns
-    limit_bytes(sum(column.sum() for column in lengths) + cells * BYTES_PER_CELL, "Unpacked, it")
+    lengths = table.select(
+        cs.string().str.len_bytes().cast(pl.Int64).sum(),
+        (cs.categorical() | cs.enum()).cat.len_bytes().cast(pl.Int64).sum(),
+    )
+    texts = sum(column.sum() for column in lengths.collect(engine="streaming"))
+    limit_bytes(int(texts) + stated.num_rows * stated.num_columns * BYTES_PER_CELL, "Unpacked, it")
     return [Grid(grid_of(table.collect()))]
 
 

@@ -1,0 +1,150 @@
+"""Workbooks, statistics packages and code pages; and files that would stop the server."""
+
+import subprocess
+import sys
+from datetime import date
+
+import polars as pl
+import pyarrow.parquet
+import pyreadstat
+import pytest
+
+from tests.support.commands import COMMAND, ROOT
+from tests.support.exports import batch_of, delivered, lines_of, refusal, workbook_of
+
+
+def test_a_merged_cell_stands_for_each_of_its_rows():
+    def fill(sheet, _):
+        sheet.merge_range("A1:C1", "Visits in 2020")
+        sheet.write_row("A2", ("id", "date", "edss"))
+        sheet.merge_range("A3:A5", "a")
+        sheet.write_column("B3", [date(2020, month, 20) for month in (1, 2, 3)])
+        sheet.write_column("C3", [1, 1.5, 2])
+
+    delivery = delivered({"visits.xlsx": workbook_of(fill)})
+    assert lines_of(delivery, "visits", "patient_id", "edss") == ["a,1.0", "a,1.5", "a,2.0"]
+
+
+def test_a_header_of_two_rows_is_read_as_one_in_a_workbook_and_saved_as_csv():
+    def fill(sheet, _):
+        for cells, text in (
+            ("A1:A2", "ID"),
+            ("B1:B2", "Date"),
+            ("C1:D1", "CSF"),
+            ("E1:F1", "Serum"),
+        ):
+            sheet.merge_range(cells, text)
+        sheet.write_row("C2", ("IgG", "Albumin", "IgG (mg/dL)", "Albumin"))
+        sheet.write_row("A3", ("a", date(2020, 1, 20), 40, 200, 1100, 41))
+
+    text = "ID,Date,CSF,,Serum,\n,,IgG,Albumin,IgG (mg/dL),Albumin\na,2020-01-20,40,200,1100,41"
+    for files in ({"csf.xlsx": workbook_of(fill)}, {"csf": text}):
+        proteins = ("csf_igg", "csf_albumin", "serum_igg", "serum_albumin")
+        assert lines_of(delivered(files), "csf", *proteins) == ["40.0,200.0,11.0,41.0"]
+
+
+def test_error_cells_are_reported_and_hidden_sheets_are_named_and_left_out():
+    def fill(sheet, workbook):
+        old = workbook.add_worksheet("old")
+        for each, patient in ((sheet, "a"), (old, "z")):
+            each.write_row("A1", ("id", "date", "edss", "site"))
+            each.write_row("A2", (patient, "2020"))
+        sheet.write_formula("C2", "=NA()", None, "#N/A")
+        sheet.write_formula("D2", "=1/0", None, "#DIV/0!")
+        old.hide()
+
+    delivery = delivered({"visits.xlsx": workbook_of(fill)})
+    assert lines_of(delivery, "visits", "patient_id", "edss", "site") == ["a,,"]
+    assert batch_of(delivery, "visits").problems["value"].to_list() == ["#N/A", "#DIV/0!"]
+    assert delivery.notes == ["visits.xlsx: the sheet 'old' is hidden, so it is left out."]
+
+
+VISITS = pl.DataFrame(
+    {"id": [7.0, 8.0], "date": [date(2018, 1, 20), date(2019, 2, 3)], "edss": [2.5, 99.0]}
+)
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta", "xpt"])
+def test_a_statistics_packages_file_is_read_or_refused_if_cut_short(tmp_path, suffix):
+    file = tmp_path / f"visits.{suffix}"
+    getattr(pyreadstat, f"write_{suffix.replace('xpt', 'xport')}")(VISITS, file)
+    delivery = delivered({file.name: file.read_bytes()})
+    assert lines_of(delivery, "visits", "patient_id", "date", "edss") == [
+        "7,2018-01-20,2.5",
+        "8,2019-02-03,",
+    ]
+    assert "not a readable" in refusal({file.name: file.read_bytes()[:90]}).cause
+
+
+def test_value_labels_and_declared_missing_values_are_honoured(tmp_path):
+    file = tmp_path / "cis.sav"
+    pyreadstat.write_sav(
+        pl.DataFrame({"id": ["a", "b"], "vep": [1, 2], "age": [30, 99], "initial_edss": [2, 77]}),
+        file,
+        variable_value_labels={
+            "vep": {1: "no", 2: "yes"},
+            "initial_edss": {2: "mild", 77: "unknown"},
+        },
+        missing_ranges={"age": [99]},
+    )
+    delivery = delivered({file.name: file.read_bytes()})
+    assert lines_of(delivery, "cis", "vep", "age", "initial_edss") == ["false,30.0,2.0", "true,,"]
+    assert delivery.batches[0].problems.is_empty()
+    coded = delivered({file.name: file.read_bytes()}, 'cis.vep.codes = { 1 = "yes", 2 = "no" }')
+    assert coded.batches[0].rows["vep"].to_list() == [True, False]
+
+
+def test_an_assumed_code_page_is_shown_by_stored_words_and_never_by_a_name():
+    text = "id,name,date,site\na,Żak,2020,Łódź"
+    [note] = delivered({"visits": text.encode("cp1250")}).notes
+    assert "'£ódŸ'" in note and "encoding" in note and "ak'" not in note
+    assert delivered({"visits": text.encode("cp1250")}, 'encoding = "cp1250"').notes == []
+    assert delivered({"visits": text}).notes == []
+
+
+def stray_cell(cell):
+    def fill(sheet, _):
+        sheet.write_row("A1", ("id", "date"))
+        sheet.write(cell, "x")
+
+    return lambda path: path.write_bytes(workbook_of(fill))
+
+
+def repeated_text(**options):
+    """1.5 GB of it."""
+    indices = pyarrow.repeat(pyarrow.scalar(0, pyarrow.int32()), 100_000)
+    ids = pyarrow.DictionaryArray.from_arrays(indices, ["x" * 15_000])
+    return lambda path: pyarrow.parquet.write_table(pyarrow.table({"id": ids}), path, **options)
+
+
+def columns(count):
+    header = ",".join(["id", "date", *(f"c{n}" for n in range(count - 2))])
+    return lambda path: path.write_text(f"{header}\na,2020{',1' * (count - 2)}\n")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap on memory.")
+@pytest.mark.parametrize(
+    ("name", "make", "outcome"),
+    [
+        ("visits.xlsx", stray_cell("XFD1048576"), "stray cell"),
+        ("visits.xlsx", stray_cell("CQ1048576"), "stray cell"),
+        ("visits.parquet", repeated_text(), "Unpacked, it is"),
+        ("visits.parquet", repeated_text(store_schema=False), "Unpacked, it is"),
+        ("visits.csv", columns(20_000), "20,000 columns, over the limit"),
+        ("visits.csv", columns(5_000), "1 added"),
+    ],
+)
+def test_no_small_file_takes_much_memory_or_time(tmp_path, name, make, outcome):
+    import resource
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1024**3, 1024**3))
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+    make(tmp_path / name)
+    assert (tmp_path / name).stat().st_size < 200_000
+    command = [*COMMAND, "load", tmp_path / name, "--cohort", "c"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, preexec_fn=cap)
+    assert outcome in done.stdout + done.stderr
+    assert done.returncode in (0, 1) and "Traceback" not in done.stderr

@@ -1,0 +1,218 @@
+"""What could be read in two ways is asked about, and loss with a pattern stops the load."""
+
+from datetime import date, datetime
+
+import pytest
+from babel.dates import format_date
+
+from etl.reading.months import LANGUAGES
+from tests.support.commands import ranvier
+from tests.support.exports import batch_of, delivered, lines_of, refusal, workbook_with
+from tests.support.files import write
+from warehouse.errors import Setting
+from warehouse.store.generations import read
+
+
+def dated(*dates):
+    return {"visits": "id;date\n" + "\n".join(f"p{n:02};{day}" for n, day in enumerate(dates))}
+
+
+def scored(*cells, table="visits", column="edss"):
+    rows = (f"p{n:02};2020-01-20;{cell}" for n, cell in enumerate(cells))
+    return {table: "\n".join([f"id;date;{column}", *rows])}
+
+
+def days(delivery):
+    return list(map(str, batch_of(delivery, "visits").rows["date"]))
+
+
+@pytest.mark.parametrize(
+    ("files", "setting", "answer", "dates"),
+    [
+        (dated(21000, 21500), "origin", "origin = 1960-01-01", ["2017-06-30", "2018-11-12"]),
+        (
+            dated("2019-01-09T23:00:00Z", "2019-07-09 22:00:00+00:00"),
+            "time_zone",
+            'time_zone = "Europe/Berlin"',
+            ["2019-01-10", "2019-07-10"],
+        ),
+        (
+            dated("2019-01-10T00:00:00Z", "2019-07-09T23:00:00.000Z"),
+            "time_zone",
+            'time_zone = "Europe/London"',
+            ["2019-01-10", "2019-07-10"],
+        ),
+        (dated("2019-01-09 23:00:00"), "time_zone", 'time_zone = "Europe/Oslo"', ["2019-01-10"]),
+        (dated("2019-01-09T13:00Z"), "time_zone", 'time_zone = "UTC"', ["2019-01-09"]),
+        (
+            {
+                "visits.xlsx": workbook_with(
+                    ("id", "date"), ("a", "25/01/2019"), ("b", datetime(2019, 4, 7))
+                )
+            },
+            "swapped",
+            "visits.date.swapped = true",
+            ["2019-01-25", "2019-07-04"],
+        ),
+        (
+            dated("25/01/2019", "2019-04-07"),
+            "swapped",
+            "visits.date.swapped = false",
+            ["2019-01-25", "2019-04-07"],
+        ),
+    ],
+)
+def test_a_doubtful_date_is_asked_about_and_the_answer_settles_it(files, setting, answer, dates):
+    error = refusal(files)
+    assert (error.setting, error.table, error.column) == (setting, "visits", "date")
+    assert setting in error.remedy and "map" not in error.cause
+    assert days(delivered(files, answer)) == dates
+
+
+def test_day_numbers_from_a_stated_origin_may_be_small_or_negative():
+    files = {"patients": "id,dob\na,-365\nb,2000\nc,1900"}
+    born = lines_of(delivered(files, "origin = 1960-01-01"), "patients", "birth_date")
+    assert born == ["1959-01-01", "1965-03-15", "1965-06-23"]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_year_of_visits_is_read_with_any_languages_month_names(language):
+    visits = [date(2019, month, 15) for month in range(1, 13)]
+    styles = ["d MMMM y"] if language in ("pt", "el") else ["d MMMM y", "dd-MMM-y"]
+    for style in styles:
+        written = [format_date(day, style, language) for day in visits]
+        assert days(delivered(dated(*written))) == list(map(str, visits))
+
+
+def test_a_date_with_unknown_parts_is_as_precise_as_the_rest_allows():
+    months = ("UN-DEC-2009", "2009-12-00", "2009-12-UN", "??.12.2009", "20091200")
+    years = ("UN-UNK-2009", "2009-00-00", "2009---05", "15-UNK-2009", "99/99/2009")
+    delivery = delivered(dated(*months, *years, "25.01.2010"))
+    assert days(delivery) == ["2009-12-16"] * 5 + ["2009-07-02"] * 5 + ["2010-01-25"]
+
+
+def test_a_placeholder_is_no_date_and_is_reported():
+    cells = ("1900-01-01", "01.01.1900", "1899-12-30 00:00:00", "0000-00-00", "1900", "1970-01-01")
+    text = "id,dob,exit_date\n" + "\n".join(f"p{n},{c},9999-12-31" for n, c in enumerate(cells))
+    [batch] = delivered({"patients": text}).batches
+    assert batch.rows["birth_date"].to_list() == [None] * 5 + [date(1970, 1, 1)]
+    assert batch.rows["exit_date"].is_null().all()
+    assert batch.problems["value"].to_list() == list(cells[:5])
+
+
+def test_a_treatment_goes_on_only_if_its_end_says_so():
+    ends = {
+        "goes on": ("", "NA", "ongoing", "9999-12-31", "31.12.9999"),
+        "ended": ("unknown", "UNK", "?", "1900-01-01", "UN-UNK-UNKN"),
+        "set aside": ("stopped", "#REF!"),
+    }
+    rows = [f"{kind},x{n},2015,{end}" for kind in ends for n, end in enumerate(ends[kind])]
+    delivery = delivered({"treatments": "\n".join(["id,drug,start,end", *rows])})
+    found = lines_of(delivery, "treatments", "patient_id", "end_date", "end_unknown")
+    assert found == ["ended,,true"] * 5 + ["goes on,,"] * 5
+
+
+def test_a_possible_number_that_looks_like_a_code_for_missing_is_asked_about():
+    files = {"mri": "id,date,t2,gd_brain\na,2018,14,0\nb,2018,999,99\nc,2018,20,1"}
+    assert (refusal(files).setting, refusal(files).choices) == (Setting.MISSING, ("99", "999"))
+    counts = ("t2_lesions", "gd_brain")
+    assert lines_of(delivered(files, "missing = [99, 999]"), "mri", *counts)[0] == ","
+    assert lines_of(delivered(files, "missing = []"), "mri", *counts)[-1] == "999.0,99.0"
+    among_others = delivered(scored(60, 85, 99, 110, table="mri", column="t2"))
+    assert batch_of(among_others, "mri").rows["t2_lesions"].count() == 4
+
+
+@pytest.mark.parametrize(
+    "cells", [("2026-05-01", "2026-05-06"), ("01-May", "2.Mai"), (46143, 46144)]
+)
+def test_numbers_that_a_spreadsheet_made_dates_of_stop_the_load(cells):
+    error = refusal(scored(*cells, *"123456"))
+    assert "have become dates" in error.cause and error.setting is None
+
+
+@pytest.mark.parametrize(
+    ("files", "column"),
+    [
+        (scored(*"123456" * 10, "1½", "2½", "6½"), "edss"),
+        (scored(*"123456" * 10, 15, 25, 65), "edss"),
+        (dated(*["15 Jan 2019"] * 33, *(f"15 Mei5 {year}" for year in range(2001, 2004))), "date"),
+        (dated(*["2019-01-20"] * 6, "", "", ""), "date"),
+    ],
+)
+def test_cells_lost_for_one_reason_stop_the_load_unless_that_is_accepted(files, column):
+    error = refusal(files)
+    assert (error.setting, error.column) == (Setting.ACCEPT_LOSS, column)
+    assert delivered(files, f"visits.{column}.accept_loss = true").batches[0].problems.height == 3
+
+
+def test_scattered_typos_and_impossible_codes_are_reported_and_the_load_goes_on():
+    [batch] = delivered(scored(*"123456" * 5, "3.2", "two", "1o", 99, 99, 99)).batches
+    assert (batch.rows["edss"].count(), batch.problems.height) == (30, 6)
+
+
+def test_rows_that_break_one_rule_in_numbers_stop_the_load():
+    rows = [f"p{n},2020,{'EQ-5D' if n % 2 else 'SDMT'},{50 + n}" for n in range(12)]
+    error = refusal({"assessments": "\n".join(["id,date,test,score", *rows])})
+    assert "EQ-5D score" in error.cause and error.line == 3
+
+
+def test_an_id_on_each_patients_first_row_only_is_filled_down_when_asked():
+    files = {"visits": "id,date\na,2015\n,2016\n,2017\nb,2015\n,2016"}
+    assert refusal(files).setting is Setting.FILL_DOWN
+    filled = delivered(files, 'visits.patient_id = { from = "id", fill_down = true }')
+    assert lines_of(filled, "visits", "patient_id") == list("aaabb")
+
+
+@pytest.mark.parametrize("settings", ["", 'patients.sex.codes = { H = "male" }'])
+def test_m_beside_h_is_not_taken_for_male(settings):
+    files = {"patients": "id,sex\n1,M\n2,M\n3,H"}
+    assert "mujer" in refusal(files, settings).cause
+    told = delivered(files, 'patients.sex.codes = { H = "male", M = "female" }')
+    assert lines_of(told, "patients", "sex") == ["female", "female", "male"]
+
+
+def test_crp_needs_its_unit():
+    assert refusal(scored(1, 2, table="csf", column="CRP")).setting is Setting.UNIT
+    stated = delivered(scored(1, table="csf", column="CRP (mg/dL)"))
+    assert lines_of(stated, "csf", "crp") == ["10.0"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        dated("13/02/2020", "02/13/2020"),
+        dated("soon", "later", "never"),
+        scored(1e5, 2e5, table="csf", column="csf_lactate"),
+    ],
+)
+def test_a_refusal_advises_no_setting_that_cannot_help(files):
+    error = refusal(files)
+    assert error.setting is None and "map" not in str(error)
+
+
+def test_a_stated_date_order_that_the_dates_contradict_is_named():
+    error = refusal(dated("01/13/2020", "02/14/2020", "03/04/2020"), 'date_order = "day-first"')
+    assert (error.setting, error.choices) == (Setting.DATE_ORDER, ("month-first",))
+
+
+@pytest.mark.parametrize(
+    "line", ["Berg,F", "Anna Berg,F", "END", "3", "(2 rows)", "Confidential,,"]
+)
+def test_a_short_or_stray_line_is_never_a_patient(line):
+    [batch] = delivered({"patients": f"id,name,sex\n1,Ek,F\n2,Ås,M\n{line}"}).batches
+    assert batch.rows["patient_id"].to_list() == ["1", "2"]
+    assert batch.problems.select("line", "patient_id").rows() == [(4, None)]
+    assert "Berg" not in str(batch.problems.rows())
+
+
+def test_a_file_may_leave_out_its_empty_last_cells():
+    delivery = delivered({"visits": "id,date,edss\n1,2015,2\n2,2016\n3,2017"})
+    assert batch_of(delivery, "visits").rows.height == 3
+
+
+def test_a_problem_keeps_its_rows_own_site_and_key(tmp_path):
+    text = "id,date,edss,site\na,2020-01-20,2,X\na,2020-02-31,3,Y\n,2020-03-20,1,Z\nb,2020,3.2,X"
+    ranvier("load", write(tmp_path / "visits.csv", text), "--cohort", "c")
+    with read() as db:
+        found = db.frame("SELECT patient_id, site, row_key FROM store.load_problems ORDER BY line")
+    assert found.rows() == [("a", "Y", "2020-02-31"), (None, "Z", "2020-03-20"), ("b", "X", "2020")]
