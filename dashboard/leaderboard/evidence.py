@@ -12,18 +12,17 @@ from warehouse.read.results.runs import Run
 from warehouse.wording import command, metric_name, split_name
 
 
-def external_result(run: Run) -> tuple[str, bool] | None:
-    """The latest external test in Markdown, and whether performance clearly fell."""
-    tested = run.external_test()
-    inside = tested and tested.score(tested.lead, "cv")
-    outside = tested and tested.score(tested.lead, "external")
-    if not (tested and inside and outside):
-        return None
-    fell = outside.ci_high < inside.value
+def external_result(tested: Run) -> str:
+    """In Markdown."""
+    [inside], [outside] = (
+        tested.scores(model=tested.lead, split=split, metric=tested.metric)
+        for split in ("cv", "external")
+    )
+    fell = tested.external_fall()
     text = (
         f"**In {escaped(outside.cohort)}, {metric_name(tested.metric)} "
         f"{'falls to' if fell else 'is'} {outside}**, against {inside.value:.3f} "
-        f"in {escaped(inside.cohort)} on the same {len(tested.features)} features."
+        f"in {escaped(inside.cohort)} on the features that both record."
     )
     expected, seen = (
         tested.score(tested.lead, "external", f"{r}_rate") for r in ("expected", "observed")
@@ -33,13 +32,13 @@ def external_result(run: Run) -> tuple[str, bool] | None:
         text += (
             f" The model expects {percent(expected.value)} {positive}; {percent(seen.value)} were."
         )
-    return text, fell
+    return text
 
 
 def warn_of_external_result(run: Run) -> None:
-    if result := external_result(run):
-        text, fell = result
-        (st.warning if fell else st.info)(text, icon=":material/public:")
+    for tested in run.external_tests():
+        show = st.warning if tested.external_fall() else st.info
+        show(external_result(tested), icon=":material/public:")
 
 
 def show_external(run: Run) -> None:
@@ -48,10 +47,8 @@ def show_external(run: Run) -> None:
         st.info(
             "This model has not been tested on another cohort, where most do worse. To test it:"
         )
-        st.code(
-            command("train", run.scope.study, run.trained_on, "--validate-on", "OTHER"),
-            "bash",
-        )
+        options = ("--model", run.lead, "--validate-on", "OTHER")
+        st.code(command("train", run.scope.study, run.trained_on, *options), "bash")
         return
     board = tested.leaderboard().filter(
         pl.col("split").is_in(["cv", "external"]), metric=tested.metric

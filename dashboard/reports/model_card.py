@@ -5,6 +5,7 @@ import json
 from dashboard.leaderboard.confidence import error_table
 from dashboard.leaderboard.ranking import subgroup_scores, subgroup_table
 from dashboard.reports import render
+from warehouse.read.results.basis import rests_on
 from warehouse.read.results.confidence import class_errors
 from warehouse.read.results.curves import calibration_points, counts_by_threshold
 from warehouse.read.results.reliance import importance
@@ -15,7 +16,7 @@ from warehouse.wording import METRIC_NAMES
 
 
 def model_card(run: Run) -> str:
-    records, headline, tested = run.scope.records, run.score(run.lead, "cv"), run.external_test()
+    records, headline = run.scope.records, run.score(run.lead, "cv")
     own = sorted(run.scores(model=run.lead, split="cv"), key=lambda score: score.metric)
     calibration = {
         name: calibration_points(counts_by_threshold(run, "cv", [run.lead], name)).to_dicts()
@@ -35,12 +36,11 @@ def model_card(run: Run) -> str:
             for baseline in run.baselines("cv")
             if (comparison := run.comparison(run.lead, baseline.model, "cv"))
         ],
-        external=tested
-        and (
-            tested.score(tested.lead, "cv"),
-            tested.score(tested.lead, "external"),
-            len(tested.features),
-        ),
+        external=[
+            (tested.score(run.lead, "cv"), tested.score(run.lead, "external"))
+            for tested in run.external_tests()
+        ],
+        basis=rests_on(run),
         exclusions=run.exclusions(),
         smallest=SMALLEST_COUNT,
         predictors=[

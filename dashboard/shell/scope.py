@@ -12,6 +12,8 @@ from dashboard.widgets.wording import escaped, record_title
 from warehouse.read.cohorts import populations, studies_of
 from warehouse.read.groups import EVERYONE, groups_of
 from warehouse.read.population import Population, Scope
+from warehouse.read.results.basis import rests_on
+from warehouse.read.results.runs import Run
 from warehouse.read.results.status import Champion, champion_of, next_step
 from warehouse.store.damage import DamagedDurableStoreError
 from warehouse.studies import record_sets
@@ -140,24 +142,24 @@ def mark_simulated(simulated: bool) -> None:
 
 
 def show_notices(scope: Scope) -> None:
-    """The study's caveat, and warnings of a weak champion and of stale predictions."""
+    """The study's caveat, what its predictions rest on, and a warning if they are stale."""
     if scope.records.caveat:
         st.caption(f":material/info: {scope.records.caveat}")
     champion = champion_of(scope)
     if champion is None:
         return
-    against = champion.run.against_baseline()
-    if against and against[1].judgement == "worse":
-        st.caption(
-            f":orange[:material/warning:] This cohort's model does worse than a plain rule "
-            f"({against[0].title}). Read its predictions with care."
-        )
+    show_basis(champion.run)
     if champion.stale:
         update = escaped(next_step(scope))
         st.warning(
             "This cohort's data is newer than its predictions. [Update "
             f"them](import_files?tab=Train+and+score), or run: {update}"
         )
+
+
+def show_basis(run: Run) -> None:
+    if line := rests_on(run):
+        st.caption(f":orange[:material/info:] {escaped(line)}")
 
 
 def require_champion(scope: Scope) -> Champion:

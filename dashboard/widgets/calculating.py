@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from dashboard.shell.data import viewer
-from dashboard.shell.scope import remembered_choice
+from dashboard.shell.scope import remembered_choice, show_basis
 from warehouse.read.cohorts import populations
 from warehouse.read.results.runs import Run
 from warehouse.read.results.status import champion_of
@@ -32,6 +32,7 @@ def choose_champion(study: str) -> Run:
             st.warning(
                 "Simulated data trained this model. Its numbers say nothing about a real patient."
             )
+    show_basis(chosen)
     return chosen
 
 

@@ -7,9 +7,10 @@ from dashboard.charts.explanation import waterfall
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, escaped, percent, sentence
 from warehouse.read.population import Scope
-from warehouse.read.results.confidence import held_out_calls, too_scarce_to_exclude
+from warehouse.read.results.basis import horizon, rests_on
+from warehouse.read.results.confidence import borrowed_calls, held_out_calls, too_scarce_to_exclude
 from warehouse.read.results.predictions import Prediction, findings_of, source_of
-from warehouse.read.results.runs import find_run
+from warehouse.read.results.runs import Run, find_run
 from warehouse.read.results.status import champion_of
 from warehouse.read.studies.records import Record
 from warehouse.schema.records import RecordSet
@@ -17,11 +18,13 @@ from warehouse.wording import command
 
 
 def show_prediction(scope: Scope, prediction: Prediction, confidence: float) -> None:
+    run = find_run(scope, prediction.run_id)
     with st.container(horizontal=True):
-        show_probability(prediction, scope.records)
+        show_probability(prediction, scope.records, horizon(run))
         st.metric(f"Call at {confidence:.0%} confidence", sentence(prediction.call), border=True)
         st.metric("Recorded", sentence(prediction.label or "not yet known"), border=True)
-    st.caption(track_record(scope, prediction, confidence))
+    # What it rests on is in the page's notices, just above.
+    st.caption(_hit_rate(run, prediction.call, confidence))
     found = findings_of(scope, prediction)
     chart, inputs = st.columns([3, 2], gap="medium")
     with chart:
@@ -31,7 +34,7 @@ def show_prediction(scope: Scope, prediction: Prediction, confidence: float) -> 
         table(listed, f"{scope.study}_findings", scope, height=300)
 
 
-def show_probability(prediction: Prediction, records: RecordSet) -> None:
+def show_probability(prediction: Prediction, records: RecordSet, within: str = "") -> None:
     """Metrics for a horizontal container: any steps on the way, then the probability."""
     probability = prediction.probability
     for name, value in prediction.earlier_stages.items():
@@ -39,7 +42,14 @@ def show_probability(prediction: Prediction, records: RecordSet) -> None:
         st.metric(
             "Change from the findings", f"{100 * (probability - value):+.0f} points", border=True
         )
-    st.metric(probability_title(prediction, records), percent(probability), border=True)
+    st.metric(
+        probability_title(prediction, records),
+        percent(probability),
+        within or None,
+        delta_color="off",
+        delta_arrow="off",
+        border=True,
+    )
 
 
 def probability_title(prediction: Prediction, records: RecordSet) -> str:
@@ -61,27 +71,34 @@ def show_waterfall(prediction: Prediction, records: RecordSet, found: pl.DataFra
 
 
 def track_record(scope: Scope, prediction: Prediction, confidence: float) -> str:
-    """How often held-out records with the same call were recorded as it says."""
-    noun, classes, call = scope.records.record, scope.records.classes, prediction.call
-    counts = held_out_calls(find_run(scope, prediction.run_id), call, confidence)
+    """The hit rate and what the prediction rests on, in Markdown."""
+    run = find_run(scope, prediction.run_id)
+    return f"{_hit_rate(run, prediction.call, confidence)} {escaped(rests_on(run))}".strip()
+
+
+def _hit_rate(run: Run, call: str, confidence: float) -> str:
+    """How often the cohort's records with this call, unseen by the model, were recorded so."""
+    noun, classes = run.scope.records.record, run.classes
+    calibrating = held_out_calls(run, call, confidence)
+    is_own = run.trained_on == run.scope.cohort
+    counts = calibrating if is_own else borrowed_calls(run, call, confidence)
     called = int(counts["called"].sum())
-    if call in classes:
-        matched = counts.filter(label=call)["called"].sum()
-        text = (
-            f"Of {counted(called, f'held-out {noun}')} with this call, "
-            f"{percent(float(matched) / called)} were recorded as {call}."
-            if called
-            else ""
-        )
-    elif call in ("neither", "no class"):
+    alike = (
+        counted(called, f"held-out {noun}") if is_own else f"this cohort's {counted(called, noun)}"
+    )
+    if call in ("neither", "no class"):
         text = f"This {noun} is unlike those of any class at this confidence."
-    else:
+    elif call not in classes:
         excluded = [name for name in classes if call != "both" and name not in call.split(" or ")]
         outcome = f"rules out only “{excluded[0]}”" if excluded else "cannot choose"
-        text = (
-            f"At this confidence the model {outcome}, as for {counted(called, f'held-out {noun}')}."
-        )
-    return f"{text} {too_few_to_exclude(counts, confidence)}".strip()
+        others = f", as for {alike}" if called else ""
+        text = f"At this confidence the model {outcome}{others}."
+    elif called:
+        matched = float(counts.filter(label=call)["called"].sum())
+        text = f"Of {alike} with this call, {percent(matched / called)} were recorded as {call}."
+    else:
+        text = "How often this call is right in this cohort is not known."
+    return f"{text} {too_few_to_exclude(calibrating, confidence)}".strip()
 
 
 def too_few_to_exclude(counts: pl.DataFrame, confidence: float) -> str:

@@ -5,15 +5,13 @@ import polars as pl
 from scipy.stats import rankdata
 
 from models.core.estimators import Standardiser
-from models.core.sample import Floats, Sample
+from models.core.sample import Floats, Sample, trainable
 from warehouse.errors import UserError
 from warehouse.schema.records import RecordSet
 from warehouse.store.cohorts import Cohort
 
 MIN_PATIENTS = 30
 MIN_PATIENTS_PER_CLASS = 10
-MOSTLY = 0.5
-"""With more than this share of its inputs missing, a model gives no number."""
 LEAK_AUC = 0.99
 
 
@@ -25,7 +23,10 @@ def require_records(records: pl.DataFrame, declared: RecordSet, cohort: str) -> 
         )
 
 
-def require_enough_labels(labelled: pl.DataFrame, declared: RecordSet, cohort: str) -> None:
+def require_enough_labels(records: pl.DataFrame, declared: RecordSet, cohort: str) -> None:
+    labelled = trainable(records)
+    left_out = records.drop_nulls(["label", "exclusion"])["exclusion"].value_counts(sort=True)
+    why = "".join(f" Left out: {reason} ({count:,})." for reason, count in left_out.head(1).rows())
     counts = {
         name: labelled.filter(label=name)["patient_id"].n_unique() for name in declared.classes
     }
@@ -34,18 +35,18 @@ def require_enough_labels(labelled: pl.DataFrame, declared: RecordSet, cohort: s
     if patients == 0:
         raise UserError(
             f"No {declared.record} in cohort '{cohort}' has a usable label "
-            f"({' or '.join(declared.classes)}). Was the outcome column loaded?"
+            f"({' or '.join(declared.classes)}).{why or ' Was the outcome column loaded?'}"
         )
     if patients < MIN_PATIENTS:
         raise UserError(
             f"Cohort '{cohort}' is too small: it has {patients} labelled patients ({found}), and "
-            f"an evaluation needs at least {MIN_PATIENTS}."
+            f"an evaluation needs at least {MIN_PATIENTS}.{why}"
         )
     if min(counts.values()) < MIN_PATIENTS_PER_CLASS:
         cause = "only one class" if max(counts.values()) == sum(counts.values()) else "a rare class"
         raise UserError(
             f"Cohort '{cohort}' has {cause} ({found}). An evaluation needs at least "
-            f"{MIN_PATIENTS_PER_CLASS} patients in each class."
+            f"{MIN_PATIENTS_PER_CLASS} patients in each class.{why}"
         )
 
 

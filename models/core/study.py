@@ -92,6 +92,8 @@ class Paper:
     """What the paper reports, by model, split and metric."""
     flaws: str
     """Why its figures are not ours, in a sentence or two for the Leaderboard."""
+    as_published: Callable[[pl.DataFrame], pl.DataFrame] = lambda records: records
+    """Gives a cohort's records the paper's values and exclusions, where ours differ."""
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import polars as pl
 
 from models.core.champion import NO_FOLDS, Champion
-from models.core.guards import MOSTLY, missing_share
+from models.core.guards import missing_share
 from models.core.sample import read_records
 from warehouse.errors import UserError
-from warehouse.schema.records import RecordSet
+from warehouse.schema.records import MOSTLY, RecordSet
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
 
 
@@ -34,6 +34,5 @@ def require_most_inputs(records: pl.DataFrame, features: tuple[str, ...]) -> Non
     if missing_share(records, features) > MOSTLY:
         raise UserError(
             f"Most of the {len(features)} inputs that the model needs are unknown, so a number "
-            "would say more "
-            "about its assumptions than about this patient. Fill in at least half."
+            "would say more about its assumptions than about this patient. Fill in at least half."
         )

@@ -15,6 +15,7 @@ from models.jobs.training import take_snapshot
 from warehouse.database import Database, quoted
 from warehouse.errors import UserError
 from warehouse.read.population import Scope
+from warehouse.schema.records import MOSTLY
 from warehouse.store.cohorts import find_cohort, require_nobody_erased
 from warehouse.store.generations import publish, read
 from warehouse.studies import record_set
@@ -129,7 +130,7 @@ def _require_inputs(db: Database, records: pl.DataFrame, run: dict[str, Any], co
         run=run["run_id"],
     )
     # A model that was trained on sparse records is no worse off with more of the same.
-    if guards.missing_share(records, features) > max(guards.MOSTLY, in_training + SPARSER):
+    if guards.missing_share(records, features) > max(MOSTLY, in_training + SPARSER):
         absent = [name for name in features if not records[name].count()]
         validate = ("--validate-on", cohort) if cohort != run["trained_on"] else ()
         raise UserError(

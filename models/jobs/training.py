@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import distributions
 from typing import Any
@@ -87,13 +87,14 @@ def _read(request: Request) -> list[Snapshot]:
     with read() as db:
         names = [request.cohort, *filter(None, [request.validate_on])]
         snapshots = [take_snapshot(db, request.study, name) for name in names]
+    if request.protocol == "paper":
+        as_published = request.study.paper.as_published
+        snapshots = [replace(each, records=as_published(each.records)) for each in snapshots]
     for each in snapshots:
         guards.require_real_model_for(
             each.cohort, request.cohort, simulated=snapshots[0].cohort.simulated
         )
-        guards.require_enough_labels(
-            trainable(each.records), request.study.records, each.cohort.name
-        )
+        guards.require_enough_labels(each.records, request.study.records, each.cohort.name)
     return snapshots
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.commands import ranvier, scalar
@@ -101,16 +103,34 @@ def test_a_patient_shows_three_risks_what_was_assumed_and_the_source_line(public
     assert f"mexico.xlsx, sheet Hoja1, line {line}" in text_of(app)
 
 
-def test_the_calculator_works_without_data_and_stores_nothing(home):
+def enter(app, **findings):
+    for name, answer in findings.items():
+        app.segmented_control(key=f"cis_{name}").set_value(answer)
+    return rerun(app)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def risk(app):
+    return next((m.value for m in app.metric if m.label == "Risk of conversion"), None)
+
+
+def test_the_calculator_works_without_data_needs_an_mri_and_gives_no_advice(home):
     app = open_page("calculator", study="cis")
-    assert not app.metric and "Lithuanian" in text_of(app)
-    for column in FINDINGS:
-        app.segmented_control(key=f"cis_{column.name}").set_value(column.kind.words[1])
-    assert "High: over 70%" in text_of(rerun(app))
-    for column in FINDINGS:
-        app.segmented_control(key=f"cis_{column.name}").set_value(column.kind.words[0])
-    assert "Low: under 30%" in text_of(rerun(app))
-    assert not [path for path in home.rglob("*") if path.is_file()]
+    before = contents(home)
+    assert not app.metric and "A refit on the eight findings" in text_of(app)
+    normal = {c.name: c.kind.words[0] for c in FINDINGS if c.name != "polysymptomatic"}
+    without_mri = {name: word for name, word in normal.items() if not name.startswith("mri")}
+    assert not risk(enter(app, **without_mri, breastfed="yes", varicella="yes"))
+    assert "No MRI finding is known" in text_of(app)
+    low = risk(enter(app, **normal))
+    assert not re.search("Low|check-up|suggests (routine|a|an) ", text_of(app))
+    assert app.metric[-1].delta == "follow-up unknown"
+    high = risk(enter(app, mri_periventricular="present", oligoclonal_bands="present"))
+    assert int(low.rstrip("%")) + 30 < int(high.rstrip("%"))
+    assert contents(home) == before
 
 
 def test_a_drift_alert_leads_to_its_records(public_cohorts):

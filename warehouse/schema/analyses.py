@@ -21,3 +21,6 @@ class Analysis:
 
 
 INTERVAL: dict[str, type] = {"ci_low": float, "ci_high": float}
+
+FOLLOW_UP = Analysis("follow_up", {"median_years": float})
+"""Of the records trained on, in a study that looks ahead. It has no row if that is unknown."""

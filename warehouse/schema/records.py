@@ -5,7 +5,10 @@ that training, scoring and the calculators all read features that one piece of c
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import polars as pl
 
 from warehouse.schema.derived import DerivedTable, Source
 from warehouse.schema.inputs import Column, Number, YesNo
@@ -24,6 +27,8 @@ RECORD_COLUMNS = {
     "line": "That row's line in its file.",
     "is_latest": "Whether it is of the patient's last day with a record. Two eyes may both be.",
 }
+MOSTLY = 0.5
+"""With more than this share of its inputs missing, a model gives no number."""
 SITE_AND_LATEST = """
     SELECT source.* REPLACE (coalesce(source.site, own.site) AS site),
            date IS NOT DISTINCT FROM max(date) OVER (PARTITION BY patient_id) AS is_latest
@@ -81,6 +86,12 @@ class RecordSet:
     numeric or boolean column for each feature."""
     caveat: str = ""
     """Said wherever one of the study's predictions is shown."""
+    looks_ahead: bool = False
+    """Whether the label is a later event, so that a risk needs its "within how long"."""
+    counted_groups: tuple[str, ...] = ()
+    """The groups that count toward "most inputs", if the others are often missing by nature."""
+    required_group: str = ""
+    """Without any of this group's features, a model that uses them gives no number."""
 
     @property
     def table(self) -> str:
@@ -102,3 +113,13 @@ class RecordSet:
 
     def in_groups(self, *groups: str) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features if feature.group in groups)
+
+    def why_no_number(self, inputs: Sequence[str]) -> pl.Expr:
+        """Why a model with these inputs has too little to go on for a record, or else null."""
+        counted = [name for name in inputs if name in self.in_groups(*self.counted_groups)]
+        missing = pl.mean_horizontal(pl.col(counted or inputs).is_null())
+        reason = pl.when(missing > MOSTLY).then(pl.lit("Most of the model's inputs are unknown"))
+        if required := [name for name in inputs if name in self.in_groups(self.required_group)]:
+            lacks_all = pl.all_horizontal(pl.col(required).is_null())
+            return reason.when(lacks_all).then(pl.lit(f"No {self.required_group} finding is known"))
+        return reason

@@ -8,6 +8,7 @@ import streamlit as st
 from dashboard.widgets.prediction import show_probability, show_waterfall
 from warehouse.errors import UserError
 from warehouse.intervals import Estimate
+from warehouse.read.results.basis import FOLLOW_UP_UNKNOWN
 from warehouse.read.results.predictions import Prediction, TrainingRange, findings
 from warehouse.schema.inputs import Choice, Column, Number, YesNo
 from warehouse.studies.cis.records import RECORDS
@@ -18,11 +19,10 @@ UNKNOWN = "unknown"
 FORM = {
     "Background": (AGE, SEX, *cis.HISTORY),
     "MRI and CSF": (*cis.MRI_REGIONS, cis.OLIGOCLONAL_BANDS),
-    "First attack": cis.SYMPTOMS,
+    # Whether the attack was polysymptomatic follows from these.
+    "First attack": tuple(column for column in cis.SYMPTOMS if column.name != "polysymptomatic"),
     "Evoked potentials": cis.EVOKED_POTENTIALS,
 }
-# The limits are ours. The follow-up is what the SeruNet-MS paper suggests.
-LOW_BELOW, HIGH_ABOVE = 0.3, 0.7
 EXPLAINED_FINDINGS = 3
 
 
@@ -41,17 +41,20 @@ def show_calculator() -> None:
             st.info(str(error))
         else:
             _show_result(prediction, model.ranges)
-    mexico, shared, lithuania = (
-        model.results[n] for n in ("mexico", "mexico_shared_features", "lithuania")
-    )
-    result.warning(
-        f"Fitted on {mexico['patients']} Mexican patients: AUC "
-        f"{_auc(mexico):.2f}. "
-        f"**In {lithuania['patients']} Lithuanian patients it fell to "
-        f"{_auc(lithuania):.2f}**, from {shared['value']:.2f} on the findings "
-        "that both record. It may not fit your clinic."
-    )
+    result.warning(_evidence(model.results))
     st.caption(f"Data: {'; '.join(CREDIT.values())}.")
+
+
+def _evidence(results: dict[str, dict[str, float]]) -> str:
+    mexico, lithuania = results["mexico"], results["lithuania"]
+    return (
+        f"Fitted on {mexico['patients']} Mexican patients: AUC {_auc(mexico):.2f}. Their follow-up "
+        "is unknown, so it cannot say within how long. **A refit on the eight findings that a "
+        f"Lithuanian cohort also records fell from {results['mexico_shared_features']['value']:.2f}"
+        f" to {_auc(lithuania):.2f}** in its {lithuania['patients']} patients, where counting "
+        f"lesions gave {results['lithuania_lesion_count']['value']:.2f}. "
+        "It may not fit your clinic."
+    )
 
 
 def _auc(result: dict[str, float]) -> Estimate:
@@ -90,8 +93,7 @@ def _ask(column: Column) -> Any:
 
 def _show_result(prediction: Prediction, ranges: list[TrainingRange]) -> None:
     with st.container(horizontal=True, gap="xsmall"):
-        show_probability(prediction, RECORDS)
-    st.markdown(_band(prediction.probability))
+        show_probability(prediction, RECORDS, FOLLOW_UP_UNKNOWN)
     found = findings(prediction, RECORDS, ranges)
     show_waterfall(prediction, RECORDS, found)
     leading = found.filter(~pl.col("missing")).head(EXPLAINED_FINDINGS).to_dicts()
@@ -101,21 +103,4 @@ def _show_result(prediction: Prediction, ranges: list[TrainingRange]) -> None:
             f"{row['meaning']}"
             for row in leading
         )
-    )
-
-
-def _band(risk: float) -> str:
-    if risk < LOW_BELOW:
-        return (
-            ":blue-badge[Low: under 30%] The paper suggests routine monitoring, with a yearly "
-            "check-up."
-        )
-    if risk <= HIGH_ABOVE:
-        return (
-            ":orange-badge[Moderate: 30-70%] The paper suggests a neurological evaluation within "
-            "2-4 weeks."
-        )
-    return (
-        ":red-badge[High: over 70%] The paper suggests an urgent neurological consultation and a "
-        "full MS work-up."
     )

@@ -2,6 +2,7 @@
 
 from models.core.study import Study
 from models.studies.cis.candidates import CANDIDATES
+from models.studies.cis.follow_up import follow_up_notes, median_follow_up
 from models.studies.cis.paper import PAPER
 from models.studies.cis.two_stage import TwoStage
 from warehouse.studies.cis.records import RECORDS
@@ -13,5 +14,7 @@ STUDY = Study(
     paper=PAPER,
     repeats=5,
     comparison_patients=3000,
+    analyses=(median_follow_up,),
+    notes=follow_up_notes,
     stored_types=(TwoStage,),
 )

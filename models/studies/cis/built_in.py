@@ -13,9 +13,9 @@ import polars as pl
 
 from models.core.folds import EVERYONE
 from models.core.sample import Sample, read_records, trainable
-from models.jobs.calculator import require_most_inputs
 from models.studies.cis.two_stage import TwoStage
 from warehouse.database import Database
+from warehouse.errors import UserError
 from warehouse.read.results.predictions import Prediction, TrainingRange
 from warehouse.store.generations import read
 from warehouse.studies.cis.records import RECORDS
@@ -32,12 +32,17 @@ class BuiltIn:
     model: TwoStage
     ranges: list[TrainingRange]
     results: dict[str, dict[str, float]]
-    """AUC with its interval: `mexico`, `mexico_shared_features` and `lithuania`."""
+    """AUC with its interval, in `mexico`. The others are on the features that both cohorts share:
+    `mexico_shared_features`, `lithuania` and `lithuania_lesion_count`."""
 
     def calculate(self, record: pl.DataFrame) -> Prediction:
         """One record's prediction, in the shape of a stored one."""
         features = tuple(self.model.features)
-        require_most_inputs(record, features)
+        if reason := record.select(RECORDS.why_no_number(features)).item():
+            raise UserError(
+                f"{reason}, so there is no risk yet. It needs the MRI, and at least half of the "
+                "findings."
+            )
         sample = Sample.of(record, features, RECORDS.classes)
         prediction, explanation = self.model.predict(sample), self.model.explain(sample)
         return Prediction(
@@ -70,13 +75,14 @@ def refit(db: Database) -> dict[str, Any]:
         "SELECT max(run_id) FROM runs WHERE trained_on = 'mexico' AND validated_on = 'lithuania'"
     )
 
-    def auc(run_id: int, split: str) -> dict[str, float]:
+    def auc(run_id: int, split: str, model: str = "two_stage") -> dict[str, float]:
         return db.rows(
             """SELECT value, ci_low, ci_high, patients FROM leaderboard
                WHERE run_id = $run AND split = $split
-                 AND model = 'two_stage' AND metric = 'roc_auc'""",
+                 AND model = $model AND metric = 'roc_auc'""",
             run=run_id,
             split=split,
+            model=model,
         )[0]
 
     return {
@@ -85,6 +91,7 @@ def refit(db: Database) -> dict[str, Any]:
             "mexico": auc(own, "cv"),
             "mexico_shared_features": auc(external, "cv"),
             "lithuania": auc(external, "external"),
+            "lithuania_lesion_count": auc(external, "external", "lesion_count"),
         },
         "model": model.to_numbers(),
         "ranges": db.rows(

@@ -105,4 +105,5 @@ PAPER = Paper(
     | {("two_stage", "cv", "roc_auc"): 0.838, ("two_stage", "test", "accuracy"): 0.806},
     flaws="The paper drops everyone with a missing value, a third of its cohort, and reports one "
     "test set of 36 patients, which happens to be an easy one.",
+    as_published=lambda records: records.with_columns(polysymptomatic="recorded_polysymptomatic"),
 )

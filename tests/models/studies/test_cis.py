@@ -141,11 +141,18 @@ def test_the_built_in_model_is_what_a_refit_gives(public_cohorts):
 def test_an_unknown_finding_predicts_exactly_like_its_assumed_value():
     def risk(bands):
         entered = PAPERS_PATIENTS[1].with_columns(oligoclonal_bands=pl.lit(bands, pl.Boolean))
-        return built_in.built_in().calculate(derive_records(RECORDS, {"cis": entered}))[
-            "probability"
-        ]
+        return built_in.built_in().calculate(derive_records(RECORDS, {"cis": entered})).probability
 
     assert risk(None) == risk(False) < risk(True)
+
+
+def test_one_symptom_entered_gives_the_risk_of_that_symptom_alone():
+    def risk(entered):
+        return built_in.built_in().calculate(derive_records(RECORDS, {"cis": entered})).probability
+
+    alone = PAPERS_PATIENTS[0].with_columns(mri_periventricular=True)
+    others = ("symptom_sensory", "symptom_motor", "symptom_other", "polysymptomatic")
+    assert risk(alone.drop(others)) == risk(alone) != risk(alone.with_columns(polysymptomatic=True))
 
 
 def test_with_most_findings_unknown_the_calculator_gives_no_number():

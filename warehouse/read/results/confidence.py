@@ -14,6 +14,10 @@ HELD_OUT = """
     FROM store.predictions
     WHERE run_id = $run AND split = $split AND model = $lead AND p_values IS NOT NULL
 """
+CALLS = """
+    SELECT label, count(*) AS records,
+           count(*) FILTER (conformal_set(p_values, $classes, $confidence) = $call) AS called
+"""
 
 
 def validity_and_efficiency(run: Run, split: str) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -71,13 +75,18 @@ def class_errors(run: Run, split: str, confidence: float) -> pl.DataFrame:
 
 
 def held_out_calls(run: Run, call: str, confidence: float) -> pl.DataFrame:
-    """By `label`: the held-out `records`, and how many of them were `called` so."""
+    """By `label`: the training cohort's held-out `records`, and how many were `called` so."""
     return run.ask(
-        f"""SELECT label, count(*) AS records,
-                   count(*) FILTER (conformal_set(p_values, $classes, $confidence) = $call)
-                       AS called
-            FROM ({HELD_OUT}) GROUP BY label""",
-        split="cv",
+        f"{CALLS} FROM ({HELD_OUT}) GROUP BY label", split="cv", confidence=confidence, call=call
+    )
+
+
+def borrowed_calls(run: Run, call: str, confidence: float) -> pl.DataFrame:
+    """The same counts in the scope's cohort, for a champion that was trained on another."""
+    return run.ask(
+        f"""{CALLS} FROM store.standing_predictions
+            WHERE run_id = $run AND cohort = $cohort AND exclusion IS NULL GROUP BY label""",
+        cohort=run.scope.cohort,
         confidence=confidence,
         call=call,
     )

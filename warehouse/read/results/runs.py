@@ -1,7 +1,7 @@
 """Stored runs and their results, which sum up the whole cohort that was trained on."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -120,6 +120,9 @@ class Run:
                 return baseline, comparison
         return None
 
+    def leads_with_baseline(self) -> bool:
+        return self.lead in self.models().filter(role="baseline")["model"]
+
     def subgroup_scores(self) -> pl.DataFrame:
         """The lead model's rows of `subgroup_metrics`, without sites closed to the viewer."""
         return self.ask(
@@ -172,8 +175,25 @@ class Run:
         )
         return next(of_the_kind, None)
 
+    def external_tests(self) -> list["Run"]:
+        """Each other cohort's latest test of this run's lead model, this run or the newest first.
+
+        Each is given with that model as its lead, whichever model led it.
+        """
+        alike = _runs(self.scope, "trained_on = $trained_on", trained_on=self.trained_on)
+        tests: dict[str, Run] = {}
+        for run in (self, *alike):
+            if run.validated_on and run.score(self.lead, "external"):
+                tests.setdefault(run.validated_on, replace(run, lead=self.lead))
+        return list(tests.values())
+
     def external_test(self) -> "Run | None":
-        return self.latest("default", validated=True)
+        return next(iter(self.external_tests()), None)
+
+    def external_fall(self) -> tuple[Score, Score] | None:
+        """The lead's scores inside and outside, if this run found it clearly worse outside."""
+        inside, outside = self.score(self.lead, "cv"), self.score(self.lead, "external")
+        return (inside, outside) if inside and outside and outside.ci_high < inside.value else None
 
 
 def find_run(scope: Scope, run_id: int) -> Run:

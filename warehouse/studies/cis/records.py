@@ -1,12 +1,16 @@
 """Records of the `cis` study.
 
 Neither EDSS column is a feature: in the Mexican cohort only converters have one.
+Beside the usual columns, a record has `follow_up_years`, from the work-up to the extract date, and
+`recorded_polysymptomatic`.
 """
 
 from pathlib import Path
 
 from warehouse.schema.records import Feature, RecordSet
 from warehouse.tables import cis
+
+HELD_BACK = "Under two years of follow-up"
 
 RECORDS = RecordSet(
     study="cis",
@@ -24,6 +28,8 @@ RECORDS = RecordSet(
         *(Feature.of(column, "evoked potentials") for column in cis.EVOKED_POTENTIALS),
         *(Feature.of(column, "MRI") for column in cis.MRI_REGIONS),
     ),
-    needs=("cis", "patients"),
+    needs=("cis", "patients", "extract_dates"),
     source=Path(__file__).with_suffix(".sql"),
+    looks_ahead=True,
+    required_group="MRI",
 )

@@ -1,4 +1,21 @@
 -- One row per work-up.
+WITH counted AS (
+    SELECT
+        *,
+        [symptom_visual, symptom_sensory, symptom_motor, symptom_other] AS symptoms,
+        len(list_filter(symptoms, lambda present: present)) AS present,
+        len(list_filter(symptoms, lambda present: NOT present)) AS absent
+    FROM cis
+    WHERE cohort = $cohort
+),
+-- What the given symptoms imply is filled in here, so that no model assumes the opposite.
+workups AS (
+    SELECT
+        *,
+        coalesce(polysymptomatic, CASE WHEN present > 0 OR absent >= 3 THEN present > 1 END) AS several,
+        CASE WHEN present > 0 AND (present > 1 OR NOT several) THEN false END AS unlisted_symptom
+    FROM counted
+)
 SELECT
     patient_id AS record_id,
     patient_id,
@@ -7,16 +24,26 @@ SELECT
     coalesce(cis.sex, patients.sex) AS sex,
     coalesce(cis.age, years_between(patients.birth_date, cis.date)) AS age,
     CASE converted WHEN true THEN 'converted' WHEN false THEN 'not converted' END AS label,
-    CASE WHEN converted IS NULL THEN 'Outcome not recorded' END AS exclusion,
+    years_between(cis.date, extract_date) AS follow_up_years,
+    CASE
+        WHEN converted IS NULL THEN 'Outcome not recorded'
+        -- Converters too: keeping only them would teach that anything recent means conversion.
+        WHEN cis.date > extract_date - INTERVAL 2 YEAR THEN 'Under two years of follow-up'
+    END AS exclusion,
     true AS scored,
     cis.load_id,
     cis.line,
     coalesce(cis.sex, patients.sex) = 'female' AS female,
     schooling_years, breastfed, varicella,
-    symptom_visual, symptom_sensory, symptom_motor, symptom_other, polysymptomatic,
+    coalesce(symptom_visual, unlisted_symptom) AS symptom_visual,
+    coalesce(symptom_sensory, unlisted_symptom) AS symptom_sensory,
+    coalesce(symptom_motor, unlisted_symptom) AS symptom_motor,
+    coalesce(symptom_other, unlisted_symptom) AS symptom_other,
+    several AS polysymptomatic,
+    polysymptomatic AS recorded_polysymptomatic,
     oligoclonal_bands,
     llssep, ulssep, vep, baep,
     mri_periventricular, mri_cortical, mri_infratentorial, mri_spinal_cord
-FROM cis
+FROM workups cis
 LEFT JOIN patients USING (cohort, patient_id)
-WHERE cohort = $cohort
+LEFT JOIN extract_dates USING (cohort)

@@ -1,0 +1,53 @@
+"""What a prediction rests on, in the one line that goes wherever it is shown."""
+
+from warehouse.read.results.runs import Run
+from warehouse.schema.analyses import FOLLOW_UP
+from warehouse.wording import metric_name
+
+FOLLOW_UP_UNKNOWN = "follow-up unknown"
+
+
+def rests_on(run: Run) -> str:
+    """Plain text about the run's predictions for its scope's cohort. It may be empty.
+
+    It holds cohorts' names, so Markdown must escape it.
+    """
+    return " ".join(filter(None, (_doubts(run), _period(run))))
+
+
+def horizon(run: Run) -> str:
+    """A few words to set beside a risk. Empty where the outcome does not lie in the future."""
+    if not run.scope.records.looks_ahead:
+        return ""
+    follow_up = run.analysis(FOLLOW_UP)
+    if follow_up.is_empty():
+        return FOLLOW_UP_UNKNOWN
+    return f"within about {follow_up['median_years'].item():.0f} years"
+
+
+def _period(run: Run) -> str:
+    within = horizon(run)
+    if within == FOLLOW_UP_UNKNOWN:
+        return "Follow-up is unknown, so it cannot say within how long."
+    return f"The risk is {within}, the median follow-up." if within else ""
+
+
+def _doubts(run: Run) -> str:
+    doubts = []
+    if run.trained_on != run.scope.cohort:
+        doubts.append(f"was trained on another cohort ({run.trained_on})")
+    if run.leads_with_baseline():
+        doubts.append(f"is only a plain rule ({run.titles()[run.lead]})")
+    elif against := run.against_baseline():
+        baseline, gap = against
+        if gap.judgement != "better":
+            how = "worse" if gap.judgement == "worse" else "no better"
+            doubts.append(f"does {how} than a plain rule ({baseline.title})")
+    for tested in run.external_tests():
+        if fall := tested.external_fall():
+            inside, outside = fall
+            doubts.append(
+                f"did worse in {outside.cohort} ({metric_name(run.metric)} {outside.value:.2f}, "
+                f"against {inside.value:.2f})"
+            )
+    return f"This model {', and '.join(doubts)}." if doubts else ""
