@@ -17,8 +17,8 @@ st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar
 st.logo(ASSETS / "logo.svg", icon_image=ASSETS / "icon.svg", size="large")
 st.html(ASSETS / "style.css")
 page = st.navigation(sections(), expanded=True)
-with st.sidebar:
-    st.caption("For research and quality work. Not a medical device.")
+st.sidebar.caption("For research and quality work. Not a medical device.")
+with st.container(key="person", horizontal=True, vertical_alignment="center", width="content"):
     show_person()
 try:
     begin_page(Viewer(person().real_cohorts, person().sites))

@@ -49,17 +49,17 @@ def remember_name(name: str) -> None:
 
 
 def show_person() -> None:
-    """In the sidebar: who this is, what is hidden from them, and the way out."""
+    """Who this is, what is hidden from them, and the way out."""
     who = person()
     if who.email:
-        sites = f" at {', '.join(who.sites)}" if who.sites else ""
-        st.caption(escaped(f"Logged in as {who.email}, {who.role.name.lower()}{sites}"))
+        sites = f", patients of {', '.join(who.sites)} only" if who.sites else ""
+        st.caption(escaped(f"{who.email}: {who.role.name.lower()}{sites}"), width="content")
         if st.button("Log out", type="tertiary"):
             st.logout()
             st.stop()
         return
     if not who.real_cohorts:
-        st.caption(f"Simulated cohorts only. For your own, {USE_THE_KEY}.")
+        st.caption(f"Simulated cohorts only. For your own, {USE_THE_KEY}.", width="content")
     if name := reviewer_name():
         st.button(f"Not {escaped(name)}?", type="tertiary", on_click=remember_name, args=("",))
     if NAME in st.session_state:
