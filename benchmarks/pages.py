@@ -8,7 +8,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks.harness import report
-from tests.support.browser import serving
+from tests.support.browser import key_cookie, serving
 from warehouse.store.generations import read
 
 PAGES = (
@@ -23,15 +23,16 @@ def visit(address: str, page: str, query: dict[str, str]) -> tuple[float, list[s
     request, tabs = BackMsg(), []
     request.rerun_script.page_name, request.rerun_script.query_string = page, urlencode(query)
     with connect(
-        f"{address.replace('http', 'ws')}/_stcore/stream", max_size=None, proxy=None
+        f"{address.replace('http', 'ws')}/_stcore/stream",
+        additional_headers={"Cookie": key_cookie(address)},
+        max_size=None,
+        proxy=None,
     ) as socket:
         started = time.perf_counter()
         socket.send(request.SerializeToString())
         while not (message := ForwardMsg.FromString(socket.recv())).HasField("script_finished"):
-            if message.delta.new_element.HasField("exception") or message.HasField(
-                "page_not_found"
-            ):
-                raise RuntimeError(f"{page} failed with {query}")
+            if message.HasField("page_not_found"):
+                raise RuntimeError(f"There is no page {page}")
             if message.delta.add_block.HasField("tab"):
                 tabs.append(message.delta.add_block.tab.label)
         return time.perf_counter() - started, tabs

@@ -60,7 +60,6 @@ def check_demo(kind, python=sys.executable):
             settle(page)
             for study in ("CIS conversion", "Oligoclonal"):
                 expect(page.get_by_role("heading", name=study).first).to_be_visible()
-            expect(page.get_by_test_id("stException")).to_have_count(0)
             expect(page.get_by_role("button", name="Deploy")).to_have_count(0)
             expect(page.get_by_test_id("stSidebar")).to_have_css(
                 "background-color", "rgb(242, 245, 247)"

@@ -111,7 +111,6 @@ def test_users_text_stays_text_on_pages(tmp_path):
                 ).count()
                 == 0
             )
-            expect(page.get_by_test_id("stException")).to_have_count(0)
 
         for name in ("", "leaderboard", "review"):
             page.goto(f"{address}/{name}")

@@ -14,6 +14,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from dashboard.shell.errors import log_file
 from tests.support.commands import COMMAND, ROOT
 from warehouse.store.home import folder
 
@@ -29,8 +30,8 @@ def free_port():
 
 
 @contextmanager
-def serving(*options, verb="serve", port=None, command=COMMAND, cwd=ROOT):
-    """Run `ranvier serve` on the current home, and yield its address."""
+def serving(*options, verb="serve", port=None, command=COMMAND, cwd=ROOT, faulty=False):
+    """Run `ranvier serve` on the current home, and yield its address. It must log no error."""
     port = port or free_port()
     server = subprocess.Popen(
         [*command, verb, "--port", str(port), *options], cwd=cwd, stdout=subprocess.DEVNULL
@@ -48,11 +49,19 @@ def serving(*options, verb="serve", port=None, command=COMMAND, cwd=ROOT):
             _running.remove(address)
         server.kill()
         server.wait()
+        assert faulty or not log_file().exists(), log_file().read_text("utf-8")
 
 
 def opener_of(address):
     """The file that `serve` opens in its owner's browser."""
     return folder("serving") / f"{urlsplit(address).port}.html"
+
+
+def key_cookie(address):
+    """The Cookie header of a browser that has the key."""
+    jar = urllib.request.HTTPCookieProcessor()
+    urllib.request.build_opener(jar).open(link_of(address)).close()
+    return "; ".join(f"{cookie.name}={cookie.value}" for cookie in jar.cookiejar)
 
 
 def link_of(address):

@@ -35,8 +35,17 @@ MOVED = {
 
 @contextmanager
 def login_provider(*names):
-    """Yield the provider's port. Each person's address is `<name>@example.org`."""
-    people = [User(sub=name, claims={"email": f"{name}@example.org"}) for name in names]
+    """Yield the provider's port. Each person's address is `<name>@example.org`.
+
+    The provider vouches for all but that of the person named `unverified`.
+    """
+    people = [
+        User(
+            sub=name,
+            claims={"email": f"{name}@example.org", "email_verified": name != "unverified"},
+        )
+        for name in names
+    ]
     with pytest.MonkeyPatch.context() as patch, run_server_in_thread(user_claims=people) as server:
         for owner, attributes in MOVED.items():
             for name, value in attributes.items():

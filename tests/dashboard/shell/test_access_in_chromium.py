@@ -24,7 +24,7 @@ from tests.support.login import deployed
 
 pytestmark = pytest.mark.slow
 
-LIND = 'allowed = ["Lind@example.org"]'
+LIND = 'allowed = ["Lind@example.org", "unverified@example.org"]'
 LOG_IN = "Log in to continue"
 FETCH = "async url => { const r = await fetch(url); return [r.status, await r.text()] }"
 
@@ -37,7 +37,7 @@ def download_csv(page):
 
 
 def test_a_login_holds_for_every_tab_and_download_until_it_ends(simulated_workups):
-    with deployed(LIND, "lind", "stranger") as site, chromium() as page:
+    with deployed(LIND, "lind", "stranger", "unverified") as site, chromium() as page:
         site.log_in(page, "lind", "patients?cohort=sim&study=cis")
         assert page.url.startswith(f"{site.address}/patients?cohort=sim"), "The link survives."
         address, listed = download_csv(page)
@@ -50,6 +50,9 @@ def test_a_login_holds_for_every_tab_and_download_until_it_ends(simulated_workup
         site.log_in(stranger, "stranger")
         expect(stranger.get_by_text("stranger@example.org is not on the list")).to_be_visible()
         assert stranger.goto(address).status == 403
+        stranger.context.clear_cookies()
+        site.log_in(stranger, "unverified")
+        expect(stranger.get_by_text("without a verified address")).to_be_visible()
 
         second = page.context.new_page()
         second.goto(f"{site.address}/review")
@@ -169,7 +172,7 @@ main()
 
 def test_an_unexpected_error_says_where_the_log_is_and_no_log_quotes_it(tmp_path, capfd):
     command = [sys.executable, "-c", WITH_A_FAULT]
-    with serving(command=command) as address, chromium() as page:
+    with serving(command=command, faulty=True) as address, chromium() as page:
         page.goto(address)
         expect(page.get_by_text("Something went wrong in Ranvier")).to_be_visible()
         shown = page.get_by_test_id("stMain").inner_text().replace("\u2060", "")

@@ -1,9 +1,13 @@
 """What each role is offered. A page that draws no button has no callback to run."""
 
+import io
+
+import polars as pl
 import pytest
 
 from dashboard.shell.access.people import GUEST, Person, Role
-from tests.support.pages import open_page, text_of
+from tests.support.files import load_frame, workups
+from tests.support.pages import download, open_page, text_of
 from tests.support.people import as_person
 
 
@@ -26,3 +30,11 @@ def test_without_the_key_import_says_where_it_is():
     with as_person(GUEST):
         page = open_page("import_files")
     assert "ranvier serve" in text_of(page) and not page.file_uploader
+
+
+def test_someone_with_a_site_gets_its_patients_alone(tmp_path):
+    rows = workups(tmp_path).with_columns(site=pl.Series(["Lund", "Malmö", None] * 40))
+    load_frame(rows, tmp_path, "cis", "clinic")
+    with as_person(Person(Role.VIEWER, "berg@example.org", ("Malmö",))):
+        listed = pl.read_csv(io.BytesIO(download(open_page("patients"), "CSV")))
+    assert set(listed["Patient"]) == set(rows.filter(site="Malmö")["patient_id"])
