@@ -9,6 +9,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.widgets.wording import escaped
+from etl.checking.losses import doubtful_codes
 from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.headers import likeliest_header, source_at
 from etl.mapping.map_files import to_toml
@@ -141,6 +142,7 @@ def _refine(source: Source, column: Column, cells: pl.Series, key: str) -> Sourc
     numbers = sorted(
         c for c in cells.drop_nulls().unique() if c in ("0", "1") and unknown[0].isdigit()
     )
+    is_doubtful = bool(doubtful_codes(cells))
     with st.container(horizontal=True, gap="xsmall"):
         for code in dict.fromkeys([*numbers, *unknown]):
             known = meanings_of(column)
@@ -149,7 +151,11 @@ def _refine(source: Source, column: Column, cells: pl.Series, key: str) -> Sourc
                 or suggest_meaning(code)
                 or known.get(code)
             )
-            index = meanings.index(guess) if guess in meanings else None
+            index = (
+                meanings.index(guess)
+                if guess in meanings and not (is_doubtful and code not in codes)
+                else None
+            )
             if meaning := st.selectbox(
                 f"{escaped(code)} means", meanings, index, key=f"{key}_{code}", width=135
             ):

@@ -14,7 +14,7 @@ from etl.reading.spelling import plain
 from warehouse.schema.inputs import Column, Number
 from warehouse.tables import input_tables
 
-UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
+UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]")
 NUMBERED = re.compile(r"[a-z]{0,5}\d.*")
 """An ending such as `2`, `v2` or `e1_2_c1`, once it is plain."""
 
@@ -59,7 +59,7 @@ def find_matches(column: Column, row: Headers, source: Source) -> list[Match]:
     spellings = _spellings(source.headers, units)
     matches = []
     for position, header in row.items():
-        bracketed = UNIT_IN_BRACKETS.fullmatch(header) if header[-1] in ")]" else None
+        bracketed = UNIT_IN_BRACKETS.fullmatch(header) if not header[-1].isalnum() else None
         if bracketed and plain(bracketed[1]) in spellings:
             unit = bracketed[2]
         elif plain(header) in spellings:
@@ -132,7 +132,7 @@ def _grouped(upper: Headers, lower: Headers) -> Headers:
         start = max((s for s in starts if s <= int(position)), default=None)
         joined = f"{upper.get(str(start))} {label}"
         is_ambiguous = repeats[plain(_without_unit(label))] > 1 and len(upper) > 1
-        if start in spanning and (is_ambiguous or plain(_without_unit(joined)) in _known_names()):
+        if (is_ambiguous and start in spanning) or plain(_without_unit(joined)) in _known_names():
             grouped[position] = joined
     return grouped
 

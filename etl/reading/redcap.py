@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from etl.reading.grids import HEADER_SEARCH_ROWS
 from etl.reading.spelling import plain
 
 OWN_HEADERS = {
@@ -20,6 +21,7 @@ TICKED, FILLED_IN = ("1", "Checked"), ("1", "2", "Unverified", "Complete")
 
 @dataclass(frozen=True)
 class RedcapExport:
+    header_line: int
     id_header: str
     """The first field of a project is its record id, whatever its name."""
     group_header: str | None
@@ -34,12 +36,14 @@ class Form:
 
 
 def recognise_redcap(cells: pl.DataFrame) -> RedcapExport | None:
-    first, *others = (header or "" for header in cells.row(0)[1:])
-    has_forms = plain(first) == "recordid" and any(map(FORM_STATUS.fullmatch, others))
-    if not first or not (has_forms or OWN_HEADERS.intersection(map(plain, others))):
-        return None
-    groups = (header for header in others if plain(header).endswith("dataaccessgroup"))
-    return RedcapExport(first, next(groups, None))
+    for line, *row in cells.head(HEADER_SEARCH_ROWS).iter_rows():
+        headers = {plain(header): header for header in row if header}
+        has_forms = "recordid" in headers and any(map(FORM_STATUS.fullmatch, headers.values()))
+        if has_forms or not OWN_HEADERS.isdisjoint(headers):
+            first = next(iter(headers.values()))
+            groups = (text for name, text in headers.items() if name.endswith("dataaccessgroup"))
+            return RedcapExport(line, headers.get("recordid", first), next(groups, None))
+    return None
 
 
 def forms_of(cells: pl.DataFrame) -> list[Form]:
@@ -66,6 +70,7 @@ def forms_of(cells: pl.DataFrame) -> list[Form]:
 
 def as_recorded(cells: pl.DataFrame, export: RedcapExport) -> pl.DataFrame:
     """With "unknown" for a missing-data code, and without the boxes that nobody answered."""
+    cells = cells.filter(pl.col("line") >= export.header_line)
     headers = _headers(cells)
     fields = [
         p for p, text in headers.items() if text not in (export.id_header, export.group_header)

@@ -19,6 +19,8 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 from etl.reading.grids import Grid, limit_bytes, limit_shape
 
 MAX_WORKBOOK_CELLS = 20_000_000
+FREE_CELLS, CELLS_PER_FILLED_CELL = 5_000_000, 100
+"""So that a small file, however its cells are strewn, cannot ask for much memory."""
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 
 
@@ -38,13 +40,16 @@ def read_workbook(content: bytes) -> list[Grid]:
 def _limit_size(archive: zipfile.ZipFile) -> None:
     """Before the library opens a sheet, for it takes memory for every cell up to the farthest."""
     limit_bytes(sum(member.file_size for member in archive.infolist()), "Unpacked, it")
+    allowance = FREE_CELLS
     for name in (name for name in archive.namelist() if "worksheets/" in name):
         letters, last_row = {b"A"}, b"1"
         for cell in FILLED_CELL.finditer(archive.read(name)):
             letters.add(cell[1])
             last_row = cell[2]
+            allowance += CELLS_PER_FILLED_CELL
         columns = 1 + max(xl_cell_to_rowcol(f"{each.decode()}1")[1] for each in letters)
-        limit_shape(int(last_row), columns, MAX_WORKBOOK_CELLS)
+        limit_shape(int(last_row), columns, min(allowance, MAX_WORKBOOK_CELLS))
+        allowance -= int(last_row) * columns
 
 
 def _cells(sheet: CalamineSheet) -> pl.DataFrame:

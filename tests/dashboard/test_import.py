@@ -117,3 +117,10 @@ def test_training_starts_from_the_page_and_pages_work_meanwhile(home):
         rerun(overview)
     assert "two_stage is the champion" in text_of(rerun(app))
     assert "Two-stage model: AUC" in text_of(rerun(overview))
+
+
+def test_m_beside_h_has_no_meaning_until_it_is_chosen():
+    app = upload("patients.csv", b"id,sex\n1,M\n2,H")
+    assert "mujer" in text_of(app) and "column map" not in text_of(app)
+    press(choose(choose(app, "M means", "female"), "H means", "male"), "Load into clinic")
+    assert stored("patients", "clinic")["sex"].to_list() == ["female", "male"]

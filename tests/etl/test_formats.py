@@ -128,7 +128,7 @@ def columns(count):
     ("name", "make", "outcome"),
     [
         ("visits.xlsx", stray_cell("XFD1048576"), "stray cell"),
-        ("visits.xlsx", stray_cell("CQ1048576"), "stray cell"),
+        ("visits.xlsx", stray_cell("S1048576"), "stray cell"),
         ("visits.parquet", repeated_text(), "Unpacked, it is"),
         ("visits.parquet", repeated_text(store_schema=False), "Unpacked, it is"),
         ("visits.csv", columns(20_000), "20,000 columns, over the limit"),

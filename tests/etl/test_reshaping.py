@@ -177,10 +177,11 @@ def test_a_label_exports_headers_are_chosen_by_position_and_unanswered_boxes_are
         ]
 
 
-def test_a_redcap_patients_events_are_one_work_up():
+@pytest.mark.parametrize("title", ["", "Exported in March\n\n"])
+def test_a_redcap_patients_events_are_one_work_up(title):
     text = """record_id,redcap_event_name,s___1,s___2,s___unk,attack_complete,converted
         1,first,0,0,0,2,\n1,later,,,,,1\n2,first,0,0,0,0,\n2,later,,,,,0\n3,first,0,0,1,2,0"""
-    delivery = delivered({"cis": text}, 'cis.symptom_visual = "s___1"')
+    delivery = delivered({"cis": title + text}, 'cis.symptom_visual = "s___1"')
     assert lines_of(delivery, "cis", "patient_id", "symptom_visual", "converted") == [
         "1,false,true",
         "2,,false",
