@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from warehouse.database import Database
+from warehouse.store.erasure_mark import erasure_mark
 from warehouse.store.generations import current_generation, read
 from warehouse.store.home import home
 from warehouse.store.migrate import definitions
@@ -79,7 +80,7 @@ def reading(db: Database) -> Iterator[None]:
 
 def _latest() -> Snapshot:
     with _opening:
-        return _opened((home(), current_generation(), definitions()))
+        return _opened((home(), current_generation(), definitions(), erasure_mark()))
 
 
 @lru_cache(maxsize=1)

@@ -8,7 +8,7 @@ MARK_FILE = "last_erasure"
 
 
 def mark_erasure() -> None:
-    """To be called once the warehouse without those patients has been published."""
+    """To be called as an erasure begins, in case it fails, and again once it has been published."""
     write_durably(home() / MARK_FILE, uuid.uuid4().hex.encode("ascii"))
 
 

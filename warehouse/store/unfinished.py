@@ -47,6 +47,7 @@ def finish_what_was_begun() -> None:
     if not _is_erasure_due_now():
         return
     try:
+        mark_erasure()
         with next_generation(rebuild=True) as db:
             erase_from_warehouse(db, DurableStore())
         mark_erasure()

@@ -8,6 +8,8 @@ from tests.support.faults import failing_write
 from tests.support.files import load_frame, workups, write
 from tests.support.stored import load_command, review
 from warehouse.errors import UserError
+from warehouse.read.cohorts import size
+from warehouse.read.population import Population
 from warehouse.store import durable, durable_tables, erasure
 from warehouse.store.deciding import record
 from warehouse.store.durable import DurableStore
@@ -149,8 +151,10 @@ def test_an_id_is_erased_from_the_names_of_files_and_stays_out(home, tmp_path):
 def test_a_failed_drop_says_that_it_is_recorded_and_the_next_command_finishes_it(home, tmp_path):
     ranvier(*load_command(tmp_path, "c", {"QZ-anna": 1, "kept": 1}))
     review("c", "QZ-anna")
-    with failing_write(2):
+    assert size(Population("c")) == 2
+    with failing_write(4):
         failed = attempt("drop", "c", "--patient", "QZ-anna", "--yes")
+    assert size(Population("c")) == 1
     assert "is recorded, but is not finished" in failed.err and "as it was" not in failed.err
     with pytest.raises(UserError, match="no longer in the cohort"):
         review("c", "QZ-anna", "Too late")
