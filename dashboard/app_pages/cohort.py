@@ -1,50 +1,116 @@
-"""Who is in a cohort, and how its groups differ."""
+"""Who is in a cohort, and how its sites and groups differ."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from dashboard.cohort import tabs as shared
+from dashboard.cohort.comparing import NOTHING, OUTCOME, choose_comparison
 from dashboard.registry.tabs import REGISTRY_TABS
 from dashboard.reports import report_button
-from dashboard.reports.cohort import cohort_report
-from dashboard.shell.scope import open_study_page
+from dashboard.reports.cohort import write_cohort_report
+from dashboard.shell.data import viewer
+from dashboard.shell.pickers import picker
+from dashboard.shell.scope import address_of, choose_population, page_heading
 from dashboard.shell.views import views_of
 from dashboard.widgets.filters import demographic_filters
 from dashboard.widgets.layout import tabs
-from dashboard.widgets.wording import counted, percent
-from warehouse.read.cohorts import has_visits
+from dashboard.widgets.wording import counted, escaped, percent
+from warehouse.read.cohorts import has_visits, populations, size, studies_of
+from warehouse.read.comparison import Comparison
+from warehouse.read.population import Population, Scope
 from warehouse.read.results.status import study_status
 from warehouse.read.studies.description import label_counts
+from warehouse.studies import record_sets
 
-scope = open_study_page("Cohort", "Who is in this cohort, and how do its groups differ?")
-with st.container(horizontal=True, gap="medium"):
-    scope = demographic_filters(scope)
+NO_STUDY = "none"
+Tab = Callable[[Comparison], None]
 
-labels = label_counts(scope)
-if not labels:
+
+def choose_study(population: Population) -> Population:
+    """Without visits there is little to say of patients, so such a cohort opens on its study."""
+    everyone = population.unfiltered()
+    titles = {NO_STUDY: "None: all patients"}
+    titles |= {study: record_sets()[study].title for study in studies_of(everyone)}
+    usual = NO_STUDY if has_visits(everyone) else next(iter(studies_of(everyone)), NO_STUDY)
+    wanted = st.query_params.get("study") or usual
+    unsaid = NO_STUDY if usual == NO_STUDY else None
+    study = picker("Study", "study", list(titles), wanted, titles.__getitem__, unsaid=unsaid)
+    return population if study == NO_STUDY else population.in_study(study)
+
+
+def who_they_are(population: Population) -> str | None:
+    """None if there is nobody."""
+    patients, everyone = size(population), size(population.unfiltered())
+    if isinstance(population, Scope):
+        status, record = study_status(population), population.records.record
+        if not (labels := label_counts(population)):
+            return None
+        shares = ", ".join(
+            f"{records:,} {label or 'unlabelled'} ({percent(records / status.records)})"
+            for label, records in labels.items()
+        )
+        words = f"**{counted(status.patients, 'patient')}** with "
+        words += f"{counted(status.records, record)}: {shares}."
+        if status.patients < patients:
+            words += f" Not in this study: {patients - status.patients:,}."
+    else:
+        words = f"**{counted(patients, 'patient')}**"
+        words += f" of the cohort's {everyone:,}." if patients < everyone else "."
+    if population.group:
+        words += f" {escaped(population.group)}."
+    return words if patients else None
+
+
+def tabs_of(population: Population) -> dict[str, tuple[Tab, str]]:
+    """Each tab, and what it compares by until something is chosen."""
+    others: dict[str, Tab] = dict(REGISTRY_TABS) if has_visits(population.unfiltered()) else {}
+    gaps: dict[str, Tab] = {}
+    usual = "Course"
+    if isinstance(population, Scope):
+        own = views_of(population.study).cohort_tabs
+        others |= {title: partial(shared.show_one_side, draw) for title, draw in own.items()}
+        gaps["Missing values"] = partial(shared.show_missingness, population)
+        gaps["Exclusions"] = partial(shared.show_exclusions, population)
+        usual = OUTCOME
+    return {
+        "Table 1": (shared.show_table_one, usual),
+        **{title: (draw, NOTHING) for title, draw in others.items()},
+        "Distributions": (shared.show_distributions, usual),
+        **{title: (draw, NOTHING) for title, draw in gaps.items()},
+    }
+
+
+def show_tab(draw: Tab, usual: str, population: Population, controls: Any) -> None:
+    with controls:
+        comparison = choose_comparison(population, usual)
+    if comparison.simulated and not population.simulated:
+        st.badge("Compared with simulated data", icon=":material/science:", color="orange")
+    draw(comparison)
+
+
+heading, pickers = page_heading("Cohort", "Who are these patients, and how do they differ?")
+population = choose_population(heading, pickers, populations(viewer()))
+with pickers:
+    population = choose_study(population)
+controls = st.container(horizontal=True, gap="medium")
+with controls:
+    population = demographic_filters(population)
+
+summary = who_they_are(population)
+if summary is None:
     st.info("Nobody matches these filters.")
     st.stop()
-status = study_status(scope)
-shares = ", ".join(
-    f"{records:,} {label or 'unlabelled'} ({percent(records / status.records)})"
-    for label, records in labels.items()
-)
-summary, action = st.columns([5, 1], vertical_alignment="center")
-with action.container(horizontal_alignment="right"):
-    report_button("Report", "cohort_report", scope, partial(cohort_report, scope))
-summary.markdown(
-    f"**{counted(status.patients, 'patient')}** with "
-    f"{counted(status.records, scope.records.record)}: {shares}."
-)
-tabs(
-    {
-        "Table 1": shared.show_table_one,
-        **(REGISTRY_TABS if has_visits(scope) else {}),
-        **views_of(scope.study).cohort_tabs,
-        "Distributions": shared.show_distributions,
-        "Missing values": shared.show_missingness,
-        "Exclusions": shared.show_exclusions,
-    },
-    scope,
-)
+words, actions = st.columns([3, 1], vertical_alignment="center")
+words.markdown(summary)
+with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+    st.page_link(
+        "app_pages/groups.py",
+        label=":primary[Change the group]" if population.group else ":primary[Define a group]",
+        query_params=address_of(population),
+    )
+    report_button("Report", "cohort_report", population, partial(write_cohort_report, population))
+contents = {title: partial(show_tab, *tab) for title, tab in tabs_of(population).items()}
+tabs(contents, population, controls)

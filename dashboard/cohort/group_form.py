@@ -58,17 +58,20 @@ def _ask_for_values(
 def _ask_for_range(field: Field, step: float, saved: Rule | None, key: str) -> Rule | None:
     low, below = (saved.low, saved.below) if isinstance(saved, Between) else (None, None)
     limits = {"from": low, "to": None if below is None else below - step}
+    # A box that is given a first value cannot be emptied again.
+    for word, limit in limits.items():
+        st.session_state.setdefault(f"{word}_{key}", None if limit is None else float(limit))
     with st.container(horizontal=True):
         low, high = (
             st.number_input(
                 f"{field.title}, {word}",
-                value=limit,
+                value=None,
                 step=float(step),
                 format="%g",
                 key=f"{word}_{key}",
                 placeholder="Any",
             )
-            for word, limit in limits.items()
+            for word in limits
         )
     if low is None and high is None:
         return None

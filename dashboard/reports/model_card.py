@@ -10,7 +10,7 @@ from warehouse.read.results.confidence import class_errors
 from warehouse.read.results.curves import calibration_points, counts_by_threshold
 from warehouse.read.results.reliance import importance
 from warehouse.read.results.runs import SMALL_COHORT_PATIENTS, Run
-from warehouse.read.studies.table_one import SMALLEST_COUNT
+from warehouse.read.suppression import SMALLEST_COUNT
 from warehouse.studies.flags import FLAG_CONFIDENCE
 from warehouse.wording import METRIC_NAMES
 

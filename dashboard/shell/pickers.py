@@ -57,4 +57,11 @@ def picker(
             "page. Choose another."
         )
         st.stop()
+    if wanted != unsaid:
+        st.session_state[f"_chosen_{name}"] = wanted
     return wanted
+
+
+def last_choice(name: str) -> str:
+    """What the picker was set to on the last page that had it."""
+    return st.session_state.get(f"_chosen_{name}", "")

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 import streamlit as st
 
 from dashboard.shell.data import viewer
-from dashboard.shell.pickers import begin_pickers, picker
+from dashboard.shell.pickers import begin_pickers, last_choice, picker
 from dashboard.widgets.wording import escaped, record_title
 from warehouse.read.cohorts import populations, studies_of
 from warehouse.read.groups import EVERYONE, groups_of
@@ -129,11 +129,9 @@ def remembered_choice(
     resets: Sequence[str] = (),
 ) -> str:
     """A picker that, where the URL is silent, opens on what was chosen on the last page."""
-    memory = f"_chosen_{name}"
-    remembered = st.session_state.get(memory, "")
+    remembered = last_choice(name)
     wanted = st.query_params.get(name) or (remembered if remembered in options else options[0])
-    st.session_state[memory] = picker(label, name, options, wanted, title_of, resets=resets)
-    return wanted
+    return picker(label, name, options, wanted, title_of, resets=resets)
 
 
 def mark_simulated(simulated: bool) -> None:

@@ -15,7 +15,7 @@ DEFAULT_CONFIDENCE_PERCENT = 92
 Narrowed = TypeVar("Narrowed", bound=Population)
 
 
-def some_of(label: str, key: str, options: Sequence[str]) -> list[str]:
+def some_of(label: str, key: str, options: Sequence[str], placeholder: str = "") -> list[str]:
     """A choice that came from a link, another page or another cohort stays, even if it is not an
     option here. Dropping it would silently widen the page and its downloads."""
     asked = st.session_state.get(key) or st.query_params.get(key)
@@ -25,7 +25,7 @@ def some_of(label: str, key: str, options: Sequence[str]) -> list[str]:
             options,
             key=key,
             bind="query-params",
-            placeholder="All" if options else "Not recorded",
+            placeholder=placeholder or ("All" if options else "Not recorded"),
             disabled=not (options or asked),
             accept_new_options=True,
         )

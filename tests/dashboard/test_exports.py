@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from tests.support.commands import ranvier, sql
-from tests.support.files import load_frame, workups, write
+from tests.support.files import write
 from tests.support.pages import download, open_page
 from tests.support.reviewing import give_verdict, start_reviewing
 from warehouse.export import to_csv, to_excel
@@ -71,23 +71,6 @@ def test_ids_drugs_and_cohort_names_stay_text_in_reports(tmp_path):
     assert f"Cohort report: {text}" in document(open_page("cohort"), "Report").text
 
 
-def test_the_cohort_report_suppresses_counts_under_five(tmp_path):
-    row = pl.int_range(pl.len())
-    rows = workups(tmp_path).with_columns(
-        converted=row < 50, baep=(row < 3) | (row > 99), vep=row > 1, site=pl.lit("A")
-    )
-    load_frame(rows, tmp_path, "cis", "c")
-    report = document(open_page("cohort"), "Report")
-    assert "120 patients" in report.text
-    assert cells(report, "BAEP: abnormal") == ["<5", "20 (29%)", "–"]
-    assert cells(report, "VEP: abnormal") == ["hidden", "70 (100%)", "–"]
-
-    load_frame(rows.with_columns(converted=row < 2), tmp_path, "cis", "c")
-    report = document(open_page("cohort"), "Report")
-    assert "About 120 patients" in report.text and "converted (n = 2)" not in report.text
-    assert "not converted (n = about 120)" in report.text and "%)" not in report.text
-
-
 def test_the_model_card_has_tripod_headings_and_the_external_result(public_cohorts):
     card = document(open_page("leaderboard", cohort="mexico"), "Model card")
     headings = " ".join(heading.text.lower() for heading in card.select("h2, h3"))
@@ -113,22 +96,3 @@ def test_every_report_of_a_simulated_cohort_says_so(simulated_workups, page, lab
         "Simulated data"
         in document(open_page(page, cohort="sim", patient="SIM-000001"), label).text
     )
-
-
-def test_the_table_by_site_gives_away_nothing_that_the_other_hides(tmp_path):
-    row = pl.int_range(pl.len())
-    rows = workups(tmp_path).with_columns(
-        converted=row < 50,
-        site=pl.format("site {}", row % 2),
-        baep=(row < 3) | (row > 99),
-        vep=pl.when(row > 1).then(row % 3 == 0),
-    )
-    load_frame(rows, tmp_path, "cis", "c")
-    report = document(open_page("cohort"), "Report")
-    assert "by site" in report.text and report.text.count("BAEP: abnormal") == 1
-    assert cells(report, "VEP: abnormal") == ["16", "23", "–"]
-
-    load_frame(
-        rows.with_columns(converted=pl.when(row > 2).then("converted")), tmp_path, "cis", "c"
-    )
-    assert "by site" not in document(open_page("cohort"), "Report").text

@@ -7,7 +7,7 @@ import polars as pl
 from warehouse.database import quoted
 from warehouse.read.asking import ask, ask_about_everyone
 from warehouse.read.conditions import Value
-from warehouse.read.fields import FIELDS, Field
+from warehouse.read.fields import FIELDS, Field, field_named
 from warehouse.read.population import Population, Viewer
 
 
@@ -58,7 +58,8 @@ def fields_of(population: Population) -> list[Field]:
 def choices_of(population: Population, field: str) -> list[Value]:
     """The values of a field of `store.people` in order, and None if some patients lack one."""
     values = f"SELECT DISTINCT {quoted(field)} AS value FROM store.people ORDER BY value NULLS LAST"
-    return ask(population, values)["value"].to_list()
+    found = ask(population, values)["value"].to_list()
+    return list(dict.fromkeys([*(v for v in field_named(field).order if v in found), *found]))
 
 
 def values_of(population: Population, field: str) -> list[str]:

@@ -1,11 +1,11 @@
 """Conditions on patients, as plain values. A field is a column of `store.people`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from warehouse.database import quoted
-from warehouse.read.fields import field_named
+from warehouse.read.fields import OUTCOME, field_named
 
 
 class Parameters(dict[str, Any]):
@@ -129,13 +129,13 @@ class InGroup:
 class Not:
     """Everyone else, those whose value is unknown too."""
 
-    condition: "Condition"
+    conditions: tuple["Condition", ...]
 
     def sql(self, params: Parameters) -> str:
-        return f"({self.condition.sql(params)}) IS NOT true"
+        return f"({all_of(self.conditions, params)}) IS NOT true"
 
     def __str__(self) -> str:
-        return f"Not {self.condition}"
+        return f"Not {' and '.join(map(str, self.conditions))}"
 
 
 @dataclass(frozen=True)
@@ -161,3 +161,26 @@ Condition = OneOf | Between | Listed | IdContains | AnyOf | InGroup | Not | Labe
 
 def all_of(conditions: Iterable[Condition], params: Parameters) -> str:
     return " AND ".join(f"({condition.sql(params)})" for condition in conditions) or "true"
+
+
+def fields_in(conditions: Iterable[Condition]) -> Iterator[str]:
+    for condition in conditions:
+        if isinstance(condition, AnyOf | InGroup | Not):
+            yield from fields_in(condition.conditions)
+        elif isinstance(condition, OneOf | Between):
+            yield condition.field
+        elif isinstance(condition, Labelled):
+            yield OUTCOME.name
+
+
+def with_field(conditions: Iterable[Condition], old: str, new: str) -> tuple[Condition, ...]:
+    """The same conditions, asking of one field what they asked of another."""
+
+    def changed(condition: Condition) -> Condition:
+        if isinstance(condition, AnyOf | InGroup | Not):
+            return replace(condition, conditions=with_field(condition.conditions, old, new))
+        if isinstance(condition, OneOf | Between) and condition.field == old:
+            return replace(condition, field=new)
+        return condition
+
+    return tuple(map(changed, conditions))

@@ -29,6 +29,10 @@ class Table:
     such as "no" and "unknown": a reader can subtract. Margins are added here."""
     within: Mapping[str, Hashable] = field(default_factory=dict)
     """Conditions that all the rows share and that are never summed over, such as a year."""
+    unprinted: Cell = frozenset()
+    """Rows with any of these conditions, such as `("met", False)`, are the first to be hidden."""
+    guessable: Cell = frozenset()
+    """And rows with these are the last, since a reader may know them from elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Suppressed:
     counts: Mapping[Cell, int]
     marks: Mapping[Cell, str]
     shapes: frozenset[frozenset[str]]
+    unprinted: Cell = frozenset()
 
     def count(self, /, **conditions: Hashable) -> int | None:
         """None if it is hidden. Print a share or draw a bar only from counts that are not."""
@@ -55,7 +60,8 @@ class Suppressed:
             SMALL: f"“{SMALL}” stands for a count from 1 to {SMALLEST_COUNT - 1}.",
             HIDDEN: f"A figure marked “{HIDDEN}” would give such a count away.",
         }
-        return " ".join(text for mark, text in meanings.items() if mark in self.marks.values())
+        used = {mark for cell, mark in self.marks.items() if not cell & self.unprinted}
+        return " ".join(text for mark, text in meanings.items() if mark in used)
 
     def _cell(self, conditions: Mapping[str, Hashable]) -> Cell:
         if frozenset(conditions) not in self.shapes:
@@ -84,17 +90,22 @@ def suppress(*tables: Table) -> Suppressed:
 
     if not any(map(is_small, counts.values())):
         return Suppressed(counts, {}, frozenset(shapes))
-    cells = list(counts)
+    cells, unprinted = list(counts), frozenset().union(*(table.unprinted for table in tables))
+    guessable = frozenset().union(*(table.guessable for table in tables))
+    # What it costs to hide each. A margin costs more the higher it is.
+    worth = np.array([0 if cell & unprinted else 4.0 ** -len(cell) for cell in cells]) * np.array(
+        [100 if cell & guessable else 1 for cell in cells]
+    )
     values, equations = np.array([counts[cell] for cell in cells]), _equations(cells, sums)
     marks: dict[Cell, str] = {}
     parts, part_of = sparse.csgraph.connected_components(abs(equations).T @ abs(equations))
     for part in range(parts):
         members = np.flatnonzero(part_of == part)
-        ranks = np.array([len(cells[member]) for member in members])
         own = equations[:, members]
-        found = _marks(values[members], ranks.max() - ranks, own[abs(own).sum(axis=1) > 0])
+        own = own[abs(own).sum(axis=1) > 0]
+        found = _marks(values[members], worth[members], own)
         marks |= {cells[members[position]]: mark for position, mark in found.items()}
-    return Suppressed(counts, marks, frozenset(shapes))
+    return Suppressed(counts, marks, frozenset(shapes), unprinted)
 
 
 def _subsets(table: Table) -> list[tuple[str, ...]]:
@@ -127,26 +138,29 @@ def _equations(cells: list[Cell], sums: list[Sum]) -> sparse.csr_array:
     return equations.tocsr()
 
 
-def _marks(counts: np.ndarray, heights: np.ndarray, equations: sparse.csr_array) -> dict[int, str]:
+def _marks(counts: np.ndarray, worth: np.ndarray, equations: sparse.csr_array) -> dict[int, str]:
     """For each small count, find other tables that add up as well and in which it is one more or
     one less, and hide whatever differs. A reader cannot then tell which tables are the true ones.
 
     There always are such tables: those with one of its patients counted twice. The cheapest are
-    taken, and a margin costs more the higher it is.
+    taken.
     """
     size, small = len(counts), counts < SMALLEST_COUNT
     marks = dict.fromkeys(np.flatnonzero(small).tolist(), SMALL)
-    costs = np.where(small, 0, 4.0**heights * (1 + counts / (10 * counts.max())))
+    printed = worth > 0
+    costs = worth / worth[printed].min(initial=1) * (1 + counts / (10 * counts.max()))
+    last_resort = 16 * costs.max()
+    costs[small] = 0
     # A reader knows that a marked count is not zero, and will guess that a hidden one is not small.
-    can_fall = ~np.isin(counts, (1, SMALLEST_COUNT))
-    outgrows_mark = counts == SMALLEST_COUNT - 1
+    can_fall = (counts > 1) & ~(printed & (counts == SMALLEST_COUNT))
+    outgrows_mark = printed & (counts == SMALLEST_COUNT - 1)
     adds_up = LinearConstraint(sparse.hstack([equations, -equations]), 0, 0)
     unprotected = small.copy()
     while unprotected.any():
         target = np.tile(np.arange(size) == unprotected.argmax(), 2)
         rises, falls = (
             milp(
-                np.concatenate([costs + outgrows_mark * 4.0 ** (heights.max() + 2), costs]),
+                np.concatenate([costs + outgrows_mark * last_resort, costs]),
                 integrality=1,
                 bounds=Bounds(0, np.concatenate([np.ones(size), can_fall])),
                 constraints=[adds_up, LinearConstraint(target, 1, 1)],

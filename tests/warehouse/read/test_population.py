@@ -80,7 +80,7 @@ def test_a_patient_who_moved_counts_once_and_at_one_site_on_every_page(registry)
     table_one = open_page("cohort", **chosen)
     assert "3 patients" in text_of(table_one)
     groups = [name for name in table_one.dataframe[0].value if "(n =" in name]
-    assert groups == ["North (n = 2)", "South (n = 1)"]
+    assert groups == ["North (n = 2)", "South (n = 1)", "Overall (n = 3)"]
     follow_up = open_page("cohort", tab="Follow-up", **chosen).dataframe[0].value
     assert dict(zip(follow_up["Site"], follow_up["Patients"], strict=True)) == {
         "North": 2,

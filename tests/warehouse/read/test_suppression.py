@@ -90,3 +90,14 @@ def test_tables_of_different_patients_must_be_set_apart():
     assert [shown.text(year=year, treatment=0) for year in (1, 2)] == ["10", "hidden"]
     with pytest.raises(KeyError):
         shown.text(treatment=0)
+
+
+def test_what_is_not_printed_is_hidden_first_and_what_can_be_guessed_last():
+    rows = pl.DataFrame({"kind": list("abcd"), "count": [2, 6, 20, 90]})
+
+    def hidden(**preference):
+        shown = suppress(Table(rows, **preference))
+        return [kind for kind in "abcd" if shown.count(kind=kind) is None]
+
+    assert hidden(unprinted=frozenset({("kind", "d")})) == ["a", "d"]
+    assert hidden(guessable=frozenset({("kind", "b")})) == ["a", "c"]

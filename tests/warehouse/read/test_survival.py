@@ -1,16 +1,22 @@
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import CensoredData, ecdf
+from scipy.stats import CensoredData, ecdf, logrank
 
-from warehouse.read.registry.survival import kaplan_meier, median_years, too_few_for_a_median
+from warehouse.read.registry.survival import (
+    kaplan_meier,
+    log_rank,
+    median_years,
+    numbers_at_risk,
+    too_few_for_a_median,
+)
 
 
-def tally(entry, end, reached):
+def tally(entry, end, reached, name="all"):
     entering = pl.DataFrame({"day": entry, "entered": 1, "left": 0, "reached": 0})
     leaving = pl.DataFrame({"day": end, "entered": 0, "left": 1, "reached": reached.astype(int)})
     days = pl.concat([entering, leaving], how="vertical_relaxed").group_by("day").sum()
-    return days.sort("day").with_columns(grp=pl.lit("all"))
+    return days.sort("day").with_columns(grp=pl.lit(name))
 
 
 def test_with_everyone_present_from_the_start_it_equals_scipys_curve_and_interval():
@@ -44,3 +50,59 @@ def test_too_few_patients_is_not_taken_for_not_reached():
     columns = ["grp", "day", "entered", "left", "reached"]
     counts = pl.DataFrame([*rows, *group("ill", 40, 40)], columns, orient="row")
     assert too_few_for_a_median(counts) == {"tiny", "small"}
+
+
+def late_entrants():
+    """Three groups with late entry and many tied events. Nobody enters on the day of an event."""
+    n = np.arange(150)
+    group, entry = n % 3, 2 * (n * 7 % 40) * (n % 4 > 0)
+    return group, entry, entry + 1 + 2 * (n * 11 % (50 - 9 * group)), n % 7 < 5
+
+
+def tally_groups(group, entry, end, reached):
+    return pl.concat(
+        tally(entry[group == g], end[group == g], reached[group == g], str(g))
+        for g in np.unique(group)
+    )
+
+
+def test_the_log_rank_test_equals_scipys_without_late_entry():
+    group, _, end, reached = late_entrants()
+    first = group == 0
+    theirs = logrank(*(CensoredData.right_censored(end[s], ~reached[s]) for s in (first, ~first)))
+    ours = log_rank(tally_groups(first, 0 * end, end, reached))
+    assert (ours.chi_square, ours.p_value) == pytest.approx((theirs.statistic**2, theirs.pvalue))
+
+
+def test_with_late_entry_the_test_and_the_medians_equal_those_of_statsmodels():
+    """The figures are from `survdiff` and `SurvfuncRight` of statsmodels 0.15.0, with `entry`."""
+    counts = tally_groups(*late_entrants())
+    ours = log_rank(counts)
+    assert (ours.chi_square, ours.p_value) == pytest.approx((5.12612, 0.07706855))
+    assert ours.degrees_of_freedom == 2
+    medians = median_years(kaplan_meier(counts, fewest_at_risk=1)).sort("grp")
+    assert (365.25 * medians["value"]).round().to_list() == [81, 59, 37]
+
+
+def test_the_log_rank_test_keeps_its_error_rate_when_one_group_enters_later():
+    rng, rejected = np.random.default_rng(0), 0
+    for _ in range(200):
+        group = np.arange(300) % 2
+        event, entry = 1 + rng.exponential(1000, 300).astype(int), rng.integers(0, 800, 300) * group
+        seen = event > entry
+        spans = (group, entry, np.minimum(event, 2000), event <= 2000)
+        rejected += log_rank(tally_groups(*(each[seen] for each in spans))).p_value < 0.05
+    assert 3 <= rejected <= 18
+
+
+def test_groups_that_were_never_at_risk_together_have_no_test():
+    spans = np.array([[0, 0, 1, 1], [0, 0, 9, 9], [3, 5, 12, 14], [1, 1, 1, 1]])
+    assert log_rank(tally_groups(*spans)) is None
+
+
+def test_numbers_at_risk_equal_a_count_of_the_patients():
+    _, entry, end, reached = late_entrants()
+    entry, end = 30 * entry, 30 * end
+    ours = numbers_at_risk(tally(entry, end, reached), [0, 2, 4, 8, 20])["at_risk"].to_list()
+    days = 365.25 * np.array([0, 2, 4, 8, 20])
+    assert ours == [((entry <= day) & (day < end)).sum() for day in days]

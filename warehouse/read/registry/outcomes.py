@@ -1,127 +1,133 @@
-"""The registry's outcomes, summed up. A frame's `grp` is its site, or all the sites."""
-
-from dataclasses import dataclass
-from typing import Any
+"""The registry's outcomes, summed up for each side of a comparison, which is a frame's `grp`."""
 
 import polars as pl
 
 from warehouse.intervals import wilson
-from warehouse.read.asking import ask
-from warehouse.read.population import Population
+from warehouse.read.comparison import Comparison
+from warehouse.read.fields import UNKNOWN
+from warehouse.read.registry.survival import daily_counts
 
 RATE = """sum(relapses)::BIGINT AS relapses, sum(person_years) AS person_years,
           sum(relapses) / sum(person_years) AS value,
           rate_low(relapses, person_years) AS low, rate_high(relapses, person_years) AS high"""
+"""Over one row for each patient."""
 CLOCKS = {"onset": "onset_date", "first visit": "entry_date"}
-
-
-@dataclass(frozen=True)
-class Selection:
-    population: Population
-    by_site: bool
-
-    def query(self, sql: str, **params: Any) -> pl.DataFrame:
-        """The SQL may join `chosen`: each patient's cohort and id, and the `grp` they count in."""
-        pooled = "'Chosen sites'" if self.population.chosen("site") else "'All sites'"
-        group = "coalesce(site, 'No site')" if self.by_site else pooled
-        chosen = f"SELECT cohort, patient_id, {group} AS grp FROM patient_details"
-        return ask(self.population, f"WITH chosen AS ({chosen}) {sql}", **params)
+AGE_AT = {"onset": "age_at_onset", "first visit": "age_at_first_visit"}
+CONFIRMATION_MONTHS = (3, 6, 12)
+WORSENING_KINDS = ("PIRA", "RAW", "undefined", "awaiting confirmation")
 
 
 def _of(table: str) -> str:
     return f"{table} JOIN chosen USING (cohort, patient_id)"
 
 
-def follow_up(selection: Selection) -> pl.DataFrame:
-    return selection.query(
+def follow_up(comparison: Comparison) -> pl.DataFrame:
+    return comparison.query(
         f"""SELECT grp, count(*) AS patients, sum(visits)::BIGINT AS visits,
                    sum(person_years) AS person_years, median(person_years) AS median_years,
                    median(visits) AS median_visits, avg((visits = 1)::INT) AS seen_once
-            FROM {_of("follow_up")} GROUP BY grp ORDER BY patients DESC, grp"""
+            FROM {_of("follow_up")} GROUP BY grp"""
     )
 
 
-def follow_up_by_year(selection: Selection) -> pl.DataFrame:
-    return selection.query(
-        f"""SELECT grp, year, count(*) AS patients, sum(visits)::BIGINT AS visits
+def follow_up_by_year(comparison: Comparison) -> pl.DataFrame:
+    return comparison.query(
+        f"""SELECT grp, year, count(*) AS patients, sum(visits)::BIGINT AS visits,
+                   sum(person_years) AS person_years
             FROM {_of("patient_years")} GROUP BY ALL ORDER BY ALL"""
     )
 
 
-def relapse_rates(selection: Selection) -> pl.DataFrame:
-    """A group whose relapses are unknown has a row of nulls."""
-    return selection.query(
+def relapse_rates(comparison: Comparison) -> pl.DataFrame:
+    """A side whose relapses are unknown has a row of nulls."""
+    return comparison.query(
         f"""SELECT grp, count(relapses) AS patients, {RATE} FROM (
                 SELECT grp, relapses, if(relapses IS NULL, NULL, person_years) AS person_years
                 FROM {_of("follow_up")} WHERE person_years > 0
-            ) GROUP BY grp ORDER BY patients DESC, grp"""
+            ) GROUP BY grp"""
     )
 
 
-def relapse_rates_by_year(selection: Selection) -> pl.DataFrame:
-    return selection.query(
+def relapse_rates_by_year(comparison: Comparison) -> pl.DataFrame:
+    return comparison.query(
         f"""SELECT grp, year, count(*) AS patients, {RATE} FROM {_of("patient_years")}
             WHERE relapses IS NOT NULL AND person_years > 0 GROUP BY grp, year ORDER BY grp, year"""
     )
 
 
-def worsening(selection: Selection, baseline: str) -> pl.DataFrame:
-    return selection.query(
-        f"""SELECT grp, year(date) AS year, if(confirmed, type, 'awaiting confirmation') AS kind,
-                   count(*) AS events
-            FROM {_of("worsening_events")} WHERE baseline = $baseline GROUP BY ALL ORDER BY ALL""",
+EVENTS = f"""(
+    SELECT grp, patient_id, year(date) AS year, confirmed,
+           if(confirmed, type, 'awaiting confirmation') AS kind
+    FROM {_of("worsening_by_confirmation")} WHERE baseline = $baseline AND months = $months)"""
+
+
+def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
+    """The `patients` followed, how many `worsened`, and a count of each of `WORSENING_KINDS`."""
+    kinds = ", ".join(f"count(*) FILTER (kind = '{k}') AS \"{k}\"" for k in WORSENING_KINDS)
+    return comparison.query(
+        f"""SELECT grp, count(DISTINCT patient_id) AS patients,
+                   count(DISTINCT patient_id) FILTER (confirmed) AS worsened, {kinds}
+            FROM {_of("follow_up")} LEFT JOIN {EVENTS} USING (grp, patient_id) GROUP BY grp""",
         baseline=baseline,
+        months=months,
     )
 
 
-def treatment_use(selection: Selection) -> pl.DataFrame:
-    return selection.query(
-        f"""SELECT grp, year, treatment_class AS kind, count(*) AS patients
-            FROM {_of("patient_years")} WHERE treatment_class IS NOT NULL
-            GROUP BY ALL ORDER BY ALL"""
+def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
+    return comparison.query(
+        f"SELECT grp, year, kind, count(*) AS events FROM {EVENTS} GROUP BY ALL ORDER BY ALL",
+        baseline=baseline,
+        months=months,
     )
 
 
-def switches(selection: Selection) -> pl.DataFrame:
-    """From one disease-modifying drug to a different one, however long the pause between."""
-    return selection.query(
-        f"""SELECT grp, previous, generic_name AS next, count(*) AS switches,
-                   median(years_between(previous_start, start_date)) AS median_years
-            FROM (
-                SELECT grp, generic_name, start_date,
-                       lag(generic_name) OVER course AS previous,
-                       lag(start_date) OVER course AS previous_start
-                FROM {_of("treatment_periods")} WHERE disease_modifying
-                WINDOW course AS (PARTITION BY patient_id ORDER BY start_date, generic_name)
-            ) WHERE previous <> generic_name AND previous_start < start_date
-            GROUP BY ALL ORDER BY switches DESC, grp, previous, next"""
+def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
+    """`value` is the confirmed events in 100 person-years."""
+    events = worsening_by_year(comparison, baseline, months)
+    confirmed = events.filter(pl.col("kind") != WORSENING_KINDS[-1])
+    return (
+        follow_up_by_year(comparison)
+        .filter(pl.col("person_years") > 0)
+        .join(confirmed.group_by("grp", "year").agg(pl.sum("events")), ["grp", "year"], "left")
+        .with_columns(value=100 * pl.col("events").fill_null(0) / pl.col("person_years"))
     )
 
 
-def neda_by_year(selection: Selection) -> pl.DataFrame:
-    """With Wilson's interval, which holds within a year because each patient counts once."""
-    counts = selection.query(
-        f"""SELECT grp, year, count(*) AS followed, count(neda) AS patients,
+def neda_by_year(comparison: Comparison) -> pl.DataFrame:
+    """With Wilson's interval, which holds within a year because each patient counts once.
+
+    The extract date's year is `unsettled`: a worsening in it cannot be confirmed yet.
+    """
+    counts = comparison.query(
+        f"""SELECT grp, year, year = year(extract_date) AS unsettled,
+                   count(*) AS followed, count(neda) AS patients,
                    count(*) FILTER (neda) AS free,
                    count(*) FILTER (NOT neda AND relapse_activity) AS relapsed,
                    count(*) FILTER (NOT neda AND worsening) AS worsened,
                    count(*) FILTER (NOT neda AND mri_activity) AS active_mri
-            FROM {_of("patient_years")} GROUP BY ALL ORDER BY ALL"""
+            FROM {_of("patient_years")}, extract_dates GROUP BY ALL ORDER BY ALL"""
     )
     low, high = wilson(pl.col("free"), pl.col("patients"))
     return counts.with_columns(value=pl.col("free") / pl.col("patients"), low=low, high=high)
 
 
-def milestone_counts(selection: Selection, milestone: str, clock: str) -> pl.DataFrame:
-    """How many patients enter, leave and reach the milestone on each day since the clock began."""
-    start = CLOCKS[clock]
-    return selection.query(
-        f"""SELECT grp, day, sum(entered)::BIGINT AS entered, sum(1 - entered)::BIGINT AS "left",
-                   count(*) FILTER (reached AND entered = 0) AS reached
-            FROM (
-                SELECT grp, reached, unnest([entry_date - {start}, end_date - {start}]) AS day,
-                       unnest([1, 0]) AS entered
-                FROM {_of("milestones")} WHERE milestone = $milestone AND entry_date >= {start}
-            ) GROUP BY ALL ORDER BY ALL""",
-        milestone=milestone,
-    )
+def milestone_counts(comparison: Comparison, milestone: str, clock: str) -> pl.DataFrame:
+    """For a survival curve. Give it `comparison.at_the_start(AGE_AT[clock])`."""
+    spans = f"""
+        SELECT grp, patient_id, {CLOCKS[clock]} AS start, entry_date, end_date, reached
+        FROM {_of("milestones")} WHERE milestone = $milestone AND entry_date >= {CLOCKS[clock]}"""
+    if comparison.field == "first_efficacy":
+        # The wait for a first drug counts as untreated, or the drug would get the credit for it.
+        treated = f"""({spans}) LEFT JOIN (
+            SELECT patient_id, start_date AS treated_on FROM treatment_starts WHERE sequence = 1
+        ) USING (patient_id)"""
+        spans = f"""
+            SELECT grp, start, greatest(entry_date, treated_on) AS entry_date, end_date, reached
+            FROM {treated} WHERE treated_on < end_date
+            UNION ALL
+            SELECT if(grp = '{UNKNOWN}', grp, 'none'), start, entry_date,
+                   least(end_date, treated_on), reached AND (treated_on < end_date) IS NOT true
+            FROM {treated} WHERE (treated_on <= entry_date) IS NOT true"""
+    days = f"""SELECT grp, entry_date - start AS enters, end_date - start AS leaves, reached
+               FROM ({spans})"""
+    return comparison.query(daily_counts(days), milestone=milestone)

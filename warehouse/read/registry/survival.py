@@ -1,11 +1,36 @@
 """Kaplan-Meier curves for patients who come under observation at different times."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
 import polars as pl
+from scipy.special import chdtrc
 
 from warehouse.intervals import Z_95
+from warehouse.read.dates import DAYS_A_YEAR
 
 # With late entry the first risk sets are tiny, and one event there would move the whole curve.
 FEWEST_AT_RISK = 10
+
+
+@dataclass(frozen=True)
+class LogRank:
+    chi_square: float
+    degrees_of_freedom: int
+    p_value: float
+
+
+def daily_counts(spans: str) -> str:
+    """SQL for the `counts` of the functions here, from SQL for each patient's `grp`, the days on
+    which each `enters` and `leaves`, and whether the event was then `reached`."""
+    return f"""
+        SELECT grp, day, sum(entered)::BIGINT AS entered, sum(1 - entered)::BIGINT AS "left",
+               count(*) FILTER (reached AND entered = 0) AS reached
+        FROM (
+            SELECT grp, reached, unnest([enters, leaves]) AS day, unnest([1, 0]) AS entered
+            FROM ({spans})
+        ) GROUP BY ALL ORDER BY ALL"""
 
 
 def kaplan_meier(counts: pl.DataFrame, fewest_at_risk: int = FEWEST_AT_RISK) -> pl.DataFrame:
@@ -27,7 +52,7 @@ def kaplan_meier(counts: pl.DataFrame, fewest_at_risk: int = FEWEST_AT_RISK) -> 
         .select(
             "grp",
             "at_risk",
-            years=pl.col("day") / 365.25,
+            years=pl.col("day") / DAYS_A_YEAR,
             value=1 - free,
             low=(1 - free**spread).fill_nan(None),
             high=(1 - free ** (1 / spread)).fill_nan(None),
@@ -39,7 +64,7 @@ def median_years(curves: pl.DataFrame) -> pl.DataFrame:
     """When each curve, and the two edges of its interval, first reach one half."""
 
     def crossing(curve: str) -> pl.Expr:
-        return pl.col("years").filter(pl.col(curve) >= 0.5).min()
+        return pl.col("years").filter(pl.col(curve).round(9) >= 0.5).min()
 
     return curves.group_by("grp").agg(
         value=crossing("value"), low=crossing("high"), high=crossing("low")
@@ -53,6 +78,45 @@ def too_few_for_a_median(counts: pl.DataFrame) -> set[str]:
     found = set(drawn.drop_nulls("value")["grp"])
     not_reached = set(drawn["grp"]) - set(among_any["grp"])
     return set(counts["grp"]) - found - not_reached
+
+
+def numbers_at_risk(counts: pl.DataFrame, years: Sequence[float]) -> pl.DataFrame:
+    """`grp`, `years` and `at_risk`: those who have entered by then, and are followed beyond it."""
+    times = pl.DataFrame({"years": years}, {"years": pl.Float64})
+    by_then = pl.col("day") <= DAYS_A_YEAR * pl.col("years")
+    return (
+        counts.join(times, how="cross", maintain_order="left_right")
+        .group_by("grp", "years", maintain_order=True)
+        .agg(at_risk=(pl.col("entered") - pl.col("left")).filter(by_then).sum())
+    )
+
+
+def log_rank(counts: pl.DataFrame) -> LogRank | None:
+    """Each event is weighed among those at risk on its day, so late entry is allowed for.
+
+    None if no event happened while two groups were at risk.
+    """
+    if counts["grp"].n_unique() < 2:
+        return None
+
+    def by_day(values: pl.Expr) -> np.ndarray:
+        wide = counts.select("grp", "day", value=values).pivot("grp", index="day", values="value")
+        return wide.sort("day").drop("day").fill_null(0).to_numpy().astype(float)
+
+    change, events = by_day(pl.col("entered") - pl.col("left")), by_day(pl.col("reached"))
+    at_risk = change.cumsum(axis=0) - change
+    informative = (events.sum(axis=1) > 0) & (at_risk.sum(axis=1) > 1)
+    at_risk, events = at_risk[informative], events[informative]
+    everyone, all_events = at_risk.sum(axis=1), events.sum(axis=1)
+    shares = at_risk / everyone[:, None]
+    excess = events.sum(axis=0) - all_events @ shares
+    weights = all_events * (everyone - all_events) / (everyone - 1)
+    variance = np.diag(weights @ shares) - shares.T @ (weights[:, None] * shares)
+    freedom = int(np.linalg.matrix_rank(variance, tol=1e-8))
+    if not freedom:
+        return None
+    chi_square = float(excess @ np.linalg.pinv(variance, rtol=1e-10) @ excess)
+    return LogRank(chi_square, freedom, float(chdtrc(freedom, chi_square)))
 
 
 def monthly(curves: pl.DataFrame) -> pl.DataFrame:

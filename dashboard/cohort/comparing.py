@@ -1,0 +1,72 @@
+"""The "Compare by" control, which every tab of the Cohort page follows."""
+
+import streamlit as st
+
+from dashboard.widgets.filters import some_of
+from dashboard.widgets.wording import sentence
+from warehouse.read.cohorts import fields_of, populations, studies_of
+from warehouse.read.comparison import (
+    Comparison,
+    by_cohort,
+    by_field,
+    by_group,
+    by_outcome,
+    together,
+)
+from warehouse.read.groups import EVERYONE_ELSE, groups_of
+from warehouse.read.population import Population, Scope
+
+NOTHING, OUTCOME, GROUP, COHORT = "Nothing", "Outcome", "Group", "Cohort"
+KEY = "compare"
+
+
+def choose_comparison(population: Population, usual: str) -> Comparison:
+    """`usual` is what the open tab compares by until something is chosen."""
+    fields = {sentence(f.compared_as): f.name for f in fields_of(population) if f.compared_as}
+    others = _other_cohorts(population)
+    options = [NOTHING, *fields, GROUP]
+    if isinstance(population, Scope):
+        options.insert(1, OUTCOME)
+    if others:
+        options.append(COHORT)
+    if len(population.chosen("site")) > 1:
+        usual = "Site"
+    usual = usual if usual in options else NOTHING
+    _read_older_links()
+    by = st.selectbox("Compare by", options, None, key=KEY, bind="query-params", placeholder=usual)
+    by = by or usual
+    if by == GROUP:
+        return _with_groups(population)
+    if by == COHORT:
+        chosen = some_of("With", "with_cohort", list(others), next(iter(others)))
+        names = chosen or list(others)[:1]
+        return by_cohort(population, [others[name] for name in names if name in others])
+    if by == OUTCOME and isinstance(population, Scope):
+        return by_outcome(population)
+    return by_field(population, fields[by]) if by in fields else together(population)
+
+
+def _with_groups(population: Population) -> Comparison:
+    own = population.group
+    groups = {name: group.condition for name, group in groups_of(population).items()}
+    others = [name for name in groups if groups[name] != own]
+    placeholder = EVERYONE_ELSE if own else "Every group" if others else "None is saved"
+    names = some_of("With", "with_group", others, placeholder) or ([] if own else others)
+    return by_group(population, [groups[name] for name in names if name in groups])
+
+
+def _other_cohorts(population: Population) -> dict[str, Population]:
+    return {
+        name: other
+        for name, other in populations(population.viewer).items()
+        if name != population.cohort
+        and (not isinstance(population, Scope) or population.study in studies_of(other))
+    }
+
+
+def _read_older_links() -> None:
+    """Links that were made when each tab had its own switch."""
+    switches = {"by_site": "Site", "pooled": NOTHING}
+    for name in ("by", "sites_by", *switches):
+        if value := st.query_params.pop(name, None):
+            st.session_state[KEY] = switches.get(name) or sentence(value.removeprefix("By "))

@@ -1,0 +1,148 @@
+"""Follow-up and disease activity. Each tab has a chart over the years, and a table."""
+
+from functools import partial
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.palette import GREY, PALE, PINK, VERMILLION
+from dashboard.registry.tabs.charts import lines, stacked_years
+from dashboard.registry.tabs.parts import (
+    ENOUGH,
+    FEWEST_PATIENTS_DRAWN,
+    choice,
+    drawn_names,
+    over_the_years,
+    rate_columns,
+    table_of_sides,
+)
+from dashboard.widgets.wording import sentence
+from warehouse.read.comparison import Comparison
+from warehouse.read.registry import outcomes
+from warehouse.read.registry.outcomes import CONFIRMATION_MONTHS, WORSENING_KINDS
+
+WORSENING_COLOURS = dict(zip(WORSENING_KINDS, (VERMILLION, PINK, GREY, PALE), strict=True))
+ONLY_ENOUGH = f"Years with under {FEWEST_PATIENTS_DRAWN} patients are not drawn."
+
+
+def show_follow_up(comparison: Comparison) -> None:
+    totals, years = outcomes.follow_up(comparison), outcomes.follow_up_by_year(comparison)
+    if totals.is_empty():
+        st.info("These patients have no visit after their date of birth.")
+        return
+    names = drawn_names(totals)
+    titles = {"patients": "Patients in follow-up", "visits": "Visits a year"}
+    for place, (column, title) in zip(st.columns(2, gap="medium"), titles.items(), strict=True):
+        with place:
+            chart = partial(lines, names=names, title=title, number_format=",d")
+            over_the_years(comparison, years.with_columns(value=column), chart)
+    table_of_sides(
+        comparison,
+        totals,
+        "follow_up",
+        pl.col("patients").alias("Patients"),
+        pl.col("visits").alias("Visits"),
+        pl.col("person_years").round().alias("Person-years"),
+        pl.col("median_years").round(1).alias("Median follow-up (years)"),
+        pl.col("median_visits").alias("Median visits"),
+        (100 * pl.col("seen_once")).round().alias("Seen only once (%)"),
+    )
+    st.caption(
+        "Follow-up runs from a patient's first visit to their last, and all of it counts at their "
+        "own site. Patients without a visit have none."
+    )
+
+
+def show_relapses(comparison: Comparison) -> None:
+    rates = outcomes.relapse_rates(comparison)
+    if not rates["value"].count():
+        st.info(
+            "There is no relapse rate: relapses are not recorded for these patients, or none of "
+            "them was seen twice. Relapses come from a relapses table."
+        )
+        return
+    chart, totals = st.columns(2, gap="medium")
+    with chart:
+        over_the_years(
+            comparison,
+            outcomes.relapse_rates_by_year(comparison).filter(ENOUGH),
+            lambda years: lines(years, drawn_names(rates), "Relapses per person-year", ".2f"),
+        )
+    with totals:
+        table_of_sides(comparison, rates, "relapse_rates", *rate_columns(rates))
+    st.caption(
+        "Relapses between first and last visit, over that time. Intervals allow for some "
+        f"patients relapsing far more than others. {ONLY_ENOUGH}"
+    )
+
+
+def show_worsening(comparison: Comparison) -> None:
+    with st.container(horizontal=True, gap="medium"):
+        baseline = choice("baseline", ["roving", "fixed"], "{} baseline")
+        months = int(choice("confirmed", list(map(str, CONFIRMATION_MONTHS)), "over {} months"))
+    totals = outcomes.worsening(comparison, baseline, months)
+    events = outcomes.worsening_by_year(comparison, baseline, months)
+    if events.is_empty():
+        st.info(f"No worsening over {months} months was found on the {baseline} baseline.")
+        return
+    chart, counts = st.columns([2, 3], gap="medium")
+    with chart:
+        if len(comparison.sides) == 1:
+            stacked = partial(stacked_years, count="events", colours=WORSENING_COLOURS)
+            over_the_years(comparison, events, partial(stacked, title="Events", shares=False))
+        else:
+            over_the_years(
+                comparison,
+                outcomes.worsening_rates_by_year(comparison, baseline, months).filter(ENOUGH),
+                lambda years: lines(
+                    years, drawn_names(totals), "Events in 100 person-years", ".0f"
+                ),
+            )
+    with counts:
+        table_of_sides(
+            comparison,
+            totals,
+            f"worsening_{baseline}_{months}_months",
+            pl.col("patients").alias("Patients"),
+            pl.col("worsened").alias("Worsened"),
+            *(pl.col(kind).alias(sentence(kind)) for kind in WORSENING_KINDS),
+        )
+    st.caption(
+        f"A rise in EDSS that a visit {months} months or more later confirms. PIRA comes without a "
+        "relapse and RAW with one; where relapses are unknown the type is undefined. The fixed "
+        "baseline gives each patient's first event, the roving one every event."
+    )
+
+
+def show_neda(comparison: Comparison) -> None:
+    years = outcomes.neda_by_year(comparison)
+    if not years["patients"].sum():
+        st.info(
+            "NEDA-3 is unknown for these patients. A year needs an EDSS, an MRI scan with a count "
+            "of new lesions, and a site that records relapses."
+        )
+        return
+    shares = {"free": "NEDA-3", "relapsed": "Relapse", "worsened": "Worse", "active_mri": "MRI"}
+    totals = years.group_by("grp", maintain_order=True).agg(pl.sum("patients", *shares))
+    chart, counts = st.columns(2, gap="medium")
+    with chart:
+        over_the_years(
+            comparison,
+            years.filter(ENOUGH, ~pl.col("unsettled")),
+            lambda settled: lines(settled, drawn_names(totals), "Share with NEDA-3", ".0%"),
+        )
+    with counts:
+        percents = (
+            (100 * pl.col(column) / pl.col("patients")).fill_nan(None).round().alias(f"{name} %")
+            for column, name in shares.items()
+        )
+        table_of_sides(
+            comparison, totals, "neda", pl.col("patients").alias("Years known"), *percents
+        )
+    unknown = (years["followed"] - years["patients"]).sum()
+    st.caption(
+        "No evidence of disease activity: a calendar year with no relapse, no confirmed worsening "
+        f"on the roving baseline, and no new or enhancing lesion. Another {unknown:,} "
+        f"patient-years are unknown, and left out. {ONLY_ENOUGH} Nor is the last, which runs high "
+        "because its worsenings cannot be confirmed yet."
+    )

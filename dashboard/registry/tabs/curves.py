@@ -1,0 +1,128 @@
+"""Survival curves, with their medians, numbers at risk and test."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+import streamlit as st
+
+from dashboard.registry.tabs.charts import survival_curves
+from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
+from warehouse.read.comparison import Comparison
+from warehouse.read.fields import field_named
+from warehouse.read.registry import survival
+
+MOST_CURVES = 6
+MOST_TICKS = 8
+
+
+@dataclass(frozen=True)
+class CurveWords:
+    name: str
+    """Of the downloads."""
+    share: str
+    time: str
+    event: str
+    """The heading over the count of events."""
+    falls: bool = False
+    """Whether the share is of those who have not had the event."""
+
+
+def show_curves(
+    comparison: Comparison, counts: pl.DataFrame, words: CurveWords, title: str | None = None
+) -> None:
+    """With a `title`, the curves are of that and not of the comparison's sides, and get no test."""
+    curves = survival.kaplan_meier(counts)
+    drawn = survival.monthly(curves).filter(pl.len().over("grp") > 1)
+    if counts.is_empty():
+        st.info("None of these patients was followed while at risk.")
+        return
+    totals = (
+        counts.group_by("grp", maintain_order=True)
+        .agg(patients=pl.sum("entered"), reached=pl.sum("reached"))
+        .join(survival.median_years(curves), on="grp", how="left", maintain_order="left")
+    )
+    if title:
+        totals = totals.sort("patients", descending=True, maintain_order=True)
+    at_risk = survival.numbers_at_risk(counts, _ticks(max(drawn["years"], default=0)))
+    chart, medians = st.columns([6, 5], gap="medium")
+    with chart:
+        _draw(drawn, totals, at_risk, words)
+    with medians:
+        too_few = pl.col("grp").is_in(list(survival.too_few_for_a_median(counts)))
+        columns = [
+            pl.when(too_few)
+            .then(pl.lit("too few patients"))
+            .otherwise(with_interval(totals, ".1f", "not reached"))
+            .alias("Median years (95% CI)"),
+            pl.col("patients").alias("Patients"),
+            pl.col("reached").alias(words.event),
+        ]
+        by_time = at_risk.select(
+            "grp", "at_risk", time=pl.format("At risk at year {}", pl.col("years").cast(int))
+        )
+        whole = totals.select("grp", *columns).join(
+            by_time.pivot("time", index="grp"), on="grp", maintain_order="left"
+        )
+        table_of_sides(
+            comparison,
+            totals,
+            words.name,
+            *columns,
+            title=title,
+            whole=lambda: whole.rename({"grp": title or comparison.title}),
+        )
+        if not title and len(comparison.tested) > 1:
+            st.markdown(_test_in_words(comparison, counts))
+
+
+def from_the_start(comparison: Comparison, age: str, known: Collection[str] = ()) -> Comparison:
+    """Says how the curves' patients differ from the page's. `known` are fields that are no
+    hindsight on this clock."""
+    then = comparison.at_the_start(age)
+    if "age" in comparison.fields():
+        st.caption(
+            f":material/info: Here age means {field_named(age).title.lower()}. Choosing patients "
+            "by today's age would bias the curves."
+        )
+    later = (field_named(name) for name in sorted(then.fields().difference(known)))
+    if hindsight := [field.title.lower() for field in later if field.hindsight]:
+        st.warning(
+            f"These patients were chosen by what happened later ({', '.join(hindsight)}), so the "
+            "curves describe them and predict nothing. Choose by what was known at the start."
+        )
+    return then
+
+
+def _draw(
+    curves: pl.DataFrame, totals: pl.DataFrame, at_risk: pl.DataFrame, words: CurveWords
+) -> None:
+    if curves.is_empty():
+        st.info(f"A curve takes {survival.FEWEST_AT_RISK} patients who are followed at once.")
+        return
+    names = drawn_names(totals.filter(pl.col("grp").is_in(set(curves["grp"]))), MOST_CURVES)
+    if words.falls:
+        value, low, high = (1 - pl.col(share) for share in ("value", "high", "low"))
+        curves = curves.with_columns(value=value, low=low, high=high)
+    st.altair_chart(
+        survival_curves(curves, at_risk, names, words.share, words.time), width="stretch"
+    )
+
+
+def _ticks(longest: float) -> list[int]:
+    step = next((step for step in (1, 2, 5) if longest < step * MOST_TICKS), 10)
+    return list(range(0, int(longest) + 1, step))
+
+
+def _test_in_words(comparison: Comparison, counts: pl.DataFrame) -> str:
+    if comparison.overlaps():
+        return "There is no log-rank test, since some patients are in two of these groups."
+    test = survival.log_rank(counts.filter(pl.col("grp").is_in(comparison.tested)))
+    if test is None:
+        return "There is no log-rank test, since nothing happened while two were followed."
+    p_value = "< 0.001" if test.p_value < 0.001 else f"= {test.p_value:.3f}"
+    left_out = ", without the unknown" if comparison.tested != comparison.names else ""
+    return (
+        f"Log-rank test: **p {p_value}** (χ² = {test.chi_square:.2f}, "
+        f"{test.degrees_of_freedom} df{left_out})."
+    )

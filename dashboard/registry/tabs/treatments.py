@@ -1,0 +1,187 @@
+"""Treatments by drug or, in a comparison, one drug on each side."""
+
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.palette import PALE, SERIES_COLOURS
+from dashboard.registry.tabs.charts import intervals, lines, stacked_shares, stacked_years
+from dashboard.registry.tabs.curves import CurveWords, from_the_start, show_curves
+from dashboard.registry.tabs.parts import (
+    ENOUGH,
+    FEWEST_PATIENTS_DRAWN,
+    MOST_LINES,
+    choice,
+    drawn_names,
+    over_the_years,
+    rate_columns,
+    table_of_sides,
+)
+from dashboard.widgets.layout import downloads, table
+from dashboard.widgets.wording import counted
+from warehouse.read.comparison import Comparison
+from warehouse.read.registry import treatments
+from warehouse.read.registry.treatments import NO_REASON, Courses
+
+OTHERS, FAINT = "others", "#E6EBEE"
+MOST_BARS = 12
+
+
+def show_treatments(comparison: Comparison) -> None:
+    drugs = treatments.drugs(comparison)
+    if not drugs:
+        st.info(
+            "No disease-modifying drug is recorded for these patients. They come from a "
+            "treatments table."
+        )
+        return
+    with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
+        view = choice("view", list(VIEWS))
+        drug = st.selectbox(
+            "Drug",
+            drugs,
+            index=None,
+            key="drug",
+            bind="query-params",
+            placeholder="Every drug",
+            label_visibility="collapsed",
+            width=200,
+        )
+        with st.popover("Treatment starts, for R", icon=":material/download:", type="tertiary"):
+            st.caption(
+                "A row for each course of these patients, with baseline values and outcomes."
+            )
+            starts = partial(treatments.treatment_starts, comparison.population)
+            downloads(starts, "treatment_starts", simulated=comparison.population.simulated)
+    VIEWS[view](Courses(comparison, drug))
+
+
+def show_use(courses: Courses) -> None:
+    comparison = courses.comparison
+    use = treatments.use_by_year(comparison)
+    if use.is_empty():
+        st.info("None of these patients was active at a site that records treatments.")
+        return
+    chart, counts = st.columns([3, 2], gap="medium")
+    with chart:
+        if courses.by_drug:
+            enough = use.filter(pl.sum("patients").over("year") >= FEWEST_PATIENTS_DRAWN)
+            named, colours = _commonest_kinds(enough, "patients", "none")
+            stacked = partial(stacked_years, count="patients", colours=colours, shares=True)
+            over_the_years(comparison, named, partial(stacked, title="Share of active patients"))
+        else:
+            sizes = use.group_by("grp", maintain_order=True).agg(pl.sum("patients"))
+            title = f"Share on {courses.drug or 'any drug'}"
+            over_the_years(
+                comparison,
+                treatments.share_by_year(courses).filter(ENOUGH),
+                lambda years: lines(years, drawn_names(sizes), title, ".0%"),
+            )
+    with counts:
+        year = max(use["year"])
+        latest = use.filter(year=year).select("grp", "patients", Drug="kind")
+        wide = latest.pivot("grp", index="Drug").fill_null(0)
+        shown = wide.sort(pl.sum_horizontal(pl.exclude("Drug")), "Drug", descending=[True, False])
+        table(shown, "treatment_use", None, simulated=comparison.simulated, height=300)
+    st.caption(
+        "What active patients were on at the end of each year, or on the extract date in its own. "
+        "The table is of the last year."
+    )
+
+
+def show_persistence(courses: Courses) -> None:
+    first_drug = ("first_treatment", "first_efficacy")
+    comparison = from_the_start(courses.comparison, "age_at_first_treatment", first_drug)
+    courses = replace(courses, comparison=comparison)
+    words = CurveWords(
+        "treatment_persistence", "Share still on it", "Years since starting", "Stopped", falls=True
+    )
+    show_curves(comparison, treatments.persistence_counts(courses), words, _title(courses))
+    which = "each drug" if courses.by_drug else "the drug" if courses.drug else "any drug"
+    caption = f"Kaplan-Meier, for each patient's first course of {which}, up to their last contact."
+    if unknown := treatments.ended_on_an_unknown_day(courses):
+        caption += f" Left out: {counted(unknown, 'course')} that ended on an unknown day."
+    st.caption(caption)
+
+
+def show_stop_reasons(courses: Courses) -> None:
+    reasons = treatments.stop_reasons(courses)
+    if reasons.filter(pl.col("kind") != NO_REASON).is_empty():
+        st.info("No reason for a stop is recorded. It comes from the treatments' `stop_reason`.")
+        return
+    named, colours = _commonest_kinds(reasons, "stops", NO_REASON)
+    totals = reasons.group_by("grp", maintain_order=True).agg(patients=pl.sum("stops"))
+    drawn = stacked_shares(
+        named, drawn_names(totals, MOST_BARS), "stops", "Share of stops", colours
+    )
+    st.altair_chart(drawn, width="stretch")
+    table_of_sides(
+        courses.comparison,
+        reasons,
+        "stop_reasons",
+        pl.col("kind").alias("Reason"),
+        pl.col("stops").alias("Stops"),
+        (100 * pl.col("stops") / pl.sum("stops").over("grp")).round().alias("Share (%)"),
+        title=_title(courses),
+    )
+
+
+def show_switches(courses: Courses) -> None:
+    switches = treatments.switches(courses)
+    total = switches["switches"].sum()
+    st.markdown(f"Switches to another disease-modifying drug, whatever the pause: **{total:,}**")
+    table_of_sides(
+        courses.comparison,
+        switches,
+        "treatment_switches",
+        pl.col("previous").alias("From"),
+        pl.col("next").alias("To"),
+        pl.col("switches").alias("Switches"),
+        pl.col("median_years").round(1).alias("Median years from start to start"),
+    )
+
+
+def show_relapses_on_treatment(courses: Courses) -> None:
+    rates = treatments.relapse_rates(courses)
+    if rates.is_empty():
+        st.info("Relapses are not recorded for these patients. They come from a relapses table.")
+        return
+    st.caption(
+        "Crude rates. Who gets a drug depends on how active their disease is, so these do not "
+        "compare the drugs' effects."
+    )
+    chart, totals = st.columns([2, 3], gap="medium")
+    with chart:
+        drawn = intervals(rates, drawn_names(rates, MOST_BARS), "Relapses per person-year, 95% CI")
+        st.altair_chart(drawn, width="stretch")
+    with totals:
+        before = pl.col("before").round(2).alias("Year before")
+        columns = (*rate_columns(rates), before)
+        name, title = "relapses_on_treatment", _title(courses)
+        table_of_sides(courses.comparison, rates, name, *columns, title=title)
+
+
+def _title(courses: Courses) -> str | None:
+    return "Drug" if courses.by_drug else None
+
+
+def _commonest_kinds(
+    rows: pl.DataFrame, count: str, faint: str
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """The rows with their rarer kinds as one, and each kind's colour."""
+    totals = rows.filter(pl.col("kind") != faint).group_by("kind").agg(pl.sum(count))
+    kinds = totals.sort(count, "kind", descending=[True, False])["kind"].head(MOST_LINES)
+    colours = dict(zip(kinds, SERIES_COLOURS, strict=False)) | {OTHERS: PALE, faint: FAINT}
+    kind = pl.when(pl.col("kind").is_in(list(colours))).then("kind").otherwise(pl.lit(OTHERS))
+    return rows.with_columns(kind=kind), colours
+
+
+VIEWS = {
+    "use": show_use,
+    "persistence": show_persistence,
+    "stop reasons": show_stop_reasons,
+    "switches": show_switches,
+    "relapses": show_relapses_on_treatment,
+}

@@ -1,0 +1,98 @@
+"""The cohort report, read by someone who tries to solve for what it hides."""
+
+import re
+from itertools import product
+
+import polars as pl
+import pytest
+from bs4 import BeautifulSoup
+
+from dashboard.reports.cohort import write_cohort_report
+from tests.support.files import load_frame, workups
+from tests.support.registry import load_texts
+from warehouse.read.population import Population
+
+ROW = pl.int_range(pl.len())
+
+
+def report(population):
+    return BeautifulSoup(write_cohort_report(population), "html.parser")
+
+
+def tables(document):
+    """Each table's rows by their first cell, with its headings as the row "Characteristic"."""
+    rows = (
+        [[c.text for c in row.select("th, td")] for row in t.select("tr")]
+        for t in document("table")
+    )
+    return [{first: cells for first, *cells in table} for table in rows]
+
+
+def sizes(table):
+    return [re.search(r"n = (.*)\)", heading)[1] for heading in table["Characteristic"]]
+
+
+def possible(cells):
+    """The values that each count of a row could have, given that the last is their total."""
+    options = [
+        {"<5": range(1, 5), "hidden": range(5, 130)}.get(cell) or [int(cell.split()[0])]
+        for cell in cells
+    ]
+    fitting = [parts for parts in product(*options[:-1]) if sum(parts) in options[-1]]
+    return [set(values) for values in zip(*fitting, strict=True)]
+
+
+def assert_unsolvable(cells):
+    for cell, values in zip(cells, possible(cells), strict=False):
+        assert (len(values) > 1) == (cell in ("<5", "hidden")), cells
+
+
+def test_four_patients_of_one_course_hide_themselves_and_leave_the_table_by_site(tmp_path):
+    courses = ["PPMS"] * 4 + ["SPMS"] * 30 + ["RRMS"] * 66
+    rows = (f"p{n},{'FM'[n % 2]},{course},site {n % 3}" for n, course in enumerate(courses))
+    visits = (f"p{n},2020-01-01,{n % 7}" for n in range(100))
+    load_texts(
+        tmp_path,
+        patients="\n".join(["patient_id,sex,course,site", *rows]),
+        visits="\n".join(["patient_id,date,edss", *visits]),
+    )
+    document = report(Population("c"))
+    by_course, by_site, *_ = tables(document)
+    assert sizes(by_course) == ["66", "hidden", "<5", "100"]
+    assert by_course["EDSS"][2] == "hidden" and "stands for a count from 1 to 4" in document.text
+    assert by_site["Sex: female"] == ["17 (50%)", "16 (48%)", "17 (52%)", "50 (50%)"]
+    assert_unsolvable(by_course["Sex: female"])
+    for site in range(3):
+        counts = [by_site[f"Course: {course}"][site] for course in ("RRMS", "SPMS", "PPMS")]
+        assert_unsolvable([*counts, sizes(by_site)[site]])
+
+
+@pytest.fixture
+def rows(tmp_path):
+    return workups(tmp_path).with_columns(converted=ROW < 50, site=pl.format("site {}", ROW % 2))
+
+
+def test_neither_the_other_table_nor_a_share_gives_a_small_count_away(rows, tmp_path):
+    rows = rows.with_columns(
+        baep=(ROW < 3) | (ROW > 99), vep=pl.when(ROW > 1).then(ROW % 3 == 0), ulssep=ROW > 1
+    )
+    load_frame(rows, tmp_path, "cis", "c")
+    by_outcome, by_site, _, missing = tables(report(Population("c").in_study("cis")))
+    assert sizes(by_outcome) == ["70", "50", "120"]
+    assert by_outcome["BAEP: abnormal"] == ["hidden", "<5", "23 (19%)"]
+    assert by_site["BAEP: abnormal"] == ["12 (20%)", "11 (18%)", "23 (19%)"]
+    assert by_outcome["VEP: abnormal"] == ["23 (33%)", "16", "39"]
+    assert missing["VEP"] == ["<5"]
+    # Two patients are normal, which the abnormal ones would give by subtraction.
+    [upper_limb] = [title for title in by_site if "upper" in title.lower() or "ULSSEP" in title]
+    assert by_outcome[upper_limb] == ["70 (100%)", "hidden", "hidden"]
+    assert by_site[upper_limb].count("hidden") >= 2
+
+
+def test_the_exclusions_do_not_give_away_a_small_column(rows, tmp_path):
+    load_frame(
+        rows.with_columns(converted=pl.when(ROW > 2).then("converted")), tmp_path, "cis", "c"
+    )
+    by_outcome, by_site, exclusions, *_ = tables(report(Population("c").in_study("cis")))
+    assert sizes(by_outcome) == ["70", "hidden", "<5", "120"] and sizes(by_site)[0] == "60"
+    assert [cells[0] for cells in exclusions.values()] == ["Patients", "hidden", "<5"]

@@ -1,0 +1,126 @@
+"""Disease-modifying drugs: their use, how long they last, why they are stopped, and relapses."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from warehouse.read.asking import ask
+from warehouse.read.comparison import Comparison
+from warehouse.read.population import Population
+from warehouse.read.registry.outcomes import RATE
+from warehouse.read.registry.survival import daily_counts
+
+NO_REASON = "not recorded"
+
+
+@dataclass(frozen=True)
+class Courses:
+    """The courses of one drug, or of any. A frame's `grp` is their side or, with only one side and
+    no drug chosen, their drug."""
+
+    comparison: Comparison
+    drug: str | None = None
+
+    @property
+    def by_drug(self) -> bool:
+        return self.drug is None and len(self.comparison.sides) == 1
+
+    def query(self, sql: str) -> pl.DataFrame:
+        """The SQL reads `courses`: those of `treatment_starts`, with their `grp`."""
+        courses = f"""
+            SELECT treatment_starts.*, {"generic_name" if self.by_drug else "grp"} AS grp
+            FROM treatment_starts JOIN chosen USING (patient_id)
+            WHERE generic_name = coalesce($drug, generic_name)"""
+        return self.comparison.query(f", courses AS ({courses}) {sql}", drug=self.drug)
+
+
+def drugs(comparison: Comparison) -> list[str]:
+    """Those that the patients have started, the commonest first."""
+    starts = comparison.query(
+        """SELECT grp, generic_name, count(*) AS starts
+           FROM treatment_starts JOIN chosen USING (patient_id) GROUP BY ALL"""
+    )
+    totals = starts.group_by("generic_name").agg(pl.sum("starts"))
+    return totals.sort("starts", "generic_name", descending=[True, False])["generic_name"].to_list()
+
+
+def use_by_year(comparison: Comparison) -> pl.DataFrame:
+    """The active `patients` on each drug, its `kind`, on each year's day."""
+    return comparison.query(
+        """SELECT grp, year, treatment AS kind, count(*) AS patients
+           FROM year_ends JOIN chosen USING (patient_id)
+           WHERE treatment IS NOT NULL GROUP BY ALL ORDER BY ALL"""
+    )
+
+
+def share_by_year(courses: Courses) -> pl.DataFrame:
+    """`value` is the share of each side's active `patients` who are on the drug, or on any."""
+    takes = pl.col("kind") == courses.drug if courses.drug else pl.col("kind") != "none"
+    return (
+        use_by_year(courses.comparison)
+        .group_by("grp", "year", maintain_order=True)
+        .agg(pl.sum("patients"), value=pl.col("patients").filter(takes).sum() / pl.sum("patients"))
+    )
+
+
+FIRST_COURSES = """(
+    FROM courses QUALIFY row_number() OVER (PARTITION BY grp, patient_id ORDER BY sequence) = 1)"""
+"""A patient counts once on a curve, or its interval and test would be too sure."""
+
+
+def persistence_counts(courses: Courses) -> pl.DataFrame:
+    """For a survival curve. A drug that was stopped on its first day lasted one day."""
+    return courses.query(
+        daily_counts(
+            f"""SELECT grp, 0 AS enters, greatest(days_on_drug, 1) AS leaves, stopped AS reached
+                FROM {FIRST_COURSES} WHERE days_on_drug > 0 OR (days_on_drug = 0 AND stopped)"""
+        )
+    )
+
+
+def ended_on_an_unknown_day(courses: Courses) -> int:
+    """How many courses a persistence curve must leave out."""
+    return courses.query(f"SELECT grp FROM {FIRST_COURSES} WHERE days_on_drug IS NULL").height
+
+
+def stop_reasons(courses: Courses) -> pl.DataFrame:
+    return courses.query(
+        f"""SELECT grp, coalesce(stop_reason, '{NO_REASON}') AS kind, count(*) AS stops
+            FROM courses WHERE stopped GROUP BY grp, kind
+            ORDER BY sum(count(*)) OVER (PARTITION BY grp) DESC, grp, stops DESC, kind"""
+    )
+
+
+def switches(courses: Courses) -> pl.DataFrame:
+    """From one disease-modifying drug to a different one, however long the pause between."""
+    return courses.comparison.query(
+        """SELECT grp, previous_drug AS previous, generic_name AS next, count(*) AS switches,
+                  median(years_between(previous_start, start_date)) AS median_years
+           FROM (
+               SELECT *, lag(start_date) OVER (PARTITION BY patient_id ORDER BY sequence)
+                   AS previous_start
+               FROM treatment_starts
+           ) JOIN chosen USING (patient_id)
+           WHERE previous <> next AND previous_start < start_date
+             AND previous = coalesce($drug, previous)
+           GROUP BY ALL ORDER BY switches DESC, previous, next""",
+        drug=courses.drug,
+    )
+
+
+def relapse_rates(courses: Courses) -> pl.DataFrame:
+    """On the drug, and `before` it: in the year up to each of the courses' starts."""
+    return courses.query(
+        f"""SELECT grp, count(*) AS patients, {RATE}, sum(earlier) / sum(starts) AS before
+            FROM (
+                SELECT grp, sum(relapses_on_drug) AS relapses, count(*) AS starts,
+                       sum(days_on_drug) / 365.25 AS person_years,
+                       sum(relapses_year_before) AS earlier
+                FROM courses WHERE relapses_on_drug IS NOT NULL AND days_on_drug > 0
+                GROUP BY grp, patient_id
+            ) GROUP BY grp ORDER BY patients DESC, grp"""
+    )
+
+
+def treatment_starts(population: Population) -> pl.DataFrame:
+    return ask(population, "FROM treatment_starts ORDER BY patient_id, sequence")
