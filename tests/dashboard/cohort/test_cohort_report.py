@@ -95,4 +95,6 @@ def test_the_exclusions_do_not_give_away_a_small_column(rows, tmp_path):
     )
     by_outcome, by_site, exclusions, *_ = tables(report(Population("c").in_study("cis")))
     assert sizes(by_outcome) == ["70", "hidden", "<5", "120"] and sizes(by_site)[0] == "60"
-    assert [cells[0] for cells in exclusions.values()] == ["Patients", "hidden", "<5"]
+    _, *steps = (cells[0] for cells in exclusions.values())
+    assert "<5" in steps
+    assert_unsolvable([*steps, "120"])
