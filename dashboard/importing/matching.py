@@ -87,6 +87,7 @@ def _match_column(
     own: Source, cells: pl.Series, labels: Mapping[str, str], suggestion: list[Block], key: str
 ) -> Iterator[Pick]:
     header, suggested = own.headers[0], _suggested_sources(suggestion, own)
+    is_reshaped = any(block.reshapes for block in suggestion)
     name, examples, picker = st.columns(WIDTHS, vertical_alignment="center")
     name.text(header)
     examples.text(" | ".join(cells.drop_nulls().head(200).unique(maintain_order=True).head(3))[:70])
@@ -96,7 +97,7 @@ def _match_column(
             [PATIENT_ID, *targets()],
             list(suggested),
             key=key,
-            placeholder="Not stored",
+            placeholder="Only as said above" if is_reshaped else "Not stored",
             label_visibility="collapsed",
             select_all=False,
         ):

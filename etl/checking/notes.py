@@ -59,7 +59,7 @@ def _assumed_code_page(layouts: list[Layout]) -> Iterator[str]:
     if len(accented := texts.filter(texts.str.contains(r"[^\x00-\x7f]"))):
         yield (
             f"{sheet} is not Unicode. Read as {sheet.assumed_encoding}, it has "
-            f"{quoted_examples(accented)}. If those letters are wrong, name its `encoding`, such "
+            f"{quoted_examples(accented)}. If those letters are wrong, name its encoding, such "
             "as cp1250 for Central Europe."
         )
 

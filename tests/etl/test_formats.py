@@ -1,7 +1,9 @@
 """Workbooks, statistics packages and code pages; and files that would stop the server."""
 
+import io
 import subprocess
 import sys
+import zipfile
 from datetime import date
 
 import polars as pl
@@ -59,6 +61,36 @@ def test_error_cells_are_reported_and_hidden_sheets_are_named_and_left_out():
     assert delivery.notes == ["visits.xlsx: the sheet 'old' is hidden, so it is left out."]
 
 
+def open_document(*rows):
+    """From the XML of its rows."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        table = f'<table:table table:name="visits">{"".join(rows)}</table:table>'
+        archive.writestr(
+            "content.xml", f"<office:document-content>{table}</office:document-content>"
+        )
+    return content.getvalue()
+
+
+def document_row(*texts, gap=0):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    empty = f'<table:table-cell table:number-columns-repeated="{gap}"/>' if gap else ""
+    return f"<table:table-row>{empty}{''.join(map(cell.format, texts))}</table:table-row>"
+
+
+def test_an_open_document_and_a_workbook_with_an_empty_sheet_are_read():
+    def fill(_, workbook):
+        second = workbook.add_worksheet("visits")
+        second.write_row("A1", ("id", "date"))
+        second.write_row("A2", ("a", "2020-01-20"))
+
+    document = open_document(document_row("id", "date"), document_row("a", "2020-01-20"))
+    for files in ({"x.ods": document}, {"x.xlsx": workbook_of(fill)}):
+        assert lines_of(delivered(files), "visits", "patient_id", "date") == ["a,2020-01-20"]
+
+
 VISITS = pl.DataFrame(
     {"id": [7.0, 8.0], "date": [date(2018, 1, 20), date(2019, 2, 3)], "edss": [2.5, 99.0]}
 )
@@ -110,6 +142,12 @@ def stray_cell(cell):
     return lambda path: path.write_bytes(workbook_of(fill))
 
 
+def stray_cell_in_a_document(columns):
+    gap = document_row(gap=1).replace(">", ' table:number-rows-repeated="1000000">', 1)
+    content = open_document(document_row("id", "date"), gap, document_row("x", gap=columns))
+    return lambda path: path.write_bytes(content)
+
+
 def repeated_text(**options):
     """1.5 GB of it."""
     indices = pyarrow.repeat(pyarrow.scalar(0, pyarrow.int32()), 100_000)
@@ -129,6 +167,8 @@ def columns(count):
     [
         ("visits.xlsx", stray_cell("XFD1048576"), "stray cell"),
         ("visits.xlsx", stray_cell("S1048576"), "stray cell"),
+        ("visits.ods", stray_cell_in_a_document(16_000), "stray cell"),
+        ("visits.ods", stray_cell_in_a_document(90), "stray cell"),
         ("visits.parquet", repeated_text(), "Unpacked, it is"),
         ("visits.parquet", repeated_text(store_schema=False), "Unpacked, it is"),
         ("visits.csv", columns(20_000), "20,000 columns, over the limit"),
