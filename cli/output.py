@@ -1,8 +1,10 @@
 """Tables and progress in a terminal."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -21,9 +23,16 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[str, int, int], None]]:
-    """Bars on a terminal; elsewhere, a line at every tenth of a step."""
+    """Bars on a terminal; elsewhere, a line for each step.
+
+    The dashboard draws a bar of its own, and asks for a line at every tenth of a step.
+    """
+    if os.environ.get("RANVIER_PROGRESS") == "counts":
+        yield _print_counts
+        return
     if not sys.stderr.isatty():
-        yield _print_progress
+        announce = cache(lambda step: print(f"{step}...", file=sys.stderr, flush=True))
+        yield lambda step, done, total: announce(step)
         return
     from rich.console import Console
     from rich.progress import Progress
@@ -35,6 +44,6 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
         )
 
 
-def _print_progress(step: str, done: int, total: int) -> None:
+def _print_counts(step: str, done: int, total: int) -> None:
     if done == 0 or done * 10 // total > (done - 1) * 10 // total:
         print(f"{step}: {done}/{total}", file=sys.stderr, flush=True)

@@ -7,6 +7,7 @@ import typer
 
 from cli.options import CohortName, Seed, StudyName
 from cli.output import print_table, progress_display
+from warehouse.errors import UserError
 from warehouse.wording import metric_name, split_name
 
 if TYPE_CHECKING:
@@ -47,22 +48,45 @@ def train(
 
 
 def score(
-    study: StudyName,
     cohort: CohortName,
+    study: Annotated[
+        str | None,
+        typer.Argument(metavar="[STUDY]", help="By default, every study that has a champion."),
+    ] = None,
     using: Annotated[
         str | None, typer.Option(metavar="COHORT", help="Use that cohort's champion.")
     ] = None,
 ) -> None:
-    """Apply a champion to records that are new or have changed."""
+    """Apply champions to records that are new or have changed."""
+    from models.jobs.scoring import scorable_studies
+
+    if study:
+        print(_score(study, cohort, using))
+        return
+    failures = []
+    for name in scorable_studies(cohort, using):
+        try:
+            print(f"{name}: {_score(name, cohort, using)}", flush=True)
+        except UserError as error:
+            failures.append(f"{name} was not scored. {error}")
+    if failures:
+        raise UserError(" ".join(failures))
+    print(f"Every champion of {cohort} is up to date.")
+
+
+def _score(study: str, cohort: str, using: str | None) -> str:
     from models.jobs import scoring
     from models.studies import find_study
 
     with progress_display() as progress:
         done = scoring.score(find_study(study), cohort, using, progress)
-    print(
+    report = (
         f"Run {done.run_id} scored {done.scored:,} new or changed record(s); "
         f"{done.unchanged:,} unchanged, {done.gone:,} gone."
     )
+    if done.too_sparse:
+        report += f" {done.too_sparse:,} have too few inputs for a prediction."
+    return report
 
 
 def promote(
@@ -93,5 +117,7 @@ def _print_run(run: "Run") -> None:
     if run.has_models and (against := run.against_baseline()):
         baseline, gap = against
         result += f" Against the plain baseline ({baseline.title}) it is {gap.judgement}."
+    elif run.has_models and run.leads_with_baseline():
+        result += " It is the plain baseline."
     simulated = ["The data is simulated."] if run.simulated else []
     print("", *run.notes, *simulated, f"Stored run {run.id}; {result}", sep="\n")

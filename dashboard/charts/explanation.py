@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 
 from dashboard.charts.palette import BLUE, GREY, INK, PALE, TEAL, VERMILLION, wide_labels
+from dashboard.widgets.wording import percent
+from warehouse.read.results.waterfall import Waterfall
 
 WATERFALL_BARS = 9
 PROBABILITY_TICKS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 0.999)
@@ -16,26 +18,26 @@ def _direction(field: str) -> Any:
     return alt.when(alt.datum[field] > 0).then(alt.value(VERMILLION)).otherwise(alt.value(BLUE))
 
 
-def waterfall(findings: pl.DataFrame, base_value: float, scale: str, title: str) -> Any:
-    """`findings` has `finding` and `shap`. The bars lead from the typical record to this one."""
-    ranked = findings.select("finding", "shap").sort(pl.col("shap").abs(), descending=True)
+def waterfall(way: Waterfall, title: str) -> Any:
+    """The bars lead from the typical record to this one."""
+    ranked = way.steps.sort(pl.col("shap").abs(), descending=True)
     bars_shown = min(WATERFALL_BARS, ranked.filter(pl.col("shap") != 0).height)
     steps, rest = ranked.head(bars_shown), ranked.slice(bars_shown)
     if rest.height > 1:
         rest = rest.select(finding=pl.lit(f"{rest.height} other findings"), shap=pl.sum("shap"))
-    steps = pl.concat([steps, rest]).with_columns(end=base_value + pl.col("shap").cum_sum())
+    steps = pl.concat([steps, rest]).with_columns(end=way.start + pl.col("shap").cum_sum())
     steps = steps.with_columns(start=pl.col("end") - pl.col("shap"))
-    ends = pl.DataFrame(
-        {"finding": ["Typical patient", "This patient"], "end": [base_value, steps["end"][-1]]}
-    )
+    typical = f"Typical patient: {percent(way.probability_at(way.start))}"
+    own = f"This patient: {percent(way.probability_at(way.end))}"
+    ends = pl.DataFrame({"finding": [typical, own], "end": [way.start, way.end]})
 
-    order = ["Typical patient", *steps["finding"], "This patient"]
+    order = [typical, *steps["finding"], own]
     y = alt.Y("finding:N", scale=alt.Scale(domain=order), axis=wide_labels())
     domain = alt.Scale(zero=False, padding=24, nice=False)
-    end = alt.X("end:Q", scale=domain, axis=_output_axis(scale, title))
+    end = alt.X("end:Q", scale=domain, axis=_output_axis(way.scale, title))
     tooltip = [
         alt.Tooltip("finding:N", title="Finding"),
-        alt.Tooltip("shap:Q", title=f"SHAP ({scale})", format="+.3f"),
+        alt.Tooltip("shap:Q", title=f"Effect ({way.scale})", format="+.3f"),
     ]
     bars = alt.Chart(steps).encode(x=end, y=y, color=_direction("shap"), tooltip=tooltip)
     arrows = (
@@ -54,8 +56,6 @@ def waterfall(findings: pl.DataFrame, base_value: float, scale: str, title: str)
 def _output_axis(scale: str, title: str) -> alt.Axis:
     if scale == "probability":
         return alt.Axis(title=title, format=".0%", tickCount=6)
-    if scale != "log-odds":
-        return alt.Axis(title=f"Model score ({scale})", tickCount=6)
     return alt.Axis(
         title=title,
         values=[float(np.log(p / (1 - p))) for p in PROBABILITY_TICKS],

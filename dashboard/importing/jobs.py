@@ -12,6 +12,7 @@ import streamlit as st
 
 from dashboard.shell.data import viewer
 from dashboard.widgets.wording import counted, escaped
+from warehouse.read.population import Scope
 from warehouse.read.results.status import StudyStatus, every_study_status
 from warehouse.store.home import folder, home
 
@@ -40,23 +41,51 @@ def jobs(home_folder: Path) -> list[Job]:
     return []
 
 
-def start(verb: str, study: str, cohort: str, *options: str) -> None:
-    latest = jobs(home())
-    if any(job.is_running for job in latest):
+def is_busy() -> bool:
+    return any(job.is_running for job in jobs(home()))
+
+
+def start(verb: str, study: str | None, cohort: str, *options: str) -> None:
+    """Scoring with no study covers every champion of the cohort."""
+    if is_busy():
         return
+    latest, studies = jobs(home()), [study] if study else []
+    settings = {"RANVIER_HOME": str(home()), "RANVIER_PROGRESS": "counts", "PYTHONUTF8": "1"}
     for finished in latest:
         finished.log.unlink(missing_ok=True)
     with tempfile.NamedTemporaryFile(dir=folder("jobs"), suffix=".log", delete=False) as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", "cli", verb, study, f"--cohort={cohort}", *options],
+            [sys.executable, "-m", "cli", verb, *studies, f"--cohort={cohort}", *options],
             cwd=PACKAGES,
-            env=os.environ | {"RANVIER_HOME": str(home()), "PYTHONUTF8": "1"},
+            env=os.environ | settings,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=subprocess.STDOUT,
         )
-    title = f"{verb.capitalize()} {study} on {cohort}"
-    latest[:] = [Job(title, {"cohort": cohort, "study": study}, process, Path(log.name))]
+    title = f"{verb.capitalize()} {study or 'every study'} on {cohort}"
+    scope = {"cohort": cohort, "study": study} if study else {"cohort": cohort}
+    latest[:] = [Job(title, scope, process, Path(log.name))]
+
+
+def show_latest_job(only: Scope | None = None) -> None:
+    for job in jobs(home()):
+        if only is None or job.scope == {"cohort": only.cohort, "study": only.study}:
+            if job.is_running:
+                _show_running(job)
+            else:
+                _show_finished(job, with_link=only is None)
+
+
+def offer_to_update(cohort: str) -> None:
+    """The step after a load: one button for every champion of the cohort."""
+    st.button(
+        f"Update every prediction of {escaped(cohort)}",
+        key=f"update_{cohort}",
+        type="primary",
+        on_click=start,
+        args=("score", None, cohort),
+        disabled=is_busy(),
+    )
 
 
 def show_jobs() -> None:
@@ -64,13 +93,18 @@ def show_jobs() -> None:
     if not statuses:
         st.info("There is nothing to train yet. Upload a cohort first.")
         return
-    is_busy = any(job.is_running for job in jobs(home()))
-    for job in jobs(home()):
-        (_show_running if is_busy else _show_finished)(job)
+    show_latest_job()
+    for cohort in dict.fromkeys(s.scope.cohort for s in statuses if _needs_scoring(s)):
+        offer_to_update(cohort)
     quick = st.toggle("Quick training: small tuning budgets, and no slow candidates")
     for status in statuses:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            _show_actions(status, ("--quick",) if quick else (), disabled=is_busy)
+            _show_actions(status, ("--quick",) if quick else (), disabled=is_busy())
+
+
+def _needs_scoring(status: StudyStatus) -> bool:
+    champion = status.champion
+    return bool(champion and champion.stale and champion.run.has_models)
 
 
 def _show_actions(status: StudyStatus, options: tuple[str, ...], *, disabled: bool) -> None:
@@ -85,11 +119,10 @@ def _show_actions(status: StudyStatus, options: tuple[str, ...], *, disabled: bo
         f"{counted(status.records, records.record)} · {state}",
         width="stretch",
     )
-    if champion and champion.stale and champion.run.has_models:
+    if _needs_scoring(status):
         st.button(
             "Score",
             key=f"score_{study}_{cohort}",
-            type="primary",
             on_click=start,
             args=("score", study, cohort),
             disabled=disabled,
@@ -113,12 +146,12 @@ def _show_running(job: Job) -> None:
     st.caption("It carries on if you leave this page, and the dashboard stays usable meanwhile.")
 
 
-def _show_finished(job: Job) -> None:
+def _show_finished(job: Job, *, with_link: bool) -> None:
     last_line = ["It was stopped.", *PROGRESS_LINE.sub("", job.output()).strip().splitlines()][-1]
     (st.error if job.process.returncode else st.success)(
         f"**{escaped(job.title)}.** {escaped(last_line)}"
     )
-    if not job.process.returncode:
+    if with_link and not job.process.returncode:
         st.page_link(
             "app_pages/leaderboard.py", label=":primary[See how good it is]", query_params=job.scope
         )

@@ -4,6 +4,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import intervals
+from dashboard.leaderboard.champion import offer_another_champion
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, escaped
 from warehouse.intervals import with_intervals
@@ -31,6 +32,8 @@ def verdict(run: Run, split: str) -> str:
             "worse": f" It is worse than {rule}: {gap:+.3f}.",
             "within noise": f" Its difference from {rule} is within noise: {gap:+.3f}.",
         }[gap.judgement]
+    elif lead.role == "baseline":
+        text += " It is the plain baseline."
     if lead.patients < SMALL_COHORT_PATIENTS:
         text += " The cohort is small, so intervals are wide."
     return text
@@ -66,6 +69,8 @@ def show_ranking(run: Run, split: str) -> None:
     metric = side.selectbox(
         "Metric", metrics, format_func=metric_name, key="metric", bind="query-params"
     )
+    with side:
+        offer_another_champion(run)
     side.caption(
         "Each line is a 95% interval from resampling patients. Lines can overlap even where one "
         "model is reliably better, so the table compares models in pairs, on the same patients."

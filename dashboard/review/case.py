@@ -39,7 +39,9 @@ def _detail(scope: Scope, record: FlaggedRecord, flag: Flag) -> str:
         more = f" and {len(named) - NAMED_FEATURES} more" if len(named) > NAMED_FEATURES else ""
         return f"{', '.join(named[:NAMED_FEATURES])}{more}."
     if flag.reason == "contradicts the record":
-        return f"{model}, but the record says “{prediction.label}”."
+        # A call allows for how rare a class is, so it need not be the likeliest class.
+        chance = percent(prediction.probabilities[classes.index(str(prediction.label))])
+        return f"The call rules out “{prediction.label}” ({chance}), which is what the record says."
     if flag.reason == "disagrees with the plain baseline" and baseline:
         return f"{model}; the baseline gives it {percent(baseline[position])}."
     return f"{model}."

@@ -11,7 +11,8 @@ from warehouse.read.results.basis import horizon, rests_on
 from warehouse.read.results.confidence import borrowed_calls, held_out_calls, too_scarce_to_exclude
 from warehouse.read.results.predictions import Prediction, findings_of, source_of
 from warehouse.read.results.runs import Run, find_run
-from warehouse.read.results.status import champion_of
+from warehouse.read.results.status import champion_of, why_no_number
+from warehouse.read.results.waterfall import waterfall_of
 from warehouse.read.studies.records import Record
 from warehouse.schema.records import RecordSet
 from warehouse.wording import command
@@ -60,9 +61,7 @@ def probability_title(prediction: Prediction, records: RecordSet) -> str:
 
 def show_waterfall(prediction: Prediction, records: RecordSet, found: pl.DataFrame) -> None:
     title = probability_title(prediction, records)
-    st.altair_chart(
-        waterfall(found, prediction.base_value, prediction.scale, title), width="stretch"
-    )
+    st.altair_chart(waterfall(waterfall_of(prediction, found), title), width="stretch")
     st.caption("From the top, each finding moves the estimate: to the right if it raises it.")
     if missing := found.filter("missing")["label"].to_list():
         st.caption(f"**Unknown:** {', '.join(missing)}.")
@@ -126,5 +125,7 @@ def why_no_prediction(scope: Scope, record: Record) -> str:
     noun = scope.records.record
     if not record.scored:
         return f"This {noun} gets no prediction. {record.exclusion}."
+    if reason := why_no_number(scope, record.record_id):
+        return f"This {noun} gets no prediction. {reason}."
     step = command("score" if champion_of(scope) else "train", scope.study, scope.cohort)
     return f"This {noun} has no prediction yet. To make one, run: {escaped(step)}"

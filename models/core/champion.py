@@ -28,7 +28,7 @@ class Champion:
     """By fold."""
     baseline_features: tuple[str, ...]
     baselines: list[Model]
-    """By fold. Empty if the cohort lacks what the plain baseline needs."""
+    """The strongest plain baseline, by fold. Empty if the cohort lacks what any of them needs."""
     calibration: Calibration
 
     def apply(
@@ -63,6 +63,8 @@ class Champion:
             output=pl.Series(explanation.output),
             scale=pl.lit(explanation.scale),
         )
+        if explanation.base_probability is not None:
+            rows = rows.with_columns(base_probability=explanation.base_probability)
         if not self.baselines:
             return rows
         baseline = self.baselines[fold].predict(

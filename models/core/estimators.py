@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -87,6 +88,7 @@ class Linear(Estimator, Explainable):
             shap=x * self.classifier.coef_[row],
             output=scores[np.arange(len(x)), row],
             scale="log-odds" if is_binary else "decision function",
+            base_probability=None if is_binary else softmax(self.classifier.intercept_)[row],
         )
 
     def details(self) -> dict[str, Any]:
@@ -128,7 +130,7 @@ class Trees(Estimator, Explainable):
         return self.classifier.predict(x, **raw[library]).astype(np.float64)
 
 
-class ClinicalScore(Model):
+class ClinicalScore(Explainable):
     """A plain baseline: the sum of its features, given a probability by logistic regression.
 
     With a threshold it calls the positive class from that score up, as clinicians would.
@@ -149,6 +151,16 @@ class ClinicalScore(Model):
         if self.threshold is None:
             return prediction
         return replace(prediction, predicted=(score.x[:, 0] >= self.threshold).astype(np.int64))
+
+    def explain(self, sample: Sample) -> Explanation:
+        """The log-odds are a straight line in the score, and so in each of its terms."""
+        line = self.calibration
+        slope = line.classifier.coef_[0, 0] / line.standardise.scale[0]
+        shap = slope * (self.standardise.fill(sample.x) - self.standardise.mean)
+        return replace(line.explain(self._score(sample)), shap=shap)
+
+    def assumed(self) -> Floats:
+        return self.standardise.median
 
     def _score(self, sample: Sample) -> Sample:
         total = self.standardise.fill(sample.x).sum(axis=1, keepdims=True)

@@ -9,7 +9,7 @@ import numpy as np
 from models.core.sample import Floats, Ints, Sample
 
 Scale = Literal["probability", "log-odds", "decision function", "vote"]
-"""`vote` is an uncalibrated share of trees. Pages show the first two as percentages."""
+"""`vote` is an uncalibrated share of trees. The first two are the stated probability itself."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Explanation:
     output: Floats
     """Computed by the model itself, so that adding up the SHAP values checks them."""
     scale: Scale
+    base_probability: Floats | None = None
+    """The probability that goes with `base_value`, on a scale that does not give it."""
 
 
 class Model(ABC):

@@ -67,5 +67,10 @@ def trainable(records: pl.DataFrame) -> pl.DataFrame:
     return records.filter(pl.col("exclusion").is_null())
 
 
+def answerable(records: pl.DataFrame, declared: RecordSet, inputs: Sequence[str]) -> pl.DataFrame:
+    """The records that get a number from a model with these inputs."""
+    return records.filter("scored", declared.why_no_number(inputs).is_null())
+
+
 def recorded_features(records: pl.DataFrame, features: Sequence[str]) -> tuple[str, ...]:
     return tuple(name for name in features if records[name].count())

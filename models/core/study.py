@@ -7,7 +7,7 @@ from typing import Any, Literal
 import polars as pl
 
 from models.core.champion import Champion
-from models.core.model import Model, Prediction
+from models.core.model import Explainable, Model, Prediction
 from models.core.sample import Floats, Ints, Sample
 from warehouse.schema.analyses import Analysis
 from warehouse.schema.records import RecordSet
@@ -41,6 +41,9 @@ class Candidate:
     unavailable: str | None = None
     """Why it cannot run here, such as an optional extra that is not installed."""
     in_quick: bool = True
+
+    def is_explainable(self, settings: Settings) -> bool:
+        return isinstance(self.build(settings), Explainable)
 
     def usable_features(self, recorded: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(name for name in recorded if self.features is None or name in self.features)
@@ -107,15 +110,20 @@ class Evaluation:
     held_out: list[HeldOut]
     settings: Settings
     progress: Progress
+    notes: tuple[str, ...] = ()
+
+    @property
+    def lead(self) -> str:
+        return self.held_out[0].model
 
 
 @dataclass(frozen=True)
 class Study:
     records: RecordSet
     candidates: tuple[Candidate, ...]
-    """Including at least one plain baseline. The first of those is the one that pages stress."""
+    """Including at least one plain baseline. The strongest is what a model has to beat."""
     own_models: tuple[str, ...]
-    """The first of these that is available becomes champion."""
+    """The first of these that is available becomes champion, unless a baseline beats it."""
     paper: Paper
     headline_metric: str = "roc_auc"
     repeats: int = 1

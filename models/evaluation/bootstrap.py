@@ -1,10 +1,10 @@
 """Intervals and paired comparisons, from resampling patients."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,18 +13,35 @@ from models.core.model import Prediction
 from models.core.parallel import in_parallel
 from models.core.sample import Floats, Ints, Sample
 from models.core.study import HeldOut, Progress
-from models.evaluation.metrics import weighted_metrics
+from models.evaluation.metrics import recall_name, weighted_metrics
+from warehouse.intervals import Estimate, wilson
 
 RESAMPLES = 1000
 RESAMPLES_IF_LARGE = 200
 LARGE_RECORDS = 20_000
 WEIGHTS_AT_ONCE = 2_000_000
 COMPARED_METRICS = ("roc_auc", "accuracy", "balanced_accuracy", "macro_f1")
+NOT_SHARES = ("brier", "roc_auc_fold_sd", "expected_rate")
 MIN_SUBGROUP_PATIENTS = 10
 
 Draws = dict[str, Floats]
 """Each metric's observed value, followed by its value in each resample."""
-Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Difference:
+    difference: float
+    ci_low: float
+    ci_high: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """By default, everyone."""
+
+    subgroup_by: str | None = None
+    subgroup: str | None = None
 
 
 def resampled_weights(patients: Ints, seed: int, resamples: int | None = None) -> Iterator[Floats]:
@@ -59,21 +76,48 @@ def draw_metrics(
     return {metric: np.concatenate(values) for metric, values in blocks.items()}
 
 
-def interval(draws: Floats) -> Row:
-    """The observed value and its 95% percentile interval; None where undefined."""
+def interval(draws: Floats) -> Estimate:
+    """The observed value and its 95% percentile interval."""
     if np.isnan(draws[0]):
-        return {"value": None, "ci_low": None, "ci_high": None}
+        return Estimate(math.nan, math.nan, math.nan)
     low, high = np.nanpercentile(draws, [2.5, 97.5])
-    return {"value": float(draws[0]), "ci_low": float(low), "ci_high": float(high)}
+    return Estimate(float(draws[0]), float(low), float(high))
 
 
-def paired_difference(draws: Floats, against: Floats) -> Row:
+def metric_interval(
+    metric: str, draws: Floats, held_out: HeldOut, classes: tuple[str, ...]
+) -> Estimate:
+    """A share of all or none is the same in every resample, so it takes Wilson's interval."""
+    estimate = interval(draws)
+    if estimate.value not in (0, 1) or metric in NOT_SHARES:
+        return estimate
+    patients = _patients_behind(metric, held_out, classes)
+    low, high = wilson(estimate.value * patients, patients)
+    return Estimate(estimate.value, max(0.0, low), min(1.0, high))
+
+
+def _patients_behind(metric: str, held_out: HeldOut, classes: tuple[str, ...]) -> int:
+    """A metric of several classes is taken to rest on the rarest."""
+    sample = Sample.of(held_out.records, (), classes)
+    of_class = [sample.patients[sample.y == position] for position in range(len(classes))]
+    behind = {
+        "accuracy": sample.patients,
+        "observed_rate": sample.patients,
+        "specificity": of_class[0],
+        "sensitivity": of_class[1],
+        "precision": sample.patients[held_out.repeats[0].predicted == 1],
+    } | dict(zip(map(recall_name, classes), of_class, strict=True))
+    groups = [behind[metric]] if metric in behind else of_class
+    return min(len(np.unique(group)) for group in groups if len(group))
+
+
+def paired_difference(draws: Floats, against: Floats) -> Difference:
     differences = draws - against
-    row = interval(differences)
+    estimate = interval(differences)
     resampled = differences[1:][~np.isnan(differences[1:])]
     rarer_side = min((resampled <= 0).sum(), (resampled >= 0).sum())
     p_value = min(1.0, 2 * (rarer_side + 1) / (len(resampled) + 1))
-    return {"difference": row.pop("value"), **row, "p_value": float(p_value)}
+    return Difference(estimate.value, estimate.ci_low, estimate.ci_high, float(p_value))
 
 
 def summarise(
@@ -82,18 +126,18 @@ def summarise(
     references: Collection[str],
     seed: int,
     progress: Progress,
-) -> tuple[list[Row], list[Row]]:
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Metrics of every model, and its comparisons with the references, which also get subgroups."""
-    subjects: list[tuple[Row, HeldOut]] = [({}, each) for each in held_out]
+    subjects = [(Subgroup(), each) for each in held_out]
     subjects += [part for each in held_out if each.model in references for part in _subgroups(each)]
     tasks = [partial(draw_metrics, each, classes, seed) for _, each in subjects]
     drawn = in_parallel(tasks, partial(progress, "Resampling patients"), threads=True)
     metrics = [
         {
             **_identity(each),
-            **subgroup,
+            **asdict(subgroup),
             "metric": metric,
-            **interval(values),
+            **asdict(metric_interval(metric, values, each, classes)),
             "patients": each.records["patient_id"].n_unique(),
             "records": each.records.height,
         }
@@ -103,16 +147,21 @@ def summarise(
     overall = list(zip(held_out, drawn, strict=False))
     comparisons = [
         {**_identity(one), "against": other.model, "metric": metric}
-        | paired_difference(draws[metric], other_draws[metric])
+        | asdict(paired_difference(draws[metric], other_draws[metric]))
         for one, draws in overall
         for other, other_draws in overall
         if other.model in references and other.split == one.split and other is not one
         for metric in COMPARED_METRICS
     ]
-    return metrics, comparisons
+    return as_table(metrics), as_table(comparisons)
 
 
-def _identity(held_out: HeldOut) -> Row:
+def as_table(rows: Iterable[Mapping[str, object]]) -> pl.DataFrame:
+    """With nulls for whatever is undefined."""
+    return pl.DataFrame(list(rows), infer_schema_length=None).fill_nan(None)
+
+
+def _identity(held_out: HeldOut) -> dict[str, str]:
     return {
         "cohort": held_out.records["cohort"][0],
         "model": held_out.model,
@@ -120,7 +169,7 @@ def _identity(held_out: HeldOut) -> Row:
     }
 
 
-def _subgroups(held_out: HeldOut) -> Iterator[tuple[Row, HeldOut]]:
+def _subgroups(held_out: HeldOut) -> Iterator[tuple[Subgroup, HeldOut]]:
     if held_out.split == "cv_subsample":
         return
     age = pl.col("age")
@@ -135,4 +184,4 @@ def _subgroups(held_out: HeldOut) -> Iterator[tuple[Row, HeldOut]]:
                     Prediction(p.probabilities[rows], p.predicted[rows]) for p in held_out.repeats
                 ]
                 part = replace(held_out, records=records, repeats=repeats, folds=None)
-                yield {"subgroup_by": grouping.name, "subgroup": group}, part
+                yield Subgroup(grouping.name, group), part

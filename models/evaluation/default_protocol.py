@@ -14,8 +14,10 @@ from models.core.guards import MIN_PATIENTS_PER_CLASS
 from models.core.model import Explainable
 from models.core.sample import Ints, Sample, trainable
 from models.core.study import Candidate, Evaluation, HeldOut, Progress, Settings, Study
+from models.evaluation.baselines import clear_loss, strongest
 from models.evaluation.crossvalidation import CrossValidation, cross_validate
 from warehouse.errors import UserError
+from warehouse.wording import metric_name
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Entrants:
     baselines: list[Candidate]
     others: list[Candidate]
     notes: list[str]
+    lead_was_asked_for: bool
 
     @property
     def principals(self) -> list[Candidate]:
@@ -34,6 +37,16 @@ class Entrants:
     @property
     def everyone(self) -> list[Candidate]:
         return [*self.principals, *self.others]
+
+    def led_by(self, baseline: str, why: str) -> "Entrants":
+        [lead] = (candidate for candidate in self.baselines if candidate.name == baseline)
+        return replace(
+            self,
+            lead=lead,
+            baselines=[candidate for candidate in self.baselines if candidate is not lead],
+            others=[self.lead, *self.others],
+            notes=[*self.notes, why],
+        )
 
 
 def choose_entrants(
@@ -58,7 +71,8 @@ def choose_entrants(
     if settings.quick:
         notes.append("A quick run: small tuning budgets, one repeat, and no slow candidates.")
     baselines = [candidate for candidate in rest if candidate.role == "baseline"]
-    return Entrants(lead, baselines, [c for c in rest if c.role != "baseline"], notes)
+    others = [candidate for candidate in rest if candidate.role != "baseline"]
+    return Entrants(lead, baselines, others, notes, lead_was_asked_for=model is not None)
 
 
 def evaluate(
@@ -77,10 +91,14 @@ def evaluate(
     rows = subsample(sample, study.comparison_patients or len(sample), settings.seed)
     is_large = len(rows) < len(sample)
     on_everyone = entrants.principals if is_large else entrants.everyone
-    kept = entrants.principals[:2] if external is None else on_everyone
+    kept = entrants.principals if external is None else on_everyone
 
     main = validate(on_everyone, records, sample, folds, keep=[c.name for c in kept])
-    held_out = list(main.held_out)
+    plain = {candidate.name for candidate in kept if candidate.role == "baseline"}
+    baseline = strongest([each for each in main.held_out if each.model in plain], study)
+    if baseline and external is None and not entrants.lead_was_asked_for:
+        entrants = _unless_beaten(entrants, main.held_out[0], baseline, study, settings)
+    held_out = sorted(main.held_out, key=lambda each: each.model != entrants.lead.name)
     if is_large:
         part = sample.rows(rows)
         part_folds = [assign_folds(part, settings.seed)]
@@ -95,8 +113,23 @@ def evaluate(
     if external is not None:
         held_out += _predict_external(kept, main, trainable(external), sample.features, study)
 
-    champion = _champion(study, entrants, main, sample, folds[0])
-    return Evaluation(records, sample, folds[0], champion, held_out, settings, progress)
+    champion = _champion(study, held_out[0], baseline, main, sample, folds[0])
+    notes = tuple(entrants.notes)
+    return Evaluation(records, sample, folds[0], champion, held_out, settings, progress, notes)
+
+
+def _unless_beaten(
+    entrants: Entrants, lead: HeldOut, baseline: HeldOut, study: Study, settings: Settings
+) -> Entrants:
+    loss = clear_loss(lead, baseline, study, settings.seed)
+    if loss is None:
+        return entrants
+    titles = {candidate.name: candidate.title for candidate in entrants.principals}
+    return entrants.led_by(
+        baseline.model,
+        f"{titles[lead.model]} is worse than the plain baseline ({titles[baseline.model]}), by "
+        f"{loss:+.3f} in {metric_name(study.headline_metric)}, so the baseline takes its place.",
+    )
 
 
 def _excuse(candidate: Candidate, features: tuple[str, ...]) -> str | None:
@@ -123,7 +156,7 @@ def _choose_lead(
     name = model.lower() if model else next(usable, study.own_models[0])
 
     def can_lead(name: str) -> bool:
-        return not excuses[name] and isinstance(candidates[name].build(settings), Explainable)
+        return not excuses[name] and candidates[name].is_explainable(settings)
 
     if name in candidates and can_lead(name):
         return candidates[name]
@@ -165,21 +198,19 @@ def _predict_external(
 
 
 def _champion(
-    study: Study, entrants: Entrants, main: CrossValidation, sample: Sample, folds: Ints
+    study: Study,
+    lead: HeldOut,
+    baseline: HeldOut | None,
+    main: CrossValidation,
+    sample: Sample,
+    folds: Ints,
 ) -> Champion:
-    champion = Champion(
+    features = {c.name: c.usable_features(sample.features) for c in study.candidates}
+    return Champion(
         classes=study.records.classes,
-        features=entrants.lead.usable_features(sample.features),
-        models=cast(list[Explainable], main.models[entrants.lead.name]),
-        baseline_features=(),
-        baselines=[],
-        calibration=Calibration.of(main.held_out[0].repeats[0].probabilities, sample.y, folds),
-    )
-    if not entrants.baselines:
-        return champion
-    baseline = entrants.baselines[0]
-    return replace(
-        champion,
-        baseline_features=baseline.usable_features(sample.features),
-        baselines=main.models[baseline.name],
+        features=features[lead.model],
+        models=cast(list[Explainable], main.models[lead.model]),
+        baseline_features=features[baseline.model] if baseline else (),
+        baselines=main.models[baseline.model] if baseline else [],
+        calibration=Calibration.of(lead.repeats[0].probabilities, sample.y, folds),
     )

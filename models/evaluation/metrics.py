@@ -41,6 +41,10 @@ def _in_turn(
         yield "pr_auc", _average_precision(weights, prediction.probabilities[:, 1], y == 1)
 
 
+def recall_name(class_: str) -> str:
+    return f"recall_{class_.replace(' ', '_')}"
+
+
 def _scored_classes(count: int) -> list[int]:
     return [1] if count == 2 else list(range(count))
 
@@ -63,8 +67,7 @@ def _from_sums(
         "brier": weights @ squared_error / total,
     }
     if k > 2:
-        names = (f"recall_{name.replace(' ', '_')}" for name in classes)
-        return metrics | dict(zip(names, recall.T, strict=True))
+        return metrics | dict(zip(map(recall_name, classes), recall.T, strict=True))
     return metrics | {
         "sensitivity": recall[:, 1],
         "specificity": recall[:, 0],

@@ -5,7 +5,7 @@ The method is described in docs/robustness.md.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from models.core.model import Model, Prediction
 from models.core.parallel import in_parallel
 from models.core.sample import Floats, Ints, Sample
 from models.core.study import Evaluation, NoiseComparison, Progress, Study, silently
-from models.evaluation.bootstrap import Row, interval, paired_difference, resampled_weights
+from models.evaluation.bootstrap import as_table, interval, resampled_weights
 from models.evaluation.crossvalidation import cross_validate
 from models.evaluation.metrics import weighted_metric
 from models.evaluation.noise import Noise
@@ -43,6 +43,29 @@ class Disturbance:
     def of(cls, features: Sequence[str], noise_sd: float) -> "Disturbance":
         """Every way of changing nothing is the same disturbance, and is measured once."""
         return cls(frozenset(features), noise_sd) if features and noise_sd else cls()
+
+
+@dataclass(frozen=True)
+class Point:
+    curve: str
+    features: list[str]
+    noise_sd: float
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A score, its paired difference from a reference, and what both were measured on."""
+
+    metric: str
+    value: float
+    ci_low: float
+    ci_high: float
+    difference: float
+    difference_low: float
+    difference_high: float
+    patients: int
+    records: int
+    draws: int
 
 
 @dataclass(frozen=True)
@@ -74,14 +97,22 @@ class Trial:
         coded = [feature.name for feature in study.records.features if feature.levels]
         return cls(study, evaluation, rows, draws, errors, Noise.of(sample, coded))
 
+    def measurement(self, score: Floats, reference: Floats) -> Measurement:
+        own, gap = interval(score), interval(score - reference)
+        return Measurement(
+            metric=self.study.headline_metric,
+            **asdict(own),
+            difference=gap.value,
+            difference_low=gap.ci_low,
+            difference_high=gap.ci_high,
+            patients=self.patients,
+            records=len(self.rows) // self.draws,
+            draws=self.draws,
+        )
+
     @property
-    def description(self) -> Row:
-        return {
-            "metric": self.study.headline_metric,
-            "patients": len(np.unique(self.evaluation.sample.patients[self.rows])),
-            "records": len(self.rows) // self.draws,
-            "draws": self.draws,
-        }
+    def patients(self) -> int:
+        return len(np.unique(self.evaluation.sample.patients[self.rows]))
 
     def predict(
         self,
@@ -137,52 +168,49 @@ def robustness_tables(
     """Rows for `store.robustness` and `store.robustness_comparisons`."""
     trial = Trial.of(study, evaluation)
     ranked = importance.sort("importance", descending=True, maintain_order=True)["feature"]
-    tables = {
+    return {
         "robustness": _sensitivity(trial, ranked.to_list()),
         "robustness_comparisons": _comparisons(trial),
     }
-    return {name: pl.DataFrame(rows, infer_schema_length=None) for name, rows in tables.items()}
 
 
-def _points(ranked: list[str]) -> Iterator[tuple[str, list[str], float]]:
-    """The curve, features and noise of everything that is measured."""
+def _points(ranked: list[str]) -> Iterator[Point]:
+    """Everything that is measured."""
     groups = {"all": ranked, "top": ranked[:TOP_FEATURES], "rest": ranked[TOP_FEATURES:]}
     for curve, features in groups.items():
         if features:
-            yield from ((curve, features, noise_sd) for noise_sd in NOISE_SDS)
+            yield from (Point(curve, features, noise_sd) for noise_sd in NOISE_SDS)
     for count in [*(count for count in FEATURE_COUNTS if count < len(ranked)), len(ranked)]:
-        yield "most_important", ranked[:count], FIXED_NOISE_SD
-        yield "least_important", ranked[count:], FIXED_NOISE_SD
-    yield from (("alone", [name], FIXED_NOISE_SD) for name in ranked[:FEATURES_TRIED_ALONE])
+        yield Point("most_important", ranked[:count], FIXED_NOISE_SD)
+        yield Point("least_important", ranked[count:], FIXED_NOISE_SD)
+    yield from (Point("alone", [name], FIXED_NOISE_SD) for name in ranked[:FEATURES_TRIED_ALONE])
 
 
-def _sensitivity(trial: Trial, ranked: list[str]) -> list[Row]:
+def _sensitivity(trial: Trial, ranked: list[str]) -> pl.DataFrame:
     champion = trial.evaluation.champion
-    points: defaultdict[Disturbance, list[Row]] = defaultdict(list, {Disturbance(): []})
-    for curve, features, noise_sd in _points(ranked):
-        point = {"curve": curve, "features": features, "noise_sd": noise_sd}
-        points[Disturbance.of(features, noise_sd)].append(point)
+    points: defaultdict[Disturbance, list[Point]] = defaultdict(list, {Disturbance(): []})
+    for point in _points(ranked):
+        points[Disturbance.of(point.features, point.noise_sd)].append(point)
     predictions = trial.predict(
         champion.models, champion.features, list(points), trial.evaluation.progress
     )
-    scores, description = trial.score(predictions), trial.description
-    return [
-        point
-        | description
-        | _against(score, scores[0])
+    scores = trial.score(predictions)
+    return as_table(
+        asdict(point)
+        | asdict(trial.measurement(score, scores[0]))
         | {"changed_share": float(np.mean(prediction.predicted != predictions[0].predicted))}
         for alike, prediction, score in zip(points.values(), predictions, scores, strict=True)
         for point in alike
-    ]
+    )
 
 
-def _comparisons(trial: Trial) -> list[Row]:
+def _comparisons(trial: Trial) -> pl.DataFrame:
     evaluation, recorded = trial.evaluation, trial.evaluation.sample.features
     declared = {c.name: c for each in trial.study.noise_comparisons for c in each.candidates}
     usable = [c for c in declared.values() if c.usable_features(recorded) and not c.unavailable]
     if not usable:
-        return []
-    lead = evaluation.held_out[0].model
+        return pl.DataFrame()
+    lead = evaluation.lead
     fitted = cross_validate(
         [candidate for candidate in usable if candidate.name != lead],
         evaluation.records,
@@ -200,29 +228,21 @@ def _comparisons(trial: Trial) -> list[Row]:
         )
         for c in usable
     }
-    return [row for each in trial.study.noise_comparisons for row in _compare(trial, each, curves)]
+    return as_table(
+        row for each in trial.study.noise_comparisons for row in _compare(trial, each, curves)
+    )
 
 
 def _compare(
     trial: Trial, comparison: NoiseComparison, scores: dict[str, list[Floats]]
-) -> list[Row]:
+) -> list[dict[str, object]]:
     candidates = [candidate for candidate in comparison.candidates if candidate.name in scores]
     curves = [scores[candidate.name] for candidate in candidates]
-    shared = trial.description | {"comparison": comparison.title, "note": comparison.note}
     return [
-        shared
+        {"comparison": comparison.title, "note": comparison.note}
         | {"model": candidate.name, "title": candidate.title, "against": candidates[0].name}
         | {"noise_sd": noise_sd}
-        | _against(score, reference)
+        | asdict(trial.measurement(score, reference))
         for candidate, curve in zip(candidates, curves, strict=True)
         for noise_sd, score, reference in zip(NOISE_SDS, curve, curves[0], strict=True)
     ]
-
-
-def _against(score: Floats, reference: Floats) -> Row:
-    paired = paired_difference(score, reference)
-    return interval(score) | {
-        "difference": paired["difference"],
-        "difference_low": paired["ci_low"],
-        "difference_high": paired["ci_high"],
-    }

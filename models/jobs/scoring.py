@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import polars as pl
 
 from models.core import guards
 from models.core.champion import NO_FOLDS
+from models.core.sample import answerable
 from models.core.storage import load_champion
 from models.core.study import Progress, Study, silently
 from models.jobs.results import crown, mark_scored, store_predictions
 from models.jobs.training import take_snapshot
 from warehouse.database import Database, quoted
 from warehouse.errors import UserError
+from warehouse.read.asking import first
 from warehouse.read.population import Scope
 from warehouse.schema.records import MOSTLY
 from warehouse.store.cohorts import find_cohort, require_nobody_erased
@@ -30,6 +31,21 @@ class Scoring:
     scored: int
     unchanged: int
     gone: int
+    too_sparse: int
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    run_id: int
+    study: str
+    trained_on: str
+    protocol: str
+    validated_on: str | None
+    model: str
+    features: list[str]
+    simulated: bool
+    has_models: bool
+    pruned: bool
 
 
 def score(
@@ -38,24 +54,27 @@ def score(
     with read() as db:
         snapshot = take_snapshot(db, study, cohort)
         run = _champion_run(db, study, cohort, using)
-        run_id, source = run["run_id"], find_cohort(db, run["trained_on"])
-        guards.require_real_model_for(snapshot.cohort, source.name, simulated=run["simulated"])
-        records = snapshot.records.filter("scored")
-        _require_inputs(db, records, run, cohort)
+        run_id, source = run.run_id, find_cohort(db, run.trained_on)
+        guards.require_real_model_for(snapshot.cohort, source.name, simulated=run.simulated)
+        eligible = snapshot.records.filter("scored")
+        _require_inputs(db, eligible, run, cohort)
+        records = answerable(eligible, study.records, run.features)
         stored = _stored_records(db, study, run, cohort)
         folds = db.frame("SELECT patient_id, fold FROM store.folds WHERE run_id = $run", run=run_id)
         champion_before = _champion_id(db, study.name, cohort)
 
-    unchanged = stored.filter("is_current")
+    unchanged = stored.filter("is_current").join(records, on="record_id", how="semi")
     pending = records.join(unchanged, on="record_id", how="anti", maintain_order="left")
     rows = pl.DataFrame()
     if pending.height:
         rows = (
             load_champion(study, run_id, source.name)
             .apply(
-                pending, folds if source.name == cohort else NO_FOLDS, partial(progress, "Scoring")
+                pending,
+                folds if source.name == cohort else NO_FOLDS,
+                partial(progress, f"Scoring {study.name}"),
             )
-            .with_columns(model=pl.lit(run["model"]), split=pl.lit("scored"))
+            .with_columns(model=pl.lit(run.model), split=pl.lit("scored"))
         )
 
     with publish() as db:
@@ -77,28 +96,46 @@ def score(
         store_predictions(db, run_id, rows)
         mark_scored(db, run_id, snapshot)
         crown(db, study.records, cohort, run_id)
-    gone = stored.join(records, on="record_id", how="anti").height
-    return Scoring(run_id, pending.height, unchanged.height, gone)
+    gone = stored.join(eligible, on="record_id", how="anti").height
+    return Scoring(run_id, pending.height, unchanged.height, gone, eligible.height - records.height)
+
+
+def scorable_studies(cohort: str, using: str | None = None) -> list[str]:
+    """Those that have records in the cohort, and a champion there or in the one that it uses."""
+    with read() as db:
+        owner = find_cohort(db, using or cohort).name
+        studies = db.frame(
+            """SELECT study FROM store.champions WHERE cohort = $owner
+               INTERSECT SELECT study FROM store.record_sets WHERE cohort = $cohort ORDER BY 1""",
+            owner=owner,
+            cohort=find_cohort(db, cohort).name,
+        )["study"].to_list()
+    if not studies:
+        raise UserError(
+            f"Cohort '{owner}' has no champion that could score the records of '{cohort}'. Train "
+            f"one with `{command('train', 'STUDY', owner)}`."
+        )
+    return studies
 
 
 def promote(run_id: int) -> Scope:
     """Make an earlier run its cohort's champion again. Returns that cohort and the study."""
     with publish() as db:
-        run = next(iter(db.rows("FROM runs WHERE run_id = $run", run=run_id)), None)
+        run = _stored_run(db, run_id)
         if run is None:
             raise UserError(f"There is no run {run_id}. The Leaderboard's Runs tab lists them.")
-        if not run["has_models"]:
+        if not run.has_models:
             raise UserError(f"Run {run_id} cannot be champion: {_why_without_models(run)}.")
-        crown(db, record_set(run["study"]), run["trained_on"], run_id)
-    return Scope(run["trained_on"], run["simulated"], study=run["study"])
+        crown(db, record_set(run.study), run.trained_on, run_id)
+    return Scope(run.trained_on, run.simulated, study=run.study)
 
 
-def _why_without_models(run: dict[str, Any]) -> str:
-    if run["protocol"] == "paper":
+def _why_without_models(run: StoredRun) -> str:
+    if run.protocol == "paper":
         return "the paper protocol repeats the paper's flaws"
-    if run["validated_on"]:
+    if run.validated_on:
         return "it only tested the features that two cohorts share"
-    return "it was pruned" if run["pruned"] else "its models were erased with a patient"
+    return "it was pruned" if run.pruned else "its models were erased with a patient"
 
 
 def _champion_id(db: Database, study: str, cohort: str) -> int | None:
@@ -109,40 +146,44 @@ def _champion_id(db: Database, study: str, cohort: str) -> int | None:
     )
 
 
-def _champion_run(db: Database, study: Study, cohort: str, using: str | None) -> dict[str, Any]:
+def _champion_run(db: Database, study: Study, cohort: str, using: str | None) -> StoredRun:
     owner = find_cohort(db, using or cohort).name
-    run_id = _champion_id(db, study.name, owner)
-    if run_id is None:
+    run = _stored_run(db, _champion_id(db, study.name, owner))
+    if run is None:
         borrow = "" if using else ", or borrow another cohort's with --using COHORT"
         raise UserError(
             f"Cohort '{owner}' has no {study.name} champion. Train one with "
             f"`{command('train', study.name, owner)}`{borrow}."
         )
-    return db.rows("FROM runs WHERE run_id = $run", run=run_id)[0]
+    return run
 
 
-def _require_inputs(db: Database, records: pl.DataFrame, run: dict[str, Any], cohort: str) -> None:
-    features = tuple(run["features"])
+def _stored_run(db: Database, run_id: int | None) -> StoredRun | None:
+    return first(StoredRun, db.frame("FROM runs WHERE run_id = $run", run=run_id))
+
+
+def _require_inputs(db: Database, records: pl.DataFrame, run: StoredRun, cohort: str) -> None:
+    features = tuple(run.features)
     if not set(features) <= set(records.columns):
-        raise UserError(f"Run {run['run_id']} used features that this release lacks. Train again.")
+        raise UserError(f"Run {run.run_id} used features that this release lacks. Train again.")
     in_training = db.value(
         "SELECT avg(missing_share) FROM store.training_ranges WHERE run_id = $run",
-        run=run["run_id"],
+        run=run.run_id,
     )
     # A model that was trained on sparse records is no worse off with more of the same.
     if guards.missing_share(records, features) > max(MOSTLY, in_training + SPARSER):
         absent = [name for name in features if not records[name].count()]
-        validate = ("--validate-on", cohort) if cohort != run["trained_on"] else ()
+        validate = ("--validate-on", cohort) if cohort != run.trained_on else ()
         raise UserError(
             f"Most of the model's {len(features)} inputs are missing in cohort '{cohort}' (never "
             f"recorded: {', '.join(absent) or 'none'}). To use only what it records, run "
-            f"`{command('train', run['study'], run['trained_on'], *validate)}`."
+            f"`{command('train', run.study, run.trained_on, *validate)}`."
         )
 
 
-def _stored_records(db: Database, study: Study, run: dict[str, Any], cohort: str) -> pl.DataFrame:
+def _stored_records(db: Database, study: Study, run: StoredRun, cohort: str) -> pl.DataFrame:
     """The run's live predictions, and whether each one's record still is as it was."""
-    inputs = ", ".join(f"r.{quoted(name)}::DOUBLE" for name in run["features"])
+    inputs = ", ".join(f"r.{quoted(name)}::DOUBLE" for name in run.features)
     return db.frame(
         f"""SELECT prediction_id, record_id, coalesce(r.scored, false)
                    AND (p.inputs, p.label, p.exclusion, p.date)
@@ -150,6 +191,6 @@ def _stored_records(db: Database, study: Study, run: dict[str, Any], cohort: str
             FROM store.standing_predictions p
             LEFT JOIN {study.records.table} r USING (cohort, record_id)
             WHERE run_id = $run AND cohort = $cohort""",
-        run=run["run_id"],
+        run=run.run_id,
         cohort=cohort,
     )

@@ -13,7 +13,7 @@ import polars as pl
 
 from models.core import guards
 from models.core.champion import NO_FOLDS, as_lists, prediction_rows
-from models.core.sample import Sample, read_records, recorded_features, trainable
+from models.core.sample import Sample, answerable, read_records, recorded_features, trainable
 from models.core.storage import serialise
 from models.core.study import Evaluation, HeldOut, Progress, Settings, Study, silently
 from models.evaluation.bootstrap import summarise
@@ -134,10 +134,8 @@ def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Pro
     folds = evaluation.records.select("patient_id", fold=evaluation.folds).unique(
         maintain_order=True
     )
-    explained = [_explain(evaluation, own, folds, entrants.lead.name, "cv")]
-    explained += [
-        _explain(evaluation, e, NO_FOLDS, entrants.lead.name, "external") for e in external
-    ]
+    explained = [_explain(study, evaluation, own, folds, "cv")]
+    explained += [_explain(study, evaluation, each, NO_FOLDS, "external") for each in external]
     analyses = {
         name: rows for analyse in study.analyses for name, rows in analyse(evaluation).items()
     }
@@ -149,25 +147,28 @@ def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Pro
         "analyses": analysis_rows(analyses),
         **robustness_tables(study, evaluation, importance),
     }
-    notes = [*entrants.notes, *_unrecorded_note(study, sample.features, len(snapshots))]
+    notes = [*evaluation.notes, *_unrecorded_note(study, sample.features, len(snapshots))]
     champion = evaluation.champion
     models = None if external else serialise(champion)
     return Outcome(
-        entrants.lead.name, champion.features, evaluation.held_out, notes, tables, explained, models
+        evaluation.lead, champion.features, evaluation.held_out, notes, tables, explained, models
     )
 
 
 def _explain(
-    evaluation: Evaluation, snapshot: Snapshot, folds: pl.DataFrame, model: str, split: str
+    study: Study, evaluation: Evaluation, snapshot: Snapshot, folds: pl.DataFrame, split: str
 ) -> pl.DataFrame:
-    rows = evaluation.champion.apply(
-        snapshot.records.filter("scored"),
-        folds,
-        partial(evaluation.progress, "Explaining predictions"),
-    )
+    champion = evaluation.champion
+    records = answerable(snapshot.records, study.records, champion.features)
+    if records.is_empty():
+        raise UserError(
+            f"Every {study.records.record} of cohort '{snapshot.cohort.name}' lacks most of the "
+            "model's inputs, so none would get a prediction."
+        )
+    rows = champion.apply(records, folds, partial(evaluation.progress, "Explaining predictions"))
     is_evaluated = pl.col("exclusion").is_null()
     return rows.with_columns(
-        model=pl.lit(model),
+        model=pl.lit(evaluation.lead),
         split=pl.when(is_evaluated).then(pl.lit(split)).otherwise(pl.lit("scored")),
     )
 
@@ -184,16 +185,18 @@ def _importance(explained: pl.DataFrame, features: tuple[str, ...]) -> pl.DataFr
 
 
 def _unexplained_predictions(study: Study, outcome: Outcome) -> list[pl.DataFrame]:
+    """What the evaluation used, beyond the predictions that are shown."""
     frames = []
     for each in outcome.held_out:
-        if outcome.explained and each.model == outcome.lead and each.split in ("cv", "external"):
-            continue
         rows = prediction_rows(each.records, each.repeats[0], study.records.classes)
         rows = rows.with_columns(model=pl.lit(each.model), split=pl.lit(each.split))
         if each.folds:
             rows = rows.with_columns(fold=each.folds[0])
         if each.p_values is not None:
             rows = rows.with_columns(p_values=as_lists(each.p_values))
+        if each.model == outcome.lead:
+            for explained in outcome.explained:
+                rows = rows.join(explained, on=["cohort", "record_id", "split"], how="anti")
         frames.append(rows)
     return frames
 
@@ -213,11 +216,11 @@ def _result_tables(
         for each in reversed(outcome.held_out)  # A model's first split is its main one.
         for fold, details in each.details.items()
     }
-    tables: dict[str, list[dict[str, Any]]] = {
-        "metrics": metrics,
-        "comparisons": comparisons,
+    tables: dict[str, list[dict[str, object]]] = {
         "models": [
-            {"model": c.name, "title": c.title, "role": c.role, "note": c.note} for c in taking_part
+            {"model": c.name, "title": c.title, "role": c.role, "note": c.note}
+            | {"explainable": c.is_explainable(request.settings)}
+            for c in taking_part
         ],
         "model_details": [{"model": m, "fold": f, "details": d} for (m, f), d in details.items()],
         "paper_figures": [
@@ -225,7 +228,8 @@ def _result_tables(
             for (model, split, metric), value in study.paper.figures.items()
         ],
     }
-    return {name: pl.DataFrame(rows, infer_schema_length=None) for name, rows in tables.items()}
+    frames = {name: pl.DataFrame(rows) for name, rows in tables.items()}
+    return frames | {"metrics": metrics, "comparisons": comparisons}
 
 
 def _run_row(request: Request, snapshot: Snapshot, outcome: Outcome) -> dict[str, Any]:

@@ -1,22 +1,16 @@
-from dataclasses import replace
-
 import polars as pl
 import pytest
 
-from models.core.study import Settings
-from models.jobs.training import Request, train
-from models.studies.cis import STUDY
 from tests.support.commands import ranvier, sql
 from tests.support.files import load_frame, workups
 from tests.support.pages import download, open_page, text_of
+from tests.support.studies import train_only
 
 pytestmark = pytest.mark.slow
 
 
 def train_few(*names, **request):
-    candidates = tuple(c for c in STUDY.candidates if c.name in (*names, "lesion_count"))
-    study = replace(STUDY, candidates=candidates)
-    return train(Request(study, "home", model=names[0], settings=Settings(quick=True), **request))
+    return train_only("cis", "home", *names, "lesion_count", model=names[0], **request)
 
 
 @pytest.fixture

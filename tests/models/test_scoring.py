@@ -1,9 +1,10 @@
 import polars as pl
 import pytest
 
-from tests.support.commands import ranvier, refused, scalar, sql
+from tests.support.commands import attempt, ranvier, refused, scalar, sql
 from tests.support.files import load_frame, workups
 from tests.support.pages import open_page, text_of
+from tests.support.studies import train_only
 
 CURRENT = """SELECT patient_id, prediction_id, fold, probability FROM predictions
        WHERE is_champion ORDER BY 1"""
@@ -99,3 +100,27 @@ def test_the_training_cohort_is_refused_too_once_most_inputs_are_gone(simulated_
     rows = workups(tmp_path, 300, real=False).select("patient_id", "age", "vep", "converted")
     load_frame(rows, tmp_path, "cis", "sim", "--replace")
     assert "inputs are missing" in refused("score", "cis", "--cohort", "sim")
+
+
+def test_without_a_study_every_champion_is_updated_with_a_line_a_step(simulated_workups, tmp_path):
+    ranvier("simulate", "treatment", "--cohort", "sim", "--patients", 300)
+    train_only("treatment", "sim", "always_high_dose")
+    for name in ("cis", "treatment"):
+        ranvier("simulate", name, "--out", tmp_path / name, "--patients", 305)
+        ranvier("load", tmp_path / name, "--cohort", "sim", "--replace")
+    assert sql("FROM champions")["stale"].to_list() == [True, True]
+    result = attempt("score", "--cohort", "sim")
+    assert result.err.splitlines() == ["Scoring cis...", "Scoring treatment..."]
+    assert sql("FROM champions")["stale"].to_list() == [False, False]
+    ranvier("simulate", "cis", "--cohort", "untrained", "--patients", 5)
+    assert "has no champion" in refused("score", "--cohort", "untrained")
+
+
+def test_a_record_that_loses_its_mri_loses_its_prediction_and_says_why(simulated_workups, tmp_path):
+    rows = workups(tmp_path, 300, real=False)
+    without = (pl.when(~FIRST).then(name).alias(name) for name in rows.columns if "mri" in name)
+    load_frame(rows.with_columns(without), tmp_path, "cis", "sim", "--replace")
+    assert "1 have too few inputs" in ranvier("score", "cis", "--cohort", "sim")
+    assert "SIM-000001" not in sql(CURRENT)["patient_id"]
+    page = open_page("patient", cohort="sim", patient="SIM-000001", study="cis")
+    assert "gets no prediction. No MRI finding is known." in text_of(page)

@@ -1,11 +1,14 @@
 """The shared statistics, against independent implementations and their own guarantees."""
 
+from dataclasses import astuple
+
 import numpy as np
 import polars as pl
 import pytest
 from crepes import ConformalClassifier
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from models.core.conformal import Calibration
@@ -13,7 +16,7 @@ from models.core.folds import assign_folds
 from models.core.model import Prediction, both_classes
 from models.core.sample import Sample
 from models.core.study import HeldOut
-from models.evaluation.bootstrap import draw_metrics, interval, paired_difference
+from models.evaluation.bootstrap import draw_metrics, interval, metric_interval, paired_difference
 from models.evaluation.metrics import weighted_metrics
 
 seeds = st.integers(0, 10_000)
@@ -51,17 +54,16 @@ def test_repeating_a_patients_records_does_not_narrow_an_interval():
     y, patients = np.arange(80) % 2, np.arange(80)
     score = 0.3 * y + 0.7 * rng.random(80)
     once = interval(auc_draws(y, score, patients))
-    assert interval(auc_draws(*(np.repeat(a, 10) for a in (y, score, patients)))) == pytest.approx(
-        once
-    )
+    repeated = interval(auc_draws(*(np.repeat(a, 10) for a in (y, score, patients))))
+    assert astuple(repeated) == pytest.approx(astuple(once))
 
 
 def test_pairing_finds_a_difference_that_overlapping_intervals_hide():
     rng = np.random.default_rng(0)
     y, patients, noise = np.arange(200) % 2, np.arange(200), rng.random(200)
     better, worse = (auc_draws(y, signal * y + 0.7 * noise, patients) for signal in (0.22, 0.2))
-    assert interval(better)["ci_low"] < interval(worse)["ci_high"]
-    assert paired_difference(better, worse)["ci_low"] > 0
+    assert interval(better).ci_low < interval(worse).ci_high
+    assert paired_difference(better, worse).ci_low > 0
 
 
 @given(seeds)
@@ -88,3 +90,14 @@ def test_p_values_equal_those_of_crepes(seed, k):
         assert ours[:, c] == pytest.approx(
             reference.predict_p(1 - new, bins=np.full(20, c), smoothing=False)[:, c]
         )
+
+
+def test_no_errors_in_a_few_patients_is_not_certainty():
+    y = np.repeat([0, 1], [30, 12])
+    records = pl.DataFrame({"patient_id": range(42), "label": np.array(["no", "yes"])[y]})
+    perfect = HeldOut("model", "cv", records, [Prediction.likeliest(both_classes(y * 1.0))])
+    draws = draw_metrics(perfect, ("no", "yes"), seed=0, resamples=50)
+    for metric, patients in {"sensitivity": 12, "specificity": 30, "roc_auc": 12}.items():
+        found = metric_interval(metric, draws[metric], perfect, ("no", "yes"))
+        expected = binomtest(patients, patients).proportion_ci(method="wilson")
+        assert (found.ci_low, found.ci_high) == pytest.approx(expected)

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from models.core.champion import NO_FOLDS
 from models.core.folds import EVERYONE
 from models.core.model import Explainable
-from models.core.sample import Sample, read_records
+from models.core.sample import Sample, read_records, trainable
 from models.core.storage import load_champion, serialise
 from models.core.study import Settings
 from models.jobs.results import Results, store_run
@@ -27,11 +27,9 @@ def records(cohort="sim"):
 
 
 def test_each_patient_is_predicted_by_a_model_that_never_saw_them(simulated_workups):
-    stored = sql(
-        "SELECT patient_id, fold, probability FROM predictions WHERE is_champion ORDER BY 1"
-    )
+    stored = sql("FROM predictions WHERE is_champion AND split = 'cv' ORDER BY patient_id")
     sample, folds = (
-        Sample.of(records(), RECORDS.feature_names, RECORDS.classes),
+        Sample.of(trainable(records()), RECORDS.feature_names, RECORDS.classes),
         stored["fold"].to_numpy(),
     )
     assert set(folds) == {1, 2, 3, 4, 5}
@@ -46,7 +44,8 @@ def test_the_leaderboard_follows_from_the_stored_predictions(simulated_workups):
     board = sql("FROM leaderboard WHERE metric = 'roc_auc'")
     assert "baseline" in board["role"]
     for row in board.to_dicts():
-        folds = sql(f"FROM predictions WHERE model = '{row['model']}'").partition_by("fold")
+        folds = sql(f"FROM predictions WHERE model = '{row['model']}' AND split = 'cv'")
+        folds = folds.partition_by("fold")
         aucs = [roc_auc_score(fold["label"] == "converted", fold["probability"]) for fold in folds]
         assert row["ci_low"] < row["value"] == pytest.approx(np.mean(aucs))
         assert row["value"] < row["ci_high"]
@@ -70,7 +69,7 @@ def test_the_same_data_in_any_row_order_gives_the_same_numbers(simulated_workups
     [
         c
         for c in CIS.candidates
-        if isinstance(c.build(Settings()), Explainable) and c.role != "ablation"
+        if isinstance(c.build(Settings()), Explainable) and c.role == "candidate"
     ],
     ids=lambda candidate: candidate.name,
 )
@@ -119,7 +118,7 @@ def test_only_a_default_run_can_be_promoted(public_cohorts):
     ],
 )
 def test_an_unfit_cohort_is_refused_by_cause(tmp_path, change, cause):
-    load_frame(change(workups(tmp_path)), tmp_path, "cis", "c")
+    load_frame(change(workups(tmp_path).drop("date")), tmp_path, "cis", "c")
     assert cause in refused("train", "cis", "--cohort", "c")
 
 

@@ -41,7 +41,7 @@ SELECT
     NULL::VARCHAR[] AS features,
     -ln(greatest(recorded_probability, 0.001)) AS weight
 FROM predictions
-WHERE len(open_classes) = 1 AND open_classes[1] = predicted AND predicted <> label
+WHERE len(open_classes) = 1 AND open_classes[1] <> label
 
 UNION ALL
 SELECT prediction_id, 'fits no class', NULL, 0.2 FROM predictions WHERE len(open_classes) = 0

@@ -41,6 +41,8 @@ def show_against_index(run: Run) -> None:
                 "that has an index, since DeLong's test needs independent samples. So these AUCs "
                 "can differ a little from the ranking's."
             )
+        elif run.lead == "igg_index":
+            st.info("This run's lead model is the IgG index itself.")
         else:
             st.info("Too few held-out samples have an IgG index to compare with it.")
     bins = run.analysis(CALIBRATION)

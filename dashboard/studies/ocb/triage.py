@@ -69,6 +69,8 @@ if counts.predicted:
         f" The model expects bands in about {counts.expected_positive:,.0f} of the "
         f"{counts.predicted:,} that it has scored."
     )
+if champion and not champion.stale and counts.predicted < counts.samples:
+    summary += f" It gives no chance for {counts.samples - counts.predicted:,} with too few values."
 if counts.samples > SHOWN_SAMPLES:
     summary += f" The first {SHOWN_SAMPLES} are shown; downloads have all."
 headline.markdown(summary)

@@ -17,6 +17,9 @@ def show_importance(run: Run) -> None:
     shares = FEATURES.join(stored, on="feature").with_columns(
         value=(pl.col("importance") / pl.sum("importance")).fill_nan(0)
     )
+    if shares.is_empty():
+        st.info("This champion is a plain rule, which uses no single layer or zone.")
+        return
     labels = {
         "Layer": pl.col("layer"),
         "Zone": pl.format("Zone {}", "zone"),

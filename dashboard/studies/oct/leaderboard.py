@@ -108,9 +108,9 @@ def show_feature_count(run: Run) -> None:
         "highest point. The default protocol chooses a count inside each fold, without seeing "
         "this curve."
     )
-    details = run.details(run.lead)
-    kept = [run.scope.records.feature(name).label for name in details["kept"]]
-    st.caption(f"**Run {run.id} keeps {counted(len(kept), 'feature')}:** {', '.join(kept)}.")
+    if names := run.details(run.lead).get("kept"):
+        kept = [run.scope.records.feature(name).label for name in names]
+        st.caption(f"**Run {run.id} keeps {counted(len(kept), 'feature')}:** {', '.join(kept)}.")
 
 
 def show_sites(run: Run) -> None:

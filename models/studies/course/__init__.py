@@ -6,23 +6,24 @@ from models.core.study import Study
 from models.studies.course.candidates import CANDIDATES, COMPARISON_PATIENTS
 from models.studies.course.forest import Forest
 from models.studies.course.paper import PAPER
-from warehouse.studies.course.records import RECORDS
+from warehouse.studies.course.records import HELD_BACK, RECORDS
 
 
 def follow_up_notes(records: pl.DataFrame) -> list[str]:
-    unsettled = records.filter("unsettled")
-    if unsettled.is_empty():
-        return []
-    visits = (
-        f"{unsettled.height:,} visits lie in the last two years of follow-up of patients still "
-        "recorded as RRMS, who may have converted unnoticed."
-    )
-    if unsettled["exclusion"].null_count():
+    held_back = records.filter(exclusion=HELD_BACK)
+    if held_back.height:
         return [
-            f"Follow-up is short: {visits} Leaving them out would remove most RRMS visits, so "
-            "they were kept, and some RRMS labels may be wrong."
+            f"{held_back.height:,} visits lie in the last two years of a patient's follow-up, "
+            f"where a conversion may not have been noticed yet. Those recorded as "
+            f"{' or '.join(sorted(set(held_back['label'])))} are not trained or evaluated on."
         ]
-    return [f"{visits} They are not trained or evaluated on."]
+    if unsettled := records["unsettled"].sum():
+        return [
+            "Follow-up is short: holding back each patient's last two years would remove most "
+            f"visits, so they were kept. {unsettled:,} RRMS labels among them may hide a "
+            "conversion."
+        ]
+    return []
 
 
 STUDY = Study(

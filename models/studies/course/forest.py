@@ -1,5 +1,6 @@
 """The paper's random forest, with a calibrated probability and fast SHAP values."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -56,7 +57,9 @@ class Forest(Explainable):
     def explain(self, sample: Sample) -> Explanation:
         from models.explain.forest_shap import explain_forest  # numba is slow to import.
 
-        return explain_forest(self.forest, sample.x)
+        explanation = explain_forest(self.forest, sample.x)
+        typical = self.calibration.predict_proba(_log_odds(explanation.base_value))[:, 1]
+        return replace(explanation, base_probability=typical)
 
 
 def _votes(forest: Any, x: Floats) -> Floats:

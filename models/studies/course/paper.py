@@ -23,7 +23,7 @@ from models.evaluation.crossvalidation import cross_validate
 from models.studies.course import candidates
 from models.studies.course.forest import QUICK_TREES, TREES, paper_forest
 from warehouse.studies.course.analyses import CONFORMAL_SETS, RANDOMISATION_TESTS
-from warehouse.studies.course.records import RECORDS
+from warehouse.studies.course.records import HELD_BACK, RECORDS
 
 MISSING = -1.0
 CV_FOLDS = 10
@@ -193,6 +193,11 @@ def _tests_note(tests: pl.DataFrame, entrants: list[Candidate]) -> str:
     return f"Macro F1 against the forest's, by the paired randomisation test: {results}."
 
 
+def holding_back_rrms_only(records: pl.DataFrame) -> pl.DataFrame:
+    is_kept = (pl.col("exclusion") == HELD_BACK) & ~pl.col("unsettled")
+    return records.with_columns(exclusion=pl.when(is_kept).then(None).otherwise("exclusion"))
+
+
 PAPER = Paper(
     citation="MSP-tracker, npj Digital Medicine 8:224",
     protocol=protocol,
@@ -203,5 +208,7 @@ PAPER = Paper(
     },
     flaws="The paper's figures come from the Swedish MS registry, which is private. It codes a "
     "missing value as -1, chose its 92% confidence from the test set, and compares with no plain "
-    "baseline such as EDSS alone.",
+    "baseline such as EDSS alone. It drops the last two years of RRMS patients only, which teaches "
+    "a model that anything recent means SPMS.",
+    as_published=holding_back_rrms_only,
 )

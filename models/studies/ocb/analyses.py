@@ -11,7 +11,7 @@ from models.core.folds import EVERYONE
 from models.core.model import Prediction, both_classes
 from models.core.sample import Ints, Sample, recorded_features
 from models.core.study import Evaluation, HeldOut
-from models.evaluation.bootstrap import draw_metrics, interval, paired_difference
+from models.evaluation.bootstrap import draw_metrics, metric_interval, paired_difference
 from models.studies.ocb.delong import delong
 from warehouse.intervals import wilson
 from warehouse.schema.analyses import Analysis
@@ -45,7 +45,7 @@ def against_index(lead: HeldOut, seed: int) -> pl.DataFrame:
         .unique("patient_id", keep="first", maintain_order=True)
     )
     y = _labels(records)
-    if np.bincount(y, minlength=2).min() < 2:
+    if lead.model == "igg_index" or np.bincount(y, minlength=2).min() < 2:
         return pl.DataFrame()
     probability, index = records["probability"].to_numpy(), records["igg_index"].to_numpy()
 
@@ -57,7 +57,7 @@ def against_index(lead: HeldOut, seed: int) -> pl.DataFrame:
     model_auc, index_auc = auc_draws(probability), auc_draws(index / (1 + index))
     tests = {
         "DeLong": asdict(delong(y, probability, index)),
-        "Paired bootstrap": paired_difference(model_auc, index_auc),
+        "Paired bootstrap": asdict(paired_difference(model_auc, index_auc)),
     }
     shared = {"patients": len(y), "model_auc": model_auc[0], "index_auc": index_auc[0]}
     return pl.DataFrame({"test": test, **shared, **result} for test, result in tests.items())
@@ -71,9 +71,11 @@ def at_thresholds(lead: HeldOut, seed: int) -> pl.DataFrame:
     for rule, final in chosen.get(EVERYONE, {}).items():
         cuts = np.array([chosen[fold][rule] for fold in folds])
         called = replace(prediction, predicted=(prediction.probability >= cuts).astype(np.int64))
-        draws = draw_metrics(replace(lead, repeats=[called], folds=None), RECORDS.classes, seed)
+        cut = replace(lead, repeats=[called], folds=None)
+        draws = draw_metrics(cut, RECORDS.classes, seed)
         rows += [
-            {"rule": rule, "threshold": final, "metric": metric, **interval(draws[metric])}
+            {"rule": rule, "threshold": final, "metric": metric}
+            | asdict(metric_interval(metric, draws[metric], cut, RECORDS.classes))
             for metric in THRESHOLD_METRICS
         ]
     return pl.DataFrame(rows)

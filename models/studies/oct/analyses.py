@@ -11,6 +11,7 @@ from models.core.folds import FOLDS, splits, subsample
 from models.core.parallel import in_parallel
 from models.core.sample import Floats, Sample
 from models.core.study import Evaluation, Settings
+from models.studies.oct.candidates import FEATURES
 from models.studies.oct.elimination import Fold, accuracy, auc, feature_counts, in_row_order
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from models.studies.oct.selecting import SELECTION_PATIENTS, Selecting
@@ -22,6 +23,8 @@ LEAK_REPEATS = 3
 
 def elimination_curve(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
     """The lead model on held-out people, at each round of its fold's own elimination."""
+    if not isinstance(evaluation.champion.models[0], Selecting):
+        return {}
     sample, folds = evaluation.sample.columns(evaluation.champion.features), evaluation.folds
     models = cast(list[Selecting], evaluation.champion.models[1:])
     outer = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
@@ -46,7 +49,8 @@ def _every_round(model: Selecting, fold: Fold) -> Floats:
 
 def leaks(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
     """The paper's SVM with none, one and both of its leaks, on recorded and on shuffled labels."""
-    settings, sample = evaluation.settings, evaluation.sample.columns(evaluation.champion.features)
+    settings, recorded = evaluation.settings, evaluation.sample.features
+    sample = evaluation.sample.columns([name for name in recorded if name in FEATURES])
     sample = sample.rows(subsample(sample, SELECTION_PATIENTS, settings.seed))
     seeds = range(settings.seed, settings.seed + (1 if settings.quick else LEAK_REPEATS))
     tasks = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.core.sample import Floats, Ints
 from models.studies.treatment.greedy import cart, promising_splits
-from models.studies.treatment.tree import COSTS, Split, Tree
+from models.studies.treatment.tree import COSTS, Search, Split, Tree
 
 TIME_LIMIT_SECONDS = 3600
 """The solver insists on one. It is far beyond any search here, and reaching it is reported."""
@@ -22,7 +22,7 @@ def why_unavailable() -> str | None:
 
 def optimal_tree(
     x: Floats, y: Ints, depth: int, min_leaf: int, splits: int, seed: int
-) -> tuple[Split | None, dict[str, Any]]:
+) -> tuple[Split | None, Search]:
     """The tree, and an account of the search.
 
     CART's own splits are always candidates, so the result never costs more than CART's tree.

@@ -16,7 +16,6 @@ from models.evaluation.bootstrap import draw_metrics, interval
 from models.evaluation.noise import Noise
 from models.studies.treatment.candidates import declare_candidates
 from models.studies.treatment.tree_models import Cart, TopThreeCart
-from warehouse.intervals import Estimate
 from warehouse.studies.treatment.records import RECORDS
 
 TEST_SHARE = 0.3
@@ -77,7 +76,7 @@ def _fitted(candidate: Candidate, sample: Sample, settings: Settings) -> Model:
 
 def _under_noise(plain: HeldOut, robust: HeldOut, seed: int) -> str:
     before, after = (draw_metrics(h, RECORDS.classes, seed)["accuracy"] for h in (plain, robust))
-    gain = Estimate(**interval(after - before))
+    gain = interval(after - before)
     return (
         f"With {LARGEST_NOISE_SD} standard deviations of noise, accuracy is {after[0]:.3f} with "
         f"robust training and {before[0]:.3f} without: {gain:+.3f}. The paper has 0.62 and 0.55."

@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from models.core.estimators import Linear, Standardiser
-from models.core.model import Model, Prediction
+from models.core.model import Explainable, Explanation, Model, Prediction
 from models.core.sample import Sample
 from warehouse.studies.treatment.records import RECORDS
 
@@ -19,7 +19,7 @@ LASSO_LAMBDA = 0.01
 CLASSES = len(RECORDS.classes)
 
 
-class AlwaysHighDose(Model):
+class AlwaysHighDose(Explainable):
     def fit(self, sample: Sample) -> Self:
         self.shares = np.bincount(sample.y, minlength=CLASSES) / len(sample)
         return self
@@ -27,6 +27,10 @@ class AlwaysHighDose(Model):
     def predict(self, sample: Sample) -> Prediction:
         calls = np.full(len(sample), RECORDS.classes.index("high dose"))
         return Prediction(np.tile(self.shares, (len(sample), 1)), calls)
+
+    def explain(self, sample: Sample) -> Explanation:
+        share = self.predict(sample).probability
+        return Explanation(share, np.zeros_like(sample.x), share, "probability")
 
 
 class ClusterVote(Model):

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -15,6 +14,19 @@ COST_OF_MISSING = np.array([1.0, 3.0, 1.0])
 COSTS = COST_OF_MISSING[:, None] * (1 - np.eye(len(COST_OF_MISSING)))
 """The cost of each call (column) for each recorded class (row)."""
 LEAF = -1
+
+
+class Search(TypedDict, total=False):
+    """How a tree was found. Costs are per record. A stored model holds it as a plain dict."""
+
+    rows: int
+    cost: float
+    starting_cost: float
+    """Before local search."""
+    proved_optimal: bool
+    candidate_splits: list[tuple[int, float]]
+    cart_cost: float
+    """Of CART over the same candidate splits."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +107,20 @@ class Tree:
         for child in self.children[node]:
             yield from ([node, *rest] for rest in self.paths(child))
 
+    def for_shap(self, cover: Floats, values: Floats) -> dict[str, object]:
+        """As `shap.TreeExplainer` takes a tree of ordinary splits, with `values` by node."""
+        yes, no = self.children.T
+        tree = {
+            "children_left": yes,
+            "children_right": no,
+            "children_default": yes,
+            "features": self.weights.argmax(axis=1),
+            "thresholds": self.thresholds,
+            "values": values,
+            "node_sample_weight": cover,
+        }
+        return {"trees": [tree], "input_dtype": np.float64}
+
     def described(self, features: Sequence[str]) -> list[dict[str, Any]]:
         """Each node's question as plain values; a leaf has none."""
         return [
@@ -114,30 +140,3 @@ class Tree:
 
 def cheapest_calls(counts: Floats) -> Ints:
     return (counts @ COSTS).argmin(axis=1)
-
-
-def shap_values(tree: Tree, x: Floats, cover: Floats, values: Floats) -> Floats:
-    """Exact path-dependent SHAP values of a tree of ordinary splits (Lundberg's TreeSHAP).
-
-    `cover` is each node's share of training, and `values` what each node (column) would output for
-    each record (row). Given some features, a leaf's weight is a product with one factor for each
-    feature on its path: 1 or 0 if the feature is known, and its share of the cover if not. The
-    Shapley value of a product is the integral of a polynomial, which quadrature gives exactly.
-    """
-    yes, shap = tree.answers(x), np.zeros_like(x)
-    for path in tree.paths():
-        known: dict[int, Any] = {}
-        unknown: dict[int, float] = {}
-        for node, child in pairwise(path):
-            feature = int(tree.weights[node].argmax())
-            follows = yes[:, node] == (child == tree.children[node, 0])
-            known[feature] = known.get(feature, 1.0) * follows
-            unknown[feature] = unknown.get(feature, 1.0) * cover[child] / cover[node]
-        points, weights = np.polynomial.legendre.leggauss(len(path))
-        t = (points[:, None] + 1) / 2
-        factors = {feature: t * known[feature] + (1 - t) * unknown[feature] for feature in known}
-        product = np.prod(list(factors.values()), axis=0)
-        for feature, factor in factors.items():
-            others = weights / 2 @ (product / factor)
-            shap[:, feature] += values[:, path[-1]] * (known[feature] - unknown[feature]) * others
-    return shap

@@ -16,9 +16,9 @@ from models.studies.treatment.optimal import optimal_tree
 from models.studies.treatment.tree import (
     COST_OF_MISSING,
     COSTS,
+    Search,
     Tree,
     cheapest_calls,
-    shap_values,
 )
 
 MIN_LEAF = 35
@@ -27,8 +27,6 @@ SEARCH_PATIENTS = 10_000
 ROBUST_NOISE_SDS = (0.5, 1.0, 1.5)
 PRIOR_RECORDS = 0.5 / COST_OF_MISSING
 """Added to each leaf so that none says 0% or 100%, in proportions that never change a call."""
-
-Search = dict[str, Any]
 
 
 class TreeModel(Model):
@@ -77,7 +75,7 @@ class TreeModel(Model):
             )
         ]
         splits = [[self.features[at], cut] for at, cut in self.search.get("candidate_splits", [])]
-        search = self.search | {"candidate_splits": splits, "depth": self.depth}
+        search = {**self.search, "candidate_splits": splits, "depth": self.depth}
         return {"tree": nodes, "search": search, "costs": COSTS.tolist()}
 
 
@@ -85,14 +83,17 @@ class OrdinaryTree(TreeModel, Explainable):
     """One feature to each split."""
 
     def explain(self, sample: Sample) -> Explanation:
+        import shap  # Takes seconds to import.
+
         prediction = self.predict(sample)
-        values = self.frequencies().T[prediction.subject]
         cover = np.zeros(len(self.counts))
         for path in self.tree.paths():
             cover[path] += (self.counts[path[-1]] + PRIOR_RECORDS).sum()
+        explainer = shap.TreeExplainer(self.tree.for_shap(cover, self.frequencies()))
+        by_class = explainer.shap_values(self.standardise.fill(sample.x), check_additivity=False)
         return Explanation(
-            base_value=values @ (cover * self.tree.is_leaf) / cover[0],
-            shap=shap_values(self.tree, self.standardise.fill(sample.x), cover, values),
+            base_value=explainer.expected_value[prediction.subject],
+            shap=by_class[np.arange(len(sample)), :, prediction.subject],
             output=prediction.probability,
             scale="probability",
         )

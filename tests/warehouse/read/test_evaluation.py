@@ -24,7 +24,10 @@ def run(simulated_workups):
 
 @pytest.fixture
 def held_out(run):
-    rows = sql("SELECT label = 'converted', probability FROM predictions WHERE is_champion")
+    rows = sql(
+        """SELECT label = 'converted', probability FROM predictions
+           WHERE is_champion AND split = 'cv'"""
+    )
     counts = curves.counts_by_threshold(run, "cv", [run.lead], "converted")
     return rows[:, 0].to_numpy(), rows[:, 1].to_numpy(), counts
 
@@ -83,3 +86,9 @@ def test_one_worker_and_two_give_the_same_numbers(run, monkeypatch):
     ):
         one, two = (sql(f"SELECT {numbers} WHERE run_id = {n} ORDER BY ALL") for n in (1, 2))
         assert one.height and one.equals(two)
+
+
+def test_a_class_with_no_errors_still_has_an_interval(run):
+    for errors in class_errors(run, "cv", 0.999).to_dicts():
+        expected = binomtest(0, errors["patients"]).proportion_ci(method="wilson")
+        assert (errors["value"], errors["ci_high"]) == pytest.approx((0, expected.high))

@@ -14,17 +14,23 @@ import numpy as np
 import polars as pl
 import pytest
 
+from models.core.sample import Sample
 from models.core.storage import load_champion
 from models.studies import find_study
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.files import write
 from tests.support.pages import open_page, page_names, text_of
 from tests.support.reviewing import give_verdict, start_reviewing
+from warehouse.read.asking import each
+from warehouse.read.population import Scope
+from warehouse.read.results.predictions import Prediction, findings_of
+from warehouse.read.results.waterfall import waterfall_of
 from warehouse.store.migrate import FORMAT_VERSION
 from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
 HOMES = Path(__file__).with_name("homes")
+CURRENT = "FROM store.current_predictions"
 PATIENTS = {"cis": 70, "course": 60, "ocb": 90, "oct": 40, "treatment": 300}
 RESULTS = (
     *("cohorts", "loads", "runs", "leaderboard", "subgroup_metrics", "comparisons", "predictions"),
@@ -89,6 +95,21 @@ def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(stored)
         now = champion.apply(records, folds, lambda done, total: None)
         for column in ("probabilities", "p_values", "shap"):
             np.testing.assert_allclose(now[column].to_list(), then[column].to_list(), atol=1e-9)
+
+
+def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_number(stored):
+    for study in record_sets():
+        scope = Scope(study, simulated=True, study=study)
+        for prediction in each(Prediction, sql(f"{CURRENT} WHERE study = '{study}' LIMIT 40")):
+            way = waterfall_of(prediction, findings_of(scope, prediction))
+            assert way.probability_at(way.end) == pytest.approx(prediction.probability, abs=1e-5)
+            assert (way.steps["shap"].sum() > 0) == (sum(prediction.shap) > 0)
+    then = sql(f"{CURRENT} WHERE study = 'course' ORDER BY patient_id, date")
+    champion = load_champion(find_study("course"), then["run_id"][0], "course")
+    for (fold,), rows in then.partition_by("fold", as_dict=True).items():
+        sample = Sample(np.array(rows["inputs"].to_list(), float), champion.features, None, None)
+        typical = champion.models[fold].explain(sample).base_probability
+        np.testing.assert_allclose(rows["base_probability"], typical, atol=1e-9)
 
 
 def test_a_stored_backup_restores_without_whoever_withdrew_since(stored, monkeypatch):

@@ -136,8 +136,8 @@ def test_labels_and_exclusions_follow_the_patients_course(records):
     assert labels["dated"] == ["RRMS"] * 2 + ["SPMS"] * 4
     assert labels["vague"] == ["RRMS", "RRMS", None, "SPMS", "SPMS", "SPMS"]
     assert labels["undated"] == labels["blank"] == labels["primary"] == [None] * 6
-    assert exclusions["relapsing"] == [None] * 4 + ["RRMS in the last two years of follow-up"] * 2
-    assert exclusions["dated"] == exclusions["later"] == [None] * 6
+    assert exclusions["relapsing"] == [None] * 4 + ["In the last two years of follow-up"] * 2
+    assert exclusions["dated"] == exclusions["later"] == exclusions["relapsing"]
     assert exclusions["vague"][2] == "In the year of an inexactly dated conversion"
     assert set(exclusions["undated"]) == {"SPMS without a date"}
     assert set(exclusions["blank"]) == {"Course not recorded"}
@@ -157,7 +157,7 @@ def test_a_visits_own_course_wins_but_undated_spms_is_never_trained_on_as_rrms(r
     assert not found["still_relapsing"].any()
 
 
-def test_recent_visits_are_kept_when_they_are_most_of_the_class(records):
+def test_recent_visits_are_kept_when_they_are_most_of_the_cohort(records):
     found = records("patient_id,course\na,RRMS", yearly("a", years=(2010, 2011, 2012)))
     assert found["unsettled"].to_list() == [False, True, True]
     assert found["exclusion"].to_list() == [None] * 3

@@ -26,6 +26,7 @@ class Prediction:
     base_value: float
     output: float
     scale: str
+    base_probability: float | None = None
     probabilities: list[float] = field(default_factory=list)
     baseline_probabilities: list[float] | None = None
     p_values: list[float] = field(default_factory=list)

@@ -76,11 +76,18 @@ class Run:
         return self.ask("FROM leaderboard WHERE run_id = $run ORDER BY value DESC, model")
 
     def models(self) -> pl.DataFrame:
-        """`model`, `title`, `role` and `note`, as the study orders them, the lead first."""
+        """`model`, `title`, `role`, `note` and `explainable`, the lead first."""
         return self.ask("FROM store.models WHERE run_id = $run")
 
     def titles(self) -> dict[str, str]:
         return dict(self.models().select("model", "title").rows())
+
+    def possible_champions(self) -> dict[str, str]:
+        """The titles of the other models here that could be trained as the cohort's champion."""
+        if self.protocol != "default" or self.trained_on != self.scope.cohort:
+            return {}
+        others = self.models().filter("explainable", pl.col("model") != self.lead)
+        return dict(others.select("model", "title").rows())
 
     def splits(self) -> list[str]:
         """The run's evaluations, first the one that matters most for the scope's cohort."""

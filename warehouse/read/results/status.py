@@ -34,6 +34,16 @@ def champion_of(scope: Scope) -> Champion | None:
     return first(Champion, ask(scope, "FROM champions WHERE study = $study"), scope=scope)
 
 
+def why_no_number(scope: Scope, record_id: str) -> str | None:
+    """Why the champion has too little to go on for this record, if it has."""
+    champion = champion_of(scope)
+    if champion is None:
+        return None
+    inputs = [name for name in champion.run.features if name in scope.records.feature_names]
+    record = ask(scope, f"FROM {scope.records.table} WHERE record_id = $record", record=record_id)
+    return next(iter(record.select(scope.records.why_no_number(inputs)).to_series()), None)
+
+
 def study_status(scope: Scope) -> StudyStatus:
     counts = ask(scope, f"SELECT count(DISTINCT patient_id), count(*) FROM {scope.records.table}")
     patients, records = counts.row(0)

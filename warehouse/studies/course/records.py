@@ -14,6 +14,7 @@ from warehouse.schema.records import RecordSet
 
 PAPER_GROUPS = ("basic", "relapses", "treatment", "tests", "MRI")
 """The paper's 27 features. The other groups serve one ablation and one baseline."""
+HELD_BACK = "In the last two years of follow-up"
 
 
 RECORDS = RecordSet(
@@ -26,4 +27,5 @@ RECORDS = RecordSet(
     features=FEATURES,
     needs=("visits", "patients", "follow_up", "visit_courses", "visit_history"),
     source=Path(__file__).with_suffix(".sql"),
+    counted_groups=("basic",),
 )

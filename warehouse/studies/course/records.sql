@@ -3,15 +3,15 @@ WITH labelled AS (
     SELECT
         *,
         CASE WHEN course IN ('RRMS', 'SPMS') THEN course END AS label,
-        still_relapsing AND date > last_visit - INTERVAL 2 YEAR
-            AND label IS NOT DISTINCT FROM 'RRMS' AS unsettled
+        date > last_visit - INTERVAL 2 YEAR AS recent,
+        still_relapsing AND recent AND label IS NOT DISTINCT FROM 'RRMS' AS unsettled
     FROM visit_courses
     LEFT JOIN (SELECT cohort, patient_id, last_visit FROM follow_up) USING (cohort, patient_id)
     WHERE cohort = $cohort
 ),
--- Follow-up is short if leaving out the unsettled visits would remove most RRMS visits.
+-- Follow-up is short if holding back the recent visits would remove most labelled visits.
 cohort_rule AS (
-    SELECT avg(unsettled::INT) > 0.5 AS short_follow_up FROM labelled WHERE label = 'RRMS'
+    SELECT avg(recent::INT) > 0.5 AS short_follow_up FROM labelled WHERE label IS NOT NULL
 )
 SELECT
     patient_id || '|' || date AS record_id,
@@ -27,7 +27,8 @@ SELECT
         WHEN undated_spms THEN 'SPMS without a date'
         WHEN label IS NULL AND near_vague_conversion THEN 'In the year of an inexactly dated conversion'
         WHEN label IS NULL THEN 'Course not recorded'
-        WHEN unsettled AND NOT short_follow_up THEN 'RRMS in the last two years of follow-up'
+        -- SPMS too: keeping only those would teach that anything recently recorded means SPMS.
+        WHEN recent AND NOT short_follow_up THEN 'In the last two years of follow-up'
     END AS exclusion,
     labelled.course IS NULL OR label IS NOT NULL AS scored,
     visits.load_id,

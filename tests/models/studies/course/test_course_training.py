@@ -78,11 +78,30 @@ def test_every_scored_visit_is_explained_by_the_27_features(trained):
     assert set(rows["features"][0]) == set(FEATURES)
     gap = rows["base_value"] + rows["shap"].list.sum() - rows["output"]
     assert gap.abs().max() < 1e-5
-    recent = rows.filter(exclusion="RRMS in the last two years of follow-up")
+    recent = rows.filter(exclusion="In the last two years of follow-up")
     assert set(recent["split"]) == {"scored"}
+    assert set(recent["label"]) == set(CLASSES)
     assert f"{recent.height:,} visits lie in the last two" in " ".join(
         scalar("SELECT notes FROM runs")
     )
+
+
+def test_only_the_paper_protocol_keeps_recent_spms_visits(trained):
+    records = stored_records()
+    as_published = STUDY.paper.as_published(records)
+    added = trainable(as_published).join(trainable(records), on="record_id", how="anti")
+    assert "SPMS" in added["label"] and not added["unsettled"].any()
+    assert as_published.filter("unsettled")["exclusion"].null_count() == 0
+
+
+def test_the_flag_marks_every_single_call_that_is_not_the_recorded_class(trained):
+    contradicting = sql(
+        """FROM course_calls('sim', 0.92) JOIN predictions USING (prediction_id, label)
+           WHERE call IN ('RRMS', 'SPMS') AND call <> label"""
+    )
+    flagged = sql("FROM flags WHERE reason = 'contradicts the record'")
+    assert set(flagged["prediction_id"]) == set(contradicting["prediction_id"])
+    assert (contradicting["predicted"] == contradicting["label"]).any()
 
 
 def test_the_reloaded_champion_predicts_the_same(trained):

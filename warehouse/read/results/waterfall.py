@@ -1,0 +1,47 @@
+"""The way from a typical record to one prediction, ending at the probability that is stated."""
+
+import math
+from dataclasses import dataclass
+
+import polars as pl
+
+from warehouse.read.results.predictions import Prediction
+
+CERTAINTY_MARGIN = 1e-12
+
+
+@dataclass(frozen=True)
+class Waterfall:
+    scale: str
+    """`probability` or `log-odds`."""
+    start: float
+    steps: pl.DataFrame
+    """Each `finding`, and its `shap` on that scale."""
+
+    @property
+    def end(self) -> float:
+        return self.start + float(self.steps["shap"].sum())
+
+    def probability_at(self, position: float) -> float:
+        return position if self.scale == "probability" else (1 + math.tanh(position / 2)) / 2
+
+
+def waterfall_of(prediction: Prediction, findings: pl.DataFrame) -> Waterfall:
+    steps = findings.select("finding", "shap")
+    if prediction.scale in ("probability", "log-odds"):
+        return Waterfall(prediction.scale, prediction.base_value, steps)
+    typical = prediction.base_probability
+    start = prediction.base_value if typical is None else _log_odds(typical)
+    distance = _log_odds(prediction.probability) - start
+    moved = prediction.output - prediction.base_value
+    if prediction.scale == "vote":
+        # Calibration only stretches the vote, so each finding keeps its share of the way.
+        stretch = distance / moved if moved else 1
+        return Waterfall("log-odds", start, steps.with_columns(pl.col("shap") * stretch))
+    # One class's score leaves out what the findings do to its rivals.
+    rivals = pl.DataFrame({"finding": ["Effect on the other options"], "shap": [distance - moved]})
+    return Waterfall("log-odds", start, pl.concat([steps, rivals]))
+
+
+def _log_odds(probability: float) -> float:
+    return math.log(max(probability, CERTAINTY_MARGIN) / max(1 - probability, CERTAINTY_MARGIN))
