@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-NAMES = ("startup", "cis", "ocb", "oct", "treatment", "forest_shap", "worsening", "scale", "kills")
+NAMES = (
+    "startup",
+    "cis",
+    "ocb",
+    "oct",
+    "treatment",
+    "forest_shap",
+    "worsening",
+    "watchlist",
+    "scale",
+    "kills",
+)
 
 for name in NAMES:
     print(f"\n== {name}", flush=True)

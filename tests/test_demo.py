@@ -107,7 +107,7 @@ def test_a_patients_figures_are_the_same_in_the_list_its_download_their_page_and
     assert all(percent(probability) in printout for probability in probabilities)
     if scope["study"] == "oct":
         assert set(downloaded["Which"]) == {"left", "right"}
-        assert f"left: {percent(probabilities[0])}" in printout
+        assert f"{percent(probabilities[0])} (left)" in printout
 
 
 def test_one_patient_shows_all_their_results_and_prints_on_one_page(demo):

@@ -4,40 +4,63 @@ from functools import partial
 
 import streamlit as st
 
+from dashboard.registry.panel import Overlay, show_timeline
+from dashboard.registry.summary import identity, show_facts, standing
 from dashboard.reports import report_button
 from dashboard.reports.patient import patient_summary
 from dashboard.shell.data import viewer
-from dashboard.shell.scope import address_of, mark_simulated, page_heading, show_notices
-from dashboard.widgets.filters import DEFAULT_CONFIDENCE_PERCENT
-from dashboard.widgets.patient_panel import show_patient_panel
-from dashboard.widgets.prediction import probability_title
-from dashboard.widgets.wording import escaped, percent, record_part
+from dashboard.shell.scope import mark_simulated, page_heading
+from dashboard.shell.views import views_of
+from dashboard.widgets.filters import chosen_confidence
+from dashboard.widgets.patient_panel import part_title, show_patient_panel
+from dashboard.widgets.wording import escaped
 from warehouse.read.cohorts import populations, studies_of
 from warehouse.read.population import Population, Scope
-from warehouse.read.registry.history import Person, find_person
-from warehouse.read.results.predictions import latest_predictions
-from warehouse.read.studies.records import records_of
+from warehouse.read.registry.events import Visit
+from warehouse.read.registry.history import History, find_person, history_of
+from warehouse.read.studies.records import last_examined
+from warehouse.studies import record_sets
+
+TIMELINE = "timeline"
 
 
-def describe(population: Population, person: Person) -> str:
-    age = person.age and f"{int(person.age)} years old"
-    facts = (person.sex, age, person.site, population.cohort)
-    return " · ".join(escaped(fact) for fact in facts if fact)
+def choose_part(titles: dict[str, str]) -> str:
+    """The address names a part by its study. One that has no part of its own is on the timeline."""
+
+    def follow() -> None:
+        st.query_params["study"] = st.session_state["open_study"]
+        st.query_params.pop("record", None)
+        st.session_state.pop("record", None)
+
+    linked = st.query_params.get("study", "")
+    part = linked if linked in titles else next(iter(titles))
+    if linked != part and linked in record_sets() and not views_of(linked).timeline_overlay:
+        st.caption(f":orange[This patient has no {record_sets()[linked].record}.]")
+    if len(titles) > 1:
+        st.session_state["open_study"] = part
+        st.segmented_control(
+            "Part",
+            list(titles),
+            format_func=titles.__getitem__,
+            key="open_study",
+            required=True,
+            on_change=follow,
+            label_visibility="collapsed",
+        )
+    return part
 
 
-def with_latest_result(scope: Scope, patient_id: str) -> str:
-    """A study's title with its latest probability, so that all of them show side by side."""
-    latest = latest_predictions(scope, patient_id, DEFAULT_CONFIDENCE_PERCENT / 100)
-    if not latest:
-        return scope.records.title
-    results = (
-        f"**{percent(p.probability)}** {record_part(patient_id, p.record_id)}" for p in latest
-    )
-    return f"{probability_title(latest[0], scope.records)}: {', '.join(map(str.strip, results))}"
+def overlay_of(scopes: list[Scope], history: History) -> Overlay:
+    for scope in scopes:
+        if overlay := views_of(scope.study).timeline_overlay:
+            return overlay(scope, history.person)
+    return Overlay()
 
 
-def follow_open_study() -> None:
-    st.query_params["study"] = st.session_state["open_study"]
+def offer_printout(population: Population, history: History, visit: Visit | None) -> None:
+    summary = partial(patient_summary, population, history, visit, chosen_confidence())
+    with printing:
+        report_button("Summary to print", "patient_summary", population, summary)
 
 
 population = populations(viewer()).get(st.query_params.get("cohort", ""))
@@ -53,35 +76,33 @@ if population is None or person is None:
     st.page_link("app_pages/patients.py")
     st.stop()
 
-every_scope = map(population.in_study, studies_of(population))
-counts = {scope: len(records_of(scope, patient_id)) for scope in every_scope}
-scopes = {s.study: s for s in sorted(counts, key=counts.__getitem__, reverse=True) if counts[s]}
-scope = scopes.get(st.query_params.get("study", ""), next(iter(scopes.values()), None))
-heading, actions = page_heading(f"Patient {escaped(patient_id)}", describe(population, person))
+heading, actions = page_heading(
+    f"Patient {escaped(patient_id)}", escaped(identity(population, person))
+)
 with heading:
     mark_simulated(population.simulated)
-actions.page_link(
-    "app_pages/patients.py",
-    label="All patients",
-    query_params=address_of(scope or population),
-)
-if scope is None:
-    st.info("This patient has no visits with an EDSS, and no other results, yet.")
-    st.stop()
-if len(scopes) > 1:
-    st.session_state["open_study"] = scope.study
-    st.segmented_control(
-        "Results",
-        list(scopes),
-        format_func=lambda study: with_latest_result(scopes[study], patient_id),
-        key="open_study",
-        required=True,
-        on_change=follow_open_study,
-        label_visibility="collapsed",
+listed_by = {name: st.query_params[name] for name in ("cohort", "group") if name in st.query_params}
+actions.page_link("app_pages/patients.py", label="All patients", query_params=listed_by)
+printing = actions.container(width="content")
+history = history_of(population, person)
+show_facts(standing(history))
+
+examined = last_examined(population, studies_of(population), patient_id)
+parts = {
+    scope.study: part_title(scope, when)
+    for scope, when in examined.items()
+    if not views_of(scope.study).timeline_overlay
+}
+if history.dates or not parts:
+    parts = {TIMELINE: "Timeline"} | parts
+part = choose_part(parts)
+if part == TIMELINE:
+    overlay = overlay_of(list(examined), history)
+    show_timeline(
+        population, history, overlay, on_visit=partial(offer_printout, population, history)
     )
-show_notices(scope)
-show_patient_panel(scope, person)
-with actions:  # Last, so that the slider has its value.
-    confidence = st.session_state.get("confidence", DEFAULT_CONFIDENCE_PERCENT) / 100
-    summary = partial(patient_summary, list(scopes.values()), person, confidence)
-    report_button("Summary to print", "patient_summary", scope, summary)
+else:
+    if len(parts) == 1:
+        st.subheader(parts[part], anchor=False)
+    offer_printout(population, history, history.visits[-1] if history.visits else None)
+    show_patient_panel(population.in_study(part), person)

@@ -1,113 +1,185 @@
 """Finding patients."""
 
-import re
-
 import polars as pl
 import streamlit as st
 
 from dashboard.registry.filters import REGISTRY_COLUMNS, registry_filters
-from dashboard.shell.scope import open_study_page
-from dashboard.widgets.filters import confidence_slider, demographic_filters, one_of
+from dashboard.shell.data import viewer
+from dashboard.shell.scope import choose_population, page_heading, remembered_choice, show_notices
+from dashboard.shell.views import views_of
+from dashboard.widgets.filters import (
+    chosen_confidence,
+    confidence_slider,
+    demographic_filters,
+    one_of,
+)
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
-from dashboard.widgets.wording import counted, escaped, record_part
-from warehouse.read.cohorts import has_visits
-from warehouse.read.conditions import Condition, IdContains, Listed
-from warehouse.read.population import Scope
+from dashboard.widgets.wording import call_in_words, counted, escaped, record_part
+from warehouse.read.cohorts import choices_of, has_visits, populations, size, studies_of
+from warehouse.read.conditions import Condition, IdContains, Listed, OneOf
+from warehouse.read.groups import pasted_ids
+from warehouse.read.population import Population, Scope
+from warehouse.read.registry.patient_list import PatientList
 from warehouse.read.results.status import champion_of
-from warehouse.read.studies.records import PatientList, known_ids, possible_calls
+from warehouse.read.studies.records import possible_calls
+from warehouse.studies import record_sets
 
 SHOWN_ROWS = 500
-ASCENDING = ("patient_id", "call", "label", "sex", "site", "predicted")
+ASCENDING = ("patient_id", "call", "label", "sex", "site", "predicted", "course", "treatment")
+ACTIVE = OneOf("active", (True,))
 
 
-def search(scope: Scope, text: str) -> list[Condition]:
+def with_study(population: Population) -> Population:
+    """The study whose estimate the list shows, if the cohort has one."""
+    studies = sorted(studies_of(population), key=lambda s: not views_of(s).timeline_overlay)
+    if not studies:
+        return population
+    study = remembered_choice("Study", "study", studies, lambda s: record_sets()[s].title)
+    return population.in_study(study)
+
+
+def search(population: Population, text: str) -> Listed | IdContains:
     """One term finds every id that contains it. A pasted list finds exactly those ids."""
-    terms = [term.strip() for term in re.split(r"[,;\t\n]", text) if term.strip()]
-    if not terms:
-        return []
-    found = known_ids(scope.unfiltered(), [word for t in terms for word in (t, *t.split())])
-    # A space separates ids, unless it is part of one.
-    ids = [id_ for term in terms for id_ in ([term] if term.lower() in found else term.split())]
-    if len(terms) == 1 and (len(ids) == 1 or not found):
-        return [IdContains(terms[0])]
-    if absent := [id_ for id_ in ids if id_.lower() not in found]:
+    found, absent = pasted_ids(population, text)
+    if len(found) + len(absent) == 1:
+        term = IdContains((found or absent)[0])
+        if found or size(population.unfiltered().where(term)):
+            return term
+    if absent:
         st.warning(f"Not in this cohort: {escaped(', '.join(absent))}")
-    return [Listed(tuple(ids))]
+    return Listed(tuple(found))
 
 
-def column_titles(scope: Scope) -> dict[str, str]:
-    records = scope.records
-    return {
-        "patient_id": PATIENT,
-        **({} if len(records.classes) == 2 else {"predicted": "Predicted"}),
-        "probability": records.probability_of,
-        "call": "Call",
-        "label": "Recorded",
-        **(REGISTRY_COLUMNS if has_visits(scope.unfiltered()) else {}),
-        "age": "Age",
-        "sex": "Sex",
-        "site": "Site",
-        "date": f"Latest {records.record}",
-    }
+def record_filters(scope: Scope) -> list[Condition]:
+    classes = scope.records.classes
+    conditions = one_of("Recorded", "label", classes)
+    if champion_of(scope):
+        conditions += one_of("Call", "call", possible_calls(classes))
+        confidence_slider()
+    return conditions
+
+
+def column_titles(population: Population, *, is_registry: bool) -> dict[str, str]:
+    """A study of the course adds only its probability, so that one column gives the course."""
+    titles = {"patient_id": PATIENT} | (REGISTRY_COLUMNS if is_registry else {"course": "Course"})
+    if isinstance(population, Scope):
+        records = population.records
+        if len(records.classes) > 2:
+            titles["predicted"] = "Predicted"
+        titles["probability"] = records.probability_of
+        if not views_of(population.study).timeline_overlay:
+            titles |= {"call": "Call", "label": "Recorded", "date": f"Latest {records.record}"}
+    return titles | {"age": "Age", "sex": "Sex", "site": "Site"}
 
 
 def choose_order(titles: dict[str, str]) -> tuple[str, bool]:
     """The column to sort by, and whether its highest values come first."""
-    columns = {titles[name]: name for name in ("probability", *titles)}
-    title = st.selectbox("Sort by", list(columns), key="sort", bind="query-params", width=220)
+    usual = [name for name in ("last_visit", "probability") if name in titles]
+    columns = {titles[name]: name for name in (*usual, *titles)}
+    title = st.selectbox("Sort by", list(columns), key="sort", bind="query-params", width=190)
     reverse = st.toggle("Reverse", key="reverse", bind="query-params")
     return columns[title], reverse == (columns[title] in ASCENDING)
 
 
-def as_table(rows: pl.DataFrame, titles: dict[str, str]) -> pl.DataFrame:
+def as_table(population: Population, rows: pl.DataFrame, titles: dict[str, str]) -> pl.DataFrame:
     """Where a patient has two latest records, a column after the id says which each row is."""
+    rows = rows.with_columns(pl.col("age").floor().cast(pl.Int32))
+    if not isinstance(population, Scope):
+        return titled(rows, titles)
+    classes = population.records.classes
+    calls = {call: call_in_words(call, classes) for call in possible_calls(classes)}
+    rows = rows.with_columns((pl.col("probability") * 100).round(1), pl.col("call").replace(calls))
     ids = rows.select("patient_id", pl.col("record_id").fill_null("")).rows()
     parts = pl.Series("Which", [record_part(*pair) or None for pair in ids], pl.String)
-    shown = rows.with_columns(
-        (100 * pl.col("probability")).round(1), pl.col("age").floor().cast(pl.Int32)
-    )
-    listed = titled(shown, titles)
+    listed = titled(rows, titles)
     return listed.insert_column(1, parts) if parts.count() else listed
 
 
-scope = open_study_page(
+def headline(everyone: Population, listed: int, filters: list[Condition], *, active: bool) -> str:
+    """How many are listed, and whom each filter hides."""
+    total = size(everyone)
+    in_view = size(everyone.where(ACTIVE)) if active else total
+    hidden = []
+    if in_view < total:
+        hidden.append(
+            f"{total - in_view:,} who are not active (left follow-up, unseen for 24 months, or "
+            "without MS)"
+        )
+    if listed < in_view:
+        hidden.append(f"{in_view - listed:,} by the filters ({'; '.join(map(str, filters))})")
+    text = f"**{counted(listed, 'active patient' if active else 'patient')}**"
+    return (
+        f"{text} of {total:,}. Hidden: {escaped(', and '.join(hidden))}." if hidden else f"{text}."
+    )
+
+
+heading, pickers = page_heading(
     "Patients", "Find a patient, or paste a clinic's list. Click an id to open it."
 )
-classes, titles = scope.records.classes, column_titles(scope)
+population = choose_population(heading, pickers, populations(viewer()))
+with pickers:
+    population = with_study(population)
+everyone = population.unfiltered()
+is_registry = has_visits(everyone)
+titles = column_titles(population, is_registry=is_registry)
+
 with st.container(horizontal=True, gap="medium"):
     text = st.text_input(
         "Patient ids", key="ids", bind="query-params", placeholder="Search, or paste a list"
+    ).strip(" ,;")
+    courses = choices_of(everyone, "course")
+    population = population.where(*one_of("Course", "course", courses if any(courses) else []))
+    population = demographic_filters(population)
+with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+    # Whoever is asked for by id is wanted, active or not.
+    active = is_registry and (
+        st.segmented_control(
+            "Show",
+            ("Active", "Everyone"),
+            default="Active",
+            required=True,
+            key="show",
+            bind="query-params",
+            disabled=bool(text),
+        )
+        == "Active"
+        and not text
     )
-    scope = demographic_filters(scope)
-    on_records = one_of("Recorded", "label", classes)
-    on_records += one_of("Call", "call", possible_calls(classes) if champion_of(scope) else [])
-if has_visits(scope.unfiltered()):
-    with st.container(horizontal=True, gap="medium"):
-        scope = scope.where(*registry_filters(scope.unfiltered()))
-searched = search(scope, text)
-with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
-    summary = st.container()
-    with st.container(width=220):
-        confidence = confidence_slider()
+    with st.popover("More filters", icon=":material/filter_list:"):
+        if is_registry:
+            population = population.where(*registry_filters(everyone))
+        on_records = record_filters(population) if isinstance(population, Scope) else []
+    st.space("stretch")
     sort_by, descending = choose_order(titles)
+searched = search(population, text) if text else None
+population = population.where(*filter(None, [searched]))
+filters = [*population.conditions, *on_records]
+if active:
+    population = population.where(ACTIVE)
 
-listing = PatientList(
-    scope.where(*searched), confidence, tuple(on_records), sort_by, descending, bool(searched)
-)
+listing = PatientList(population, chosen_confidence(), tuple(on_records), sort_by, descending)
 rows = listing.rows(SHOWN_ROWS)
+summary = headline(everyone, rows["total"][0] if rows.height else 0, filters, active=active)
+if rows.height == SHOWN_ROWS:
+    summary += f" The first {SHOWN_ROWS} are shown; downloads have all."
+st.markdown(summary)
+if isinstance(searched, Listed):
+    shown = set(listing.rows()["patient_id"])
+    if hidden := [id_ for id_ in searched.ids if id_ not in shown]:
+        st.warning(f"In your list, but hidden by a filter: {escaped(', '.join(hidden))}")
 if rows.is_empty():
     st.info("No patient matches. Clear a filter, or check the ids.")
     st.stop()
-rest = (
-    f" The first {SHOWN_ROWS} are shown; downloads have all." if rows.height == SHOWN_ROWS else ""
-)
-total = counted(rows["total"][0], "patient")
-summary.markdown(f"**{total}**, each at their latest {scope.records.record}.{rest}")
+listed = without_empty_columns(as_table(population, rows, titles))
+if isinstance(population, Scope):
+    show_notices(population)
+    if "date" in titles:
+        listed = listed.with_columns(rows["record_id"].alias(RECORD))
 table(
-    without_empty_columns(as_table(rows, titles)).with_columns(rows["record_id"].alias(RECORD)),
+    listed,
     "patients",
-    scope,
-    percent=scope.records.probability_of,
-    whole=lambda: as_table(listing.rows(), titles),
-    height=min(430, 35 * rows.height + 38),
+    population,
+    percent=titles.get("probability"),
+    whole=lambda: as_table(population, listing.rows(), titles),
+    height=min(400, 35 * rows.height + 38),
 )

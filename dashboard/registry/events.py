@@ -1,9 +1,7 @@
 """A patient's events in a clinician's words. The text is plain: callers escape it."""
 
-from collections.abc import Mapping
-from datetime import date
-from typing import Any
-
+from warehouse.read.registry.events import Assessment, Relapse, Scan, Treatment, Visit, Worsening
+from warehouse.read.registry.history import History
 from warehouse.tables.mri import COUNTS
 
 WORSENING_TYPES = {
@@ -18,59 +16,77 @@ RELAPSE_DETAILS = {
     "steroids": ("no steroids", "steroids"),
     "full_remission": ("incomplete recovery", "full recovery"),
 }
+SCAN_ACTIVITY = {
+    True: "new or enhancing lesions",
+    False: "no new lesions",
+    None: "activity unknown",
+}
 
 
-def day(when: date, precision: str | None = "day") -> str:
-    """No more exact than it was recorded."""
-    if precision == "year":
-        return str(when.year)
-    return f"{when:%b %Y}" if precision == "month" else f"{when.day} {when:%b %Y}"
+def visit(seen: Visit) -> str:
+    score = "No EDSS" if seen.edss is None else f"EDSS {seen.edss:.1f}"
+    return f"{score}, recorded as {seen.course}" if seen.course else score
 
 
-def dated(row: Mapping[str, Any], column: str = "date") -> str:
-    return day(row[column], row.get(f"{column}_precision"))
-
-
-def interval(first: date, last: date) -> str:
-    days = (last - first).days
-    if days < 60:
-        return f"{days} day{'s' * (days != 1)}"
-    return f"{days / 30.44:.0f} months" if days < 730 else f"{days / 365.25:.1f} years"
-
-
-def relapse(row: Mapping[str, Any]) -> str:
-    details = (words[row[name]] for name, words in RELAPSE_DETAILS.items() if row[name] is not None)
+def relapse(attack: Relapse) -> str:
+    answers = {words: getattr(attack, name) for name, words in RELAPSE_DETAILS.items()}
+    details = (words[answer] for words, answer in answers.items() if answer is not None)
     return ", ".join(filter(None, ["Relapse", *details]))
 
 
-def worsening(row: Mapping[str, Any]) -> str:
-    rise = f"EDSS {row['baseline_edss']:.1f} ({day(row['baseline_date'])}) to {row['edss']:.1f}"
-    if not row["confirmed"]:
-        return f"Worsening awaiting confirmation: {rise}"
-    return (
-        f"Worsening {WORSENING_TYPES[row['type']]}: {rise}, confirmed {day(row['confirmed_date'])}"
-    )
+def rise(event: Worsening) -> str:
+    return f"EDSS {event.baseline_edss:.1f} ({event.baseline_date}) to {event.edss:.1f}"
 
 
-def treatment_span(row: Mapping[str, Any]) -> str:
-    started = dated(row, "start_date")
-    if row["end_date"] is None:
-        return f"Since {started}"
-    if row["end_unknown"]:
-        return f"From {started}; ended on an unknown day"
-    if row["end_assumed"]:
-        return f"From {started}; no end recorded, so assumed to end {day(row['end_date'])}"
-    return f"{started} to {dated(row, 'end_date')}"
+def worsening(event: Worsening) -> str:
+    if event.confirmed_date is None:
+        return f"Worsening awaiting confirmation: {rise(event)}"
+    kind = WORSENING_TYPES[event.type]
+    return f"Worsening {kind}: {rise(event)}, confirmed {event.confirmed_date}"
 
 
-def scan_counts(row: Mapping[str, Any]) -> list[str]:
-    def count(name: str) -> str:
-        return "unknown" if row[name] is None else row[f"{name}_band"] or f"{row[name]:g}"
+def treatment_span(course: Treatment) -> str:
+    if course.end_unknown:
+        return f"From {course.start}; ended on an unknown day"
+    if course.end is None:
+        return f"Since {course.start}"
+    if course.end_assumed:
+        return f"From {course.start}; no end is recorded"
+    return f"{course.start} to {course.end}"
 
-    return [f"{column.label}: {count(column.name)}" for column in COUNTS]
+
+def stop_reason(course: Treatment) -> str:
+    return f"Stopped: {course.stop_reason}" if course.stop_reason else ""
 
 
-def scan_activity(row: Mapping[str, Any]) -> str:
-    if any(row[name] for name in ("new_t2_lesions", "gd_brain", "gd_spine")):
-        return "new or enhancing lesions"
-    return "activity unknown" if row["new_t2_lesions"] is None else "no new lesions"
+def treatment(course: Treatment) -> str:
+    return f"{course.drug}: {treatment_span(course)}. {stop_reason(course)}".strip()
+
+
+def scan_counts(scan: Scan) -> list[str]:
+    return [f"{column.label}: {scan.counts[column.name] or 'unknown'}" for column in COUNTS]
+
+
+def score(test: Assessment) -> str:
+    return f"{test.name}: {test.score:g} {test.measured_in}".strip()
+
+
+def since_visit_before(history: History, seen: Visit) -> tuple[str, list[str]]:
+    """A heading, and what happened between the visit before and this one."""
+    before = history.visit_before(seen)
+    if before is None:
+        return "Since the visit before", ["This is the first visit."]
+    found = [(attack.date, relapse(attack)) for attack in history.relapses]
+    found += [(event.date, worsening(event)) for event in history.worsening]
+    found += [(scan.date, f"MRI, {SCAN_ACTIVITY[scan.active]}") for scan in history.scans]
+    for course in history.treatments:
+        found.append((course.start, f"Started {course.drug}"))
+        if course.end and not course.end_assumed and not course.is_for_a_relapse:
+            why = f" ({course.stop_reason})" if course.stop_reason else ""
+            found.append((course.end, f"Stopped {course.drug}{why}"))
+    found.sort(key=lambda event: event[0])
+    lines = [f"{when}: {text}" for when, text in found if before.date < when <= seen.date]
+    heading = f"Since {before.date}, {before.date.until(seen.date)} before"
+    if before.edss is not None and seen.edss is not None and before.edss != seen.edss:
+        lines.insert(0, f"EDSS {before.edss:.1f} to {seen.edss:.1f}")
+    return heading, lines or ["No event is recorded in between."]

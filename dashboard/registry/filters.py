@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.widgets.filters import between, one_of
+from dashboard.widgets.filters import between, some_of
 from warehouse.read.cohorts import values_of
 from warehouse.read.conditions import AnyOf, Condition, OneOf
 from warehouse.read.population import Population
@@ -17,25 +17,18 @@ REGISTRY_COLUMNS = {
     "course": "Course",
     "edss": "EDSS",
     "treatment": "Treatment",
+    "last_visit": "Latest visit",
     "last_relapse": "Last relapse",
     "last_worsening": "Last worsening",
 }
 
 
 def registry_filters(population: Population) -> list[Condition]:
-    conditions = one_of("Course", "course", values_of(population, "course"))
-    conditions += between("EDSS", "edss", EDSS_LIMITS, step=0.5)
+    conditions = between("EDSS", "edss", EDSS_LIMITS, step=0.5)
 
     fields = ("treatment_class", "treatment")
     options = list(dict.fromkeys(value for f in fields for value in values_of(population, f)))
-    if chosen := st.multiselect(
-        "Current treatment",
-        options,
-        key="treatment",
-        bind="query-params",
-        placeholder="All" if options else "Not recorded",
-        disabled=not options,
-    ):
+    if chosen := some_of("Current treatment", "treatment", options):
         conditions.append(AnyOf(tuple(OneOf(field, tuple(chosen)) for field in fields)))
 
     if recent := st.multiselect(
@@ -44,8 +37,7 @@ def registry_filters(population: Population) -> list[Condition]:
         key="recent",
         bind="query-params",
         placeholder="All",
-        help="Any of these, counting back from the extract date. Worsening is on the roving "
-        "baseline.",
+        help="Any of these, counting back from the extract date.",
     ):
         conditions.append(AnyOf(tuple(OneOf(RECENT_EVENTS[event], (True,)) for event in recent)))
     return conditions

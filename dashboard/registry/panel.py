@@ -1,117 +1,136 @@
-"""A patient's timeline, with where they stand and what changed at the chosen visit."""
+"""A patient's timeline, and what changed at the chosen visit.
 
-from datetime import date
+Choosing a visit reruns one fragment and leaves the figure as it is, so a zoom is kept.
+"""
+
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
+import plotly.graph_objects as go
 import polars as pl
 import streamlit as st
 
+from dashboard.charts.palette import GREY
+from dashboard.registry import events
 from dashboard.registry.changes import show_changes
-from dashboard.registry.summary import Fact, show_facts, standing
-from dashboard.registry.timeline import SPANS, timeline
-from dashboard.registry.timeline.canvas import Panel
+from dashboard.registry.summary import show_facts, standing
+from dashboard.registry.timeline import highlight, timeline
+from dashboard.registry.timeline.axis import day_at
+from dashboard.registry.timeline.canvas import PLOTLY_CONFIG, Panel
 from dashboard.registry.timeline.course import course_panel
-from dashboard.widgets.wording import counted, escaped
+from dashboard.widgets.details import choose, details, set_choice
+from dashboard.widgets.wording import bullets, counted, escaped
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import problems_of
+from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import INPUT_TABLES, History, edss_bands
 
 CHART = "course_timeline"
-PLOTLY_CONFIG = {"displayModeBar": False, "doubleClick": "reset", "showTips": False}
 
 
 class Overlay:
     """What a model may add to a timeline. This one adds nothing."""
 
-    def show_controls(self) -> None:
-        """Called first, beside the summary."""
+    def course_panel(self, history: History) -> Panel:
+        return course_panel(history)
 
-    def facts(self) -> list[Fact]:
-        return []
+    def show_estimate(self, visit: Visit) -> None:
+        """Beside what happened since the visit before."""
 
-    def course_panels(self, history: History) -> list[Panel]:
-        return [course_panel(history)]
-
-    def show_verdict(self, visit: date) -> None:
-        """One line about the chosen visit."""
-
-    def explain(self, population: Population, history: History, visit: date) -> None:
+    def show_details(self, population: Population, history: History, visit: Visit) -> None:
         show_changes(population, history, visit, {})
 
 
 def show_history(
     population: Population, history: History, overlay: Overlay, *, stored: bool = True
-) -> date | None:
-    """Returns the chosen visit. Of a history that is not `stored`, no date goes into the URL."""
-    visits = {str(when): when for when in history.scored["date"].reverse()}
-    if not visits:
-        st.info("There is no visit with an EDSS, so there is no timeline to draw.")
-        return None
-    with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
-        summary = st.container()
-        overlay.show_controls()
-    with summary:
-        course, *others = standing(history)
-        show_facts([course, *overlay.facts(), *others])
+) -> None:
+    show_facts(standing(history))
+    show_timeline(population, history, overlay, stored=stored)
 
-    picker = "record" if stored else "course_visit"
-    chart = st.container()
-    with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
-        bind: Any = "query-params" if stored else None
-        title = st.selectbox(
-            "Visit", list(visits), key=picker, bind=bind, width=140, label_visibility="collapsed"
+
+def show_timeline(
+    population: Population,
+    history: History,
+    overlay: Overlay,
+    *,
+    stored: bool = True,
+    on_visit: Callable[[Visit | None], None] = lambda visit: None,
+) -> None:
+    """Of a history that is not `stored`, no date goes into the URL. `on_visit` draws whatever else
+    on the page depends on the chosen visit."""
+    if history.dates:
+        bands = edss_bands(population)
+        figure = timeline(history, bands, overlay.course_panel(history))
+        _show_visits(
+            population, history, overlay, figure, _how_to_read(history, bands), stored, on_visit
         )
-        chosen = visits[title]
-        with st.container(gap=None):
-            overlay.show_verdict(chosen)
-        span = _choose_span()
-    bands = edss_bands(population)
-    chart.plotly_chart(
-        timeline(history, bands, overlay.course_panels(history), chosen=chosen, span=span),
+    else:
+        st.info("No visit, relapse, treatment, scan or test is recorded yet.")
+        on_visit(None)
+    if stored:
+        _show_problems(population, history.person.patient_id)
+
+
+@st.fragment
+def _show_visits(
+    population: Population,
+    history: History,
+    overlay: Overlay,
+    figure: go.Figure,
+    how_to_read: str,
+    stored: bool,
+    on_visit: Callable[[Visit | None], None],
+) -> None:
+    visits = {visit.date.day.isoformat(): visit for visit in reversed(history.visits)}
+    picker = "record" if stored else "course_visit"
+    st.plotly_chart(
+        figure,
         theme=None,
         config=PLOTLY_CONFIG,
         key=CHART,
-        on_select=partial(_follow_click, picker, list(visits)),
+        on_select=partial(_follow_click, picker, list(visits), stored),
         selection_mode="points",
+        alt="The patient's timeline",
     )
-    st.caption(_how_to_read(history, bands))
-    overlay.explain(population, history, chosen)
-    return chosen
-
-
-def _choose_span() -> str:
-    return st.segmented_control(
-        "Time span",
-        SPANS,
-        default=SPANS[0],
-        required=True,
-        key="course_span",
-        label_visibility="collapsed",
+    if not visits:
+        on_visit(None)
+        return
+    left, right = st.columns([3, 2], gap="medium")
+    row = left.container(horizontal=True, vertical_alignment="center")
+    with row:
+        titles = {key: str(visit.date) for key, visit in visits.items()}
+        visit = visits[choose("Visit", picker, titles, in_url=stored)]
+        st.markdown(f"**{events.visit(visit)}**")
+    heading, happened = events.since_visit_before(history, visit)
+    left.markdown(f"**{heading}**\n{bullets(happened)}")
+    with right:
+        overlay.show_estimate(visit)
+    st.html(
+        f'<p style="font-size: 0.875rem; color: {GREY}">{how_to_read}</p>'
+        f"<style>{highlight(CHART, history.visits.index(visit))}</style>"
     )
+    on_visit(visit)
+    details(partial(overlay.show_details, population, history, visit))
 
 
-def _follow_click(picker: str, visits: list[str]) -> None:
+def _follow_click(picker: str, visits: list[str], in_url: bool) -> None:
     for point in st.session_state[CHART]["selection"]["points"]:
-        if (day := str(point.get("x"))[:10]) in visits:
-            st.session_state[picker] = day
+        if (day := day_at(point["x"])) in visits:
+            set_choice(picker, day, in_url=in_url)
 
 
 def _how_to_read(history: History, bands: pl.DataFrame) -> str:
-    if history.person.onset_date is None:
+    if history.person.onset is None:
         about_bands = "Percentile bands need a date of onset."
     elif bands.height < 2:
         about_bands = "The cohort is too small for percentile bands."
     else:
         fewest, most = bands.select(pl.min("patients"), most=pl.max("patients")).row(0)
         about_bands = f"Bands: the cohort, as long after onset (n = {fewest:,} to {most:,})."
-    return (
-        "Click a visit to explain it; drag to zoom, double-click to reset. Worsening is on the "
-        f"roving baseline: PIRA without a relapse, RAW with one. {about_bands}"
-    )
+    return f"PIRA is confirmed worsening without a relapse, and RAW with one. {about_bands}"
 
 
-def show_problems(population: Population, patient_id: str) -> None:
+def _show_problems(population: Population, patient_id: str) -> None:
     problems = problems_of(population, patient_id, INPUT_TABLES)
     if problems.height:
         listed = (

@@ -1,18 +1,18 @@
-"""The line above a timeline: where the patient stands, each value with its date."""
+"""The line at the top of a patient's page: where they stand, each value with its date."""
 
 from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
-import polars as pl
 import streamlit as st
 
-from dashboard.charts.palette import COURSE_COLOURS, GREY, INK
-from dashboard.registry.events import dated, day
+from dashboard.charts.palette import COURSE_COLOURS, GREY, INK, VERMILLION
 from dashboard.widgets.wording import sentence
-from warehouse.read.registry.history import History
+from warehouse.read.population import Population
+from warehouse.read.registry.history import History, Person
 
 NOT_RECORDED_HERE = "not recorded here"
+SCAN_READINGS = {True: "active", False: "quiet", None: "activity unknown"}
 
 
 class Fact(NamedTuple):
@@ -22,11 +22,19 @@ class Fact(NamedTuple):
     colour: str = INK
 
 
+def identity(population: Population, person: Person) -> str:
+    """Plain text."""
+    age = f"{int(person.age)} years old" if person.age else None
+    return " · ".join(filter(None, (person.sex, age, person.site, population.cohort)))
+
+
 def show_facts(facts: Sequence[Fact]) -> None:
+    if not facts:
+        return
     cells = "".join(
         f"""<div style="min-width: 0; overflow-wrap: anywhere">
               <div style="font-size: 0.8rem; color: {GREY}">{escape(fact.label)}</div>
-              <div style="font-size: 1.1rem; font-weight: 650; color: {fact.colour}">{
+              <div style="font-size: 1.05rem; font-weight: 650; color: {fact.colour}">{
             escape(fact.value)
         }</div>
               <div style="font-size: 0.8rem; color: {GREY}">{escape(fact.when)}</div>
@@ -38,74 +46,92 @@ def show_facts(facts: Sequence[Fact]) -> None:
 
 
 def standing(history: History) -> list[Fact]:
-    """The course comes first."""
-    return [fact(history) for fact in (_course, _edss, _worsening, _relapse, _treatment)]
+    """Someone who is known only from a sample or a scan has no more than a course, if that."""
+    if not history.dates:
+        return [fact for fact in (_course(history), _onset(history)) if fact.value != "Unknown"]
+    facts = (_course, _onset, _edss, _worsening, _relapse, _scan, _treatment, _overdue)
+    return [fact(history) for fact in facts]
 
 
 def _course(history: History) -> Fact:
     person = history.person
     if person.course is None:
-        return Fact("Recorded", "Unknown")
-    if person.course != "SPMS":
-        seen = history.visits.tail(1).to_dicts()
-        when = f"last seen {dated(seen[0])}" if seen else ""
-    elif person.spms_from is None:
-        when = "without a date"
+        return Fact("Course", "Unknown")
+    if person.course == "SPMS":
+        when = f"since {person.spms_from}" if person.spms_from else "without a date"
     else:
-        when = f"since {day(person.spms_from, person.spms_from_precision)}"
-    return Fact("Recorded", sentence(person.course), when, COURSE_COLOURS.get(person.course, INK))
+        when = f"diagnosed {person.diagnosis.roughly()}" if person.diagnosis else ""
+    return Fact("Course", sentence(person.course), when, COURSE_COLOURS.get(person.course, INK))
+
+
+def _onset(history: History) -> Fact:
+    person = history.person
+    if person.onset is None:
+        return Fact("Onset", "Unknown")
+    end = person.exit if person.has_left else person.today
+    duration = f"duration {person.onset.until(end)}" if end and end > person.onset else ""
+    return Fact("Onset", str(person.onset), duration)
 
 
 def _edss(history: History) -> Fact:
-    latest = history.visits.drop_nulls("edss").tail(1).to_dicts()
-    if not latest:
-        return Fact("EDSS", "Unknown")
-    return Fact("EDSS", f"{latest[0]['edss']:.1f}", dated(latest[0]))
+    for visit in history.visits:
+        if visit.date.day == history.person.edss_date:
+            return Fact("EDSS", f"{visit.edss:.1f}", str(visit.date))
+    return Fact("EDSS", "None recorded")
 
 
 def _worsening(history: History) -> Fact:
-    label = "Last worsening (roving)"
-    if history.worsening.is_empty():
-        can_tell = history.visits["edss"].count() > 1
+    label = "Last worsening"
+    if not history.worsening:
+        can_tell = sum(visit.edss is not None for visit in history.visits) > 1
         return Fact(label, "None seen") if can_tell else Fact(label, "Unknown", "too few scores")
-    latest = history.worsening.row(-1, named=True)
-    kind = sentence(latest["type"]) if latest["type"] != "undefined" else "Type undefined"
-    if latest["confirmed"]:
-        return Fact(label, kind, day(latest["date"]))
-    before = history.person.last_worsening
-    confirmed = f" · confirmed one in {before.year}" if before else ""
-    return Fact(label, "Awaiting confirmation", day(latest["date"]) + confirmed)
+    latest = history.worsening[-1]
+    if latest.confirmed_date is None:
+        return Fact(label, "Unconfirmed", str(latest.date))
+    return Fact(label, "Confirmed" if latest.type == "undefined" else latest.type, str(latest.date))
 
 
 def _relapse(history: History) -> Fact:
     label = "Last relapse"
-    if history.relapses.height:
-        latest = history.relapses.row(-1, named=True)
-        return Fact(label, dated(latest), f"{history.relapses.height} recorded")
+    for relapse in history.relapses:
+        if relapse.date.day == history.person.last_relapse:
+            return Fact(label, str(relapse.date), f"{len(history.relapses)} recorded")
     if history.person.relapses_known:
         return Fact(label, "None recorded")
     return Fact(label, "Unknown", NOT_RECORDED_HERE)
 
 
+def _scan(history: History) -> Fact:
+    if not history.scans:
+        return Fact("Last MRI", "None recorded")
+    latest = history.scans[-1]
+    return Fact("Last MRI", str(latest.date), SCAN_READINGS[latest.active])
+
+
 def _treatment(history: History) -> Fact:
+    label, person = "Treatment", history.person
+    courses = [
+        course
+        for course in history.treatments
+        if not course.is_for_a_relapse and course.drug_class != "symptomatic"
+    ]
+    for course in courses:
+        if (course.generic_name, course.start.day) == (person.treatment, person.treatment_start):
+            return Fact(label, sentence(course.generic_name), f"since {course.start}")
+    last = f"last on {courses[-1].generic_name}" if courses else ""
+    if person.treatment == "none":
+        return Fact(label, "None", last) if courses else Fact(label, "None recorded")
+    return Fact(label, "Unknown", last or ("" if person.treatments_known else NOT_RECORDED_HERE))
+
+
+def _overdue(history: History) -> Fact:
     person = history.person
-    if person.exit_date:
-        return Fact(
-            "Treatment", "Left follow-up", day(person.exit_date, person.exit_date_precision)
-        )
-    if person.treatment is None:
-        why = "no visit in the last 24 months" if person.treatments_known else NOT_RECORDED_HERE
-        return Fact("Treatment", "Unknown", why)
-    if person.treatment_start:
-        current = history.treatments.filter(
-            start_date=person.treatment_start, generic_name=person.treatment
-        ).row(0, named=True)
-        since = dated(current, "start_date")
-        return Fact("Treatment", sentence(current["generic_name"]), f"since {since}")
-    for_ms = ~pl.col("drug_class").is_in(["relapse treatment", "symptomatic"])
-    ended = history.treatments.filter(for_ms).sort("end_date")
-    if ended.is_empty():
-        return Fact("Treatment", "None recorded")
-    last = ended.row(-1, named=True)
-    since = "an unknown day" if last["end_unknown"] else dated(last, "end_date")
-    return Fact("Treatment", "None", f"since {since}")
+    if person.has_left:
+        details = (str(detail) for detail in (person.exit, person.exit_reason) if detail)
+        return Fact("Follow-up", "Ended", ", ".join(details))
+    if not history.visits:
+        return Fact("Overdue", "Unknown", "no visit yet")
+    due = {"visit": person.visit_overdue, "MRI": person.mri_overdue}
+    overdue = " and ".join(what for what, is_overdue in due.items() if is_overdue)
+    seen = f"last seen {history.visits[-1].date}"
+    return Fact("Overdue", sentence(overdue or "nothing"), seen, VERMILLION if overdue else INK)

@@ -1,80 +1,120 @@
 """A patient's summary, to print on one page."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from datetime import date
-from typing import Any
+from dataclasses import dataclass
 
-from dashboard.registry.summary import standing
+from dashboard.registry import events
+from dashboard.registry.summary import identity, standing
 from dashboard.reports import render
-from dashboard.widgets.prediction import probability_title
-from dashboard.widgets.wording import record_part
-from warehouse.read.population import Scope
-from warehouse.read.registry.history import INPUT_TABLES, Person, history_of, latest_rows
-from warehouse.read.results.predictions import current_predictions, findings_of, latest_predictions
+from dashboard.shell.views import views_of
+from dashboard.widgets.patient_panel import estimate_in_words, known_answer, part_title
+from dashboard.widgets.wording import call_in_words, leading_findings, record_part, sentence
+from warehouse.read.cohorts import studies_of
+from warehouse.read.population import Population, Scope
+from warehouse.read.registry.events import Visit
+from warehouse.read.registry.history import History, Person
+from warehouse.read.results.basis import rests_on
+from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
 from warehouse.read.results.status import champion_of
-from warehouse.schema.inputs import Choice, Column, InputTable, Number, YesNo
-from warehouse.tables import input_table, input_tables
+from warehouse.read.studies.records import Record, last_examined, records_of
 
-LEADING_FINDINGS = 4
-LATEST_ROWS = 3
-DATE_STYLES = {"day": "%d %b %Y", "month": "%b %Y", "year": "%Y"}
+LATEST_EVENTS = 3
 
 
-def patient_summary(scopes: list[Scope], person: Person, confidence: float) -> str:
-    population, patient_id = scopes[0], person.patient_id
+@dataclass(frozen=True)
+class Estimate:
+    headline: str
+    known_answer: str | None
+    """Where there is one, the estimate is history, and gets one line."""
+    calls: list[str]
+    reasons: list[str]
+    cautions: list[str]
 
-    def latest(table: InputTable) -> list[str]:
-        rows = latest_rows(population, patient_id, table, LATEST_ROWS)
-        return [_describe(table, row) for row in rows.to_dicts()]
 
-    history = history_of(population, person)
-    tables = [t for t in input_tables().values() if t.name in INPUT_TABLES and t.name != "patients"]
+@dataclass(frozen=True)
+class Examined:
+    title: str
+    findings: str
+    estimate: Estimate | None
+
+
+def patient_summary(
+    population: Population, history: History, visit: Visit | None, confidence: float
+) -> str:
+    """It covers the `visit`, if the patient has any, and the latest of each examination."""
+    person, at_visit, examinations = history.person, None, []
+    for scope, when in last_examined(population, studies_of(population), person.patient_id).items():
+        views, records = views_of(scope.study), records_of(scope, person.patient_id)
+        if views.timeline_overlay:
+            covered = [record for record in records if visit and record.date == visit.date]
+            at_visit = _estimate(scope, person, covered, confidence)
+            continue
+        latest = [record for record in records if record.is_latest]
+        findings = views.examination.describe(latest) if views.examination else ""
+        estimate = _estimate(scope, person, latest, confidence)
+        examinations.append(Examined(part_title(scope, when), findings, estimate))
     return render(
         "patient",
         population,
-        patient_id=patient_id,
-        person="".join(latest(input_table("patients"))),
-        facts=standing(history) if history.scored.height else (),
-        scores=history.scored.select("date", "edss").rows(),
-        results=[result for s in scopes for result in _latest_results(s, patient_id, confidence)],
-        history={table.name: events for table in tables if (events := latest(table))},
-        confidence=confidence,
+        person=person,
+        identity=identity(population, person),
+        facts=standing(history),
+        scored=[each for each in history.visits if each.edss is not None],
+        visit=visit,
+        latest_visit=history.visits[-1] if history.visits else None,
+        at_visit=at_visit,
+        visit_in_words=visit and events.visit(visit),
+        since=visit and events.since_visit_before(history, visit),
+        examinations=examinations,
+        latest_entries={title: lines for title, lines in _latest_entries(history) if lines},
     )
 
 
-def _latest_results(scope: Scope, patient_id: str, confidence: float) -> Iterator[dict[str, Any]]:
-    dated = [p for p in current_predictions(scope, patient_id, confidence) if p.date]
-    for latest in latest_predictions(scope, patient_id, confidence):
-        found, part = findings_of(scope, latest), record_part(patient_id, latest.record_id)
-        alike = (p for p in dated if record_part(patient_id, p.record_id) == part)
-        yield asdict(latest) | {
-            "records": scope.records,
-            "champion": champion_of(scope),
-            "title": ", ".join(filter(None, (probability_title(latest, scope.records), part))),
-            "leading": found.head(LEADING_FINDINGS).to_dicts(),
-            "unknown": found["missing"].sum(),
-            "outside": found.filter("outside")["finding"].to_list(),
-            "trend": [(p.date, 100 * p.probability) for p in alike],
-        }
+def _estimate(
+    scope: Scope, person: Person, records: list[Record], confidence: float
+) -> Estimate | None:
+    """Of one day's records."""
+    patient_id, ids = person.patient_id, {record.record_id for record in records}
+    found = [p for p in current_predictions(scope, patient_id, confidence) if p.record_id in ids]
+    if not found:
+        return None
 
+    def named(prediction: Prediction, text: str) -> str:
+        part = record_part(patient_id, prediction.record_id)
+        return f"{sentence(part)}: {text}" if part else text
 
-def _describe(table: InputTable, row: dict[str, Any]) -> str:
-    shown = (c for c in table.columns if c.name != "patient_id" and row.get(c.name) is not None)
-    return " · ".join(
-        _value(column, row) if column.name == "date" else f"{column.label}: {_value(column, row)}"
-        for column in shown
+    return Estimate(
+        headline=estimate_in_words(scope, patient_id, found),
+        known_answer=known_answer(scope, person, records[0]),
+        calls=[
+            named(p, f"Call at {confidence:.0%} confidence: {call_in_words(p.call, p.classes)}.")
+            for p in found
+        ],
+        reasons=[named(p, text) for p in found for text in leading_findings(findings_of(scope, p))],
+        cautions=list(filter(None, _cautions(scope, found[0]))),
     )
 
 
-def _value(column: Column, row: dict[str, Any]) -> str:
-    value = row[column.name]
-    if isinstance(value, date):
-        return value.strftime(DATE_STYLES[row[f"{column.name}_precision"] or "day"])
-    if isinstance(column.kind, YesNo):
-        return column.kind.words[value]
-    if isinstance(column.kind, Number):
-        return row.get(f"{column.name}_band") or f"{value:g}"
-    if isinstance(column.kind, Choice):
-        return column.kind.titles.get(value, value)
-    return value
+def _cautions(scope: Scope, prediction: Prediction) -> Iterator[str]:
+    yield scope.records.caveat
+    if unknown := prediction.inputs.count(None):
+        yield f"{unknown} of {len(prediction.inputs)} inputs were unknown."
+    if champion := champion_of(scope):
+        yield rests_on(champion.run)
+        if champion.stale:
+            yield "The cohort's data is newer than this estimate."
+        yield f"{champion.title}, run {champion.run_id}."
+
+
+def _latest_entries(history: History) -> Iterator[tuple[str, list[str]]]:
+    """Newest first, by kind."""
+    latest = slice(None, -LATEST_EVENTS - 1, -1)
+    drugs = [course for course in history.treatments if not course.is_for_a_relapse]
+    last_scores = {(test.test, test.measured_in): test for test in history.tests}.values()
+    yield "Visits", [f"{v.date}: {events.visit(v)}" for v in history.visits[latest]]
+    yield "Relapses", [f"{r.date}: {events.relapse(r)}" for r in history.relapses[latest]]
+    yield "Worsening", [f"{w.date}: {events.worsening(w)}" for w in history.worsening[latest]]
+    yield "Treatments", [events.treatment(course) for course in drugs[latest]]
+    yield "MRI", [f"{s.date}: {' · '.join(events.scan_counts(s))}" for s in history.scans[latest]]
+    if last_scores:
+        yield "Tests", [" · ".join(f"{events.score(test)} ({test.date})" for test in last_scores)]

@@ -18,6 +18,7 @@ SHARED_PAGES = (
     PageEntry(Section.QUALITY, PAGES / "data_quality.py", "Data quality", "rule"),
     PageEntry(Section.CLINIC, PAGES / "patients.py", "Patients", "person_search"),
     PageEntry(Section.CLINIC, PAGES / "patient.py", "Patient", "person", listed=False),
+    PageEntry(Section.CLINIC, PAGES / "watchlist.py", "Watchlist", "visibility"),
     PageEntry(Section.CLINIC, PAGES / "calculator.py", "Calculator", "calculate"),
     PageEntry(Section.METHODS, PAGES / "leaderboard.py", "Leaderboard", "leaderboard"),
     PageEntry(Section.METHODS, PAGES / "explanations.py", "Explanations", "insights"),

@@ -32,7 +32,9 @@ def patient_link(
 ) -> str:
     """To a patient, opened at a record. It ends with the id, which tables show for it."""
     title = record_id and record_title(patient_id, record_id)
-    params = address_of(population) | ({"record": title} if title else {}) | {"patient": patient_id}
+    chosen = {"record": title, "confidence": st.query_params.get("confidence")}
+    params = address_of(population) | {name: value for name, value in chosen.items() if value}
+    params["patient"] = patient_id
     return f"{page}?{urlencode(params, quote_via=quote)}"
 
 

@@ -6,6 +6,7 @@ from enum import Enum
 from functools import cache
 from pathlib import Path
 
+from dashboard.registry.panel import Overlay
 from warehouse.discovery import declared_in
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person
@@ -33,11 +34,30 @@ class PageEntry:
 
 
 @dataclass(frozen=True)
+class Examination:
+    """A study's part of a patient's page. None of it needs a model."""
+
+    title: str
+    """What was examined: "CSF"."""
+    describe: Callable[[list[Record]], str]
+    """What one day's records show, in plain text, for the printout."""
+    known_answer: Callable[[Person, Record], str | None]
+    """A sentence, if what the study estimates is known by now. Its estimate is then history."""
+    show_findings: Callable[[Scope, Record], None] | None = None
+    """Drawn above the estimate."""
+
+
+@dataclass(frozen=True)
 class Views:
     pages: tuple[PageEntry, ...] = ()
     cohort_tabs: Mapping[str, Callable[[Scope], None]] = field(default_factory=dict)
     leaderboard_tabs: Mapping[str, Callable[[Run], None]] = field(default_factory=dict)
     explanation_tabs: Mapping[str, Callable[[Run], None]] = field(default_factory=dict)
+    work_lists: Mapping[str, Callable[[Scope], None]] = field(default_factory=dict)
+    """Tabs of the Watchlist."""
+    examination: Examination | None = None
+    timeline_overlay: Callable[[Scope, Person], Overlay] | None = None
+    """For a study that is drawn on the patient's timeline, and has no part of its own."""
     patient_panel: Callable[[Scope, Person], None] | None = None
     """Replaces the study's part of a patient's page."""
     record_view: Callable[[Scope, Record, Prediction], None] | None = None

@@ -11,7 +11,7 @@ from warehouse.read.conditions import Between, Condition, OneOf, Value, value_ti
 from warehouse.read.population import Population
 
 AGE_LIMITS = (0, 100)
-DEFAULT_CONFIDENCE_PERCENT = 92
+CONFIDENCE_PERCENTS, DEFAULT_CONFIDENCE_PERCENT = range(50, 100), 92
 Narrowed = TypeVar("Narrowed", bound=Population)
 
 
@@ -62,15 +62,24 @@ def demographic_filters(population: Narrowed) -> Narrowed:
     return at_sites.where(*sex, *age)
 
 
+def chosen_confidence() -> float:
+    """It is kept in the URL, so that it holds while the slider is out of sight."""
+    allowed = {str(percent): percent for percent in CONFIDENCE_PERCENTS}
+    return allowed.get(st.query_params.get("confidence", ""), DEFAULT_CONFIDENCE_PERCENT) / 100
+
+
 def confidence_slider() -> float:
+    def follow() -> None:
+        st.query_params["confidence"] = st.session_state["confidence"]
+
+    st.session_state["confidence"] = round(100 * chosen_confidence())
     chosen = st.slider(
         "Confidence",
-        50,
-        99,
-        DEFAULT_CONFIDENCE_PERCENT,
+        min(CONFIDENCE_PERCENTS),
+        max(CONFIDENCE_PERCENTS),
         format="%d%%",
         key="confidence",
-        bind="query-params",
+        on_change=follow,
         help="Higher confidence misses the recorded class less often, but more often leaves more "
         "than one class open. It is a long-run error rate, not the chance that one call is right.",
     )

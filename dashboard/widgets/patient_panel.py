@@ -1,49 +1,117 @@
-"""One study's part of a patient's page."""
+"""One study's part of a patient's page: the findings, then the estimate."""
+
+from collections.abc import Sequence
+from functools import partial
 
 import polars as pl
 import streamlit as st
 
+from dashboard.registry.panel import show_history
+from dashboard.shell.scope import show_notices
 from dashboard.shell.views import views_of
-from dashboard.widgets.filters import confidence_slider
+from dashboard.widgets.details import choose, details, offer_confidence
+from dashboard.widgets.filters import chosen_confidence
 from dashboard.widgets.layout import table
-from dashboard.widgets.prediction import describe_source, show_prediction, why_no_prediction
-from dashboard.widgets.wording import record_title, sentence
+from dashboard.widgets.prediction import (
+    describe_source,
+    probability_title,
+    show_prediction,
+    why_no_prediction,
+)
+from dashboard.widgets.wording import escaped, percent, record_part, record_title, sentence
+from warehouse.read.dates import When
 from warehouse.read.population import Scope
-from warehouse.read.registry.history import Person
-from warehouse.read.results.predictions import current_predictions
+from warehouse.read.registry.history import Person, history_of
+from warehouse.read.results.predictions import Prediction, current_predictions
 from warehouse.read.studies.records import Record, records_of
 
 
 def show_patient_panel(scope: Scope, person: Person) -> None:
-    (views_of(scope.study).patient_panel or show_records)(scope, person)
+    views = views_of(scope.study)
+    if views.timeline_overlay:
+        show_history(scope, history_of(scope, person), views.timeline_overlay(scope, person))
+    else:
+        (views.patient_panel or show_records)(scope, person)
+
+
+def part_title(scope: Scope, when: When | None) -> str:
+    """What was examined, and when."""
+    examination = views_of(scope.study).examination
+    title = examination.title if examination else scope.records.title
+    return f"{title}, {when}" if when else title
+
+
+def known_diagnosis(person: Person) -> str | None:
+    if not person.diagnosis_known:
+        return None
+    course = "MS" if person.course in (None, "CIS", "RIS") else person.course
+    return f"The diagnosis is known: {course}."
+
+
+def known_answer(scope: Scope, person: Person, record: Record) -> str | None:
+    examination = views_of(scope.study).examination
+    return examination.known_answer(person, record) if examination else None
+
+
+def estimate_in_words(scope: Scope, patient_id: str, predictions: Sequence[Prediction]) -> str:
+    """Of one day's records, each named where there are two."""
+    values = (
+        f"{percent(p.probability)} ({part})" if part else percent(p.probability)
+        for p in predictions
+        for part in [record_part(patient_id, p.record_id)]
+    )
+    return f"{probability_title(predictions[0], scope.records)}: {', '.join(values)}"
 
 
 def show_records(scope: Scope, person: Person) -> None:
-    patient_id = person.patient_id
+    patient_id, examination = person.patient_id, views_of(scope.study).examination
     records = {record_title(patient_id, r.record_id): r for r in records_of(scope, patient_id)}
-    body, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
     record = next(iter(records.values()))
     if len(records) > 1:
-        label = sentence(scope.records.record)
-        record = records[
-            body.selectbox(label, list(records), key="record", bind="query-params", width=300)
-        ]
-    footer.caption(describe_source(scope, patient_id, record.record_id))
-    with footer.container(width=260):
-        confidence = confidence_slider()
+        titles = {key: each.title for key, each in records.items()}
+        record = records[choose(sentence(scope.records.record), "record", titles)]
+    if examination and examination.show_findings:
+        examination.show_findings(scope, record)
+    confidence = chosen_confidence()
     predictions = {p.record_id: p for p in current_predictions(scope, patient_id, confidence)}
-    with body:
-        prediction = predictions.get(record.record_id)
-        if prediction is None:
-            _show_without_prediction(scope, record)
-            return
+    if prediction := predictions.get(record.record_id):
+        same_day = [p for p in predictions.values() if p.date == prediction.date]
+        _show_estimate(scope, person, record, prediction, same_day)
+    else:
+        st.caption(why_no_prediction(scope, record))
+        details(partial(_show_inputs, scope, record))
+    st.caption(describe_source(scope, patient_id, record.record_id))
+
+
+def _show_estimate(
+    scope: Scope, person: Person, record: Record, prediction: Prediction, same_day: list[Prediction]
+) -> None:
+    confidence, known = chosen_confidence(), known_answer(scope, person, record)
+
+    def show_in_full() -> None:
         show_prediction(scope, prediction, confidence)
         if record_view := views_of(scope.study).record_view:
             record_view(scope, record, prediction)
 
+    def show_details() -> None:
+        offer_confidence(confidence)
+        p_values = zip(prediction.classes, prediction.p_values, strict=False)
+        st.caption(" · ".join(f"p-value of {name}: {p:.2g}" for name, p in p_values))
+        if known:
+            show_in_full()
 
-def _show_without_prediction(scope: Scope, record: Record) -> None:
-    st.info(why_no_prediction(scope, record))
+    estimate = escaped(estimate_in_words(scope, person.patient_id, same_day))
+    if known:
+        st.caption(f"{known} The model's estimate is only history. {estimate}.")
+    elif len(same_day) > 1:
+        st.markdown(estimate)
+    show_notices(scope)
+    if not known:
+        show_in_full()
+    details(show_details)
+
+
+def _show_inputs(scope: Scope, record: Record) -> None:
     values = [
         {"Finding": feature.label, "Value": feature.show(record.values[feature.name])}
         for feature in scope.records.features

@@ -5,7 +5,7 @@ import streamlit as st
 
 from dashboard.charts.explanation import waterfall
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, escaped, percent, sentence
+from dashboard.widgets.wording import call_in_words, counted, escaped, percent, sentence
 from warehouse.read.population import Scope
 from warehouse.read.results.basis import horizon, rests_on
 from warehouse.read.results.confidence import borrowed_calls, held_out_calls, too_scarce_to_exclude
@@ -22,7 +22,8 @@ def show_prediction(scope: Scope, prediction: Prediction, confidence: float) -> 
     run = find_run(scope, prediction.run_id)
     with st.container(horizontal=True):
         show_probability(prediction, scope.records, horizon(run))
-        st.metric(f"Call at {confidence:.0%} confidence", sentence(prediction.call), border=True)
+        call = call_in_words(prediction.call, prediction.classes)
+        st.metric(f"Call at {confidence:.0%} confidence", call, border=True)
         st.metric("Recorded", sentence(prediction.label or "not yet known"), border=True)
     # What it rests on is in the page's notices, just above.
     st.caption(_hit_rate(run, prediction.call, confidence))

@@ -1,8 +1,12 @@
 """Words and numbers as pages show them."""
 
 import re
+from collections.abc import Iterable, Sequence
+
+import polars as pl
 
 WORD_JOINER = "\u2060"
+LEADING_FINDINGS = 3
 
 
 def escaped(text: object) -> str:
@@ -15,6 +19,16 @@ def escaped(text: object) -> str:
         r"(:(?=\S)|@|(?i:www)(?=\.))", rf"\1{WORD_JOINER}", " ".join(str(text).split())
     )
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
+
+
+def bullets(lines: Iterable[str]) -> str:
+    """Plain texts as a Markdown list."""
+    return "\n".join(f"- {escaped(line)}" for line in lines)
+
+
+def call_in_words(call: str, classes: Sequence[str]) -> str:
+    """A conformal set, as every page and printout names it."""
+    return sentence(" or ".join(classes) if call == "both" else call)
 
 
 def percent(share: float | None) -> str:
@@ -36,10 +50,23 @@ def sentence(text: str) -> str:
 
 
 def record_title(patient_id: str, record_id: str) -> str:
-    """A record's id without the patient's: its date, and whatever else is in its key."""
+    """A record's id without the patient's: its date, and whatever else is in its key.
+
+    It is for addresses. A reader gets `Record.title`, whose date is as exact as it was recorded.
+    """
     return record_id.removeprefix(patient_id).strip("|").replace("|", ", ")
 
 
 def record_part(patient_id: str, record_id: str) -> str:
     """What tells a patient's records of one day apart, such as the eye. Usually nothing."""
     return record_title(patient_id, record_id).partition(", ")[2]
+
+
+def leading_findings(findings: pl.DataFrame) -> list[str]:
+    """Those of a prediction's findings that move it most, each with the way that it does."""
+    leading = findings.filter(pl.col("shap") != 0).head(LEADING_FINDINGS)
+    return [
+        f"{finding} ({'raises' if shap > 0 else 'lowers'} it"
+        + (", and is outside what the model was trained on)" if outside else ")")
+        for finding, shap, outside in leading.select("finding", "shap", "outside").rows()
+    ]

@@ -89,7 +89,7 @@ def test_a_patient_shows_three_risks_what_was_assumed_and_the_source_line(public
     patient = scalar(
         "SELECT min(patient_id) FROM cis WHERE cohort = 'mexico' AND oligoclonal_bands IS NULL"
     )
-    app = open_page("patient", cohort="mexico", patient=patient)
+    app = open_page("patient", cohort="mexico", patient=patient, details="true")
     assert [metric.label for metric in app.metric][:3] == [
         "Demographic baseline",
         "Change from the findings",

@@ -67,7 +67,7 @@ def test_ids_drugs_and_cohort_names_stay_text_in_reports(tmp_path):
     write(tmp_path / "in" / "treatments.csv", f"patient_id,drug,start_date\n{text},{text},2019\n")
     ranvier("load", tmp_path / "in", "--cohort", text)
     summary = document(open_page("patient", cohort=text, patient=text), "Summary to print")
-    assert f"Drug: {text}" in summary.text and f"Patient {text}" in summary.text
+    assert f"{text}: Since 2019" in summary.text and f"Patient {text}" in summary.text
     assert f"Cohort report: {text}" in document(open_page("cohort"), "Report").text
 
 

@@ -48,7 +48,7 @@ def test_from_the_overview_to_a_patient_without_leaving_the_machine(simulated_wo
         page.context.on("request", lambda request: requested.append(request.url))
         page.goto(address)
         page.get_by_test_id("stMain").get_by_role("link", name="Patients").click()
-        expect(page.get_by_text("300 patients, each at")).to_be_visible()
+        expect(page.get_by_text("300 patients.")).to_be_visible()
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").click()
         listed = pl.read_csv(download.value.path())
@@ -58,7 +58,7 @@ def test_from_the_overview_to_a_patient_without_leaving_the_machine(simulated_wo
         expect(
             patient.get_by_role("heading", name=f"Patient {listed['Patient'][0]}")
         ).to_be_visible()
-        expect(patient.get_by_test_id("stVegaLiteChart")).to_be_visible()
+        expect(patient.get_by_text("Risk of conversion").first).to_be_visible()
         with patient.expect_download() as download:
             patient.get_by_role("button", name="Summary to print").click()
         assert listed["Patient"][0] in download.value.path().read_text("utf-8")
@@ -77,7 +77,7 @@ def test_a_swedish_export_reaches_its_timelines(tmp_path):
         page.locator("input[type=file]").set_input_files(export)
         page.get_by_role("button", name="Load into Skåne").click()
         page.get_by_role("link", name="Open its patients").click()
-        expect(page.get_by_text("2 patients, each at")).to_be_visible()
+        expect(page.get_by_text("2 active patients.")).to_be_visible()
         patient = open_first_patient(page)
         expect(patient.get_by_role("heading", name="Patient 007")).to_be_visible()
         expect(patient.get_by_test_id("stPlotlyChart")).to_be_visible()

@@ -29,7 +29,7 @@ def test_a_borrowed_champion_says_so_and_quotes_the_hit_rate_here(away):
         """FROM store.current_predictions WHERE cohort = 'away'
            AND conformal_set(p_values, classes, 0.92) = 'converted'"""
     )
-    app = open_page("patient", cohort="away", patient=called["patient_id"][0], study="cis")
+    app = open_page("patient", cohort="away", patient=called["patient_id"][0], details="true")
     right = (called["label"] == "converted").mean()
     assert f"this cohort's {called.height} work-ups with this call, {right:.0%} were" in text_of(
         app

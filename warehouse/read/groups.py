@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from itertools import pairwise
+from statistics import mode
 
 import polars as pl
 
@@ -17,6 +18,7 @@ from warehouse.store.groups import Version, add_version, current_versions
 
 EVERYONE, EVERYONE_ELSE = "All patients", "Everyone else"
 LONGEST_NAME = 60
+MOST_WORDS_IN_AN_ID = 5
 
 Rule = OneOf | Between | Listed
 """The conditions that a group can be saved with."""
@@ -81,17 +83,48 @@ def attrition(population: Population, rules: Sequence[Rule]) -> pl.DataFrame:
 
 
 def pasted_ids(population: Population, text: str) -> tuple[list[str], list[str]]:
-    """The ids in a pasted list as the cohort spells them, and those that it does not have."""
-    terms = [term.strip() for term in re.split(r"[,;\t\r\n]", text) if term.strip()]
-    found = _present(population, [word for term in terms for word in (term, *term.split())])
-    known = {id_.lower() for id_ in found}
-    # A space separates ids, unless it is part of one.
-    wanted: list[str] = []
-    for term in terms:
-        is_several = term.lower() not in known and known.intersection(term.lower().split())
-        wanted += term.split() if is_several else [term]
-    absent = dict.fromkeys(id_ for id_ in wanted if id_.lower() not in known)
-    return _present(population, wanted), list(absent)
+    """The ids in a pasted list as the cohort spells them, and those that it does not have.
+
+    An id may hold spaces, and a one-line field turns a column's line breaks into spaces too. So
+    the longest run of words that is an id is taken for one.
+    """
+    terms = [re.findall(r"\S+\s*", term) for term in re.split(r"[,;\t\r\n]", text)]
+    runs = [run for words in terms for start in range(len(words)) for run in _runs(words, start)]
+    known = {id_.lower() for id_ in _present(population, runs)}
+    found: list[str] = []
+    absent: list[str] = []
+    for words in terms:
+        ids, leftovers = _split(words, known)
+        # Among ids, one that was not found is taken to have as many words as they do.
+        width = mode(len(id_.split()) for id_ in ids) if ids else len(words) or 1
+        found += ids
+        for run in leftovers:
+            absent += ("".join(run[n : n + width]).strip() for n in range(0, len(run), width))
+    return _present(population, found), list(dict.fromkeys(absent))
+
+
+def _split(words: list[str], known: set[str]) -> tuple[list[str], list[list[str]]]:
+    """The known ids among the words, and the runs of words between them."""
+    ids: list[str] = []
+    leftovers: list[list[str]] = [[]]
+    start = 0
+    while start < len(words):
+        if id_ := next((run for run in _runs(words, start) if run.lower() in known), None):
+            ids.append(id_)
+            leftovers.append([])
+            start += len(id_.split())
+        else:
+            leftovers[-1].append(words[start])
+            start += 1
+    return ids, leftovers
+
+
+def _runs(words: list[str], start: int) -> list[str]:
+    """The ids that could begin at a word, the longest first. A whole term always could be one."""
+    ends = [*range(min(len(words), start + MOST_WORDS_IN_AN_ID), start, -1)]
+    if start == 0:
+        ends.insert(0, len(words))
+    return ["".join(words[start:end]).strip() for end in ends]
 
 
 def _present(population: Population, ids: Sequence[str]) -> list[str]:

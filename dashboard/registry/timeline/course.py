@@ -1,11 +1,12 @@
 """The course that is recorded for each visit."""
 
 from collections.abc import Sequence
-from datetime import date
+
+import plotly.graph_objects as go
 
 from dashboard.charts.palette import COURSE_COLOURS, GREY
-from dashboard.registry.events import day
-from dashboard.registry.timeline.canvas import Panel, Spec, lanes, note, points, tooltip
+from dashboard.registry.timeline.canvas import Panel, lanes, points, tooltip
+from warehouse.read.dates import When
 from warehouse.read.registry.history import History
 
 MOST_LETTERED_VISITS = 40
@@ -21,23 +22,17 @@ SYMBOLS = {
 
 
 def course_panel(history: History, *more_lanes: str) -> Panel:
-    panel, visits = lanes(["Recorded course", *more_lanes]), history.scored
-    if not visits["course"].count():
-        reason = "SPMS without a date" if visits["undated_spms"].any() else "Course not recorded"
-        panel.notes.append(note(reason, 0, bgcolor="white"))
-        return panel
-    dates, courses = visits["date"].to_list(), visits["course"].to_list()
-    hover = [
-        tooltip(f"Recorded: {course or 'unknown'}", day(when))
-        for when, course in zip(dates, courses, strict=True)
-    ]
-    panel.traces.append(course_tokens(dates, courses, 0, hover))
+    """Every visit has a token, which is empty where its course is unknown."""
+    panel, visits = lanes(["Visits, by course", *more_lanes]), history.visits
+    hover = [tooltip(f"Recorded: {visit.course or 'unknown'}", visit.date) for visit in visits]
+    courses = [visit.course or "" for visit in visits]
+    panel.traces.append(course_tokens([visit.date for visit in visits], courses, 0, hover))
     return panel
 
 
 def course_tokens(
-    dates: Sequence[date], courses: Sequence[str], lane: int, hover: list[str]
-) -> Spec:
+    dates: Sequence[When], courses: Sequence[str], lane: int, hover: list[str]
+) -> go.Scatter:
     colours, white = COURSE_COLOURS, {"color": "white"}
     roomy = len(dates) <= MOST_LETTERED_VISITS
     return points(

@@ -2,5 +2,6 @@
 
 from dashboard.shell.views import Views
 from dashboard.studies.cis.calculator import show_calculator
+from dashboard.studies.cis.patient import EXAMINATION
 
-VIEWS = Views(calculator=show_calculator)
+VIEWS = Views(examination=EXAMINATION, calculator=show_calculator)

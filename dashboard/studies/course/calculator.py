@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dashboard.registry.events import day
 from dashboard.registry.panel import show_history
 from dashboard.studies.course.entry import read_files, read_typed, typed_rows, uploaded_files
 from dashboard.studies.course.panel import Calls
@@ -44,7 +43,7 @@ def show_calculator() -> None:
         answer.markdown(f":red[{escaped(error)}]")
         return
     history, records, suspect = _derive(tables, known)
-    predictions, outcome = _predict(run, records)
+    predictions, outcome = _predict(run, records, history)
     problems += suspect
     look = f" :orange[{counted(len(problems), 'problem')} below.]" if problems else ""
     answer.markdown(outcome + look)
@@ -91,7 +90,7 @@ def _derive(
         )
 
 
-def _predict(run: Run, records: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+def _predict(run: Run, records: pl.DataFrame, history: History) -> tuple[pl.DataFrame, str]:
     """Each visit's prediction, and a line that gives the latest or says why there is none."""
     from models.jobs.calculator import calculate
 
@@ -108,7 +107,8 @@ def _predict(run: Run, records: pl.DataFrame) -> tuple[pl.DataFrame, str]:
             "birth, onset and relapses."
         )
     latest = predictions.sort("date").row(-1, named=True)
+    when = next(visit.date for visit in history.visits if visit.date.day == latest["date"])
     return predictions.with_columns(run_id=run.id), (
         f"**{RECORDS.probability_of}: {escaped(percent(latest['probability']))}** on "
-        f"{day(latest['date'])}. The timeline and the reasons are below."
+        f"{when}. The timeline and the reasons are below."
     )

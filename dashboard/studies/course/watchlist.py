@@ -1,21 +1,58 @@
-"""Patients who are recorded as RRMS and look progressive."""
+"""The Watchlist's patients who are recorded as RRMS and look progressive."""
 
-import polars as pl
 import streamlit as st
 
-from dashboard.registry.events import day
-from dashboard.shell.scope import open_study_page, require_champion
-from dashboard.widgets.filters import confidence_slider, site_filter
-from dashboard.widgets.layout import PATIENT, table
+from dashboard.registry.work_lists import Cells, show_work_list
+from dashboard.shell.scope import require_champion, show_notices
+from dashboard.widgets.filters import confidence_slider
 from dashboard.widgets.wording import counted
 from warehouse.read.population import Scope
-from warehouse.read.studies.course import WatchedPatient, watchlist, watchlist_chance
+from warehouse.read.studies.course import Chance, WatchedPatient, watchlist, watchlist_chance
 from warehouse.studies.course.records import RECORDS
 
-SHOWN_PATIENTS = 300
+TITLE = "Looks progressive"
 REASONS = 3
 ROW_PIXELS = 61
 """Streamlit wraps text only in rows over 4 rem high."""
+SIGNS, RAISED_BY = "Signs in the record", "What raises the estimate"
+
+
+def show_watchlist(scope: Scope) -> None:
+    require_champion(scope)
+    show_notices(scope)
+    above = st.container()
+    with st.container(horizontal=True, gap="medium"):
+        chance = st.empty()
+        with st.container(width=180):
+            confidence = confidence_slider()
+    listed = watchlist(scope, confidence)
+    with above:
+        show_work_list(
+            scope,
+            "watchlist",
+            listed,
+            "recorded as RRMS whom the model calls SPMS, or no longer RRMS alone. First come the "
+            f"{listed.rows['progressed'].count():,} whose record also shows progression in the "
+            "last five years.",
+            describe,
+            percent=RECORDS.probability_of,
+            columns={
+                RAISED_BY: st.column_config.TextColumn(width=230),
+                SIGNS: st.column_config.TextColumn(width=230),
+            },
+            row_height=ROW_PIXELS,
+        )
+    # Filled in last, so that a large registry's list does not wait for it.
+    chance.caption(by_chance(*watchlist_chance(scope, confidence)))
+
+
+def describe(entry: WatchedPatient) -> Cells:
+    return {
+        SIGNS: clinical_signs(entry),
+        RECORDS.probability_of: round(100 * entry.probability, 1),
+        "Calls": f"{'SPMS' if entry.tier == 1 else 'Uncertain'} since {entry.since.roughly()}",
+        RAISED_BY: model_reasons(entry),
+    }
 
 
 def model_reasons(entry: WatchedPatient) -> str:
@@ -33,102 +70,25 @@ def model_reasons(entry: WatchedPatient) -> str:
     return "; ".join(list(reasons.values())[:REASONS])
 
 
-def clinical_signs(entry: WatchedPatient) -> str | None:
+def clinical_signs(entry: WatchedPatient) -> str:
     """What the record shows without any model."""
     signs = []
-    if entry.date_before and entry.edss_before is not None and entry.edss > entry.edss_before:
-        since = entry.date_before.year
-        signs.append(f"EDSS {entry.edss_before:.1f} to {entry.edss:.1f} since {since}")
-    if met := entry.lorscheider_date:
-        signs.append(f"{'Modified ' if entry.modified else ''}Lorscheider SPMS {met.year}")
-    if worsened := entry.last_worsening:
-        signs.append(
-            f"{(entry.worsening_type or '').replace('undefined', 'Worsened')} {worsened.year}"
-        )
+    if entry.progressed:
+        rise = f"EDSS {entry.progressed_from:.1f} to {entry.progressed_to:.1f}"
+        signs.append(f"{rise} in {entry.progressed.roughly()}, confirmed")
     if entry.awaiting_confirmation:
-        signs.append("Unconfirmed worsening")
-    return "; ".join(signs) or None
+        signs.append(f"Unconfirmed rise in {entry.awaiting_confirmation.roughly()}")
+    return ". ".join(signs) or "No progression in five years"
 
 
-def describe(entries: list[WatchedPatient]) -> pl.DataFrame:
-    return pl.DataFrame(
-        [
-            {
-                PATIENT: entry.patient_id,
-                RECORDS.probability_of: round(100 * entry.probability, 1),
-                "Calls": f"{'SPMS' if entry.tier == 1 else 'Uncertain'} since "
-                + day(entry.since, "month"),
-                "What raises the estimate": model_reasons(entry),
-                "Signs in the record": clinical_signs(entry),
-                "Last visit": entry.date,
-                "Site": entry.site,
-            }
-            for entry in entries
-        ],
-        infer_schema_length=None,
-    )
-
-
-def by_chance(scope: Scope, confidence: float) -> str:
-    first, second = watchlist_chance(scope, confidence)
-    caution = (
-        f"At {confidence:.0%}, about {1 - confidence:.0%} of true RRMS visits rule out RRMS by "
-        "design, and these recent visits lie outside the data that calibrated the model."
+def by_chance(first: Chance, second: Chance) -> str:
+    listed = (
+        f"Of {counted(first.eligible, 'active RRMS patient')} with two visits, {first.listed:,} "
+        f"were called SPMS at both of their last two, and {second.listed:,} have become uncertain."
     )
     if first.by_chance is None:
-        return f"{caution} Follow-up is too short to tell how many entries chance alone would give."
+        return f"{listed} Follow-up is too short to tell how many chance alone would list."
     return (
-        f"{caution} Of the cohort's {counted(first.eligible, 'active RRMS patient')} with two "
-        f"visits, **chance alone would list about {first.by_chance:,.0f} as progressive and "
-        f"{second.by_chance:,.0f} as uncertain**, going by patients who then stayed RRMS for "
-        "two years."
+        f"{listed} Going by those who then stayed RRMS for two years, **chance alone would list "
+        f"about {first.by_chance:,.0f} and {second.by_chance:,.0f}**."
     )
-
-
-scope = open_study_page(
-    "Watchlist", "Who is recorded as RRMS, but looks progressive?", study="course"
-)
-require_champion(scope)
-with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
-    answer = st.container()
-    with st.container(width=200):
-        scope = site_filter(scope)
-    with st.container(width=180):
-        confidence = confidence_slider()
-
-entries = watchlist(scope, confidence, SHOWN_PATIENTS)
-if not entries:
-    answer.markdown(f"**Nobody is on the watchlist** at {confidence:.0%} confidence.")
-else:
-    total, urgent = entries[0].total, entries[0].first_tier
-    rest = (
-        f" The first {SHOWN_PATIENTS} are shown; downloads have all."
-        if total > SHOWN_PATIENTS
-        else ""
-    )
-    answer.markdown(
-        f"**{counted(urgent, 'patient')} called SPMS at both of their last two visits**, most "
-        f"urgent first. Below them, {total - urgent:,} whose call has moved from RRMS to "
-        f"uncertain.{rest}"
-    )
-chance = st.empty()
-if entries:
-    table(
-        describe(entries),
-        "watchlist",
-        scope,
-        percent=RECORDS.probability_of,
-        whole=lambda: describe(watchlist(scope, confidence)),
-        columns={
-            "What raises the estimate": st.column_config.TextColumn(width=220),
-            "Signs in the record": st.column_config.TextColumn(width=280),
-        },
-        row_height=ROW_PIXELS,
-        height=min(470, ROW_PIXELS * len(entries) + 38),
-    )
-# Filled in last, so that a large registry's list does not wait for it.
-chance.caption(by_chance(scope, confidence))
-st.caption(
-    "Listed patients have not left follow-up, and were seen within 24 months of the extract "
-    "date. Worsening is on the roving baseline. Click an id for the timeline."
-)

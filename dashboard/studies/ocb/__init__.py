@@ -5,6 +5,7 @@ from pathlib import Path
 from dashboard.shell.views import PageEntry, Section, Views
 from dashboard.studies.ocb import leaderboard, reiber
 from dashboard.studies.ocb.calculator import show_calculator
+from dashboard.studies.ocb.patient import EXAMINATION
 
 VIEWS = Views(
     pages=(PageEntry(Section.CLINIC, Path(__file__).parent / "triage.py", "CSF triage", "labs"),),
@@ -14,6 +15,6 @@ VIEWS = Views(
         "Ensemble": leaderboard.show_ensemble,
         "Correlations": leaderboard.show_correlations,
     },
-    record_view=reiber.show_stored_sample,
+    examination=EXAMINATION,
     calculator=show_calculator,
 )

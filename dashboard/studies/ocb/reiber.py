@@ -6,17 +6,14 @@ import polars as pl
 import streamlit as st
 
 from dashboard.shell.scope import patient_link
-from dashboard.studies.ocb.charts import NO_RESULT, cohort_diagram, sample_diagram
+from dashboard.studies.ocb.charts import NO_RESULT, cohort_diagram
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, percent
 from warehouse.read.dates import written
 from warehouse.read.population import Scope
-from warehouse.read.results.predictions import Prediction
 from warehouse.read.studies.ocb import reiber_readings, reiber_samples
-from warehouse.read.studies.records import Record
 from warehouse.studies.ocb.records import RECORDS, THOUSANDTHS
 from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
-from warehouse.tables.csf import PROTEINS
 
 DRAWN_SAMPLES = 3000
 NEEDS = "The Reiber diagram needs IgG and albumin in both CSF and serum."
@@ -58,22 +55,6 @@ def show_cohort(scope: Scope) -> None:
         )
 
 
-def show_stored_sample(scope: Scope, sample: Record, prediction: Prediction) -> None:
-    record = sample.values
-    if record["igg_index"] is None:
-        st.caption(NEEDS)
-        return
-    st.subheader("Reiber diagram", anchor=False)
-    chart, side = st.columns([3, 2], gap="medium")
-    chart.altair_chart(sample_diagram(record), width="stretch")
-    with side:
-        with st.container(horizontal=True):
-            show_indices(record)
-        proteins = (RECORDS.feature(column.name) for column in PROTEINS)
-        st.markdown(" · ".join(f"{p.label} {p.show(record[p.name])}" for p in proteins))
-        show_reading(record)
-
-
 def show_indices(record: dict[str, Any]) -> None:
     """Metrics for a horizontal container."""
     st.metric(
@@ -92,14 +73,19 @@ def show_indices(record: dict[str, Any]) -> None:
 
 def show_reading(record: dict[str, Any]) -> None:
     albumin, limit = record["albumin_quotient"], record["albumin_limit"]
-    leak = None if limit is None else albumin > limit
     for_age = "" if limit is None else f" against {limit:.2f} for this age"
     st.markdown(
-        f"**{_reading(record['intrathecal_fraction'] > 0, leak)}.** The IgG quotient is "
+        f"**{reading_of(record)}.** The IgG quotient is "
         f"{record['igg_quotient']:.3f} against Reiber's limit of {record['igg_limit']:.3f}, and "
         f"the albumin quotient {albumin:.2f}{for_age} (all {THOUSANDTHS})."
     )
     st.caption(HOW_TO_READ)
+
+
+def reading_of(record: dict[str, Any]) -> str:
+    limit = record["albumin_limit"]
+    leak = None if limit is None else record["albumin_quotient"] > limit
+    return _reading(record["intrathecal_fraction"] > 0, leak)
 
 
 def _reading(synthesis: bool, leak: bool | None) -> str:

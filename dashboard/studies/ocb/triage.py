@@ -33,7 +33,7 @@ TITLES = {
 
 def as_table(samples: pl.DataFrame) -> pl.DataFrame:
     rounded = samples.with_columns(
-        (100 * pl.col("probability")).round(1),
+        (pl.col("probability") * 100).round(1),
         pl.col("igg_index").round(2),
         pl.col("intrathecal_fraction").round(),
         pl.col("age").floor().cast(pl.Int32),

@@ -15,6 +15,7 @@ VIEWS = Views(
         "Sites": leaderboard.show_sites,
     },
     explanation_tabs={"Layers and zones": importance.show_importance},
+    examination=patient.EXAMINATION,
     patient_panel=patient.show_panel,
     record_view=patient.show_predicted_eye,
 )

@@ -5,18 +5,30 @@ from functools import partial
 import polars as pl
 import streamlit as st
 
+from dashboard.shell.views import Examination
 from dashboard.studies.oct import charts
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
+from dashboard.widgets.details import choose
 from dashboard.widgets.layout import table, tabs
-from dashboard.widgets.patient_panel import show_records
+from dashboard.widgets.patient_panel import known_diagnosis, show_records
 from dashboard.widgets.wording import counted, sentence
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person
 from warehouse.read.results.predictions import Prediction
 from warehouse.read.studies import oct as measurements
-from warehouse.read.studies.oct import MCDONALD_GCIPL_DIFFERENCE_UM, THRESHOLD_CAVEAT
+from warehouse.read.studies.oct import (
+    MCDONALD_GCIPL_DIFFERENCE_UM,
+    MCDONALD_PRNFL_DIFFERENCE_UM,
+    THRESHOLD_CAVEAT,
+)
 from warehouse.read.studies.records import Record, records_of
 
+MEASURES = {
+    "gcipl": ("GCL + IPL", MCDONALD_GCIPL_DIFFERENCE_UM),
+    "gcipl_mean": ("GCL + IPL over the grid", MCDONALD_GCIPL_DIFFERENCE_UM),
+    "prnfl": ("pRNFL", MCDONALD_PRNFL_DIFFERENCE_UM),
+}
+"""By column: the layer, and the difference between eyes that suggests an optic nerve lesion."""
 FULL_SHADE_SDS = 4
 MIN_CONTROL_EYES = 10
 HISTORY = {True: "optic neuritis", False: "no optic neuritis", None: "optic neuritis not recorded"}
@@ -24,7 +36,6 @@ HISTORY = {True: "optic neuritis", False: "no optic neuritis", None: "optic neur
 
 def show_panel(scope: Scope, person: Person) -> None:
     records = records_of(scope, person.patient_id)
-    st.markdown(_describe([r for r in records if r.is_latest]))
     tabs(
         {
             "Both eyes": lambda: _show_both_eyes(scope, records),
@@ -39,41 +50,56 @@ def show_predicted_eye(scope: Scope, record: Record, prediction: Prediction) -> 
     st.caption(_show_eye(scope, record))
 
 
+def _gcipl(eye: Record) -> float | None:
+    """From its grid, or else as the device gave it."""
+    return eye.values["gcipl"] if eye.values["gcipl_mean"] is None else eye.values["gcipl_mean"]
+
+
 def _describe(eyes: list[Record]) -> str:
-    """One day's scans, in Markdown."""
-    day = f"{eyes[0].date:%d %b %Y}"
-    known = {
-        eye.values["eye"]: eye.values["gcipl_mean"]
+    """One day's scans. The eyes are compared only by values from the same source."""
+    compared = [_compare(eyes, "gcipl") or _compare(eyes, "gcipl_mean"), _compare(eyes, "prnfl")]
+    if any(compared):
+        return " ".join(filter(None, compared))
+    measured = [
+        f"{sentence(eye.values['eye'])} eye: {MEASURES[column][0]} {eye.values[column]:.1f} µm."
         for eye in eyes
-        if eye.values["gcipl_mean"] is not None
-    }
+        for column in MEASURES
+        if eye.values[column] is not None
+    ]
+    return " ".join([*measured, "No layer was measured in both eyes, so they cannot be compared."])
+
+
+def _compare(eyes: list[Record], column: str) -> str | None:
+    known = {e.values["eye"]: e.values[column] for e in eyes if e.values[column] is not None}
     if len(known) < 2:
-        return f"On {day}, GCL + IPL was not measured in both eyes, so they cannot be compared."
+        return None
+    layer, threshold = MEASURES[column]
     difference = round(abs(known["right"] - known["left"]), 6)
-    threshold = f"the McDonald threshold of {MCDONALD_GCIPL_DIFFERENCE_UM:g} µm"
-    verdict = (
-        f":orange-badge[At or above {threshold}]"
-        if difference >= MCDONALD_GCIPL_DIFFERENCE_UM
-        else f":gray-badge[Below {threshold}]"
-    )
+    verdict = "At or above" if difference >= threshold else "Below"
     return (
-        f"**The eyes differ by {difference:.1f} µm in GCL + IPL** on {day}: right "
-        f"{known['right']:.1f}, left {known['left']:.1f}. {verdict}"
+        f"The eyes differ by {difference:.1f} µm in {layer}: right {known['right']:.1f}, left "
+        f"{known['left']:.1f}. {verdict} the McDonald threshold of {threshold:g} µm."
     )
+
+
+def _known_answer(person: Person, eye: Record) -> str | None:
+    return known_diagnosis(person) or (eye.label and f"This person is recorded as {eye.label}.")
 
 
 def _show_both_eyes(scope: Scope, records: list[Record]) -> None:
-    days = list(dict.fromkeys(str(record.date) for record in records))
-    day = days[0]
+    days = {record.date.day.isoformat(): record.date for record in records if record.date}
+    day = next(iter(days))
     if len(days) > 1:
-        day = st.selectbox("Scan", days, key="scan", bind="query-params", width=200)
+        day = choose("Scan", "scan", {key: str(when) for key, when in days.items()})
+    eyes = [record for record in records if record.date == days[day]]
+    st.markdown(f"**{days[day]}.** {_describe(eyes)}")
     readings = []
-    for record in reversed([record for record in records if str(record.date) == day]):
+    for record in reversed(eyes):
         st.markdown(
             f"**{sentence(record.values['eye'])} eye**, {HISTORY[record.values['optic_neuritis']]}"
         )
         readings.append(_show_eye(scope, record))
-    st.caption(" ".join([*dict.fromkeys(readings), THRESHOLD_CAVEAT]))
+    st.caption(" ".join(dict.fromkeys(readings)))
 
 
 def _show_eye(scope: Scope, record: Record) -> str:
@@ -81,7 +107,10 @@ def _show_eye(scope: Scope, record: Record) -> str:
     has_grids = measurements.maps_of(scope, record.record_id, from_grids=True).height > 0
     maps = partial(measurements.maps_of, scope, from_grids=has_grids)
     cells = maps(record.record_id).with_columns(text=rounded("mean"))
+    if not cells["mean"].count():
+        return "No grid was loaded, so there is no map."
     source = "A blank cell was empty in the export." if has_grids else FROM_SUMMARIES
+    source += f" {THRESHOLD_CAVEAT}"
 
     controls = maps().filter(
         pl.col("label") == "control", pl.col("eyes") >= MIN_CONTROL_EYES, pl.col("sd") > 0
@@ -109,14 +138,20 @@ def _show_eye(scope: Scope, record: Record) -> str:
 def _show_over_time(scope: Scope, records: list[Record]) -> None:
     scans = pl.DataFrame(
         [
-            (r.date, r.values["eye"], r.values["gcipl_mean"], HISTORY[r.values["optic_neuritis"]])
-            for r in records
+            {
+                "date": record.date.day,
+                "scan": record.date.sortable,
+                "eye": record.values["eye"],
+                "gcipl_mean": _gcipl(record),
+                "history": HISTORY[record.values["optic_neuritis"]],
+            }
+            for record in records
+            if record.date
         ],
-        {"date": pl.Date, "eye": pl.String, "gcipl_mean": pl.Float64, "history": pl.String},
-        orient="row",
+        schema_overrides={"gcipl_mean": pl.Float64},
     )
     right, left = (pl.col("gcipl_mean").filter(eye=eye).max() for eye in ("right", "left"))
-    by_day = scans.group_by(Scan="date", maintain_order=True).agg(
+    by_day = scans.group_by(Scan="scan", maintain_order=True).agg(
         right.round(1).alias("Right (µm)"),
         left.round(1).alias("Left (µm)"),
         (right - left).abs().round(1).alias("Difference (µm)"),
@@ -126,3 +161,6 @@ def _show_over_time(scope: Scope, records: list[Record]) -> None:
     with side:
         table(by_day, "oct_over_time", scope)
         st.caption(THRESHOLD_CAVEAT)
+
+
+EXAMINATION = Examination("OCT", _describe, _known_answer)

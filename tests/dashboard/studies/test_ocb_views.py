@@ -35,6 +35,9 @@ def test_triage_lists_the_waiting_samples_likeliest_first(lab):
     waiting = sql("FROM predictions WHERE is_champion AND label IS NULL ORDER BY probability DESC")
     app = open_page("triage")
     assert listed_patients(app) == waiting["patient_id"].to_list()
+    assert app.dataframe[0].value["Chance of bands"][0] == pytest.approx(
+        100 * waiting["probability"][0], abs=1
+    )
     assert f"{waiting.height} samples waiting" in text_of(app)
     oldest_first = waiting.sort("date")["patient_id"].to_list()
     assert listed_patients(open_page("triage", rank="Longest wait")) == oldest_first

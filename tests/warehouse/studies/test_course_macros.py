@@ -16,12 +16,13 @@ def day(visits_back, every=366):
     return LAST_DAY - timedelta(every * visits_back)
 
 
-def patient(calls, *, every=366, absent_for=0, probability=0.5, **columns):
+def patient(calls, *, every=366, absent_for=0, probability=0.5, scores=None, **columns):
     visits = [
         {
             "date": day(back + absent_for, every),
             "p_values": P_VALUES[call],
             "probability": probability,
+            "edss": scores[-1 - back] if scores else 4.0,
         }
         for back, call in enumerate(reversed(calls))
     ]
@@ -35,9 +36,9 @@ def ask(macro, confidence=0.92, **people):
     ).with_columns(
         record_id=pl.format("{}|{}", "patient_id", "date"), prediction_id=pl.int_range(pl.len()) + 1
     )
-    tables = {"patients": patients, "visits": visits.select("patient_id", "date", edss=4.0)}
+    tables = {"patients": patients, "visits": visits.select("patient_id", "date", "edss")}
     with scratch(tables) as db:
-        crown(db, visits)
+        crown(db, visits.drop("edss"))
         return db.frame(f"FROM {macro}($c, $level)", c=SCRATCH_COHORT, level=confidence)
 
 
@@ -121,6 +122,18 @@ def test_the_watchlist_puts_two_spms_calls_above_a_move_to_both():
         (4, "worsening", 2, day(1), 2, day(2)),
     ]
     assert found["record_id"][0] == f"likelier|{LAST_DAY}"
+
+
+def test_those_whose_record_shows_recent_progression_come_first():
+    found = ask(
+        "course_watchlist",
+        stable=patient("SSSS", probability=0.99),
+        long_ago=patient("SSSSSSSSSS", probability=0.9, scores=[2.0] + [4.0] * 9),
+        unconfirmed=patient("SSSS", probability=0.8, scores=[2.0, 2.0, 2.0, 4.0]),
+        worsened=patient("RRbb", probability=0.3, scores=[2.0, 2.0, 3.5, 3.5]),
+    )
+    assert found["patient_id"].to_list() == ["worsened", "stable", "long_ago", "unconfirmed"]
+    assert found.select("progressed", "progressed_from", "progressed_to").row(0) == (day(1), 2, 3.5)
 
 
 def test_only_active_patients_recorded_as_rrms_are_on_the_watchlist():

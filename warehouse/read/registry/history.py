@@ -2,103 +2,172 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import TYPE_CHECKING, TypeVar
 
 import polars as pl
 
-from warehouse.read.asking import ask, first
+from warehouse.outcomes.visit_history import FEATURES
+from warehouse.read.asking import ask, each, first
+from warehouse.read.dates import When, dated_in
 from warehouse.read.population import Population
-from warehouse.schema.inputs import Date, InputTable
+from warehouse.read.registry.events import (
+    SCAN_IS_ACTIVE,
+    Assessment,
+    Progression,
+    Relapse,
+    Scan,
+    Treatment,
+    Visit,
+    Worsening,
+    worsening_columns,
+)
+from warehouse.tables.mri import COUNTS
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Event = TypeVar("Event", bound="DataclassInstance")
 INPUT_TABLES = ("patients", "visits", "relapses", "treatments", "mri", "assessments")
+OWN_VISITS = "WITH own AS (FROM visits WHERE patient_id = $patient)"
+DATE = "dated(date, date_precision) AS date"
 
 
 @dataclass(frozen=True)
 class Person:
-    """Where one patient stands on the extract date."""
+    """Where one patient stands on the extract date, `today`."""
 
     patient_id: str
     site: str | None
     sex: str | None
     age: float | None
     course: str | None
-    birth_date: date | None
-    onset_date: date | None
-    spms_from: date | None
-    spms_from_precision: str | None
-    exit_date: date | None
-    exit_date_precision: str | None
+    today: When | None
+    onset: When | None
+    diagnosis: When | None
+    spms_from: When | None
+    has_left: bool
+    exit: When | None
+    exit_reason: str | None
     relapses_known: bool
     treatments_known: bool
     treatment: str | None
+    """The generic name, or "none"."""
+    visit_overdue: bool | None
+    mri_overdue: bool | None
+    birth_date: date | None
     treatment_start: date | None
-    last_worsening: date | None
+    edss_date: date | None
+    last_relapse: date | None
+    """Like the two before it, the day of one of the history's events."""
+
+    @property
+    def diagnosis_known(self) -> bool:
+        return self.diagnosis is not None or self.course not in (None, "CIS", "RIS")
 
 
 @dataclass(frozen=True)
 class History:
-    """Each frame is in order of date."""
+    """Each list is in order of date."""
 
     person: Person
-    visits: pl.DataFrame
-    scored: pl.DataFrame
-    """The visits with an EDSS: their rows of `visit_history`, with the recorded `course`."""
-    relapses: pl.DataFrame
-    treatments: pl.DataFrame
-    scans: pl.DataFrame
-    tests: pl.DataFrame
-    worsening: pl.DataFrame
-    lorscheider: pl.DataFrame
+    visits: list[Visit]
+    relapses: list[Relapse]
+    treatments: list[Treatment]
+    scans: list[Scan]
+    tests: list[Assessment]
+    worsening: list[Worsening]
+    progression: Progression | None
+
+    @property
+    def dates(self) -> list[When]:
+        """Those of all its events, in order. A patient may have none."""
+        dates = [visit.date for visit in self.visits]
+        dates += [relapse.date for relapse in self.relapses]
+        dates += [treatment.start for treatment in self.treatments]
+        dates += [scan.date for scan in self.scans]
+        return sorted(dates + [test.date for test in self.tests])
+
+    def visit_before(self, visit: Visit) -> Visit | None:
+        return next((v for v in reversed(self.visits) if v.date < visit.date), None)
 
 
 def find_person(population: Population, patient_id: str) -> Person | None:
     found = ask(
         population,
-        """SELECT people.*, birth_date, onset_date, exit_date, exit_date_precision,
-                  if(spms_from = spms_date, spms_date_precision, NULL) AS spms_from_precision,
-                  relapses_known, treatments_known
-           FROM store.people people
-           JOIN patient_coverage USING (patient_id) LEFT JOIN patients USING (patient_id)
-           WHERE patient_id = $patient""",
+        f"""{OWN_VISITS}
+            SELECT patient_id, person.site, person.sex, age, person.course, treatment,
+                   treatment_start, edss_date, last_relapse, birth_date, exit_reason,
+                   dated(as_of, 'day') AS today,
+                   dated(onset_date, onset_date_precision) AS onset,
+                   dated(diagnosis_date, diagnosis_date_precision) AS diagnosis,
+                   if(spms_from = spms_date, dated(spms_date, spms_date_precision),
+                      {dated_in("own", "person", "spms_from")}) AS spms_from,
+                   details.left_on <= coalesce(as_of, 'infinity') IS true AS has_left,
+                   dated(exit_date, exit_date_precision) AS exit,
+                   relapses_known, treatments_known, visit_overdue, mri_overdue
+            FROM store.people person
+            JOIN patient_coverage USING (patient_id)
+            JOIN patient_details details USING (patient_id)
+            LEFT JOIN patients USING (patient_id)
+            LEFT JOIN store.recalls USING (patient_id)
+            WHERE patient_id = $patient""",
         patient=patient_id,
     )
     return first(Person, found)
 
 
 def history_of(population: Population, person: Person) -> History:
-    def own(source: str, order: str = "date") -> pl.DataFrame:
-        sql = f"FROM {source} WHERE patient_id = $patient ORDER BY {order}"
-        return ask(population, sql, patient=person.patient_id)
+    def own(kind: type[Event], select: str, order: str = "date") -> list[Event]:
+        sql = f"{select} WHERE patient_id = $patient ORDER BY {order}"
+        return each(kind, ask(population, sql, patient=person.patient_id))
 
-    def plausible(visits: pl.DataFrame) -> pl.DataFrame:
-        """Without visits before birth, unless all are: then the date of birth is the slip."""
-        born = visits.filter(pl.col("date") >= pl.lit(person.birth_date, pl.Date))
-        return born if born.height else visits
-
+    findings = ", ".join(f"{f.name}: known.{f.name}::DOUBLE" for f in FEATURES)
+    visits = own(
+        Visit,
+        f"""SELECT {DATE}, visits.edss, coalesce(recorded.course, visits.course) AS course,
+                   CASE WHEN visits.edss IS NOT NULL THEN {{{findings}}} END AS findings
+            FROM visits LEFT JOIN visit_courses recorded USING (patient_id, date)
+            LEFT JOIN visit_history known USING (patient_id, date)""",
+    )
+    counts = ", ".join(
+        f"{c.name}: coalesce({c.name}_band, format('{{:g}}', {c.name}::DOUBLE))" for c in COUNTS
+    )
+    progression = own(
+        Progression,
+        f"""{OWN_VISITS}
+            SELECT * REPLACE ({dated_in("own", "met")} AS date,
+                              {dated_in("own", "met", "confirmed_date")} AS confirmed_date)
+            FROM lorscheider_spms met""",
+    )
     return History(
         person=person,
-        visits=plausible(own("visits")),
-        scored=plausible(own("visit_history JOIN visit_courses USING (cohort, patient_id, date)")),
-        relapses=own("relapses"),
-        treatments=own("treatment_periods", "start_date, drug"),
-        scans=own("mri"),
-        tests=own("assessments", "date, test"),
-        worsening=own("worsening_events").filter(baseline="roving"),
-        lorscheider=own("lorscheider_spms"),
+        visits=_plausible(visits, person),
+        relapses=own(Relapse, f"SELECT * REPLACE ({DATE}) FROM relapses"),
+        treatments=own(
+            Treatment,
+            """SELECT * REPLACE (dated(acts_until, 'year') AS acts_until),
+                      dated(start_date, start_date_precision) AS start,
+                      dated(end_date, end_date_precision) AS "end"
+               FROM treatment_periods""",
+            "start_date, drug",
+        ),
+        scans=own(
+            Scan, f"SELECT {DATE}, {{{counts}}} AS counts, {SCAN_IS_ACTIVE} AS active FROM mri"
+        ),
+        tests=own(Assessment, f"SELECT * REPLACE ({DATE}) FROM assessments", "date, test"),
+        worsening=own(
+            Worsening,
+            f"""{OWN_VISITS} SELECT {worsening_columns("own")}
+                FROM (FROM worsening_events WHERE baseline = 'roving') rise""",
+        ),
+        progression=next(iter(progression), None),
     )
+
+
+def _plausible(visits: list[Visit], person: Person) -> list[Visit]:
+    """Without visits before birth, unless all are: then the date of birth is the slip."""
+    return [v for v in visits if v.date.day >= (person.birth_date or date.min)] or visits
 
 
 def edss_bands(population: Population) -> pl.DataFrame:
     return ask(population, "FROM edss_bands ORDER BY duration_years")
-
-
-def latest_rows(
-    population: Population, patient_id: str, table: InputTable, count: int
-) -> pl.DataFrame:
-    """The patient's last rows of an input table, newest first."""
-    when = next(column.name for column in table.columns if isinstance(column.kind, Date))
-    return ask(
-        population,
-        f"FROM {table.name} WHERE patient_id = $patient ORDER BY {when} DESC, line LIMIT $count",
-        patient=patient_id,
-        count=count,
-    )

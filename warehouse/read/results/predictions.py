@@ -92,16 +92,6 @@ def current_predictions(scope: Scope, patient_id: str, confidence: float) -> lis
     return each(Prediction, stored)
 
 
-def latest_predictions(scope: Scope, patient_id: str, confidence: float) -> list[Prediction]:
-    """Those of the patient's latest records: two, where both eyes were scanned."""
-    latest = ask(
-        scope,
-        f"SELECT record_id FROM {scope.records.table} WHERE patient_id = $patient AND is_latest",
-        patient=patient_id,
-    )["record_id"]
-    return [p for p in current_predictions(scope, patient_id, confidence) if p.record_id in latest]
-
-
 def with_calls(scope: Scope, calculated: pl.DataFrame, confidence: float) -> list[Prediction]:
     """A calculator's rows as predictions."""
     if calculated.is_empty():

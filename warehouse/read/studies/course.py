@@ -1,38 +1,30 @@
 """What the `course` champion's calls say about patients."""
 
-import datetime as dt
 from dataclasses import dataclass
 
 import polars as pl
 
 from warehouse.read.asking import ask, each
+from warehouse.read.dates import When, dated_in
 from warehouse.read.population import Scope
+from warehouse.read.registry.work_lists import Entry, WorkList, work_list
 
 
 @dataclass(frozen=True)
-class WatchedPatient:
-    """A row of `course_watchlist`, with what the record shows without any model."""
+class WatchedPatient(Entry):
+    """A row of `course_watchlist`, with its prediction and what the record shows without one."""
 
-    patient_id: str
-    site: str | None
     tier: int
-    date: dt.date
-    since: dt.date
+    since: When
     probability: float
     features: list[str]
     inputs: list[float | None]
     shap: list[float]
-    edss: float
-    edss_before: float | None
-    date_before: dt.date | None
-    lorscheider_date: dt.date | None
-    modified: bool | None
-    last_worsening: dt.date | None
-    worsening_type: str | None
-    awaiting_confirmation: dt.date | None
-    total: int
-    first_tier: int
-    """Like `total`, a count over the whole list."""
+    progressed: When | None
+    progressed_from: float | None
+    progressed_to: float | None
+    """The EDSS before and at the record's latest sign of progression."""
+    awaiting_confirmation: When | None
 
 
 @dataclass(frozen=True)
@@ -40,37 +32,34 @@ class Chance:
     """A row of `course_watchlist_chance`."""
 
     eligible: int
+    listed: int
     by_chance: float | None
 
 
-def watchlist(scope: Scope, confidence: float, limit: int | None = None) -> list[WatchedPatient]:
-    listed = ask(
+def watchlist(scope: Scope, confidence: float) -> WorkList[WatchedPatient]:
+    dates = ("since", "progressed", "awaiting_confirmation")
+    return work_list(
         scope,
-        """WITH listed AS (
-               SELECT *, count(*) OVER () AS total, count(*) FILTER (tier = 1) OVER () AS first_tier
-               FROM course_watchlist($cohort, $confidence)
-               JOIN (
-                   SELECT patient_id, site, last_worsening, awaiting_confirmation FROM store.people
-               ) USING (patient_id)
-               ORDER BY urgency LIMIT $limit
-           )
-           SELECT listed.*, features, inputs, shap, type AS worsening_type,
-                  met.date AS lorscheider_date, modified
-           FROM listed
-           JOIN store.current_predictions USING (prediction_id)
-           LEFT JOIN lorscheider_spms met ON met.patient_id = listed.patient_id
-           LEFT JOIN worsening_events w ON w.patient_id = listed.patient_id
-               AND baseline = 'roving' AND w.date = last_worsening
-           ORDER BY urgency""",
+        WatchedPatient,
+        f"""SELECT patient_id, urgency, tier, probability, features, inputs, shap,
+                   progressed_from, progressed_to,
+                   {", ".join(f"{dated_in('visits', 'watched', name)} AS {name}" for name in dates)}
+            FROM (
+                FROM course_watchlist($cohort, $confidence)
+                JOIN (SELECT patient_id, awaiting_confirmation FROM store.people) USING (patient_id)
+                JOIN (SELECT prediction_id, features, inputs, shap FROM store.current_predictions)
+                    USING (prediction_id)
+            ) watched""",
+        "urgency",
         confidence=confidence,
-        limit=limit,
     )
-    return each(WatchedPatient, listed)
 
 
 def watchlist_chance(scope: Scope, confidence: float) -> list[Chance]:
-    """For each tier, over the whole cohort."""
-    sql = "FROM course_watchlist_chance($cohort, $confidence)"
+    """For each tier, among the scope's patients."""
+    sql = """FROM course_watchlist_chance(
+                 $cohort, $confidence, among := (SELECT coalesce(list(patient_id), []) FROM members)
+             )"""
     return each(Chance, ask(scope, sql, confidence=confidence))
 
 

@@ -119,11 +119,29 @@ FROM (
     GROUP BY patient_id
 );
 
--- urgency    the rank, from 1: by tier, then by the latest probability of SPMS
+-- Each patient's latest sign of progression that needs no model, if it was confirmed in the five
+-- years up to the extract date: a worsening that no relapse explains, or the Lorscheider definition.
+CREATE OR REPLACE MACRO store.course_progression(cohort_name) AS TABLE
+SELECT
+    patient_id, max(date) AS progressed,
+    arg_max(baseline_edss, (date, -baseline_edss)) AS progressed_from, arg_max(edss, date) AS progressed_to
+FROM (
+    SELECT cohort, patient_id, date, confirmed_date, baseline_edss, edss FROM worsening_events
+    WHERE baseline = 'roving' AND type <> 'RAW'
+    UNION ALL
+    SELECT cohort, patient_id, date, confirmed_date, baseline_edss, edss FROM lorscheider_spms
+)
+JOIN extract_dates USING (cohort)
+WHERE cohort = cohort_name AND confirmed_date BETWEEN extract_date - INTERVAL 5 YEAR AND extract_date
+GROUP BY patient_id;
+
+-- urgency    the rank, from 1: those who have `progressed` first, then by tier, then by the latest
+--            probability of SPMS
 -- tier       1: the last two visits are SPMS-only. 2: moved from RRMS-only to 'both', and not back
 -- prediction_id, record_id, date, call, probability, p_rrms, p_spms, edss    of the latest visit
 -- since, visits    when the calls that give the tier began, and how many visits that is
 -- prediction_id_before, date_before, edss_before    of the visit before those, if there is one
+-- progressed, progressed_from, progressed_to    the date and EDSS of the record's sign of progression
 CREATE OR REPLACE MACRO course_watchlist(cohort_name, confidence) AS TABLE
 WITH listed AS (
     SELECT
@@ -140,40 +158,46 @@ WITH listed AS (
 ),
 scores AS (SELECT patient_id, date, edss FROM course_records WHERE cohort = cohort_name)
 SELECT
-    row_number() OVER (ORDER BY tier, latest[4] DESC, visits DESC, listed.patient_id) AS urgency,
+    row_number() OVER (
+        ORDER BY progressed IS NULL, tier, latest[4] DESC, visits DESC, listed.patient_id
+    ) AS urgency,
     listed.patient_id, tier, latest[1] AS prediction_id, latest[2] AS record_id, latest[3] AS date,
     conformal_set(latest[5], ['RRMS', 'SPMS'], confidence) AS call,
     latest[4] AS probability, latest[5][1] AS p_rrms, latest[5][2] AS p_spms, now.edss,
-    since, visits, prediction_id_before, date_before, earlier.edss AS edss_before
+    since, visits, prediction_id_before, date_before, earlier.edss AS edss_before,
+    progressed, progressed_from, progressed_to
 FROM listed
+LEFT JOIN store.course_progression(cohort_name) signs ON signs.patient_id = listed.patient_id
 JOIN scores now ON now.patient_id = listed.patient_id AND now.date = latest[3]
 LEFT JOIN scores earlier ON earlier.patient_id = listed.patient_id AND earlier.date = date_before
 ORDER BY urgency;
 COMMENT ON MACRO TABLE course_watchlist IS 'one active patient who is recorded as RRMS and looks progressive, most urgent first.';
 
--- One row per tier.
+-- One row per tier. `among` is a list of patient ids, to count only those.
 -- eligible      active RRMS patients with two predicted visits, without which nobody is listed
 -- listed        how many of them are in the tier
 -- reference, reference_listed    the same counts among patients who then stayed RRMS for two years
 -- by_chance     `eligible` times that rate; null without such patients. Measured, since one
 --               patient's errors go together and (1 - confidence) squared would be far too low
-CREATE OR REPLACE MACRO course_watchlist_chance(cohort_name, confidence) AS TABLE
+CREATE OR REPLACE MACRO course_watchlist_chance(cohort_name, confidence, among := NULL::VARCHAR[]) AS TABLE
 WITH standings AS (
-    SELECT tier, predicted_visits, true AS is_current
+    SELECT patient_id, tier, predicted_visits, true AS is_current
     FROM store.course_tiers(cohort_name, confidence, false)
     SEMI JOIN (FROM patient_status WHERE cohort = cohort_name AND active) USING (patient_id)
     UNION ALL
-    SELECT tier, predicted_visits, false FROM store.course_tiers(cohort_name, confidence, true)
-)
+    SELECT patient_id, tier, predicted_visits, false
+    FROM store.course_tiers(cohort_name, confidence, true)
+),
+counted AS (FROM standings WHERE among IS NULL OR patient_id IN (SELECT unnest(among)))
 SELECT
     tiers.tier,
     count(*) FILTER (is_current) AS eligible,
-    count(*) FILTER (is_current AND standings.tier = tiers.tier) AS listed,
+    count(*) FILTER (is_current AND counted.tier = tiers.tier) AS listed,
     count(*) FILTER (NOT is_current) AS reference,
-    count(*) FILTER (NOT is_current AND standings.tier = tiers.tier) AS reference_listed,
+    count(*) FILTER (NOT is_current AND counted.tier = tiers.tier) AS reference_listed,
     eligible * reference_listed / nullif(reference, 0) AS by_chance
 FROM (VALUES (1), (2)) tiers (tier)
-LEFT JOIN standings ON predicted_visits >= 2
+LEFT JOIN counted ON predicted_visits >= 2
 GROUP BY tiers.tier
 ORDER BY tiers.tier;
 COMMENT ON MACRO TABLE course_watchlist_chance IS 'one tier of the watchlist, with how many entries it would have if nobody were converting.';

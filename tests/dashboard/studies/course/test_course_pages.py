@@ -1,18 +1,17 @@
-import json
 import re
 
+import polars as pl
 import pytest
-from bs4 import BeautifulSoup
-from playwright.sync_api import expect
 
 from tests.models.studies.course.test_course_training import train_only
-from tests.support.browser import chromium, serving, settle
+from tests.support.clinic import listed_patients, printout_of, summary_of, tooltips_of, traces_of
 from tests.support.commands import public_data, ranvier, scalar, sql
-from tests.support.pages import download, open_page, rerun, text_of
+from tests.support.pages import download, follow, open_page, rerun, text_of
 from tests.support.registry import ODD_ROWS, load_texts
 from warehouse.store.generations import current_generation
 
 SIM = {"cohort": "sim", "study": "course"}
+MODELS_LIST = "Looks progressive"
 
 
 def train_on_a_small_registry():
@@ -23,23 +22,6 @@ def train_on_a_small_registry():
 @pytest.fixture
 def registry(prepared):
     return prepared(train_on_a_small_registry)
-
-
-def summary_of(app):
-    [cells] = [html.proto.body for html in app.get("html") if "EDSS" in html.proto.body]
-    return BeautifulSoup(cells, "html.parser").get_text(" | ", strip=True)
-
-
-def traces_of(app):
-    return json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
-
-
-def tooltips_of(app):
-    return [text for trace in traces_of(app) for text in trace.get("hovertext", [])]
-
-
-def listed_patients(app):
-    return [link.rpartition("=")[2] for link in app.dataframe[0].value["Patient"]]
 
 
 def test_the_timeline_draws_every_stored_event_and_follows_the_slider(registry):
@@ -54,13 +36,15 @@ def test_the_timeline_draws_every_stored_event_and_follows_the_slider(registry):
         return scalar(f"SELECT count(*) FROM {source} patient_id = '{patient}'")
 
     app = open_page("patient", patient=patient, **SIM)
+    assert not app.slider and not app.dataframe and "p-value" not in "".join(tooltips_of(app))
+    app = open_page("patient", patient=patient, details="true", **SIM)
     for pattern, source in {
         "<b>EDSS": "visits WHERE",
         "<br>Relapse(,|$)": "relapses WHERE",
         "<b>MRI": "mri WHERE",
-        "Roving baseline": "worsening_events WHERE baseline = 'roving' AND",
+        "<br>Worsening ": "worsening_events WHERE baseline = 'roving' AND",
         "<b>(SDMT|EQ-5D|MSIS)": "assessments WHERE",
-        "<br>(First-line|Second-line|Relapse treatment|Stem cell|Other)": "treatments WHERE",
+        "<br>(First-line|Second-line|Relapse treatment|Stem cell|Other)": "treatment_periods WHERE",
         "<b>Lorscheider": "lorscheider_spms WHERE",
         "p-value of SPMS": "course_calls('sim', 0.92) WHERE",
     }.items():
@@ -80,23 +64,13 @@ def test_the_visit_in_the_url_is_compared_with_the_one_before(registry):
            QUALIFY date < max(date) OVER (PARTITION BY patient_id)
            ORDER BY edss - was DESC NULLS LAST, patient_id LIMIT 1"""
     ).row(0)
-    app = open_page("patient", patient=patient, record=str(day), **SIM)
+    app = open_page("patient", patient=patient, record=str(day), details="true", **SIM)
 
     assert f"Since {before.day} {before:%b %Y}" in text_of(app)
     assert len(app.get("vega_lite_chart")) == 1
     edss = app.dataframe[0].value.set_index("Finding").loc["EDSS"]
     assert (edss["Before"], edss["Now"]) == (f"{was:g}", f"{now:g}")
     assert edss["Effect"] > 0
-
-
-def test_clicking_a_visit_on_the_timeline_chooses_it(tmp_path):
-    load_texts(tmp_path, visits="id,date,edss\na,2015-01-20,1\na,2017-01-20,3\na,2019-01-20,2")
-    with serving() as address, chromium() as page:
-        page.goto(f"{address}/patient?cohort=c&patient=a")
-        settle(page)
-        page.locator(".subplot.xy .point").nth(1).click(force=True, delay=100)
-        expect(page.get_by_text("Since 20 Jan 2015")).to_be_visible()
-        expect(page).to_have_url(re.compile("record=2017-01-20"))
 
 
 def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
@@ -106,7 +80,7 @@ def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
         for patient in sql("FROM patients")["patient_id"]
     }
 
-    assert pages["before birth"].selectbox(key="record").options == ["2016-01-01", "2015-01-01"]
+    assert pages["before birth"].selectbox(key="record").options == ["1 Jan 2016", "1 Jan 2015"]
     assert "Visit before birth" in text_of(pages["only before birth"])
     odd = pages["odd scores"]
     assert "EDSS | 2.5 | 2017 |" in summary_of(odd)
@@ -114,16 +88,16 @@ def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
         assert problem in text_of(odd)
     assert "<i>" not in "".join(tooltips_of(odd))
     assert "&lt;i&gt;snake oil" in "".join(tooltips_of(odd))
-    assert "Treatment | Unknown | no visit in the last 24 months" in summary_of(odd)
+    assert "Treatment | Unknown | last on fingolimod" in summary_of(odd)
     assert "T2 lesions: &gt;20" in "".join(tooltips_of(odd))
     assert "SPMS | without a date" in summary_of(pages["undated"])
     assert "Unknown | too few scores" in summary_of(pages["one visit"])
     assert "ranvier train course" in text_of(pages["one visit"])
     assert "Primary progressive" in text_of(pages["primary"])
-    assert "no visits with an EDSS" in text_of(pages["no visit"])
+    assert "Last relapse | 1 Jan 2010" in summary_of(pages["no visit"])
 
-    assert len(open_page("patients", cohort="c").dataframe[0].value) == 7
-    assert "ranvier train course" in text_of(open_page("watchlist", cohort="c"))
+    assert len(open_page("patients", cohort="c", show="Everyone").dataframe[0].value) == 9
+    assert "ranvier train course" in text_of(open_page("watchlist", cohort="c", tab=MODELS_LIST))
 
 
 def test_without_relapses_pages_say_unknown_rather_than_none():
@@ -141,27 +115,50 @@ def test_the_patients_page_filters_on_the_registrys_own_columns(registry):
     app.multiselect(key="course").set_value(["RRMS"])
     app.slider(key="edss").set_range(1.0, 6.0)
     expected = sql(
-        """FROM patient_status WHERE course = 'RRMS' AND edss BETWEEN 1 AND 6
+        """FROM patient_status WHERE active AND course = 'RRMS' AND edss BETWEEN 1 AND 6
            AND (treatment_class = 'second-line' OR treatment = 'interferon beta')
            AND greatest(last_relapse, last_worsening) > as_of - INTERVAL 2 YEAR"""
     )
     assert sorted(listed_patients(rerun(app))) == sorted(expected["patient_id"]) != []
 
 
-def test_the_printed_summary_follows_the_confidence_slider(registry):
-    patient = scalar("SELECT mode(patient_id) FROM predictions")
-    app = open_page("patient", patient=patient, confidence="99", **SIM)
-    summary = BeautifulSoup(download(app, "Summary to print"), "html.parser")
-    assert "Call at 99% confidence" in summary.text and "Last worsening" in summary.text
-    assert summary.find("svg", attrs={"aria-label": "EDSS over time"})
+def test_a_call_and_its_confidence_go_from_a_list_to_the_page_and_its_printout(registry):
+    patient, day = sql(
+        "SELECT patient_id, date FROM course_calls('sim', 0.99) WHERE call = 'both' ORDER BY ALL"
+    ).row(0)
+    listed = open_page("patients", ids=patient, confidence="99", **SIM).dataframe[0].value
+    latest = scalar(
+        f"""SELECT arg_max(probability, date) FROM course_calls('sim', 0.99)
+            WHERE patient_id = '{patient}'"""
+    )
+    assert listed["Probability of SPMS"][0] == pytest.approx(100 * latest, abs=1)
+    assert "Course" in listed and not {"Call", "Recorded"} & set(listed)
+
+    app = follow(f"{listed['Patient'][0]}&record={day}")
+    assert "Call at 99%: RRMS or SPMS" in text_of(app)
+    assert "Call at 99% confidence: RRMS or SPMS" in printout_of(app)
+    assert f"covers the visit of {day.day} {day:%b %Y}" in printout_of(app)
 
 
 def test_the_watchlist_is_in_order_of_urgency_with_reasons(registry):
     app = open_page("watchlist", cohort="sim", confidence="85")
     expected = sql("FROM course_watchlist('sim', 0.85)")["patient_id"].to_list()
     assert listed_patients(app) == expected != []
+    assert pl.read_csv(download(app, "CSV"))["Patient"].to_list() == expected
     assert all(app.dataframe[0].value["What raises the estimate"])
     assert "chance alone would list" in text_of(app)
+
+
+def test_the_watchlists_chance_figure_follows_the_site_filter(registry):
+    eligible = scalar(
+        """SELECT count(*) FROM (
+               SELECT patient_id FROM course_calls('sim', 0.92) WHERE still_relapsing
+               GROUP BY ALL HAVING count(*) > 1
+           ) JOIN patient_status USING (patient_id) JOIN patients USING (patient_id)
+           WHERE active AND site = 'Northgate'"""
+    )
+    app = open_page("watchlist", cohort="sim", tab=MODELS_LIST, site="Northgate")
+    assert f"Of {eligible} active RRMS patients" in text_of(app)
 
 
 def test_the_transitions_tab_counts_the_transitions_that_were_called(registry):
@@ -175,7 +172,7 @@ def test_the_transitions_tab_counts_the_transitions_that_were_called(registry):
 
 def test_the_calculator_draws_a_typed_history_and_stores_nothing(registry):
     before = current_generation(), set(registry.rglob("*.csv"))
-    app = open_page("calculator", course_input="Example", **SIM)
+    app = open_page("calculator", course_input="Example", details="true", **SIM)
 
     assert sum("p-value of SPMS" in text for text in tooltips_of(app)) == 7
     assert "EDSS | 6.0 | 12 Mar 2020" in summary_of(app)
@@ -213,12 +210,12 @@ def test_the_calculator_reads_uploads_as_a_load_would(registry):
     upload(app, visits=visits)
     assert "Not on the scale" in text_of(app)
     assert "inputs that the model needs are unknown" in text_of(app)
-    assert "Last relapse | Unknown" in summary_of(app) and "Call" not in summary_of(app)
+    assert "Last relapse | Unknown" in summary_of(app) and "Call at" not in text_of(app)
 
     upload(app, visits=visits, patients="id,sex,dob,onset\na,F,1970,2016")
     rerun(app.checkbox(key="course_no_relapses_Upload").check().run())
     assert "Visit before onset" in text_of(app)
-    assert "Last relapse | None recorded" in summary_of(app) and "Call at 92%" in summary_of(app)
+    assert "Last relapse | None recorded" in summary_of(app) and "Call at 92%" in text_of(app)
 
     assert "hold 2 patients" in text_of(upload(app, visits=f"{visits}\nb;25.01.2015;1"))
     assert "no visits" in text_of(upload(app, relapses="id,date\na,2015"))

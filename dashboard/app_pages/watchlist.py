@@ -1,0 +1,39 @@
+"""A clinic's work lists."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard.registry.work_lists import REGISTRY_LISTS
+from dashboard.shell.data import viewer
+from dashboard.shell.scope import choose_population, page_heading
+from dashboard.shell.views import views_of
+from dashboard.widgets.filters import site_filter
+from dashboard.widgets.layout import tabs
+from warehouse.read.cohorts import extract_date, has_visits, populations, studies_of
+from warehouse.read.dates import When
+
+heading, pickers = page_heading("Watchlist", "Who needs a look, and why? Click an id to open it.")
+population = choose_population(heading, pickers, populations(viewer()))
+today = extract_date(population)
+if today is None or not has_visits(population.unfiltered()):
+    st.info("These lists need visits, and this cohort has none. Choose another, or import some.")
+    st.page_link("app_pages/import_files.py")
+    st.stop()
+with pickers, st.container(width=200):
+    population = site_filter(population)
+
+lists = {title: partial(show, population) for title, show in REGISTRY_LISTS.items()}
+for study in studies_of(population):
+    for title, show_own in views_of(study).work_lists.items():
+        lists[title] = partial(show_own, population.in_study(study))
+        if "confidence" in st.query_params and "tab" not in st.query_params:
+            # Only a model's list has a confidence, so that is the one that the link means.
+            st.session_state.setdefault("tab", title)
+tabs(lists)
+if st.session_state["tab"] in REGISTRY_LISTS:
+    st.query_params.pop("confidence", None)
+st.caption(
+    f"As of the extract date, {When(today)}. An active patient has MS or CIS, has not left "
+    "follow-up, and was seen in the last 24 months."
+)

@@ -1,0 +1,71 @@
+"""The time axis. Every mark of a timeline is placed through it."""
+
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+
+from dashboard.charts.palette import INK, PALE
+from warehouse.read.registry.history import History
+
+GRID = "#EBEFF2"
+YEAR = timedelta(365)
+RECENT_YEARS = 5
+LETTERS_ACROSS = 140
+"""About how many letters fit along the axis on a small screen."""
+
+
+class Window(NamedTuple):
+    start: date
+    end: date
+
+    def room_for(self, letters: int) -> timedelta:
+        return (self.end - self.start) * letters / LETTERS_ACROSS
+
+    @property
+    def range(self) -> list[str]:
+        return [position(self.start), position(self.end)]
+
+
+def position(day: date) -> str:
+    return day.isoformat()
+
+
+def length(first: date, last: date) -> float:
+    return (last - first) / timedelta(milliseconds=1)
+
+
+def day_at(x: object) -> str:
+    """The ISO day of a clicked position."""
+    return str(x)[:10]
+
+
+def time_axis(window: Window) -> go.layout.XAxis:
+    return go.layout.XAxis(
+        type="date",
+        range=window.range,
+        gridcolor=GRID,
+        linecolor=PALE,
+        tickfont={"size": 12, "color": INK},
+    )
+
+
+def windows(history: History) -> dict[str, Window]:
+    """The spans that a timeline offers, by name. It opens on the first."""
+    days = [when.day for when in history.dates]
+    first_seen = history.visits[0].date.day if history.visits else days[0]
+    if onset := history.person.onset:
+        days.append(onset.day)
+    last = max(days)
+    starts = {
+        # What led up to the first visit belongs in view, but not an onset decades before it.
+        "Follow-up": min(day for day in days if day >= first_seen - 2 * YEAR),
+        "Whole history": min(days),
+        f"Last {RECENT_YEARS} years": last - RECENT_YEARS * YEAR,
+    }
+    return {name: _with_margins(start, last) for name, start in starts.items()}
+
+
+def _with_margins(first: date, last: date) -> Window:
+    margin = max((last - first) / 24, timedelta(45))
+    return Window(first - margin, last + margin)

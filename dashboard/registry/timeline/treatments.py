@@ -1,0 +1,134 @@
+"""Treatments as bars, with why they stopped and how long they go on acting."""
+
+from datetime import date, timedelta
+from html import escape
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+
+from dashboard.charts.palette import GREY, INK, TEAL
+from dashboard.registry import events
+from dashboard.registry.timeline.axis import Window, length, position
+from dashboard.registry.timeline.canvas import SMALL, legend_entry, points, tooltip
+from dashboard.widgets.wording import sentence
+from warehouse.read.registry.events import Treatment
+from warehouse.read.registry.history import History
+
+TREATMENT_COLOURS = {
+    "first-line": ("#BFE0EA", INK),
+    "second-line": (TEAL, "white"),
+    "stem cell": (INK, "white"),
+    "other": ("#D5DBDF", INK),
+    "symptomatic": ("#EEF0F2", INK),
+}
+SHORTEST_BAR = timedelta(7)
+
+
+class Bar(NamedTuple):
+    course: Treatment
+    end: date
+    reach: date
+    """How far it takes up its lane, with the line or the words that follow it."""
+
+
+def treatment_lanes(history: History, window: Window) -> list[list[go.Scatter | go.Bar]]:
+    """Treatments that overlap get a lane each."""
+    person = history.person
+    today = person.exit.day if person.exit else window.end
+    stacked: list[list[Bar]] = []
+    for course in history.treatments:
+        if course.is_for_a_relapse:
+            continue
+        free = (lane for lane in stacked if lane[-1].reach <= course.start.day)
+        if (lane := next(free, None)) is None:
+            stacked.append(lane := [])
+        lane.append(_bar(course, today, window))
+    return [[_bars(lane, window), *_endings(lane)] for lane in stacked]
+
+
+def treatment_legend(history: History) -> list[go.Scatter]:
+    classes = {course.drug_class for course in history.treatments}
+    return [
+        legend_entry(f"Treatment: {drug_class}", "square", fill)
+        for drug_class, (fill, _) in TREATMENT_COLOURS.items()
+        if drug_class in classes
+    ]
+
+
+def treatment_tooltip(course: Treatment) -> str:
+    span, why = events.treatment_span(course), events.stop_reason(course)
+    return tooltip(sentence(course.drug), sentence(course.drug_class), span, why)
+
+
+def _bar(course: Treatment, today: date, window: Window) -> Bar:
+    end = max(course.end.day if course.end else today, course.start.day + SHORTEST_BAR)
+    if course.end_unknown:
+        return Bar(course, end, end + window.room_for(len(_unknown_end(course)) + 2))
+    return Bar(course, end, max(end, course.acts_until.day) if course.acts_until else end)
+
+
+def _unknown_end(course: Treatment) -> str:
+    why = f" ({course.stop_reason})" if course.stop_reason else ""
+    return f"{sentence(course.generic_name)}, end unknown{why}"
+
+
+def _label(bar: Bar, window: Window) -> str:
+    """The most that fits. Plotly hides words too long for a bar, but not those cut by an edge."""
+    name, why = sentence(bar.course.generic_name), events.stop_reason(bar.course)
+    in_view = bar.end - max(bar.course.start.day, window.start)
+    if why and in_view > window.room_for(len(f"{name}. {why}")):
+        return f"{name}. {why}"
+    return name if bar.end - window.start > window.room_for(len(name)) else ""
+
+
+def _bars(lane: list[Bar], window: Window) -> go.Bar:
+    fills, inks = zip(*(TREATMENT_COLOURS[bar.course.drug_class] for bar in lane), strict=True)
+    return go.Bar(
+        orientation="h",
+        base=[position(bar.course.start.day) for bar in lane],
+        x=[length(bar.course.start.day, bar.end) for bar in lane],
+        width=0.96,
+        text=[escape(_label(bar, window), quote=False) for bar in lane],
+        textposition="inside",
+        insidetextanchor="end",
+        textangle=0,
+        textfont={"color": inks, "size": 11},
+        marker={"color": fills, "cornerradius": 3, "line": {"color": "white", "width": 1}},
+        unselected={"marker": {"opacity": 1}},
+        hovertext=[treatment_tooltip(bar.course) for bar in lane],
+        hovertemplate="%{hovertext}<extra></extra>",
+        showlegend=False,
+    )
+
+
+def _endings(lane: list[Bar]) -> list[go.Scatter | go.Bar]:
+    """An open arrow where nobody knows the end, and a thin bar while a drug goes on acting."""
+    traces = []
+    if unknown := [bar.course for bar in lane if bar.course.end_unknown]:
+        traces.append(
+            points(
+                (course.end or course.start for course in unknown),
+                [],
+                map(treatment_tooltip, unknown),
+                mode="markers+text",
+                text=[escape(_unknown_end(course), quote=False) for course in unknown],
+                textposition="middle right",
+                textfont=SMALL,
+                marker={"symbol": "triangle-right-open", "size": 11, "color": INK},
+            )
+        )
+    if acting := [bar for bar in lane if bar.reach > bar.end and not bar.course.end_unknown]:
+        traces.append(
+            go.Bar(
+                orientation="h",
+                base=[position(bar.end) for bar in acting],
+                x=[length(bar.end, bar.reach) for bar in acting],
+                width=0.2,
+                marker={"color": GREY},
+                unselected={"marker": {"opacity": 1}},
+                hovertext=[tooltip(sentence(bar.course.drug), "Goes on acting") for bar in acting],
+                hovertemplate="%{hovertext}<extra></extra>",
+                showlegend=False,
+            )
+        )
+    return traces

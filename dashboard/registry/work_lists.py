@@ -1,0 +1,147 @@
+"""The Watchlist's lists that need no model, each with its reasons in words."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from dashboard.registry import events
+from dashboard.widgets.layout import PATIENT, table
+from dashboard.widgets.wording import counted, sentence
+from warehouse.read.population import Population
+from warehouse.read.registry import work_lists
+from warehouse.read.registry.work_lists import (
+    MONTHS_TO_TAKE_EFFECT,
+    RECENT_MONTHS,
+    Breakthrough,
+    Entry,
+    Kind,
+    Overdue,
+    WorkList,
+    Worsened,
+)
+
+SHOWN_PATIENTS = 300
+WHY = "Why"
+ROW_PIXELS, MOST_PIXELS = 35, 390
+
+Cells = Mapping[str, str | float | None]
+
+
+def show_work_list(
+    population: Population,
+    name: str,
+    listed: WorkList[Kind],
+    who: str,
+    describe: Callable[[Kind], Cells],
+    *,
+    row_height: int = ROW_PIXELS,
+    **options: Any,
+) -> None:
+    """`who` follows the number of patients. `describe` gives the columns after each id."""
+
+    def rows(limit: int | None = None) -> pl.DataFrame:
+        described = [
+            {PATIENT: entry.patient_id, **describe(entry)}
+            | {"Last visit": entry.last_visit.sortable, "Site": entry.site}
+            for entry in listed.entries(limit)
+        ]
+        return pl.DataFrame(described, infer_schema_length=None)
+
+    headline = f"**{counted(len(listed), 'active patient')}** {who}"
+    if len(listed) > SHOWN_PATIENTS:
+        headline += f" The first {SHOWN_PATIENTS} are shown; downloads have all."
+    st.markdown(headline)
+    if listed:
+        height = min(MOST_PIXELS, row_height * len(listed) + 38)
+        shown = rows(SHOWN_PATIENTS)
+        table(shown, name, population, whole=rows, row_height=row_height, height=height, **options)
+
+
+def _with_status(why: Callable[[Kind], str]) -> Callable[[Kind], Cells]:
+    def describe(entry: Kind) -> Cells:
+        return {WHY: sentence(why(entry)), **_status(entry)}
+
+    return describe
+
+
+def _status(entry: Entry) -> Cells:
+    return {"Course": entry.course, "EDSS": entry.latest_edss, "Treatment": entry.treatment}
+
+
+def show_activity(population: Population) -> None:
+    def why(entry: Breakthrough) -> str:
+        signs = {"relapse": entry.relapse, "new lesions": entry.active_scan}
+        seen = " and ".join(f"{sign} {when}" for sign, when in signs.items() if when)
+        return f"{seen}; on the drug since {entry.started.roughly()}"
+
+    show_work_list(
+        population,
+        "activity_on_treatment",
+        work_lists.activity_on_treatment(population),
+        f"with a relapse, or a new or enhancing lesion, in the last {RECENT_MONTHS} months and "
+        f"after at least {MONTHS_TO_TAKE_EFFECT} months on the drug that they still take. The "
+        "latest come first.",
+        _with_status(why),
+    )
+
+
+def show_pira(population: Population) -> None:
+    def why(entry: Worsened) -> str:
+        return f"{events.rise(entry)} ({entry.date}), confirmed {entry.confirmed_date}"
+
+    show_work_list(
+        population,
+        "recent_pira",
+        work_lists.recent_pira(population),
+        f"with a worsening without a relapse (PIRA) that was confirmed in the last {RECENT_MONTHS} "
+        "months. The latest come first.",
+        _with_status(why),
+    )
+
+
+def show_awaiting(population: Population) -> None:
+    def why(entry: Worsened) -> str:
+        step = "a visit can now confirm it" if entry.confirmable else "too recent to confirm"
+        return f"{events.rise(entry)} ({entry.date}); {step}"
+
+    show_work_list(
+        population,
+        "awaiting_confirmation",
+        work_lists.awaiting_confirmation(population),
+        "with a rise in EDSS that awaits its confirming visit, 12 weeks or more later. The "
+        "longest wait comes first.",
+        _with_status(why),
+    )
+
+
+def show_overdue(population: Population) -> None:
+    def why(entry: Overdue) -> str:
+        missing = [f"no visit since {entry.last_visit}"] if entry.visit_overdue else []
+        if entry.mri_overdue:
+            since = f"since {entry.last_scan}" if entry.last_scan else "on record"
+            missing.append(f"no MRI {since}")
+        return "; ".join(missing)
+
+    show_work_list(
+        population,
+        "overdue",
+        work_lists.overdue(population),
+        "with no visit for 12 months, or with RRMS and no MRI for 24. Those seen longest ago come "
+        "first.",
+        _with_status(why),
+    )
+    if lapsed := work_lists.lapsed(population):
+        st.caption(
+            f"Not listed: {counted(lapsed, 'patient')} unseen for over 24 months, with no end of "
+            "follow-up on record."
+        )
+
+
+REGISTRY_LISTS: dict[str, Callable[[Population], None]] = {
+    "Activity on treatment": show_activity,
+    "Recent PIRA": show_pira,
+    "Awaiting confirmation": show_awaiting,
+    "Overdue": show_overdue,
+}

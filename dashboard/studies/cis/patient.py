@@ -1,0 +1,52 @@
+"""The "First attack" part of a patient's page."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from dashboard.shell.views import Examination
+from dashboard.widgets.patient_panel import known_diagnosis
+from warehouse.read.population import Scope
+from warehouse.read.registry.history import Person
+from warehouse.read.studies.records import Record
+from warehouse.schema.inputs import Column
+from warehouse.studies.cis.records import RECORDS
+from warehouse.tables import cis
+
+GROUPS = {
+    "Symptoms": cis.SYMPTOMS,
+    "MRI": cis.MRI_REGIONS,
+    "CSF and evoked potentials": (cis.OLIGOCLONAL_BANDS, *cis.EVOKED_POTENTIALS),
+}
+
+
+def show_work_up(scope: Scope, work_up: Record) -> None:
+    """All that stands above the estimate, and needs no model."""
+    for place, (title, columns) in zip(st.columns(len(GROUPS)), GROUPS.items(), strict=True):
+        lines = (
+            f"- **{_finding(work_up, column)}**"
+            if work_up.values[column.name]
+            else f"- {_finding(work_up, column)}"
+            for column in columns
+        )
+        place.markdown("\n".join([f"**{title}**", *lines]))
+
+
+def _finding(work_up: Record, column: Column) -> str:
+    return f"{column.label}: {RECORDS.feature(column.name).show(work_up.values[column.name])}"
+
+
+def _describe(work_ups: Sequence[Record]) -> str:
+    [work_up] = work_ups
+    found = [_finding(work_up, column) for column in cis.FINDINGS if work_up.values[column.name]]
+    unknown = [column.label for column in cis.FINDINGS if work_up.values[column.name] is None]
+    text = f"{'; '.join(found) or 'Nothing abnormal is recorded'}."
+    return f"{text} Unknown: {', '.join(unknown)}." if unknown else text
+
+
+def _known_answer(person: Person, work_up: Record) -> str | None:
+    converted = "The patient has since converted to MS." if work_up.label == "converted" else None
+    return known_diagnosis(person) or converted
+
+
+EXAMINATION = Examination("First attack", _describe, _known_answer, show_work_up)

@@ -1,0 +1,108 @@
+"""The kinds of event in a patient's history."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from warehouse.read.dates import When, dated_in
+from warehouse.tables.assessments import SCALES
+
+
+@dataclass(frozen=True)
+class Visit:
+    date: When
+    edss: float | None
+    course: str | None
+    """The course that the registry records for its day."""
+    findings: Mapping[str, float | None] | None
+    """The history as known on the day, by feature. Only a visit with an EDSS has it."""
+
+
+@dataclass(frozen=True)
+class Relapse:
+    date: When
+    optic_neuritis: bool | None
+    sensory: bool | None
+    multifocal: bool | None
+    steroids: bool | None
+    full_remission: bool | None
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """One course of one drug."""
+
+    drug: str
+    generic_name: str
+    drug_class: str
+    start: When
+    end: When | None
+    end_assumed: bool
+    """Whether `end` is ours and not the registry's. It may then be drawn, but not written."""
+    end_unknown: bool
+    """Whether it is over since nobody knows when. `end` is then the last day known."""
+    acts_until: When | None
+    stop_reason: str | None
+
+    @property
+    def is_for_a_relapse(self) -> bool:
+        return self.drug_class == "relapse treatment"
+
+
+@dataclass(frozen=True)
+class Scan:
+    date: When
+    counts: Mapping[str, str | None]
+    """Lesions as they were recorded, such as "3" or ">20", by column of `mri`."""
+    active: bool | None
+    """Whether it shows new or enhancing lesions."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    date: When
+    test: str
+    score: float
+    unit: str | None
+
+    @property
+    def name(self) -> str:
+        return SCALES[self.test].label if self.test in SCALES else self.test
+
+    @property
+    def measured_in(self) -> str:
+        known = SCALES[self.test].unit if self.test in SCALES else ""
+        return known or self.unit or ""
+
+
+@dataclass(frozen=True)
+class Worsening:
+    """A rise in EDSS against the roving baseline."""
+
+    date: When
+    edss: float
+    baseline_date: When
+    baseline_edss: float
+    type: str
+    confirmed_date: When | None
+
+
+@dataclass(frozen=True)
+class Progression:
+    """The visit at which the Lorscheider definition of SPMS was met."""
+
+    date: When
+    edss: float
+    baseline_edss: float
+    confirmed_date: When
+    modified: bool
+
+
+SCAN_IS_ACTIVE = """CASE WHEN greatest(new_t2_lesions, gd_brain, gd_spine) > 0 THEN true
+                         WHEN new_t2_lesions = 0 THEN false END"""
+
+
+def worsening_columns(visits: str) -> str:
+    """SQL for a `Worsening` from the row `rise`, whose dates are those of rows in `visits`."""
+    dates = ("date", "baseline_date", "confirmed_date")
+    dated = ", ".join(f"{dated_in(visits, 'rise', name)} AS {name}" for name in dates)
+    return f"{dated}, rise.edss, baseline_edss, type"

@@ -1,0 +1,149 @@
+"""The active patients whom a clinic should look at, by what their record shows."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import polars as pl
+
+from warehouse.outcomes.worsening import CONFIRMATION_DAYS
+from warehouse.read.asking import ask, each
+from warehouse.read.dates import When, dated_in
+from warehouse.read.population import Population
+from warehouse.read.registry.events import SCAN_IS_ACTIVE, Worsening, worsening_columns
+
+# Our rules: how long a drug is given to work, and how long an event stays on a list.
+MONTHS_TO_TAKE_EFFECT = 6
+RECENT_MONTHS = 12
+CONFIRM_FROM_DAYS = min(CONFIRMATION_DAYS[3])
+RECENTLY = f"as_of - INTERVAL {RECENT_MONTHS} MONTH"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What every list says of a patient."""
+
+    patient_id: str
+    site: str | None
+    course: str | None
+    latest_edss: float | None
+    treatment: str | None
+    last_visit: When
+
+
+@dataclass(frozen=True)
+class Breakthrough(Entry):
+    started: When
+    relapse: When | None
+    active_scan: When | None
+
+
+@dataclass(frozen=True)
+class Worsened(Entry, Worsening):
+    confirmable: bool
+    """Whether a visit on the extract date would be late enough to confirm it."""
+
+
+@dataclass(frozen=True)
+class Overdue(Entry):
+    visit_overdue: bool
+    mri_overdue: bool
+    last_scan: When | None
+
+
+Kind = TypeVar("Kind", bound=Entry)
+
+
+@dataclass(frozen=True)
+class WorkList(Generic[Kind]):
+    kind: type[Kind]
+    rows: pl.DataFrame
+
+    def __len__(self) -> int:
+        return self.rows.height
+
+    def entries(self, limit: int | None = None) -> list[Kind]:
+        return each(self.kind, self.rows.slice(0, limit))
+
+
+def work_list(
+    population: Population, kind: type[Kind], reasons: str, order: str, **params: float
+) -> WorkList[Kind]:
+    """`reasons` is SQL for one row a patient, with the rest of `kind`. It may read `followed`."""
+    rows = ask(
+        population,
+        f"""WITH followed AS (
+                SELECT patient_id, site, course, edss AS latest_edss, treatment, treatment_start,
+                       as_of, last_visit, visit_overdue, mri_overdue
+                FROM store.people JOIN store.recalls USING (patient_id) WHERE active
+            ), reasons AS ({reasons})
+            SELECT reasons.*, site, course, latest_edss, treatment,
+                   {dated_in("visits", "followed", "last_visit")} AS last_visit
+            FROM reasons JOIN followed USING (patient_id) ORDER BY {order}, patient_id""",
+        **params,
+    )
+    return WorkList(kind, rows)
+
+
+def activity_on_treatment(population: Population) -> WorkList[Breakthrough]:
+    """The latest first. A vaguely dated event counts only if it surely came late enough."""
+    return work_list(
+        population,
+        Breakthrough,
+        f"""WITH activity AS (
+                SELECT patient_id, date, date_precision, true AS is_relapse FROM relapses
+                UNION ALL
+                SELECT patient_id, date, date_precision, false FROM mri WHERE {SCAN_IS_ACTIVE}
+            )
+            SELECT patient_id, dated(start_date, start_date_precision) AS started,
+                   max(dated(date, date_precision)) FILTER (is_relapse) AS relapse,
+                   max(dated(date, date_precision)) FILTER (NOT is_relapse) AS active_scan,
+                   max(date) AS latest
+            FROM followed JOIN treatment_periods USING (patient_id) JOIN activity USING (patient_id)
+            WHERE disease_modifying AND generic_name = treatment AND start_date = treatment_start
+              AND date > {RECENTLY} AND earliest_day(date, date_precision) <= as_of
+              AND earliest_day(date, date_precision) >= latest_day(start_date, start_date_precision)
+                  + INTERVAL {MONTHS_TO_TAKE_EFFECT} MONTH
+            GROUP BY ALL""",
+        "latest DESC",
+    )
+
+
+def recent_pira(population: Population) -> WorkList[Worsened]:
+    """The latest to be confirmed first."""
+    recent = f"type = 'PIRA' AND confirmed_date > {RECENTLY} AND confirmed_date <= as_of"
+    return work_list(population, Worsened, _latest_rise(recent), "confirmed_date DESC")
+
+
+def awaiting_confirmation(population: Population) -> WorkList[Worsened]:
+    """The longest wait first."""
+    return work_list(population, Worsened, _latest_rise("NOT confirmed AND date <= as_of"), "date")
+
+
+def _latest_rise(condition: str) -> str:
+    return f"""SELECT patient_id, {worsening_columns("visits")},
+                      rise.date + {CONFIRM_FROM_DAYS} <= as_of AS confirmable
+               FROM (
+                   FROM worsening_events JOIN followed USING (patient_id)
+                   WHERE baseline = 'roving' AND {condition}
+                   QUALIFY date = max(date) OVER (PARTITION BY patient_id)
+               ) rise"""
+
+
+def overdue(population: Population) -> WorkList[Overdue]:
+    """Those who were last seen longest ago first."""
+    return work_list(
+        population,
+        Overdue,
+        """SELECT patient_id, visit_overdue, mri_overdue,
+                  max(dated(date, date_precision)) FILTER (date <= as_of) AS last_scan
+           FROM followed LEFT JOIN mri USING (patient_id)
+           WHERE visit_overdue OR mri_overdue GROUP BY ALL""",
+        "followed.last_visit",
+    )
+
+
+def lapsed(population: Population) -> int:
+    """How many have not left follow-up, but were last seen too long ago to be active."""
+    sql = """SELECT count(*) FROM store.people JOIN store.recalls USING (patient_id)
+             WHERE visit_overdue AND NOT active"""
+    return ask(population, sql).item()
