@@ -1,10 +1,12 @@
 """Tables as files for spreadsheets, in which users' text must stay text."""
 
 import io
+from collections.abc import Callable
 
 import polars as pl
 import polars.selectors as cs
 import xlsxwriter
+from xlsxwriter.worksheet import Worksheet
 
 from warehouse.errors import UserError
 
@@ -22,7 +24,10 @@ def to_csv(table: pl.DataFrame) -> str:
     return safe.rename(dict(zip(flat.columns, names, strict=True))).write_csv()
 
 
-def to_excel(table: pl.DataFrame) -> bytes:
+def to_excel(
+    table: pl.DataFrame, lay_out: Callable[[xlsxwriter.Workbook, Worksheet], None] | None = None
+) -> bytes:
+    """`lay_out` may then change the sheet's widths and formats."""
     if table.height > EXCEL_MAX_ROWS:
         raise UserError("This table has more rows than Excel can hold. Download it as CSV.")
     flat, file = _flat(table), io.BytesIO()
@@ -36,6 +41,8 @@ def to_excel(table: pl.DataFrame) -> bytes:
             sheet.write_row(line, 0, row)
         sheet.freeze_panes(1, 0)
         sheet.autofit(400)
+        if lay_out:
+            lay_out(workbook, sheet)
     return file.getvalue()
 
 

@@ -1,37 +1,30 @@
 """The predictions that deserve a human look, and what was decided."""
 
 from functools import partial
+from typing import NoReturn
 
 import polars as pl
 import streamlit as st
 
-from dashboard.review.case import (
-    open_patient,
-    reasons_in_words,
-    show_back_button,
-    show_verdict_form,
-    title_of,
-)
+from dashboard.review.case import show_case, show_explanation, show_records, show_timeline
+from dashboard.review.form import show_back_button, show_failure, show_verdict_form
 from dashboard.review.history import show_history
-from dashboard.shell.scope import open_study_page, patient_link, require_champion
-from dashboard.widgets.filters import site_filter
+from dashboard.review.reviewer import current_reviewer
+from dashboard.review.sitting import sitting_for
+from dashboard.shell.scope import open_study_page, require_champion
+from dashboard.widgets.filters import site_filter, some_of
 from dashboard.widgets.layout import PATIENT, table, tabs
-from dashboard.widgets.patient_panel import show_patient_panel
-from dashboard.widgets.prediction import describe_source, show_prediction
-from dashboard.widgets.wording import counted, escaped, sentence
+from dashboard.widgets.wording import counted, escaped
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import (
     DONE,
     FOLLOW_UP,
     TO_DO,
-    FlaggedRecord,
     Queue,
     flag_reasons,
     priority_limit,
     reviews_of,
 )
-from warehouse.read.registry.history import find_person
-from warehouse.studies.flags import FLAG_CONFIDENCE
 
 LISTED_PATIENTS = 500
 
@@ -46,68 +39,19 @@ def choose_queue(scope: Scope) -> tuple[Queue, str]:
             bind="query-params",
             width=170,
         )
-        reasons = st.multiselect(
-            "Reason", flag_reasons(scope), key="reason", bind="query-params", placeholder="All"
-        )
+        reasons = some_of("Reason", "reason", flag_reasons(scope))
         at_sites = site_filter(scope)
         everyone = st.toggle(f"Beyond the top {limit:,} patients", key="all", bind="query-params")
     return Queue(at_sites, tuple(reasons), None if everyone else limit), status
 
 
-def show_progress(counts: dict[str, int]) -> None:
-    total = sum(counts.values())
+def show_progress(queue: Queue) -> None:
+    counts, total = queue.progress(), queue.size()
     reviewed = total - counts[TO_DO]
     text = f"**{counts[TO_DO]:,} to do**, {counts[FOLLOW_UP]:,} to follow up, {counts[DONE]:,} done"
     st.progress(
         reviewed / total if total else 0.0, f"{text}, of {counted(total, 'flagged patient')}"
     )
-
-
-def show_case(scope: Scope, record: FlaggedRecord) -> None:
-    patient_id, which = record.patient_id, title_of(record)
-    title = (
-        f"**[Patient {escaped(patient_id)}]({patient_link(scope, patient_id, record.record_id)})**"
-    )
-    facts = (
-        which and f"{scope.records.record} of {which}",
-        record.site,
-        f"number {record.rank:,} in the queue",
-    )
-    st.markdown(" · ".join([title, *(escaped(fact) for fact in facts if fact)]))
-    if record.reopened:
-        st.markdown(f":orange-badge[Reopened] It has changed since the verdict “{record.verdict}”.")
-    elif record.verdict:
-        said = ": ".join(filter(None, (record.reviewer, record.note)))
-        st.markdown(f":blue-badge[{sentence(record.verdict)}] {escaped(said)}")
-    st.markdown("\n".join(f"- {reason}" for reason in reasons_in_words(scope, record)))
-    st.caption(describe_source(scope, patient_id, record.record_id))
-
-
-def show_timeline(scope: Scope, record: FlaggedRecord) -> None:
-    """The patient's panel, opened at the flagged record rather than the latest."""
-    is_new = st.session_state.get("_timeline_of") != record.prediction.prediction_id
-    if title_of(record) and (is_new or "record" not in st.session_state):
-        st.session_state["record"] = title_of(record)
-    st.session_state["_timeline_of"] = record.prediction.prediction_id
-    if person := find_person(scope, record.patient_id):
-        show_patient_panel(scope, person)
-
-
-def show_records(scope: Scope, records: list[FlaggedRecord]) -> None:
-    listed = [
-        {
-            sentence(scope.records.record): title_of(record),
-            "Recorded": record.prediction.label,
-            "Predicted": record.prediction.predicted,
-            "Reasons": "; ".join(record.reasons),
-            "Status": record.status,
-            "Verdict": record.verdict,
-            "File": record.file,
-            "Line": record.line,
-        }
-        for record in sorted(records, key=lambda record: record.record_id)
-    ]
-    table(pl.DataFrame(listed), "flagged_records", scope)
 
 
 def queue_table(patients: pl.DataFrame) -> pl.DataFrame:
@@ -121,16 +65,17 @@ def queue_table(patients: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def following(ids: list[str], patient_id: str) -> str | None:
-    position = ids.index(patient_id) if patient_id in ids else -1
-    return next((id_ for id_ in ids[position + 1 :] + ids if id_ != patient_id), None)
-
-
-def leave_patient_if_changed(*view: object) -> None:
-    """A patient in the URL opens whatever their status, until another list is asked for."""
-    if st.session_state.setdefault("_review_view", view) != view:
-        open_patient(None)
-    st.session_state["_review_view"] = view
+def stop_without_a_case(ids: list[str]) -> NoReturn:
+    if wanted := st.query_params.get("patient"):
+        st.info(f"Patient {escaped(wanted)} has no flag or verdict in this cohort.")
+        st.button("Open the queue", type="primary", on_click=sitting.move_on)
+    elif ids:
+        st.info(f"Other reviewers have the remaining {counted(len(ids), 'patient')} open.")
+    else:
+        st.success("Nothing is left to do here." if status == TO_DO else "Nobody has this status.")
+    show_back_button(sitting)
+    show_history(scope, reviews)
+    st.stop()
 
 
 scope = open_study_page(
@@ -139,35 +84,27 @@ scope = open_study_page(
 require_champion(scope)
 chosen, status = choose_queue(scope)
 reviews = reviews_of(scope)
-show_progress(chosen.progress())
+show_progress(chosen)
 patients = chosen.patients(status, LISTED_PATIENTS)
 ids = patients["patient_id"].to_list()
 
-leave_patient_if_changed(chosen, status)
-wanted = st.query_params.get("patient")
-every_record = Queue(scope).records_of(wanted) if wanted else []
-if wanted and not every_record:
-    st.info(f"Patient {escaped(wanted)} has no flag in this cohort.")
-    open_patient(None)
-if not every_record and not ids:
-    st.success("Nothing is left to do here." if status == TO_DO else "Nobody has this status.")
-    show_back_button(scope)
-    show_history(scope, reviews)
-    st.stop()
+show_failure()
+sitting = sitting_for(chosen, status)
+case = sitting.open_case(ids, current_reviewer())
+if case is None:
+    stop_without_a_case(ids)
 
-every_record = every_record or Queue(scope).records_of(ids[0])
-records = [record for record in every_record if record.status == status] or every_record
-case, form = st.container(border=True).columns([3, 2], gap="medium")
-with case.container(gap="xsmall"):
-    show_case(scope, records[0])
+about, form = st.container(border=True).columns([3, 2], gap="medium")
+with about.container(gap="xsmall"):
+    show_case(scope, case.covered[0])
 with form.container(gap="xxsmall"):
-    show_verdict_form(scope, records, following(ids, records[0].patient_id))
+    show_verdict_form(sitting, case, has_others=bool(set(ids) - {case.form.patient_id}))
 
 tabs(
     {
-        "Explanation": partial(show_prediction, scope, records[0].prediction, FLAG_CONFIDENCE),
-        "Timeline and results": partial(show_timeline, scope, records[0]),
-        "Flagged records": partial(show_records, scope, every_record),
+        "Explanation": partial(show_explanation, scope, case.covered[0]),
+        "Timeline and results": partial(show_timeline, scope, case.covered[0]),
+        "Flagged records": partial(show_records, scope, case.records),
         "Queue": partial(
             table,
             queue_table(patients),

@@ -1,18 +1,22 @@
-"""One flagged patient: why they are here, and the form for a verdict."""
+"""One flagged patient: why they are here, and what has been said of them."""
 
-from collections.abc import Sequence
+import json
 
+import polars as pl
 import streamlit as st
 
-from dashboard.shell.access.people import Role
-from dashboard.shell.gate import logged_in_as, may, remember_name, reviewer_name
-from dashboard.widgets.wording import counted, escaped, percent, record_title, sentence
-from warehouse.errors import UserError
+from dashboard.shell.scope import patient_link
+from dashboard.widgets.layout import table
+from dashboard.widgets.patient_panel import show_patient_panel
+from dashboard.widgets.prediction import describe_source, show_prediction
+from dashboard.widgets.wording import escaped, percent, record_title, sentence
 from warehouse.read.population import Scope
-from warehouse.read.quality.queue import Flag, FlaggedRecord
-from warehouse.store.reviews import VERDICTS, Seen, Verdict, add_reviews
+from warehouse.read.quality.queue import FOLLOW_UP, Flag, FlaggedRecord, Review
+from warehouse.read.registry.history import find_person
+from warehouse.read.results.predictions import Prediction
+from warehouse.read.studies.records import records_of
+from warehouse.studies.flags import FLAG_CONFIDENCE
 
-FAILURE, LAST_VERDICT = "_review_failure", "_last_verdict"
 NAMED_FEATURES = 4
 
 
@@ -20,12 +24,35 @@ def title_of(record: FlaggedRecord) -> str:
     return record_title(record.patient_id, record.record_id)
 
 
-def reasons_in_words(scope: Scope, record: FlaggedRecord) -> list[str]:
-    return [f"**{sentence(flag.reason)}.** {_detail(scope, record, flag)}" for flag in record.flags]
+def in_words(review: Review) -> str:
+    said = ": ".join(filter(None, (review.reviewer, review.note)))
+    return f":blue-badge[{sentence(review.verdict)}] {escaped(said)}"
 
 
-def _detail(scope: Scope, record: FlaggedRecord, flag: Flag) -> str:
-    prediction = record.prediction
+def show_case(scope: Scope, record: FlaggedRecord) -> None:
+    patient_id, which, prediction = record.patient_id, title_of(record), record.prediction
+    link = patient_link(scope, patient_id, record.record_id if prediction else None)
+    facts = (
+        which and f"{scope.records.record} of {which}",
+        record.site,
+        f"number {record.rank:,} in the queue" if record.rank else None,
+    )
+    title = f"**[Patient {escaped(patient_id)}]({link})**"
+    st.markdown(" · ".join([title, *(escaped(fact) for fact in facts if fact)]))
+    if record.review:
+        st.markdown(in_words(record.review))
+    if record.reopened:
+        badge = "Changed" if record.status == FOLLOW_UP else "Reopened"
+        st.markdown(f":orange-badge[{badge}] The record or its prediction is new since then.")
+    if prediction is None:
+        st.markdown("This record is no longer in the data, or no longer has a prediction.")
+        return
+    reasons = [f"- **{sentence(f.reason)}.** {_detail(scope, prediction, f)}" for f in record.flags]
+    st.markdown("\n".join(reasons) or "The current model does not flag this record.")
+    st.caption(describe_source(scope, patient_id, record.record_id))
+
+
+def _detail(scope: Scope, prediction: Prediction, flag: Flag) -> str:
     classes, predicted = prediction.classes, prediction.predicted
     position, baseline = classes.index(predicted), prediction.baseline_probabilities
     model = f"The model gives {percent(prediction.probabilities[position])} to “{predicted}”"
@@ -47,107 +74,38 @@ def _detail(scope: Scope, record: FlaggedRecord, flag: Flag) -> str:
     return f"{model}."
 
 
-def show_verdict_form(
-    scope: Scope, records: Sequence[FlaggedRecord], following: str | None
-) -> None:
-    """`records` are on screen, the first in full. `following` is the patient to open next."""
-    if failure := st.session_state.pop(FAILURE, None):
-        st.error(escaped(failure))
-    if not may(Role.REVIEWER):
-        st.caption("It takes a reviewer to give a verdict. Ask whoever runs Ranvier.")
-        return
-    reviewer = _reviewer()
-    if reviewer is None:
-        return
-    # The click carries what was drawn, so it cannot land on a prediction published meanwhile.
-    key, seen = (
-        f"verdict_{records[0].prediction.prediction_id}",
-        [record.as_seen(scope) for record in records],
-    )
-    with st.form(key, border=False, enter_to_submit=False, clear_on_submit=True):
-        st.text_input(
-            "Note",
-            key=f"{key}_note",
-            placeholder="Note (optional)",
-            max_chars=4000,
-            label_visibility="collapsed",
-        )
-        for column, verdict in zip(st.columns(2, gap="xsmall") * 2, VERDICTS, strict=True):
-            column.form_submit_button(
-                sentence(verdict),
-                on_click=_submit,
-                args=(key, reviewer, verdict, seen, following),
-                width="stretch",
-            )
-        # Under the buttons, so that they are in the same place for every patient.
-        if len(records) > 1:
-            flagged = counted(len(records), f"flagged {scope.records.record}")
-            st.checkbox(
-                f"For all {flagged} of this patient",
-                value=True,
-                key=f"{key}_all",
-                help=escaped("; ".join(map(title_of, records))),
-            )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"Reviewing as {escaped(reviewer)}")
-        show_back_button(scope)
-        st.button(
-            "Skip",
-            icon=":material/skip_next:",
-            type="tertiary",
-            on_click=open_patient,
-            args=(following,),
-            disabled=following is None,
-        )
-
-
-def show_back_button(scope: Scope) -> None:
-    """To the patient of the last verdict, to correct it."""
-    last: Seen | None = st.session_state.get(LAST_VERDICT)
-    if last and (last.cohort, last.study) == (scope.cohort, scope.study):
-        st.button(
-            "Back",
-            icon=":material/undo:",
-            type="tertiary",
-            help=f"Change the verdict on patient {escaped(last.patient_id)}",
-            on_click=open_patient,
-            args=(last.patient_id,),
-        )
-
-
-def open_patient(patient_id: str | None) -> None:
-    if patient_id is None:
-        st.query_params.pop("patient", None)
+def show_explanation(scope: Scope, record: FlaggedRecord) -> None:
+    if record.prediction:
+        show_prediction(scope, record.prediction, FLAG_CONFIDENCE)
     else:
-        st.query_params["patient"] = patient_id
+        st.info("There is no prediction to explain. History's downloads have the one reviewed.")
 
 
-def _reviewer() -> str | None:
-    if name := reviewer_name():
-        return name
-
-    def remember() -> None:
-        remember_name(st.session_state["reviewer_name"])
-
-    with st.form("reviewer", border=False):
-        st.text_input(
-            "Your name, which is stored with each verdict", key="reviewer_name", max_chars=200
-        )
-        st.form_submit_button("Start reviewing", type="primary", on_click=remember)
-    return None
+def show_timeline(scope: Scope, record: FlaggedRecord) -> None:
+    """The patient's panel, opened at the flagged record rather than the latest."""
+    is_new = st.session_state.get("_timeline_of") != record.seen.prediction_id
+    if record.prediction and title_of(record) and (is_new or "record" not in st.session_state):
+        st.session_state["record"] = title_of(record)
+    st.session_state["_timeline_of"] = record.seen.prediction_id
+    person = find_person(scope, record.patient_id)
+    if person and records_of(scope, record.patient_id):
+        show_patient_panel(scope, person)
+    else:
+        st.info(f"This patient no longer has a {scope.records.record}.")
 
 
-def _submit(key: str, reviewer: str, verdict: str, seen: list[Seen], following: str | None) -> None:
-    note, for_all = st.session_state[f"{key}_note"], st.session_state.get(f"{key}_all")
-    try:
-        add_reviews(
-            Verdict(reviewer, logged_in_as() is not None, verdict, note),
-            seen if for_all else seen[:1],
-        )
-    except UserError as error:
-        st.session_state[FAILURE] = f"{error} Your note was: {note}" if note else str(error)
-        return
-    st.session_state[LAST_VERDICT] = seen[0]
-    st.toast(f"Patient {escaped(seen[0].patient_id)}: {verdict}", icon=":material/check:")
-    if for_all or len(seen) == 1:
-        open_patient(following)
+def show_records(scope: Scope, records: list[FlaggedRecord]) -> None:
+    listed = [
+        {
+            sentence(scope.records.record): title_of(record),
+            "Recorded": record.seen.label,
+            "Predicted": record.seen.predicted,
+            "Reasons": "; ".join(json.loads(record.seen.reasons)),
+            "Status": record.status,
+            "Verdict": record.review.verdict if record.review else None,
+            "File": record.seen.file,
+            "Line": record.seen.line,
+        }
+        for record in sorted(records, key=lambda record: record.record_id)
+    ]
+    table(pl.DataFrame(listed, infer_schema_length=None), "flagged_records", scope)

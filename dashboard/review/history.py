@@ -3,7 +3,7 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.widgets.layout import PATIENT, table
+from dashboard.widgets.layout import PATIENT, RECORD, table
 from dashboard.widgets.wording import sentence
 from warehouse.read.population import Scope
 
@@ -27,6 +27,7 @@ def show_history(scope: Scope, reviews: pl.DataFrame) -> None:
         )
         .agg(
             pl.len().alias(f"{sentence(scope.records.record)}s"),
+            pl.col("record_id").sort_by("stands").last().alias(RECORD),
             Status=pl.when(pl.col("stands").all())
             .then(pl.lit("stands"))
             .when(pl.col("stands").any())

@@ -11,14 +11,14 @@ from etl.checking.duplicates import combine_by_key, drop_repeats, suffix_conflic
 from etl.checking.mixed import refuse_mixed_rows
 from etl.checking.notes import notes_on, unused_headers
 from etl.checking.problems import Problems
-from etl.checking.rows import NOT_DATA, apply_rules, read_rows
+from etl.checking.rows import apply_rules, read_rows
 from etl.mapping.column_map import ColumnMap
 from etl.mapping.headers import likeliest_header, names_of
 from etl.mapping.layout import Layout, find_layouts
 from etl.reading.sheets import FORMATS, Sheet, find_files, read_sheets
 from etl.reading.spelling import plain
 from warehouse.errors import InputError, Setting, located
-from warehouse.outcomes.checks import UNREADABLE_ROW
+from warehouse.outcomes.checks import NOT_DATA, UNREADABLE_ROW
 from warehouse.schema.inputs import InputTable
 from warehouse.tables import input_tables
 from warehouse.tables.common import PATIENT_ID

@@ -28,7 +28,7 @@ class Problems:
         self._whereabouts: list[pl.DataFrame] = []
 
     def locate(self, rows: pl.DataFrame) -> None:
-        """Gives rows' `site` and `row_key`: their key cells as written, but for the id."""
+        """Gives rows' `site` and `row_key`: their key but for the id, as written if unreadable."""
         self._whereabouts.append(rows)
 
     def add(

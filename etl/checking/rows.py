@@ -17,13 +17,15 @@ from etl.reading.numbers import evident_decimal_mark
 from etl.reading.spelling import without_missing_marks
 from etl.reading.values import Values, expectation, labelled, read_values
 from warehouse.errors import InputError, Setting, located
-from warehouse.outcomes.checks import IMPOSSIBLE_VALUE, UNREADABLE_ROW
-from warehouse.schema.inputs import Number, Rule
-
-HEADER_AGAIN = "The header again"
-FOOTER = "A legend, note or total under the data"
-UNFILLED = "Nothing is filled in for any table"
-NOT_DATA = (HEADER_AGAIN, FOOTER, UNFILLED)
+from warehouse.outcomes.checks import (
+    FOOTER,
+    HEADER_AGAIN,
+    IMPOSSIBLE_VALUE,
+    ISO_LENGTHS,
+    UNFILLED,
+    UNREADABLE_ROW,
+)
+from warehouse.schema.inputs import Column, Date, Number, Rule
 
 
 def read_rows(layout: Layout, body: pl.DataFrame, part: int, problems: Problems) -> pl.DataFrame:
@@ -60,7 +62,14 @@ def apply_rules(rows: pl.DataFrame, layouts: list[Layout], problems: Problems) -
         broken = _breaking(rule, rows)
         _refuse_if_often_broken(rule, rows, broken, layouts)
         if rule.blanks is None:
-            problems.add(rows.filter(broken), rule.problem, SET_ASIDE)
+            judged = [
+                f"{column.label} " + _as_text(column)
+                for column in table.columns
+                if column.name in (*table.key[1:], *rule.broken.meta.root_names())
+                and column.name in rows.columns
+            ]
+            quoted = pl.concat_str(pl.lit(None), *judged, separator=", ", ignore_nulls=True)
+            problems.add(rows.filter(broken), rule.problem, SET_ASIDE, value=quoted)
             rows = rows.filter(~broken)
         elif broken.any():
             blanked = pl.col(*table.column(rule.blanks).stored_as)
@@ -73,6 +82,15 @@ def apply_rules(rows: pl.DataFrame, layouts: list[Layout], problems: Problems) -
             )
             rows = rows.with_columns(pl.when(~broken).then(blanked).name.keep())
     return rows
+
+
+def _as_text(column: Column) -> pl.Expr:
+    """A date is cut to its precision."""
+    text = pl.col(column.name).cast(pl.String)
+    if not isinstance(column.kind, Date):
+        return text
+    precision = pl.col(f"{column.name}_precision").cast(pl.String)
+    return text.str.head(precision.replace_strict(ISO_LENGTHS, return_dtype=pl.Int64))
 
 
 def _breaking(rule: Rule, rows: pl.DataFrame) -> pl.Series:
@@ -185,8 +203,13 @@ def _note_whereabouts(
     if layout.site:
         cells = _cells(layout, body, layout.site)
         site = read_values(cells, layout.site, stated_mark=None, evident_mark=None).read
-    if names := [name for name in layout.table.key if name != "patient_id" and name in values]:
-        key = _joined([values[name].cells.fill_null("") for name in names])
+    parts = [
+        pl.coalesce(_as_text(column), values[name].cells if name in values else None, pl.lit(""))
+        for name in layout.table.key
+        if name != "patient_id" and (column := layout.table.column(name)).name in rows.columns
+    ]
+    if parts:
+        key = rows.select(pl.concat_str(parts, separator=" | ")).to_series()
     problems.locate(rows.select("part", "line", site=site, row_key=key).filter(records))
 
 

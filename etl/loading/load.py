@@ -205,6 +205,7 @@ def _log(
         db.insert_row(
             "store.loads",
             load_id=first_id + part,
+            last_load_id=first_id + len(batch.layouts) - 1,
             cohort=cohort,
             table_name=batch.table.name,
             file=masked(layout.sheet.file, skipped),

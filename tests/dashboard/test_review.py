@@ -1,11 +1,16 @@
 import json
+from unittest.mock import patch
 
 import polars as pl
+import pytest
 
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.files import load_frame, workups
-from tests.support.pages import follow, open_page, text_of
+from tests.support.pages import follow, open_page, rerun, text_of
 from tests.support.reviewing import give_verdict, press, start_reviewing
+from warehouse.read.population import Scope
+from warehouse.read.quality.queue import records_of
+from warehouse.store.reviews import Verdict, add_reviews
 
 
 def ranked(position):
@@ -115,4 +120,89 @@ def test_a_flagged_patient_whom_a_load_removed_leaves_the_queue(simulated_workup
     rows = workups(tmp_path, 300, real=False)
     load_frame(rows.remove(patient_id=first), tmp_path, "cis", "sim", "--replace")
     assert f"Patient {second}" in text_of(open_page("review"))
-    assert "has no flag" in text_of(open_page("review", patient=first))
+    gone = open_page("review", patient=first)
+    assert "has no flag" in text_of(gone) and second not in text_of(gone)
+    assert f"Patient {second}" in text_of(press(gone, "Open the queue"))
+
+
+def verdicts():
+    return sql("SELECT patient_id, reviewer, verdict, note FROM reviews ORDER BY position").rows()
+
+
+def test_two_reviewers_get_different_patients_until_a_claim_lapses(simulated_workups):
+    lind, berg = start_reviewing(), start_reviewing("Dr Berg")
+    assert f"Patient {ranked(2)}" in text_of(berg)
+    assert f"Patient {ranked(3)}" in text_of(give_verdict(lind))
+    assert f"Patient {ranked(2)}" in text_of(rerun(berg))
+    assert f"Patient {ranked(3)}" in text_of(start_reviewing())
+    with patch("dashboard.review.claims.CLAIM_SECONDS", 0):
+        assert f"Patient {ranked(2)}" in text_of(start_reviewing("Dr Holm"))
+
+
+def test_replacing_an_unseen_verdict_takes_a_choice(simulated_workups):
+    patient, lind = ranked(1), start_reviewing()
+    berg, holm = (start_reviewing(name, patient=patient) for name in ("Dr Berg", "Dr Holm"))
+    assert "Also open with Dr Lind" in text_of(berg)
+    give_verdict(lind, "Needs follow-up", "Ask the site")
+
+    assert "Dr Lind: Ask the site" in give_verdict(holm).warning[0].value.replace("\\", "")
+    assert f"Patient {patient}" not in text_of(press(holm, "Keep theirs"))
+    assert "yours was not stored" in text_of(give_verdict(rerun(berg), note="Sure of it"))
+    assert len(verdicts()) == 1
+    press(berg, "Replace with “model is right”")
+    assert verdicts()[1:] == [(patient, "Dr Berg", "model is right", "Sure of it")]
+
+
+def test_the_rest_of_a_double_click_does_not_reach_the_next_patient(simulated_workups):
+    app = give_verdict(start_reviewing())
+    with patch("dashboard.review.form.GLANCE_SECONDS", 1000):
+        assert "was not stored" in text_of(press(app, "Model is right"))
+    assert f"Patient {ranked(2)}" in text_of(app) and len(verdicts()) == 1
+
+
+def train_on_a_small_registry():
+    ranvier("simulate", "course", "--cohort", "sim", "--patients", 80)
+    ranvier("train", "course", "--cohort", "sim", "--quick", "--model", "logistic_regression")
+
+
+@pytest.mark.slow
+def test_a_correction_covers_only_the_visits_of_the_verdict_that_it_corrects(prepared):
+    prepared(train_on_a_small_registry)
+    patient, flagged = sql(
+        """SELECT patient_id, count(DISTINCT record_id) FROM flags
+           GROUP BY ALL ORDER BY 2 DESC, 1 LIMIT 1"""
+    ).row(0)
+    assert flagged > 2
+    app = start_reviewing(patient=patient)
+    app.checkbox[0].uncheck()
+    give_verdict(app, "Needs follow-up")
+    progress = open_page("review", status="Needs follow-up")
+    assert f"Patient {patient}" in text_of(progress)
+
+    give_verdict(press(app, "Back"), "Record is right")
+    assert sql("SELECT count(*), count(DISTINCT record_id) FROM reviews").row(0) == (2, 1)
+
+    give_verdict(start_reviewing(patient=patient), "Data error")
+    assert sql("FROM data_queries").height == 1
+    history = open_page("review", tab="History").dataframe[0].value
+    assert history["Visits"].tolist() == [flagged - 1, 1, 1]
+    assert "Record is right" in text_of(follow(history["Patient"][1]))
+
+
+@pytest.mark.slow
+def test_a_follow_up_stays_until_someone_closes_it(simulated_workups):
+    flagged = set(sql("SELECT patient_id FROM flags")["patient_id"])
+    for patient in flagged:
+        records = records_of(Scope("sim", study="cis"), patient)
+        add_reviews(Verdict("Dr Lind", False, "needs follow-up", ""), [r.seen for r in records])
+    ranvier("train", "cis", "--cohort", "sim", "--quick", "--model", "logistic_regression")
+    unflagged = min(flagged - set(sql("SELECT patient_id FROM flags")["patient_id"]))
+
+    def to_follow_up():
+        return len(open_page("review", status="Needs follow-up", tab="Queue").dataframe[0].value)
+
+    assert to_follow_up() == len(flagged)
+    app = start_reviewing(patient=unflagged)
+    assert f"Patient {unflagged}" in text_of(app) and "does not flag" in text_of(app)
+    give_verdict(app, "Record is right")
+    assert verdicts()[-1][0] == unflagged and to_follow_up() == len(flagged) - 1

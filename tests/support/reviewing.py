@@ -1,5 +1,7 @@
 """Giving verdicts on the Review page."""
 
+from unittest.mock import patch
+
 from tests.support.pages import open_page, rerun
 
 
@@ -15,5 +17,7 @@ def press(app, label):
 
 
 def give_verdict(app, verdict="Model is right", note=""):
+    """As someone who has had time to look."""
     next(box for box in app.text_input if box.label == "Note").set_value(note)
-    return press(app, verdict)
+    with patch("dashboard.review.form.GLANCE_SECONDS", 0):
+        return press(app, verdict)

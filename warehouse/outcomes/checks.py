@@ -1,34 +1,72 @@
 """Data-quality checks, by table and site."""
 
+from pathlib import Path
+
 from warehouse.database import Database, quoted
-from warehouse.schema.inputs import InputTable
+from warehouse.schema.check_sql import failure, in_words, judged_rows, questioned_values, suspects
+from warehouse.schema.inputs import Check, Date, InputTable
 from warehouse.tables import input_tables
 
 # What every table is checked for as it is read. A table's rules and checks add to these.
 UNREADABLE_ROW = "A row without its key, or not data"
 IMPOSSIBLE_VALUE = "An unreadable or impossible value"
 REPEATED_KEY = "Rows that repeat or contradict each other"
-OWN_SITES = "(SELECT patient_id, site FROM patient_details WHERE cohort = $cohort) own"
+
+HEADER_AGAIN = "The header again"
+FOOTER = "A legend, note or total under the data"
+UNFILLED = "Nothing is filled in for any table"
+NOT_DATA = (HEADER_AGAIN, FOOTER, UNFILLED)
+
+ISO_LENGTHS = {"year": 4, "month": 7, "day": 10}
+"""How much of a date belongs in a row's key, by its precision."""
+HERE = Path(__file__).parent
 
 
 def run_checks(db: Database, cohort: str) -> None:
     for results in ("store.problems", "store.checks"):
         db.run(f"DELETE FROM {results} WHERE cohort = $cohort", cohort=cohort)
-    loaded = db.frame("SELECT table_name FROM store.loads WHERE cohort = $cohort", cohort=cohort)
-    for table in input_tables().values():
-        if table.name in loaded["table_name"]:
-            _count_checked(db, cohort, table)
-            _list_problems(db, cohort, table)
+    loaded = db.frame(
+        """SELECT table_name, bool_or(load_id IN (SELECT load_id FROM store.load_problems))
+           FROM store.loads WHERE cohort = $cohort GROUP BY ALL ORDER BY ALL""",
+        cohort=cohort,
+    )
+    for name, had_load_problems in loaded.rows():
+        table = input_tables()[name]
+        _count_checked(db, cohort, table)
+        if had_load_problems:
+            _list_load_problems(db, cohort, table)
+        for check in table.checks:
+            _list_failures(db, cohort, table, check)
+    _remember_problems(db, cohort)
 
 
 def _site(table: InputTable) -> str:
     return "coalesce(this.site, own.site)" if "site" in table.stored_as else "own.site"
 
 
-def _rows(table: InputTable) -> str:
-    return f"""{table.name} this JOIN patients patient USING (cohort, patient_id)
-               LEFT JOIN {OWN_SITES} USING (patient_id)
-               WHERE cohort = $cohort AND this.load_id IS NOT NULL"""
+def _rows(table: InputTable, joined: str = "") -> str:
+    return f"""{judged_rows(table)}
+               LEFT JOIN (SELECT cohort, patient_id, site FROM patient_details) own
+                   USING (cohort, patient_id) {joined}
+               WHERE this.cohort = $cohort AND this.load_id IS NOT NULL"""
+
+
+def _row_key(table: InputTable) -> str:
+    """A stored row's key but for its id, in the form that a load problem has it."""
+    lengths = " ".join(f"WHEN '{name}' THEN {length}" for name, length in ISO_LENGTHS.items())
+    parts = [
+        f"left(this.{name}::VARCHAR, CASE this.{name}_precision {lengths} END)"
+        if isinstance(table.column(name).kind, Date)
+        else f"this.{name}"
+        for name in table.key
+        if name != "patient_id"
+    ]
+    return " || ' | ' || ".join(parts) or "NULL::VARCHAR"
+
+
+def _problem_id(*natural_key: str) -> str:
+    parts = ", ".join(f"{part}::VARCHAR" for part in ("$cohort", "$table", *natural_key))
+    return f"left(md5(to_json([{parts}])), 12)"
 
 
 def _count_checked(db: Database, cohort: str, table: InputTable) -> None:
@@ -53,29 +91,44 @@ def _count_checked(db: Database, cohort: str, table: InputTable) -> None:
     )
 
 
-def _list_problems(db: Database, cohort: str, table: InputTable) -> None:
-    key = {"cohort": cohort, "table": table.name}
+def _list_load_problems(db: Database, cohort: str, table: InputTable) -> None:
+    # A row without an id is known by all that it holds.
+    whose = "coalesce(patient_id, concat_ws(' | ', site, value))"
+    db.run(
+        f"""INSERT INTO store.problems BY NAME
+            WITH stored AS NOT MATERIALIZED (
+                SELECT this.patient_id, {_row_key(table)} AS row_key, {_site(table)} AS site,
+                       this.load_id, this.line
+                FROM {_rows(table)}
+            )
+            SELECT $cohort AS cohort, $table AS table_name, * EXCLUDE (row_key),
+                   {_problem_id(whose, "row_key", "problem", "column_name")} AS problem_id
+            FROM (\n{(HERE / "standing_load_problems.sql").read_text("utf-8")}\n)""",
+        cohort=cohort,
+        table=table.name,
+        names=[column.name for column in table.columns],
+        labels=[column.label for column in table.columns],
+    )
+
+
+def _list_failures(db: Database, cohort: str, table: InputTable, check: Check) -> None:
+    problem_id = _problem_id("this.patient_id", f"({_row_key(table)})", "$problem")
+    other_patient = "other.other_patient_id" if check.names_a_patient else "NULL"
     db.run(
         f"""INSERT INTO store.problems BY NAME
             SELECT $cohort AS cohort, $table AS table_name, {_site(table)} AS site,
-                   found.* EXCLUDE (site, row_key)
-            FROM store.load_problems found
-            LEFT JOIN {table.name} this USING (load_id, line)
-            LEFT JOIN {OWN_SITES} ON own.patient_id = found.patient_id
-            WHERE load_id IN (
-                SELECT load_id FROM {table.name} WHERE cohort = $cohort
-                UNION SELECT max(load_id) FROM store.loads
-                      WHERE cohort = $cohort AND table_name = $table
-            )""",
-        **key,
+                   this.load_id, this.line, this.patient_id,
+                   $problem AS check_name, $problem AS problem, 'kept' AS action,
+                   {in_words(check)} AS details, {questioned_values(check)} AS value,
+                   {problem_id} AS problem_id, {other_patient} AS other_patient_id
+            FROM {_rows(table, suspects(table, check))} AND {failure(check)}""",
+        cohort=cohort,
+        table=table.name,
+        problem=check.problem,
     )
-    for check in table.checks:
-        db.run(
-            f"""INSERT INTO store.problems BY NAME
-                SELECT cohort, $table AS table_name, {_site(table)} AS site,
-                       this.load_id, this.line, patient_id,
-                       $problem AS check_name, $problem AS problem, 'kept' AS action
-                FROM {_rows(table)} AND ({check.applies}) AND ({check.fails})""",
-            problem=check.problem,
-            **key,
-        )
+
+
+def _remember_problems(db: Database, cohort: str) -> None:
+    routine = [r.problem for table in input_tables().values() for r in table.rules if r.is_routine]
+    sql = (HERE / "raised_problems.sql").read_text("utf-8")
+    db.run(sql, cohort=cohort, nothing_to_ask=[*NOT_DATA, *routine])

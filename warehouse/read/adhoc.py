@@ -3,15 +3,23 @@
 import duckdb
 import polars as pl
 
-from warehouse.database import cause, quoted, without_decimals
+from warehouse.database import Database, cause, quoted, without_decimals
 from warehouse.errors import UserError
+from warehouse.read.cohorts import populations
+from warehouse.read.population import Viewer
+from warehouse.read.quality.data_queries import PUBLIC_COLUMNS, data_queries
+from warehouse.read.snapshot import reading
 from warehouse.store.generations import read
 from warehouse.store.reviews import all_reviews
 
 
 def run_query(sql: str) -> pl.DataFrame:
     """Run one query that can neither change the warehouse nor touch any other file."""
-    with read() as db, db.viewing("reviews", all_reviews()):
+    with (
+        read() as db,
+        db.viewing("reviews", all_reviews()),
+        db.viewing("data_queries", _data_queries(db, sql)),
+    ):
         db.run("SET enable_external_access = false; SET lock_configuration = true")
         try:
             statements = db.connection.extract_statements(sql)
@@ -31,3 +39,13 @@ def run_query(sql: str) -> pl.DataFrame:
             return without_decimals(result.project(", ".join(columns)).pl())
         except duckdb.Error as error:
             raise UserError(cause(error)) from error
+
+
+def _data_queries(db: Database, sql: str) -> pl.DataFrame:
+    """Every cohort's. They take time to work out, which only a query that names them is given."""
+    found = [pl.DataFrame(schema=PUBLIC_COLUMNS)]
+    if "data_queries" in sql.lower():
+        with reading(db):
+            for population in populations(Viewer()).values():
+                found.append(data_queries(population).select(*PUBLIC_COLUMNS))
+    return pl.concat(found, how="vertical_relaxed")

@@ -6,6 +6,7 @@ Storage, parsing, checks, templates and the data dictionary all come from these 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import polars as pl
 
@@ -106,12 +107,22 @@ class Rule:
 class Check:
     """Something suspect in stored rows. It is reported, and changes nothing.
 
-    Both conditions are SQL over a row of the table, `this`, and its row in `patients`, `patient`.
+    Both conditions are SQL over a row of the table, `this`, its row in `patients`, `patient`, and
+    the cohort's `extract_date`.
     """
 
     problem: str
-    fails: str
     applies: str
+    says: str
+    """The values in words, with columns in braces. `:date` writes one at its precision, `:day` one
+    that has none, `:g` a number without trailing zeros and `:yes` a yes or no."""
+    fails: str = "true"
+    among: Path | None = None
+    """For a check that compares rows: a query for the keys of the cohort's suspect ones. `says`
+    reads its further columns as `other`."""
+    names_a_patient: bool = False
+    """Whether that query gives an `other_patient_id`. It stays out of `says`, which is shown to
+    people who may not see that patient, and kept after that patient is erased."""
 
 
 @dataclass(frozen=True)

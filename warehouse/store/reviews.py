@@ -1,7 +1,7 @@
 """Reviewers' verdicts on flagged predictions."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 
 import polars as pl
@@ -12,7 +12,8 @@ from warehouse.store.deciding import deciding
 from warehouse.store.durable import DurableStore
 from warehouse.store.durable_tables import DurableTable, Row, Transaction
 
-VERDICTS = ("model is right", "record is right", "data error", "needs follow-up")
+DATA_ERROR, NEEDS_FOLLOW_UP = "data error", "needs follow-up"
+VERDICTS = ("model is right", "record is right", DATA_ERROR, NEEDS_FOLLOW_UP)
 DOUBLE_CLICK_SECONDS = 10
 
 DURABLE = DurableTable(
@@ -65,28 +66,41 @@ class Verdict:
     note: str
 
 
-def add_reviews(verdict: Verdict, seen: Sequence[Seen]) -> None:
+class UnseenVerdictError(UserError):
+    def __init__(self) -> None:
+        super().__init__("Another verdict was given meanwhile, so yours was not stored.")
+
+
+def add_reviews(
+    verdict: Verdict, seen: Sequence[Seen], replacing: Collection[str] | None = None
+) -> None:
+    """All or none. Given `replacing`, no standing review is replaced unless its id is there."""
     if verdict.verdict not in VERDICTS or not verdict.reviewer.strip():
         raise UserError(f"A review needs a reviewer's name and one of: {', '.join(VERDICTS)}.")
     stamp = {"reviewed_at": now().isoformat(), **asdict(verdict)}
     reviews = [{"review_id": uuid.uuid4().hex, **stamp, **asdict(item)} for item in seen]
     with deciding(reviews) as store:
         for review in reviews:
-            if not _is_a_double_click(store, review):
-                store.append(DURABLE, review)
+            standing, is_a_double_click = _standing_review(store, review)
+            if is_a_double_click:
+                continue
+            if standing and replacing is not None and standing not in replacing:
+                raise UnseenVerdictError
+            store.append(DURABLE, review)
 
 
-def _is_a_double_click(store: Transaction, review: Row) -> bool:
-    """The first click may already have cleared the note."""
+def _standing_review(store: Transaction, review: Row) -> tuple[str | None, bool]:
+    """The id of the record's latest review, and whether the new one only repeats it."""
     latest = store.execute(
-        """SELECT (reviewer, verdict, prediction_id) = (:reviewer, :verdict, :prediction_id)
+        """SELECT review_id,
+                  (reviewer, verdict, prediction_id) = (:reviewer, :verdict, :prediction_id)
                   AND :note IN ('', note)
                   AND strftime('%s', :reviewed_at) - strftime('%s', reviewed_at) <= :seconds
            FROM reviews WHERE (study, cohort, record_id) = (:study, :cohort, :record_id)
-           ORDER BY rowid DESC LIMIT 1""",
+           ORDER BY reviewed_at DESC, rowid DESC LIMIT 1""",
         {**review, "seconds": DOUBLE_CLICK_SECONDS},
     ).fetchone()
-    return bool(latest and latest[0])
+    return (latest[0], bool(latest[1])) if latest else (None, False)
 
 
 def all_reviews() -> pl.DataFrame:

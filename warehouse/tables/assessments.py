@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from warehouse.schema.inputs import Choice, Column, InputTable, Number, Rule, Text
-from warehouse.tables.chronology import within_life
+from warehouse.tables.chronology import Event, within_life
 from warehouse.tables.common import PATIENT_ID, event_date
 
 
@@ -101,5 +101,5 @@ TABLE = InputTable(
         Rule("The test is a code, not a name", pl.col("test").str.contains(r"^[\d.,]+$")),
         *(rule for test, scale in SCALES.items() for rule in _rules(test, scale)),
     ),
-    checks=within_life("Test"),
+    checks=within_life(Event("test")),
 )

@@ -1,6 +1,7 @@
 """The work-up after a clinically isolated syndrome."""
 
 from warehouse.schema.inputs import Check, Column, Date, InputTable, Number, YesNo
+from warehouse.tables.chronology import Event, within_life
 from warehouse.tables.common import AGE, EDSS_SCALE, KAPPA_INDEX, PATIENT_ID, SEX, SITE
 
 PRESENT = YesNo(("absent", "present"))
@@ -112,10 +113,14 @@ TABLE = InputTable(
     ),
     needs_one_of=tuple(column.name for column in FINDINGS),
     checks=(
+        *within_life(Event("work-up")),
         Check(
             "The polysymptomatic column contradicts the symptoms",
             fails=f"polysymptomatic <> ({_DOMAINS} > 1)",
             applies=f"polysymptomatic IS NOT NULL AND {_DOMAINS} IS NOT NULL",
+            says="Polysymptomatic: {this.polysymptomatic:yes}. Symptoms: "
+            + ", ".join(f"{column.label.lower()} {{this.{column.name}:yes}}" for column in SYMPTOMS)
+            + ".",
         ),
     ),
 )

@@ -4,6 +4,7 @@ The units in the SYNAPSI paper's Table 2 are impossible. These follow from physi
 """
 
 from warehouse.schema.inputs import Check, Choice, Column, InputTable, Number, YesNo
+from warehouse.tables.chronology import Event, within_life
 from warehouse.tables.common import AGE, KAPPA_INDEX, PATIENT_ID, SEX, SITE, event_date
 
 MG_PER_LITRE = {"mg/L": 1.0, "mg/dL": 10.0, "g/L": 1000.0, "g/dL": 10_000.0, "µg/mL": 1.0}
@@ -199,16 +200,16 @@ TABLE = InputTable(
             "The band pattern and the result disagree",
             fails=f"({PATTERN_IS_POSITIVE}) <> ocb_positive",
             applies="ocb_pattern IS NOT NULL AND ocb_positive IS NOT NULL",
+            says="The sample of {this.date:date} has pattern {this.ocb_pattern}, "
+            "and for CSF-specific bands it says {this.ocb_positive:yes}.",
         ),
         Check(
             "CSF albumin exceeds total protein",
             fails=f"csf_albumin > csf_protein * {MG_PER_LITRE['mg/dL']}",
             applies="csf_albumin IS NOT NULL AND csf_protein IS NOT NULL",
+            says="The sample of {this.date:date} has {this.csf_albumin:g} mg/L of albumin, "
+            "and {this.csf_protein:g} mg/dL of protein.",
         ),
-        Check(
-            "CSF sample before birth",
-            fails="year(this.date) < year(patient.birth_date)",
-            applies="patient.birth_date IS NOT NULL",
-        ),
+        *within_life(Event("CSF sample")),
     ),
 )

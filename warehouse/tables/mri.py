@@ -1,7 +1,7 @@
 """Lesion counts from MRI scans."""
 
 from warehouse.schema.inputs import Column, InputTable, Number
-from warehouse.tables.chronology import within_life
+from warehouse.tables.chronology import Event, within_life
 from warehouse.tables.common import PATIENT_ID, event_date
 
 LESIONS = Number("lesions", 0, 1000, bands=True)
@@ -29,5 +29,5 @@ TABLE = InputTable(
         *COUNTS,
     ),
     needs_one_of=tuple(column.name for column in COUNTS),
-    checks=within_life("Scan"),
+    checks=within_life(Event("scan")),
 )

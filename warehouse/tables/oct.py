@@ -5,6 +5,7 @@ from itertools import product
 import polars as pl
 
 from warehouse.schema.inputs import Check, Choice, Column, InputTable, Number, Rule, YesNo
+from warehouse.tables.chronology import Event, within_life
 from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE, event_date
 
 SIDE = 8
@@ -159,11 +160,14 @@ TABLE = InputTable(
         ),
     ),
     checks=(
+        *within_life(Event("OCT scan")),
         Check(
             "The group contradicts the patient's course",
             fails="""(this."group" = 'control') <> (patient.course = 'control')""",
             applies="""this."group" IS NOT NULL
                        AND patient.course IN ('RRMS', 'SPMS', 'PPMS', 'control')""",
+            says="The scan of {this.date:date} is in the group {this.group}, "
+            "but the course is {patient.course}.",
         ),
     ),
     comes_with_names=True,

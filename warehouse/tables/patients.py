@@ -1,8 +1,17 @@
 """One row per person."""
 
 from warehouse.schema.inputs import Check, Choice, Column, Date, InputTable
-from warehouse.tables.chronology import out_of_order
+from warehouse.tables.chronology import (
+    BIRTH,
+    DIAGNOSIS,
+    ONSET,
+    SPMS,
+    after_extract,
+    after_follow_up,
+    before,
+)
 from warehouse.tables.common import COURSES, PATIENT_ID, SEX, SITE
+from warehouse.tables.comparisons import ONE_PERSON_TWICE
 
 EXIT_REASONS = Choice(
     {
@@ -47,19 +56,23 @@ TABLE = InputTable(
     columns=(PATIENT_ID, *DETAILS),
     needs_one_of=tuple(column.name for column in DETAILS),
     checks=(
-        out_of_order("Onset before birth", "this.birth_date", "this.onset_date"),
-        out_of_order("Diagnosis before onset", "this.onset_date", "this.diagnosis_date"),
-        out_of_order("SPMS before onset", "this.onset_date", "this.spms_date"),
-        out_of_order("SPMS after follow-up ended", "this.spms_date", "this.exit_date"),
+        before(ONSET, BIRTH),
+        before(DIAGNOSIS, ONSET),
+        before(SPMS, ONSET),
+        *map(after_follow_up, (ONSET, DIAGNOSIS, SPMS)),
+        *map(after_extract, (ONSET, DIAGNOSIS, SPMS)),
+        ONE_PERSON_TWICE,
         Check(
             "SPMS without a date",
             fails="this.spms_date IS NULL",
             applies="this.course = 'SPMS'",
+            says="The course is {this.course}, with no date on which it began.",
         ),
         Check(
             "An SPMS date, but another course",
             fails="this.course <> 'SPMS'",
             applies="this.spms_date IS NOT NULL AND this.course IS NOT NULL",
+            says="SPMS from {this.spms_date:date}, but the course is {this.course}.",
         ),
     ),
 )

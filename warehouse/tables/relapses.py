@@ -1,8 +1,9 @@
 """Relapses, the first attack included."""
 
 from warehouse.schema.inputs import Column, InputTable, YesNo
-from warehouse.tables.chronology import out_of_order, within_life
+from warehouse.tables.chronology import ONSET, Event, before, within_life
 from warehouse.tables.common import PATIENT_ID, event_date
+from warehouse.tables.comparisons import ONE_RELAPSE_TWICE
 
 DETAILS = (
     Column("optic_neuritis", "Optic neuritis", YesNo(), "The relapse was an optic neuritis."),
@@ -28,7 +29,8 @@ TABLE = InputTable(
     ),
     needs_own_date=True,
     checks=(
-        *within_life("Relapse"),
-        out_of_order("Relapse before onset", "patient.onset_date", "this.date"),
+        *within_life(Event("relapse")),
+        before(Event("relapse"), ONSET),
+        ONE_RELAPSE_TWICE,
     ),
 )

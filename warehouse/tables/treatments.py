@@ -3,8 +3,9 @@
 import polars as pl
 
 from warehouse.schema.inputs import Check, Choice, Column, Date, InputTable, Rule, Text, YesNo
-from warehouse.tables.chronology import within_life
+from warehouse.tables.chronology import Event, within_life
 from warehouse.tables.common import PATIENT_ID
+from warehouse.tables.comparisons import DRUG_BEFORE_ITS_TIME, TWO_DRUGS_TOGETHER
 
 STOP_REASONS = Choice(
     {
@@ -88,13 +89,16 @@ TABLE = InputTable(
     # Blanking the end would turn a finished treatment into a current one.
     rules=(Rule("The treatment ends before it starts", _ends_before_it_starts()),),
     checks=(
-        *within_life("Treatment", "start_date"),
+        *within_life(Event("treatment", "this.start_date", "{this.drug} started")),
+        TWO_DRUGS_TOGETHER,
+        DRUG_BEFORE_ITS_TIME,
         Check(
             "The drug is not in drug_classes.toml, so it counts as 'other'",
             fails="""this.drug IN (
                 SELECT drug FROM treatment_periods WHERE cohort = $cohort AND NOT recognised
             )""",
             applies="true",
+            says="“{this.drug}”, started {this.start_date:date}, is no drug that Ranvier knows.",
         ),
     ),
 )

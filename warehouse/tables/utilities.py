@@ -89,11 +89,14 @@ TABLE = InputTable(
             "A standard relapse is valued above a reduced one",
             fails="standard_no_effect > reduced_no_effect",
             applies="standard_no_effect + reduced_no_effect IS NOT NULL",
+            says="A standard relapse has {this.standard_no_effect:g}, "
+            "and a reduced one {this.reduced_no_effect:g}.",
         ),
         Check(
             "A lethal outcome is valued above the best one, although a higher utility is better",
             fails=f"greatest({_LETHAL}) > reduced_no_effect",
             applies=f"greatest({_LETHAL}) + reduced_no_effect IS NOT NULL",
+            says="A reduced relapse with no side effect has only {this.reduced_no_effect:g}.",
         ),
     ),
 )

@@ -1,8 +1,9 @@
 """Clinic visits, with the disability score."""
 
-from warehouse.schema.inputs import Column, InputTable, Number
-from warehouse.tables.chronology import out_of_order, within_life
+from warehouse.schema.inputs import Check, Column, InputTable, Number
+from warehouse.tables.chronology import ONSET, Event, before, within_life
 from warehouse.tables.common import COURSES, EDSS_SCALE, PATIENT_ID, SITE, event_date
+from warehouse.tables.comparisons import ALIVE_AFTER_EDSS_10, EDSS_LEAP, RRMS_AFTER_SPMS
 
 TABLE = InputTable(
     name="visits",
@@ -35,7 +36,18 @@ TABLE = InputTable(
         SITE,
     ),
     checks=(
-        *within_life("Visit"),
-        out_of_order("Visit before onset", "patient.onset_date", "this.date"),
+        *within_life(Event("visit")),
+        before(Event("visit"), ONSET),
+        Check(
+            "An EDSS below what its pyramidal score implies",
+            # On Kurtzke's scale one system at grade 1 to 5 gives at least that EDSS.
+            fails="this.edss < least(this.pyramidal_fs, 5)",
+            applies="this.edss IS NOT NULL AND this.pyramidal_fs IS NOT NULL",
+            says="EDSS {this.edss} on {this.date:date}, "
+            "with a pyramidal score of {this.pyramidal_fs:g}.",
+        ),
+        EDSS_LEAP,
+        ALIVE_AFTER_EDSS_10,
+        RRMS_AFTER_SPMS,
     ),
 )

@@ -3,13 +3,16 @@ SELECT cohort, simulated, (SELECT count(*) FROM patients p WHERE p.cohort = c.co
 FROM store.cohorts c;
 COMMENT ON VIEW cohorts IS 'a named population, real or simulated.';
 
-CREATE VIEW loads AS FROM store.loads;
+CREATE VIEW loads AS SELECT * EXCLUDE (last_load_id) FROM store.loads;
 COMMENT ON VIEW loads IS 'a file or sheet that was loaded into one table: its hash, who, when (UTC) and the counts.';
+
+CREATE OR REPLACE MACRO check_status(checked, failed) AS
+    CASE WHEN failed > 0 THEN 'failed' WHEN checked > 0 THEN 'passed' ELSE 'not applicable' END;
 
 CREATE VIEW checks AS
 SELECT
     cohort, table_name, check_name, site, sum(checked)::BIGINT AS checked, sum(failed)::BIGINT AS failed,
-    CASE WHEN sum(failed) > 0 THEN 'failed' WHEN sum(checked) > 0 THEN 'passed' ELSE 'not applicable' END AS status
+    check_status(sum(checked), sum(failed)) AS status
 FROM (
     SELECT *, 0 AS failed FROM store.checks
     UNION ALL BY NAME
@@ -21,4 +24,4 @@ COMMENT ON VIEW checks IS 'one data-quality check of one table at one site: pass
 
 CREATE VIEW problems AS
 SELECT p.*, file, sheet FROM store.problems p LEFT JOIN store.loads USING (load_id);
-COMMENT ON VIEW problems IS 'something wrong or suspect in a file, with its line and what was done about it.';
+COMMENT ON VIEW problems IS 'something wrong or suspect in a file, with its line, its values in words and what was done about it.';

@@ -40,7 +40,11 @@ def draw(patients: int, rng: np.random.Generator) -> dict[str, pl.DataFrame]:
     registry = _draw_registry(ids[:with_ms], rng)
     without_ms = draw_without_ms(ids[with_ms:], rng)
     everyone = pl.concat([registry["patients"], without_ms.drop("date")], how="diagonal")
-    return registry | {"patients": everyone} | draw_investigations(registry, without_ms, rng)
+    investigations = draw_investigations(registry, without_ms, rng)
+    # Attacks under 30 days apart are one relapse by definition, so a clinic records the first.
+    since_last = pl.col("date").diff().over("patient_id", order_by="date")
+    relapses = registry["relapses"].remove(since_last < pl.duration(days=30))
+    return registry | {"patients": everyone, "relapses": relapses} | investigations
 
 
 def _draw_registry(ids: list[str], rng: np.random.Generator) -> dict[str, pl.DataFrame]:

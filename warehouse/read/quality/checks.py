@@ -1,31 +1,64 @@
-"""What is wrong in a cohort's files, and where."""
+"""What is wrong in a cohort's files, and where. What a site has confirmed as correct is not."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import polars as pl
 
 from warehouse.read.asking import ask
 from warehouse.read.conditions import Condition, Parameters, all_of
 from warehouse.read.population import Population
+from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed, site_conditions
+from warehouse.schema.check_sql import failure, in_words, judged_rows, suspects
+from warehouse.store.query_events import CONFIRMED, latest_events
 from warehouse.tables import input_table
+
+UNCONFIRMED = f"""
+    SELECT problems.* FROM problems LEFT JOIN (
+        SELECT problem_id FROM problems GROUP BY problem_id
+        HAVING problem_id || {FINGERPRINT} IN (SELECT unnest($confirmed::VARCHAR[]))
+    ) confirmed USING (problem_id)
+    QUALIFY count(confirmed.problem_id)
+        OVER (PARTITION BY file, sheet, line, patient_id, problem, column_name) = 0"""
+
+
+def _confirmed(population: Population) -> list[str]:
+    confirmed = latest_events(population.cohort).filter(status=CONFIRMED)
+    return (confirmed["query_id"] + confirmed["fingerprint"]).to_list()
+
+
+def _ask(population: Population, sql: str, /, **params: Any) -> pl.DataFrame:
+    return ask_about_filed(population, UNCONFIRMED, sql, confirmed=_confirmed(population), **params)
 
 
 def check_results(population: Population) -> pl.DataFrame:
-    """The rows of `checks`, first those of the check that fails most."""
-    return ask(
+    """Rows like those of `checks`, first those of the check that fails most."""
+    params = Parameters()
+    at_sites = all_of(site_conditions(population), params)
+    return _ask(
         population,
-        """FROM checks
-           ORDER BY sum(failed) OVER (PARTITION BY table_name, check_name) DESC,
-                    table_name, check_name""",
+        f"""FROM (
+                SELECT table_name, check_name, site,
+                       sum(checked)::BIGINT AS checked, sum(failed)::BIGINT AS failed,
+                       check_status(sum(checked), sum(failed)) AS status
+                FROM (
+                    SELECT *, 0 AS failed FROM store.checks WHERE {at_sites}
+                    UNION ALL BY NAME
+                    SELECT table_name, check_name, site, 0 AS checked,
+                           count(DISTINCT (load_id, line)) AS failed
+                    FROM filed GROUP BY ALL
+                )
+                GROUP BY ALL
+            )
+            ORDER BY sum(failed) OVER (PARTITION BY table_name, check_name) DESC,
+                     sum(checked) OVER (PARTITION BY table_name, check_name) = 0,
+                     table_name, check_name, site""",
+        **params,
     )
 
 
 def failing_rows(population: Population) -> int:
-    return ask(population, "SELECT count(DISTINCT (file, sheet, line)) FROM problems").item()
-
-
-def problem_kinds(population: Population) -> pl.DataFrame:
-    return ask(population, "SELECT DISTINCT table_name, site, check_name FROM problems")
+    return _ask(population, "SELECT count(DISTINCT (file, sheet, line)) FROM filed").item()
 
 
 def listed_problems(
@@ -34,12 +67,12 @@ def listed_problems(
     """A flat sheet's line is listed once, however many tables it fails in."""
     params = Parameters(limit=limit)
     where = all_of(conditions, params)
-    return ask(
+    return _ask(
         population,
         f"""SELECT patient_id, max(site) AS site, concat_ws(', sheet ', file, sheet) AS source,
-                   line, problem, column_name,
+                   line, problem, arg_max(details, table_name) AS details, column_name,
                    string_agg(DISTINCT value, ' | ' ORDER BY value) AS value, action
-            FROM problems WHERE {where}
+            FROM filed WHERE {where}
             GROUP BY patient_id, file, sheet, line, problem, column_name, action
             ORDER BY file, sheet, line, problem LIMIT $limit""",
         **params,
@@ -50,10 +83,12 @@ def problems_of(population: Population, patient_id: str, tables: Sequence[str]) 
     """`problem`, `action`, `file` and `lines`."""
     return ask(
         population,
-        """SELECT problem, action, file, list(DISTINCT line ORDER BY line) AS lines FROM problems
-           WHERE patient_id = $patient AND table_name IN $tables GROUP BY ALL ORDER BY ALL""",
+        f"""SELECT problem, action, file, list(DISTINCT line ORDER BY line) AS lines
+            FROM ({UNCONFIRMED})
+            WHERE patient_id = $patient AND table_name IN $tables GROUP BY ALL ORDER BY ALL""",
         patient=patient_id,
         tables=tables,
+        confirmed=_confirmed(population),
     )
 
 
@@ -63,10 +98,14 @@ def load_history(population: Population) -> pl.DataFrame:
     return ask(population, sql)
 
 
-def failed_checks(population: Population, table: str) -> list[str]:
+def failed_checks(population: Population, name: str) -> list[str]:
     """What the table's checks find in rows that were never loaded, such as a calculator's."""
-    checks = input_table(table).checks
-    any_fail = ", ".join(f"bool_or(({check.applies}) AND ({check.fails}))" for check in checks)
-    rows = f"{table} this LEFT JOIN patients patient USING (cohort, patient_id)"
-    failed = ask(population, f"SELECT [{any_fail}] FROM {rows}").item()
-    return [f"{check.problem}." for check, fails in zip(checks, failed, strict=True) if fails]
+    table = input_table(name)
+    findings = " UNION ALL ".join(
+        f"""SELECT {position} AS position, min({in_words(check)}) AS details
+            FROM {judged_rows(table)} {suspects(table, check)}
+            WHERE {failure(check)} HAVING count(*) > 0"""
+        for position, check in enumerate(table.checks)
+    )
+    found = ask(population, f"{findings} ORDER BY position")
+    return [f"{table.checks[position].problem}. {details}" for position, details in found.rows()]

@@ -1,14 +1,16 @@
 """The review queue: flagged records, with what reviewers have said of them."""
 
+import datetime as dt
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
 
-from warehouse.read.asking import ask, each
+from warehouse.read.asking import ask, each, first
 from warehouse.read.population import Scope
 from warehouse.read.results.predictions import Prediction, current_predictions, source_of
-from warehouse.store.reviews import Seen, all_reviews
+from warehouse.store.reviews import NEEDS_FOLLOW_UP, Seen, all_reviews
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
 TO_DO, FOLLOW_UP, DONE = "To do", "Needs follow-up", "Done"
@@ -23,43 +25,36 @@ class Flag:
 
 
 @dataclass(frozen=True)
+class Review:
+    review_id: str
+    reviewed_at: dt.datetime
+    reviewer: str
+    verdict: str
+    note: str
+
+    @property
+    def press(self) -> tuple[object, ...]:
+        """What the reviews share that one press of a verdict gave to several records."""
+        return self.reviewed_at, self.reviewer, self.verdict, self.note
+
+
+@dataclass(frozen=True)
 class FlaggedRecord:
+    """A record that has a flag, or had one when it was reviewed or opened."""
+
     patient_id: str
     record_id: str
     site: str | None
-    rank: int
-    reasons: list[str]
-    signature: str
+    rank: int | None
     status: str
     reopened: bool
-    verdict: str | None
-    reviewer: str | None
-    note: str | None
-    prediction: Prediction
+    review: Review | None
+    """The one that stands."""
+    prediction: Prediction | None
+    """None if a load has removed the record, or left it without one."""
     flags: list[Flag]
-    file: str | None
-    line: int | None
-
-    def as_seen(self, scope: Scope) -> Seen:
-        prediction = self.prediction
-        return Seen(
-            study=scope.study,
-            cohort=scope.cohort,
-            patient_id=self.patient_id,
-            record_id=self.record_id,
-            run_id=prediction.run_id,
-            model=prediction.model,
-            prediction_id=prediction.prediction_id,
-            label=prediction.label,
-            predicted=prediction.predicted,
-            probability=prediction.probability,
-            reasons=json.dumps(self.reasons),
-            inputs=json.dumps(prediction.values),
-            shap=json.dumps(prediction.effects),
-            file=self.file,
-            line=self.line,
-            signature=self.signature,
-        )
+    seen: Seen
+    """What a new verdict on it is stored with."""
 
 
 def reviews_of(scope: Scope) -> pl.DataFrame:
@@ -84,84 +79,145 @@ def priority_limit(scope: Scope) -> int:
 
 @dataclass(frozen=True)
 class Queue:
+    """The flagged patients and, whatever has become of their flags, those to follow up."""
+
     scope: Scope
     reasons: tuple[str, ...] = ()
     """Only records with any of these, if there are any."""
     up_to_rank: int | None = None
 
+    def size(self) -> int:
+        return self._ask("SELECT count(DISTINCT patient_id) FROM statuses").item()
+
     def progress(self) -> dict[str, int]:
-        """The number of patients with each status."""
+        """The number of patients with each status. One may be both to do and to follow up."""
         counts = self._ask("SELECT status, count(*) FROM statuses GROUP BY status")
         return dict.fromkeys((TO_DO, FOLLOW_UP, DONE), 0) | dict(counts.rows())
 
     def patients(self, status: str, limit: int | None = None) -> pl.DataFrame:
         """The first patients with that status."""
         return self._ask(
-            """SELECT patient_id, rank, own.site, count(*) AS records,
+            """SELECT patient_id, min(rank) AS rank, own.site, count(*) AS records,
                       list_sort(list_distinct(flatten(list(reasons)))) AS reasons,
                       bool_or(reopened) AS reopened
-               FROM flagged JOIN patient_details own USING (patient_id) WHERE rank IN (
-                   SELECT rank FROM statuses WHERE status = $status ORDER BY rank LIMIT $limit
+               FROM listed JOIN patient_details own USING (patient_id) WHERE patient_id IN (
+                   SELECT patient_id FROM statuses WHERE status = $status
+                   ORDER BY rank, patient_id LIMIT $limit
                )
-               GROUP BY ALL ORDER BY rank""",
+               GROUP BY ALL ORDER BY 2, patient_id""",
             status=status,
             limit=limit,
         )
 
-    def records_of(self, patient_id: str) -> list[FlaggedRecord]:
-        """One patient's flagged records, weightiest first."""
-        scope = self.scope
-        records = self._ask(
-            "FROM flagged WHERE patient_id = $patient ORDER BY weight DESC, record_id DESC",
-            patient=patient_id,
-        )
-        flags = ask(
-            scope,
-            """FROM store.flags WHERE study = $study AND patient_id = $patient
-               ORDER BY weight DESC, reason""",
-            patient=patient_id,
-        )
-        found = []
-        predictions = current_predictions(scope, patient_id, FLAG_CONFIDENCE)
-        by_id = {prediction.prediction_id: prediction for prediction in predictions}
-        for record in records.iter_slices(1):
-            prediction = by_id[record["prediction_id"].item()]
-            source = source_of(scope, patient_id, prediction.record_id)
-            found += each(
-                FlaggedRecord,
-                record,
-                prediction=prediction,
-                flags=each(Flag, flags.filter(prediction_id=prediction.prediction_id)),
-                file=source and source.file,
-                line=source and source.line,
-            )
-        return found
-
     def _ask(self, sql: str, **params: object) -> pl.DataFrame:
-        """The SQL may read `flagged`, a row for each record, and `statuses`, one a patient."""
-        latest = reviews_of(self.scope).unique("record_id", keep="first")
-        return ask(
+        """The SQL may read `listed`, a row for each record, and `statuses`, for each patient's."""
+        return _ask_about_cases(
             self.scope,
-            f"""WITH flagged AS (
-                    SELECT queue.*, verdict, reviewer, note,
-                           coalesce(latest.signature <> queue.signature, false) AS reopened,
-                           CASE WHEN latest.signature IS DISTINCT FROM queue.signature
-                                    THEN '{TO_DO}'
-                                WHEN verdict = 'needs follow-up' THEN '{FOLLOW_UP}'
-                                ELSE '{DONE}' END AS status
-                    FROM store.queue queue
-                    SEMI JOIN {self.scope.records.table} USING (record_id)
-                    LEFT JOIN latest USING (record_id)
-                    WHERE study = $study AND rank <= coalesce($up_to_rank::BIGINT, rank)
+            f""", listed AS (
+                    FROM cases
+                    WHERE (status = '{FOLLOW_UP}' OR rank <= coalesce($up_to_rank::BIGINT, rank))
                       AND coalesce(list_has_any(reasons, $reasons::VARCHAR[]), true)
                 ), statuses AS (
-                    SELECT rank, CASE WHEN bool_or(status = '{TO_DO}') THEN '{TO_DO}'
-                                      WHEN bool_or(status = '{FOLLOW_UP}') THEN '{FOLLOW_UP}'
-                                      ELSE '{DONE}' END AS status
-                    FROM flagged GROUP BY rank
+                    SELECT patient_id, status, min(rank) AS rank FROM listed
+                    GROUP BY patient_id, status
+                    QUALIFY status <> '{DONE}' OR count(*) OVER (PARTITION BY patient_id) = 1
                 ) {sql}""",
-            latest=latest.select("record_id", "verdict", "reviewer", "note", "signature"),
             reasons=self.reasons or None,
             up_to_rank=self.up_to_rank,
             **params,
         )
+
+
+def records_of(scope: Scope, patient_id: str, opened: Collection[str] = ()) -> list[FlaggedRecord]:
+    """One patient's, weightiest first. `opened` records are kept even if they lost their flags."""
+    cases = _ask_about_cases(
+        scope,
+        f"""SELECT $patient AS patient_id, record_id, rank, reasons, signature,
+                   coalesce(record.site, own.site) AS site,
+                   coalesce(status, '{TO_DO}') AS status, coalesce(reopened, false) AS reopened
+            FROM (FROM cases WHERE patient_id = $patient)
+            FULL JOIN (SELECT unnest($opened::VARCHAR[]) AS record_id) USING (record_id)
+            LEFT JOIN {scope.records.table} record USING (record_id)
+            JOIN patient_details own ON own.patient_id = $patient
+            ORDER BY weight DESC NULLS LAST, record_id DESC""",
+        patient=patient_id,
+        opened=list(opened),
+    )
+    flags = ask(
+        scope,
+        """FROM store.flags WHERE study = $study AND patient_id = $patient
+           ORDER BY weight DESC, reason""",
+        patient=patient_id,
+    )
+    predictions = {p.record_id: p for p in current_predictions(scope, patient_id, FLAG_CONFIDENCE)}
+    reviews = reviews_of(scope).filter(patient_id=patient_id)
+    found = []
+    for case in cases.iter_slices(1):
+        record_id, rank, reasons, signature = case["record_id", "rank", "reasons", "signature"].row(
+            0
+        )
+        prediction, earlier = predictions.get(record_id), reviews.filter(record_id=record_id)
+        seen, own_flags = first(Seen, earlier), []
+        if prediction:
+            seen = _as_seen(scope, patient_id, prediction, reasons if rank else [], signature or "")
+            own_flags = each(Flag, flags.filter(prediction_id=prediction.prediction_id))
+        if seen:
+            review = first(Review, earlier)
+            found += each(
+                FlaggedRecord,
+                case,
+                review=review,
+                prediction=prediction,
+                flags=own_flags,
+                seen=seen,
+            )
+    return found
+
+
+def _as_seen(
+    scope: Scope, patient_id: str, prediction: Prediction, reasons: list[str], signature: str
+) -> Seen:
+    source = source_of(scope, patient_id, prediction.record_id)
+    return Seen(
+        study=scope.study,
+        cohort=scope.cohort,
+        patient_id=patient_id,
+        record_id=prediction.record_id,
+        run_id=prediction.run_id,
+        model=prediction.model,
+        prediction_id=prediction.prediction_id,
+        label=prediction.label,
+        predicted=prediction.predicted,
+        probability=prediction.probability,
+        reasons=json.dumps(reasons),
+        inputs=json.dumps(prediction.values),
+        shap=json.dumps(prediction.effects),
+        file=source.file if source else None,
+        line=source.line if source else None,
+        signature=signature,
+    )
+
+
+def _ask_about_cases(scope: Scope, sql: str, **params: object) -> pl.DataFrame:
+    """The SQL may read `cases`: each record with a flag or a review. Only the first have a rank."""
+    latest = reviews_of(scope).unique("record_id", keep="first")
+    return ask(
+        scope,
+        f"""WITH cases AS (
+                SELECT patient_id, record_id, rank, weight,
+                       coalesce(queue.reasons, latest.reasons::JSON::VARCHAR[]) AS reasons,
+                       coalesce(queue.signature, latest.signature) AS signature,
+                       coalesce(latest.signature <> queue.signature, false) AS reopened,
+                       CASE WHEN verdict = '{NEEDS_FOLLOW_UP}' THEN '{FOLLOW_UP}'
+                            WHEN verdict IS NULL OR reopened THEN '{TO_DO}'
+                            ELSE '{DONE}' END AS status
+                FROM (
+                    FROM store.queue SEMI JOIN {scope.records.table} USING (record_id)
+                    WHERE study = $study
+                ) queue
+                FULL JOIN (FROM latest SEMI JOIN patient_details USING (patient_id)) latest
+                    USING (patient_id, record_id)
+            ) {sql}""",
+        latest=latest.select("patient_id", "record_id", "verdict", "reasons", "signature"),
+        **params,
+    )

@@ -1,0 +1,1 @@
+"""The Data quality page's parts."""

@@ -1,0 +1,32 @@
+"""How much each site has recorded, year by year."""
+
+import polars as pl
+import streamlit as st
+
+from dashboard.quality.sites import with_site_columns
+from dashboard.widgets.layout import table, titled
+from dashboard.widgets.wording import percent
+from warehouse.read.population import Population
+from warehouse.read.quality.completeness import ITEMS, completeness
+
+TITLES = {name: name.capitalize() for name in ("site", "year", "item", "recorded", "patients")}
+
+
+def show_completeness(population: Population) -> None:
+    counts = completeness(population)
+    if counts.is_empty():
+        st.info("Completeness is of the patients seen in each year, and there are no visits here.")
+        return
+    item = st.radio("Item", list(ITEMS), key="item", bind="query-params", horizontal=True)
+    st.caption(f"Of the patients with a visit in the year, those who {ITEMS[item]}.")
+    rows = counts.filter(item=item).sort("year", descending=True)
+    if rows.is_empty():
+        st.info("No patient here counts toward this.")
+        return
+    shares = [
+        f"{percent(recorded / patients)} ({recorded:,} of {patients:,})"
+        for recorded, patients in rows["recorded", "patients"].rows()
+    ]
+    cells = rows.select("site", Year=pl.col("year").cast(pl.String), result=pl.Series(shares))
+    grid, sites = with_site_columns(cells, "–")
+    table(grid, "completeness", population, columns=sites, whole=lambda: titled(counts, TITLES))

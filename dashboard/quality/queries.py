@@ -1,0 +1,191 @@
+"""Each site's data queries: sending them, taking in the answers, and deciding one by hand."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+import streamlit as st
+
+from dashboard.quality.sites import site_title
+from dashboard.quality.workbook import read_answers, write_workbook
+from dashboard.review.reviewer import ask_for_reviewer
+from dashboard.widgets.layout import PATIENT, table, titled, without_empty_columns
+from dashboard.widgets.wording import counted, escaped, sentence
+from warehouse.database import now
+from warehouse.errors import UserError
+from warehouse.read.conditions import OneOf
+from warehouse.read.population import Population
+from warehouse.read.quality.data_queries import by_site, data_queries, histories, pending
+from warehouse.store.query_events import CONFIRMED, FIXED, OPEN, PENDING, SENT, STATUSES, add_events
+
+LISTED_QUERIES = 1000
+LISTED_UNCLEAR = 20
+MESSAGES, UPLOADS = "_query_messages", "_answer_uploads"
+LISTS = {"Open or sent": PENDING} | {sentence(status): (status,) for status in STATUSES}
+SITE_TITLES = {
+    "site": "Site",
+    **{status: sentence(status) for status in PENDING},
+    "median_days": "Median age (days)",
+    "oldest_days": "Oldest (days)",
+    **{status: sentence(status) for status in (CONFIRMED, FIXED)},
+}
+QUERY_TITLES = {
+    "patient_id": PATIENT,
+    "site": "Site",
+    "status": "Status",
+    "age_days": "Age (days)",
+    "problem": "Problem",
+    "details": "Details",
+    "answer": "Site's answer",
+    "note": "Comment",
+    "source": "Where",
+}
+EVENT_TITLES = {
+    "noted_at": "When (UTC)",
+    "noted_by": "By",
+    "status": "Status",
+    "answer": "Site's answer",
+    "note": "Comment",
+}
+
+
+def show_queries(population: Population, queries: pl.DataFrame) -> None:
+    with st.container():
+        for show, message in st.session_state.pop(MESSAGES, []):
+            show(message)
+    if queries.is_empty():
+        st.success("There is nothing to ask any site.")
+        return
+    sites = by_site(queries)
+    named = sites.with_columns(site=pl.Series(map(site_title, sites["site"])))
+    table(titled(named, SITE_TITLES), "queries_by_site", population)
+    reviewer = ask_for_reviewer("send queries and load answers")
+    sending, answering = st.columns(2, gap="medium")
+    if waiting := sites.filter(pl.sum_horizontal(PENDING) > 0)["site"].to_list():
+        with sending:
+            _show_sending(population, waiting, reviewer)
+    if reviewer:
+        key = f"answers_{st.session_state.setdefault(UPLOADS, 0)}"
+        answering.file_uploader(
+            "Load a site's answers",
+            ["xlsx", "xlsm", "xls", "ods", "csv"],
+            key=key,
+            on_change=_load_answers,
+            args=(population, key, reviewer),
+        )
+    _show_list(population, queries, reviewer)
+
+
+def _show_sending(population: Population, sites: list[str | None], reviewer: str | None) -> None:
+    by_title = {site_title(site): site for site in sites}
+    title = st.selectbox("Write to", list(by_title), key=f"write_to_{population.cohort}")
+    # Asked afresh for the site, so that no row names another site's patient as a duplicate.
+    theirs = pending(data_queries(population.where(OneOf("site", (by_title[title],)))))
+    unsent = theirs.filter(status=OPEN)["query_id"].to_list()
+    name = "_".join(re.findall(r"\w+", title))
+    with st.container(horizontal=True):
+        st.download_button(
+            f"Its workbook of {theirs.height:,}",
+            lambda: write_workbook(theirs, simulated=population.simulated),
+            f"queries_{name}_{now():%Y-%m-%d}{'_simulated' if population.simulated else ''}.xlsx",
+            icon=":material/download:",
+            type="primary",
+            on_click="ignore",
+        )
+        if reviewer:
+            st.button(
+                f"Mark {len(unsent):,} as sent" if unsent else "All are marked as sent",
+                disabled=not unsent,
+                on_click=_mark,
+                args=(population, theirs.filter(status=OPEN), SENT, reviewer),
+            )
+
+
+def _show_list(population: Population, queries: pl.DataFrame, reviewer: str | None) -> None:
+    wanted = st.selectbox("Queries", list(LISTS), key="queries", bind="query-params", width=220)
+    listed = queries.filter(pl.col("status").is_in(LISTS[wanted]))
+    if listed.is_empty():
+        st.caption("There are none.")
+        return
+    shown = listed.head(LISTED_QUERIES)
+    # A selection is of positions, so it must not outlive the rows that it was made in.
+    key = f"query_rows_{hash(tuple(shown['query_id', 'status'].rows()))}"
+    table(
+        without_empty_columns(titled(shown, QUERY_TITLES)),
+        "data_queries",
+        population,
+        whole=lambda: titled(listed, QUERY_TITLES),
+        key=key,
+        on_select="rerun",
+    )
+    if listed.height > LISTED_QUERIES:
+        st.caption(f"The oldest {LISTED_QUERIES:,} are shown; downloads have all.")
+    selected: Sequence[int] = st.session_state[key]["selection"]["rows"]
+    if not selected:
+        st.caption("Tick queries to see their history, or to confirm or reopen them.")
+        return
+    chosen = shown[list(selected)]
+    if reviewer:
+        _show_deciding(population, chosen, reviewer)
+    if (events := histories(chosen)).height:
+        titles = {"patient_id": PATIENT, "problem": "Problem"} | EVENT_TITLES
+        table(titled(events, titles), "query_history", population)
+
+
+def _show_deciding(population: Population, chosen: pl.DataFrame, reviewer: str) -> None:
+    decisions = {
+        "Confirm as correct": (CONFIRMED, pending(chosen)),
+        "Reopen": (OPEN, chosen.filter(pl.col("status").is_in((SENT, CONFIRMED)))),
+    }
+    with st.form("decide", border=False), st.container(horizontal=True):
+        st.text_input("Why", key="why", placeholder="Why (optional)", label_visibility="collapsed")
+        for label, (status, rows) in decisions.items():
+            st.form_submit_button(
+                label,
+                disabled=rows.is_empty(),
+                on_click=_decide,
+                args=(population, rows, status, reviewer),
+            )
+
+
+def _decide(population: Population, drawn: pl.DataFrame, status: str, by: str) -> None:
+    _mark(population, drawn, status, by, st.session_state["why"].strip() or None)
+
+
+def _mark(
+    population: Population, drawn: pl.DataFrame, status: str, by: str, note: str | None = None
+) -> None:
+    """Only those that are still as they were drawn: a colleague or a load may have come between."""
+    same = ["query_id", "status", "fingerprint"]
+    rows = data_queries(population).join(drawn, on=same, how="semi")
+    marked = rows.with_columns(status=pl.lit(status), answer=None, note=pl.lit(note))
+    try:
+        add_events(marked, by)
+    except UserError as error:
+        st.session_state[MESSAGES] = [(st.error, escaped(error))]
+        return
+    st.toast(f"{rows.height:,} marked as {status}", icon=":material/check:")
+    if changed := drawn.height - rows.height:
+        left = f"{changed:,} had changed since the page was drawn, and stayed as they were."
+        st.session_state[MESSAGES] = [(st.warning, left)]
+
+
+def _load_answers(population: Population, key: str, by: str) -> None:
+    file = st.session_state[key]
+    st.session_state[UPLOADS] += 1
+    try:
+        answers = read_answers(file.name, file.getvalue(), data_queries(population.unfiltered()))
+        add_events(answers.new, by)
+    except UserError as error:
+        st.session_state[MESSAGES] = [(st.error, escaped(error))]
+        return
+    confirmed = answers.new.filter(status=CONFIRMED).height
+    counts = {CONFIRMED: confirmed, "waiting for an export": answers.new.height - confirmed}
+    said = [f"{count:,} {what}" for what, count in (counts | answers.passed_over).items() if count]
+    loaded = f"**{counted(answers.new.height, 'answer')} loaded** from {escaped(file.name)}"
+    messages = [(st.success, ": ".join(filter(None, (loaded, ", ".join(said)))) + ".")]
+    if answers.unclear:
+        heading = f"**{counted(len(answers.unclear), 'row')} could not be loaded.**"
+        listed = (f"- {escaped(row)}" for row in answers.unclear[:LISTED_UNCLEAR])
+        messages.append((st.warning, "\n".join([heading, *listed])))
+    st.session_state[MESSAGES] = messages

@@ -1,0 +1,133 @@
+"""The workbook in which a site answers its queries, and the reading of what comes back."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import polars as pl
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+from etl.reading.sheets import Sheet, parse_sheets
+from etl.reading.spelling import plain
+from warehouse.errors import UserError
+from warehouse.export import to_excel
+from warehouse.read.quality.data_queries import histories
+from warehouse.store.query_events import CONFIRMED, FIXED, SENT
+
+CORRECT, CORRECTED = "Correct as recorded", "Corrected"
+SPELLINGS = {
+    CORRECT: (CORRECT, CONFIRMED, "confirmed"),
+    CORRECTED: (CORRECTED, FIXED, "will be corrected"),
+}
+ANSWERS = {plain(each): answer for answer, spellings in SPELLINGS.items() for each in spellings}
+WIDTHS = {
+    **{"Patient": 14, "Problem": 34, "Details": 60, "Answer": 20, "Comment": 36},
+    **{"Where": 26, "Raised": 11, "Site": 18, "Query": 23},
+}
+READ_BACK = {"Query": "reference", "Answer": "written", "Comment": "note"}
+HOW_TO_ANSWER = (
+    f"Choose '{CORRECT}' if the values are true, or '{CORRECTED}' once you have changed them in "
+    "your own system. You may sort the rows. Keep the Query column."
+)
+# The fingerprint ties an answer to the values that were asked about.
+REFERENCE = pl.format("Q-{}-{}", "query_id", "fingerprint")
+
+
+def write_workbook(queries: pl.DataFrame, *, simulated: bool) -> bytes:
+    rows = queries.sort("patient_id", "problem", "details", nulls_last=True).select(
+        Patient="patient_id",
+        Problem="problem",
+        Details="details",
+        Answer=pl.lit(None, pl.String),
+        Comment=pl.lit(None, pl.String),
+        Where="source",
+        Raised=pl.col("raised_at").dt.date(),
+        Site="site",
+        Query=REFERENCE,
+    )
+
+    def lay_out(workbook: Workbook, sheet: Worksheet) -> None:
+        # Formatted as text, so that Excel makes no date or formula of what a site types.
+        text = {"text_wrap": True, "valign": "top", "num_format": "@"}
+        for position, name in enumerate(rows.columns):
+            shade = {"bg_color": "#FFF8DC"} if name in ("Answer", "Comment") else {}
+            sheet.set_column(position, position, WIDTHS[name], workbook.add_format(text | shade))
+        answer = rows.columns.index("Answer")
+        choices = {"validate": "list", "source": list(SPELLINGS), "input_message": HOW_TO_ANSWER}
+        sheet.data_validation(1, answer, rows.height, answer, choices)
+        sheet.autofilter(0, 0, rows.height, rows.width - (0 if simulated else 1))
+
+    return to_excel(rows.with_columns(Data=pl.lit("simulated")) if simulated else rows, lay_out)
+
+
+@dataclass(frozen=True)
+class Answers:
+    new: pl.DataFrame
+    """Queries with the `status`, `answer` and `note` that the site gave them."""
+    passed_over: dict[str, int]
+    """How many other rows there are, by the reason why they change nothing."""
+    unclear: list[str]
+    """The rows that someone has to look at."""
+
+
+def read_answers(file: str, content: bytes, queries: pl.DataFrame) -> Answers:
+    """`queries` are all those that the reader may answer."""
+    found = [rows for rows in map(_answer_rows, parse_sheets(file, content)) if rows is not None]
+    if not found:
+        raise UserError(f"{file} has no Query and Answer columns. Is it a site's workbook?")
+    known = {row["query_id"]: row for row in queries.to_dicts()}
+    loaded = _answers_since_sent(queries)
+    given = pl.concat(found).unique(READ_BACK.values(), keep="first", maintain_order=True)
+    filled = given.filter(pl.col("written").is_not_null() | pl.col("note").is_not_null())
+    twice = filled.filter(pl.col("reference").is_duplicated())["reference"]
+    new, unclear, passed_over = [], [], Counter({"not answered": given.height - filled.height})
+    for line, reference, written, note in filled.rows():
+        query_id, _, fingerprint = (reference or "").removeprefix("q-").partition("-")
+        query, answer = known.get(query_id), ANSWERS.get(plain(written or ""))
+        if query is None:
+            unclear.append(f"Line {line} has no query of this cohort that you can see.")
+        elif written and not answer:
+            unclear.append(f"Line {line}: “{written}” is neither “{CORRECT}” nor “{CORRECTED}”.")
+        elif reference in twice:
+            unclear.append(f"Line {line}: another line answers the same query differently.")
+        elif (query_id, fingerprint, answer, note) in loaded:
+            passed_over["loaded before"] += 1
+        elif query["status"] == FIXED:
+            passed_over["already fixed"] += 1
+        elif fingerprint != query["fingerprint"]:
+            passed_over["about values that have changed since"] += 1
+        else:
+            by_answer = {CORRECT: CONFIRMED, CORRECTED: SENT, None: query["status"]}
+            new.append(query | {"status": by_answer[answer], "answer": answer, "note": note})
+    return Answers(pl.DataFrame(new, queries.schema), dict(+passed_over), unclear)
+
+
+def _answer_rows(sheet: Sheet) -> pl.DataFrame | None:
+    """The header may be anywhere, since a sort can take it along."""
+    cells = sheet.cells
+    for row in cells.iter_rows(named=True):
+        line = row.pop("line")
+        positions = {plain(cell): position for position, cell in row.items() if cell}
+        if {"query", "answer"} <= positions.keys():
+            columns = {
+                name: pl.col(positions[plain(title)]) if plain(title) in positions else pl.lit(None)
+                for title, name in READ_BACK.items()
+            }
+            return (
+                cells.remove(line=line)
+                .select("line", **{name: cell.cast(pl.String) for name, cell in columns.items()})
+                .with_columns(pl.col("reference").str.to_lowercase())
+            )
+    return None
+
+
+def _answers_since_sent(queries: pl.DataFrame) -> set[tuple[str | None, ...]]:
+    """So that an old workbook, loaded again, undoes nothing that was decided after it."""
+    answers: dict[str, list[tuple[str | None, ...]]] = {}
+    events = histories(queries).select("query_id", "fingerprint", "answer", "note", "status")
+    for query_id, fingerprint, answer, note, status in events.rows():
+        if (status, answer, note) == (SENT, None, None):
+            answers[query_id] = []
+        else:
+            answers.setdefault(query_id, []).append((query_id, fingerprint, answer, note))
+    return {answer for given in answers.values() for answer in given}

@@ -1,0 +1,102 @@
+"""Reviewers' "data error" verdicts, as questions to a site."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from warehouse.read.asking import ask
+from warehouse.read.dates import written
+from warehouse.read.population import Population
+from warehouse.read.studies.records import record_date
+from warehouse.store.reviews import DATA_ERROR, all_reviews
+from warehouse.studies import record_sets
+
+PROBLEM = "A reviewer found a data error"
+SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("query_id", "site", "patient_id", "problem", "details"), pl.String()),
+        **dict.fromkeys(("source", "fingerprint"), pl.String()),
+        "raised_at": pl.Datetime("us"),
+        "returns": pl.Int64(),
+        "fixed": pl.Boolean(),
+        "withdrawn": pl.Boolean(),
+    }
+)
+
+
+def data_errors(cohort: Population) -> pl.DataFrame:
+    """One row for each press of the verdict, however many records it covered.
+
+    It is `fixed` once the label or an input of one of them is no longer what the reviewer saw, and
+    `withdrawn` once another verdict has replaced it on all of them.
+    """
+    record = ("study", "record_id")
+    errors = (
+        all_reviews()
+        .filter(pl.col("study").is_in(list(record_sets())), cohort=cohort.cohort)
+        .with_columns(replaced=~pl.struct(record).is_last_distinct())
+        .filter(verdict=DATA_ERROR)
+        .with_columns(
+            returns=pl.struct("label", "inputs").n_unique().over(record) - 1,
+            raised_at=pl.col("reviewed_at").min().over(*record, "label", "inputs"),
+        )
+        .unique(record, keep="last")
+        .sort(record)
+    )
+    found = []
+    for [study], reviews in errors.group_by("study"):
+        scope = cohort.in_study(str(study))
+        records = ask(
+            scope,
+            f"""SELECT * REPLACE ({record_date(scope, "own")} AS date)
+                FROM {scope.records.table} own WHERE record_id IN $ids""",
+            ids=reviews["record_id"].to_list(),
+        )
+        today = written(records).rows_by_key("record_id", named=True, unique=True)
+        for _, press in reviews.group_by("patient_id", "reviewer", "reviewed_at", "note"):
+            found.append(_question(press.to_dicts(), today))
+    return pl.DataFrame(found, SCHEMA)
+
+
+def _question(press: list[dict[str, Any]], today: Mapping[str, Any]) -> dict[str, object]:
+    first = press[0]
+    dates = (today.get(each["record_id"], {}).get("date") for each in press)
+    days = ", ".join(dict.fromkeys(filter(None, dates)))
+    which = " of ".join(filter(None, (record_sets()[first["study"]].record, days)))
+    recorded = f", recorded as “{first['label']}”" if first["label"] else ""
+    lines = ", ".join(str(each["line"]) for each in press)
+    return {
+        "query_id": _digest(first["cohort"], first["study"], first["record_id"])[:12],
+        "site": today.get(first["record_id"], {}).get("site"),
+        "patient_id": first["patient_id"],
+        "problem": PROBLEM,
+        "details": f"The {which}{recorded}. {first['note']}".strip(),
+        "source": first["file"] and f"{first['file']}, line {lines}",
+        "fingerprint": _digest(first["label"], first["inputs"])[:6],
+        "raised_at": first["raised_at"],
+        "returns": first["returns"],
+        "fixed": any(_has_changed(each, today.get(each["record_id"])) for each in press),
+        "withdrawn": all(each["replaced"] for each in press),
+    }
+
+
+def _has_changed(review: Mapping[str, Any], record: Mapping[str, Any] | None) -> bool:
+    if record is None or record["label"] != review["label"]:
+        return True
+    seen = json.loads(review["inputs"])
+    return not all(_is_same(value, record[name]) for name, value in seen.items() if name in record)
+
+
+def _is_same(seen: float | None, today: float | None) -> bool:
+    if seen is None or today is None:
+        return seen is today
+    # Predictions keep their inputs in single precision.
+    return math.isclose(seen, today, rel_tol=1e-5)
+
+
+def _digest(*parts: str | None) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -1,0 +1,109 @@
+"""Data queries: every problem and "data error" verdict, with what has become of it."""
+
+import polars as pl
+
+from warehouse.database import now
+from warehouse.read.population import Population, Viewer
+from warehouse.read.quality.data_errors import data_errors
+from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed
+from warehouse.store.query_events import (
+    CONFIRMED,
+    FIXED,
+    OPEN,
+    PENDING,
+    SENT,
+    STATUSES,
+    events_of,
+    latest_events,
+)
+
+PUBLIC_COLUMNS = pl.Schema(
+    {
+        **dict.fromkeys(("cohort", "site", "patient_id", "problem", "status"), pl.String()),
+        **dict.fromkeys(("query_id", "details", "source", "answer", "note"), pl.String()),
+        "raised_at": pl.Datetime("us"),
+        "age_days": pl.Int64(),
+    }
+)
+
+QUESTIONS = f"""
+    SELECT query_id, coalesce(asked.site, last.site, own.site) AS site,
+           coalesce(asked.patient_id, last.patient_id) AS patient_id,
+           coalesce(asked.problem, last.problem) AS problem,
+           CASE
+               WHEN last.status = '{CONFIRMED}'
+                    AND (fixed IS NOT false OR last.fingerprint = asked.fingerprint)
+                   THEN '{CONFIRMED}'
+               WHEN fixed IS NOT false THEN '{FIXED}'
+               WHEN withdrawn THEN '{CONFIRMED}'
+               WHEN last.status = '{SENT}' AND last.returns >= asked.returns THEN '{SENT}'
+               ELSE '{OPEN}'
+           END AS status,
+           coalesce(asked.details, last.details) AS details, other_patient_id, source,
+           last.answer, last.note, least(asked.raised_at, last.raised_at) AS raised_at,
+           coalesce(asked.fingerprint, last.fingerprint) AS fingerprint,
+           greatest(asked.returns, last.returns) AS returns
+    FROM (
+        SELECT problem_id AS query_id, * EXCLUDE (cohort, problem_id), false AS withdrawn
+        FROM store.raised_problems LEFT JOIN (
+            SELECT problem_id, {FINGERPRINT} AS fingerprint,
+                   string_agg(DISTINCT details, ' ' ORDER BY details) AS details,
+                   min(other_patient_id) AS other_patient_id,
+                   string_agg(DISTINCT concat_ws(', sheet ', file, sheet) || ', line ' || line, '; '
+                              ORDER BY concat_ws(', sheet ', file, sheet) || ', line ' || line)
+                       AS source
+            FROM problems GROUP BY problem_id
+        ) USING (problem_id)
+        UNION ALL BY NAME FROM verdicts
+    ) asked
+    FULL JOIN latest last USING (query_id)
+    LEFT JOIN patient_details own ON own.patient_id = asked.patient_id
+    -- A verdict that was taken back before anyone acted on it leaves no query.
+    WHERE NOT coalesce(withdrawn AND NOT fixed AND last.status IS NULL, false)"""
+
+
+def data_queries(population: Population) -> pl.DataFrame:
+    """`PUBLIC_COLUMNS` and what an event is stored with, oldest first. The pending have an age."""
+    cohort = Population(
+        population.cohort, population.simulated, viewer=Viewer(population.viewer.real_cohorts)
+    )
+    return ask_about_filed(
+        population,
+        QUESTIONS,
+        """SELECT $cohort::VARCHAR AS cohort, *,
+                  if(status IN $pending, $today - raised_at::DATE, NULL) AS age_days
+           FROM filed ORDER BY raised_at, site, patient_id, problem, details, query_id""",
+        verdicts=data_errors(cohort),
+        latest=latest_events(population.cohort),
+        pending=PENDING,
+        today=now().date(),
+    )
+
+
+def pending(queries: pl.DataFrame) -> pl.DataFrame:
+    """Those that are open or sent."""
+    return queries.filter(pl.col("status").is_in(PENDING))
+
+
+def count_open_queries(population: Population) -> int:
+    """How many are open or sent."""
+    return pending(data_queries(population)).height
+
+
+def by_site(queries: pl.DataFrame) -> pl.DataFrame:
+    """`site`, a count under each status, and the `median_days` and `oldest_days` of the pending."""
+    return (
+        queries.group_by("site")
+        .agg(
+            *((pl.col("status") == status).sum().alias(status) for status in STATUSES),
+            median_days=pl.col("age_days").median().round().cast(pl.Int64),
+            oldest_days=pl.col("age_days").max(),
+        )
+        .sort("site", nulls_last=True)
+    )
+
+
+def histories(queries: pl.DataFrame) -> pl.DataFrame:
+    """The events of these queries, which are of one cohort, oldest first."""
+    events = events_of(queries["cohort"][0] if queries.height else "")
+    return events.join(queries, on="query_id", how="semi", maintain_order="left")

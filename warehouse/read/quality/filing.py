@@ -1,0 +1,64 @@
+"""Questions about problems and data queries, which are filed by site and not by patient.
+
+A row that was set aside may be of nobody whom the cohort knows, so `members` cannot decide whose
+it is. It belongs to the site in its own cell.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from warehouse.read.asking import ask
+from warehouse.read.conditions import Condition, OneOf, Parameters, all_of
+from warehouse.read.population import Population
+
+FINGERPRINT = "left(md5(coalesce(string_agg(DISTINCT value, '|' ORDER BY value), '')), 6)"
+"""An aggregate over one problem's lines, which changes when a questioned value does."""
+
+
+def site_conditions(population: Population) -> list[Condition]:
+    """The sites that are chosen, and those that the viewer may see."""
+    return [*filter(_is_site, population.conditions), *_permitted(population)]
+
+
+def ask_about_filed(population: Population, rows: str, sql: str, /, **given: Any) -> pl.DataFrame:
+    """`sql` reads `filed`: those of `rows` that are the population's.
+
+    `rows` selects from the whole cohort, with `site`, `patient_id`, `details` and
+    `other_patient_id`. The last is added to `details` only where that patient is one of theirs too,
+    and never to `own_details`.
+    """
+    params = Parameters(given)
+    of_patients = [condition for condition in population.conditions if not _is_site(condition)]
+    at_sites = all_of(site_conditions(population), params)
+    whose = "true"
+    if limits := [*of_patients, *_permitted(population)]:
+        members = f"SELECT patient_id FROM store.people WHERE {all_of(limits, params)}"
+        whose = f"patient_id IN ({members})"
+        if not of_patients:
+            whose += " OR coalesce(patient_id NOT IN (SELECT patient_id FROM patients), true)"
+    whole = Population(
+        population.cohort, population.simulated, viewer=replace(population.viewer, sites=None)
+    )
+    return ask(
+        whole,
+        f"""WITH filed AS (
+                SELECT * EXCLUDE (other_patient_id) REPLACE (
+                    if(other_patient_id IN (
+                        SELECT patient_id FROM patient_details WHERE {at_sites}
+                    ), details || ' It is ' || other_patient_id || '.', details) AS details
+                ), details AS own_details
+                FROM ({rows}) WHERE {at_sites} AND ({whose})
+            ) {sql}""",
+        **params,
+    )
+
+
+def _is_site(condition: Condition) -> bool:
+    return isinstance(condition, OneOf) and condition.field == "site"
+
+
+def _permitted(population: Population) -> list[Condition]:
+    sites = population.viewer.sites
+    return [] if sites is None else [OneOf("site", sites)]
