@@ -8,6 +8,7 @@ import polars.selectors as cs
 import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
+from warehouse.axes import without_stand_ins
 from warehouse.errors import UserError
 
 EXCEL_MAX_ROWS = 1_048_575
@@ -52,6 +53,7 @@ def _defused(text: pl.Expr) -> pl.Expr:
 
 def _flat(table: pl.DataFrame) -> pl.DataFrame:
     """Lists and other values that have no cell of their own become text."""
+    table = without_stand_ins(table)
     others = table.select(~(cs.numeric() | cs.boolean() | cs.string() | cs.date() | cs.datetime()))
     return table.with_columns(
         pl.Series(column.name, [None if v is None else str(v) for v in column.to_list()], pl.String)

@@ -15,7 +15,14 @@ from dashboard.widgets.filters import (
 )
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
 from dashboard.widgets.wording import call_in_words, counted, escaped, record_part
-from warehouse.read.cohorts import choices_of, has_visits, populations, size, studies_of
+from warehouse.read.cohorts import (
+    choices_of,
+    has_calendar,
+    has_visits,
+    populations,
+    size,
+    studies_of,
+)
 from warehouse.read.conditions import Condition, IdContains, Listed, OneOf
 from warehouse.read.groups import pasted_ids
 from warehouse.read.population import Population, Scope
@@ -132,18 +139,22 @@ with st.container(horizontal=True, gap="medium"):
     population = demographic_filters(population)
 with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
     # Whoever is asked for by id is wanted, active or not.
-    active = is_registry and (
-        st.segmented_control(
-            "Show",
-            ("Active", "Everyone"),
-            default="Active",
-            required=True,
-            key="show",
-            bind="query-params",
-            disabled=bool(text),
+    active = (
+        is_registry
+        and has_calendar(everyone)
+        and (
+            st.segmented_control(
+                "Show",
+                ("Active", "Everyone"),
+                default="Active",
+                required=True,
+                key="show",
+                bind="query-params",
+                disabled=bool(text),
+            )
+            == "Active"
+            and not text
         )
-        == "Active"
-        and not text
     )
     with st.popover("More filters", icon=":material/filter_list:"):
         if is_registry:

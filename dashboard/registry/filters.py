@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.widgets.filters import between, some_of
-from warehouse.read.cohorts import values_of
+from warehouse.read.cohorts import has_calendar, values_of
 from warehouse.read.conditions import AnyOf, Condition, OneOf
 from warehouse.read.population import Population
 
@@ -31,6 +31,8 @@ def registry_filters(population: Population) -> list[Condition]:
     if chosen := some_of("Current treatment", "treatment", options):
         conditions.append(AnyOf(tuple(OneOf(field, tuple(chosen)) for field in fields)))
 
+    if not has_calendar(population):
+        return conditions
     if recent := st.multiselect(
         "In the last 24 months",
         list(RECENT_EVENTS),

@@ -15,7 +15,7 @@ from dashboard.registry import events
 from dashboard.registry.changes import show_changes
 from dashboard.registry.summary import show_facts, standing
 from dashboard.registry.timeline import highlight, timeline
-from dashboard.registry.timeline.axis import day_at
+from dashboard.registry.timeline.axis import is_at
 from dashboard.registry.timeline.canvas import PLOTLY_CONFIG, Panel
 from dashboard.registry.timeline.course import course_panel
 from dashboard.widgets.details import choose, details, set_choice
@@ -81,14 +81,14 @@ def _show_visits(
     stored: bool,
     on_visit: Callable[[Visit | None], None],
 ) -> None:
-    visits = {visit.date.day.isoformat(): visit for visit in reversed(history.visits)}
+    visits = {visit.date.key: visit for visit in reversed(history.visits)}
     picker = "record" if stored else "course_visit"
     st.plotly_chart(
         figure,
         theme=None,
         config=PLOTLY_CONFIG,
         key=CHART,
-        on_select=partial(_follow_click, picker, list(visits), stored),
+        on_select=partial(_follow_click, picker, history.visits, stored),
         selection_mode="points",
         alt="The patient's timeline",
     )
@@ -113,10 +113,11 @@ def _show_visits(
     details(partial(overlay.show_details, population, history, visit))
 
 
-def _follow_click(picker: str, visits: list[str], in_url: bool) -> None:
+def _follow_click(picker: str, visits: list[Visit], in_url: bool) -> None:
     for point in st.session_state[CHART]["selection"]["points"]:
-        if (day := day_at(point["x"])) in visits:
-            set_choice(picker, day, in_url=in_url)
+        for visit in visits:
+            if is_at(point["x"], visit.date.day):
+                set_choice(picker, visit.date.key, in_url=in_url)
 
 
 def _how_to_read(history: History, bands: pl.DataFrame) -> str:

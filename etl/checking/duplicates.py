@@ -59,7 +59,7 @@ def combine_by_key(rows: pl.DataFrame, table: InputTable, problems: Problems) ->
             SET_ASIDE if column.required else MADE_MISSING,
             check=REPEATED_KEY,
             column=column.name,
-            value=pl.col(column.name),
+            value=column.as_text,
         )
         combined += [pl.when(~conflict).then(pl.col(name).min()).alias(name) for name in stored]
         if column.required:

@@ -76,7 +76,7 @@ def _m_may_be_mujer(match: Match, values: Values) -> None:
 def _turned_into_dates(match: Match, values: Values) -> None:
     lost = _unreadable(match, values)
     dates = lost.filter(lost.str.contains(LOOKS_LIKE_A_DATE))
-    if isinstance(match.column.kind, Number) and len(dates) > min(1, values.given.sum() / 20):
+    if match.holds_numbers and len(dates) > min(1, values.given.sum() / 20):
         raise InputError(
             f"{len(dates):,} of its numbers have become dates, such as {quoted_examples(dates)}. "
             "A spreadsheet does that to 1.5 and 1-9, so the loss would not be random.",
@@ -86,6 +86,8 @@ def _turned_into_dates(match: Match, values: Values) -> None:
 
 def _in_the_other_order(match: Match, values: Values) -> None:
     kind, stated, lost = match.column.kind, match.source.date_order, _unreadable(match, values)
+    if match.source.counted_as:
+        return
     if not (isinstance(kind, Date) and stated and is_a_pattern(len(lost), len(values.cells))):
         return
     cells = values.cells.filter(values.given)
@@ -162,7 +164,7 @@ def _unreadable(match: Match, values: Values) -> pl.Series:
 
 def _unreadable_error(match: Match, values: Values, lost: pl.Series) -> InputError:
     cause = (
-        f"{len(lost):,} of {values.given.sum():,} values are not {expectation(match.column)}, "
+        f"{len(lost):,} of {values.given.sum():,} values are not {expectation(match)}, "
         f"such as {quoted_examples(lost)}."
     )
     codes = tuple(lost.unique(maintain_order=True))

@@ -21,11 +21,10 @@ from warehouse.outcomes.checks import (
     FOOTER,
     HEADER_AGAIN,
     IMPOSSIBLE_VALUE,
-    ISO_LENGTHS,
     UNFILLED,
     UNREADABLE_ROW,
 )
-from warehouse.schema.inputs import Column, Date, Number, Rule
+from warehouse.schema.inputs import Rule
 
 
 def read_rows(layout: Layout, body: pl.DataFrame, part: int, problems: Problems) -> pl.DataFrame:
@@ -43,7 +42,7 @@ def read_rows(layout: Layout, body: pl.DataFrame, part: int, problems: Problems)
         rejected = remaining & column.rejected
         problems.add(
             rows.filter(rejected),
-            f"Not {expectation(layout.table.column(name))}",
+            f"Not {expectation(layout.matches[name])}",
             MADE_MISSING,
             check=IMPOSSIBLE_VALUE,
             column=name,
@@ -63,7 +62,7 @@ def apply_rules(rows: pl.DataFrame, layouts: list[Layout], problems: Problems) -
         _refuse_if_often_broken(rule, rows, broken, layouts)
         if rule.blanks is None:
             judged = [
-                f"{column.label} " + _as_text(column)
+                f"{column.label} " + column.as_text
                 for column in table.columns
                 if column.name in (*table.key[1:], *rule.broken.meta.root_names())
                 and column.name in rows.columns
@@ -78,19 +77,10 @@ def apply_rules(rows: pl.DataFrame, layouts: list[Layout], problems: Problems) -
                 rule.problem,
                 MADE_MISSING,
                 column=rule.blanks,
-                value=pl.col(rule.blanks),
+                value=table.column(rule.blanks).as_text,
             )
             rows = rows.with_columns(pl.when(~broken).then(blanked).name.keep())
     return rows
-
-
-def _as_text(column: Column) -> pl.Expr:
-    """A date is cut to its precision."""
-    text = pl.col(column.name).cast(pl.String)
-    if not isinstance(column.kind, Date):
-        return text
-    precision = pl.col(f"{column.name}_precision").cast(pl.String)
-    return text.str.head(precision.replace_strict(ISO_LENGTHS, return_dtype=pl.Int64))
 
 
 def _breaking(rule: Rule, rows: pl.DataFrame) -> pl.Series:
@@ -110,7 +100,7 @@ def _cells(layout: Layout, body: pl.DataFrame, match: Match) -> pl.Series:
 
 def _read_columns(layout: Layout, body: pl.DataFrame) -> dict[str, Values]:
     cells = {name: _cells(layout, body, match) for name, match in layout.matches.items()}
-    numeric = (name for name, m in layout.matches.items() if isinstance(m.column.kind, Number))
+    numeric = (name for name, m in layout.matches.items() if m.holds_numbers)
     evident_mark = evident_decimal_mark(cells[name] for name in numeric)
     values = {}
     for name, match in layout.matches.items():
@@ -204,7 +194,7 @@ def _note_whereabouts(
         cells = _cells(layout, body, layout.site)
         site = read_values(cells, layout.site, stated_mark=None, evident_mark=None).read
     parts = [
-        pl.coalesce(_as_text(column), values[name].cells if name in values else None, pl.lit(""))
+        pl.coalesce(column.as_text, values[name].cells if name in values else None, pl.lit(""))
         for name in layout.table.key
         if name != "patient_id" and (column := layout.table.column(name)).name in rows.columns
     ]
@@ -230,7 +220,7 @@ def _reasons_to_set_aside(layout: Layout, values: dict[str, Values]) -> list[tup
     reasons = []
     for name, column in values.items():
         declared = layout.table.column(name)
-        unreadable = f"The {name} is not {expectation(declared)}"
+        unreadable = f"The {name} is not {expectation(layout.matches[name])}"
         if declared.required:
             reasons += [(f"No {name}", ~column.given), (unreadable, column.rejected)]
         elif declared.blank_is_a_value:

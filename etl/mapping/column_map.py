@@ -28,6 +28,8 @@ class Source:
     date_order: str | None = None
     origin: date | None = None
     """Day 0, for dates that are day numbers."""
+    counted_as: str | None = None
+    """For a date that the file gives as an age or a study day. A map calls it `as`."""
     time_zone: str | None = None
     swapped: bool | None = None
     """Whether a spreadsheet swapped day and month in the cells that it took for dates."""

@@ -31,6 +31,10 @@ class Match:
     source: Source
     unit: str | None
 
+    @property
+    def holds_numbers(self) -> bool:
+        return isinstance(self.column.kind, Number) or self.source.counted_as is not None
+
 
 def opening_rows(sheet: Sheet) -> dict[int, Headers]:
     """By line. The lower row of a two-row header is completed from the upper."""

@@ -14,7 +14,9 @@ from typing import Any
 import tomli_w
 
 from etl.mapping.column_map import DATE_ORDERS, DECIMAL_MARKS, Block, ColumnMap, Source
+from etl.reading.undated import AGE_ON_DAY_1, COUNTED_AS
 from warehouse.errors import UserError
+from warehouse.schema.inputs import Column, Date
 from warehouse.tables import input_table
 
 Parser = Callable[[Any], Any]
@@ -66,6 +68,8 @@ def to_toml(column_map: ColumnMap) -> str:
 def _source_spec(source: Source) -> Any:
     headers = source.headers[0] if len(source.headers) == 1 else list(source.headers)
     extras = _stated(source, SOURCE_SETTINGS)
+    if source.counted_as:
+        extras["as"] = source.counted_as
     return ({"from": headers} if headers else {}) | extras if extras else headers
 
 
@@ -83,6 +87,8 @@ def _block(table: str, spec: Mapping[str, Any]) -> Block:
     columns = dict.fromkeys((column.name for column in declared.columns), lambda given: given)
     parsed = _parsed(spec, columns | BLOCK_SETTINGS, f"a column of {table}")
     sources = {name: _source(name, parsed.pop(name)) for name in spec if name in columns}
+    for name, source in sources.items():
+        _require_fitting_time(declared.column(name), source.counted_as)
     is_wide = any(source.is_wide for source in sources.values())
     if is_wide and not any(sources[name].is_wide for name in declared.key if name in sources):
         raise UserError(
@@ -97,7 +103,19 @@ def _source(column: str, spec: Any) -> Source:
     parsed = _parsed(spec, SOURCE_SETTINGS, f"a setting of {column}")
     if "value" in parsed and "from" in parsed:
         raise UserError(f"{column} has both a value and a header to come from.")
-    return Source(parsed.pop("from", () if "value" in parsed else (column,)), **parsed)
+    headers = parsed.pop("from", () if "value" in parsed else (column,))
+    return Source(headers, counted_as=parsed.pop("as", None), **parsed)
+
+
+def _require_fitting_time(column: Column, counted_as: str | None) -> None:
+    if counted_as and not isinstance(column.kind, Date):
+        raise UserError(f"{column.name} is no date, so it cannot be given as {counted_as}.")
+    if counted_as == AGE_ON_DAY_1 and column.name != "birth_date":
+        raise UserError(f'Only birth_date can be given as "{AGE_ON_DAY_1}".')
+    if counted_as == "age" and column.name == "birth_date":
+        raise UserError(
+            f'With ages, birth_date is not needed. With study days, give it as "{AGE_ON_DAY_1}".'
+        )
 
 
 def _parsed(given: Mapping[str, Any], parsers: Mapping[str, Parser], what: str) -> dict[str, Any]:
@@ -198,5 +216,6 @@ SOURCE_SETTINGS = SHARED_SETTINGS | {
     "position": _position,
     "codes": _table_of(_text, '{ "1" = "yes", "2" = "no" }'),
     "unit": _text,
+    "as": _one_of(*COUNTED_AS),
     **dict.fromkeys(("optional", "swapped", "fill_down", "add_up", "accept_loss"), _flag),
 }

@@ -19,6 +19,8 @@ from etl.reading.spelling import (
     plain_code,
     without_missing_marks,
 )
+from etl.reading.undated import read_times, unit_of
+from warehouse.axes import END_OF_CALENDAR
 from warehouse.schema.inputs import Choice, Column, Date, Number, Text, YesNo
 
 YES = ("yes", "y", "true", "t", "1", "positive", "pos", "present", "+", "checked")
@@ -93,6 +95,11 @@ def read_values(
             stored = [_recode(cells, meanings_of(column)) == "yes"]
         case Choice():
             stored = [_recode(cells, meanings_of(column), keep_others=kind.open)]
+        case Date() if counted_as := match.source.counted_as:
+            times = read_numbers(
+                cells, Number(), stated_mark=stated_mark, evident_mark=evident_mark
+            )
+            stored = read_times(times, counted_as)
         case Date():
             is_placeholder = cells.str.contains(NO_DATE).fill_null(False) & (
                 not match.source.origin
@@ -137,9 +144,11 @@ def meanings_of(column: Column) -> dict[str, str]:
     return {}
 
 
-def expectation(column: Column) -> str:
+def expectation(match: Match) -> str:
     """What a cell of this column must be, to follow "is not"."""
-    match column.kind:
+    match match.column.kind:
+        case Date() if counted_as := match.source.counted_as:
+            return unit_of(counted_as).expectation
         case YesNo():
             return "yes or no"
         case Choice(spellings=spellings):
@@ -184,7 +193,8 @@ def _dates(cells: pl.Series, kind: Date, source: Source) -> list[pl.Series]:
         | ((precisions == "month") & (midpoints.dt.truncate("1mo") <= today))
         | ((precisions == "year") & (midpoints.dt.year() <= today.year))
     )
-    possible = (midpoints.dt.year() >= kind.earliest_year) & (begun | kind.may_be_future)
+    is_planned = (midpoints < END_OF_CALENDAR) & kind.may_be_future
+    possible = (midpoints.dt.year() >= kind.earliest_year) & (begun | is_planned)
     return [series.set(~possible.fill_null(False), None) for series in (midpoints, precisions)]
 
 

@@ -37,8 +37,9 @@ class Predictions:
         # Shuffling by a hash makes each patient's first record a random one. Their latest would
         # always be from late in their disease.
         stored = db.frame(
-            f"""SELECT patient_id, site, year(p.date) AS year, inputs, probability, probabilities,
-                       p_values, if(p.exclusion IS NULL, p.label, NULL) AS label,
+            f"""SELECT patient_id, site, calendar_year(p.date) AS year, inputs,
+                       probability, probabilities, p_values,
+                       if(p.exclusion IS NULL, p.label, NULL) AS label,
                        list_position($classes, predicted) - 1 AS predicted
                 FROM store.predictions p
                 LEFT JOIN {records.table} USING (cohort, patient_id, record_id)

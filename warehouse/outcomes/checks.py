@@ -17,8 +17,6 @@ FOOTER = "A legend, note or total under the data"
 UNFILLED = "Nothing is filled in for any table"
 NOT_DATA = (HEADER_AGAIN, FOOTER, UNFILLED)
 
-ISO_LENGTHS = {"year": 4, "month": 7, "day": 10}
-"""How much of a date belongs in a row's key, by its precision."""
 HERE = Path(__file__).parent
 
 
@@ -53,9 +51,8 @@ def _rows(table: InputTable, joined: str = "") -> str:
 
 def _row_key(table: InputTable) -> str:
     """A stored row's key but for its id, in the form that a load problem has it."""
-    lengths = " ".join(f"WHEN '{name}' THEN {length}" for name, length in ISO_LENGTHS.items())
     parts = [
-        f"left(this.{name}::VARCHAR, CASE this.{name}_precision {lengths} END)"
+        f"day_text(this.{name}, this.{name}_precision)"
         if isinstance(table.column(name).kind, Date)
         else f"this.{name}"
         for name in table.key

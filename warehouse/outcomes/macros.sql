@@ -40,6 +40,38 @@ CREATE OR REPLACE MACRO latest_day(day, stated_as) AS
         ELSE day
     END;
 
+-- An undated cohort's times are stand-in days, as `warehouse/axes.py` explains.
+CREATE OR REPLACE MACRO time_axis(day) AS
+    CASE WHEN day < DATE '3500-01-01' OR day >= DATE '4200-01-01' THEN 'calendar'
+         WHEN day < DATE '3800-01-01' THEN 'age'
+         WHEN day IS NOT NULL THEN 'study day' END;
+
+-- The age in years or the study day. Null for a real date.
+CREATE OR REPLACE MACRO time_of(day) AS
+    CASE time_axis(day) WHEN 'age' THEN (day - DATE '3600-01-01') / 365.25
+                        WHEN 'study day' THEN day - DATE '4000-01-01' END;
+
+CREATE OR REPLACE MACRO calendar_year(day) AS
+    CASE WHEN time_axis(day) = 'calendar' THEN year(day) END;
+
+-- A day as text, in a key. With the precision 'day', no two days have the same.
+CREATE OR REPLACE MACRO day_text(day, stated_as) AS
+    CASE
+        WHEN time_axis(day) = 'calendar'
+            THEN left(day::VARCHAR, CASE stated_as WHEN 'year' THEN 4 WHEN 'month' THEN 7 ELSE 10 END)
+        WHEN time_axis(day) = 'study day' THEN printf('day %g', time_of(day))
+        WHEN stated_as = 'year' THEN printf('age %g', floor(time_of(day)))
+        ELSE printf('age %g', list_filter(
+            list_transform([0, 1, 2, 3], lambda decimals: round(time_of(day), decimals)),
+            lambda years: ceil(years * 365.25 - 0.2) = day - DATE '3600-01-01'
+        )[1])
+    END;
+
+CREATE OR REPLACE MACRO day_in_words(day, stated_as) AS
+    CASE WHEN time_axis(day) <> 'calendar' OR stated_as = 'year' THEN day_text(day, stated_as)
+         WHEN stated_as = 'month' THEN strftime(day, '%b %Y')
+         ELSE strftime(day, '%-d %b %Y') END;
+
 -- A day with its precision, as pages take it. It sorts by the day.
 CREATE OR REPLACE MACRO dated(day, stated_as) AS
     CASE WHEN day IS NOT NULL

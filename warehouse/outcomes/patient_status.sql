@@ -1,7 +1,9 @@
 -- One row per patient. Where no extract date was stated, their own later rows still count.
+-- An undated cohort has none, so each patient stands as at their last contact.
 WITH people AS (
     SELECT
         patient_id, left_on, treatments_known, first_visit, first_spms_visit, course, spms_date,
+        time_axis(last_contact) <> 'calendar' AS undated,
         extract_date AS as_of,
         if(stated, extract_date, greatest(extract_date, last_contact)) AS today,
         if(stated, extract_date, DATE '9999-12-31') AS counts_until
@@ -63,7 +65,7 @@ SELECT
     patient_id,
     as_of,
     latest_course AS course,
-    is_active(latest_course, left_on, seen_by_then, as_of) AS active,
+    if(undated, NULL, is_active(latest_course, left_on, seen_by_then, as_of)) AS active,
     CASE WHEN least(spms_date, first_spms_visit) <= counts_until THEN least(spms_date, first_spms_visit) END
         AS spms_from,
     edss,

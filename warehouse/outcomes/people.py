@@ -34,7 +34,7 @@ DETAILS = """
     FROM gathered LEFT JOIN (FROM patients WHERE cohort = $cohort) USING (patient_id)
     ORDER BY patient_id"""
 LATEST_CONTACTS = f"""
-    SELECT DISTINCT patient_id, date FROM every_row WHERE date IS NOT NULL
+    SELECT DISTINCT patient_id, date FROM every_row WHERE time_axis(date) = 'calendar'
     ORDER BY date DESC, patient_id LIMIT {LATEST_CONTACTS_READ}"""
 
 
@@ -91,7 +91,7 @@ DERIVED = (
     ),
     DerivedTable(
         "extract_dates",
-        "one cohort that has dates, with the day that stands for today in it.",
+        "one cohort that has real dates, with the day that stands for today in it.",
         needs=("patient_details",),
         source=extract_dates,
     ),

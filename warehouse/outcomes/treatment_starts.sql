@@ -2,9 +2,10 @@
 WITH contacts AS (
     -- A recorded stop is itself a contact.
     SELECT patient_id,
-           least(greatest(last_contact, max(end_date) FILTER (end_date <= extract_date)),
+           least(greatest(last_contact, max(end_date) FILTER (end_date <= coalesce(extract_date, end_date))),
                  left_on, extract_date) AS observed_until
-    FROM treatments JOIN patient_details USING (cohort, patient_id) JOIN extract_dates USING (cohort)
+    FROM treatments JOIN patient_details USING (cohort, patient_id)
+    LEFT JOIN extract_dates USING (cohort)
     WHERE cohort = $cohort
     GROUP BY patient_id, last_contact, left_on, extract_date
 ),

@@ -3,6 +3,7 @@
 import duckdb
 import polars as pl
 
+from warehouse.axes import without_stand_ins
 from warehouse.database import Database, cause, quoted, without_decimals
 from warehouse.errors import UserError
 from warehouse.read.cohorts import populations
@@ -36,7 +37,7 @@ def run_query(sql: str) -> pl.DataFrame:
                     zip(result.columns, result.types, strict=True), start=1
                 )
             )
-            return without_decimals(result.project(", ".join(columns)).pl())
+            return without_stand_ins(without_decimals(result.project(", ".join(columns)).pl()))
         except duckdb.Error as error:
             raise UserError(cause(error)) from error
 

@@ -82,7 +82,8 @@ PATIENTS = Subject(
                 THEN ['no', 'yes'][1 + (first_treatment <> 'none')::INT] END AS ever_treated,
            CASE WHEN efficacy IS NOT NULL THEN efficacy || ' efficacy'
                 WHEN treatment <> 'none' THEN 'other' ELSE treatment END AS treatment,
-           CASE WHEN EXISTS (FROM follow_up) THEN if(active, 'yes', 'no') END AS active,
+           CASE WHEN EXISTS (FROM follow_up) AND active IS NOT NULL
+                THEN if(active, 'yes', 'no') END AS active,
            person_years AS follow_up
        FROM store.people person
        JOIN patient_details USING (patient_id)
@@ -90,9 +91,10 @@ PATIENTS = Subject(
        LEFT JOIN follow_up followed USING (patient_id)
        LEFT JOIN (
            SELECT patient_id, count(*) AS recent
-           FROM relapses JOIN patient_details USING (patient_id), extract_dates
+           FROM relapses JOIN patient_details USING (cohort, patient_id)
+           LEFT JOIN extract_dates USING (cohort)
            WHERE date > least(last_contact, extract_date) - INTERVAL 2 YEAR
-             AND date <= extract_date
+             AND date <= coalesce(extract_date, date)
            GROUP BY patient_id
        ) USING (patient_id)""",
     "Each patient is described at their last contact. Treatment means a disease-modifying drug, "

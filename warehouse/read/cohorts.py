@@ -4,6 +4,7 @@ from datetime import date
 
 import polars as pl
 
+from warehouse.axes import Axis, axis_of
 from warehouse.database import quoted
 from warehouse.read.asking import ask, ask_about_everyone
 from warehouse.read.conditions import Value
@@ -45,6 +46,12 @@ def extract_date(population: Population) -> date | None:
 def has_calendar(population: Population) -> bool:
     """Whether the cohort's times are real dates, so that years mean something."""
     return extract_date(population) is not None
+
+
+def undated_axis(population: Population) -> Axis | None:
+    """Age or study day, if the cohort's times are those."""
+    day = ask(population.unfiltered(), "SELECT max(last_contact) FROM patient_details").item()
+    return axis_of(day) if day else None
 
 
 def fields_of(population: Population) -> list[Field]:

@@ -1,7 +1,7 @@
 """A patient's date, with the precision at which it was recorded, and the only ways to write one.
 
 A query gives one as `dated(day, precision)`. `each` makes a `When` of that, and every table and
-download passes through `written`.
+download passes through `written`. In an undated cohort they write an age or a study day.
 """
 
 from dataclasses import dataclass, field, replace
@@ -10,8 +10,10 @@ from typing import Self
 
 import polars as pl
 
+from warehouse.axes import AGE, axis_of, day_text, without_stand_ins
+
 DATED = pl.Struct({"day": pl.Date, "stated_as": pl.String})
-DAYS_A_YEAR = 365.25
+DAYS_A_YEAR = AGE.days_a_unit
 
 
 @dataclass(frozen=True, order=True)
@@ -20,6 +22,8 @@ class When:
 
     >>> [str(When(date(2020, 6, 15), stated_as)) for stated_as in ("day", "month", "year")]
     ['15 Jun 2020', 'Jun 2020', '2020']
+    >>> [str(When(AGE.day(34.56), stated_as)) for stated_as in ("day", "month", "year")]
+    ['age 34.56', 'age 34.6', 'age 34']
     """
 
     day: date
@@ -27,6 +31,10 @@ class When:
     stated_as: str = field(default="day", compare=False)
 
     def __str__(self) -> str:
+        if axis_of(self.day) is AGE and self.stated_as == "month":
+            return f"age {AGE.number(self.day):.1f}"
+        if axis_of(self.day):
+            return self.sortable
         if self.stated_as == "year":
             return str(self.day.year)
         month = f"{self.day:%b %Y}"
@@ -39,8 +47,12 @@ class When:
         >>> When(date(2020, 6, 15), "month").sortable
         '2020-06'
         """
-        letters = {"year": 4, "month": 7}.get(self.stated_as)
-        return self.day.isoformat()[:letters]
+        return day_text(self.day, self.stated_as)
+
+    @property
+    def key(self) -> str:
+        """For a link or a widget: it tells this day from every other."""
+        return day_text(self.day)
 
     def roughly(self) -> Self:
         """No more exact than its month."""
@@ -74,8 +86,8 @@ def whens(column: pl.Series) -> list[When | None]:
 
 
 def written(rows: pl.DataFrame) -> pl.DataFrame:
-    """With each `dated` column as text."""
-    return rows.with_columns(
+    """With each `dated` column as text, and each column of ages or study days."""
+    return without_stand_ins(rows).with_columns(
         pl.Series(column.name, [when and when.sortable for when in whens(column)], pl.String)
         for column in rows
         if column.dtype == DATED

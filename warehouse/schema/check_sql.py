@@ -9,10 +9,8 @@ FORMATS = {
     "": "{0}::VARCHAR",
     "g": "printf('%g', {0}::DOUBLE)",
     "yes": "CASE WHEN {0} THEN 'yes' WHEN NOT {0} THEN 'no' END",
-    "day": "strftime({0}, '%-d %b %Y')",
-    "date": """CASE {0}_precision WHEN 'year' THEN strftime({0}, '%Y')
-                                  WHEN 'month' THEN strftime({0}, '%b %Y')
-                                  ELSE strftime({0}, '%-d %b %Y') END""",
+    "day": "day_in_words({0}, 'day')",
+    "date": "day_in_words({0}, {0}_precision)",
 }
 
 
@@ -45,6 +43,9 @@ def in_words(check: Check) -> str:
 
 def questioned_values(check: Check) -> str:
     """The values of the row and its patient that `says` quotes, without the wording around them."""
-    quoted = (column or "" for _, column, _, _ in Formatter().parse(check.says))
-    own = [column for column in quoted if column.startswith(("this.", "patient."))]
+    own = [
+        f"day_text({column}, 'day')" if style in ("day", "date") else column
+        for _, column, style, _ in Formatter().parse(check.says)
+        if column and column.startswith(("this.", "patient."))
+    ]
     return f"concat_ws(' | ', {', '.join(own)})"

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import polars as pl
 
+from warehouse.axes import as_text
+
 
 @dataclass(frozen=True)
 class Text:
@@ -90,6 +92,14 @@ class Column:
             stored[f"{self.name}_band"] = "VARCHAR"
         return stored
 
+    @property
+    def as_text(self) -> pl.Expr:
+        """Its stored values as they were recorded: a year as a year, and a band as a band."""
+        value, *beside = map(pl.col, self.stored_as)
+        if isinstance(self.kind, Date):
+            return as_text(value, beside[0])
+        return pl.coalesce(*beside, value.cast(pl.String))
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -144,6 +154,10 @@ class InputTable:
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
+
+    @property
+    def date_names(self) -> list[str]:
+        return [column.name for column in self.columns if isinstance(column.kind, Date)]
 
     @property
     def one_row_per_patient(self) -> bool:

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from functools import cache
 from graphlib import TopologicalSorter
 
+from warehouse.axes import AGE
 from warehouse.database import Database, quoted
 from warehouse.discovery import declared_in
 from warehouse.outcomes.checks import run_checks
 from warehouse.schema.derived import DerivedTable
 from warehouse.schema.records import RecordSet
+from warehouse.store.times import stored_axes
 from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
@@ -26,6 +28,7 @@ def derived_tables() -> dict[str, DerivedTable]:
 def refresh(db: Database, cohort: str, changed: Iterable[str]) -> None:
     """Bring patients, checks, outcomes and records up to date with the changed input tables."""
     list_every_patient(db, cohort)
+    _begin_ages_at_birth(db, cohort)
     outdated = {*changed, "patients"}
     for table in derived_tables().values():
         if outdated.intersection(table.needs):
@@ -50,6 +53,17 @@ def list_every_patient(db: Database, cohort: str) -> None:
             ORDER BY patient_id""",
         cohort=cohort,
     )
+
+
+def _begin_ages_at_birth(db: Database, cohort: str) -> None:
+    """Then every age is worked out as in a dated cohort."""
+    if AGE.name in stored_axes(db, cohort):
+        db.run(
+            """UPDATE patients SET birth_date = $birth, birth_date_precision = 'day'
+               WHERE cohort = $cohort AND birth_date IS NULL""",
+            birth=AGE.origin,
+            cohort=cohort,
+        )
 
 
 def _summarise(db: Database, cohort: str, records: RecordSet) -> None:

@@ -4,14 +4,14 @@ SELECT
     status.*,
     own.site,
     own.sex,
-    coalesce(years_between(birth_date, least(as_of, exit_date)), stated_age) AS age,
+    coalesce(years_between(birth_date, least(coalesce(as_of, last_contact), exit_date)), stated_age) AS age,
     years_between(birth_date, onset_date) AS age_at_onset,
     years_between(birth_date, first_visit) AS age_at_first_visit,
     years_between(birth_date, earliest.start_date) AS age_at_first_treatment,
-    year(onset_date) AS onset_year,
+    calendar_year(onset_date) AS onset_year,
     CASE WHEN onset_year < 1990 THEN '1989 or earlier'
          ELSE onset_year // 10 || '0 to ' || onset_year // 10 || '9' END AS onset_era,
-    year(diagnosis_date) AS diagnosis_year,
+    calendar_year(diagnosis_date) AS diagnosis_year,
     CASE WHEN status.course IN ('CIS', 'RRMS', 'SPMS') THEN 'relapsing onset'
          WHEN status.course = 'PPMS' THEN 'progressive onset' END AS onset_course,
     coalesce(earliest.generic_name, if(treatments_known, 'none', NULL)) AS first_treatment,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import plotly.graph_objects as go
 
 from dashboard.charts.palette import INK, PALE
+from warehouse.axes import axis_of
 from warehouse.read.registry.history import History
 
 GRID = "#EBEFF2"
@@ -23,26 +24,35 @@ class Window(NamedTuple):
         return (self.end - self.start) * letters / LETTERS_ACROSS
 
     @property
-    def range(self) -> list[str]:
+    def range(self) -> list[str | float]:
         return [position(self.start), position(self.end)]
 
 
-def position(day: date) -> str:
-    return day.isoformat()
+def position(day: date) -> str | float:
+    axis = axis_of(day)
+    return axis.number(day) if axis else day.isoformat()
 
 
 def length(first: date, last: date) -> float:
+    if axis := axis_of(first):
+        return axis.number(last) - axis.number(first)
     return (last - first) / timedelta(milliseconds=1)
 
 
-def day_at(x: object) -> str:
-    """The ISO day of a clicked position."""
-    return str(x)[:10]
+def is_at(x: object, day: date) -> bool:
+    """Whether a clicked position is this day."""
+    if axis := axis_of(day):
+        return isinstance(x, int | float) and axis.day(x) == day
+    return str(x)[:10] == day.isoformat()
 
 
 def time_axis(window: Window) -> go.layout.XAxis:
+    axis = axis_of(window.start)
     return go.layout.XAxis(
-        type="date",
+        type="linear" if axis else "date",
+        tickprefix=f"{axis.word} " if axis else None,
+        tickformat="~g" if axis else None,
+        zeroline=False,
         range=window.range,
         gridcolor=GRID,
         linecolor=PALE,

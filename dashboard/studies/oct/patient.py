@@ -87,7 +87,7 @@ def _known_answer(person: Person, eye: Record) -> str | None:
 
 
 def _show_both_eyes(scope: Scope, records: list[Record]) -> None:
-    days = {record.date.day.isoformat(): record.date for record in records if record.date}
+    days = {record.date.key: record.date for record in records if record.date}
     day = next(iter(days))
     if len(days) > 1:
         day = choose("Scan", "scan", {key: str(when) for key, when in days.items()})

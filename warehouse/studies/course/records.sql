@@ -14,7 +14,7 @@ cohort_rule AS (
     SELECT avg(recent::INT) > 0.5 AS short_follow_up FROM labelled WHERE label IS NOT NULL
 )
 SELECT
-    patient_id || '|' || date AS record_id,
+    patient_id || '|' || day_text(date, 'day') AS record_id,
     patient_id,
     date,
     visits.site,

@@ -21,7 +21,7 @@ SAMPLES = f"""
         FROM csf WHERE cohort = $cohort
     )
     SELECT
-        patient_id || '|' || date AS record_id,
+        patient_id || '|' || day_text(date, 'day') AS record_id,
         patient_id,
         date,
         samples.site,

@@ -13,7 +13,7 @@ WITH scans AS (
     GROUP BY cohort, patient_id, date, eye
 )
 SELECT
-    concat_ws('|', patient_id, date, eye) AS record_id,
+    concat_ws('|', patient_id, day_text(date, 'day'), eye) AS record_id,
     scans.site,
     coalesce(scans.sex, patients.sex) AS sex,
     coalesce(scans.age, years_between(patients.birth_date, date)) AS age,

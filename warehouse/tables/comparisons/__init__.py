@@ -43,7 +43,7 @@ TWO_DRUGS_TOGETHER = Check(
 DRUG_BEFORE_ITS_TIME = Check(
     "A drug years before its first use in MS",
     among=HERE / "drug_before_its_time.sql",
-    applies="true",
+    applies="time_axis(this.start_date) = 'calendar'",
     says="{this.drug} started {this.start_date:date}, "
     "but it was first tried in MS in about {other.first_tried}.",
 )
@@ -51,7 +51,7 @@ ONE_PERSON_TWICE = Check(
     "One person under two ids",
     among=HERE / "one_person_twice.sql",
     names_a_patient=True,
-    applies="""this.sex IS NOT NULL
+    applies="""this.sex IS NOT NULL AND time_axis(this.birth_date) = 'calendar'
                AND this.birth_date_precision = 'day' AND this.onset_date_precision = 'day'""",
     says="Another id has the same sex, birth ({this.birth_date:date}) and onset "
     "({this.onset_date:date}), and a visit on the same day ({other.shared_visit:day}).",

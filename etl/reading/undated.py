@@ -1,0 +1,48 @@
+"""Reads a column of ages or study days, given in place of dates."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from warehouse.axes import AGE, AXES, DAYS_A_YEAR, STUDY_DAY, Axis
+
+AGE_ON_DAY_1 = "age on day 1"
+"""For the birth, in a cohort of study days."""
+COUNTED_AS = (*AXES, AGE_ON_DAY_1)
+
+
+def unit_of(counted_as: str) -> Axis:
+    """The axis on which the column's own numbers are."""
+    return AXES.get(counted_as, AGE)
+
+
+def read_times(numbers: pl.Series, counted_as: str) -> list[pl.Series]:
+    """Each number's stand-in day and precision; null where it is impossible.
+
+    Ages that are all whole are completed years, and so stand for the middle of that year of life.
+
+    >>> def read(counted_as, *numbers):
+    ...     from warehouse.axes import day_text
+    ...     days, precisions = read_times(pl.Series(numbers, dtype=pl.Float64), counted_as)
+    ...     return [day and day_text(day, precision) for day, precision in zip(days, precisions)]
+    >>> read("age", 34, 35.25, 340), read("age", 34, 35)
+    (['age 34', 'age 35.25', None], ['age 34', 'age 35'])
+    >>> read("study day", -7, 85, 85.5), read("age on day 1", 40.25)
+    (['day -7', 'day 85', None], ['day -14700'])
+    """
+    unit = unit_of(counted_as)
+    possible = [n for n in numbers.drop_nulls().unique() if unit.low <= n <= unit.high]
+    whole = [number for number in possible if number.is_integer()]
+    are_completed_years = unit is AGE and whole == possible
+    times = {n: n + 0.5 if are_completed_years else n for n in (possible if unit is AGE else whole)}
+    if counted_as == AGE_ON_DAY_1:
+        days = {n: STUDY_DAY.day(1) - timedelta(round(t * DAYS_A_YEAR)) for n, t in times.items()}
+    else:
+        days = {number: unit.day(time) for number, time in times.items()}
+    precision = "year" if are_completed_years and counted_as == AGE.name else "day"
+    return [
+        numbers.replace_strict(days, default=None, return_dtype=pl.Date),
+        numbers.replace_strict(
+            dict.fromkeys(days, precision), default=None, return_dtype=pl.String
+        ),
+    ]

@@ -1,0 +1,106 @@
+"""The time axes of undated cohorts, whose times are ages or study days.
+
+Such a time is stored as a stand-in day, counted from an origin some 1,600 years ahead. So intervals
+and order work as for any date, and the value itself says that it is none: no query can lose that.
+`outcomes/macros.sql` has the same origins.
+"""
+
+import math
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import polars as pl
+import polars.selectors as cs
+
+DAYS_A_YEAR = 365.25
+END_OF_CALENDAR = date(3500, 1, 1)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """
+    >>> [AGE.text(AGE.day(years)) for years in (34, 34.5, 34.51, 34.5123456)]
+    ['age 34', 'age 34.5', 'age 34.51', 'age 34.513']
+    >>> STUDY_DAY.text(STUDY_DAY.day(-7))
+    'day -7'
+    """
+
+    name: str
+    """As a column map has it."""
+    title: str
+    word: str
+    origin: date
+    days_a_unit: float
+    low: int
+    high: int
+    expectation: str
+
+    def day(self, number: float) -> date:
+        # Not rounding, which would put some birthdays on the day before.
+        return self.origin + timedelta(math.ceil(number * self.days_a_unit - 0.2))
+
+    def number(self, day: date) -> float:
+        return (day - self.origin).days / self.days_a_unit
+
+    def text(self, day: date) -> str:
+        """With as few decimals as tell this day from every other."""
+        rounded = [round(self.number(day), decimals) for decimals in range(4)]
+        return f"{self.word} {next(n for n in rounded if self.day(n) == day):g}"
+
+
+AGE = Axis("age", "Age", "age", date(3600, 1, 1), DAYS_A_YEAR, 0, 120, "an age from 0 to 120 years")
+STUDY_DAY = Axis(
+    "study day", "Study day", "day", date(4000, 1, 1), 1, -44_000, 44_000, "a whole number of days"
+)
+AXES = {axis.name: axis for axis in (AGE, STUDY_DAY)}
+
+
+def axis_of(day: date) -> Axis | None:
+    """None for a real date."""
+    if not END_OF_CALENDAR <= day < date(4200, 1, 1):
+        return None
+    return min(AXES.values(), key=lambda axis: abs(day - axis.origin))
+
+
+def day_text(day: date, stated_as: str | None = None) -> str:
+    """A stored day in a cell or a key: in ISO's form, or as an age or a study day.
+
+    >>> [day_text(day, "year") for day in (date(2020, 7, 2), AGE.day(34.5))]
+    ['2020', 'age 34']
+    """
+    axis = axis_of(day)
+    if axis is None:
+        return day.isoformat()[: {"year": 4, "month": 7}.get(stated_as or "")]
+    if axis is AGE and stated_as == "year":
+        return f"age {math.floor(AGE.number(day))}"
+    return axis.text(day)
+
+
+def as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
+    """`day_text` for a column."""
+
+    def written(pairs: pl.Series) -> pl.Series:
+        distinct = pairs.struct.unnest().drop_nulls("day").unique()
+        texts = pl.Series("text", [day_text(*pair) for pair in distinct.rows()], pl.String)
+        return pairs.struct.unnest().join(
+            distinct.with_columns(texts),
+            on=distinct.columns,
+            how="left",
+            nulls_equal=True,
+            maintain_order="left",
+        )["text"]
+
+    pairs = pl.struct(day=days.cast(pl.Date), stated_as=stated_as.cast(pl.String))
+    return pairs.map_batches(written, pl.String)
+
+
+def without_stand_ins(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each column that holds a stand-in day becomes text."""
+    texts = {}
+    for column in rows.select(cs.date() | cs.datetime()):
+        days = column.cast(pl.Date)
+        if any(map(axis_of, days.filter(days >= END_OF_CALENDAR).unique())):
+            precision = f"{column.name}_precision"
+            stated_as = pl.col(precision) if precision in rows.columns else pl.lit(None)
+            texts[column.name] = as_text(pl.lit(days), stated_as)
+    return rows.with_columns(**texts)
