@@ -81,7 +81,7 @@ def show_missingness(scope: Scope, comparison: Comparison) -> None:
         chart = labelled_bars(incomplete, f"Share of {noun}s without it", ".1%")
         st.altair_chart(chart, width="stretch")
         return
-    percents = incomplete.select("grp", (100 * pl.col("value")).round(1), Feature="label")
+    percents = incomplete.select("grp", Feature="label", percent=(100 * pl.col("value")).round(1))
     shown = percents.pivot("grp", index="Feature")
     bar = st.column_config.ProgressColumn(format="%.1f%%", min_value=0, max_value=100, color=GREY)
     st.caption(f"The share of {noun}s without it.")

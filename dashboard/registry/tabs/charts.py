@@ -105,7 +105,7 @@ def stacked_shares(
     return (
         _stacked(rows.filter(pl.col("grp").is_in(names)), "grp", count, colours)
         .encode(
-            x=alt.X(f"{count}:Q", title=title).stack("normalize"),
+            x=alt.X(f"{count}:Q", title=title).stack("normalize").axis(tickCount=5),
             y=alt.Y("grp:N", sort=names, axis=wide_labels()),
         )
         .properties(height=alt.Step(22))
@@ -129,7 +129,7 @@ def _legend(names: list[str]) -> alt.Legend | None:
 
 def _wrapped_legend(columns: int) -> alt.Legend:
     legend = top_legend()
-    legend.columns = columns
+    legend.columns, legend.symbolOpacity = columns, 1
     return legend
 
 

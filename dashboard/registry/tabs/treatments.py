@@ -20,7 +20,7 @@ from dashboard.registry.tabs.parts import (
     table_of_sides,
 )
 from dashboard.widgets.layout import downloads, table
-from dashboard.widgets.wording import counted
+from dashboard.widgets.wording import counted, escaped
 from warehouse.read.comparison import Comparison
 from warehouse.read.registry import treatments
 from warehouse.read.registry.treatments import NO_REASON, Courses
@@ -46,6 +46,7 @@ def show_treatments(comparison: Comparison) -> None:
             key="drug",
             bind="query-params",
             placeholder="Every drug",
+            accept_new_options=True,
             label_visibility="collapsed",
             width=200,
         )
@@ -55,6 +56,9 @@ def show_treatments(comparison: Comparison) -> None:
             )
             starts = partial(treatments.treatment_starts, comparison.population)
             downloads(starts, "treatment_starts", simulated=comparison.population.simulated)
+    if drug and drug not in drugs:
+        st.info(f"None of these patients started “{escaped(drug)}”.")
+        return
     VIEWS[view](Courses(comparison, drug))
 
 

@@ -198,3 +198,25 @@ def test_without_relapses_or_treatments_tabs_say_unknown_rather_than_none():
     assert types["PIRA"] == 0 < types["Undefined"]
     titles = open_page("cohort").dataframe[0].value["Characteristic"]
     assert not any("Relapses" in title or "reat" in title for title in titles)
+
+
+def test_a_link_to_a_drug_that_nobody_took_shows_no_other(registry):
+    app = cohort_page(tab="Treatments", view="Persistence", drug="aspirin")
+    assert "started “aspirin”" in text_of(app) and not app.dataframe
+
+
+def test_a_cohort_without_visits_opens_on_its_study_and_needs_no_calendar():
+    ranvier("load", public_data("cis/mexico.xlsx"), "--table", "cis", "--cohort", "mexico")
+    app = open_page("cohort")
+    assert column(app, "converted (n = 125)")["Sex: female"] == "61 (49%)"
+    assert "Onset era" not in app.selectbox(key="compare").options
+    patients = column(open_page("cohort", study="none"), "All patients (n = 273)")
+    assert list(patients) == ["Age (years)", "Sex: female"]
+
+
+def test_skewed_laboratory_values_get_medians_and_quartiles():
+    ranvier("simulate", "ocb", "--cohort", "lab", "--patients", 150)
+    cells = column(open_page("cohort", compare="Nothing"), "All patients (n = 150)")
+    latest = sql("FROM csf QUALIFY date = max(date) OVER (PARTITION BY patient_id)")
+    low, median, high = np.percentile(latest["csf_igg"].drop_nulls(), [25, 50, 75])
+    assert cells["CSF IgG (mg/L)"] == f"{median:.1f} ({low:.1f}–{high:.1f})"
