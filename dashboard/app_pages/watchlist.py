@@ -15,10 +15,13 @@ from warehouse.read.dates import When
 
 heading, pickers = page_heading("Watchlist", "Who needs a look, and why? Click an id to open it.")
 population = choose_population(heading, pickers, populations(viewer()))
-today = extract_date(population)
-if today is None or not has_visits(population.unfiltered()):
+if not has_visits(population.unfiltered()):
     st.info("These lists need visits, and this cohort has none. Choose another, or import some.")
     st.page_link("app_pages/import_files.py")
+    st.stop()
+today = extract_date(population)
+if today is None:
+    st.info("These lists count back from the extract date. An undated cohort has none.")
     st.stop()
 with pickers, st.container(width=200):
     population = site_filter(population)

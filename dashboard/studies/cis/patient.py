@@ -21,7 +21,7 @@ GROUPS = {
 
 
 def show_work_up(scope: Scope, work_up: Record) -> None:
-    """All that stands above the estimate, and needs no model."""
+    """All that stands above the estimate and needs no model, such as diagnostic criteria."""
     for place, (title, columns) in zip(st.columns(len(GROUPS)), GROUPS.items(), strict=True):
         lines = (
             f"- **{_finding(work_up, column)}**"
