@@ -44,8 +44,8 @@ class Axis:
 
     def text(self, day: date) -> str:
         """With as few decimals as tell this day from every other."""
-        rounded = [round(self.number(day), decimals) for decimals in range(4)]
-        return f"{self.word} {next(n for n in rounded if self.day(n) == day):g}"
+        number = self.number(day)
+        return f"{self.word} {round(number, 2 if self.day(round(number, 2)) == day else 3):g}"
 
 
 AGE = Axis("age", "Age", "age", date(3600, 1, 1), DAYS_A_YEAR, 0, 120, "an age from 0 to 120 years")

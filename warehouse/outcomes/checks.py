@@ -1,10 +1,21 @@
 """Data-quality checks, by table and site."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from warehouse.axes import AXES
 from warehouse.database import Database, quoted
-from warehouse.schema.check_sql import failure, in_words, judged_rows, questioned_values, suspects
+from warehouse.schema.check_sql import (
+    FORMATS,
+    UNDATED_FORMATS,
+    failure,
+    in_words,
+    judged_rows,
+    questioned_values,
+    suspects,
+)
 from warehouse.schema.inputs import Check, Date, InputTable
+from warehouse.store.times import stored_axes
 from warehouse.tables import input_tables
 
 # What every table is checked for as it is read. A table's rules and checks add to these.
@@ -28,13 +39,14 @@ def run_checks(db: Database, cohort: str) -> None:
            FROM store.loads WHERE cohort = $cohort GROUP BY ALL ORDER BY ALL""",
         cohort=cohort,
     )
+    formats = UNDATED_FORMATS if stored_axes(db, cohort) & AXES.keys() else FORMATS
     for name, had_load_problems in loaded.rows():
         table = input_tables()[name]
         _count_checked(db, cohort, table)
         if had_load_problems:
-            _list_load_problems(db, cohort, table)
+            _list_load_problems(db, cohort, table, formats)
         for check in table.checks:
-            _list_failures(db, cohort, table, check)
+            _list_failures(db, cohort, table, check, formats)
     _remember_problems(db, cohort)
 
 
@@ -49,10 +61,10 @@ def _rows(table: InputTable, joined: str = "") -> str:
                WHERE this.cohort = $cohort AND this.load_id IS NOT NULL"""
 
 
-def _row_key(table: InputTable) -> str:
+def _row_key(table: InputTable, formats: Mapping[str, str]) -> str:
     """A stored row's key but for its id, in the form that a load problem has it."""
     parts = [
-        f"day_text(this.{name}, this.{name}_precision)"
+        formats["key"].format(f"this.{name}")
         if isinstance(table.column(name).kind, Date)
         else f"this.{name}"
         for name in table.key
@@ -88,14 +100,16 @@ def _count_checked(db: Database, cohort: str, table: InputTable) -> None:
     )
 
 
-def _list_load_problems(db: Database, cohort: str, table: InputTable) -> None:
+def _list_load_problems(
+    db: Database, cohort: str, table: InputTable, formats: Mapping[str, str]
+) -> None:
     # A row without an id is known by all that it holds.
     whose = "coalesce(patient_id, concat_ws(' | ', site, value))"
     db.run(
         f"""INSERT INTO store.problems BY NAME
             WITH stored AS NOT MATERIALIZED (
-                SELECT this.patient_id, {_row_key(table)} AS row_key, {_site(table)} AS site,
-                       this.load_id, this.line
+                SELECT this.patient_id, {_row_key(table, formats)} AS row_key,
+                       {_site(table)} AS site, this.load_id, this.line
                 FROM {_rows(table)}
             )
             SELECT $cohort AS cohort, $table AS table_name, * EXCLUDE (row_key),
@@ -108,15 +122,18 @@ def _list_load_problems(db: Database, cohort: str, table: InputTable) -> None:
     )
 
 
-def _list_failures(db: Database, cohort: str, table: InputTable, check: Check) -> None:
-    problem_id = _problem_id("this.patient_id", f"({_row_key(table)})", "$problem")
+def _list_failures(
+    db: Database, cohort: str, table: InputTable, check: Check, formats: Mapping[str, str]
+) -> None:
+    problem_id = _problem_id("this.patient_id", f"({_row_key(table, formats)})", "$problem")
     other_patient = "other.other_patient_id" if check.names_a_patient else "NULL"
     db.run(
         f"""INSERT INTO store.problems BY NAME
             SELECT $cohort AS cohort, $table AS table_name, {_site(table)} AS site,
                    this.load_id, this.line, this.patient_id,
                    $problem AS check_name, $problem AS problem, 'kept' AS action,
-                   {in_words(check)} AS details, {questioned_values(check)} AS value,
+                   {in_words(check, formats)} AS details,
+                   {questioned_values(check, formats)} AS value,
                    {problem_id} AS problem_id, {other_patient} AS other_patient_id
             FROM {_rows(table, suspects(table, check))} AND {failure(check)}""",
         cohort=cohort,

@@ -61,16 +61,10 @@ CREATE OR REPLACE MACRO day_text(day, stated_as) AS
             THEN left(day::VARCHAR, CASE stated_as WHEN 'year' THEN 4 WHEN 'month' THEN 7 ELSE 10 END)
         WHEN time_axis(day) = 'study day' THEN printf('day %g', time_of(day))
         WHEN stated_as = 'year' THEN printf('age %g', floor(time_of(day)))
-        ELSE printf('age %g', list_filter(
-            list_transform([0, 1, 2, 3], lambda decimals: round(time_of(day), decimals)),
-            lambda years: ceil(years * 365.25 - 0.2) = day - DATE '3600-01-01'
-        )[1])
+        ELSE printf('age %g', round(time_of(day), if(
+            ceil(round(time_of(day), 2) * 365.25 - 0.2) = day - DATE '3600-01-01', 2, 3
+        )))
     END;
-
-CREATE OR REPLACE MACRO day_in_words(day, stated_as) AS
-    CASE WHEN time_axis(day) <> 'calendar' OR stated_as = 'year' THEN day_text(day, stated_as)
-         WHEN stated_as = 'month' THEN strftime(day, '%b %Y')
-         ELSE strftime(day, '%-d %b %Y') END;
 
 -- A day with its precision, as pages take it. It sorts by the day.
 CREATE OR REPLACE MACRO dated(day, stated_as) AS

@@ -1,16 +1,27 @@
 """The SQL that a table's declared checks stand for."""
 
+from collections.abc import Mapping
 from string import Formatter
 
 from warehouse.database import literal
 from warehouse.schema.inputs import Check, InputTable
 
+ISO = "left({0}::VARCHAR, CASE {0}_precision WHEN 'year' THEN 4 WHEN 'month' THEN 7 ELSE 10 END)"
 FORMATS = {
     "": "{0}::VARCHAR",
     "g": "printf('%g', {0}::DOUBLE)",
     "yes": "CASE WHEN {0} THEN 'yes' WHEN NOT {0} THEN 'no' END",
-    "day": "day_in_words({0}, 'day')",
-    "date": "day_in_words({0}, {0}_precision)",
+    "day": "strftime({0}, '%-d %b %Y')",
+    "date": """CASE {0}_precision WHEN 'year' THEN strftime({0}, '%Y')
+                                  WHEN 'month' THEN strftime({0}, '%b %Y')
+                                  ELSE strftime({0}, '%-d %b %Y') END""",
+    "key": ISO,
+    "exact": "{0}",
+}
+# These would suit a dated cohort's keys too, but binding the macro in every check takes seconds.
+UNDATED_FORMATS = FORMATS | {
+    **dict.fromkeys(("day", "exact"), "day_text({0}, 'day')"),
+    **dict.fromkeys(("date", "key"), "day_text({0}, {0}_precision)"),
 }
 
 
@@ -32,19 +43,19 @@ def failure(check: Check) -> str:
     return f"({check.applies}) AND ({check.fails})"
 
 
-def in_words(check: Check) -> str:
+def in_words(check: Check, formats: Mapping[str, str]) -> str:
     parts = []
     for text, column, style, _ in Formatter().parse(check.says):
         parts.append(literal(text))
         if column:
-            parts.append(FORMATS[style or ""].format(column))
+            parts.append(formats[style or ""].format(column))
     return f"concat({', '.join(parts)})"
 
 
-def questioned_values(check: Check) -> str:
+def questioned_values(check: Check, formats: Mapping[str, str]) -> str:
     """The values of the row and its patient that `says` quotes, without the wording around them."""
     own = [
-        f"day_text({column}, 'day')" if style in ("day", "date") else column
+        formats["exact"].format(column) if style in ("day", "date") else column
         for _, column, style, _ in Formatter().parse(check.says)
         if column and column.startswith(("this.", "patient."))
     ]

@@ -9,7 +9,7 @@ from warehouse.read.asking import ask
 from warehouse.read.conditions import Condition, Parameters, all_of
 from warehouse.read.population import Population
 from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed, site_conditions
-from warehouse.schema.check_sql import failure, in_words, judged_rows, suspects
+from warehouse.schema.check_sql import FORMATS, failure, in_words, judged_rows, suspects
 from warehouse.store.query_events import CONFIRMED, latest_events
 from warehouse.tables import input_table
 
@@ -102,7 +102,7 @@ def failed_checks(population: Population, name: str) -> list[str]:
     """What the table's checks find in rows that were never loaded, such as a calculator's."""
     table = input_table(name)
     findings = " UNION ALL ".join(
-        f"""SELECT {position} AS position, min({in_words(check)}) AS details
+        f"""SELECT {position} AS position, min({in_words(check, FORMATS)}) AS details
             FROM {judged_rows(table)} {suspects(table, check)}
             WHERE {failure(check)} HAVING count(*) > 0"""
         for position, check in enumerate(table.checks)
