@@ -31,7 +31,7 @@ INDICATORS = {
         "A first disease-modifying treatment no later than 183 days after diagnosis",
     ),
     "diagnosed_within_12_months": Indicator(
-        "Diagnosed within 12 months",
+        "Diagnosed within a year",
         "Patients diagnosed in the year, with a known onset",
         "A diagnosis no later than 365 days after onset",
     ),

@@ -13,6 +13,7 @@ from warehouse.errors import UserError
 from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.home import folder
 from warehouse.store.refresh import derived_tables, refresh
+from warehouse.store.targets import targets_file
 from warehouse.tables import input_tables
 
 PACKAGE = Path(__file__).parents[1]
@@ -91,7 +92,9 @@ def _run_scripts(db: Database, pattern: str) -> None:
 
 
 def definitions() -> str:
-    edited = (path.read_bytes() for path in sorted(folder("settings").glob("*.*")))
+    # Nothing is derived from the targets, so setting one rebuilds nothing.
+    settings = set(folder("settings").glob("*.*")) - {targets_file()}
+    edited = (path.read_bytes() for path in sorted(settings))
     return hashlib.sha256(_shipped_definitions() + b"".join(edited)).hexdigest()
 
 

@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from warehouse.read.registry.funnel import Funnel, SiteShares
+from warehouse.read.registry.indicators import Share
+
+shares = st.integers(1, 400).flatmap(lambda n: st.builds(Share, st.integers(0, n), st.just(n)))
+
+
+@given(shares, shares)
+def test_a_site_stands_out_exactly_when_the_binomial_test_says_so(site, rest):
+    funnel = Funnel(SiteShares({"a": site, "b": rest}, site + rest), SiteShares())
+    centre = (site.met + rest.met) / (site.patients + rest.patients)
+    chances = {
+        side: binomtest(site.met, site.patients, centre, alternative).pvalue
+        for side, alternative in (("below", "less"), ("above", "greater"))
+    }
+    assert funnel.standing(site) == next((s for s, p in chances.items() if p < 0.001), None)
+
+
+@given(shares)
+def test_a_share_has_wilsons_interval(share):
+    expected = binomtest(share.met, share.patients).proportion_ci(method="wilson")
+    assert (share.estimate.ci_low, share.estimate.ci_high) == pytest.approx(expected, abs=1e-6)

@@ -1,0 +1,142 @@
+"""The registry at the end of each year. Nothing here changes with what is dated later."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from warehouse.errors import UserError
+from warehouse.read.asking import ask, each
+from warehouse.read.cohorts import has_calendar, has_visits
+from warehouse.read.population import Population
+
+AGE_BANDS = {"Under 30": 30, "30–39": 40, "40–49": 50, "50–59": 60, "60–69": 70, "70+": 999}
+EDSS_BANDS = {"0–1.5": 2, "2–3.5": 4, "4–5.5": 6, "6–6.5": 7, "7–10": 99}
+"""Each band, with the value that it stays under."""
+
+
+def band_of(value: str, bands: dict[str, int]) -> str:
+    cases = " ".join(f"WHEN {value} < {limit} THEN '{band}'" for band, limit in bands.items())
+    return f"CASE {cases} END"
+
+
+# An unlisted drug's name is free text, which may say anything.
+TRAITS = {
+    "course": "year_ends.course",
+    "tier": "CASE WHEN treatment = 'none' THEN 'none' WHEN treatment IS NOT NULL "
+    "THEN coalesce(efficacy, 'other') END",
+    "drug": "if(efficacy IS NULL, NULL, treatment)",
+    "sex": "own.sex",
+    "age": band_of("years_between(birth_date, day)", AGE_BANDS),
+    "edss": band_of("edss", EDSS_BANDS),
+}
+
+
+@dataclass(frozen=True)
+class Year:
+    number: int
+    day: date
+    """31 December, or the extract date in its own year."""
+    partial: bool
+
+    def __str__(self) -> str:
+        return (
+            f"{self.number} to {self.day.day} {self.day:%b}" if self.partial else f"{self.number}"
+        )
+
+
+def years_of(population: Population) -> list[Year]:
+    """The years in which the cohort had active patients, oldest first."""
+    sql = 'SELECT DISTINCT year AS "number", day, partial FROM year_ends WHERE active ORDER BY 1'
+    return each(Year, ask(population.unfiltered(), sql))
+
+
+def why_no_years(population: Population) -> str | None:
+    """Why nothing can be said of the cohort year by year. None if something can."""
+    if not has_visits(population.unfiltered()):
+        return "there are no visits"
+    if not has_calendar(population):
+        return "its times are not calendar dates"
+    return None if years_of(population) else "nobody has ever been active"
+
+
+def last_whole_year(years: list[Year]) -> Year:
+    """Or the partial one, if there is no other."""
+    return max(years, key=lambda year: (not year.partial, year.number))
+
+
+def span_to(last: Year, years: list[Year], longest: int) -> range:
+    """The years that a chart shows."""
+    return range(max(years[0].number, last.number - longest + 1), last.number + 1)
+
+
+def find_year(population: Population, number: int | None) -> Year:
+    """Without a number, the last whole year."""
+    if reason := why_no_years(population):
+        raise UserError(f"Nothing by year applies to the cohort '{population.cohort}': {reason}.")
+    years = years_of(population)
+    if number is None:
+        return last_whole_year(years)
+    for year in years:
+        if year.number == number:
+            return year
+    raise UserError(
+        f"The cohort '{population.cohort}' had no active patients in {number}. Its years run "
+        f"from {years[0].number} to {years[-1].number}."
+    )
+
+
+def active_by(population: Population, *traits: str) -> pl.DataFrame:
+    """`year`, each of these `TRAITS`, and the `count` of patients active on the year's day."""
+    columns = "".join(f"{TRAITS[trait]} AS {trait}, " for trait in traits)
+    return ask(
+        population,
+        f"""SELECT year, {columns} count(*) AS count
+            FROM year_ends JOIN patient_details own USING (patient_id)
+            LEFT JOIN patients USING (patient_id)
+            WHERE active GROUP BY ALL ORDER BY ALL""",
+    )
+
+
+def mix_by_year(population: Population, trait: str) -> dict[int, dict[str | None, int]]:
+    """For each year, the active patients with each value of one of `TRAITS`."""
+    mix: dict[int, dict[str | None, int]] = {}
+    for year, value, count in active_by(population, trait).rows():
+        mix.setdefault(year, {})[value] = count
+    return mix
+
+
+def new_diagnoses(population: Population) -> pl.DataFrame:
+    """`year`, and the `count` of patients who were diagnosed in it."""
+    return ask(
+        population,
+        """SELECT year(diagnosis_date)::INT AS year, count(*) AS count
+           FROM patients JOIN extract_dates ON diagnosis_date <= extract_date
+           LEFT JOIN year_ends ON year_ends.patient_id = patients.patient_id
+                              AND year_ends.year = year(diagnosis_date)
+           WHERE has_ms(if(day IS NULL, patients.course, year_ends.course))
+           GROUP BY ALL ORDER BY ALL""",
+    )
+
+
+def yearly_relapse_rates(population: Population) -> pl.DataFrame:
+    """Among those who were active at both ends of a year, where relapses are recorded.
+
+    `year`, `course` and whether the row is of `all_courses`; the `patients`, how many `relapsed`,
+    and the rate as `value`, `ci_low` and `ci_high`.
+    """
+    return ask(
+        population,
+        """WITH followed AS (
+               SELECT year, course, relapses,
+                      dayofyear(day) / dayofyear(make_date(year, 12, 31)) AS years
+               FROM year_ends
+               SEMI JOIN (SELECT patient_id, year + 1 AS year FROM year_ends WHERE active)
+                   USING (patient_id, year)
+               WHERE active AND relapses IS NOT NULL
+           )
+           SELECT year, course, grouping(course) = 1 AS all_courses, count(*) AS patients,
+                  count(*) FILTER (relapses > 0) AS relapsed, sum(relapses) / sum(years) AS value,
+                  rate_low(relapses, years) AS ci_low, rate_high(relapses, years) AS ci_high
+           FROM followed GROUP BY year, ROLLUP (course) ORDER BY ALL""",
+    )
