@@ -12,7 +12,8 @@ from tests.support.browser import key_cookie, serving
 from warehouse.store.generations import read
 
 PAGES = (
-    *("", "cohort", "import_files", "patients", "patient", "watchlist", "triage", "calculator"),
+    *("", "cohort", "indicators", "import_files"),
+    *("patients", "patient", "watchlist", "triage", "calculator"),
     *("review", "drift", "data_quality", "leaderboard", "explanations", "robustness"),
 )
 START_UP_SECONDS = 8

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import dashboard, data, demo, housekeeping, queries, training
+from cli import dashboard, data, demo, housekeeping, queries, reports, training
 from warehouse.errors import UserError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     training.promote,
     queries.status,
     queries.sql,
+    reports.report,
     dashboard.serve,
     housekeeping.drop,
     housekeeping.prune,

@@ -20,6 +20,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {f.__name__: f for f in (percent, sentence, metric_name, split_name)}
+_templates.filters["thousands"] = "{:,}".format
 
 
 def render(template: str, population: Population, **content: Any) -> str:

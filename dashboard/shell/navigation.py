@@ -11,6 +11,7 @@ PAGES = Path(__file__).parents[1] / "app_pages"
 SHARED_PAGES = (
     PageEntry(Section.HOME, PAGES / "overview.py", "Overview", "home"),
     PageEntry(Section.ANALYSE, PAGES / "cohort.py", "Cohort", "groups"),
+    PageEntry(Section.ANALYSE, PAGES / "indicators.py", "Indicators", "speed"),
     PageEntry(Section.ANALYSE, PAGES / "groups.py", "Groups", "filter_alt"),
     PageEntry(Section.ANALYSE, PAGES / "import_files.py", "Import", "upload"),
     PageEntry(Section.QUALITY, PAGES / "review.py", "Review", "flag"),

@@ -20,7 +20,6 @@ def test_before_training_every_page_opens_and_results_say_how_to_train():
         page: text_of(open_page(page, cohort="sim", patient="SIM-000001")) for page in page_names()
     }
     for page in (
-        "overview",
         "leaderboard",
         "explanations",
         "patient",

@@ -2,8 +2,6 @@
 
 from datetime import date
 
-import polars as pl
-
 from warehouse.axes import Axis, axis_of
 from warehouse.database import quoted
 from warehouse.read.asking import ask, ask_about_everyone
@@ -79,12 +77,5 @@ def is_known(population: Population, field: str) -> bool:
     return ask(population, f"SELECT count({quoted(field)}) > 0 FROM store.people").item()
 
 
-def contents(population: Population) -> pl.DataFrame:
-    """One row: `cohort`, `simulated`, `patients`, `tables` and `last_loaded`."""
-    return ask(
-        population,
-        """SELECT cohort, simulated, (SELECT count(*) FROM members) AS patients,
-                  string_agg(DISTINCT table_name, ', ' ORDER BY table_name) AS tables,
-                  max(loaded_at)::DATE AS last_loaded
-           FROM store.cohorts LEFT JOIN loads USING (cohort) GROUP BY cohort, simulated""",
-    )
+def last_loaded(population: Population) -> date | None:
+    return ask(population, "SELECT max(loaded_at)::DATE FROM loads").item()

@@ -150,9 +150,9 @@ def test_restoring_under_an_open_page_keeps_later_reviews_and_withdrawals(
     give_verdict(start_reviewing("Later"))
     ranvier("drop", "sim", "--patient", reviewed_patient, "--yes")
     ranvier("simulate", "cis", "--cohort", "later")
-    assert "later" in text_of(rerun(page))
+    assert "later" in rerun(page).selectbox(key="choose_cohort").options
     ranvier("restore", tmp_path / "backup.zip", "--yes")
-    assert "later" not in text_of(rerun(page))
+    assert "later" not in rerun(page).selectbox(key="choose_cohort").options
     assert sql("SELECT reviewer FROM reviews")["reviewer"].to_list() == ["Dr Lind", "Later"]
     assert not files_holding(home, reviewed_patient) and not tables_holding(reviewed_patient)
 

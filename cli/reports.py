@@ -1,0 +1,33 @@
+"""Commands that write a document."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.options import CohortName
+from warehouse.errors import UserError
+
+
+def report(
+    cohort: CohortName,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
+    year: Annotated[int | None, typer.Option(help="By default, the last whole year.")] = None,
+) -> None:
+    """Write a cohort's annual report, as one HTML file with small counts suppressed."""
+    from dashboard.reports.annual import annual_report
+    from warehouse.read.population import Population
+    from warehouse.read.registry.years import find_year
+    from warehouse.store.cohorts import find_cohort
+    from warehouse.store.generations import read
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise UserError(
+            f"The report is HTML, so its name must end in .html, unlike '{out.name}'. For a PDF, "
+            "open the report in a browser and print it."
+        )
+    with read() as db:
+        population = Population(cohort, find_cohort(db, cohort).simulated)
+    chosen = find_year(population, year)
+    out.write_text(annual_report(population, chosen), "utf-8")
+    print(f"Wrote {out}, the report for {chosen}. Open it in a browser to read or print it.")

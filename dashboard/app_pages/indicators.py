@@ -1,0 +1,100 @@
+"""How often care meets each standard, by site and year."""
+
+import streamlit as st
+
+from dashboard.indicators import tabs as views
+from dashboard.indicators.tile import draw_tile
+from dashboard.reports.annual import annual_report_button
+from dashboard.shell.access.people import Role
+from dashboard.shell.data import viewer
+from dashboard.shell.gate import may
+from dashboard.shell.pickers import picker
+from dashboard.shell.scope import choose_population, page_heading
+from dashboard.widgets.cards import card, draw, heading, note, page_of_cards, row_of_cards
+from dashboard.widgets.filters import site_filter
+from dashboard.widgets.layout import tabs
+from warehouse.outcomes.indicators import INDICATORS
+from warehouse.read.cohorts import populations
+from warehouse.read.population import Population
+from warehouse.read.registry.years import Year, last_whole_year, why_no_years, years_of
+from warehouse.store.targets import set_target, targets
+
+
+def choose_year(population: Population) -> Year:
+    years = {str(year.number): year for year in reversed(years_of(population))}
+    usual = str(last_whole_year(years_of(population)).number)
+    wanted = st.query_params.get("year", usual)
+    return years[picker("Year", "year", list(years), wanted, lambda number: str(years[number]))]
+
+
+def choose_indicator(population: Population, year: Year, aims: dict[str, float]) -> str | None:
+    chosen = st.query_params.get("indicator", next(iter(INDICATORS)))
+    with row_of_cards("indicators"):
+        for name, indicator in INDICATORS.items():
+            with card(name, "chosen" if name == chosen else "plain"):
+                st.button(
+                    indicator.title,
+                    type="tertiary",
+                    on_click=st.query_params.update,
+                    kwargs={"indicator": name},
+                )
+                draw_tile(population, name, year, aims.get(name))
+    return chosen if chosen in INDICATORS else None
+
+
+def edit_target(indicator: str, target: float | None) -> None:
+    with st.popover("Target", icon=":material/flag:"), st.form(f"target_{indicator}", border=False):
+        percent = st.number_input(
+            "Lowest acceptable share (%)",
+            2.0,
+            100.0,
+            target and max(round(100 * target, 6), 2.0),
+            step=1.0,
+            format="%g",
+            placeholder="None",
+        )
+        st.caption("It holds for every site and cohort.")
+        buttons = st.container(horizontal=True)
+        saved = buttons.form_submit_button("Save", type="primary")
+        removed = target is not None and buttons.form_submit_button("Remove")
+        if saved or removed:
+            set_target(indicator, None if removed else percent)
+            st.rerun()
+
+
+title, pickers = page_heading("Indicators", "How often does care meet each standard?")
+every_site = choose_population(title, pickers, populations(viewer()))
+if reason := why_no_years(every_site):
+    st.info(f"Indicators are counted year by year, and do not apply to this cohort: {reason}.")
+    st.stop()
+with pickers:
+    year = choose_year(every_site)
+aims = targets()
+with page_of_cards():
+    tiles = st.container()
+    about, controls = st.columns([5, 4], vertical_alignment="bottom")
+    with controls.container(horizontal=True, vertical_alignment="bottom"):
+        population = site_filter(every_site)
+        with tiles:
+            name = choose_indicator(population, year, aims)
+        if name and may(Role.MANAGER):
+            edit_target(name, aims.get(name))
+        annual_report_button("Annual report", population, year)
+    if name is None:
+        st.warning("This link names an indicator that does not exist. Choose one above.")
+        st.stop()
+    with about:
+        indicator = INDICATORS[name]
+        draw(
+            heading(indicator.title),
+            note(f"Among: {indicator.among}."),
+            note(f"Met with: {indicator.met_with}."),
+        )
+    tabs(
+        {
+            "Trend and sites": views.show_charts,
+            "Overdue patients": views.show_overdue,
+            "By site and year": views.show_numbers,
+        },
+        views.Choice(every_site, population, name, year, aims.get(name)),
+    )

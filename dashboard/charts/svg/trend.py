@@ -1,0 +1,109 @@
+"""A figure from year to year."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from markupsafe import Markup
+
+from dashboard.charts.palette import INK, TEAL
+from dashboard.charts.svg.parts import slot_ticks, slots
+from dashboard.charts.svg.plot import Scale, as_percent, band, dot, line, plot, rule, text
+from dashboard.widgets.wording import percent
+from warehouse.intervals import Estimate
+from warehouse.read.registry.indicators import Share
+from warehouse.read.registry.years import Year
+
+NARROWEST_SPARKLINE = 0.2
+"""So that a change of one point does not look like a cliff."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    year: Year
+    estimate: Estimate
+    """Its interval is shaded."""
+    tip: str
+
+
+def filled(value: float) -> Estimate:
+    """For a line that is shaded down to the axis."""
+    return Estimate(value, -math.inf, value)
+
+
+def trend(
+    label: str,
+    readings: Sequence[Reading],
+    span: range,
+    scale: Scale,
+    height: int,
+    *,
+    write: Callable[[float], str] | None = None,
+    marked: Year | None = None,
+    target: float | None = None,
+) -> Markup:
+    """A missing year breaks the line, and a partial one is hollow. `write` gives it axes."""
+    places = dict(zip(span, slots(len(span)), strict=True))
+    shown = [reading for reading in readings if reading.year.number in places]
+    marks = []
+    for _, run in groupby(enumerate(shown), lambda pair: pair[1].year.number - pair[0]):
+        points = [(places[reading.year.number], reading.estimate) for _, reading in run]
+        lows = [(x, scale.place(estimate.ci_low)) for x, estimate in points]
+        highs = [(x, scale.place(estimate.ci_high)) for x, estimate in points]
+        marks.append(
+            band(lows, highs, TEAL, 0.14) if len(points) > 1 else line(lows + highs, TEAL, 1)
+        )
+        marks.append(line([(x, scale.place(estimate.value)) for x, estimate in points], TEAL))
+    if target is not None:
+        marks += target_line(target, scale, labelled=write is not None)
+    for reading in shown:
+        at = places[reading.year.number], scale.place(reading.estimate.value)
+        radius = 3.5 if reading.year == marked else 1.8 if write else 0.6
+        if reading.year.partial:
+            radius = max(radius, 2.5)
+        tip = f"{reading.year}: {reading.tip}"
+        marks.append(dot(at, radius, TEAL, tip, hollow=reading.year.partial))
+    if write is None:
+        return plot(label, height, marks)
+    years = slot_ticks([str(number) for number in span])
+    return plot(label, height, marks, left=scale.ticks(write), bottom=years)
+
+
+def target_line(target: float, scale: Scale, *, labelled: bool = True) -> list[Markup]:
+    height = scale.place(target)
+    marks = [rule(height, INK, stroke_dasharray="4 3")]
+    if labelled:
+        words = f"Target {100 * target:g}%"
+        marks.append(text(words, (0, height), "start", dx=4, dy=-4, class_="value"))
+    return marks
+
+
+def describe_share(share: Share) -> str:
+    return f"{percent(share.value)}, {share.met:,} of {share.patients:,}"
+
+
+def share_trend(
+    label: str,
+    shares: Mapping[Year, Share],
+    span: range,
+    height: int,
+    *,
+    marked: Year,
+    target: float | None,
+    axes: bool = True,
+) -> Markup:
+    """With axes, from 0 to 100%. Without them it is a sparkline, which spans only the values."""
+    readings = [
+        Reading(year, share.estimate if axes else filled(share.value), describe_share(share))
+        for year, share in shares.items()
+    ]
+    scale = Scale(0, 1, 0.25)
+    values = [share.value for year, share in shares.items() if year.number in span]
+    if values and not axes:
+        values += [] if target is None else [target]
+        middle = (min(values) + max(values)) / 2
+        reach = max(max(values) - min(values), NARROWEST_SPARKLINE) * 0.7
+        scale = Scale(middle - reach, middle + reach, reach)
+    write = as_percent if axes else None
+    return trend(label, readings, span, scale, height, write=write, marked=marked, target=target)

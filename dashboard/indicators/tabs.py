@@ -1,0 +1,144 @@
+"""One indicator in one year: its trend and sites, its overdue patients, and its numbers."""
+
+from dataclasses import dataclass
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.svg.funnel import HOW_TO_READ, funnel_plot
+from dashboard.charts.svg.trend import share_trend
+from dashboard.widgets.cards import card, draw, heading, note, row_of_cards
+from dashboard.widgets.layout import PATIENT, table, titled
+from dashboard.widgets.wording import counted
+from warehouse.outcomes.indicators import INDICATORS
+from warehouse.read.conditions import value_title
+from warehouse.read.population import Population
+from warehouse.read.registry.funnel import Funnel, funnel_of
+from warehouse.read.registry.indicators import indicator_table, overdue_patients, shares_by_year
+from warehouse.read.registry.years import Year, span_to, years_of
+
+TREND_YEARS = 20
+CHART_WIDTH, CHART_HEIGHT = 440, 215
+LISTED_PATIENTS = 500
+EVIDENCE = {
+    "edss_recorded": {"last_edss": "Latest EDSS on"},
+    "mri_in_24_months": {"last_mri": "Latest MRI"},
+    "treated_early_rrms": {"onset": "Onset", "last_relapse": "Latest relapse"},
+    "treated_within_6_months": {"diagnosis": "Diagnosis", "first_treated": "First treated"},
+    "diagnosed_within_12_months": {"onset": "Onset", "diagnosis": "Diagnosis"},
+    "relapse_free_on_treatment": {"last_relapse": "Latest relapse"},
+}
+"""The columns that show why a patient is on an indicator's list."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    every_site: Population
+    population: Population
+    """The same, at the chosen sites."""
+    indicator: str
+    year: Year
+    target: float | None
+
+
+def show_charts(choice: Choice) -> None:
+    population, year, title = choice.population, choice.year, INDICATORS[choice.indicator].title
+    shares = shares_by_year(population, choice.indicator)
+    if not shares:
+        st.info("Nobody here counts toward this indicator, or what it needs is not recorded.")
+        return
+    years = years_of(population)
+    span = span_to(years[-1], years, max(TREND_YEARS, years[-1].number - year.number + 1))
+    hollow = " A hollow dot is a year that is not over." if years[-1].partial else ""
+    with row_of_cards("charts"):
+        with card("trend"):
+            draw(
+                heading("Year by year", "Share of patients"),
+                share_trend(title, shares, span, CHART_HEIGHT, marked=year, target=choice.target),
+                note(f"The shading is the 95% interval.{hollow}"),
+            )
+        with card("funnel"):
+            _draw_funnel(choice, funnel_of(choice.every_site, choice.indicator, year.number))
+
+
+def _draw_funnel(choice: Choice, funnel: Funnel) -> None:
+    title = f"Sites in {choice.year}"
+    left_out = ""
+    if hidden := len(funnel.sites) - len(funnel.points):
+        left_out = f" Left out, since a count is too small to show: {counted(hidden, 'site')}."
+    if choice.every_site.viewer.sites is not None and choice.every_site.group:
+        left_out = " Other sites are shown only for all patients, not for a group."
+    if len(funnel.points) < 2:
+        draw(heading(title), note(f"It takes two sites to compare.{left_out}"))
+        return
+    chosen = choice.population.chosen("site") or choice.every_site.viewer.sites or ()
+    draw(
+        heading(title, "Share, by number of patients"),
+        funnel_plot(title, funnel, CHART_WIDTH, CHART_HEIGHT, target=choice.target, chosen=chosen),
+        note(HOW_TO_READ, left_out),
+    )
+
+
+def show_overdue(choice: Choice) -> None:
+    population, indicator, year = choice.population, choice.indicator, choice.year
+    share, latest = shares_by_year(population, indicator).get(year), years_of(population)[-1]
+    if share is None:
+        st.info(f"Nobody here counts toward this indicator in {year}.")
+        return
+    if not share.missed:
+        st.success(f"Nobody missed it in {year}.")
+        return
+    titles = {
+        "patient_id": PATIENT,
+        "site": "Site",
+        "active": "Still active",
+        "last_seen": "Latest visit",
+        **EVIDENCE[indicator],
+        "course": "Course",
+        "edss": "EDSS",
+        "treatment": "Current drug",
+    }
+
+    def listed(limit: int | None = None) -> pl.DataFrame:
+        rows = overdue_patients(population, indicator, year.number, limit)
+        active = pl.col("active").replace_strict({True: "yes", False: "no"})
+        return titled(rows.with_columns(active), titles)
+
+    summary = f"**{counted(share.missed, 'patient')}** missed it in {year}."
+    if share.missed > LISTED_PATIENTS:
+        summary += f" The first {LISTED_PATIENTS} are shown; downloads have all."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"{summary} The columns are as at the extract date.", width="stretch")
+        if year != latest:
+            st.button(
+                "Who is overdue now?",
+                type="tertiary",
+                icon=":material/arrow_forward:",
+                on_click=st.query_params.update,
+                kwargs={"year": str(latest.number)},
+            )
+    rows = listed(LISTED_PATIENTS)
+    height = min(250, 35 * rows.height + 38)
+    table(rows, f"overdue_{indicator}_{year.number}", population, whole=listed, height=height)
+
+
+def show_numbers(choice: Choice) -> None:
+    rows = indicator_table(choice.population, choice.indicator)
+    sites = [
+        "Together" if together else value_title("site", site)
+        for site, together in rows.select("site", "together").rows()
+    ]
+    shown = rows.with_columns(
+        (pl.col("value", "ci_low", "ci_high") * 100).round(1),
+        site=pl.Series(sites, dtype=pl.String),
+    )
+    titles = {
+        "year": "Year",
+        "site": "Site",
+        "met": "Met it",
+        "patients": "Patients",
+        "value": "Share (%)",
+        "ci_low": "95% interval from",
+        "ci_high": "95% interval to",
+    }
+    table(titled(shown, titles), choice.indicator, choice.population, height=320)

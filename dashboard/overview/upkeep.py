@@ -1,0 +1,107 @@
+"""What waits to be done in a cohort: data queries, flags, the next load, and its models."""
+
+import streamlit as st
+
+from dashboard.charts.svg.plot import element
+from dashboard.importing import jobs
+from dashboard.shell.access.people import Role
+from dashboard.shell.gate import may
+from dashboard.shell.scope import address_of
+from dashboard.widgets.cards import card, draw, link_to, note, row_of_cards, word
+from dashboard.widgets.wording import counted
+from warehouse.read.cohorts import extract_date, has_calendar, last_loaded, studies_of
+from warehouse.read.dates import When
+from warehouse.read.population import Population, Scope
+from warehouse.read.quality.checks import failing_rows
+from warehouse.read.quality.data_queries import count_open_queries
+from warehouse.read.quality.queue import TO_DO, Queue, priority_limit
+from warehouse.read.results.status import Champion, champion_of
+from warehouse.wording import metric_name
+
+JOBS_TAB = {"tab": "Train and score"}
+
+
+def show_upkeep(population: Population) -> None:
+    address = address_of(population)
+    with row_of_cards("upkeep"):
+        with card("queries", "quiet"):
+            link_to("data_quality", "Open data queries", address | {"tab": "Data queries"})
+            failing = failing_rows(population)
+            beside = (
+                f"{counted(failing, 'row')} with a problem" if failing else "no row has a problem"
+            )
+            draw(word(f"{count_open_queries(population):,}", beside))
+        with card("flags", "quiet"):
+            _show_flags(population)
+        with card("loaded", "quiet"):
+            link_to("import_files", "Last loaded", {})
+            loaded, extracted = last_loaded(population), extract_date(population)
+            up_to = (
+                f"data up to {When(extracted)}" if extracted and has_calendar(population) else ""
+            )
+            draw(word(str(When(loaded)) if loaded else "–", up_to))
+
+
+def _show_flags(population: Population) -> None:
+    """The longest of the queues that the Review page opens on."""
+    scopes = map(population.in_study, studies_of(population))
+    waiting = {
+        scope: Queue(scope, up_to_rank=priority_limit(scope)).progress()[TO_DO]
+        for scope in scopes
+        if champion_of(scope)
+    }
+    if not waiting:
+        link_to("review", "Flagged patients to review", address_of(population))
+        draw(word("–", "flags need a model"))
+        return
+    longest = max(waiting, key=waiting.__getitem__)
+    beside = f"in {longest.records.title}"
+    if rest := sum(waiting.values()) - waiting[longest]:
+        beside += f", and {rest:,} in other studies"
+    link_to("review", "Flagged patients to review", address_of(longest))
+    draw(word(f"{waiting[longest]:,}", beside))
+
+
+def show_models(population: Population) -> None:
+    with row_of_cards("models"):
+        for scope in map(population.in_study, studies_of(population)):
+            with card(f"model_{scope.study}", "quiet"):
+                title, champion = f"{scope.records.title} model", champion_of(scope)
+                if champion is None:
+                    _offer_training(scope, title)
+                elif champion.stale:
+                    link_to("import_files", title, JOBS_TAB)
+                    draw(
+                        note(
+                            _describe(champion),
+                            " · ",
+                            element("span", "out of date", class_="short"),
+                        )
+                    )
+                else:
+                    link_to("leaderboard", title, address_of(scope))
+                    draw(note(_describe(champion)))
+
+
+def _offer_training(scope: Scope, title: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            link_to("leaderboard", title, address_of(scope))
+            draw(note("Not trained yet"))
+        if may(Role.MANAGER) and st.button(
+            "Train", key=f"train_{scope.study}", disabled=jobs.is_busy()
+        ):
+            jobs.start("train", scope.study, scope.cohort)
+            st.switch_page("app_pages/import_files.py", query_params=JOBS_TAB)
+
+
+def _describe(champion: Champion) -> str:
+    run = champion.run
+    score = run.score(run.lead, "cv")
+    text = f"{metric_name(run.metric)} {score:.2f}"
+    if run.trained_on != champion.scope.cohort:
+        text += f" in {run.trained_on}"
+    tested = run.external_test()
+    if tested and (external := tested.score(tested.lead, "external")):
+        text += f" · tested on {external.cohort}: {external:.2f}"
+    return text
