@@ -20,17 +20,13 @@ from warehouse.studies.flags import FLAG_CONFIDENCE
 NAMED_FEATURES = 4
 
 
-def title_of(record: FlaggedRecord) -> str:
-    return record_title(record.patient_id, record.record_id)
-
-
 def in_words(review: Review) -> str:
     said = ": ".join(filter(None, (review.reviewer, review.note)))
     return f":blue-badge[{sentence(review.verdict)}] {escaped(said)}"
 
 
 def show_case(scope: Scope, record: FlaggedRecord) -> None:
-    patient_id, which, prediction = record.patient_id, title_of(record), record.prediction
+    patient_id, which, prediction = record.patient_id, record.title, record.prediction
     link = patient_link(scope, patient_id, record.record_id if prediction else None)
     facts = (
         which and f"{scope.records.record} of {which}",
@@ -84,8 +80,8 @@ def show_explanation(scope: Scope, record: FlaggedRecord) -> None:
 def show_timeline(scope: Scope, record: FlaggedRecord) -> None:
     """The patient's panel, opened at the flagged record rather than the latest."""
     is_new = st.session_state.get("_timeline_of") != record.seen.prediction_id
-    if record.prediction and title_of(record) and (is_new or "record" not in st.session_state):
-        st.session_state["record"] = title_of(record)
+    if record.title and (is_new or "record" not in st.session_state):
+        st.session_state["record"] = record_title(record.patient_id, record.record_id)
     st.session_state["_timeline_of"] = record.seen.prediction_id
     person = find_person(scope, record.patient_id)
     if person and records_of(scope, record.patient_id):
@@ -97,7 +93,7 @@ def show_timeline(scope: Scope, record: FlaggedRecord) -> None:
 def show_records(scope: Scope, records: list[FlaggedRecord]) -> None:
     listed = [
         {
-            sentence(scope.records.record): title_of(record),
+            sentence(scope.records.record): record.title,
             "Recorded": record.seen.label,
             "Predicted": record.seen.predicted,
             "Reasons": "; ".join(json.loads(record.seen.reasons)),

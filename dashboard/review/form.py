@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import streamlit as st
 
-from dashboard.review.case import in_words, title_of
+from dashboard.review.case import in_words
 from dashboard.review.reviewer import ask_for_reviewer
 from dashboard.review.sitting import Case, Sitting
 from dashboard.shell.gate import logged_in_as
@@ -48,7 +48,7 @@ def show_verdict_form(sitting: Sitting, case: Case, *, has_others: bool) -> None
                 else f"For {flagged}, of this patient's {len(case.records)}",
                 value=True,
                 key=f"{form.key}_all",
-                help=escaped("; ".join(map(title_of, covered))),
+                help=escaped("; ".join(record.title for record in covered)),
             )
         if form.refused_verdict:
             _show_choice(sitting, case, reviewer, form.refused_verdict)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from dashboard.review.case import title_of
 from dashboard.review.claims import claim, claim_first_free, claimed_by
+from dashboard.widgets.wording import record_title
 from warehouse.read.population import Scope
-from warehouse.read.quality.queue import TO_DO, FlaggedRecord, Queue, records_of
+from warehouse.read.quality.queue import TO_DO, FlaggedRecord, Queue, flagged_records
 
 SITTING = "_review_sitting"
 PATIENT_PARAM, RECORD_PARAM = "patient", "flagged"
@@ -60,7 +60,7 @@ class Sitting:
             return None
         form = self.form if self.form and self.form.patient_id == linked else None
         linked_record = st.query_params.get_all(RECORD_PARAM) if linked else []
-        records = records_of(self.scope, patient_id, form.record_ids if form else linked_record)
+        records = flagged_records(self.scope, patient_id, form.record_ids if form else linked_record)
         if not records:
             return None
         by_id = {record.record_id: record for record in records}
@@ -130,7 +130,7 @@ def _is_named_in_url(record: FlaggedRecord) -> bool:
     """Tables link to a record by its title, in a parameter that the timeline then takes over."""
     if RECORD_PARAM in st.query_params:
         return record.record_id == st.query_params[RECORD_PARAM]
-    return title_of(record) == st.query_params.get("record")
+    return record_title(record.patient_id, record.record_id) == st.query_params.get("record")
 
 
 def _point_url_at(patient_id: str | None, record_id: str | None) -> None:

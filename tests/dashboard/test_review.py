@@ -9,7 +9,7 @@ from tests.support.files import load_frame, workups
 from tests.support.pages import follow, open_page, rerun, text_of
 from tests.support.reviewing import give_verdict, press, start_reviewing
 from warehouse.read.population import Scope
-from warehouse.read.quality.queue import records_of
+from warehouse.read.quality.queue import flagged_records
 from warehouse.store.reviews import Verdict, add_reviews
 
 
@@ -193,7 +193,7 @@ def test_a_correction_covers_only_the_visits_of_the_verdict_that_it_corrects(pre
 def test_a_follow_up_stays_until_someone_closes_it(simulated_workups):
     flagged = set(sql("SELECT patient_id FROM flags")["patient_id"])
     for patient in flagged:
-        records = records_of(Scope("sim", study="cis"), patient)
+        records = flagged_records(Scope("sim", study="cis"), patient)
         add_reviews(Verdict("Dr Lind", False, "needs follow-up", ""), [r.seen for r in records])
     ranvier("train", "cis", "--cohort", "sim", "--quick", "--model", "logistic_regression")
     unflagged = min(flagged - set(sql("SELECT patient_id FROM flags")["patient_id"]))

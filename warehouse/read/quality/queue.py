@@ -10,6 +10,7 @@ import polars as pl
 from warehouse.read.asking import ask, each, first
 from warehouse.read.population import Scope
 from warehouse.read.results.predictions import Prediction, current_predictions, source_of
+from warehouse.read.studies.records import records_of
 from warehouse.store.reviews import NEEDS_FOLLOW_UP, Seen, all_reviews
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
@@ -44,6 +45,8 @@ class FlaggedRecord:
 
     patient_id: str
     record_id: str
+    title: str
+    """Its date as it was recorded, and whatever else is in its key. Empty if it is gone."""
     site: str | None
     rank: int | None
     status: str
@@ -128,7 +131,7 @@ class Queue:
         )
 
 
-def records_of(scope: Scope, patient_id: str, opened: Collection[str] = ()) -> list[FlaggedRecord]:
+def flagged_records(scope: Scope, patient_id: str, opened: Collection[str] = ()) -> list[FlaggedRecord]:
     """One patient's, weightiest first. `opened` records are kept even if they lost their flags."""
     cases = _ask_about_cases(
         scope,
@@ -151,6 +154,7 @@ def records_of(scope: Scope, patient_id: str, opened: Collection[str] = ()) -> l
     )
     predictions = {p.record_id: p for p in current_predictions(scope, patient_id, FLAG_CONFIDENCE)}
     reviews = reviews_of(scope).filter(patient_id=patient_id)
+    titles = {record.record_id: record.title for record in records_of(scope, patient_id)}
     found = []
     for case in cases.iter_slices(1):
         record_id, rank, reasons, signature = case["record_id", "rank", "reasons", "signature"].row(
@@ -166,7 +170,7 @@ def records_of(scope: Scope, patient_id: str, opened: Collection[str] = ()) -> l
             found += each(
                 FlaggedRecord,
                 case,
-                review=review,
+                title=titles.get(record_id, ""), review=review,
                 prediction=prediction,
                 flags=own_flags,
                 seen=seen,
