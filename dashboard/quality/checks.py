@@ -19,8 +19,6 @@ PROBLEM_TITLES = {
     "action": "What was done",
     "source": "File",
     "line": "Line",
-    "column_name": "Column",
-    "value": "Value",
 }
 LOAD_TITLES = {
     "loaded_at": "When (UTC)",

@@ -60,7 +60,9 @@ class Sitting:
             return None
         form = self.form if self.form and self.form.patient_id == linked else None
         linked_record = st.query_params.get_all(RECORD_PARAM) if linked else []
-        records = flagged_records(self.scope, patient_id, form.record_ids if form else linked_record)
+        records = flagged_records(
+            self.scope, patient_id, form.record_ids if form else linked_record
+        )
         if not records:
             return None
         by_id = {record.record_id: record for record in records}

@@ -159,3 +159,7 @@ def test_a_data_error_is_a_query_until_an_export_changes_the_record(simulated_wo
     older = rows.with_columns(age=pl.col("age") + (pl.col("patient_id") == patient))
     load_frame(older, tmp_path, "cis", "sim")
     assert statuses(patient)[query["problem"]] == "fixed"
+
+    # The prediction is now stale, and its inputs are not the record's.
+    give_verdict(start_reviewing(patient=patient), "Data error", "Still wrong")
+    assert statuses(patient)[query["problem"]] == "open"

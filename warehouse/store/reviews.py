@@ -29,7 +29,7 @@ DURABLE = DurableTable(
         "probability": float,
         **dict.fromkeys(("reasons", "inputs", "shap", "file"), str),
         "line": int,
-        "signature": str,
+        **dict.fromkeys(("signature", "recorded"), str),
     },
     key=("review_id",),
 )
@@ -37,7 +37,7 @@ DURABLE = DurableTable(
 
 @dataclass(frozen=True)
 class Seen:
-    """A flagged prediction as it was on the reviewer's screen. Three of the fields are JSON."""
+    """A flagged prediction as it was on the reviewer's screen. Four of the fields are JSON."""
 
     study: str
     cohort: str
@@ -55,6 +55,8 @@ class Seen:
     file: str | None
     line: int | None
     signature: str
+    recorded: str | None = None
+    """The record's label and features just then, which a stale prediction's inputs are not."""
 
 
 @dataclass(frozen=True)

@@ -70,8 +70,7 @@ def listed_problems(
     return _ask(
         population,
         f"""SELECT patient_id, max(site) AS site, concat_ws(', sheet ', file, sheet) AS source,
-                   line, problem, arg_max(details, table_name) AS details, column_name,
-                   string_agg(DISTINCT value, ' | ' ORDER BY value) AS value, action
+                   line, problem, arg_max(details, table_name) AS details, action
             FROM filed WHERE {where}
             GROUP BY patient_id, file, sheet, line, problem, column_name, action
             ORDER BY file, sheet, line, problem LIMIT $limit""",

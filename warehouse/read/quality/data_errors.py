@@ -16,6 +16,13 @@ from warehouse.store.reviews import DATA_ERROR, all_reviews
 from warehouse.studies import record_sets
 
 PROBLEM = "A reviewer found a data error"
+# A review of format 1 has only its prediction's label and inputs.
+AS_PREDICTED = (
+    pl.struct("label").struct.json_encode().str.strip_suffix("}")
+    + ', "features": '
+    + pl.col("inputs")
+    + "}"
+)
 SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("query_id", "site", "patient_id", "problem", "details"), pl.String()),
@@ -31,7 +38,7 @@ SCHEMA = pl.Schema(
 def data_errors(cohort: Population) -> pl.DataFrame:
     """One row for each press of the verdict, however many records it covered.
 
-    It is `fixed` once the label or an input of one of them is no longer what the reviewer saw, and
+    It is `fixed` once the label or an input of one of them has changed since the verdict, and
     `withdrawn` once another verdict has replaced it on all of them.
     """
     record = ("study", "record_id")
@@ -40,9 +47,10 @@ def data_errors(cohort: Population) -> pl.DataFrame:
         .filter(pl.col("study").is_in(list(record_sets())), cohort=cohort.cohort)
         .with_columns(replaced=~pl.struct(record).is_last_distinct())
         .filter(verdict=DATA_ERROR)
+        .with_columns(pl.col("recorded").fill_null(AS_PREDICTED))
         .with_columns(
-            returns=pl.struct("label", "inputs").n_unique().over(record) - 1,
-            raised_at=pl.col("reviewed_at").min().over(*record, "label", "inputs"),
+            returns=pl.col("recorded").n_unique().over(record) - 1,
+            raised_at=pl.col("reviewed_at").min().over(*record, "recorded"),
         )
         .unique(record, keep="last")
         .sort(record)
@@ -76,7 +84,7 @@ def _question(press: list[dict[str, Any]], today: Mapping[str, Any]) -> dict[str
         "problem": PROBLEM,
         "details": f"The {which}{recorded}. {first['note']}".strip(),
         "source": first["file"] and f"{first['file']}, line {lines}",
-        "fingerprint": _digest(first["label"], first["inputs"])[:6],
+        "fingerprint": _digest(first["recorded"])[:6],
         "raised_at": first["raised_at"],
         "returns": first["returns"],
         "fixed": any(_has_changed(each, today.get(each["record_id"])) for each in press),
@@ -85,9 +93,10 @@ def _question(press: list[dict[str, Any]], today: Mapping[str, Any]) -> dict[str
 
 
 def _has_changed(review: Mapping[str, Any], record: Mapping[str, Any] | None) -> bool:
-    if record is None or record["label"] != review["label"]:
+    recorded = json.loads(review["recorded"])
+    if record is None or record["label"] != recorded["label"]:
         return True
-    seen = json.loads(review["inputs"])
+    seen = recorded["features"]
     return not all(_is_same(value, record[name]) for name, value in seen.items() if name in record)
 
 

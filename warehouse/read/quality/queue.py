@@ -10,7 +10,7 @@ import polars as pl
 from warehouse.read.asking import ask, each, first
 from warehouse.read.population import Scope
 from warehouse.read.results.predictions import Prediction, current_predictions, source_of
-from warehouse.read.studies.records import records_of
+from warehouse.read.studies.records import Record, records_of
 from warehouse.store.reviews import NEEDS_FOLLOW_UP, Seen, all_reviews
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
@@ -131,7 +131,9 @@ class Queue:
         )
 
 
-def flagged_records(scope: Scope, patient_id: str, opened: Collection[str] = ()) -> list[FlaggedRecord]:
+def flagged_records(
+    scope: Scope, patient_id: str, opened: Collection[str] = ()
+) -> list[FlaggedRecord]:
     """One patient's, weightiest first. `opened` records are kept even if they lost their flags."""
     cases = _ask_about_cases(
         scope,
@@ -154,7 +156,7 @@ def flagged_records(scope: Scope, patient_id: str, opened: Collection[str] = ())
     )
     predictions = {p.record_id: p for p in current_predictions(scope, patient_id, FLAG_CONFIDENCE)}
     reviews = reviews_of(scope).filter(patient_id=patient_id)
-    titles = {record.record_id: record.title for record in records_of(scope, patient_id)}
+    records = {record.record_id: record for record in records_of(scope, patient_id)}
     found = []
     for case in cases.iter_slices(1):
         record_id, rank, reasons, signature = case["record_id", "rank", "reasons", "signature"].row(
@@ -162,15 +164,17 @@ def flagged_records(scope: Scope, patient_id: str, opened: Collection[str] = ())
         )
         prediction, earlier = predictions.get(record_id), reviews.filter(record_id=record_id)
         seen, own_flags = first(Seen, earlier), []
-        if prediction:
-            seen = _as_seen(scope, patient_id, prediction, reasons if rank else [], signature or "")
+        record = records.get(record_id)
+        if record and prediction:
+            seen = _as_seen(scope, record, prediction, reasons if rank else [], signature or "")
             own_flags = each(Flag, flags.filter(prediction_id=prediction.prediction_id))
         if seen:
             review = first(Review, earlier)
             found += each(
                 FlaggedRecord,
                 case,
-                title=titles.get(record_id, ""), review=review,
+                title=record.title if record else "",
+                review=review,
                 prediction=prediction,
                 flags=own_flags,
                 seen=seen,
@@ -179,14 +183,15 @@ def flagged_records(scope: Scope, patient_id: str, opened: Collection[str] = ())
 
 
 def _as_seen(
-    scope: Scope, patient_id: str, prediction: Prediction, reasons: list[str], signature: str
+    scope: Scope, record: Record, prediction: Prediction, reasons: list[str], signature: str
 ) -> Seen:
-    source = source_of(scope, patient_id, prediction.record_id)
+    source = source_of(scope, record.patient_id, record.record_id)
+    features = {name: record.values[name] for name in scope.records.feature_names}
     return Seen(
         study=scope.study,
         cohort=scope.cohort,
-        patient_id=patient_id,
-        record_id=prediction.record_id,
+        patient_id=record.patient_id,
+        record_id=record.record_id,
         run_id=prediction.run_id,
         model=prediction.model,
         prediction_id=prediction.prediction_id,
@@ -199,6 +204,7 @@ def _as_seen(
         file=source.file if source else None,
         line=source.line if source else None,
         signature=signature,
+        recorded=json.dumps({"label": record.label, "features": features}),
     )
 
 
