@@ -1,6 +1,6 @@
 """Commands that bring data in."""
 
-from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +11,7 @@ from warehouse.errors import UserError
 
 if TYPE_CHECKING:
     from etl.checking.batch import Delivery
-    from etl.loading.load import Absent
+    from etl.loading.plan import Request
 
 
 def load(
@@ -28,6 +28,15 @@ def load(
     merge: Annotated[
         bool, typer.Option("--merge", help="Keep stored rows that the files lack.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what would change, and store nothing.")
+    ] = False,
+    as_of: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"], metavar="DATE", help="The extract date, such as 2024-06-30."
+        ),
+    ] = None,
     not_withdrawn: Annotated[
         list[str] | None,
         typer.Option(metavar="ID", help="An id, or a file without ids, that a load asked about."),
@@ -35,14 +44,20 @@ def load(
 ) -> None:
     """Load CSV, Excel, Parquet, SPSS, Stata or SAS files into a cohort, all or nothing."""
     from etl.checking.batch import read_delivery
-    from etl.loading.load import Absent
+    from etl.loading.changes import Absent
+    from etl.loading.plan import Request, preview
+    from etl.loading.report import describe_plan
     from etl.mapping.map_files import read_map
 
     if replace and merge:
         raise UserError("Choose either --replace or --merge.")
     delivery = read_delivery(paths, table, read_map(map_file) if map_file else None)
     absent = Absent.REMOVE if replace else Absent.KEEP if merge else Absent.ASK
-    _store(delivery, cohort, absent, not_withdrawn or ())
+    request = Request(cohort, absent, as_of.date() if as_of else None, not_withdrawn or ())
+    if dry_run:
+        print(*describe_plan(preview(delivery, request)), sep="\n")
+    else:
+        _store(delivery, request)
 
 
 def simulate(
@@ -55,24 +70,32 @@ def simulate(
     out: Annotated[Path | None, typer.Option(help="Only write the files, to this folder.")] = None,
 ) -> None:
     """Simulate a cohort for a study, and load it."""
-    from etl.loading.load import Absent
+    from etl.loading.changes import Absent
+    from etl.loading.plan import Request
     from etl.loading.simulate import simulated_delivery
     from etl.simulators import write_simulation
 
     if out:
         print("\n".join(f"Wrote {path}" for path in write_simulation(study, out, patients, seed)))
     elif cohort:
-        _store(simulated_delivery(study, patients, seed), cohort, Absent.REMOVE)
+        _store(simulated_delivery(study, patients, seed), Request(cohort, Absent.REMOVE))
     else:
         raise UserError("Give --cohort to load the simulation, or --out to write its files.")
 
 
-def _store(
-    delivery: "Delivery", cohort: str, absent: "Absent", not_withdrawn: Sequence[str] = ()
-) -> None:
-    from etl.loading.load import load
-    from etl.loading.report import describe_load
+def undo(cohort: CohortName) -> None:
+    """Take back a cohort's latest load, whole."""
+    from etl.loading.report import describe_undo, next_steps
+    from etl.loading.undo import undo
 
-    report = load(delivery, cohort, absent, not_withdrawn=not_withdrawn)
-    done = describe_load(delivery, report, cohort)
-    print(*done.stored, *done.problems, *done.next_steps, sep="\n")
+    print(*describe_undo(undo(cohort)), *next_steps(cohort), sep="\n")
+
+
+def _store(delivery: "Delivery", request: "Request") -> None:
+    from etl.loading.load import load
+    from etl.loading.report import describe_load, next_steps
+
+    loaded = load(delivery, request)
+    done = describe_load(loaded)
+    steps = next_steps(request.cohort) if loaded.load_ids else ()
+    print(*done.stored, *done.problems, *steps, sep="\n")

@@ -48,11 +48,12 @@ def _champions() -> dict[tuple[str, str], int | None]:
 
 def _simulate(study: str, cohort: str) -> None:
     from etl.loading.load import load
+    from etl.loading.plan import Request
     from etl.loading.simulate import simulated_delivery
     from etl.simulators import simulators
 
     print(f"Simulating {cohort}", file=sys.stderr)
-    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), cohort)
+    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), Request(cohort))
 
 
 def _predict(name: str, cohort: str, own_cohort: str) -> None:

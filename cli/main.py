@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     data.load,
+    data.undo,
     data.simulate,
     training.train,
     training.score,

@@ -27,6 +27,7 @@ class Setting(StrEnum):
     SWAPPED = "swapped"
     FILL_DOWN = "fill_down"
     ACCEPT_LOSS = "accept_loss"
+    NOT_WITHDRAWN = "not withdrawn"
     REPLACE = "replace"
     REPLACE_OR_MERGE = "replace or merge"
 

@@ -13,7 +13,9 @@ from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, escaped
 from etl.checking.batch import Batch, Delivery, deliver
 from etl.checking.problems import SET_ASIDE
-from etl.loading.load import Absent, load
+from etl.loading.changes import Absent
+from etl.loading.load import load
+from etl.loading.plan import Request
 from etl.loading.report import describe_load
 from etl.mapping.column_map import DATE_ORDERS, DECIMAL_MARKS, ColumnMap
 from etl.mapping.layout import layouts_for
@@ -226,12 +228,12 @@ def _show_load_button(
         return
     try:
         with st.spinner("Loading"):
-            report = load(delivery, cohort, absent, user=logged_in_as())
+            report = load(delivery, Request(cohort, absent), user=logged_in_as())
     except UserError as error:
         refusal.error(escaped(f"Nothing was loaded. {_for_this_page(error)}"))
         return
     save_map(cohort, column_map)
-    st.session_state[REPORT] = cohort, describe_load(delivery, report, cohort)
+    st.session_state[REPORT] = cohort, describe_load(report)
     st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
     _sheets.clear()
     st.rerun()

@@ -33,6 +33,25 @@ class Batch:
     problems: pl.DataFrame
     ids_made_up: bool
     """Whether ids were numbered or suffixed, and so may name other people in the next file."""
+    origins: pl.DataFrame
+    """The key and `part` of every row that was read, before those with one key were combined."""
+
+    @property
+    def is_numbered(self) -> bool:
+        return "patient_id" not in self.layouts[0].matches
+
+    def has_column(self, stored_name: str) -> pl.Expr:
+        """Whether a row is from a sheet that has this column. If not, its blank says nothing."""
+        sheets = {layout.sheet for layout in self.layouts if stored_name in layout.stored_names}
+        parts = [part for part, layout in enumerate(self.layouts) if layout.sheet in sheets]
+        if len(parts) in (0, len(self.layouts)):
+            return pl.lit(bool(parts))
+        keys = self.origins.filter(pl.col("part").is_in(parts)).drop("part").to_struct()
+        return pl.struct(self.table.key).is_in(keys.implode())
+
+    def problems_by_sheet(self) -> pl.DataFrame:
+        sheets = pl.Series([str(layout.sheet) for layout in self.layouts])
+        return self.problems.with_columns(sheet=sheets.gather(self.problems["part"]))
 
 
 @dataclass(frozen=True)
@@ -42,9 +61,16 @@ class Delivery:
     """Files and sheets, such as a codebook, that fit no table where others do, and why."""
     notes: list[str] = field(default_factory=list)
     """What was assumed or left out, such as a code page or a hidden sheet."""
+    empty: list[Batch] = field(default_factory=list)
+    """For the tables whose columns the sheets have, but no row. Replacing empties those."""
+
+    def nothing_usable(self) -> InputError:
+        cause = " ".join(["There are no usable rows.", *self.notes])
+        return InputError(cause, file=str(self.empty[0].layouts[0].sheet))
 
     def ignored_headers(self, sheet: Sheet) -> list[str]:
-        layouts = [lay for batch in self.batches for lay in batch.layouts if lay.sheet is sheet]
+        batches = (*self.batches, *self.empty)
+        layouts = [lay for batch in batches for lay in batch.layouts if lay.sheet is sheet]
         return list(unused_headers(layouts).values())
 
 
@@ -79,11 +105,10 @@ def deliver(layouts: list[Layout], skipped: list[str]) -> Delivery:
     by_table = defaultdict(list)
     for layout in layouts:
         by_table[layout.table.name].append(layout)
-    batches = [batch for batch in map(_batch, by_table.values()) if batch.rows.height]
-    notes = notes_on(layouts)
-    if not batches:
-        raise InputError(" ".join(["None of the rows is usable.", *notes]))
-    return Delivery(batches, skipped, notes)
+    batches = list(map(_batch, by_table.values()))
+    filled = [batch for batch in batches if batch.rows.height]
+    empty = [batch for batch in batches if batch.rows.is_empty()]
+    return Delivery(filled, skipped, notes_on(layouts), empty)
 
 
 def _may_be_skipped(sheet: Sheet, misfit: InputError, layouts: list[Layout]) -> bool:
@@ -111,6 +136,7 @@ def _batch(layouts: list[Layout]) -> Batch:
             parts.append(read_rows(layout, body, part, problems))
     with located(str(layouts[0].sheet), table.name):
         rows = apply_rules(pl.concat(parts, how="diagonal"), layouts, problems)
+    origins = rows.select(*table.key, "part")
 
     # A flat sheet repeats each patient's details on every visit, by design.
     is_flat = any(layout.is_flat for layout in layouts)
@@ -126,15 +152,14 @@ def _batch(layouts: list[Layout]) -> Batch:
         found = _without_quotations(found, pl.concat(parts, how="diagonal"))
     # A flat or filtered sheet may have nothing for one of its tables.
     may_be_empty = is_flat or all(layout.block.where for layout in layouts)
-    if rows.is_empty() and not (may_be_empty and found["problem"].is_in(NOT_DATA).all()):
+    had_no_rows = found.is_empty() or (may_be_empty and found["problem"].is_in(NOT_DATA).all())
+    if rows.is_empty() and not had_no_rows:
         raise _no_usable_rows(layouts, found)
-    return Batch(table, layouts, rows, found, ids_made_up=bool(numbered) or suffixed)
+    return Batch(table, layouts, rows, found, bool(numbered) or suffixed, origins)
 
 
 def _no_usable_rows(layouts: list[Layout], problems: pl.DataFrame) -> InputError:
     table = layouts[0].table.name
-    if problems.is_empty():
-        return InputError("There are no usable rows.", file=str(layouts[0].sheet), table=table)
     first = problems.row(0, named=True)
     return InputError(
         f"{first['problem']}, and there are no usable rows.",

@@ -1,15 +1,18 @@
-"""A finished load, in words."""
+"""A load in words: what it would do, what it did, and what undoing it took back."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from etl.checking.batch import Delivery
-from etl.loading.load import LoadReport
-from warehouse.database import Database
+import polars as pl
+
+from etl.loading.changes import ADDED, UPDATED, Absent, TableChanges
+from etl.loading.load import Loaded
+from etl.loading.plan import Plan, TablePlan, named_rows
+from etl.loading.undo import Undone
 from warehouse.read.cohorts import studies_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.results.status import champion_of, next_step
-from warehouse.store.generations import read
 
 EXAMPLES = 3
 
@@ -18,67 +21,155 @@ EXAMPLES = 3
 class Description:
     stored: list[str]
     problems: list[str]
-    next_steps: list[str]
 
 
-def describe_load(delivery: Delivery, report: LoadReport, cohort: str) -> Description:
-    stored = list(_counts(report, cohort))
-    for layout in (layout for batch in delivery.batches for layout in batch.layouts):
-        if "patient_id" not in layout.matches:
-            stored.append(f"{layout.sheet} has no patient ids, so its rows were numbered from 1.")
-    skipped = [f"Skipped: {reason}" for reason in delivery.skipped] + delivery.notes
-    if not report.load_ids:
-        return Description([*stored, "Nothing changed."], skipped, [])
-    with read() as db:
-        return Description(
-            [*stored, *_ignored_columns(db, report.load_ids)],
-            [*skipped, *_problems(db, report.load_ids)],
-            list(_next_steps(cohort)),
-        )
+def describe_load(loaded: Loaded) -> Description:
+    plan = loaded.plan
+    stored = []
+    for table in plan.tables:
+        stored += [f"{plan.request.cohort}, {counts_of(table, plan)}.", *remarks_on(table, plan)]
+    return Description([*stored, *_about_the_whole(plan)], list(_problems(plan)))
 
 
-def _counts(report: LoadReport, cohort: str) -> Iterator[str]:
-    for table in report.tables:
-        extra = {"removed": table.removed, "skipped as withdrawn": table.withdrawn}
+def describe_plan(plan: Plan) -> Iterator[str]:
+    yield "A dry run: nothing is stored. This is what the load would do."
+    for table in plan.tables:
+        yield f"{plan.request.cohort}, {counts_of(table, plan)}."
+        yield from (f"  {line}" for line in (*_examples(table.changes), *remarks_on(table, plan)))
+    yield from _about_the_whole(plan)
+    yield from _problems(plan)
+    if question := plan.question:
+        yield f"As it is, the load would stop. {question}"
+
+
+def describe_undo(undone: Undone) -> Iterator[str]:
+    loads, last = undone.loads, undone.loads.row(-1, named=True)
+    yield (
+        f"Took back the load of {', '.join(loads['file'].unique(maintain_order=True))} into "
+        f"{undone.cohort}, made by {last['loaded_by']} at {last['loaded_at']:%Y-%m-%d %H:%M} UTC."
+    )
+    totals = loads.group_by("table_name", maintain_order=True)
+    for table, added, updated, removed in totals.agg(pl.sum("added", "updated", "removed")).rows():
+        yield f"{table}: it had added {added:,}, updated {updated:,} and removed {removed:,}."
+    if undone.was_the_first:
+        yield f"It was the first load, so the cohort {undone.cohort} is gone."
+
+
+def counts_of(table: TablePlan, plan: Plan) -> str:
+    counts = table.changes.counts()
+    is_asked = plan.request.absent is Absent.ASK
+    extra = {
+        "not in the files, to be removed or kept" if is_asked else "removed": counts.removed,
+        "skipped as withdrawn": table.withdrawn_rows,
+    }
+    return (
+        f"{table.changes.table.name}: {counts.added:,} added, {counts.updated:,} updated, "
+        f"{counts.unchanged:,} unchanged"
+        + "".join(f", {count:,} {what}" for what, count in extra.items() if count)
+    )
+
+
+def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
+    """What the counts alone would hide."""
+    changes, name = table.changes, table.changes.table.name
+    gone = set(changes.removed["patient_id"]).difference(changes.rows["patient_id"].unique())
+    if staying := gone & plan.staying:
         yield (
-            f"{cohort}, {table.table}: {table.added:,} added, {table.updated:,} updated, "
-            f"{table.unchanged:,} unchanged"
-            + "".join(f", {count:,} {what}" for what, count in extra.items() if count)
-            + "."
+            f"{len(staying):,} patient(s) with no row left in {name} stay in the cohort, through "
+            f"their rows in other tables: {_some(sorted(staying))}."
         )
-
-
-def _ignored_columns(db: Database, load_ids: list[int]) -> Iterator[str]:
-    loads = db.rows("FROM loads WHERE load_id IN $ids ORDER BY load_id", ids=load_ids)
-    for file, ignored in {load["file"]: load["columns_ignored"] for load in loads}.items():
-        if ignored:
-            yield f"{file}: columns not stored: {', '.join(ignored)}."
-
-
-def _problems(db: Database, load_ids: list[int]) -> Iterator[str]:
-    """A flat sheet's line counts once, however many tables it fails in."""
-    for found in db.rows(
-        """SELECT concat_ws(', sheet ', file, sheet) AS source, column_name, problem, action,
-                  count(DISTINCT line) AS rows,
-                  list(DISTINCT line ORDER BY line)[:$examples] AS lines,
-                  list(DISTINCT value ORDER BY value)
-                      FILTER (column_name IS NOT NULL)[:$examples] AS examples
-           FROM problems WHERE load_id IN $ids GROUP BY ALL ORDER BY source, lines""",
-        ids=load_ids,
-        examples=EXAMPLES,
-    ):
-        column = f", {found['column_name']}" if found["column_name"] else ""
-        examples = f" ({'; '.join(found['examples'])})" if found["examples"] else ""
-        lines = ", ".join(map(str, found["lines"])) + (", …" if found["rows"] > EXAMPLES else "")
+    if leaving := gone - plan.staying:
         yield (
-            f"{found['source']}{column}: {found['problem']}{examples}. "
-            f"{found['rows']:,} × {found['action']}, line {lines}."
+            f"{len(leaving):,} patient(s) with no row left in {name} have none in any other table, "
+            f"and so leave the cohort: {_some(sorted(leaving))}."
         )
+    if changes.lacking:
+        but = ", except in rows whose ids were numbered or suffixed" if changes.ids_made_up else ""
+        yield (
+            f"Columns of {name} that the files lack keep their stored values{but}: "
+            f"{_some(changes.lacking, 10)}."
+        )
+    if changes.kept.height and not changes.is_whole_table:
+        yield (
+            f"{changes.kept.height:,} stored row(s) of {name} are not in the files, and are kept: "
+            "a sheet of other rows, which lacks those columns, is not the list of patients."
+        )
+    if changes.batch.is_numbered:
+        sheet = changes.batch.layouts[0].sheet
+        yield f"{sheet} has no patient ids, so its rows were numbered from 1."
 
 
-def _next_steps(cohort: str) -> Iterator[str]:
+def extract_date_remark(plan: Plan) -> str | None:
+    if plan.request.as_of:
+        return f"The extract date is {plan.request.as_of}."
+    if plan.earlier_extract_date and plan.to_write:
+        return (
+            f"This load states no extract date, so the earlier one, {plan.earlier_extract_date}, "
+            "gives way to the latest date in the data."
+        )
+    return None
+
+
+def stale_studies(cohort: str) -> list[str]:
+    champions = (champion_of(Scope(cohort, study=s)) for s in studies_of(Population(cohort)))
+    return [champion.scope.study for champion in champions if champion and champion.stale]
+
+
+def next_steps(cohort: str) -> Iterator[str]:
+    if stale := stale_studies(cohort):
+        score = shlex.join(["ranvier", "score", "--cohort", cohort])
+        yield f"The {' and '.join(stale)} predictions are now stale. Next: {score}"
     for study in studies_of(Population(cohort)):
-        scope = Scope(cohort, study=study)
-        if step := next_step(scope):
-            stale = f"The {study} predictions are now stale. " if champion_of(scope) else ""
-            yield f"{stale}Next: {step}"
+        if study not in stale and (step := next_step(Scope(cohort, study=study))):
+            yield f"Next: {step}"
+
+
+def _some(items: list[str], most: int = EXAMPLES) -> str:
+    return ", ".join(items[:most]) + (", …" if len(items) > most else "")
+
+
+def _examples(changes: TableChanges) -> Iterator[str]:
+    if added := named_rows(changes, changes.rows.filter(action=ADDED).head(EXAMPLES + 1)):
+        yield f"Added: {_some(added)}"
+    # One of each column, so that many harmless changes do not hide a few grave ones.
+    cells = changes.listed.filter(action=UPDATED).with_columns(rows=pl.len().over("column_name"))
+    for cell in cells.unique("column_name", keep="first", maintain_order=True).to_dicts():
+        row = ", ".join(filter(None, (cell["patient_id"], cell["row_key"])))
+        yield (
+            f"Updated: {cell['column_name']} in {cell['rows']:,} row(s), such as ({row}) from "
+            f"{cell['old_value'] or 'empty'} to {cell['new_value'] or 'empty'}"
+        )
+    if removed := named_rows(changes, changes.removed.head(EXAMPLES + 1)):
+        yield f"Not in the files: {_some(removed)}"
+
+
+def _about_the_whole(plan: Plan) -> Iterator[str]:
+    if remark := extract_date_remark(plan):
+        yield remark
+    if not plan.to_write:
+        yield "Nothing changed."
+    layouts = (layout for table in plan.to_write for layout in table.changes.batch.layouts)
+    for sheet in dict.fromkeys(layout.sheet for layout in layouts):
+        if ignored := plan.delivery.ignored_headers(sheet):
+            yield f"{sheet}: columns not stored: {', '.join(ignored)}."
+
+
+def _problems(plan: Plan) -> Iterator[str]:
+    """A flat sheet's line counts once, however many tables it fails in."""
+    yield from (f"Skipped: {reason}" for reason in plan.delivery.skipped)
+    yield from plan.delivery.notes
+    batches = [table.changes.batch for table in plan.to_write]
+    if not batches:
+        return
+    found = pl.concat(batch.problems_by_sheet() for batch in batches)
+    grouped = found.group_by("sheet", "column_name", "problem", "action").agg(
+        lines=pl.col("line").unique().sort(),
+        values=pl.col("value").filter(pl.col("column_name").is_not_null()).drop_nulls().unique(),
+    )
+    for sheet, column, problem, action, lines, values in grouped.sort("sheet", "lines").rows():
+        place = f"{sheet}, {column}" if column else sheet
+        examples = f" ({'; '.join(sorted(values)[:EXAMPLES])})" if values else ""
+        yield (
+            f"{place}: {problem}{examples}. "
+            f"{len(lines):,} × {action}, line {_some(list(map(str, lines)))}."
+        )

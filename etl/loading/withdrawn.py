@@ -9,7 +9,7 @@ import polars as pl
 
 from etl.checking.batch import Batch
 from warehouse.database import Database
-from warehouse.errors import UserError
+from warehouse.errors import InputError, Setting
 from warehouse.store.erasure import known_patients
 from warehouse.store.identity import contents, stored_contents, unsuffixed
 from warehouse.store.withdrawals import Withdrawal, Withdrawn, in_warehouse
@@ -28,7 +28,7 @@ class Screened:
 def screen(db: Database, cohort: str, batch: Batch, not_withdrawn: Collection[str]) -> Screened:
     """`not_withdrawn` names the ids, and files without ids, that the user vouches for."""
     withdrawn = Withdrawn(in_warehouse(db), cohort)
-    numbered = "patient_id" not in batch.layouts[0].matches
+    numbered = batch.is_numbered
     made_up = contents(batch.table, batch.rows, numbered=numbered) if batch.ids_made_up else {}
     found = {id_: each for id_, row in made_up.items() if (each := withdrawn.known_by(row))}
     unaccounted = withdrawn.all - set(found.values())
@@ -68,18 +68,23 @@ def _refuse_lookalikes(withdrawn: Withdrawn, unaccounted: set[Withdrawal], ids: 
     if not doubtful:
         return
     listed = ", ".join(doubtful[:EXAMPLES]) + (", …" if len(doubtful) > EXAMPLES else "")
-    raise UserError(
+    raise InputError(
         f"These ids look like that of a patient who withdrew from '{withdrawn.cohort}': {listed}. "
-        "If it is the same person, remove their rows from the file. If it is someone else, run "
-        "`ranvier load` with --not-withdrawn ID."
+        "If it is the same person, remove their rows from the file.",
+        "If it is someone else, run `ranvier load` with --not-withdrawn ID.",
+        column="patient_id",
+        setting=Setting.NOT_WITHDRAWN,
+        choices=tuple(doubtful),
     )
 
 
-def _cannot_tell_rows(file: str, cohort: str, patients: int) -> UserError:
-    return UserError(
+def _cannot_tell_rows(file: str, cohort: str, patients: int) -> InputError:
+    return InputError(
         f"{file} has no patient ids, and {patients:,} patient(s) who withdrew from '{cohort}' "
-        "cannot be found in it by their values. Make sure that their rows are gone, then run "
-        f"`ranvier load` with --not-withdrawn {shlex.quote(file)}."
+        "cannot be found in it by their values. Make sure that their rows are gone.",
+        f"Then run `ranvier load` with --not-withdrawn {shlex.quote(file)}.",
+        setting=Setting.NOT_WITHDRAWN,
+        choices=(file,),
     )
 
 

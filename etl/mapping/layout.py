@@ -44,6 +44,13 @@ class Layout:
         return {match.position for match in self.matches.values() if match.position}
 
     @property
+    def stored_names(self) -> set[str]:
+        """The SQL columns that it fills."""
+        columns = [match.column for match in self.matches.values()]
+        flags = {column.unknown_sets for column in columns if column.unknown_sets}
+        return flags.union(*(column.stored_as for column in columns))
+
+    @property
     def is_flat(self) -> bool:
         """Whether a patient's rows hold things of several kinds, and repeat what they share."""
         return bool(self.shared_positions)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import date
 
 from warehouse.database import Database
 from warehouse.errors import UserError
@@ -44,13 +45,25 @@ def are_simulated(patient_ids: Collection[str]) -> bool:
 
 
 def ensure_cohort(db: Database, name: str, *, simulated: bool) -> None:
+    require_joinable(db, name, simulated=simulated)
+    if name not in all_cohorts(db):
+        revision = db.reserve_ids("revision")
+        db.insert_row("store.cohorts", cohort=name, simulated=simulated, revision=revision)
+
+
+def state_extract_date(db: Database, name: str, day: date | None) -> None:
+    db.run(
+        "UPDATE store.cohorts SET stated_extract_date = $day WHERE cohort = $name",
+        day=day,
+        name=name,
+    )
+
+
+def require_joinable(db: Database, name: str, *, simulated: bool) -> None:
     if not name or name != name.strip() or not name.isprintable():
         raise UserError("A cohort needs a printable name, without spaces at either end.")
     existing = all_cohorts(db).get(name)
-    if existing is None:
-        revision = db.reserve_ids("revision")
-        db.insert_row("store.cohorts", cohort=name, simulated=simulated, revision=revision)
-    elif existing.simulated != simulated:
+    if existing and existing.simulated != simulated:
         has, given = ("simulated", "real") if existing.simulated else ("real", "simulated")
         raise UserError(
             f"Cohort '{name}' holds {has} patients, so {given} ones cannot join it. Use another "

@@ -85,7 +85,10 @@ def _find(db: Database, cohort: str, patient_id: str) -> Found:
 def _has_lost_rows(db: Database, cohort: str) -> bool:
     """Then an id that no table holds may be in the file's freed bytes, or in a backup."""
     removed = db.value("SELECT sum(removed) FROM store.loads WHERE cohort = $name", name=cohort)
-    return bool(removed) or cohort in dropped_cohorts.names(DurableStore())
+    undone = db.value(
+        "SELECT count(undone_at) FROM store.deliveries WHERE cohort = $name", name=cohort
+    )
+    return bool(removed or undone) or cohort in dropped_cohorts.names(DurableStore())
 
 
 def _withdrawal(db: Database, cohort: str, patient_id: str, found: Found) -> Withdrawal:

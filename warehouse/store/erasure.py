@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 
 from warehouse.database import Database
 from warehouse.store.cohorts import all_cohorts
+from warehouse.store.history import erase_under_other_ids
 from warehouse.store.identity import masked
 from warehouse.store.refresh import refresh
 from warehouse.studies import record_sets
@@ -65,6 +66,7 @@ def erase_patients(db: Database, cohort: str, patient_ids: Collection[str]) -> N
         **key,
     )
     _erase_problems_without_an_id(db, cohort, patient_ids)
+    erase_under_other_ids(db, cohort, patient_ids)
     for table, belongs in _tables_of_patients(db).items():
         db.run(f"DELETE FROM {table} WHERE {belongs} AND patient_id IN $ids", **key)
     for table, column, name in list(_source_names(db, cohort)):

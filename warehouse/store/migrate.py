@@ -11,6 +11,7 @@ from pathlib import Path
 from warehouse.database import Database, quoted
 from warehouse.errors import UserError
 from warehouse.store.cohorts import SIMULATED_PREFIX
+from warehouse.store.history import displaced
 from warehouse.store.home import folder
 from warehouse.store.refresh import derived_tables, refresh
 from warehouse.store.targets import targets_file
@@ -57,11 +58,16 @@ def _create_input_tables(db: Database) -> None:
     """Declaring a table or a column is enough. Renaming or retyping one takes a migration."""
     for table in input_tables().values():
         columns = {"cohort": "VARCHAR", **table.stored_as, "load_id": "BIGINT", "line": "BIGINT"}
-        declared = {name: f"{quoted(name)} {sql_type}" for name, sql_type in columns.items()}
-        db.run(f"CREATE TABLE IF NOT EXISTS {table.name} ({', '.join(declared.values())})")
-        stored = db.frame(f"FROM {table.name} LIMIT 0").columns
-        for name in (name for name in declared if name not in stored):
-            db.run(f"ALTER TABLE {table.name} ADD COLUMN {declared[name]}")
+        _ensure_table(db, table.name, columns)
+        _ensure_table(db, displaced(table.name), columns | {"displaced_by": "BIGINT"})
+
+
+def _ensure_table(db: Database, table: str, columns: dict[str, str]) -> None:
+    declared = {name: f"{quoted(name)} {sql_type}" for name, sql_type in columns.items()}
+    db.run(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(declared.values())})")
+    stored = db.connection.table(table).columns
+    for name in (name for name in declared if name not in stored):
+        db.run(f"ALTER TABLE {table} ADD COLUMN {declared[name]}")
 
 
 def _count_mixed_cohorts_as_real(db: Database) -> None:

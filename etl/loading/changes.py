@@ -1,0 +1,154 @@
+"""How a batch differs from what its table holds for a cohort."""
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import polars as pl
+
+from etl.checking.batch import Batch
+from warehouse.database import Database
+from warehouse.schema.inputs import Column, Date, InputTable
+
+ADDED, UPDATED, UNCHANGED, REMOVED = "added", "updated", "unchanged", "removed"
+ISO_LENGTHS = {"year": 4, "month": 7, "day": 10}
+
+
+class Absent(Enum):
+    """What to do with stored rows that the new files lack."""
+
+    ASK = "ask"
+    REMOVE = "replace"
+    KEEP = "merge"
+
+
+@dataclass(frozen=True)
+class Counts:
+    added: int
+    updated: int
+    unchanged: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class TableChanges:
+    batch: Batch
+    rows: pl.DataFrame
+    """The rows to store, each with its `action`."""
+    overwritten: pl.DataFrame
+    """The updated rows as they were, in the same order."""
+    removed: pl.DataFrame
+    kept: pl.DataFrame
+    """The stored rows that the batch lacks, and that stay."""
+    lacking: list[str]
+    """The columns that have stored values, and that none of the batch's sheets has."""
+    ids_made_up: bool
+    """Whether any id, stored or new, was numbered or suffixed."""
+    is_whole_table: bool
+    """False for patients' details beside their visits, where another file has said more."""
+
+    @property
+    def table(self) -> InputTable:
+        return self.batch.table
+
+    @property
+    def is_nothing(self) -> bool:
+        return self.removed.is_empty() and (self.rows["action"] == UNCHANGED).all()
+
+    def counts(self, part: int | None = None) -> Counts:
+        """Removed rows count with the first part."""
+        rows = self.rows if part is None else self.rows.filter(part=part)
+        added, updated = (int((rows["action"] == action).sum()) for action in (ADDED, UPDATED))
+        removed = 0 if part else self.removed.height
+        return Counts(added, updated, rows.height - added - updated, removed)
+
+    @cached_property
+    def listed(self) -> pl.DataFrame:
+        """The rows of `changes`, each with its `part`."""
+        table, old = self.table, self.overwritten
+        added, new = self.rows.filter(action=ADDED), self.rows.filter(action=UPDATED)
+        removed = self.removed.with_columns(part=pl.lit(0, pl.Int64), action=pl.lit(REMOVED))
+        which = ("part", "patient_id", row_key(table), "action")
+        nothing = pl.lit(None, pl.String)
+        found = [added.select(*which, column_name=nothing, old_value=nothing, new_value=nothing)]
+        for column in table.columns:
+            name, text = pl.lit(column.name), _as_text(column)
+            if new.height:
+                was = old.select(text).to_series()
+                cells = new.select(*which, column_name=name, old_value=was, new_value=text)
+                found.append(cells.filter(pl.col("old_value").ne_missing(pl.col("new_value"))))
+            if removed.height:
+                cells = removed.select(*which, column_name=name, old_value=text, new_value=nothing)
+                found.append(cells.drop_nulls("old_value"))
+        return pl.concat(found)
+
+
+def compare(
+    db: Database, cohort: str, batch: Batch, absent: Absent, *, beside_others: bool
+) -> TableChanges:
+    """`beside_others` says that all of the batch's sheets also feed another table."""
+    table, key = batch.table, list(batch.table.key)
+    stored = db.frame(
+        f"""SELECT * EXCLUDE (cohort, load_id, line) FROM {table.name}
+            WHERE cohort = $cohort AND load_id IS NOT NULL""",
+        cohort=cohort,
+    )
+    made_up, numbered = _kinds_of_id(db, cohort, batch)
+    # A number or a suffix may be someone else's by now, so nothing is carried over to it.
+    is_anothers = pl.lit(numbered) | (pl.col("patient_id").str.contains(r"#\d+$") & made_up)
+    values = [name for name in stored.columns if name not in key]
+    unread = [name for name in values if name not in batch.rows.columns]
+    rows = batch.rows.with_columns(pl.lit(None, stored.schema[n]).alias(n) for n in unread)
+    was = rows.select(key).join(
+        stored.with_columns(is_stored=True), on=key, how="left", maintain_order="left"
+    )
+    rows = rows.with_columns(
+        pl.when(is_anothers | batch.has_column(name)).then(name).otherwise(was[name]).alias(name)
+        for name in values
+        if was[name].count()
+    )
+    differs = pl.any_horizontal(False, *(pl.col(name).ne_missing(was[name]) for name in values))
+    action = pl.when(was["is_stored"].is_null()).then(pl.lit(ADDED))
+    action = action.when(differs).then(pl.lit(UPDATED)).otherwise(pl.lit(UNCHANGED))
+    rows = rows.select("part", "line", *stored.columns, action=action)
+
+    lacking = [c.name for c in table.columns if c.name in unread and stored[c.name].count()]
+    is_whole_table = not (table.one_row_per_patient and beside_others and lacking)
+    missing = stored.join(rows, on=key, how="anti").sort(key)
+    removes = is_whole_table and absent is not Absent.KEEP
+    return TableChanges(
+        batch,
+        rows,
+        overwritten=was.filter(rows["action"] == UPDATED),
+        removed=missing if removes else missing.clear(),
+        kept=missing.clear() if removes else missing,
+        lacking=lacking,
+        ids_made_up=made_up and stored.height > 0,
+        is_whole_table=is_whole_table,
+    )
+
+
+def row_key(table: InputTable) -> pl.Expr:
+    """A row's key but for the patient's id, as text."""
+    parts = [_as_text(table.column(name)) for name in table.key if name != "patient_id"]
+    text = pl.concat_str(parts, separator=" | ") if parts else pl.lit(None, pl.String)
+    return text.alias("row_key")
+
+
+def _as_text(column: Column) -> pl.Expr:
+    """As it was recorded: a year as a year, and a band as a band."""
+    value, *beside = (pl.col(name).cast(pl.String) for name in column.stored_as)
+    if isinstance(column.kind, Date):
+        return value.str.head(beside[0].replace_strict(ISO_LENGTHS, return_dtype=pl.Int64))
+    return pl.coalesce(*beside, value)
+
+
+def _kinds_of_id(db: Database, cohort: str, batch: Batch) -> tuple[bool, bool]:
+    """Whether any of the stored or new ids is made up, and whether any is a row's number."""
+    made_up, numbered = db.frame(
+        f"""SELECT bool_or(ids_made_up), bool_or(NOT list_contains(columns_read, 'patient_id'))
+            FROM store.loads
+            WHERE load_id IN (SELECT load_id FROM {batch.table.name} WHERE cohort = $cohort)""",
+        cohort=cohort,
+    ).row(0)
+    return bool(made_up) or batch.ids_made_up, bool(numbered) or batch.is_numbered
