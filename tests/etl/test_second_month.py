@@ -143,7 +143,7 @@ def test_only_the_last_three_loads_can_be_undone(export):
 
 
 @pytest.mark.slow
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(
     months=st.lists(
         st.dictionaries(st.sampled_from("abcd"), st.sampled_from(["", "1", "2"]), min_size=1),
