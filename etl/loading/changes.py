@@ -8,10 +8,9 @@ import polars as pl
 
 from etl.checking.batch import Batch
 from warehouse.database import Database
-from warehouse.schema.inputs import Column, Date, InputTable
+from warehouse.schema.inputs import InputTable
 
 ADDED, UPDATED, UNCHANGED, REMOVED = "added", "updated", "unchanged", "removed"
-ISO_LENGTHS = {"year": 4, "month": 7, "day": 10}
 
 
 class Absent(Enum):
@@ -72,7 +71,7 @@ class TableChanges:
         nothing = pl.lit(None, pl.String)
         found = [added.select(*which, column_name=nothing, old_value=nothing, new_value=nothing)]
         for column in table.columns:
-            name, text = pl.lit(column.name), _as_text(column)
+            name, text = pl.lit(column.name), column.as_text
             if new.height:
                 was = old.select(text).to_series()
                 cells = new.select(*which, column_name=name, old_value=was, new_value=text)
@@ -130,17 +129,9 @@ def compare(
 
 def row_key(table: InputTable) -> pl.Expr:
     """A row's key but for the patient's id, as text."""
-    parts = [_as_text(table.column(name)) for name in table.key if name != "patient_id"]
+    parts = [table.column(name).as_text for name in table.key if name != "patient_id"]
     text = pl.concat_str(parts, separator=" | ") if parts else pl.lit(None, pl.String)
     return text.alias("row_key")
-
-
-def _as_text(column: Column) -> pl.Expr:
-    """As it was recorded: a year as a year, and a band as a band."""
-    value, *beside = (pl.col(name).cast(pl.String) for name in column.stored_as)
-    if isinstance(column.kind, Date):
-        return value.str.head(beside[0].replace_strict(ISO_LENGTHS, return_dtype=pl.Int64))
-    return pl.coalesce(*beside, value)
 
 
 def _kinds_of_id(db: Database, cohort: str, batch: Batch) -> tuple[bool, bool]:

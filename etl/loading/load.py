@@ -13,7 +13,7 @@ from warehouse.database import Database, now, quoted
 from warehouse.errors import UserError
 from warehouse.store.cohorts import ensure_cohort, state_extract_date
 from warehouse.store.generations import publish
-from warehouse.store.history import displaced, limit_undoing
+from warehouse.store.history import copy_raised_problems, displaced, limit_undoing
 from warehouse.store.identity import masked
 from warehouse.store.refresh import refresh
 
@@ -67,6 +67,7 @@ def _store(db: Database, plan: Plan, user: str) -> range:
         earlier_extract_date=plan.earlier_extract_date,
         can_be_undone=True,
     )
+    copy_raised_problems(db, cohort, first_id)
     limit_undoing(db, cohort)
     # A date that was stated for older files says nothing about these.
     state_extract_date(db, cohort, plan.request.as_of)

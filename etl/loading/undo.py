@@ -10,7 +10,7 @@ from warehouse.errors import UserError
 from warehouse.store.cohorts import find_cohort, state_extract_date
 from warehouse.store.erasure import erase_cohort
 from warehouse.store.generations import publish
-from warehouse.store.history import UNDOABLE_LOADS, StoredDelivery, displaced, latest_delivery
+from warehouse.store.history import UNDOABLE_LOADS, StoredDelivery, latest_delivery, put_back
 from warehouse.store.identity import stored_contents
 from warehouse.store.refresh import refresh
 from warehouse.store.withdrawals import Withdrawn, in_warehouse
@@ -47,10 +47,7 @@ def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None =
         tables = loads["table_name"].unique().to_list()
         for table in (*tables, "store.loads", "store.load_problems", "store.changes"):
             db.run(f"DELETE FROM {table} WHERE {OF_THE_DELIVERY}", **ids)
-        for table in tables:
-            rows = f"FROM {displaced(table)} WHERE displaced_by = $first"
-            db.run(f"INSERT INTO {table} BY NAME SELECT * EXCLUDE (displaced_by) {rows}", **ids)
-            db.run(f"DELETE {rows}", **ids)
+        put_back(db, cohort, delivery.first_load_id, tables)
         db.run(
             """UPDATE store.deliveries
                SET can_be_undone = false, undone_by = $user, undone_at = $now

@@ -26,7 +26,10 @@ sex = "sex"
 [visits]
 file = "visits*"
 """
-STATE = ("patients", "visits", "relapses", "loads", "changes", "problems", "extract_dates")
+STATE = (
+    *("patients", "visits", "relapses", "loads", "changes", "extract_dates"),
+    *("problems", "store.raised_problems"),
+)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from warehouse.store.identity import likeness, unsuffixed
 from warehouse.tables import input_tables
 
 UNDOABLE_LOADS = 3
+RAISED = "raised_problems"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,26 @@ def latest_delivery(db: Database, cohort: str) -> StoredDelivery | None:
     return StoredDelivery(**rows[0]) if rows else None
 
 
+def copy_raised_problems(db: Database, cohort: str, delivery_id: int) -> None:
+    db.run(
+        f"""INSERT INTO {displaced(RAISED)} BY NAME
+            SELECT *, $delivery AS displaced_by FROM store.{RAISED} WHERE cohort = $cohort""",
+        cohort=cohort,
+        delivery=delivery_id,
+    )
+
+
+def put_back(db: Database, cohort: str, delivery_id: int, tables: Collection[str]) -> None:
+    """The rows that a load displaced from these input tables, and the problems raised till then."""
+    db.run(f"DELETE FROM store.{RAISED} WHERE cohort = $cohort", cohort=cohort)
+    for name, table in {RAISED: f"store.{RAISED}", **{name: name for name in tables}}.items():
+        rows = f"FROM {displaced(name)} WHERE displaced_by = $id"
+        db.run(
+            f"INSERT INTO {table} BY NAME SELECT * EXCLUDE (displaced_by) {rows}", id=delivery_id
+        )
+        db.run(f"DELETE {rows}", id=delivery_id)
+
+
 def limit_undoing(db: Database, cohort: str, loads: int = UNDOABLE_LOADS) -> None:
     """Frees the rows that were displaced by all but the cohort's latest `loads`."""
     older = db.frame(
@@ -48,7 +69,7 @@ def limit_undoing(db: Database, cohort: str, loads: int = UNDOABLE_LOADS) -> Non
             "UPDATE store.deliveries SET can_be_undone = false WHERE first_load_id IN $older",
             older=older,
         )
-        for table in input_tables():
+        for table in (*input_tables(), RAISED):
             db.run(f"DELETE FROM {displaced(table)} WHERE displaced_by IN $older", older=older)
 
 

@@ -22,3 +22,6 @@ CREATE TABLE store.changes (
     old_value VARCHAR,
     new_value VARCHAR
 );
+
+-- So that a load that is undone has neither raised nor fixed any problem.
+CREATE TABLE store.displaced_raised_problems AS SELECT *, 0::BIGINT AS displaced_by FROM store.raised_problems LIMIT 0;
