@@ -107,8 +107,8 @@ def compare(
         if was[name].count()
     )
     differs = pl.any_horizontal(False, *(pl.col(name).ne_missing(was[name]) for name in values))
-    action = pl.when(was["is_stored"].is_null()).then(pl.lit(ADDED))
-    action = action.when(differs).then(pl.lit(UPDATED)).otherwise(pl.lit(UNCHANGED))
+    if_stored = pl.when(differs).then(pl.lit(UPDATED)).otherwise(pl.lit(UNCHANGED))
+    action = pl.when(was["is_stored"]).then(if_stored).otherwise(pl.lit(ADDED))
     rows = rows.select("part", "line", *stored.columns, action=action)
 
     lacking = [c.name for c in table.columns if c.name in unread and stored[c.name].count()]
