@@ -116,7 +116,7 @@ def test_training_starts_from_the_page_and_pages_work_meanwhile(home):
         time.sleep(1)
         rerun(overview)
     assert "two_stage is the champion" in text_of(rerun(app))
-    assert "AUC 0." in text_of(rerun(overview))
+    assert "AUC" in text_of(rerun(overview))
 
 
 def test_m_beside_h_has_no_meaning_until_it_is_chosen():

@@ -47,7 +47,7 @@ def test_from_the_overview_to_a_patient_without_leaving_the_machine(simulated_wo
         requested = []
         page.context.on("request", lambda request: requested.append(request.url))
         page.goto(address)
-        page.get_by_test_id("stMain").get_by_role("link", name="Patients").click()
+        page.get_by_test_id("stMain").get_by_role("link", name="Patients", exact=True).click()
         expect(page.get_by_text("300 patients.")).to_be_visible()
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").click()

@@ -1,3 +1,4 @@
+from unittest.mock import patch
 from urllib.parse import parse_qsl
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from dashboard.shell.access.people import Person, Role
 from tests.support.clinics import drawn_on, load_clinics, words_of
 from tests.support.commands import public_data, ranvier, scalar
-from tests.support.pages import download, open_page, text_of
+from tests.support.pages import download, open_page, rerun, text_of
 from tests.support.people import as_person
 from tests.support.registry import ODD_ROWS, load_texts
 
@@ -32,6 +33,16 @@ def test_each_card_opens_its_page_on_the_tab_that_it_names(prepared):
     for link in (link for link in links if "tab=" in link.query_string):
         address = dict(parse_qsl(link.query_string))
         assert address["tab"] in [tab.label for tab in open_page(link.page, **address).tabs]
+
+
+def test_the_train_button_starts_the_job_and_goes_to_its_progress(prepared):
+    prepared(load_clinics)
+    app = open_page("overview")
+    app.button(key="train_course").click()
+    with patch("dashboard.importing.jobs.start") as start:
+        rerun(app)
+    start.assert_called_once_with("train", "course", "c")
+    assert app.title[0].value == "Import" and "Quick training" in app.toggle[0].label
 
 
 def test_someone_limited_to_a_site_sees_its_figures_and_cannot_train(prepared):
