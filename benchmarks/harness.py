@@ -42,7 +42,12 @@ def ranvier(*arguments: object) -> Cost:
     command = [sys.executable, "-m", "cli", *map(str, arguments)]
     started, samples = time.perf_counter(), [0]
     with subprocess.Popen(
-        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command,
+        cwd=ROOT,
+        env=os.environ | {"RANVIER_PROGRESS": "counts"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     ) as job:
         threading.Thread(
             target=_sample_memory, args=(psutil.Process(job.pid), samples), daemon=True

@@ -105,7 +105,7 @@ def test_every_column_of_a_template_is_recognised(table):
 
 
 def test_training_starts_from_the_page_and_pages_work_meanwhile(home):
-    ranvier("simulate", "cis", "--cohort=--odd name", "--patients", 60)
+    ranvier("simulate", "cis", "--cohort=--odd name", "--patients", 100)
     app = open_page("import_files", tab="Train and score")
     app.toggle[0].set_value(True)
     press(app, "Train")

@@ -8,11 +8,12 @@ def test_the_page_ends_by_naming_the_input_whose_errors_change_most(simulated_wo
     worst = scalar(
         "SELECT arg_max(features[1], changed_share) FROM robustness WHERE curve = 'alone'"
     )
+    held_out = scalar("SELECT count(*) FROM cis_records WHERE exclusion IS NULL")
     pages = every_tab("robustness", cohort="sim")
     assert list(pages) == ["Size of error", "Number of inputs", "One input at a time"]
     for page in pages.values():
         assert f"most carefully: **{RECORDS.feature(worst).label}**" in page.info[-1].value
-        assert "300 held-out patients in sim, with 5 draws" in text_of(page)
+        assert f"{held_out} held-out patients in sim, with 5 draws" in text_of(page)
 
 
 def test_a_studys_own_comparisons_get_tabs_that_state_gain_and_cost(prepared):
@@ -29,6 +30,9 @@ def test_a_studys_own_comparisons_get_tabs_that_state_gain_and_cost(prepared):
 
 def test_a_subsample_is_stated(monkeypatch):
     monkeypatch.setattr("models.evaluation.robustness.QUICK_RECORDS", 50)
-    ranvier("simulate", "cis", "--cohort", "sim", "--patients", 80)
+    ranvier("simulate", "cis", "--cohort", "sim", "--patients", 130)
     ranvier("train", "cis", "--cohort", "sim", "--quick")
-    assert "A subsample of 50 held-out patients, out of 80" in text_of(open_page("robustness"))
+    held_out = scalar("SELECT count(*) FROM cis_records WHERE exclusion IS NULL")
+    assert f"A subsample of 50 held-out patients, out of {held_out}" in text_of(
+        open_page("robustness")
+    )

@@ -96,6 +96,7 @@ def _show_result(prediction: Prediction, ranges: list[TrainingRange]) -> None:
         show_probability(prediction, RECORDS, FOLLOW_UP_UNKNOWN)
     found = findings(prediction, RECORDS, ranges)
     show_waterfall(prediction, RECORDS, found)
+    st.caption("Once one symptom is present, the others count as absent unless you enter them.")
     leading = found.filter(~pl.col("missing")).head(EXPLAINED_FINDINGS).to_dicts()
     st.markdown(
         "\n".join(

@@ -44,9 +44,10 @@ def test_calibration_points_and_the_roc_curve_are_scikit_learns(held_out):
     y, probability, counts = held_out
     observed, predicted = calibration_curve(y, probability, n_bins=10, strategy="quantile")
     points = curves.calibration_points(counts)
-    # A step of the threshold is never split, so a record or two of thirty may change group.
-    np.testing.assert_allclose(points["x"], predicted, atol=0.01)
-    np.testing.assert_allclose(points["y"], observed, atol=0.05)
+    # A step of the threshold is never split, so a record or two may change group.
+    group = len(y) / 10
+    np.testing.assert_allclose(points["x"], predicted, atol=0.3 / group)
+    np.testing.assert_allclose(points["y"], observed, atol=1.5 / group)
     roc = curves.roc_points(counts)
     assert np.trapezoid(roc["y"], roc["x"]) == pytest.approx(
         roc_auc_score(y, probability), abs=1e-3

@@ -39,9 +39,13 @@ def test_drift_stores_no_mean_of_fewer_than_five(patients, mean):
 @pytest.mark.slow
 def test_training_ranges_give_neither_the_oldest_age_nor_a_rare_input(tmp_path):
     row = pl.int_range(pl.len())
-    rows = workups(tmp_path, 120).with_columns(
-        age=pl.when(row == 0).then(83.37).otherwise("age"),
-        schooling_years=pl.when(row < 4).then(row + 9),
+    rows = (
+        workups(tmp_path, 120)
+        .drop("date")
+        .with_columns(
+            age=pl.when(row == 0).then(83.37).otherwise("age"),
+            schooling_years=pl.when(row < 4).then(row + 9),
+        )
     )
     load_frame(rows, tmp_path, "cis", "c")
     ranvier("train", "cis", "--cohort", "c", "--quick")

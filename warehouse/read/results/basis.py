@@ -28,7 +28,7 @@ def horizon(run: Run) -> str:
 def _period(run: Run) -> str:
     within = horizon(run)
     if within == FOLLOW_UP_UNKNOWN:
-        return "Follow-up is unknown, so it cannot say within how long."
+        return "Follow-up is unknown, so the model cannot say within how long."
     return f"The risk is {within}, the median follow-up." if within else ""
 
 

@@ -65,9 +65,9 @@ def test_the_planted_shift_is_found_at_its_site_and_ageing_does_not_bury_it():
     assert alerts.filter(pl.col("site").is_null(), feature="age").is_empty()
 
 
-def test_the_latest_year_where_only_spms_is_settled_shows_no_calibration():
+def test_the_latest_year_which_is_held_back_has_only_estimates():
     latest = sql("FROM window_metrics WHERE site IS NULL AND period = '2022'")["metric"]
-    assert set(latest) == {"estimated_accuracy", "estimated_roc_auc", "conformal_error SPMS"}
+    assert set(latest) == {"estimated_accuracy", "estimated_roc_auc"}
 
 
 def test_an_alert_leads_to_the_very_visit_and_line():
