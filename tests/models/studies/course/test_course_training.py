@@ -40,15 +40,16 @@ def sample(trained):
     return Sample.of(trainable(stored_records()), FEATURES, CLASSES)
 
 
-def lowest_plausible_errors(rows, confidence):
-    """Each class's error rate at the lower end of its 95% interval over resampled patients."""
-    lowest = {}
+def errors_and_margins(rows, confidence):
+    """Each class's error rate, and how far below it the 95% interval over patients reaches."""
+    errors, margins = [], []
     for position, name in enumerate(CLASSES):
         own = rows.filter(label=name)
         missed = (own["p_values"].list.get(position) <= round(1 - confidence, 9)).to_numpy()
         weights = np.vstack(list(resampled_weights(own["patient_id"].rank("dense").to_numpy(), 0)))
-        lowest[name] = np.percentile(weights @ missed / weights.sum(axis=1), 2.5)
-    return lowest
+        errors.append(missed.mean())
+        margins.append(missed.mean() - np.percentile(weights @ missed / weights.sum(axis=1), 2.5))
+    return np.array(errors), np.array(margins)
 
 
 def test_each_class_errs_no_more_than_the_confidence_allows(trained):
@@ -57,9 +58,14 @@ def test_each_class_errs_no_more_than_the_confidence_allows(trained):
     unseen = load_champion(STUDY, 1, "sim").apply(
         trainable(stored_records("new")), NO_FOLDS, lambda *_: None
     )
+    for confidence in (0.95, 0.92, 0.80):
+        own, own_margin = errors_and_margins(cross_validated, confidence)
+        new, new_margin = errors_and_margins(unseen, confidence)
+        print(f"At {confidence}: cross-validated {own.round(3)}, unseen {new.round(3)}")
+        assert (own - own_margin).max() <= 1 - confidence
+        # The promise is an average over calibrating patients too, and they are one sample.
+        assert (new - np.hypot(new_margin, own_margin)).max() <= 1 - confidence
     for rows in (cross_validated, unseen):
-        for confidence in (0.95, 0.92, 0.80):
-            assert max(lowest_plausible_errors(rows, confidence).values()) <= 1 - confidence
         # Sets that always held both classes would pass too.
         is_single = (rows["p_values"].list.min() <= 0.08) & (rows["p_values"].list.max() > 0.08)
         assert is_single.mean() > 0.75
