@@ -28,7 +28,7 @@ def show_upkeep(population: Population) -> None:
             link_to("data_quality", "Open data queries", address | {"tab": "Data queries"})
             failing = failing_rows(population)
             beside = (
-                f"{counted(failing, 'row')} with a problem" if failing else "no row has a problem"
+                f"problems found in {counted(failing, 'row')}" if failing else "no problems found"
             )
             draw(word(f"{count_open_queries(population):,}", beside))
         with card("flags", "quiet"):
