@@ -48,7 +48,9 @@ class Axis:
         return f"{self.word} {round(number, 2 if self.day(round(number, 2)) == day else 3):g}"
 
 
-AGE = Axis("age", "Age", "age", date(3600, 1, 1), DAYS_A_YEAR, 0, 120, "an age from 0 to 120 years")
+AGE = Axis(
+    "age", "Age (years)", "age", date(3600, 1, 1), DAYS_A_YEAR, 0, 120, "an age from 0 to 120 years"
+)
 STUDY_DAY = Axis(
     "study day", "Study day", "day", date(4000, 1, 1), 1, -44_000, 44_000, "a whole number of days"
 )
@@ -60,6 +62,12 @@ def axis_of(day: date) -> Axis | None:
     if not END_OF_CALENDAR <= day < date(4200, 1, 1):
         return None
     return min(AXES.values(), key=lambda axis: abs(day - axis.origin))
+
+
+def on_an_axis(day: date) -> date | float:
+    """For a chart: a real date as it is, and any other as its age or study day."""
+    axis = axis_of(day)
+    return axis.number(day) if axis else day
 
 
 def day_text(day: date, stated_as: str | None = None) -> str:

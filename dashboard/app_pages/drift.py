@@ -10,7 +10,9 @@ from dashboard.drift.alerts import STATUS_WORDS, label_of, show_window
 from dashboard.drift.performance import show_performance
 from dashboard.shell.scope import open_study_page, require_champion
 from dashboard.widgets.layout import tabs
+from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import counted, escaped
+from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Scope
 from warehouse.read.quality.drift import Window, all_windows, cohorts_held_against, shifts
 
@@ -73,6 +75,8 @@ windows = all_windows(scope).with_columns(status=pl.col("worst").replace(STATUS_
 if windows.is_empty():
     require_champion(scope)
 show_summary(scope, windows)
+if undated_axis(scope):
+    say_it_needs_a_calendar("Drift by year")
 for other in cohorts_held_against(scope):
     st.page_link(
         "app_pages/drift.py",

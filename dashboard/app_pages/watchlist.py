@@ -10,6 +10,7 @@ from dashboard.shell.scope import choose_population, page_heading
 from dashboard.shell.views import views_of
 from dashboard.widgets.filters import site_filter
 from dashboard.widgets.layout import tabs
+from dashboard.widgets.undated import say_it_needs_a_calendar
 from warehouse.read.cohorts import extract_date, has_visits, populations, studies_of
 from warehouse.read.dates import When
 
@@ -21,7 +22,7 @@ if not has_visits(population.unfiltered()):
     st.stop()
 today = extract_date(population)
 if today is None:
-    st.info("These lists count back from the extract date. An undated cohort has none.")
+    say_it_needs_a_calendar("The Watchlist, which counts back from the extract date,")
     st.stop()
 with pickers, st.container(width=200):
     population = site_filter(population)

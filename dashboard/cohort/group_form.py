@@ -66,7 +66,7 @@ def _ask_for_range(field: Field, step: float, saved: Rule | None, key: str) -> R
             st.number_input(
                 f"{field.title}, {word}",
                 value=None,
-                step=float(step),
+                step=1.0 if field.is_kept else float(step),
                 format="%g",
                 key=f"{word}_{key}",
                 placeholder="Any",

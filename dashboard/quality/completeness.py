@@ -5,7 +5,9 @@ import streamlit as st
 
 from dashboard.quality.sites import with_site_columns
 from dashboard.widgets.layout import table, titled
+from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import percent
+from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Population
 from warehouse.read.quality.completeness import ITEMS, completeness
 
@@ -13,6 +15,9 @@ TITLES = {name: name.capitalize() for name in ("site", "year", "item", "recorded
 
 
 def show_completeness(population: Population) -> None:
+    if undated_axis(population):
+        say_it_needs_a_calendar("Completeness by year")
+        return
     counts = completeness(population)
     if counts.is_empty():
         st.info("Completeness is of the patients seen in each year, and there are no visits here.")

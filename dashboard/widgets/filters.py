@@ -1,13 +1,15 @@
 """Filter widgets. Each is kept in the URL under its field's name, and gives its conditions."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from dashboard.widgets.wording import escaped
-from warehouse.read.cohorts import choices_of, is_known
+from warehouse.read.cohorts import choices_of, is_known, kept_fields, limits_of
 from warehouse.read.conditions import Between, Condition, OneOf, Value, value_title
+from warehouse.read.fields import Field, field_named
 from warehouse.read.population import Population
 
 AGE_LIMITS = (0, 100)
@@ -45,7 +47,7 @@ def between(label: str, field: str, limits: tuple[Any, Any], step: Any = None) -
     low, high = st.slider(label, *limits, limits, step, "%g", key=field, bind="query-params")
     if (low, high) == limits:
         return []
-    below = high + (step or 1) if high < limits[1] else None
+    below = high + (field_named(field).step or 1) if high < limits[1] else None
     return [Between(field, low if low > limits[0] else None, below)]
 
 
@@ -55,11 +57,20 @@ def site_filter(population: Narrowed) -> Narrowed:
 
 
 def demographic_filters(population: Narrowed) -> Narrowed:
-    """Site, sex and age, side by side in a horizontal container."""
+    """Site, sex, age and the kept columns, side by side in a horizontal container."""
     at_sites, everyone = site_filter(population), population.unfiltered()
     sex = one_of("Sex", "sex", ["female", "male"] if is_known(everyone, "sex") else [])
     age = between("Age (years)", "age", AGE_LIMITS) if is_known(everyone, "age") else []
-    return at_sites.where(*sex, *age)
+    kept = [each for field in kept_fields(everyone) for each in _kept_filter(everyone, field)]
+    return at_sites.where(*sex, *age, *kept)
+
+
+def _kept_filter(everyone: Population, field: Field) -> list[Condition]:
+    if field.step is None:
+        return one_of(escaped(field.title), field.name, choices_of(everyone, field.name))
+    low, high = limits_of(everyone, field.name)
+    step = 10.0 ** math.floor(math.log10(high - low) - 1.5)
+    return between(escaped(field.title), field.name, (low, high), step)
 
 
 def chosen_confidence() -> float:

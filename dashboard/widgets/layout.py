@@ -56,7 +56,7 @@ def table(
     """
     shown = written(frame)
     config = dict(columns or {})
-    for day in frame.select(cs.date()).columns:
+    for day in shown.select(cs.date()).columns:
         if isinstance(title := config.get(day, day), str):
             config[day] = st.column_config.DateColumn(title, format="D MMM YYYY")
     if percent in frame.columns:

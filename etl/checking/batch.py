@@ -20,6 +20,7 @@ from etl.reading.spelling import plain
 from warehouse.errors import InputError, Setting, located
 from warehouse.outcomes.checks import NOT_DATA, UNREADABLE_ROW
 from warehouse.schema.inputs import InputTable
+from warehouse.schema.kept import kept_in, with_kept
 from warehouse.tables import input_tables
 from warehouse.tables.common import PATIENT_ID
 
@@ -123,7 +124,7 @@ def _may_be_skipped(sheet: Sheet, misfit: InputError, layouts: list[Layout]) -> 
 
 
 def _batch(layouts: list[Layout]) -> Batch:
-    table, problems = layouts[0].table, Problems()
+    table, problems = _table_of(layouts), Problems()
     numbered = [layout for layout in layouts if "patient_id" not in layout.matches]
     if numbered and len(layouts) > 1:
         cause = "It has no patient ids, so it must be loaded on its own."
@@ -156,6 +157,11 @@ def _batch(layouts: list[Layout]) -> Batch:
     if rows.is_empty() and not had_no_rows:
         raise _no_usable_rows(layouts, found)
     return Batch(table, layouts, rows, found, bool(numbered) or suffixed, origins)
+
+
+def _table_of(layouts: list[Layout]) -> InputTable:
+    kept = [column for layout in layouts for column in kept_in(layout.table)]
+    return with_kept(layouts[0].table, kept)
 
 
 def _no_usable_rows(layouts: list[Layout], problems: pl.DataFrame) -> InputError:

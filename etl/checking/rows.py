@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from etl.checking.kept import refuse_personal
 from etl.checking.losses import ACCEPT, refuse_codes_read_as_numbers, refuse_loss
 from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
 from etl.checking.strays import (
@@ -211,6 +212,10 @@ def _refuse_patterns(
     keyed = records & ~any_of(rows, *(values[name].read.is_null() for name in required))
     for name, match in layout.matches.items():
         with located(str(layout.sheet), column=name, header=match.header):
+            if match.source.kept_as:
+                own = values[name].among(keyed)
+                whose = rows.filter(keyed)["patient_id" if "patient_id" in values else "line"]
+                refuse_personal(match, own.cells.filter(own.given), whose.filter(own.given))
             refuse_loss(match, values[name].among(records if name in required else keyed))
     kept = keyed & ~any_of(rows, *(_breaking(rule, rows) for rule in layout.table.rules))
     refuse_codes_read_as_numbers([(m, values[n].among(kept)) for n, m in layout.matches.items()])

@@ -1,14 +1,17 @@
 """How a batch differs from what its table holds for a cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
 import polars as pl
+import polars.selectors as cs
 
 from etl.checking.batch import Batch
+from warehouse.axes import AGE
 from warehouse.database import Database
 from warehouse.schema.inputs import InputTable
+from warehouse.schema.kept import kept_in, unpacked, with_kept
 
 ADDED, UPDATED, UNCHANGED, REMOVED = "added", "updated", "unchanged", "removed"
 
@@ -86,12 +89,8 @@ def compare(
     db: Database, cohort: str, batch: Batch, absent: Absent, *, beside_others: bool
 ) -> TableChanges:
     """`beside_others` says that all of the batch's sheets also feed another table."""
-    table, key = batch.table, list(batch.table.key)
-    stored = db.frame(
-        f"""SELECT * EXCLUDE (cohort, load_id, line) FROM {table.name}
-            WHERE cohort = $cohort AND load_id IS NOT NULL""",
-        cohort=cohort,
-    )
+    table, stored = _as_loaded(db, cohort, batch)
+    batch, key = replace(batch, table=table), list(table.key)
     made_up, numbered = _kinds_of_id(db, cohort, batch)
     # A number or a suffix may be someone else's by now, so nothing is carried over to it.
     is_anothers = pl.lit(numbered) | (pl.col("patient_id").str.contains(r"#\d+$") & made_up)
@@ -125,6 +124,23 @@ def compare(
         ids_made_up=made_up and stored.height > 0,
         is_whole_table=is_whole_table,
     )
+
+
+def _as_loaded(db: Database, cohort: str, batch: Batch) -> tuple[InputTable, pl.DataFrame]:
+    """The table and its stored rows, with every column that is kept there or in the batch."""
+    stored, kept = unpacked(
+        db.frame(
+            f"""SELECT * EXCLUDE (cohort, load_id, line) FROM {batch.table.name}
+                WHERE cohort = $cohort AND load_id IS NOT NULL""",
+            cohort=cohort,
+        )
+    )
+    if "birth_date" in stored.columns:  # No file gave the birth from which ages are counted.
+        is_given = pl.col("birth_date") != AGE.origin
+        stored = stored.with_columns(pl.when(is_given).then(cs.starts_with("birth_date")))
+    new = [column.name for column in kept_in(batch.table) if column not in kept]
+    table = with_kept(batch.table, kept)
+    return table, stored.with_columns(pl.lit(None, batch.rows.schema[n]).alias(n) for n in new)
 
 
 def row_key(table: InputTable) -> pl.Expr:

@@ -11,6 +11,7 @@ from etl.loading.changes import TableChanges
 from etl.loading.plan import Plan, Request, TablePlan, plan_load
 from warehouse.database import Database, now, quoted
 from warehouse.errors import UserError
+from warehouse.schema.kept import packed
 from warehouse.store.cohorts import ensure_cohort, state_extract_date
 from warehouse.store.generations import publish
 from warehouse.store.history import copy_raised_problems, displaced, limit_undoing
@@ -120,7 +121,7 @@ def _same_key(table: str, other: str, key: list[str]) -> str:
 
 
 def _write(db: Database, cohort: str, changes: TableChanges, first_id: int) -> None:
-    rows = changes.rows.drop("action").sort(changes.table.key)
+    rows = packed(changes.rows.drop("action")).sort(changes.table.key)
     db.insert(changes.table.name, _with_load_id(rows, first_id), cohort=cohort)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from etl.checking.batch import Batch, Delivery
 from etl.loading.changes import Absent, TableChanges, compare, row_key
+from etl.loading.times import require_one_kind_of_time
 from etl.loading.withdrawn import screen
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting, UserError
@@ -81,6 +82,7 @@ def plan_load(db: Database, delivery: Delivery, request: Request) -> Plan:
     existing = all_cohorts(db).get(cohort)
     simulated = are_simulated(ids) if ids or not existing else existing.simulated
     require_joinable(db, cohort, simulated=simulated)
+    require_one_kind_of_time(db, cohort, delivery, request.as_of)
     stated = db.value("SELECT stated_extract_date FROM store.cohorts WHERE cohort = $c", c=cohort)
     is_redated = request.as_of not in (None, stated)
 

@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from warehouse.schema.inputs import InputTable
+from warehouse.schema.kept import PREFIX, kept_column, with_kept
+from warehouse.tables import input_table
+
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 DECIMAL_MARKS = (".", ",")
 ENDING = "{n}"
@@ -30,6 +34,8 @@ class Source:
     """Day 0, for dates that are day numbers."""
     counted_as: str | None = None
     """For a date that the file gives as an age or a study day. A map calls it `as`."""
+    kept_as: str | None = None
+    """For a further column of patients, whether it is a category or a number."""
     time_zone: str | None = None
     swapped: bool | None = None
     """Whether a spreadsheet swapped day and month in the cells that it took for dates."""
@@ -55,6 +61,16 @@ class Block:
     """Patterns, one of which the name of the file or sheet must match."""
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each header, patterns of which a row's cell must match one."""
+
+    @property
+    def declared(self) -> InputTable:
+        """Its table, with the further columns that it keeps."""
+        kept = (
+            kept_column(name.removeprefix(PREFIX), source.kept_as)
+            for name, source in self.sources.items()
+            if source.kept_as
+        )
+        return with_kept(input_table(self.table), kept)
 
     @property
     def reshapes(self) -> bool:

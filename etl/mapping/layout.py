@@ -15,7 +15,6 @@ from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain, plain_code
 from warehouse.errors import InputError, Setting, located
 from warehouse.schema.inputs import InputTable, Number
-from warehouse.tables import input_table
 
 ANOTHER_ID = re.compile(r"mrn|(pat|subj|person|participant)\w*(id|no|nr|num|number|code|key)")
 
@@ -37,7 +36,7 @@ class Layout:
 
     @property
     def table(self) -> InputTable:
-        return input_table(self.block.table)
+        return self.block.declared
 
     @property
     def positions(self) -> set[str]:
@@ -206,7 +205,7 @@ def _match_row(
     redcap = sheet.redcap
     implied = {"patient_id": redcap.id_header, "site": redcap.group_header} if redcap else {}
     matches = {}
-    for column in input_table(block.table).columns:
+    for column in block.declared.columns:
         if source := block.sources.get(column.name):
             matches[column.name] = find_matches(column, row, source)
         elif not column_map.only_listed:

@@ -5,7 +5,7 @@ import tomllib
 import zoneinfo
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from etl.mapping.column_map import DATE_ORDERS, DECIMAL_MARKS, Block, ColumnMap,
 from etl.reading.undated import AGE_ON_DAY_1, COUNTED_AS
 from warehouse.errors import UserError
 from warehouse.schema.inputs import Column, Date
+from warehouse.schema.kept import CATEGORY, KINDS, NAME, PREFIX
 from warehouse.tables import input_table
 
 Parser = Callable[[Any], Any]
@@ -59,7 +60,10 @@ def parse_map(settings: Mapping[str, Any], name: str) -> ColumnMap:
 def to_toml(column_map: ColumnMap) -> str:
     tables = defaultdict(list)
     for block in column_map.blocks:
-        columns = {name: _source_spec(source) for name, source in block.sources.items()}
+        columns: dict[str, Any] = {}
+        for name, source in block.sources.items():
+            place = columns.setdefault("keep", {}) if source.kept_as else columns
+            place[name.removeprefix(PREFIX)] = _source_spec(source)
         tables[block.table].append(_stated(block, BLOCK_SETTINGS) | columns)
     blocks = {table: specs[0] if len(specs) == 1 else specs for table, specs in tables.items()}
     return tomli_w.dumps(_stated(column_map, MAP_SETTINGS) | blocks)
@@ -68,8 +72,8 @@ def to_toml(column_map: ColumnMap) -> str:
 def _source_spec(source: Source) -> Any:
     headers = source.headers[0] if len(source.headers) == 1 else list(source.headers)
     extras = _stated(source, SOURCE_SETTINGS)
-    if source.counted_as:
-        extras["as"] = source.counted_as
+    if read_as := source.counted_as or source.kept_as:
+        extras["as"] = read_as
     return ({"from": headers} if headers else {}) | extras if extras else headers
 
 
@@ -85,10 +89,12 @@ def _stated(spec: Source | Block | ColumnMap, settings: Mapping[str, Parser]) ->
 def _block(table: str, spec: Mapping[str, Any]) -> Block:
     declared = input_table(table)
     columns = dict.fromkeys((column.name for column in declared.columns), lambda given: given)
-    parsed = _parsed(spec, columns | BLOCK_SETTINGS, f"a column of {table}")
+    settings = BLOCK_SETTINGS | (KEEP if declared.keeps_more else {})
+    parsed = _parsed(spec, columns | settings, f"a column of {table}")
     sources = {name: _source(name, parsed.pop(name)) for name in spec if name in columns}
     for name, source in sources.items():
         _require_fitting_time(declared.column(name), source.counted_as)
+    sources |= {PREFIX + name: _kept(name, each) for name, each in parsed.pop("keep", {}).items()}
     is_wide = any(source.is_wide for source in sources.values())
     if is_wide and not any(sources[name].is_wide for name in declared.key if name in sources):
         raise UserError(
@@ -105,6 +111,14 @@ def _source(column: str, spec: Any) -> Source:
         raise UserError(f"{column} has both a value and a header to come from.")
     headers = parsed.pop("from", () if "value" in parsed else (column,))
     return Source(headers, counted_as=parsed.pop("as", None), **parsed)
+
+
+def _kept(name: str, spec: Any) -> Source:
+    if not NAME.fullmatch(name):
+        raise UserError(f"'{name}' cannot name a kept column. Use up to 40 letters and digits.")
+    spec = dict(spec) if isinstance(spec, dict) else {"from": spec}
+    kind = _parsed({"as": spec.pop("as", CATEGORY)}, {"as": _one_of(*KINDS)}, "")["as"]
+    return replace(_source(name, spec), kept_as=kind)
 
 
 def _require_fitting_time(column: Column, counted_as: str | None) -> None:
@@ -210,6 +224,7 @@ MAP_SETTINGS = SHARED_SETTINGS | {
     "only_listed": _flag,
 }
 BLOCK_SETTINGS = {"file": _texts, "where": _table_of(_texts, '{ TEST = ["EDSS"] }')}
+KEEP = {"keep": _table_of(lambda given: given, '{ region = "Region" }')}
 SOURCE_SETTINGS = SHARED_SETTINGS | {
     "from": _headers,
     "value": _text,

@@ -51,8 +51,11 @@ def rerun(app):
 
 
 def download(app, label):
+    return deferred(next(button for button in app.download_button if button.label == label))
+
+
+def deferred(button):
     """What a download button of the page last run gives, made on another thread as in a server."""
-    button = next(button for button in app.download_button if button.label == label)
     with ThreadPoolExecutor(1) as pool:
         content = pool.submit(_downloads[button.proto.deferred_file_id]).result()
     return content.encode() if isinstance(content, str) else content

@@ -3,7 +3,7 @@
 WITH people AS (
     SELECT
         patient_id, left_on, treatments_known, first_visit, first_spms_visit, course, spms_date,
-        time_axis(last_contact) <> 'calendar' AS undated,
+        bool_or(time_axis(last_contact) <> 'calendar') OVER () AS undated,
         extract_date AS as_of,
         if(stated, extract_date, greatest(extract_date, last_contact)) AS today,
         if(stated, extract_date, DATE '9999-12-31') AS counts_until

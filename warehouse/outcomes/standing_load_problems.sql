@@ -31,7 +31,7 @@ SELECT
     CASE
         WHEN found.column_name IS NOT NULL AND value IS NOT NULL THEN format(
             '{} is “{}”{}.',
-            $labels[list_position($names, found.column_name)], value,
+            coalesce($labels[list_position($names, found.column_name)], found.column_name), value,
             coalesce(' in the row for ' || replace(nullif(found.row_key, ''), ' | ', ', '), '')
         )
         WHEN value <> '' THEN 'The row has: ' || value

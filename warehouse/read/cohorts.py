@@ -3,11 +3,11 @@
 from datetime import date
 
 from warehouse.axes import Axis, axis_of
-from warehouse.database import quoted
 from warehouse.read.asking import ask, ask_about_everyone
 from warehouse.read.conditions import Value
 from warehouse.read.fields import FIELDS, Field, field_named
 from warehouse.read.population import Population, Viewer
+from warehouse.schema.kept import CATEGORY, NUMBER
 
 
 def populations(viewer: Viewer) -> dict[str, Population]:
@@ -55,16 +55,37 @@ def undated_axis(population: Population) -> Axis | None:
 def fields_of(population: Population) -> list[Field]:
     """The fields that mean something in this cohort, and that someone has a value in."""
     fields = [field for field in FIELDS if has_calendar(population) or not field.needs_calendar]
-    counts = ", ".join(f"count({quoted(field.name)})" for field in fields)
+    counts = ", ".join(f"count({field.sql})" for field in fields)
     known = ask(population.unfiltered(), f"SELECT {counts} FROM store.people").row(0)
-    return [field for field, count in zip(fields, known, strict=True) if count]
+    declared = [field for field, count in zip(fields, known, strict=True) if count]
+    return declared + kept_fields(population)
+
+
+def kept_fields(population: Population) -> list[Field]:
+    """The further columns that an analyst chose to keep."""
+    names = ask(
+        population.unfiltered(),
+        """SELECT DISTINCT if(type = 'VARCHAR', $category, $number) || '.' || key, lower(key)
+           FROM patients, json_each(kept) ORDER BY 2""",
+        category=CATEGORY,
+        number=NUMBER,
+    )
+    return [field_named(name) for name in names.to_series()]
 
 
 def choices_of(population: Population, field: str) -> list[Value]:
     """The values of a field of `store.people` in order, and None if some patients lack one."""
-    values = f"SELECT DISTINCT {quoted(field)} AS value FROM store.people ORDER BY value NULLS LAST"
+    column = field_named(field).sql
+    values = f"SELECT DISTINCT {column} AS value FROM store.people ORDER BY value NULLS LAST"
     found = ask(population, values)["value"].to_list()
     return list(dict.fromkeys([*(v for v in field_named(field).order if v in found), *found]))
+
+
+def limits_of(population: Population, field: str) -> tuple[float, float]:
+    """Two different whole numbers, between which a field's values lie."""
+    column = field_named(field).sql
+    limits = f"SELECT floor(min({column})) AS low, greatest(ceil(max({column})), low + 1)"
+    return ask(population, f"{limits} FROM store.people").row(0)
 
 
 def values_of(population: Population, field: str) -> list[str]:
@@ -74,7 +95,8 @@ def values_of(population: Population, field: str) -> list[str]:
 
 def is_known(population: Population, field: str) -> bool:
     """Whether anyone has a value in a field of `store.people`."""
-    return ask(population, f"SELECT count({quoted(field)}) > 0 FROM store.people").item()
+    column = field_named(field).sql
+    return ask(population, f"SELECT count({column}) > 0 FROM store.people").item()
 
 
 def last_loaded(population: Population) -> date | None:

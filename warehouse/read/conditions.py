@@ -41,7 +41,8 @@ class OneOf:
         return cls(field, tuple(values))
 
     def sql(self, params: Parameters) -> str:
-        field, known = quoted(self.field), [value for value in self.values if value is not None]
+        field = field_named(self.field).sql
+        known = [value for value in self.values if value is not None]
         options = [f"{field} IN {params.bind(known)}" if known else "false"]
         if None in self.values:
             options.append(f"{field} IS NULL")
@@ -63,7 +64,7 @@ class Between:
     def sql(self, params: Parameters) -> str:
         limits = {">=": self.low, "<": self.below}
         return " AND ".join(
-            f"{quoted(self.field)} {sign} {params.bind(limit)}"
+            f"{field_named(self.field).sql} {sign} {params.bind(limit)}"
             for sign, limit in limits.items()
             if limit is not None
         )

@@ -1,8 +1,14 @@
-"""What patients can be chosen and compared by. Each field is a column of `store.people`."""
+"""What patients can be chosen and compared by. A field is a column of `store.people`, or one of
+the further columns in its `kept`, named as in `category.region` and `number.bmi`."""
 
 from dataclasses import dataclass
 
+from warehouse.database import literal, quoted
+from warehouse.schema.kept import CATEGORY, KINDS, NAME, NUMBER
+
 UNKNOWN = "Unknown"
+FINEST_STEP = 1e-6
+"""For a kept number, whose limits are exact: up to 25 does not take in 25.5."""
 COURSE_ORDER, TIER_ORDER = ("CIS", "RRMS", "SPMS", "PPMS"), ("none", "moderate", "high")
 
 
@@ -21,6 +27,19 @@ class Field:
     needs_calendar: bool = False
     hindsight: bool = False
     """Whether it is known only after follow-up, so that choosing by it biases a survival curve."""
+
+    @property
+    def sql(self) -> str:
+        kind, _, name = self.name.partition(".")
+        if not self.is_kept:
+            return quoted(self.name)
+        text = f"(kept ->> {literal('/' + name)})"
+        return f"TRY_CAST({text} AS DOUBLE)" if kind == NUMBER else text
+
+    @property
+    def is_kept(self) -> bool:
+        kind, _, name = self.name.partition(".")
+        return kind in KINDS and NAME.fullmatch(name) is not None
 
 
 FIELDS = (
@@ -50,9 +69,19 @@ FIELDS = (
 )
 OUTCOME = Field("outcome", "Outcome", hindsight=True)
 """A study's label, which is in its records and not among the fields."""
+TAKEN_TITLES = {"Group", "Cohort", "Nothing", *(field.title for field in (*FIELDS, OUTCOME))}
 
 
 def field_named(name: str) -> Field:
     """A column that is not declared is called by its name."""
-    undeclared = Field(name, name.replace("_", " ").capitalize())
+    kind, _, words = name.replace("_", " ").rpartition(".")
+    title = words[:1].upper() + words[1:]
+    if kind and title in TAKEN_TITLES:
+        title += " (kept)"
+    undeclared = Field(
+        name,
+        title,
+        step=FINEST_STEP if kind == NUMBER else None,
+        compared_as=title if kind == CATEGORY else None,
+    )
     return next((field for field in (*FIELDS, OUTCOME) if field.name == name), undeclared)

@@ -1,5 +1,6 @@
 """The SQL that a table's declared checks stand for."""
 
+import re
 from collections.abc import Mapping
 from string import Formatter
 
@@ -46,7 +47,8 @@ def failure(check: Check) -> str:
 def in_words(check: Check, formats: Mapping[str, str]) -> str:
     parts = []
     for text, column, style, _ in Formatter().parse(check.says):
-        parts.append(literal(text))
+        is_undated = formats is UNDATED_FORMATS and style in ("day", "date")
+        parts.append(literal(re.sub(r"\b(on|of) $", "at ", text) if is_undated else text))
         if column:
             parts.append(formats[style or ""].format(column))
     return f"concat({', '.join(parts)})"

@@ -151,6 +151,8 @@ class InputTable:
     comes_with_names: bool = False
     """Whether its files usually name people. Its load problems then quote no cell, because in a
     misaligned row any cell may be a name or a birth date."""
+    keeps_more: bool = False
+    """Whether an analyst may choose further columns, which are stored in `kept`."""
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)

@@ -39,7 +39,8 @@ def contents(table: InputTable, rows: pl.DataFrame, *, numbered: bool) -> dict[s
 
     It is made of their values. Patients who are alike in every value are counted off.
     """
-    columns = sorted(set(table.stored_as).intersection(rows.columns) - {"patient_id"})
+    declared = input_tables()[table.name]  # What is kept by choice may differ from load to load.
+    columns = sorted(set(declared.stored_as).intersection(rows.columns) - {"patient_id"})
     values = defaultdict(list)
     for id_, *row in rows.select("patient_id", *columns).iter_rows():
         if numbered or id_ != unsuffixed(id_):

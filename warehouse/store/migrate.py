@@ -10,6 +10,7 @@ from pathlib import Path
 
 from warehouse.database import Database, quoted
 from warehouse.errors import UserError
+from warehouse.schema.kept import KEPT
 from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.history import displaced
 from warehouse.store.home import folder
@@ -58,6 +59,8 @@ def _create_input_tables(db: Database) -> None:
     """Declaring a table or a column is enough. Renaming or retyping one takes a migration."""
     for table in input_tables().values():
         columns = {"cohort": "VARCHAR", **table.stored_as, "load_id": "BIGINT", "line": "BIGINT"}
+        if table.keeps_more:
+            columns[KEPT] = "VARCHAR"
         _ensure_table(db, table.name, columns)
         _ensure_table(db, displaced(table.name), columns | {"displaced_by": "BIGINT"})
 

@@ -55,6 +55,7 @@ TABLE = InputTable(
     key=("patient_id",),
     columns=(PATIENT_ID, *DETAILS),
     needs_one_of=tuple(column.name for column in DETAILS),
+    keeps_more=True,
     checks=(
         before(ONSET, BIRTH),
         before(DIAGNOSIS, ONSET),

@@ -4,6 +4,7 @@ SELECT
     status.*,
     own.site,
     own.sex,
+    patients.kept,
     coalesce(years_between(birth_date, least(coalesce(as_of, last_contact), exit_date)), stated_age) AS age,
     years_between(birth_date, onset_date) AS age_at_onset,
     years_between(birth_date, first_visit) AS age_at_first_visit,

@@ -16,6 +16,7 @@ from dashboard.registry.tabs.parts import (
     rate_columns,
     table_of_sides,
 )
+from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import sentence
 from warehouse.read.comparison import Comparison
 from warehouse.read.registry import outcomes
@@ -115,6 +116,9 @@ def show_worsening(comparison: Comparison) -> None:
 
 
 def show_neda(comparison: Comparison) -> None:
+    if not comparison.has_calendar:
+        say_it_needs_a_calendar("NEDA-3, which is judged by calendar year,")
+        return
     years = outcomes.neda_by_year(comparison)
     if not years["patients"].sum():
         st.info(

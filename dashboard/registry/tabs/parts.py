@@ -7,6 +7,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.widgets.layout import table
+from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import sentence
 from warehouse.read.comparison import Comparison
 
@@ -43,7 +44,7 @@ def over_the_years(
 ) -> None:
     """Every chart by calendar year is drawn here. `years` holds those with enough patients."""
     if not comparison.has_calendar:
-        st.info("A cohort without dates has no calendar years to draw.")
+        say_it_needs_a_calendar("A chart by year")
     elif years.is_empty():
         st.info(f"No year has the {FEWEST_PATIENTS_DRAWN} patients that it takes to be drawn.")
     else:

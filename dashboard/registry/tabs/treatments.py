@@ -20,6 +20,7 @@ from dashboard.registry.tabs.parts import (
     table_of_sides,
 )
 from dashboard.widgets.layout import downloads, table
+from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import counted, escaped
 from warehouse.read.comparison import Comparison
 from warehouse.read.registry import treatments
@@ -64,6 +65,9 @@ def show_treatments(comparison: Comparison) -> None:
 
 def show_use(courses: Courses) -> None:
     comparison = courses.comparison
+    if not comparison.has_calendar:
+        say_it_needs_a_calendar("Use by year")
+        return
     use = treatments.use_by_year(comparison)
     if use.is_empty():
         st.info("None of these patients was active at a site that records treatments.")

@@ -15,6 +15,7 @@ from dashboard.charts.palette import (
     top_legend,
     wide_labels,
 )
+from warehouse.axes import Axis
 from warehouse.tables.oct import LAYERS, SIDE
 
 BLANK = "#F7F7F7"
@@ -153,15 +154,15 @@ def leak_steps(steps: pl.DataFrame, title: str, chance: float) -> Any:
     ).properties(height=alt.Step(30))
 
 
-def timeline(scans: pl.DataFrame) -> Any:
+def timeline(scans: pl.DataFrame, undated: Axis | None) -> Any:
     """`scans` has `date`, `eye`, `gcipl_mean` and `history`."""
+    if undated:
+        time = alt.X("date:Q", title=undated.title, scale=alt.Scale(zero=False, padding=20))
+    else:
+        months = alt.Axis(format="%b %Y", tickCount=5)
+        time = alt.X("date:T", title=None, axis=months, scale=alt.Scale(type="utc", padding=20))
     base = alt.Chart(scans).encode(
-        x=alt.X(
-            "date:T",
-            title=None,
-            axis=alt.Axis(format="%b %Y", tickCount=5),
-            scale=alt.Scale(type="utc", padding=20),
-        ),
+        x=time,
         y=alt.Y("gcipl_mean:Q", title="GCL + IPL (µm)", scale=alt.Scale(zero=False, padding=20)),
         color=alt.Color("eye:N", scale=series_scale(["right", "left"]), legend=top_legend()),
         tooltip=["eye:N", "history:N", alt.Tooltip("gcipl_mean:Q", title="µm", format=".1f")],

@@ -12,6 +12,8 @@ from dashboard.widgets.details import choose
 from dashboard.widgets.layout import table, tabs
 from dashboard.widgets.patient_panel import known_diagnosis, show_records
 from dashboard.widgets.wording import counted, sentence
+from warehouse.axes import on_an_axis
+from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person
 from warehouse.read.results.predictions import Prediction
@@ -139,7 +141,7 @@ def _show_over_time(scope: Scope, records: list[Record]) -> None:
     scans = pl.DataFrame(
         [
             {
-                "date": record.date.day,
+                "date": on_an_axis(record.date.day),
                 "scan": record.date.sortable,
                 "eye": record.values["eye"],
                 "gcipl_mean": _gcipl(record),
@@ -157,7 +159,7 @@ def _show_over_time(scope: Scope, records: list[Record]) -> None:
         (right - left).abs().round(1).alias("Difference (µm)"),
     )
     chart, side = st.columns([3, 2], gap="medium")
-    chart.altair_chart(charts.timeline(scans), width="stretch")
+    chart.altair_chart(charts.timeline(scans, undated_axis(scope)), width="stretch")
     with side:
         table(by_day, "oct_over_time", scope)
         st.caption(THRESHOLD_CAVEAT)

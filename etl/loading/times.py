@@ -1,0 +1,31 @@
+"""A cohort's times are all dates, all ages or all study days."""
+
+from datetime import date
+
+from etl.checking.batch import Delivery
+from warehouse.axes import AGE, AXES, STUDY_DAY, axis_of
+from warehouse.database import Database
+from warehouse.errors import UserError
+from warehouse.store.times import stored_axes
+
+CALENDAR = "calendar"
+PLURALS = {CALENDAR: "dates", AGE.name: "ages", STUDY_DAY.name: "study days"}
+
+
+def require_one_kind_of_time(
+    db: Database, cohort: str, delivery: Delivery, as_of: date | None
+) -> None:
+    places = dict.fromkeys(stored_axes(db, cohort), "in the rows that it has")
+    for batch in delivery.batches:
+        for name in (name for name in batch.table.date_names if name in batch.rows.columns):
+            for axis in set(map(axis_of, batch.rows[name].drop_nulls().unique())):
+                places.setdefault(axis.name if axis else CALENDAR, f"in {batch.table.name}, {name}")
+    kinds = [kind for kind in PLURALS if kind in places]
+    if len(kinds) > 1:
+        raise UserError(
+            f"Cohort '{cohort}' cannot have both {' and '.join(PLURALS[k] for k in kinds[:2])}: "
+            f"{'; '.join(f'{PLURALS[k]} are {places[k]}' for k in kinds)}. Give every time in one "
+            "way, leave the other columns out, or load into another cohort."
+        )
+    if as_of and places.keys() & AXES.keys():
+        raise UserError(f"A cohort of {PLURALS[kinds[0]]} has no extract date. Leave it out.")
