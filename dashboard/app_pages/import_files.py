@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from dashboard.importing.drugs import show_drug_names
 from dashboard.importing.jobs import show_jobs
-from dashboard.importing.upload import show_upload
+from dashboard.importing.undoing import show_latest_load
+from dashboard.importing.upload import keep_upload, show_upload
 from dashboard.shell.access.people import Role
 from dashboard.shell.gate import require
 from dashboard.shell.scope import page_heading
-from dashboard.widgets.layout import table, tabs
+from dashboard.widgets.layout import table
 from dashboard.widgets.wording import sentence
 from warehouse.export import to_csv, to_excel
 from warehouse.schema.dictionary import dictionary, template
@@ -38,4 +40,16 @@ page_heading(
     "Load your own export. It stays on this computer, and only matched columns are stored.",
 )
 require(Role.MANAGER, "import files or train")
-tabs({"Upload": show_upload, "Train and score": show_jobs, "Templates": show_templates})
+OTHER_TABS = {
+    "Train and score": show_jobs,
+    "Latest load": show_latest_load,
+    "Drug names": show_drug_names,
+    "Templates": show_templates,
+}
+upload, *others = st.tabs(["Upload", *OTHER_TABS], key="tab", bind="query-params")
+with upload:
+    (show_upload if upload.open else keep_upload)()
+for tab, show in zip(others, OTHER_TABS.values(), strict=True):
+    if tab.open:
+        with tab:
+            show()

@@ -1,164 +1,122 @@
 """Lets a person confirm and correct where each column of a sheet goes."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cache
 
-import polars as pl
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
-from etl.checking.losses import doubtful_codes
-from etl.mapping.column_map import Block, ColumnMap, Source
-from etl.mapping.headers import likeliest_header, source_at
-from etl.mapping.map_files import to_toml
-from etl.mapping.suggest import suggest, suggest_meaning, unknown_codes
-from etl.reading.sheets import Sheet
-from etl.reading.values import labelled, meanings_of
-from warehouse.errors import UserError
-from warehouse.schema.inputs import Column, Number
-from warehouse.tables import input_table, input_tables
+from dashboard.importing.editing import editor
+from dashboard.importing.matches import PATIENT_ID, Matches, Target
+from dashboard.importing.rules import offer_a_rule, show_rules
+from dashboard.importing.settings import WIDTH, column_setting, every_setting_of
+from dashboard.widgets.wording import counted, escaped
+from etl.mapping.headers import endings, source_at
+from warehouse.tables import input_tables
 
-PATIENT_ID = "Patient id"
-MOST_CODES = 15
 MANY_COLUMNS = 25
 WIDTHS = (2, 3, 5)
 
-Pick = tuple[str, Source]
-"""A target, and the column of the file that goes there."""
-
 
 @cache
-def targets() -> dict[str, tuple[str, Column]]:
-    """Each table's columns by the name that a person picks them by. The id serves all tables."""
-    return {
-        f"{table.name}: {column.label}": (table.name, column)
+def targets() -> dict[str, Target]:
+    """All that a column can be loaded as, by the name that a person picks it by."""
+    of_tables = (
+        Target(table.name, column.name)
         for table in input_tables().values()
         for column in table.columns
-        if column.name != "patient_id"
-    }
+        if column.name != PATIENT_ID.name
+    )
+    return {str(target): target for target in (PATIENT_ID, *of_tables)}
 
 
-def match_sheet(sheet: Sheet, saved: ColumnMap, key: str) -> list[Block]:
-    line, headers = likeliest_header(sheet)
-    suggestion = suggest(sheet, saved)
-    reshaping = [block for block in suggestion if block.reshapes]
-    body = sheet.cells.filter(pl.col("line") > line)
-    feeds = " and ".join(dict.fromkeys(block.table for block in suggestion)) or "no table yet"
-    title = f"**{escaped(sheet)}**: {body.height:,} rows, suggested as {feeds}"
-    is_open = len(headers) <= MANY_COLUMNS or not suggestion
-    with st.expander(title, expanded=is_open), st.container(gap="xsmall"):
-        if reshaping:
-            st.caption("Besides the matches below, this sheet is read so:")
-            st.code(to_toml(ColumnMap(blocks=tuple(reshaping))), "toml", height=160)
+def show_matches(matches: Matches, key: str) -> None:
+    matched = {target for target, _ in matches.sources()}
+    for lost in dict.fromkeys(matches.lost):
+        target = PATIENT_ID if lost.column == PATIENT_ID.name else Target(lost.table, lost.column)
+        if target not in matched:
+            st.warning(
+                escaped(
+                    f"{matches.sheet} no longer has “{lost.header}”, which was loaded as {target}. "
+                    "If it was renamed, choose its new column below."
+                )
+            )
+    is_settled = bool(matches.recognised_as or (matches.is_remembered and not matches.lost))
+    # Hundreds of pickers are slow to draw, and a codebook needs none.
+    is_codebook = bool(matches.sheet.name and not matches.suggested_tables)
+    is_on_request = matches.recognised_as or is_codebook or len(matches.headers) > MANY_COLUMNS
+    with st.expander(_title(matches), expanded=not is_settled), st.container(gap="xsmall"):
+        if is_on_request and not st.toggle("Show its columns", key=f"{key}_shown"):
+            return
+        show_rules(matches, f"{key}_rule")
         for place, heading in zip(
             st.columns(WIDTHS), ("In the file", "Examples", "Load as"), strict=True
         ):
             place.caption(heading)
-        picks = [
-            pick
-            for p in headers
-            for pick in _match_column(
-                source_at(headers, p), body[p], sheet.labels.get(p, {}), suggestion, f"{key}_{p}"
-            )
-        ]
-    return [*_blocks(sheet, picks), *reshaping]
+        for position in matches.headers:
+            _match_column(matches, position, f"{key}_{position}")
+        _show_further_choices(matches, key)
 
 
-def _blocks(sheet: Sheet, picks: list[Pick]) -> list[Block]:
-    chosen: dict[str, Source] = {}
-    for target, source in picks:
-        if earlier := chosen.get(target):
-            raise UserError(
-                f"{sheet}: both '{earlier.headers[0]}' and '{source.headers[0]}' are loaded as "
-                f"{target}. Remove one."
-            )
-        chosen[target] = source
-    patient_id = {"patient_id": chosen.pop(PATIENT_ID)} if PATIENT_ID in chosen else {}
-    tables: dict[str, dict[str, Source]] = defaultdict(lambda: dict(patient_id))
-    for target, source in chosen.items():
-        table, column = targets()[target]
-        tables[table][column.name] = source
-    return [Block(table, sources) for table, sources in tables.items()]
+def _title(matches: Matches) -> str:
+    """It stays the same while the matches are edited, or else its section would close."""
+    tables = " and ".join(matches.suggested_tables)
+    if not tables:
+        reading = "fits no table"
+    elif matches.recognised_as:
+        reading = f"recognised as {matches.recognised_as}, for {tables}"
+    else:
+        reading = (
+            f"{'matched as last time, to' if matches.is_remembered else 'suggested as'} {tables}"
+        )
+    return f"**{escaped(matches.sheet)}**: {counted(matches.lines, 'row')}, {reading}"
 
 
-def _match_column(
-    own: Source, cells: pl.Series, labels: Mapping[str, str], suggestion: list[Block], key: str
-) -> Iterator[Pick]:
-    header, suggested = own.headers[0], _suggested_sources(suggestion, own)
-    is_reshaped = any(block.reshapes for block in suggestion)
+def _match_column(matches: Matches, position: str, key: str) -> None:
+    header, chosen = matches.headers[position], matches.targets_of(position)
+    cells = matches.records[position].drop_nulls().head(200).unique(maintain_order=True)
     name, examples, picker = st.columns(WIDTHS, vertical_alignment="center")
-    name.text(header)
-    examples.text(" | ".join(cells.drop_nulls().head(200).unique(maintain_order=True).head(3))[:70])
+    number = source_at(matches.headers, position).position
+    name.text(f"{header} (no. {number})" if number else header)
+    examples.text(" | ".join(cells.head(3))[:70])
     with picker.container(gap="xsmall"):
-        for target in st.multiselect(
+        editor(
+            st.multiselect,
             f"Load {escaped(header)} as",
-            [PATIENT_ID, *targets()],
-            list(suggested),
+            list(map(str, chosen)),
+            lambda titles: matches.load_as(position, [targets()[title] for title in titles]),
+            of=[matches],
             key=key,
-            placeholder="Only as said above" if is_reshaped else "Not stored",
+            options=list(targets()),
+            placeholder="As a rule above says" if _is_in_a_rule(matches, header) else "Not stored",
             label_visibility="collapsed",
             select_all=False,
-        ):
-            source = suggested.get(target, own)
-            if target != PATIENT_ID:
-                column = targets()[target][1]
-                seen = labelled(cells, labels, column, source)
-                source = _refine(source, column, seen, f"{key}_{target}")
-            yield target, source
-
-
-def _suggested_sources(suggestion: list[Block], own: Source) -> dict[str, Source]:
-    return {
-        PATIENT_ID
-        if name == "patient_id"
-        else f"{block.table}: {input_table(block.table).column(name).label}": source
-        for block in suggestion
-        for name, source in block.sources.items()
-        if not block.reshapes and (source.headers, source.position) == (own.headers, own.position)
-    }
-
-
-def _refine(source: Source, column: Column, cells: pl.Series, key: str) -> Source:
-    """Ask for the column's unit, and for the meaning of each code that is not understood."""
-    if isinstance(column.kind, Number) and column.kind.other_units:
-        units = [column.kind.unit, *column.kind.other_units]
-        index = units.index(source.unit) if source.unit in units else None
-        unit = st.selectbox(
-            "Unit",
-            units,
-            index,
-            key=f"{key}_unit",
-            placeholder="Unit: as the header says",
-            label_visibility="collapsed",
         )
-        return replace(source, unit=unit)
-    codes = dict(source.codes)
-    unknown = unknown_codes(cells, column)
-    if not unknown or len(unknown) > MOST_CODES:
-        return source
-    meanings = [*dict.fromkeys(meanings_of(column).values()), "unknown"]
-    # Where 2 means "no", 1 needs confirming too.
-    numbers = sorted(
-        c for c in cells.drop_nulls().unique() if c in ("0", "1") and unknown[0].isdigit()
+        for target, source in chosen.items():
+            for setting in ("unit", "codes"):
+                column_setting(matches, target, source, setting, f"{key}_{target}_{setting}")
+
+
+def _is_in_a_rule(matches: Matches, header: str) -> bool:
+    return any(
+        header in (*rule.where, *source.headers) or endings(source.headers, [header])
+        for rule in matches.rules
+        for source in rule.sources.values()
     )
-    is_doubtful = bool(doubtful_codes(cells))
-    with st.container(horizontal=True, gap="xsmall"):
-        for code in dict.fromkeys([*numbers, *unknown]):
-            known = meanings_of(column)
-            guess = (
-                known.get(codes.get(code, ""), codes.get(code))
-                or suggest_meaning(code)
-                or known.get(code)
-            )
-            index = (
-                meanings.index(guess)
-                if guess in meanings and not (is_doubtful and code not in codes)
-                else None
-            )
-            if meaning := st.selectbox(
-                f"{escaped(code)} means", meanings, index, key=f"{key}_{code}", width=135
-            ):
-                codes[code] = meaning
-    return replace(source, codes=codes)
+
+
+def _show_further_choices(matches: Matches, key: str) -> None:
+    sources = {
+        f"{s.headers[0]} ({target})": (target, s) for target, s in matches.sources() if s.headers
+    }
+    with st.container(horizontal=True, gap="small"):
+        offer_a_rule(matches, f"{key}_new_rule")
+        title = st.selectbox(
+            "Say more about a column",
+            list(sources),
+            None,
+            key=f"{key}_more",
+            placeholder="Choose a column",
+            help="Its codes for missing, its dates' order, and the like.",
+            width=WIDTH + 80,
+        )
+    if title in sources:
+        every_setting_of(matches, *sources[title], f"{key}_more_{title}")

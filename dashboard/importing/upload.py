@@ -1,32 +1,36 @@
 """From uploaded files to a loaded cohort. Uploads stay in memory and are never written to disk."""
 
-from dataclasses import replace
-from typing import Any
+from collections import Counter
+from collections.abc import Callable
+from datetime import date
+from pathlib import PurePath
+from typing import TypeVar
 
-import polars as pl
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from dashboard.importing.matching import match_sheet
+from dashboard.importing.drugs import show_unknown_drugs
+from dashboard.importing.matches import Matches
+from dashboard.importing.matching import show_matches
+from dashboard.importing.preview import show_plan
+from dashboard.importing.refusals import for_this_page, show_refusal
+from dashboard.importing.report import forget_report, keep_report, show_report
+from dashboard.importing.settings import OF_SHEETS, WIDTH, sheet_setting
 from dashboard.shell.data import viewer
 from dashboard.shell.gate import logged_in_as
-from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, escaped
-from etl.checking.batch import Batch, Delivery, deliver
-from etl.checking.problems import SET_ASIDE
+from dashboard.widgets.wording import escaped
+from etl.checking.batch import Delivery, deliver
 from etl.loading.changes import Absent
 from etl.loading.load import load
-from etl.loading.plan import Request
-from etl.loading.report import describe_load
-from etl.mapping.column_map import DATE_ORDERS, DECIMAL_MARKS, ColumnMap
-from etl.mapping.layout import layouts_for
+from etl.loading.plan import Plan, Request, preview
 from etl.mapping.map_files import to_toml
-from etl.mapping.saved_maps import combined, save_map, saved_map
-from etl.reading.sheets import SUFFIXES, Sheet, parse_sheets
+from etl.mapping.saved_maps import combined, save_maps, saved_map
+from etl.reading.sheets import SUFFIXES, parse_sheets
 from warehouse.errors import InputError, Setting, UserError
 from warehouse.read.cohorts import populations
+from warehouse.store.generations import current_generation
 
-PREVIEW_ROWS = 100
-REPORT, ROUND = "_import_report", "_import_round"
+ROUND, MATCHES, ANSWERS, AGREED = "_import_round", "_matches", "_import_answers", "_import_agreed"
 ENCODINGS = {
     "cp1252": "Windows, Western",
     "cp1250": "Windows, Central European",
@@ -40,223 +44,239 @@ ABSENT_ROWS = {
     Absent.KEEP: "Keep them (merge): this file is only a part",
     Absent.REMOVE: "Remove them (replace): this file is the whole table",
 }
-WAYS_OUT = {
-    Setting.HEADER: "Choose above what to load each column as.",
-    Setting.POSITION: "Choose above what to load each column as.",
-    Setting.CODES: "Say above what each of its codes means.",
-    Setting.UNIT: "Choose its unit above.",
-    Setting.DECIMAL: "Choose the decimal mark above.",
-    Setting.DATE_ORDER: "Choose the date order above.",
-    Setting.REPLACE: "Choose “Remove them” to replace the table, or load into another cohort.",
-    Setting.REPLACE_OR_MERGE: "If they were corrected or deleted, choose “Remove them”. If the "
-    "new data is only a part, choose “Keep them”.",
-}
-BY_COMMAND = "`ranvier load --map` takes such a map."
+Answer = TypeVar("Answer")
 
 
 def show_upload() -> None:
-    _show_last_report()
-    cohorts = sorted(populations(viewer()))
-    left, right = st.columns([3, 2], gap="medium")
-    files = left.file_uploader(
-        "Your export",
-        sorted(SUFFIXES),
-        accept_multiple_files=True,
-        key=f"files_{st.session_state.get(ROUND, 0)}",
-    )
-    known = (
-        right.selectbox("Load into", cohorts, None, placeholder="A new cohort") if cohorts else None
-    )
-    cohort = (
-        known
-        or right.text_input("Name of the new cohort", key="import_cohort", max_chars=60).strip()
-    )
-    if files and not cohort:
-        st.info("Name the cohort to continue.")
-    if not files or not cohort:
+    agreed = st.session_state.pop(AGREED, None)
+    above = st.container()
+    files, cohort = _choose_files_and_cohort()
+    if not files:
+        _forget_upload()
+        with above:
+            show_report()
         st.caption(
             "One flat sheet is fine, with sex and birth date repeated on every visit. Nothing is "
             "stored until you press Load."
         )
         return
-    saved = saved_map(cohort)
+    forget_report()
+    if not cohort:
+        st.info("Name the cohort to continue.")
+        return
     st.subheader("1. Match the columns", anchor=False)
-    if saved.blocks:
-        st.caption("Starting from the matches of this cohort's last import.")
-    matching = st.container()
-    settings = _choose_settings(saved, cohort)
-    sheets = [sheet for file in files for sheet in _sheets(file.file_id, file, settings.encoding)]
-    with matching:
-        maps = [
-            replace(
-                settings,
-                blocks=tuple(match_sheet(sheet, saved, f"match_{cohort}_{sheet.sha256}_{i}")),
-            )
-            for i, sheet in enumerate(sheets)
-        ]
-
-    st.subheader("2. Check what will be loaded", anchor=False)
-    delivery = _read(sheets, maps)
-    for note in delivery.notes:
-        st.warning(escaped(note))
-    for batch in delivery.batches:
-        _show_preview(batch)
-    _show_load_button(delivery, cohort, combined(maps), is_new=cohort not in cohorts)
-
-
-def _choose_settings(saved: ColumnMap, cohort: str) -> ColumnMap:
-    def setting(label: str, name: str, options: list[str], titles: Any = str) -> Any:
-        stored = getattr(saved, name)
-        index = options.index(stored) if stored in options else None
-        return st.selectbox(
-            label, options, index, titles, key=f"{name}_{cohort}", placeholder="As the file shows"
-        )
-
-    with st.container(horizontal=True, gap="medium"):
-        return ColumnMap(
-            date_order=setting("Date order", "date_order", list(DATE_ORDERS)),
-            decimal=setting(
-                "Decimal mark",
-                "decimal",
-                list(DECIMAL_MARKS),
-                {".": "point: 2.5", ",": "comma: 2,5"}.get,
-            ),
-            encoding=setting(
-                "Encoding, if letters look wrong", "encoding", list(ENCODINGS), ENCODINGS.get
-            ),
-            only_listed=True,
-        )
-
-
-@st.cache_resource(scope="session", max_entries=30, ttl="1h", show_spinner="Reading the file")
-def _sheets(file_id: str, _file: Any, encoding: str | None) -> list[Sheet]:
-    return parse_sheets(_file.name, _file.getvalue(), encoding)
-
-
-def _read(sheets: list[Sheet], maps: list[ColumnMap]) -> Delivery:
-    matched = [(sheet, each) for sheet, each in zip(sheets, maps, strict=True) if each.blocks]
-    if not matched:
-        raise UserError("No column is matched yet. Choose what to load each column as.")
-    skipped = [
-        f"{sheet} has no matched column."
-        for sheet, each in zip(sheets, maps, strict=True)
-        if not each.blocks
-    ]
-    for reason in skipped:
-        st.warning(f"{escaped(reason)} It will not be loaded.")
+    sheets = _match(files, cohort)
+    st.subheader("2. Check what will change", anchor=False)
+    request = _choose_request(cohort)
     try:
-        layouts = [
-            lay for sheet, each in matched for lay in layouts_for(sheet, list(each.blocks), each)
-        ]
-        return deliver(layouts, skipped)
+        plan = _plan(sheets, request)
     except InputError as error:
-        raise UserError(_for_this_page(error)) from error
-
-
-def _for_this_page(error: UserError) -> str:
-    if isinstance(error, InputError) and error.setting:
-        return error.worded(WAYS_OUT.get(error.setting) or f"{error.remedy} {BY_COMMAND}")
-    return str(error)
-
-
-def _show_preview(batch: Batch) -> None:
-    name, problems = batch.table.name, batch.problems
-    set_aside = problems.filter(action=SET_ASIDE).n_unique(["part", "line"])
-    others = problems.filter(pl.col("action") != SET_ASIDE).height
-    summary = (
-        f"**{name}**: {counted(batch.rows.height, 'row')} for "
-        f"{counted(batch.rows['patient_id'].n_unique(), 'patient')}; "
-        f"{set_aside:,} set aside, {counted(others, 'other problem')}"
-    )
-    with st.expander(
-        summary,
-        expanded=problems.height > 0,
-        icon=":material/warning:" if problems.height else ":material/check:",
-    ):
-        labels = {c.name: c.label for c in batch.table.columns if c.name in batch.rows.columns}
-        rows = batch.rows.select("line", *labels)
-        table(
-            rows.head(PREVIEW_ROWS),
-            f"preview_{name}",
-            None,
-            columns=labels | {"line": "Line"},
-            whole=lambda: rows,
-            height=210,
-        )
-        if problems.height:
-            files = pl.Series([str(layout.sheet) for layout in batch.layouts]).gather(
-                problems["part"]
-            )
-            listed = problems.select(
-                File=files,
-                Line="line",
-                Id="patient_id",
-                Column="column_name",
-                Value="value",
-                Problem="problem",
-                Action="action",
-            )
-            table(listed.head(PREVIEW_ROWS), f"set_aside_{name}", None, whole=lambda: listed)
-
-
-def _show_load_button(
-    delivery: Delivery, cohort: str, column_map: ColumnMap, *, is_new: bool
-) -> None:
+        show_refusal(error, sheets)
+        if error.setting is Setting.NOT_WITHDRAWN:
+            _ask_about_withdrawn(error, cohort)
+        return
+    show_plan(plan)
+    show_unknown_drugs(plan.delivery)
     st.subheader("3. Load", anchor=False)
-    absent, refusal = Absent.ASK, st.empty()
-    if not is_new:
-        absent = (
-            st.radio(
+    _show_load_button(plan, sheets, agreed)
+
+
+def keep_upload() -> None:
+    """While another tab is open. Streamlit forgets the files of an uploader that is not drawn."""
+    if st.session_state.get(_key("files")):
+        _choose_files_and_cohort()
+
+
+def _key(name: str) -> str:
+    """A choice that is made for one upload does not carry over to the next."""
+    return f"{name}_{st.session_state.get(ROUND, 0)}"
+
+
+def _forget_upload() -> None:
+    for name in (MATCHES, ANSWERS):
+        st.session_state.pop(name, None)
+
+
+def _choose_files_and_cohort() -> tuple[list[UploadedFile], str]:
+    cohorts = sorted(populations(viewer()))
+    left, right = st.columns([3, 2], gap="medium")
+    files = left.file_uploader(
+        "Your export", sorted(SUFFIXES), accept_multiple_files=True, key=_key("files")
+    )
+    if cohorts and (
+        known := right.selectbox(
+            "Load into",
+            cohorts,
+            None,
+            key="import_into",
+            placeholder="A new cohort",
+            persist_state="page",
+        )
+    ):
+        return files, known
+    name = right.text_input(
+        "Name of the new cohort", key="import_cohort", max_chars=60, persist_state="page"
+    ).strip()
+    if name in cohorts:
+        right.caption("That cohort exists, so the files go into it.")
+    return files, name
+
+
+def _match(files: list[UploadedFile], cohort: str) -> list[Matches]:
+    matching = st.container()
+    with st.expander("How dates, numbers and letters are written"):
+        settings = st.container(horizontal=True, gap="small")
+    encoding, saved = f"encoding_{cohort}", saved_map(cohort).encoding
+    st.session_state.setdefault(encoding, saved)
+    chosen = settings.selectbox(
+        "Encoding, if letters look wrong",
+        list(dict.fromkeys([*ENCODINGS, *filter(None, [saved])])),
+        None,
+        lambda name: ENCODINGS.get(name, name),
+        key=encoding,
+        placeholder="As the file shows",
+        persist_state="page",
+        width=WIDTH,
+    )
+    by_key = _matches_of(files, cohort, chosen)
+    with matching:
+        for key, matches in by_key.items():
+            show_matches(matches, f"match_{key}")
+    sheets = list(by_key.values())
+    with settings:
+        for name in OF_SHEETS:
+            sheet_setting(sheets, name, f"every_sheet_{name}")
+    return sheets
+
+
+def _matches_of(files: list[UploadedFile], cohort: str, encoding: str | None) -> dict[str, Matches]:
+    """Those of each sheet. What a person has edited stays when they choose another cohort."""
+    earlier: dict[tuple[str, str, str | None], list[Matches]] = st.session_state.get(MATCHES, {})
+    current = {}
+    names: Counter[str] = Counter()
+    for file in files:
+        names[file.name] += 1
+        path, count = PurePath(file.name), names[file.name]
+        name = f"{path.stem} ({count}){path.suffix}" if count > 1 else file.name
+        key = file.file_id, name, encoding
+        found = earlier.get(key) or [
+            Matches(sheet, cohort, encoding)
+            for sheet in parse_sheets(name, file.getvalue(), encoding)
+        ]
+        current[key] = [
+            each
+            if each.is_edited or each.cohort == cohort
+            else Matches(each.sheet, cohort, encoding)
+            for each in found
+        ]
+    st.session_state[MATCHES] = current
+    return {
+        f"{file_id}_{number}": matches
+        for (file_id, _, _), found in current.items()
+        for number, matches in enumerate(found)
+    }
+
+
+def _choose_request(cohort: str) -> Request:
+    absent = Absent.ASK
+    with st.container(horizontal=True, gap="large"):
+        as_of = st.date_input(
+            "Extract date, if you know it",
+            None,
+            date(1950, 1, 1),
+            "today",
+            key=_key("as_of"),
+            format="YYYY-MM-DD",
+            help="The day that stands for today. Without it, that is the latest date in the data.",
+            persist_state="page",
+            width=WIDTH,
+        )
+        if cohort in populations(viewer()):
+            absent = st.radio(
                 "If stored rows are not in the file",
                 list(Absent),
                 format_func=ABSENT_ROWS.__getitem__,
-                horizontal=True,
+                key=_key(f"absent_{cohort}"),
+                persist_state="page",
             )
-            or absent
-        )
+    return Request(cohort, absent, as_of, tuple(_vouched_for(cohort)))
+
+
+def _vouched_for(cohort: str) -> list[str]:
+    """The ids and files that a person has said are not of anyone who withdrew."""
+    return st.session_state.setdefault(ANSWERS, {}).setdefault(("vouched", cohort), [])
+
+
+def _ask_about_withdrawn(error: InputError, cohort: str) -> None:
+    is_about_ids = error.column is not None
+    chosen = st.multiselect(
+        "These are other people" if is_about_ids else "Nobody who withdrew is in",
+        error.choices,
+        select_all=False,
+        width=2 * WIDTH,
+    )
+    st.button("Confirm", disabled=not chosen, on_click=_vouched_for(cohort).extend, args=(chosen,))
+
+
+def _plan(sheets: list[Matches], request: Request) -> Plan:
+    maps = [(matches.sheet, matches.column_map) for matches in sheets]
+    delivery = _unless_unchanged("delivery", maps, lambda: _read(sheets))
+    state = maps, request, current_generation()
+    return _unless_unchanged("plan", state, lambda: preview(delivery, request))
+
+
+def _unless_unchanged(name: str, inputs: object, work: Callable[[], Answer]) -> Answer:
+    """Every click runs the page again, and a large export takes seconds to read."""
+    answers = st.session_state.setdefault(ANSWERS, {})
+    if name not in answers or answers[name][0] != inputs:
+        with st.spinner("Checking the files"):
+            answers[name] = inputs, work()
+    return answers[name][1]
+
+
+def _read(sheets: list[Matches]) -> Delivery:
+    matched = [matches for matches in sheets if matches.column_map.blocks]
+    if not matched:
+        raise InputError("No column is matched yet.", setting=Setting.TABLE)
+    skipped = [
+        f"{matches.sheet} has no matched column, so it is not loaded."
+        for matches in sheets
+        if matches not in matched
+    ]
+    return deliver([layout for matches in matched for layout in matches.layouts()], skipped)
+
+
+def _show_load_button(plan: Plan, sheets: list[Matches], agreed: int | None) -> None:
+    notice = st.empty()
+    if question := plan.question:
+        notice.warning(for_this_page(question))
+    matched = [matches for matches in sheets if matches.column_map.blocks]
     with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = st.button(f"Load into {escaped(cohort)}", type="primary")
+        # The click runs the page again, with a plan made afresh. It stands for the one on screen.
+        st.button(
+            f"Load into {escaped(plan.request.cohort)}",
+            type="primary",
+            on_click=st.session_state.update,
+            args=({AGREED: plan.fingerprint},),
+        )
         st.download_button(
             "Column map, for the command line",
-            to_toml(column_map),
+            to_toml(combined([matches.column_map for matches in matched])),
             "map.toml",
             type="tertiary",
             icon=":material/download:",
             on_click="ignore",
         )
-    if not pressed:
+    if agreed is None:
         return
     try:
         with st.spinner("Loading"):
-            report = load(delivery, Request(cohort, absent), user=logged_in_as())
+            loaded = load(plan.delivery, plan.request, user=logged_in_as(), previewed=agreed)
     except UserError as error:
-        refusal.error(escaped(f"Nothing was loaded. {_for_this_page(error)}"))
+        notice.error(f"Nothing was loaded. {for_this_page(error)}")
         return
-    save_map(cohort, column_map)
-    st.session_state[REPORT] = cohort, describe_load(report)
+    keep_report(loaded)
     st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
-    _sheets.clear()
+    if own := {matches.sheet: matches.column_map for matches in sheets if matches.is_own}:
+        save_maps(plan.request.cohort, own)
     st.rerun()
-
-
-def _show_last_report() -> None:
-    if REPORT not in st.session_state:
-        return
-    cohort, done = st.session_state[REPORT]
-    for show, lines in ((st.success, done.stored), (st.warning, done.problems)):
-        if lines:
-            show("\n".join(f"- {escaped(line)}" for line in lines))
-    with st.container(horizontal=True):
-        for page, title in (
-            ("cohort", "See the cohort"),
-            ("patients", "Open its patients"),
-            ("data_quality", "Check its quality"),
-        ):
-            st.page_link(
-                f"app_pages/{page}.py", label=f":primary[{title}]", query_params={"cohort": cohort}
-            )
-        st.page_link(
-            "app_pages/import_files.py",
-            label=":primary[Train or score]",
-            query_params={"tab": "Train and score"},
-        )

@@ -110,6 +110,13 @@ def extract_date_remark(plan: Plan) -> str | None:
     return None
 
 
+def ignored_columns(plan: Plan) -> Iterator[str]:
+    layouts = (layout for table in plan.to_write for layout in table.changes.batch.layouts)
+    for sheet in dict.fromkeys(layout.sheet for layout in layouts):
+        if ignored := plan.delivery.ignored_headers(sheet):
+            yield f"{sheet}: columns not stored: {', '.join(ignored)}."
+
+
 def stale_studies(cohort: str) -> list[str]:
     champions = (champion_of(Scope(cohort, study=s)) for s in studies_of(Population(cohort)))
     return [champion.scope.study for champion in champions if champion and champion.stale]
@@ -148,10 +155,7 @@ def _about_the_whole(plan: Plan) -> Iterator[str]:
         yield remark
     if not plan.to_write:
         yield "Nothing changed."
-    layouts = (layout for table in plan.to_write for layout in table.changes.batch.layouts)
-    for sheet in dict.fromkeys(layout.sheet for layout in layouts):
-        if ignored := plan.delivery.ignored_headers(sheet):
-            yield f"{sheet}: columns not stored: {', '.join(ignored)}."
+    yield from ignored_columns(plan)
 
 
 def _problems(plan: Plan) -> Iterator[str]:

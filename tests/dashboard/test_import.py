@@ -29,11 +29,10 @@ def upload(name, content, cohort="clinic"):
     return rerun(app)
 
 
-def choose(app, label, value):
-    next(
-        w for w in (*app.selectbox, *app.multiselect) if w.label.replace("\\", "") == label
-    ).set_value(value)
-    return rerun(app)
+def choose(app, label, value, *, which=0, run=True):
+    widgets = (*app.selectbox, *app.multiselect, *app.checkbox, *app.text_input)
+    [w for w in widgets if w.label.replace("\\", "") == label][which].set_value(value)
+    return rerun(app) if run else app
 
 
 def test_an_analyst_corrects_the_matches_and_next_month_they_are_remembered(tmp_path):

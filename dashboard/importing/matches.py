@@ -1,0 +1,224 @@
+"""What a person has said so far about one uploaded sheet. It outlasts the widgets that show it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from etl.checking.losses import doubtful_codes
+from etl.checking.strays import is_footer
+from etl.mapping.blocks import with_built_in_map
+from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.headers import endings, likeliest_header, source_at
+from etl.mapping.layout import Layout, layouts_for
+from etl.mapping.saved_maps import remembered
+from etl.mapping.suggest import suggest, suggest_meaning, unknown_codes
+from etl.reading.sheets import Sheet
+from etl.reading.values import labelled, meanings_of, read_values
+from warehouse.errors import InputError
+from warehouse.schema.inputs import Column
+from warehouse.tables import input_table
+
+LONGEST_LEGEND = 200
+SHEET_AND_COLUMN_SETTINGS = ("date_order", "origin", "time_zone")
+FORMATS = {
+    "msbase": "an MSBase extract",
+    "swedish": "a file of the Swedish MS registry",
+    "sdtm": "a trial's SDTM file",
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A column of a table. The patient's id serves every table, and so has none."""
+
+    table: str | None
+    name: str
+
+    @property
+    def column(self) -> Column:
+        return input_table(self.table or "patients").column(self.name)
+
+    def __str__(self) -> str:
+        return f"{self.table}: {self.column.label}" if self.table else "Patient id"
+
+
+PATIENT_ID = Target(None, "patient_id")
+
+
+class Matches:
+    def __init__(self, sheet: Sheet, cohort: str, encoding: str | None) -> None:
+        self.sheet, self.cohort, self.is_edited = sheet, cohort, False
+        line, self.headers = likeliest_header(sheet)
+        self._under_header = self.records = sheet.cells.filter(pl.col("line") > line)
+        self.lines = self.records.height
+        known = remembered(cohort, sheet)
+        start = known.column_map if known else ColumnMap(blocks=tuple(suggest(sheet, ColumnMap())))
+        self.is_remembered, self.lost = bool(known), known.lost if known else []
+        self.recognised_as = None if known or not start.blocks else _format_of(sheet)
+        self.settings = replace(start, name="", blocks=(), encoding=encoding, only_listed=True)
+        ids = (block.sources.get(PATIENT_ID.name) for block in start.blocks)
+        self.patient_id = next(filter(None, ids), None)
+        self.simple: dict[str, Block] = {}
+        """For each table, the block that only says which header is which column."""
+        self.rules: list[Block] = []
+        for block in start.blocks:
+            sources = {n: s for n, s in block.sources.items() if n != PATIENT_ID.name}
+            if block.reshapes or block.table in self.simple:
+                self.rules.append(replace(block, sources=sources))
+            elif sources:
+                self.simple[block.table] = Block(block.table, sources)
+        self.suggested_tables = list(dict.fromkeys(b.table for b in self.column_map.blocks))
+        self._find_records()
+        if sheet.redcap or not self.recognised_as:
+            self._suggest_codes()
+
+    @property
+    def column_map(self) -> ColumnMap:
+        patient_id = {PATIENT_ID.name: self.patient_id} if self.patient_id else {}
+        blocks = (*self.simple.values(), *self.rules)
+        with_ids = (replace(block, sources=patient_id | dict(block.sources)) for block in blocks)
+        return replace(self.settings, blocks=tuple(with_ids))
+
+    @property
+    def is_own(self) -> bool:
+        """Whether there is more to remember than a format that will be recognised again."""
+        return self.is_edited or bool(self.column_map.blocks and not self.recognised_as)
+
+    def layouts(self) -> list[Layout]:
+        column_map = self.column_map
+        return layouts_for(self.sheet, list(column_map.blocks), column_map)
+
+    def sources(self, *, with_rules: bool = True) -> Iterator[tuple[Target, Source]]:
+        if self.patient_id:
+            yield PATIENT_ID, self.patient_id
+        for block in (*self.simple.values(), *(self.rules if with_rules else ())):
+            yield from ((Target(block.table, name), s) for name, s in block.sources.items())
+
+    def source_of(self, target: Target, header: str | None) -> Source | None:
+        found = (s for each, s in self.sources() if each == target and _reads(s, header))
+        return next(found, None)
+
+    def targets_of(self, position: str) -> dict[Target, Source]:
+        """Where a column of the sheet goes, apart from what the rules do with it."""
+        own = source_at(self.headers, position)
+        return {
+            target: source
+            for target, source in self.sources(with_rules=False)
+            if (source.headers, source.position) == (own.headers, own.position)
+        }
+
+    def cells(self, target: Target, source: Source) -> pl.Series:
+        """What a source reads, without any legend under the data."""
+        positions = [p for p, header in self.headers.items() if _reads(source, header)]
+        if source.position:
+            positions = positions[source.position - 1 : source.position]
+        columns = (
+            labelled(self.records[p], self.sheet.labels.get(p, {}), target.column, source)
+            for p in positions
+        )
+        return pl.concat([pl.Series(dtype=pl.String), *columns])
+
+    def load_as(self, position: str, targets: Collection[Target]) -> None:
+        """A target takes one column, so to choose it here is to take it from any other."""
+        before = self.targets_of(position)
+        for target in before.keys() - targets:
+            self._put(target, None)
+        for target in (target for target in targets if target not in before):
+            self._put(target, source_at(self.headers, position))
+        self._find_records()
+        self._suggest_codes()
+
+    def adjust(self, target: Target, header: str | None, **settings: Any) -> None:
+        """Changes how a target is read, in every block that reads it from this header."""
+
+        def adjusted(block: Block) -> Block:
+            source = block.sources.get(target.name)
+            if block.table != target.table or not source or not _reads(source, header):
+                return block
+            return with_source(block, target.name, replace(source, **settings))
+
+        if target == PATIENT_ID and self.patient_id:
+            self.patient_id = replace(self.patient_id, **settings)
+        self.simple = {table: adjusted(block) for table, block in self.simple.items()}
+        self.rules = list(map(adjusted, self.rules))
+
+    def set_for_sheet(self, name: str, value: Any) -> None:
+        """It then holds for every column, whatever was said of single ones."""
+        self.settings = replace(self.settings, **{name: value})
+        if name in SHEET_AND_COLUMN_SETTINGS:
+            for target, _ in list(self.sources()):
+                self.adjust(target, None, **{name: None})
+
+    def add_rule(self, table: str) -> None:
+        """The table's matches so far become its first rule. A further one starts as a copy."""
+        earlier = next((rule for rule in reversed(self.rules) if rule.table == table), Block(table))
+        self.rules.append(self.simple.pop(table, earlier))
+
+    def choose_rows(self, table: str, header: str, values: Collection[str]) -> None:
+        if table in self.simple:
+            self.add_rule(table)
+        self.rules = [
+            replace(rule, where={header: tuple(values)})
+            if rule.table == table and not rule.where
+            else rule
+            for rule in self.rules
+        ]
+
+    def _put(self, target: Target, source: Source | None) -> None:
+        if target.table is None:
+            self.patient_id = source
+            return
+        block = self.simple.get(target.table, Block(target.table))
+        self.simple[target.table] = with_source(block, target.name, source)
+        self.simple = {table: block for table, block in self.simple.items() if block.sources}
+
+    def _find_records(self) -> None:
+        with suppress(InputError):
+            if self.column_map.blocks:
+                legend = set.intersection(*map(_legend_lines, self.layouts()))
+                self.records = self._under_header.filter(~pl.col("line").is_in(list(legend)))
+
+    def _suggest_codes(self) -> None:
+        for target, source in list(self.sources()):
+            meanings = set(meanings_of(target.column).values())
+            if not meanings or not source.headers:
+                continue
+            cells = self.cells(target, source)
+            unknown = set(unknown_codes(cells, target.column)).difference(doubtful_codes(cells))
+            guesses = {code: suggest_meaning(code) for code in sorted(unknown)}
+            codes = {code: meaning for code, meaning in guesses.items() if meaning in meanings}
+            self.adjust(target, source.headers[0], codes=codes | dict(source.codes))
+
+
+def with_source(block: Block, name: str, source: Source | None) -> Block:
+    sources = {**block.sources, name: source}
+    return replace(block, sources={name: each for name, each in sources.items() if each})
+
+
+def _reads(source: Source, header: str | None) -> bool:
+    """Any source reads the header None."""
+    if header is None or header in source.headers:
+        return True
+    return bool(endings(source.headers, [header]))
+
+
+def _format_of(sheet: Sheet) -> str | None:
+    if sheet.redcap:
+        return "a REDCap export"
+    name = with_built_in_map(sheet, None, ColumnMap()).name.removesuffix(".toml")
+    return FORMATS.get(name, "a published data set") if name else None
+
+
+def _legend_lines(layout: Layout) -> set[int]:
+    """Judged by the columns that can be read already."""
+    last, values = layout.under_header().tail(LONGEST_LEGEND), {}
+    for name, match in layout.matches.items():
+        with suppress(InputError):
+            if match.position:
+                cells = last[match.position]
+                values[name] = read_values(cells, match, stated_mark=None, evident_mark=None)
+    readable = replace(layout, matches={name: layout.matches[name] for name in values})
+    return set(last["line"].filter(is_footer(readable, last, values)))

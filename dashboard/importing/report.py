@@ -1,0 +1,51 @@
+"""What the last load from this tab did, and where to go from there."""
+
+import streamlit as st
+
+from dashboard.importing.jobs import offer_to_update, show_latest_job
+from dashboard.widgets.wording import escaped
+from etl.loading.load import Loaded
+from etl.loading.report import describe_load, stale_studies
+
+REPORT = "_import_report"
+LINKS = (
+    ("See the cohort", "cohort", {}),
+    ("Open its patients", "patients", {}),
+    ("Check its quality", "data_quality", {}),
+    ("Train or score", "import_files", {"tab": "Train and score"}),
+    ("Undo this load", "import_files", {"tab": "Latest load"}),
+)
+
+
+def keep_report(loaded: Loaded) -> None:
+    cohort = loaded.plan.request.cohort
+    st.session_state[REPORT] = cohort, describe_load(loaded), bool(loaded.load_ids)
+
+
+def forget_report() -> None:
+    st.session_state.pop(REPORT, None)
+
+
+def show_report() -> None:
+    if REPORT not in st.session_state:
+        return
+    cohort, done, was_stored = st.session_state[REPORT]
+    for show, lines in ((st.success, done.stored), (st.warning, done.problems)):
+        if lines:
+            show("\n".join(f"- {escaped(line)}" for line in lines))
+    show_next_step(cohort)
+    with st.container(horizontal=True):
+        for title, page, params in LINKS if was_stored else LINKS[:-1]:
+            st.page_link(
+                f"app_pages/{page}.py",
+                label=f":primary[{title}]",
+                query_params={"cohort": cohort} | params,
+            )
+
+
+def show_next_step(cohort: str) -> None:
+    if stale_studies(cohort):
+        show_latest_job()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            offer_to_update(cohort)
+            st.caption("Its predictions are from other data. Or run `ranvier score --cohort NAME`.")

@@ -1,0 +1,217 @@
+"""How cells are read, in plain words: for whole sheets, and for one column."""
+
+import zoneinfo
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import streamlit as st
+
+from dashboard.importing.editing import editor
+from dashboard.importing.matches import Matches, Target
+from dashboard.widgets.wording import escaped
+from etl.checking.losses import doubtful_codes
+from etl.mapping.column_map import DATE_ORDERS, Source
+from etl.mapping.suggest import unknown_codes
+from etl.reading.dates import ORIGINS
+from etl.reading.spelling import plain_code
+from etl.reading.values import meanings_of
+from warehouse.schema.inputs import Date, Number
+
+MOST_CODES = 15
+WIDTH = 250
+EMPTY = ""
+NO_CODES = "None: every number is real"
+USUAL_MISSING_CODES = ("-9", "-1", "88", "99", "999", "9999")
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting that is one of a list."""
+
+    label: str
+    titles: Callable[[], Mapping[Any, str]]
+    unsaid: str = "As the file shows"
+
+
+@cache
+def _time_zones() -> dict[str, str]:
+    return {zone: zone.replace("_", " ") for zone in sorted(zoneinfo.available_timezones())}
+
+
+OPTIONS = {
+    "date_order": Option("Date order", lambda: {order: order for order in DATE_ORDERS}),
+    "decimal": Option("Decimal mark", lambda: {".": "point: 2.5", ",": "comma: 2,5"}),
+    "origin": Option(
+        "Day numbers count from",
+        lambda: {day: f"{day.day} {day:%b %Y} ({users})" for day, users in ORIGINS.items()},
+    ),
+    "time_zone": Option("The clinics' time zone", _time_zones, "Times are as written"),
+    "swapped": Option(
+        "Did a spreadsheet swap day and month?",
+        lambda: {True: "Yes: swap them back", False: "No: the dates are right"},
+        "Not that I know",
+    ),
+}
+FLAGS = {
+    "fill_down": "A blank repeats the cell above",
+    "accept_loss": "Load even if many cells cannot be used",
+    "add_up": "Add up the rows of one patient and day",
+}
+OF_SHEETS = ("date_order", "decimal", "origin", "time_zone", "missing")
+OF_EVERY_COLUMN = ("codes", "missing", "fill_down", "accept_loss")
+OF_A_KIND: dict[type, tuple[str, ...]] = {
+    Date: ("date_order", "origin", "time_zone", "swapped"),
+    Number: ("unit", "add_up"),
+}
+"""By their names in a column map."""
+
+
+def sheet_setting(sheets: Sequence[Matches], name: str, key: str) -> None:
+    def change(value: Any) -> None:
+        for matches in sheets:
+            matches.set_for_sheet(name, value)
+
+    values = {getattr(matches.settings, name) for matches in sheets}
+    if len(values) > 1:
+        _setting(name, None, change, sheets, key, unsaid="Differs by file")
+    else:
+        _setting(name, values.pop(), change, sheets, key)
+
+
+def column_setting(matches: Matches, target: Target, source: Source, name: str, key: str) -> None:
+    def change(value: Any) -> None:
+        matches.adjust(target, source.headers[0], **{name: value})
+
+    kind = target.column.kind
+    if name == "codes":
+        ask_codes(matches, target, source, codes_to_explain(matches, target, source), key)
+    elif name != "unit":
+        _setting(name, getattr(source, name), change, [matches], key)
+    elif isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
+        units = dict.fromkeys([kind.unit, *kind.other_units, *filter(None, [source.unit])])
+        editor(
+            st.selectbox,
+            "Unit",
+            source.unit,
+            change,
+            of=[matches],
+            key=key,
+            options=list(units),
+            index=None,
+            placeholder="As the header says",
+            width=WIDTH,
+        )
+
+
+def every_setting_of(matches: Matches, target: Target, source: Source, key: str) -> None:
+    names = (*OF_A_KIND.get(type(target.column.kind), ()), *OF_EVERY_COLUMN)
+    for group in ([n for n in names if n not in FLAGS], [n for n in names if n in FLAGS]):
+        with st.container(horizontal=True, gap="small"):
+            for name in group:
+                column_setting(matches, target, source, name, f"{key}_{name}")
+
+
+def codes_to_explain(matches: Matches, target: Target, source: Source) -> list[str]:
+    """The cells that the column would not understand by itself."""
+    if not meanings_of(target.column):
+        return list(source.codes)
+    cells = matches.cells(target, source)
+    unknown = unknown_codes(cells, target.column)
+    if not unknown or len(unknown) > MOST_CODES:
+        return []
+    # Where 2 means "no", 1 needs confirming too.
+    numbers = sorted({"0", "1"}.intersection(cells.unique())) if unknown[0].isdigit() else []
+    return list(dict.fromkeys([*numbers, *unknown]))
+
+
+def ask_codes(
+    matches: Matches, target: Target, source: Source, codes: Sequence[str], key: str
+) -> None:
+    if not codes:
+        return
+    header, known = source.headers[0], meanings_of(target.column)
+    stated = {plain_code(code): meaning for code, meaning in source.codes.items()}
+    doubtful = doubtful_codes(matches.cells(target, source)) if target.name == "sex" else []
+
+    def change(code: str, meaning: str | None) -> None:
+        now = (matches.source_of(target, header) or source).codes
+        others = {each: said for each, said in now.items() if plain_code(each) != plain_code(code)}
+        matches.adjust(
+            target, header, codes=others if meaning is None else others | {code: meaning}
+        )
+
+    with st.container(horizontal=True, gap="xsmall"):
+        for code in codes:
+            said = stated.get(plain_code(code), None if code in doubtful else known.get(code))
+            meaning = said and known.get(said, said)
+            options = [*known.values(), "unknown", *([] if known else [EMPTY]), meaning]
+            editor(
+                st.selectbox,
+                f"{escaped(code)} means",
+                meaning,
+                partial(change, code),
+                of=[matches],
+                key=f"{key}_{code}",
+                options=[each for each in dict.fromkeys(options) if each is not None],
+                format_func=lambda each: each or "an empty cell",
+                index=None,
+                accept_new_options=not known,
+                placeholder="Choose" if known else "Choose or type",
+                width=160,
+            )
+
+
+def _setting(
+    name: str,
+    value: Any,
+    change: Callable[[Any], None],
+    of: Sequence[Matches],
+    key: str,
+    unsaid: str | None = None,
+) -> None:
+    if name in FLAGS:
+        editor(st.checkbox, FLAGS[name], value, change, of=of, key=key)
+    elif name == "missing":
+        _missing_codes(value, change, of, key, unsaid)
+    else:
+        titles = OPTIONS[name].titles()
+        editor(
+            st.selectbox,
+            OPTIONS[name].label,
+            value,
+            change,
+            of=of,
+            key=key,
+            options=[*titles] if value is None or value in titles else [*titles, value],
+            format_func=lambda each: titles.get(each, str(each)),
+            index=None,
+            placeholder=unsaid or OPTIONS[name].unsaid,
+            width=WIDTH,
+        )
+
+
+def _missing_codes(
+    codes: tuple[str, ...] | None,
+    change: Callable[[Any], None],
+    of: Sequence[Matches],
+    key: str,
+    unsaid: str | None,
+) -> None:
+    def choose(chosen: list[str]) -> None:
+        change(tuple(code for code in chosen if code != NO_CODES) if chosen else None)
+
+    editor(
+        st.multiselect,
+        "Codes that mean missing",
+        [] if codes is None else list(codes) or [NO_CODES],
+        choose,
+        of=of,
+        key=key,
+        options=list(dict.fromkeys([*USUAL_MISSING_CODES, *(codes or ()), NO_CODES])),
+        accept_new_options=True,
+        select_all=False,
+        placeholder=unsaid or "Choose or type",
+        width=WIDTH,
+    )

@@ -1,0 +1,82 @@
+"""A cohort's latest load: what it changed, and the way to take it back."""
+
+import polars as pl
+import streamlit as st
+
+from dashboard.importing.preview import CHANGES, PREVIEW_ROWS
+from dashboard.importing.report import forget_report, show_next_step
+from dashboard.shell.data import viewer
+from dashboard.shell.gate import logged_in_as
+from dashboard.shell.scope import remembered_choice
+from dashboard.widgets.layout import table, titled
+from dashboard.widgets.wording import escaped
+from etl.loading.report import describe_undo
+from etl.loading.undo import CANNOT_BE_UNDONE, undo
+from warehouse.read.cohorts import populations
+from warehouse.read.loads import LatestLoad, latest_changes, undoable_load
+from warehouse.read.population import Population
+
+ASKED, UNDONE = "_undo_asked", "_undone"
+COUNTS = {"table_name": "Table", "added": "Added", "updated": "Updated", "removed": "Removed"}
+
+
+def show_latest_load() -> None:
+    if asked := st.session_state.pop(ASKED, None):
+        _undo(*asked)
+    if lines := st.session_state.pop(UNDONE, None):
+        st.success("\n".join(f"- {escaped(line)}" for line in lines))
+    cohorts = populations(viewer())
+    if not cohorts:
+        st.info("Nothing has been loaded yet.")
+        return
+    population = cohorts[remembered_choice("Cohort", "cohort", sorted(cohorts))]
+    show_next_step(population.cohort)
+    if latest := undoable_load(population):
+        _show_load(population, latest)
+    else:
+        st.info(f"This cohort's latest load cannot be undone. {CANNOT_BE_UNDONE}")
+
+
+def _show_load(population: Population, latest: LatestLoad) -> None:
+    last = latest.loads.row(-1, named=True)
+    files = ", ".join(latest.loads["file"].unique(maintain_order=True))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        made = (
+            f"{files}, loaded by {last['loaded_by']} on {last['loaded_at']:%d %b %Y at %H:%M} UTC."
+        )
+        st.markdown(escaped(made), width="stretch")
+        with st.popover("Undo this load", key=f"undo_{last['load_id']}"):
+            st.write(
+                "It is the cohort's only load, so the cohort goes too."
+                if latest.is_the_first
+                else "Every table goes back to what it held before this load."
+            )
+            # The click names the load that was on the screen, whatever has happened since.
+            asked = {ASKED: (population.cohort, last["load_id"])}
+            st.button(
+                "Yes, undo it", type="primary", on_click=st.session_state.update, args=(asked,)
+            )
+    totals = latest.loads.group_by("table_name", maintain_order=True)
+    st.dataframe(
+        titled(totals.agg(pl.sum("added", "updated", "removed")), COUNTS),
+        hide_index=True,
+        width=500,
+    )
+    titles = {"table_name": "Table"} | CHANGES
+    st.caption(f"What it changed: up to {PREVIEW_ROWS} rows here, and all in the downloads.")
+    table(
+        titled(latest_changes(population, PREVIEW_ROWS), titles),
+        "latest_changes",
+        population,
+        whole=lambda: titled(latest_changes(population), titles),
+    )
+
+
+def _undo(cohort: str, load_id: int) -> None:
+    with st.spinner("Undoing"):
+        undone = undo(cohort, user=logged_in_as(), expected_load_id=load_id)
+    forget_report()
+    st.session_state[UNDONE] = list(describe_undo(undone))
+    if undone.was_the_first:
+        st.query_params.pop("cohort", None)
+    st.rerun()

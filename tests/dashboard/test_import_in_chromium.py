@@ -1,0 +1,128 @@
+"""Months of importing, as people do it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import another_browser, chromium, serving, settle
+from tests.support.commands import ranvier, sql
+from tests.support.files import write
+
+pytestmark = pytest.mark.slow
+
+PEOPLE = "Nr;Namn;Kön;Q7\n007;Anna;K;1970\n7;Bo;M;1981\n9;Cia;K;1990\n"
+VISITS = "Nr;Datum;EDSS;Kön\n007;14.01.2020;2,5;K\n7;15.01.2020;1;M\n"
+RELAPSES = "Nr;Skovdatum\n007;20.12.2019\n"
+DRUGS = "Nr;Drug;Start\n007;Zzquil;21.12.2019\n"
+BIRTHS = "SELECT patient_id, year(birth_date) FROM patients WHERE cohort = 'Skåne' ORDER BY 1"
+SCORES = "SELECT edss FROM visits WHERE cohort = 'Skåne' ORDER BY date"
+
+
+def send(page, folder, **files):
+    paths = [write(folder / f"{name}.csv", text) for name, text in files.items()]
+    page.locator("input[type=file]").set_input_files(paths)
+    for path in paths:
+        expect(page.locator("summary", has_text=path.name)).to_be_visible()
+    settle(page)
+
+
+def name_cohort(page, address):
+    page.goto(f"{address}/import_files")
+    settle(page)
+    page.get_by_label("Name of the new cohort").fill("Skåne")
+    page.keyboard.press("Enter")
+    settle(page)
+
+
+def pick(page, label, option):
+    page.get_by_role("combobox", name=label).fill(option)
+    page.get_by_role("option", name=option).click()
+    page.keyboard.press("Escape")
+
+
+def see(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
+    settle(page)
+
+
+def load(page, result):
+    page.get_by_role("button", name="Load into Skåne").click()
+    see(page, result)
+
+
+def test_three_months_of_an_export_in_several_files(tmp_path):
+    ranvier("load", write(tmp_path / "visits.csv", "id,date\na,2020"), "--cohort", "Another")
+    everyone = [("007", 1970), ("7", 1981), ("9", 1990)]
+    with serving() as address, chromium() as page:
+        name_cohort(page, address)
+        send(page, tmp_path, folk_01=PEOPLE, besök_01=VISITS, relapses_01=RELAPSES, dmt_01=DRUGS)
+        pick(page, "Load Q7 as", "patients: Date of birth")
+        expect(page.get_by_text("columns not stored: Namn.")).to_be_visible()
+        see(page, "Zzquil (1 row)")
+        page.get_by_role("tab", name="Templates").click()
+        see(page, "Excel template")
+        page.get_by_role("tab", name="Upload").click()
+        see(page, "folk_01.csv: columns not stored: Namn.")
+        load(page, "Skåne, patients: 3 added")
+        assert sql(BIRTHS).rows() == everyone
+
+        # The visits alone, with one date corrected.
+        february = VISITS.replace("15.01", "16.01") + "007;17.02.2020;3;K\n"
+        send(page, tmp_path, besök_02=february)
+        expect(page.get_by_text("Skåne, patients: 3 added")).to_have_count(0)
+        load(page, "Nothing was loaded. 1 stored row(s) of visits")
+        page.get_by_text("Remove them (replace)").click()
+        see(page, "2 added, 0 updated, 1 unchanged, 1 removed")
+        load(page, "Skåne, visits: 2 added")
+        assert sql(BIRTHS).rows() == everyone
+        assert sql(SCORES)["edss"].to_list() == [2.5, 1, 3]
+
+        # In a new tab: a renamed header, a wrong birth year, and the only relapse struck out.
+        name_cohort(page, address)
+        march = PEOPLE.replace("Q7", "Q8").replace("1981", "1918")
+        send(page, tmp_path, folk_03=march, besök_03=february, relapses_03="Nr;Skovdatum\n")
+        see(page, "no longer has “Q7”")
+        pick(page, "Load Q8 as", "patients: Date of birth")
+        see(page, "0 added, 1 updated, 2 unchanged")
+        page.get_by_text("Remove them (replace)").click()
+        see(page, "0 unchanged, 1 removed")
+        load(page, "Skåne, relapses: 0 added, 0 updated, 0 unchanged, 1 removed")
+        assert sql(BIRTHS).row(1) == ("7", 1918) and sql("FROM relapses").is_empty()
+
+        with page.context.expect_page() as opened:
+            page.get_by_role("link", name="See the cohort").click(modifiers=["ControlOrMeta"])
+        settle(opened.value)
+        assert "cohort=Sk%C3%A5ne" in opened.value.url
+        page.get_by_role("link", name="Undo this load").click()
+        page.get_by_role("button", name="Undo this load").click()
+        see(page, "Every table goes back")
+        page.get_by_role("button", name="Yes, undo it").click()
+        see(page, "Took back the load of")
+    assert sql(BIRTHS).rows() == everyone and sql("FROM relapses").height == 1
+
+
+def test_of_two_people_importing_at_once_each_stores_only_what_they_saw(tmp_path):
+    january = "id,date,edss\na,2020-01-05,1\nb,2020-01-06,2\n"
+    ranvier("load", write(tmp_path / "visits.csv", january), "--cohort", "Skåne")
+    with serving() as address, chromium() as first:
+        second = another_browser(first)
+        for page, text in ((first, january + "c,2020-02-01,3"), (second, january + "d,2020-03,4")):
+            name_cohort(page, address)
+            send(page, tmp_path, visits=text)
+        with_no_removal = "1 added, 0 updated, 2 unchanged; 0 set aside"
+        second.get_by_text("Remove them (replace)").click()
+        see(second, with_no_removal)
+        load(first, "Skåne, visits: 1 added")
+
+        load(second, "Nothing was loaded. What this load would do has changed")
+        assert sql(SCORES)["edss"].to_list() == [1, 2, 3]
+        see(second, "2 unchanged, 1 removed")
+        first.get_by_role("link", name="Undo this load").click()
+        first.get_by_role("button", name="Undo this load").click()
+        see(first, "Every table goes back")
+        second.get_by_text("Keep them (merge)").click()
+        see(second, with_no_removal)
+        load(second, "Skåne, visits: 1 added")
+
+        first.get_by_role("button", name="Yes, undo it").click()
+        see(first, "no longer the latest load")
+    assert sql(SCORES)["edss"].to_list() == [1, 2, 3, 4]
