@@ -5,10 +5,10 @@ import streamlit as st
 from dashboard.importing.jobs import offer_to_update, show_latest_job
 from dashboard.widgets.wording import escaped
 from etl.loading.load import Loaded
-from etl.loading.report import describe_load, stale_studies
+from etl.loading.report import describe_load, score_command, stale_studies
 
 REPORT = "_import_report"
-LINKS = (
+LINKS: tuple[tuple[str, str, dict[str, str]], ...] = (
     ("See the cohort", "cohort", {}),
     ("Open its patients", "patients", {}),
     ("Check its quality", "data_quality", {}),
@@ -48,4 +48,4 @@ def show_next_step(cohort: str) -> None:
         show_latest_job()
         with st.container(horizontal=True, vertical_alignment="center"):
             offer_to_update(cohort)
-            st.caption("Its predictions are from other data. Or run `ranvier score --cohort NAME`.")
+            st.caption(f"Its predictions are stale. Or run: {escaped(score_command(cohort))}")

@@ -178,7 +178,7 @@ def _matches_of(files: list[UploadedFile], cohort: str, encoding: str | None) ->
 
 
 def _choose_request(cohort: str) -> Request:
-    absent = Absent.ASK
+    absent: Absent | None = None
     with st.container(horizontal=True, gap="large"):
         as_of = st.date_input(
             "Extract date, if you know it",
@@ -199,7 +199,7 @@ def _choose_request(cohort: str) -> Request:
                 key=_key(f"absent_{cohort}"),
                 persist_state="page",
             )
-    return Request(cohort, absent, as_of, tuple(_vouched_for(cohort)))
+    return Request(cohort, absent or Absent.ASK, as_of, tuple(_vouched_for(cohort)))
 
 
 def _vouched_for(cohort: str) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import polars as pl
 
@@ -49,13 +50,13 @@ class Plan:
     def to_write(self) -> list[TablePlan]:
         return [table for table in self.tables if not table.is_stored_already]
 
-    @property
+    @cached_property
     def fingerprint(self) -> int:
         """Within one process, equal for two plans only if they would change the same."""
-        listed = (each.changes.listed.hash_rows().sort().to_list() for each in self.tables)
-        rows = (each.changes.rows.hash_rows().bitwise_xor() for each in self.tables)
+        frames = (frame for t in self.tables for frame in (t.changes.rows, t.changes.listed))
+        contents = (frame.hash_rows().bitwise_xor() for frame in frames)
         dates = (self.earlier_extract_date, self.request.as_of)
-        return hash((self.request.cohort, dates, *map(tuple, listed), *rows))
+        return hash((self.request.cohort, dates, frozenset(self.staying), *contents))
 
     @property
     def question(self) -> InputError | None:

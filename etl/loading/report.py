@@ -122,10 +122,13 @@ def stale_studies(cohort: str) -> list[str]:
     return [champion.scope.study for champion in champions if champion and champion.stale]
 
 
+def score_command(cohort: str) -> str:
+    return shlex.join(["ranvier", "score", "--cohort", cohort])
+
+
 def next_steps(cohort: str) -> Iterator[str]:
     if stale := stale_studies(cohort):
-        score = shlex.join(["ranvier", "score", "--cohort", cohort])
-        yield f"The {' and '.join(stale)} predictions are now stale. Next: {score}"
+        yield f"The {' and '.join(stale)} predictions are now stale. Next: {score_command(cohort)}"
     for study in studies_of(Population(cohort)):
         if study not in stale and (step := next_step(Scope(cohort, study=study))):
             yield f"Next: {step}"

@@ -9,10 +9,10 @@ from tests.support.files import write
 
 pytestmark = pytest.mark.slow
 
-PEOPLE = "Nr;Namn;Kön;Q7\n007;Anna;K;1970\n7;Bo;M;1981\n9;Cia;K;1990\n"
-VISITS = "Nr;Datum;EDSS;Kön\n007;14.01.2020;2,5;K\n7;15.01.2020;1;M\n"
-RELAPSES = "Nr;Skovdatum\n007;20.12.2019\n"
-DRUGS = "Nr;Drug;Start\n007;Zzquil;21.12.2019\n"
+PEOPLE = "Löpnr;Namn;Kön;Q7\n007;Anna;K;1970\n7;Bo;M;1981\n9;Cia;K;1990\n"
+VISITS = "Löpnr;Datum;EDSS;Kön\n007;14.01.2020;2,5;K\n7;15.01.2020;1;M\n"
+RELAPSES = "Löpnr;Skovdatum\n007;20.12.2019\n"
+DRUGS = "Löpnr;Drug;Start\n007;Zzquil;21.12.2019\n"
 BIRTHS = "SELECT patient_id, year(birth_date) FROM patients WHERE cohort = 'Skåne' ORDER BY 1"
 SCORES = "SELECT edss FROM visits WHERE cohort = 'Skåne' ORDER BY date"
 
@@ -25,9 +25,13 @@ def send(page, folder, **files):
     settle(page)
 
 
-def name_cohort(page, address):
-    page.goto(f"{address}/import_files")
-    settle(page)
+def name_cohort(page, address=None):
+    """In a new session at this address, or else by way of the menu."""
+    if address:
+        page.goto(f"{address}/import_files")
+    else:
+        page.get_by_role("link", name="Import", exact=True).click()
+    see(page, "Your export")
     page.get_by_label("Name of the new cohort").fill("Skåne")
     page.keyboard.press("Enter")
     settle(page)
@@ -53,7 +57,9 @@ def test_three_months_of_an_export_in_several_files(tmp_path):
     ranvier("load", write(tmp_path / "visits.csv", "id,date\na,2020"), "--cohort", "Another")
     everyone = [("007", 1970), ("7", 1981), ("9", 1990)]
     with serving() as address, chromium() as page:
-        name_cohort(page, address)
+        page.goto(f"{address}/cohort?cohort=Another")
+        settle(page)
+        name_cohort(page)
         send(page, tmp_path, folk_01=PEOPLE, besök_01=VISITS, relapses_01=RELAPSES, dmt_01=DRUGS)
         pick(page, "Load Q7 as", "patients: Date of birth")
         expect(page.get_by_text("columns not stored: Namn.")).to_be_visible()
@@ -64,8 +70,12 @@ def test_three_months_of_an_export_in_several_files(tmp_path):
         see(page, "folk_01.csv: columns not stored: Namn.")
         load(page, "Skåne, patients: 3 added")
         assert sql(BIRTHS).rows() == everyone
+        page.get_by_role("link", name="See the cohort").click()
+        expect(page.get_by_role("combobox", name="Cohort")).to_have_value("Skåne")
+        settle(page)
 
         # The visits alone, with one date corrected.
+        name_cohort(page)
         february = VISITS.replace("15.01", "16.01") + "007;17.02.2020;3;K\n"
         send(page, tmp_path, besök_02=february)
         expect(page.get_by_text("Skåne, patients: 3 added")).to_have_count(0)
@@ -79,7 +89,7 @@ def test_three_months_of_an_export_in_several_files(tmp_path):
         # In a new tab: a renamed header, a wrong birth year, and the only relapse struck out.
         name_cohort(page, address)
         march = PEOPLE.replace("Q7", "Q8").replace("1981", "1918")
-        send(page, tmp_path, folk_03=march, besök_03=february, relapses_03="Nr;Skovdatum\n")
+        send(page, tmp_path, folk_03=march, besök_03=february, relapses_03="Löpnr;Skovdatum\n")
         see(page, "no longer has “Q7”")
         pick(page, "Load Q8 as", "patients: Date of birth")
         see(page, "0 added, 1 updated, 2 unchanged")
@@ -88,10 +98,6 @@ def test_three_months_of_an_export_in_several_files(tmp_path):
         load(page, "Skåne, relapses: 0 added, 0 updated, 0 unchanged, 1 removed")
         assert sql(BIRTHS).row(1) == ("7", 1918) and sql("FROM relapses").is_empty()
 
-        with page.context.expect_page() as opened:
-            page.get_by_role("link", name="See the cohort").click(modifiers=["ControlOrMeta"])
-        settle(opened.value)
-        assert "cohort=Sk%C3%A5ne" in opened.value.url
         page.get_by_role("link", name="Undo this load").click()
         page.get_by_role("button", name="Undo this load").click()
         see(page, "Every table goes back")
