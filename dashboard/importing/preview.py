@@ -9,6 +9,7 @@ from etl.checking.problems import SET_ASIDE
 from etl.loading.changes import ADDED, REMOVED, TableChanges
 from etl.loading.plan import Plan, TablePlan
 from etl.loading.report import counts_of, extract_date_remark, ignored_columns, remarks_on
+from warehouse.schema.inputs import Date
 
 PREVIEW_ROWS = 100
 CHANGES = {
@@ -54,12 +55,21 @@ def _show_table(planned: TablePlan, plan: Plan) -> None:
         for remark in remarks:
             st.markdown(escaped(remark))
         _show_rows("Stored rows that change", titled(_altered(changes), CHANGES), f"changes_{name}")
-        batch = changes.batch
-        labels = {c.name: c.label for c in batch.table.columns if c.name in batch.rows.columns}
-        added = titled(changes.rows.filter(action=ADDED), {"line": "Line"} | labels)
-        _show_rows("New rows", added, f"preview_{name}")
-        listed = titled(batch.problems_by_sheet(), PROBLEMS)
+        _show_rows("New rows", _added(changes), f"preview_{name}")
+        listed = titled(changes.batch.problems_by_sheet(), PROBLEMS)
         _show_rows("Problems in the files", listed, f"set_aside_{name}")
+
+
+def _added(changes: TableChanges) -> pl.DataFrame:
+    """With each date as exactly as the file gave it."""
+    columns = (
+        (column.as_text if isinstance(column.kind, Date) else pl.col(column.name)).alias(
+            column.label
+        )
+        for column in changes.table.columns
+        if column.name in changes.batch.rows.columns
+    )
+    return changes.rows.filter(action=ADDED).select(pl.col("line").alias("Line"), *columns)
 
 
 def _altered(changes: TableChanges) -> pl.DataFrame:

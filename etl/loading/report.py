@@ -73,15 +73,16 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
     """What the counts alone would hide."""
     changes, name = table.changes, table.changes.table.name
     gone = set(changes.removed["patient_id"]).difference(changes.rows["patient_id"].unique())
+    condition = "If the absent rows are removed, " if plan.request.absent is Absent.ASK else ""
     if staying := gone & plan.staying:
         yield (
-            f"{len(staying):,} patient(s) with no row left in {name} stay in the cohort, through "
-            f"their rows in other tables: {_some(sorted(staying))}."
+            f"{condition}{len(staying):,} patient(s) with no row left in {name} stay in the "
+            f"cohort, through their rows in other tables: {_some(sorted(staying))}."
         )
     if leaving := gone - plan.staying:
         yield (
-            f"{len(leaving):,} patient(s) with no row left in {name} have none in any other table, "
-            f"and so leave the cohort: {_some(sorted(leaving))}."
+            f"{condition}{len(leaving):,} patient(s) with no row left in {name} have none in any "
+            f"other table, and so leave the cohort: {_some(sorted(leaving))}."
         )
     if changes.lacking:
         but = ", except in rows whose ids were numbered or suffixed" if changes.ids_made_up else ""
