@@ -31,6 +31,7 @@ from warehouse.read.cohorts import populations
 from warehouse.store.generations import current_generation
 
 ROUND, MATCHES, ANSWERS, AGREED = "_import_round", "_matches", "_import_answers", "_import_agreed"
+LOADED = "loaded"
 ENCODINGS = {
     "cp1252": "Windows, Western",
     "cp1250": "Windows, Central European",
@@ -49,6 +50,9 @@ Answer = TypeVar("Answer")
 
 def show_upload() -> None:
     agreed = st.session_state.pop(AGREED, None)
+    if loaded := st.session_state.get(ANSWERS, {}).pop(LOADED, None):
+        keep_report(loaded)
+        st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
     above = st.container()
     files, cohort = _choose_files_and_cohort()
     if not files:
@@ -269,14 +273,16 @@ def _show_load_button(plan: Plan, sheets: list[Matches], agreed: int | None) -> 
         )
     if agreed is None:
         return
-    try:
-        with st.spinner("Loading"):
-            loaded = load(plan.delivery, plan.request, user=logged_in_as(), previewed=agreed)
-    except UserError as error:
-        notice.error(f"Nothing was loaded. {for_this_page(error)}")
-        return
-    keep_report(loaded)
-    st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
-    if own := {matches.sheet: matches.column_map for matches in sheets if matches.is_own}:
-        save_maps(plan.request.cohort, own)
+    # A second click stops this run at its next use of Streamlit, so none follows the load.
+    answers = st.session_state[ANSWERS]
+    with st.spinner("Loading"):
+        try:
+            user = logged_in_as()
+            answers[LOADED] = load(plan.delivery, plan.request, user=user, previewed=agreed)
+        except UserError as error:
+            if LOADED not in answers:
+                notice.error(f"Nothing was loaded. {for_this_page(error)}")
+                return
+        if own := {matches.sheet: matches.column_map for matches in sheets if matches.is_own}:
+            save_maps(plan.request.cohort, own)
     st.rerun()
