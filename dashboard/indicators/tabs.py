@@ -128,9 +128,11 @@ def show_numbers(choice: Choice) -> None:
         "Together" if together else value_title("site", site)
         for site, together in rows.select("site", "together").rows()
     ]
+    partial = [year.number for year in years_of(choice.population) if year.partial]
     shown = rows.with_columns(
         (pl.col("value", "ci_low", "ci_high") * 100).round(1),
         site=pl.Series(sites, dtype=pl.String),
+        whole=pl.when(pl.col("year").is_in(partial)).then(pl.lit("no")).otherwise(pl.lit("yes")),
     )
     titles = {
         "year": "Year",
@@ -140,5 +142,6 @@ def show_numbers(choice: Choice) -> None:
         "value": "Share (%)",
         "ci_low": "95% interval from",
         "ci_high": "95% interval to",
+        "whole": "Whole year",
     }
     table(titled(shown, titles), choice.indicator, choice.population, height=320)

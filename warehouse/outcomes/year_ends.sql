@@ -4,7 +4,9 @@
 WITH people AS (
     SELECT
         patient_id, own.site, left_on, first_visit, last_visit, first_spms_visit, extract_date,
-        course, spms_date, onset_date, diagnosis_date, first_relapse, first_scan, first_treatment, first_dmt
+        course, spms_date, onset_date, first_relapse, first_scan, first_treatment, first_dmt,
+        -- A year alone cannot time months: its midpoint would pass or fail by the leap day.
+        if(diagnosis_date_precision = 'year', NULL, diagnosis_date) AS diagnosis_date
     FROM patient_details own
     JOIN extract_dates USING (cohort)
     LEFT JOIN patients USING (cohort, patient_id)

@@ -60,6 +60,8 @@ def test_the_numbers_are_those_of_the_public_table(clinics):
     )
     columns = ("Year", "Site", "Met it", "Patients", "95% interval from")
     assert sorted(shown.select(columns).rows()) == sorted(public.rows())
+    whole = {(2019, "yes"), (2020, "yes"), (2021, "no")}
+    assert set(shown.select("Year", "Whole year").rows()) == whole
 
 
 def test_an_indicator_whose_data_is_not_recorded_says_so(clinics):

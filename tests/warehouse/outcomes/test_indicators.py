@@ -118,3 +118,19 @@ def test_a_patient_whose_six_months_are_not_over_does_not_count():
         treatments=pl.DataFrame({"patient_id": ["a"], "drug": "Rebif", "start_date": on(200)}),
     )
     assert found.rows() == [("b", False)]
+
+
+def test_a_diagnosis_dated_only_by_its_year_times_nothing():
+    found = derived(
+        "SELECT DISTINCT patient_id FROM patient_indicators WHERE indicator LIKE '%within%'",
+        patients=pl.DataFrame(
+            {
+                "patient_id": ["year", "month"],
+                "onset_date": on(0),
+                "diagnosis_date": on(182),
+                "diagnosis_date_precision": ["year", "month"],
+            }
+        ),
+        treatments=pl.DataFrame({"patient_id": ["year"], "drug": "Rebif", "start_date": on(900)}),
+    )
+    assert found.rows() == [("month",)]
