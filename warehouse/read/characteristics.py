@@ -19,6 +19,8 @@ class Characteristic:
     title: str
     levels: tuple[str, ...] = ()
     """In order, where its values are words. Of two levels, the first needs no row."""
+    known_if: str | None = None
+    """Another characteristic which, where it is recorded, must be "yes" for this to be known."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ PATIENTS = Subject(
         Characteristic("relapses", "Relapses in 2 years", ("none", "1", "2 or more")),
         Characteristic("ever_treated", "Ever treated", ("no", "yes")),
         Characteristic(
-            "treatment", "Treatment now", ("none", "moderate efficacy", "high efficacy")
+            "treatment", "Treatment now", ("none", "moderate efficacy", "high efficacy"), "active"
         ),
         Characteristic("active", "Active", ("no", "yes")),
         Characteristic("follow_up", "Follow-up (years)"),
@@ -76,17 +78,20 @@ PATIENTS = Subject(
            patient_id, person.sex, age_at_onset, person.course, edss, followed.visits,
            coalesce(years_between(birth_date, least(last_contact, as_of)), stated_age) AS age,
            years_between(onset_date, least(last_contact, as_of)) AS duration,
-           CASE WHEN followed.relapses IS NOT NULL
+           CASE WHEN has_ms(person.course) AND followed.relapses IS NOT NULL
                 THEN ['none', '1', '2 or more'][least(coalesce(recent, 0), 2) + 1] END AS relapses,
-           CASE WHEN has_ms(person.course)
+           CASE WHEN has_ms(person.course) AND treatments_known
                 THEN ['no', 'yes'][1 + (first_treatment <> 'none')::INT] END AS ever_treated,
-           CASE WHEN efficacy IS NOT NULL THEN efficacy || ' efficacy'
+           CASE WHEN NOT (has_ms(person.course) AND treatments_known AND active IS NOT false)
+                THEN NULL
+                WHEN efficacy IS NOT NULL THEN efficacy || ' efficacy'
                 WHEN treatment <> 'none' THEN 'other' ELSE treatment END AS treatment,
-           CASE WHEN EXISTS (FROM follow_up) AND active IS NOT NULL
+           CASE WHEN EXISTS (FROM follow_up) AND has_ms(person.course) AND active IS NOT NULL
                 THEN if(active, 'yes', 'no') END AS active,
            person_years AS follow_up
        FROM store.people person
        JOIN patient_details USING (patient_id)
+       JOIN patient_coverage USING (patient_id)
        LEFT JOIN patients USING (patient_id)
        LEFT JOIN follow_up followed USING (patient_id)
        LEFT JOIN (

@@ -74,11 +74,6 @@ def _dimension(comparison: Comparison) -> str:
 def _tables(
     whole: Column, divided: dict[Comparison, list[Column]], recorded: list[Characteristic]
 ) -> Iterator[Table]:
-    def counts(column: Column, name: str) -> list[tuple[str, int]]:
-        summary = column.summaries[name]
-        known = summary.counts or {"known": summary.known}
-        return [*known.items(), (UNKNOWN, column.patients - summary.known)]
-
     def frame(rows: list[tuple[Any, ...]], *dimensions: str) -> pl.DataFrame:
         return pl.DataFrame(rows, [*dimensions, "count"], orient="row")
 
@@ -86,17 +81,32 @@ def _tables(
     for comparison, columns in divided.items():
         yield Table(frame([(c.side, c.patients) for c in columns], _dimension(comparison)))
     for each in recorded:
+        # Its levels add up to the other's "yes", so the two are protected as one table.
+        names = (*(other.name for other in recorded if other.name == each.known_if), each.name)
         implied = each.levels[:1] if len(each.levels) == 2 else ("known",)
         unprinted = frozenset((each.name, level) for level in implied)
         # Who lacks a value often follows from other rows, as when controls have no visits.
         guessable = frozenset({(each.name, UNKNOWN)})
-        yield Table(frame(counts(whole, each.name), each.name), {}, unprinted, guessable)
+        yield Table(frame(_counts(whole, *names), *names), {}, unprinted, guessable)
         for comparison, columns in divided.items():
             if each.levels and each.name != comparison.field:
-                rows = [(c.side, *count) for c in columns for count in counts(c, each.name)]
-                yield Table(
-                    frame(rows, _dimension(comparison), each.name), {}, unprinted, guessable
-                )
+                rows = [(c.side, *count) for c in columns for count in _counts(c, *names)]
+                yield Table(frame(rows, _dimension(comparison), *names), {}, unprinted, guessable)
+
+
+def _counts(column: Column, name: str, inner: str | None = None) -> list[tuple[Any, ...]]:
+    """The patients at each level. An `inner` characteristic divides those at "yes"."""
+    summary = column.summaries[name]
+    counts = dict(summary.counts or {"known": summary.known})
+    counts[UNKNOWN] = column.patients - summary.known
+    if inner is None:
+        return list(counts.items())
+    within = column.summaries[inner]
+    counts["yes"] = counts.get("yes", 0) - within.known
+    return [
+        *(("yes", *level) for level in within.counts.items()),
+        *((level, UNKNOWN, count) for level, count in counts.items()),
+    ]
 
 
 def _table_one(

@@ -98,3 +98,26 @@ def test_the_exclusions_do_not_give_away_a_small_column(rows, tmp_path):
     _, *steps = (cells[0] for cells in exclusions.values())
     assert "<5" in steps
     assert_unsolvable([*steps, "120"])
+
+
+@pytest.mark.parametrize("gone", [(2, 9, 30), (2, 30, 9)])
+def test_current_treatments_do_not_add_up_to_a_hidden_number_of_active_patients(tmp_path, gone):
+    active = dict(zip("ABC", (40, 12, 60), strict=True))
+    people = [
+        (f"{site}{n}", site, n < active[site], n % 2)
+        for site, left in zip(active, gone, strict=True)
+        for n in range(active[site] + left)
+    ]
+    load_texts(
+        tmp_path,
+        patients="patient_id,site\n" + "\n".join(f"{id_},{site}" for id_, site, *_ in people),
+        visits="patient_id,date,edss\n"
+        + "\n".join(f"{id_},{2020 if seen else 2010}-01-01,2" for id_, _, seen, _ in people),
+        treatments="patient_id,drug,start_date\n"
+        + "\n".join(f"{id_},Tysabri,2009-01-01" for id_, *_, treated in people if treated),
+    )
+    by_site, *_ = tables(report(Population("c")))
+    assert by_site["Active: yes"][0] == "hidden"
+    for column, cell in enumerate(by_site["Active: yes"]):
+        drugs = [cells[column] for title, cells in by_site.items() if "Treatment now" in title]
+        assert (cell == "hidden") == ("hidden" in drugs), by_site
