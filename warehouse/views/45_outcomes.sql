@@ -30,9 +30,10 @@ SELECT
     rate_low(relapses, person_years) AS ci_low,
     rate_high(relapses, person_years) AS ci_high
 FROM follow_up
+ANTI JOIN (FROM patient_status WHERE NOT has_ms(course)) USING (cohort, patient_id)
 WHERE relapses IS NOT NULL AND person_years > 0
 GROUP BY cohort, ROLLUP (site);
-COMMENT ON VIEW relapse_rates IS 'the annualised relapse rate of one site, or of all, with its 95% interval over patients. Where relapses are unknown there is no row.';
+COMMENT ON VIEW relapse_rates IS 'the annualised relapse rate in MS and CIS at one site, or at all, with its 95% interval over patients. Where relapses are unknown there is no row.';
 
 CREATE VIEW patient_indicators AS
 SELECT cohort, patient_id, site, year, indicator, met

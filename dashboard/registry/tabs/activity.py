@@ -72,9 +72,11 @@ def show_relapses(comparison: Comparison) -> None:
     with totals:
         table_of_sides(comparison, rates, "relapse_rates", *rate_columns(rates))
     st.caption(
-        "Relapses between first and last visit, over that time. Intervals allow for some "
-        f"patients relapsing far more than others. {ONLY_ENOUGH}"
+        "Relapses between first and last visit, over that time, in MS and CIS. Intervals allow for "
+        f"some patients relapsing far more than others. {ONLY_ENOUGH}"
     )
+    if "course" in comparison.fields():
+        st.caption("All of a patient's years count under their latest course, RRMS years included.")
 
 
 def show_worsening(comparison: Comparison) -> None:
@@ -123,7 +125,8 @@ def show_neda(comparison: Comparison) -> None:
     if not years["patients"].sum():
         st.info(
             "NEDA-3 is unknown for these patients. A year needs an EDSS, an MRI scan with a count "
-            "of new lesions, and a site that records relapses."
+            "of new lesions, a site that records relapses, and a further year in which a worsening "
+            "could be confirmed."
         )
         return
     shares = {"free": "NEDA-3", "relapsed": "Relapse", "worsened": "Worse", "active_mri": "MRI"}
@@ -132,8 +135,8 @@ def show_neda(comparison: Comparison) -> None:
     with chart:
         over_the_years(
             comparison,
-            years.filter(ENOUGH, ~pl.col("unsettled")),
-            lambda settled: lines(settled, drawn_names(totals), "Share with NEDA-3", ".0%"),
+            years.filter(ENOUGH),
+            lambda enough: lines(enough, drawn_names(totals), "Share with NEDA-3", ".0%"),
         )
     with counts:
         percents = (
@@ -147,6 +150,6 @@ def show_neda(comparison: Comparison) -> None:
     st.caption(
         "No evidence of disease activity: a calendar year with no relapse, no confirmed worsening "
         f"on the roving baseline, and no new or enhancing lesion. Another {unknown:,} "
-        f"patient-years are unknown, and left out. {ONLY_ENOUGH} Nor is the last, which runs high "
-        "because its worsenings cannot be confirmed yet."
+        f"patient-years are unknown, and left out. So is any year until the December after it, "
+        f"because its worsenings cannot all be confirmed yet. {ONLY_ENOUGH}"
     )

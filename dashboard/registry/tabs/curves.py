@@ -117,11 +117,12 @@ def _ticks(longest: float) -> list[int]:
 def _test_in_words(comparison: Comparison, counts: pl.DataFrame) -> str:
     if comparison.overlaps():
         return "There is no log-rank test, since some patients are in two of these groups."
-    test = survival.log_rank(counts.filter(pl.col("grp").is_in(comparison.tested)))
+    unknown = pl.col("grp").is_in([side.name for side in comparison.sides if side.is_unknown])
+    test = survival.log_rank(counts.filter(~unknown))
     if test is None:
         return "There is no log-rank test, since nothing happened while two were followed."
     p_value = "< 0.001" if test.p_value < 0.001 else f"= {test.p_value:.3f}"
-    left_out = ", without the unknown" if comparison.tested != comparison.names else ""
+    left_out = ", without the unknown" if counts.filter(unknown).height else ""
     return (
         f"Log-rank test: **p {p_value}** (χ² = {test.chi_square:.2f}, "
         f"{test.degrees_of_freedom} df{left_out})."

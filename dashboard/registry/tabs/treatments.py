@@ -88,15 +88,22 @@ def show_use(courses: Courses) -> None:
                 lambda years: lines(years, drawn_names(sizes), title, ".0%"),
             )
     with counts:
-        year = max(use["year"])
-        latest = use.filter(year=year).select("grp", "patients", Drug="kind")
-        wide = latest.pivot("grp", index="Drug").fill_null(0)
+        latest = use.filter(pl.col("year") == pl.max("year").over("grp"))
+        wide = latest.select("grp", "patients", Drug="kind").pivot("grp", index="Drug").fill_null(0)
         shown = wide.sort(pl.sum_horizontal(pl.exclude("Drug")), "Drug", descending=[True, False])
         table(shown, "treatment_use", None, simulated=comparison.simulated, height=300)
     st.caption(
         "What active patients were on at the end of each year, or on the extract date in its own. "
-        "The table is of the last year."
+        f"The table is of {_years_in_words(latest)}."
     )
+
+
+def _years_in_words(latest: pl.DataFrame) -> str:
+    """Sides end in different years if they are cohorts, or if nobody on one is still active."""
+    years = dict(latest.select("grp", "year").rows())
+    if len(set(years.values())) == 1:
+        return str(max(years.values()))
+    return ", ".join(f"{year} for {escaped(side)}" for side, year in years.items())
 
 
 def show_persistence(courses: Courses) -> None:

@@ -89,7 +89,9 @@ def test_the_tabs_agree_with_the_tables_site_by_site(registry):
     )
     assert by_site("Relapses", "Relapses") == dict(rates.rows())
     assert by_site("Follow-up", "Visits") == counted("FROM visits")
-    assert by_site("NEDA-3", "Years known") == counted("FROM patient_years WHERE neda NOTNULL")
+    assert by_site("NEDA-3", "Years known") == counted(
+        "FROM patient_years WHERE neda NOTNULL AND year < 2022"
+    )
     assert by_site("Worsening", "PIRA", confirmed="Over 12 months") == counted(
         "FROM worsening_by_confirmation WHERE type = 'PIRA' AND baseline = 'roving' AND months = 12"
     )

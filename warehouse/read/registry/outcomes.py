@@ -21,6 +21,12 @@ def _of(table: str) -> str:
     return f"{table} JOIN chosen USING (cohort, patient_id)"
 
 
+def _with_ms(table: str) -> str:
+    """Controls and people with other diseases would dilute any measure of disease activity."""
+    return f"""{_of(table)}
+        SEMI JOIN (FROM patient_status WHERE has_ms(course)) USING (cohort, patient_id)"""
+
+
 def follow_up(comparison: Comparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, count(*) AS patients, sum(visits)::BIGINT AS visits,
@@ -43,14 +49,14 @@ def relapse_rates(comparison: Comparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, count(relapses) AS patients, {RATE} FROM (
                 SELECT grp, relapses, if(relapses IS NULL, NULL, person_years) AS person_years
-                FROM {_of("follow_up")} WHERE person_years > 0
+                FROM {_with_ms("follow_up")} WHERE person_years > 0
             ) GROUP BY grp"""
     )
 
 
 def relapse_rates_by_year(comparison: Comparison) -> pl.DataFrame:
     return comparison.query(
-        f"""SELECT grp, year, count(*) AS patients, {RATE} FROM {_of("patient_years")}
+        f"""SELECT grp, year, count(*) AS patients, {RATE} FROM {_with_ms("patient_years")}
             WHERE relapses IS NOT NULL AND person_years > 0 GROUP BY grp, year ORDER BY grp, year"""
     )
 
@@ -58,7 +64,8 @@ def relapse_rates_by_year(comparison: Comparison) -> pl.DataFrame:
 EVENTS = f"""(
     SELECT grp, patient_id, year(date) AS year, confirmed,
            if(confirmed, type, 'awaiting confirmation') AS kind
-    FROM {_of("worsening_by_confirmation")} WHERE baseline = $baseline AND months = $months)"""
+    FROM {_with_ms("worsening_by_confirmation")}
+    WHERE baseline = $baseline AND months = $months)"""
 
 
 def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
@@ -67,7 +74,8 @@ def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFram
     return comparison.query(
         f"""SELECT grp, count(DISTINCT patient_id) AS patients,
                    count(DISTINCT patient_id) FILTER (confirmed) AS worsened, {kinds}
-            FROM {_of("follow_up")} LEFT JOIN {EVENTS} USING (grp, patient_id) GROUP BY grp""",
+            FROM {_with_ms("follow_up")} LEFT JOIN {EVENTS} USING (grp, patient_id)
+            GROUP BY grp""",
         baseline=baseline,
         months=months,
     )
@@ -83,29 +91,33 @@ def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.
 
 def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
     """`value` is the confirmed events in 100 person-years."""
-    events = worsening_by_year(comparison, baseline, months)
-    confirmed = events.filter(pl.col("kind") != WORSENING_KINDS[-1])
-    return (
-        follow_up_by_year(comparison)
-        .filter(pl.col("person_years") > 0)
-        .join(confirmed.group_by("grp", "year").agg(pl.sum("events")), ["grp", "year"], "left")
-        .with_columns(value=100 * pl.col("events").fill_null(0) / pl.col("person_years"))
+    return comparison.query(
+        f"""SELECT grp, year, count(*) AS patients,
+                   100 * coalesce(sum(events), 0) / sum(person_years) AS value
+            FROM {_with_ms("patient_years")} LEFT JOIN (
+                SELECT grp, patient_id, year, count(*) AS events
+                FROM {EVENTS} WHERE confirmed GROUP BY ALL
+            ) USING (grp, patient_id, year)
+            GROUP BY grp, year HAVING sum(person_years) > 0 ORDER BY grp, year""",
+        baseline=baseline,
+        months=months,
     )
 
 
 def neda_by_year(comparison: Comparison) -> pl.DataFrame:
     """With Wilson's interval, which holds within a year because each patient counts once.
 
-    The extract date's year is `unsettled`: a worsening in it cannot be confirmed yet.
+    A year is left out until the December after it. Before, many of its worsenings await the visit
+    that would confirm them, so it could pass more easily than fail.
     """
     counts = comparison.query(
-        f"""SELECT grp, year, year = year(extract_date) AS unsettled,
-                   count(*) AS followed, count(neda) AS patients,
+        f"""SELECT grp, year, count(*) AS followed, count(neda) AS patients,
                    count(*) FILTER (neda) AS free,
                    count(*) FILTER (NOT neda AND relapse_activity) AS relapsed,
                    count(*) FILTER (NOT neda AND worsening) AS worsened,
                    count(*) FILTER (NOT neda AND mri_activity) AS active_mri
-            FROM {_of("patient_years")}, extract_dates GROUP BY ALL ORDER BY ALL"""
+            FROM {_with_ms("patient_years")} JOIN extract_dates USING (cohort)
+            WHERE extract_date >= make_date(year + 1, 12, 1) GROUP BY ALL ORDER BY ALL"""
     )
     low, high = wilson(pl.col("free"), pl.col("patients"))
     return counts.with_columns(value=pl.col("free") / pl.col("patients"), low=low, high=high)

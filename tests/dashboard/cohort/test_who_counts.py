@@ -1,0 +1,76 @@
+"""Each of the Cohort page's rates and shares counts only those of whom it could be true."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.pages import open_page, text_of
+from tests.support.registry import load_texts
+
+pytestmark = pytest.mark.slow
+
+NORTH, SOUTH, CONTROLS = ([f"{letter}{n}" for n in range(12)] for letter in "NSC")
+
+
+def lines(header, *groups):
+    return "\n".join([header, *(row for group in groups for row in group)])
+
+
+def load_two_registries():
+    """Everyone is seen and scanned each January. North records relapses and drugs, and has the
+    controls. South has one treatment row. The cohort `earlier` ends two years before `c`."""
+    for cohort, last_year in (("c", 2022), ("earlier", 2020)):
+        everyone = [*NORTH, *SOUTH, *CONTROLS]
+        days = [(id_, f"{year}-01-15") for id_ in everyone for year in range(2018, last_year + 1)]
+        with tempfile.TemporaryDirectory() as folder:
+            load_texts(
+                Path(folder),
+                cohort,
+                patients=lines(
+                    "patient_id,site,course",
+                    (f"{id_},North,RRMS" for id_ in NORTH),
+                    (f"{id_},South,RRMS" for id_ in SOUTH),
+                    (f"{id_},North,control" for id_ in CONTROLS),
+                ),
+                visits=lines("patient_id,date,edss", (f"{id_},{day},1" for id_, day in days)),
+                mri=lines("patient_id,date,new_t2_lesions", (f"{i},{day},0" for i, day in days)),
+                relapses=lines("patient_id,date", (f"{id_},2019-06-01" for id_ in NORTH)),
+                treatments=lines(
+                    "patient_id,drug,start_date",
+                    (f"{id_},Tysabri,2018-02-01" for id_ in (*NORTH[:6], SOUTH[0])),
+                ),
+            )
+
+
+@pytest.fixture(autouse=True)
+def registries(prepared):
+    return prepared(load_two_registries)
+
+
+def rows_of(**query):
+    shown = open_page("cohort", cohort="c", **query).dataframe[0].value
+    return shown.set_index(shown.columns[0]).to_dict("index")
+
+
+def test_controls_do_not_dilute_disease_activity():
+    rates = rows_of(tab="Relapses")["All patients"]
+    assert rates["Patients"] == 12 and rates["Annual rate (95% CI)"].startswith("0.250")
+    assert rows_of(compare="Nothing")["Active: yes"]["All patients (n = 36)"] == "24 (100%)"
+
+
+def test_neda_leaves_out_years_whose_worsenings_could_not_be_confirmed_yet():
+    neda = rows_of(tab="NEDA-3")["All patients"]
+    assert (neda["Years known"], neda["NEDA-3 %"]) == (24, 50)
+
+
+def test_one_treatment_row_does_not_make_a_whole_site_treated():
+    table = rows_of(compare="Site")
+    for row in ("Ever treated: yes", "Treatment now: high efficacy"):
+        assert (table[row]["South (n = 12)"], table[row]["Overall (n = 36)"]) == ("–", "6 (50%)")
+
+
+def test_each_cohorts_drugs_are_of_its_own_last_year():
+    assert rows_of(tab="Treatments", compare="Cohort")["natalizumab"] == {"c": 6, "earlier": 6}
+    app = open_page("cohort", cohort="c", tab="Treatments", compare="Cohort")
+    assert "2022 for c, 2020 for earlier" in text_of(app)
