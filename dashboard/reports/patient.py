@@ -51,6 +51,8 @@ def patient_summary(
             continue
         latest = [record for record in records if record.is_latest]
         findings = views.examination.describe(latest) if views.examination else ""
+        if views.examination and views.examination.judge:
+            findings = f"{views.examination.judge(scope, latest[0])} {findings}"
         estimate = _estimate(scope, person, latest, confidence)
         examinations.append(Examined(part_title(scope, when), findings, estimate))
     return render(

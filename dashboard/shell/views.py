@@ -45,6 +45,8 @@ class Examination:
     """A sentence, if what the study estimates is known by now. Its estimate is then history."""
     show_findings: Callable[[Scope, Record], None] | None = None
     """Drawn above the estimate."""
+    judge: Callable[[Scope, Record], str] | None = None
+    """What diagnostic criteria make of a record, in plain text, for the printout."""
 
 
 @dataclass(frozen=True)

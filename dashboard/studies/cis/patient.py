@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from dashboard.shell.views import Examination
+from dashboard.studies.cis.criteria import criteria_in_words, show_criteria
 from dashboard.widgets.patient_panel import known_diagnosis
+from warehouse.read.mcdonald import verdicts_of
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person
 from warehouse.read.studies.records import Record
@@ -21,7 +23,7 @@ GROUPS = {
 
 
 def show_work_up(scope: Scope, work_up: Record) -> None:
-    """All that stands above the estimate and needs no model, such as diagnostic criteria."""
+    show_criteria(verdicts_of(scope, work_up.patient_id))
     for place, (title, columns) in zip(st.columns(len(GROUPS)), GROUPS.items(), strict=True):
         lines = (
             f"- **{_finding(work_up, column)}**"
@@ -44,9 +46,13 @@ def _describe(work_ups: Sequence[Record]) -> str:
     return f"{text} Unknown: {', '.join(unknown)}." if unknown else text
 
 
+def _judge(scope: Scope, work_up: Record) -> str:
+    return criteria_in_words(verdicts_of(scope, work_up.patient_id))
+
+
 def _known_answer(person: Person, work_up: Record) -> str | None:
     converted = "The patient has since converted to MS." if work_up.label == "converted" else None
     return known_diagnosis(person) or converted
 
 
-EXAMINATION = Examination("First attack", _describe, _known_answer, show_work_up)
+EXAMINATION = Examination("First attack", _describe, _known_answer, show_work_up, _judge)

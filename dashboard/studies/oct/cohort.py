@@ -11,9 +11,10 @@ from dashboard.studies.oct import charts
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
 from dashboard.widgets.layout import PATIENT, table
 from dashboard.widgets.wording import counted, sentence
+from warehouse.outcomes.mcdonald import MCDONALD_GCIPL_DIFFERENCE_UM
 from warehouse.read.population import Scope
 from warehouse.read.studies import oct as measurements
-from warehouse.read.studies.oct import MCDONALD_GCIPL_DIFFERENCE_UM, PAST_NEURITIS, THRESHOLD_CAVEAT
+from warehouse.read.studies.oct import PAST_NEURITIS, THRESHOLD_CAVEAT
 from warehouse.tables.oct import STATISTICS
 
 DIFFERENCE = "MS minus controls"

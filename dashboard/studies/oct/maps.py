@@ -1,6 +1,7 @@
 """A row of retinal maps, one for each layer."""
 
 from collections.abc import Callable
+from functools import partial
 
 import altair as alt
 import polars as pl
@@ -22,6 +23,13 @@ def show_layers(cells: pl.DataFrame, scale_of: Callable[[str], alt.Scale]) -> No
         else:
             chart = charts.retinal_map(own, zoned_cells(), layer, scale_of(layer))
             column.altair_chart(chart, width="stretch")
+
+
+def show_thickness(cells: pl.DataFrame) -> None:
+    """One eye's maps, compared with nobody's."""
+    detail = pl.format("{} µm", rounded("mean", 1))
+    cells = cells.with_columns(text=rounded("mean"), shade="mean", detail=detail)
+    show_layers(cells, partial(thickness_scale, cells))
 
 
 def thickness_scale(cells: pl.DataFrame, layer: str) -> alt.Scale:

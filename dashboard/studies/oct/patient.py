@@ -7,22 +7,19 @@ import streamlit as st
 
 from dashboard.shell.views import Examination
 from dashboard.studies.oct import charts
-from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
+from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, show_thickness
 from dashboard.widgets.details import choose
 from dashboard.widgets.layout import table, tabs
 from dashboard.widgets.patient_panel import known_diagnosis, show_records
 from dashboard.widgets.wording import counted, sentence
 from warehouse.axes import on_an_axis
+from warehouse.outcomes.mcdonald import MCDONALD_GCIPL_DIFFERENCE_UM, MCDONALD_PRNFL_DIFFERENCE_UM
 from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person
 from warehouse.read.results.predictions import Prediction
 from warehouse.read.studies import oct as measurements
-from warehouse.read.studies.oct import (
-    MCDONALD_GCIPL_DIFFERENCE_UM,
-    MCDONALD_PRNFL_DIFFERENCE_UM,
-    THRESHOLD_CAVEAT,
-)
+from warehouse.read.studies.oct import THRESHOLD_CAVEAT
 from warehouse.read.studies.records import Record, records_of
 
 MEASURES = {
@@ -118,8 +115,7 @@ def _show_eye(scope: Scope, record: Record) -> str:
         pl.col("label") == "control", pl.col("eyes") >= MIN_CONTROL_EYES, pl.col("sd") > 0
     )
     if controls.is_empty():
-        cells = cells.with_columns(shade="mean", detail=pl.format("{} µm", rounded("mean", 1)))
-        show_layers(cells, partial(thickness_scale, cells))
+        show_thickness(cells)
         return f"Thickness in µm. This cohort has too few controls to compare with. {source}"
 
     reference = controls.select("layer", "cell", control="mean", spread="sd")

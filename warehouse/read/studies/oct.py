@@ -4,15 +4,13 @@ import math
 
 import polars as pl
 
+from warehouse.outcomes.mcdonald import MCDONALD_GCIPL_DIFFERENCE_UM
 from warehouse.read.asking import ask
 from warehouse.read.dates import dated_in
 from warehouse.read.population import Scope
 from warehouse.studies.oct.zones import zone_map
 from warehouse.tables.oct import CELLS, MEASURED_LAYERS, SUMMARIES
 
-# The 2024 McDonald criteria's inter-eye differences for an optic nerve lesion.
-MCDONALD_GCIPL_DIFFERENCE_UM = 4.0
-MCDONALD_PRNFL_DIFFERENCE_UM = 6.0
 THRESHOLD_CAVEAT = (
     f"The 2024 McDonald threshold of {MCDONALD_GCIPL_DIFFERENCE_UM:g} µm was not derived on this "
     "grid, so it is a guide here and not a criterion."

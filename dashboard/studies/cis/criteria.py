@@ -1,0 +1,32 @@
+"""The McDonald criteria, which stand above any estimate of conversion."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from warehouse.outcomes.mcdonald_rules import CANNOT_TELL, MET, NOT_MET, Verdict
+
+BADGES = {MET: "orange", NOT_MET: "blue", CANNOT_TELL: "gray"}
+PROVISO = "For a typical first attack, if there is no better explanation."
+ALREADY_MS = (
+    "This is already MS by the criteria. A risk of conversion is only that of becoming clinically "
+    "definite."
+)
+
+
+def show_criteria(verdicts: Sequence[Verdict]) -> None:
+    with st.container(border=True, gap="xsmall"):
+        for criteria, result, reason in verdicts:
+            st.markdown(f"**McDonald {criteria}:** :{BADGES[result]}-badge[**{result}**] {reason}")
+        st.caption(_conclusion(verdicts))
+
+
+def criteria_in_words(verdicts: Sequence[Verdict]) -> str:
+    said = (f"McDonald {criteria}: {result}. {reason}" for criteria, result, reason in verdicts)
+    return " ".join([*said, _conclusion(verdicts)])
+
+
+def _conclusion(verdicts: Sequence[Verdict]) -> str:
+    if any(verdict.result == MET for verdict in verdicts):
+        return f"{PROVISO} {ALREADY_MS}"
+    return PROVISO

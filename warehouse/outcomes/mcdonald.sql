@@ -1,0 +1,30 @@
+-- One row per work-up, with what the criteria read. Where it is silent, a CSF sample or an OCT scan
+-- from around its day speaks for it.
+WITH workups AS (
+    SELECT cis.* REPLACE (cis_records.age AS age)
+    FROM cis JOIN cis_records USING (cohort, patient_id)
+    WHERE cohort = $cohort
+),
+samples AS (
+    SELECT patient_id, bool_or(sample.label = 'positive') AS bands, max(sample.kappa_index) AS kappa
+    FROM workups JOIN ocb_records sample USING (cohort, patient_id)
+    WHERE abs(sample.date - workups.date) <= $days
+    GROUP BY patient_id
+),
+pairs_of_eyes AS (
+    SELECT
+        patient_id,
+        CASE WHEN count(prnfl) = 2 THEN round(max(prnfl) - min(prnfl), 6) >= $prnfl END
+            OR CASE WHEN count(gcipl) = 2 THEN round(max(gcipl) - min(gcipl), 6) >= $gcipl END
+            AS differ
+    FROM workups JOIN oct_records eye USING (cohort, patient_id)
+    WHERE abs(eye.date - workups.date) <= $days
+    GROUP BY patient_id, eye.date
+),
+scans AS (SELECT patient_id, bool_or(differ) AS eyes_differ FROM pairs_of_eyes GROUP BY patient_id)
+SELECT workups.* REPLACE (
+    coalesce(oligoclonal_bands, bands) AS oligoclonal_bands,
+    coalesce(kappa_index, kappa) AS kappa_index,
+    coalesce(oct_optic_nerve, eyes_differ) AS oct_optic_nerve
+)
+FROM workups LEFT JOIN samples USING (patient_id) LEFT JOIN scans USING (patient_id)

@@ -1,0 +1,160 @@
+"""The McDonald criteria for a typical first attack, where any finding may be unknown.
+
+2017: Thompson et al., Lancet Neurol 2018;17:162. 2024: Montalban et al., Lancet Neurol 2025;24:850,
+from abstracts and reviews. Its routes from one region could not be checked, and are not applied.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+MET, NOT_MET, CANNOT_TELL = "met", "not met", "cannot tell"
+MORE_EVIDENCE_FROM_AGE = 50
+
+Findings = Mapping[str, bool | None]
+"""By the names of the `cis` table's columns, and `kappa_raised` and `is_older`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sign:
+    """Something that the criteria ask for. Any one of its findings shows it."""
+
+    name: str
+    shown_by: Mapping[str, str]
+    """Each finding, and what to call it."""
+
+    def given(self, findings: Findings) -> bool | None:
+        values = [findings[name] for name in self.shown_by]
+        if any(values):
+            return True
+        return None if None in values else False
+
+    def in_words(self, findings: Findings, value: bool | None) -> str:
+        """Its name, with those of its findings that have this value."""
+        which = [word for name, word in self.shown_by.items() if word and findings[name] is value]
+        return f"{self.name} ({', '.join(which)})" if which else self.name
+
+
+REGIONS = (
+    Sign("periventricular", {"mri_periventricular": ""}),
+    Sign("cortical", {"mri_cortical": ""}),
+    Sign("infratentorial", {"mri_infratentorial": ""}),
+    Sign("spinal cord", {"mri_spinal_cord": ""}),
+)
+OPTIC_NERVE = Sign(
+    "optic nerve", {"mri_optic_nerve": "MRI", "vep": "VEP", "oct_optic_nerve": "OCT"}
+)
+BANDS = Sign("oligoclonal bands", {"oligoclonal_bands": ""})
+CSF = Sign("positive CSF", {"oligoclonal_bands": "bands", "kappa_raised": "kappa index"})
+IN_TIME = Sign(
+    "dissemination in time",
+    {
+        "second_attack": "second attack",
+        "mri_new_lesion": "new lesion",
+        "mri_enhancing_and_not": "enhancing and non-enhancing lesions",
+    },
+)
+CENTRAL_VEINS = Sign("central vein sign", {"central_vein_sign": ""})
+RIMS = Sign("rim lesions", {"rim_lesions": ""})
+
+
+@dataclass(frozen=True, eq=False)
+class Criteria:
+    year: str
+    regions: tuple[Sign, ...]
+    supports: tuple[Sign, ...]
+    """With two regions, one of these is enough."""
+    regions_enough_alone: int | None = None
+    one_region_routes: tuple[Sign, ...] = ()
+    asks_more_of_older: bool = False
+
+    @property
+    def signs(self) -> tuple[Sign, ...]:
+        return tuple(dict.fromkeys((*self.regions, *self.supports, *self.one_region_routes)))
+
+    def result(self, present: frozenset[Sign]) -> str:
+        """For someone of whom everything is known."""
+        regions = len(present.intersection(self.regions))
+        if self.regions_enough_alone and regions >= self.regions_enough_alone:
+            return MET
+        if regions >= 2 and present.intersection(self.supports):
+            return MET
+        if regions == 1 and present.intersection(self.one_region_routes):
+            return CANNOT_TELL
+        return NOT_MET
+
+
+CRITERIA = (
+    Criteria("2017", REGIONS, (BANDS, IN_TIME)),
+    Criteria(
+        "2024",
+        (*REGIONS, OPTIC_NERVE),
+        (CSF, IN_TIME, CENTRAL_VEINS),
+        regions_enough_alone=4,
+        one_region_routes=(CENTRAL_VEINS, RIMS),
+        asks_more_of_older=True,
+    ),
+)
+FINDINGS = tuple(
+    dict.fromkeys(name for each in CRITERIA for sign in each.signs for name in sign.shown_by)
+)
+
+
+class Verdict(NamedTuple):
+    criteria: str
+    result: str
+    reason: str
+
+
+def judge(criteria: Criteria, findings: Findings) -> Verdict:
+    given = {sign: sign.given(findings) for sign in criteria.signs}
+    present = frozenset(sign for sign, value in given.items() if value)
+    unknown = tuple(sign for sign, value in given.items() if value is None)
+    result, deciding = _over_all_unknowns(criteria, present, unknown)
+
+    def listed(signs: Iterable[Sign], value: bool | None) -> list[str]:
+        return [sign.in_words(findings, value) for sign in signs if given[sign] is value]
+
+    regions = listed(criteria.regions, True)
+    said = [_found(regions, listed(criteria.signs[len(criteria.regions) :], True))]
+    if result == NOT_MET:
+        said.append(_lacking(criteria, given.__getitem__))
+    if deciding:
+        said.append(f"To settle it: {', '.join(listed(deciding, None))}.")
+    if result == CANNOT_TELL and criteria.result(present) == CANNOT_TELL:
+        said.append("With one region, this may be enough by a route that Ranvier does not apply.")
+    if criteria.asks_more_of_older and findings["is_older"] and result != NOT_MET:
+        said.append(f"From age {MORE_EVIDENCE_FROM_AGE} these criteria ask for more evidence.")
+    return Verdict(criteria.year, result, " ".join(said))
+
+
+@cache
+def _over_all_unknowns(
+    criteria: Criteria, present: frozenset[Sign], unknown: tuple[Sign, ...]
+) -> tuple[str, tuple[Sign, ...]]:
+    """The result that every way of filling the unknowns gives, and those that could change it."""
+    fillings = (present.union(*some) for some in product(*(((), (sign,)) for sign in unknown)))
+    results = {filled: criteria.result(filled) for filled in fillings}
+    deciding = tuple(
+        sign
+        for sign in unknown
+        if any(result != results[filled | {sign}] for filled, result in results.items())
+    )
+    return CANNOT_TELL if deciding else results[present], deciding
+
+
+def _found(regions: list[str], others: list[str]) -> str:
+    lesions = "No region with a known lesion"
+    if regions:
+        how_many = "1 region" if len(regions) == 1 else f"{len(regions)} regions"
+        lesions = f"Lesions in {how_many}: {', '.join(regions)}"
+    return f"{lesions}. Also {' and '.join(others)}." if others else f"{lesions}."
+
+
+def _lacking(criteria: Criteria, given: Callable[[Sign], bool | None]) -> str:
+    if sum(given(region) is not False for region in criteria.regions) < 2:
+        return "Two regions are needed."
+    supports = " or ".join(sign.name for sign in criteria.supports)
+    return f"Two regions would also need {supports}."
