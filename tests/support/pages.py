@@ -50,6 +50,11 @@ def rerun(app):
     return app
 
 
+def press(app, label):
+    next(button for button in app.button if button.label == label).click()
+    return rerun(app)
+
+
 def download(app, label):
     return deferred(next(button for button in app.download_button if button.label == label))
 

@@ -44,6 +44,16 @@ def _cells(high: float) -> Number:
     return Number("per µL", 0, high, other_units=same | billions, detection_limit=True)
 
 
+def _no_more_than_in_serum(protein: str, name: str) -> Check:
+    return Check(
+        f"More {name} in the CSF than in the serum",
+        fails=f"csf_{protein} > serum_{protein} * {MG_PER_LITRE['g/L']}",
+        applies=f"csf_{protein} IS NOT NULL AND serum_{protein} IS NOT NULL",
+        says=f"The sample of {{this.date:date}} has {{this.csf_{protein}:g}} mg/L in the CSF, "
+        f"and {{this.serum_{protein}:g}} g/L in the serum.",
+    )
+
+
 PROTEINS = (
     Column(
         "csf_igg",
@@ -210,6 +220,8 @@ TABLE = InputTable(
             says="The sample of {this.date:date} has {this.csf_albumin:g} mg/L of albumin, "
             "and {this.csf_protein:g} mg/dL of protein.",
         ),
+        _no_more_than_in_serum("igg", "IgG"),
+        _no_more_than_in_serum("albumin", "albumin"),
         *within_life(Event("CSF sample")),
     ),
 )

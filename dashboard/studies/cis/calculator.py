@@ -1,21 +1,25 @@
-"""The risk of conversion for one work-up, from the built-in model."""
+"""One work-up by the McDonald criteria, then its risk of conversion from the built-in model."""
 
 from typing import Any
 
 import polars as pl
 import streamlit as st
 
+from dashboard.studies.cis.criteria import show_criteria
+from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
 from dashboard.widgets.prediction import show_probability, show_waterfall
+from dashboard.widgets.wording import escaped
 from warehouse.errors import UserError
 from warehouse.intervals import Estimate
+from warehouse.read.mcdonald import verdicts_on
 from warehouse.read.results.basis import FOLLOW_UP_UNKNOWN
 from warehouse.read.results.predictions import Prediction, TrainingRange, findings
 from warehouse.schema.inputs import Choice, Column, Number, YesNo
+from warehouse.studies.cis.examples import MAN_OF_55, WOMAN_OF_25
 from warehouse.studies.cis.records import RECORDS
 from warehouse.tables import cis
 from warehouse.tables.common import AGE, SEX
 
-UNKNOWN = "unknown"
 FORM = {
     "Background": (AGE, SEX, *cis.HISTORY),
     "MRI and CSF": (*cis.MRI_REGIONS, cis.OLIGOCLONAL_BANDS),
@@ -23,6 +27,11 @@ FORM = {
     "First attack": tuple(column for column in cis.SYMPTOMS if column.name != "polysymptomatic"),
     "Evoked potentials": cis.EVOKED_POTENTIALS,
 }
+EXAMPLES = {
+    "Example: man of 55": (MAN_OF_55, "2.7%"),
+    "Example: woman of 25": (WOMAN_OF_25, "99.9%"),
+}
+"""The paper's patients, with the risk that it prints for each."""
 EXPLAINED_FINDINGS = 3
 
 
@@ -31,10 +40,16 @@ def show_calculator() -> None:
     from models.studies.cis.built_in import CREDIT, built_in
 
     model = built_in()
-    form, result = st.columns([1, 1], gap="large")
-    with form:
-        workup = pl.DataFrame([{"patient_id": "entered", **_ask_all()}])
+    left, result = st.columns([1, 1], gap="large")
+    with left:
+        answers = _ask_all(open_form(RECORDS.study))
     with result:
+        try:
+            workup = _read(answers)
+            show_criteria(verdicts_on(workup))
+        except UserError as error:
+            st.error(escaped(error))
+            return
         try:
             prediction = model.calculate(derive_records(RECORDS, {"cis": workup}))
         except UserError as error:
@@ -61,32 +76,54 @@ def _auc(result: dict[str, float]) -> Estimate:
     return Estimate(result["value"], result["ci_low"], result["ci_high"])
 
 
-def _ask_all() -> dict[str, Any]:
+def _ask_all(form: Form) -> dict[str, Any]:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for title, (example, risk) in EXAMPLES.items():
+            about = f"An example from the SeruNet-MS paper, whose own model gives {risk}."
+            st.button(title, on_click=form.restart, args=(example,), help=about)
+        form.offer_clearing()
     answers: dict[str, Any] = {}
     for place, (title, columns) in zip(st.columns(2) * 2, FORM.items(), strict=True):
         with place.container(gap="xsmall"):
             st.subheader(title, anchor=False)
-            answers |= {column.name: _ask(column) for column in columns}
+            answers |= {column.name: _ask(form, column) for column in columns}
+    st.subheader("Only for the McDonald criteria", anchor=False)
+    places = [place.container(gap="xsmall") for place in st.columns(2)]
+    for number, column in enumerate(cis.MCDONALD_FINDINGS):
+        with places[2 * number // len(cis.MCDONALD_FINDINGS)]:
+            answers[column.name] = _ask(form, column, column.meaning)
     return answers
 
 
-def _ask(column: Column) -> Any:
+def _read(answers: dict[str, Any]) -> pl.DataFrame:
+    numbers = {
+        column.name: typed_number(column, answers[column.name])
+        for column in map(cis.TABLE.column, answers)
+        if isinstance(column.kind, Number)
+    }
+    return pl.DataFrame([{"patient_id": "entered"} | answers | numbers])
+
+
+def _ask(form: Form, column: Column, meaning: str | None = None) -> Any:
+    """A number is given as it was typed."""
     kind = column.kind
     if isinstance(kind, Number):
-        label, limits = f"{column.label} ({kind.unit})", (int(kind.low), int(kind.high))
-        return st.number_input(label, *limits, None, placeholder=UNKNOWN, key=f"cis_{column.name}")
+        label = f"{column.label} ({kind.unit})" if kind.unit else column.label
+        return form.text(column.name, label, help=meaning)
     values: dict[str, Any] = {}
     if isinstance(kind, YesNo):
         values = dict(zip(kind.words, (False, True), strict=True))
     elif isinstance(kind, Choice):
         values = {name: name for name in kind.spellings}
+    words = {value: word for word, value in values.items()}
     answer = st.segmented_control(
         column.label,
         [*values, UNKNOWN],
-        default=UNKNOWN,
+        default=words.get(form.preset.get(column.name), UNKNOWN),
         required=True,
-        key=f"cis_{column.name}",
+        help=meaning,
         width="stretch",
+        **form.kept(column.name),
     )
     return values.get(answer or UNKNOWN)
 

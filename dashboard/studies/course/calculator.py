@@ -8,31 +8,40 @@ import polars as pl
 import streamlit as st
 
 from dashboard.registry.panel import show_history
-from dashboard.studies.course.entry import read_files, read_typed, typed_rows, uploaded_files
+from dashboard.studies.course.entry import PERSON, read_typed, typed_rows
 from dashboard.studies.course.panel import Calls
 from dashboard.widgets.calculating import choose_champion, fitted_champion
-from dashboard.widgets.wording import counted, escaped, percent
+from dashboard.widgets.forms import Form, open_form
+from dashboard.widgets.uploaded import Entered, read_files
+from dashboard.widgets.wording import bullets, counted, escaped, percent
 from warehouse.errors import UserError
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import failed_checks
-from warehouse.read.registry.history import History, find_person, history_of
+from warehouse.read.registry.history import INPUT_TABLES, History, find_person, history_of
 from warehouse.read.results.predictions import with_calls
 from warehouse.read.results.runs import Run
 from warehouse.read.snapshot import reading
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
 from warehouse.studies.course.records import RECORDS
+from warehouse.tables import input_table
 
 WAYS = ("Type", "Upload", "Example")
-# Tests and scans are missing at most of the visits that the model learns from, too.
-ESSENTIAL = RECORDS.in_groups("basic", "relapses")
+FILES = (
+    "One patient's files, named after their tables: visits, and any of patients, relapses, "
+    "treatments, mri and assessments. A workbook may have a sheet for each."
+)
 
 
 def show_calculator() -> None:
+    form = open_form(RECORDS.study)
     run = choose_champion(RECORDS.study)
-    answer = st.empty()  # Always one line, so that the form stays still under a typing hand.
+    with st.container(horizontal=True, vertical_alignment="center"):
+        # Always one line, so that the form stays still under a typing hand.
+        answer = st.container().empty()
+        form.offer_clearing()
     # All three forms are drawn, so that looking at the example loses nothing that was typed.
     tabs = st.tabs(WAYS, key="course_input", bind="query-params")
-    entries = [_ask(way, tab) for way, tab in zip(WAYS, tabs, strict=True)]
+    entries = [_ask(form, way, tab) for way, tab in zip(WAYS, tabs, strict=True)]
     read, known = next(entry for entry, tab in zip(entries, tabs, strict=True) if tab.open)
     if read is None:
         answer.markdown("Enter or upload a visit with its date and EDSS, or look at the example.")
@@ -43,32 +52,39 @@ def show_calculator() -> None:
         answer.markdown(f":red[{escaped(error)}]")
         return
     history, records, suspect = _derive(tables, known)
-    predictions, outcome = _predict(run, records, history)
+    predictions, outcome = _predict(run, records, history, tables["patients"])
     problems += suspect
     look = f" :orange[{counted(len(problems), 'problem')} below.]" if problems else ""
     answer.markdown(outcome + look)
     if problems:
-        st.warning("\n".join(f"- {escaped(problem)}" for problem in problems))
+        st.warning(bullets(problems))
     calls = Calls(run.scope, partial(with_calls, run.scope, predictions), [])
     show_history(run.scope, history, calls, stored=False)
 
 
-def _ask(way: str, tab: Any) -> tuple[Callable[[], Any] | None, dict[str, bool]]:
+def _ask(form: Form, way: str, tab: Any) -> tuple[Callable[[], Entered] | None, dict[str, bool]]:
     """What reads the entry, if anything is entered, and which empty lists mean "none"."""
     with tab:
         if way == "Upload":
-            files = uploaded_files()
-            read = partial(read_files, files) if files else None
+            files = form.uploads(FILES)
+            read = partial(_read_files, files) if files else None
         else:
-            typed = typed_rows(way, example=way == "Example")
+            typed = typed_rows(form, way, example=way == "Example")
             read = partial(read_typed, typed) if "visits" in typed else None
         with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
             known = {
-                "relapses": st.checkbox("No relapse ever", key=f"course_no_relapses_{way}"),
-                "treatments": st.checkbox("Never treated", key=f"course_no_treatments_{way}"),
+                "relapses": st.checkbox("No relapse ever", **form.kept(f"no_relapses_{way}")),
+                "treatments": st.checkbox("Never treated", **form.kept(f"no_treatments_{way}")),
             }
             st.caption("Otherwise an empty list means unknown.")
     return read, known
+
+
+def _read_files(files: dict[str, bytes]) -> Entered:
+    tables, problems = read_files(files, INPUT_TABLES)
+    if "visits" not in tables:
+        raise UserError("There are no visits. Add at least one, with its date and EDSS.")
+    return tables, problems
 
 
 def _derive(
@@ -90,7 +106,9 @@ def _derive(
         )
 
 
-def _predict(run: Run, records: pl.DataFrame, history: History) -> tuple[pl.DataFrame, str]:
+def _predict(
+    run: Run, records: pl.DataFrame, history: History, patient: pl.DataFrame
+) -> tuple[pl.DataFrame, str]:
     """Each visit's prediction, and a line that gives the latest or says why there is none."""
     from models.jobs.calculator import calculate
 
@@ -98,14 +116,15 @@ def _predict(run: Run, records: pl.DataFrame, history: History) -> tuple[pl.Data
         reasons = records["exclusion"].to_list() or ["No visit has an EDSS"]
         return pl.DataFrame(), f"There is no prediction. {reasons[0]}."
     champion = fitted_champion(run)
-    essential = tuple(name for name in champion.features if name in ESSENTIAL)
-    try:
-        predictions = calculate(champion, records.filter("scored"), essential)
-    except UserError:
-        return pl.DataFrame(), (
-            "Most inputs that the model needs are unknown, so there is no number yet. Add sex, "
-            "birth, onset and relapses."
-        )
+    # The rule by which a loaded visit gets a number.
+    enough = records.filter("scored", RECORDS.why_no_number(champion.features).is_null())
+    if enough.is_empty():
+        given = patient.row(0, named=True)
+        lacking = (input_table("patients").column(n).label for n in PERSON if not given.get(n))
+        return pl.DataFrame(), f"There is no number yet. Please add: {', '.join(lacking)}."
+    counted_inputs = RECORDS.in_groups(*RECORDS.counted_groups)
+    essential = tuple(name for name in champion.features if name in counted_inputs)
+    predictions = calculate(champion, enough, essential)
     latest = predictions.sort("date").row(-1, named=True)
     when = next(visit.date for visit in history.visits if visit.date.day == latest["date"])
     return predictions.with_columns(run_id=run.id), (

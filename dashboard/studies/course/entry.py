@@ -1,4 +1,4 @@
-"""One patient's history as a user types or uploads it, read by the same code as any load."""
+"""One patient's history as a user types it, read by the same code as any load."""
 
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 import streamlit as st
 
-from warehouse.errors import InputError, UserError
-from warehouse.read.registry.history import INPUT_TABLES
-from warehouse.schema.inputs import Choice, Column, Date, YesNo
+from dashboard.widgets.forms import UNKNOWN, Form
+from dashboard.widgets.uploaded import Entered, delivery_of, one_patient
+from warehouse.errors import InputError, Setting, UserError
+from warehouse.outcomes.checks import IMPOSSIBLE_VALUE, UNREADABLE_ROW
+from warehouse.schema.inputs import Choice, Column, Date, Number, YesNo
 from warehouse.tables import input_table
 
 if TYPE_CHECKING:
-    from etl.checking.batch import Delivery
+    from etl.checking.batch import Batch
 
 TYPED_ID = "entered"
 TYPED = {
@@ -33,16 +35,17 @@ EXAMPLE: dict[str, list[tuple[str, ...]]] = {
     "treatments": [("interferon beta", "2004-02", "2015-05")],
 }
 DATE_ADVICE = "Write dates as 2024-03-15, 2024-03 or 2024."
-FILE_ADVICE = "Write the file as its template on the Import page shows, with dates as 2024-03-15."
+FIRST_LINE = 2
+"""That of a file's first row, under its header."""
 
 
-def typed_rows(way: str, *, example: bool) -> dict[str, pl.DataFrame]:
-    """Draws a form of text cells, since date and number cells drop what they cannot read."""
+def typed_rows(form: Form, way: str, *, example: bool) -> dict[str, pl.DataFrame]:
+    """Draws a form of text cells. Returns the rows that hold something, with their `row` number."""
     patients = input_table("patients")
     start = EXAMPLE["patients"][0] if example else (None, None, None)
     with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         person = {
-            name: _ask(patients.column(name), value, f"course_{name}_{way}") or None
+            name: _ask(patients.column(name), value, form.kept(f"{name}_{way}")) or None
             for name, value in zip(PERSON, start, strict=True)
         }
         st.caption(DATE_ADVICE)
@@ -50,108 +53,99 @@ def typed_rows(way: str, *, example: bool) -> dict[str, pl.DataFrame]:
     left, right = st.columns([1, 3], gap="medium")
     for place, (name, names) in zip((left, right, right), TYPED.items(), strict=True):
         blank = [(None,) * len(names)] * (6 if place is left else 1)
-        place.markdown(f"**{name.capitalize()}**")
-        frames[name] = place.data_editor(
-            pl.DataFrame(
-                EXAMPLE[name] if example else blank, dict.fromkeys(names, pl.String), orient="row"
-            ),
-            column_config={c: _editor_column(input_table(name).column(c)) for c in names},
-            num_rows="dynamic",
-            hide_index=True,
-            placeholder="",
-            key=f"course_{name}_{way}",
+        first = pl.DataFrame(
+            EXAMPLE[name] if example else blank, dict.fromkeys(names, pl.String), orient="row"
         )
-    is_filled = pl.any_horizontal(pl.all().str.strip_chars() != "")
-    return {name: kept for name, rows in frames.items() if (kept := rows.filter(is_filled)).height}
+        columns = {column: _editor_column(input_table(name).column(column)) for column in names}
+        with place:
+            st.markdown(f"**{name.capitalize()}**")
+            frames[name] = form.table(f"{name}_{way}", first, columns)
+    return {name: filled for name, rows in frames.items() if (filled := _filled(rows)).height}
 
 
-def read_typed(typed: Mapping[str, pl.DataFrame]) -> tuple[dict[str, pl.DataFrame], list[str]]:
-    """As `read_files`, in words that speak of no file."""
+def _filled(rows: pl.DataFrame) -> pl.DataFrame:
+    cells = rows.select(pl.all().str.replace_all(r"\s+", " ").str.strip_chars().replace("", None))
+    is_filled = pl.any_horizontal(pl.exclude("row").is_not_null())
+    return cells.with_row_index("row", offset=1).filter(is_filled)
+
+
+def read_typed(typed: Mapping[str, pl.DataFrame]) -> Entered:
+    """A row that is still being typed waits, and does not take the others' answer away."""
+    complete, problems = {}, []
+    for name, rows in typed.items():
+        for column in input_table(name).columns:
+            if column.required and column.name in rows.columns:
+                problems += [
+                    f"{_place(name, row, column)} is empty, so the row does not count yet."
+                    for row in rows.filter(pl.col(column.name).is_null())["row"]
+                ]
+                rows = rows.drop_nulls(column.name)
+        if rows.height:
+            complete[name] = rows
+    if "visits" not in complete:
+        raise UserError(f"Give the visit its date. {DATE_ADVICE}")
     files = {
-        f"{name}.csv": rows.with_columns(patient_id=pl.lit(TYPED_ID)).write_csv().encode()
-        for name, rows in typed.items()
+        f"{name}.csv": rows.select(pl.exclude("row"), patient_id=pl.lit(TYPED_ID)).write_csv()
+        for name, rows in complete.items()
     }
     try:
-        delivery = _delivery(files)
+        delivery = delivery_of({name: text.encode() for name, text in files.items()})
     except InputError as error:
-        raise UserError(_for_the_form(error)) from error
-    return _one_patient(delivery), list(_problems(delivery, with_lines=False))
+        raise UserError(_error_in_the_form(error)) from error
+    for batch in delivery.batches:
+        problems += _problems_in_the_form(batch, complete[batch.table.name]["row"])
+    return one_patient(delivery, complete), problems
 
 
-def uploaded_files() -> dict[str, bytes]:
-    uploads = st.file_uploader(
-        "One patient's files, named after their tables: visits, and any of patients, relapses, "
-        "treatments, mri and assessments. A workbook may have a sheet for each.",
-        type=["csv", "tsv", "txt", "xlsx"],
-        accept_multiple_files=True,
-        max_upload_size=5,
-        key="course_files",
-    )
-    return {upload.name: upload.getvalue() for upload in uploads}
+def _place(table: str, row: int | None, column: Column | None) -> str:
+    """As the form names it."""
+    label = column.label if column else ""
+    if table == "patients":
+        return label or "The patient"
+    return ", ".join(filter(None, (table.capitalize(), f"row {row}" if row else "", label)))
 
 
-def read_files(files: Mapping[str, bytes]) -> tuple[dict[str, pl.DataFrame], list[str]]:
-    """The input tables of one patient, and what was wrong with their rows."""
-    try:
-        delivery = _delivery(files)
-    except InputError as error:
-        raise UserError(error.worded(FILE_ADVICE) if error.setting else str(error)) from error
-    return _one_patient(delivery), [*delivery.notes, *_problems(delivery, with_lines=True)]
+def _advice(column: Column | None) -> str:
+    if column and isinstance(column.kind, Number):
+        return f"It goes from {column.kind.low:g} to {column.kind.high:g} in half steps."
+    return DATE_ADVICE if column is None or isinstance(column.kind, Date) else ""
 
 
-def _delivery(files: Mapping[str, bytes]) -> "Delivery":
-    from etl.checking.batch import deliver_sheets
-    from etl.reading.sheets import parse_sheets
-
-    return deliver_sheets(
-        [sheet for file in sorted(files.items()) for sheet in parse_sheets(*file)]
-    )
-
-
-def _for_the_form(error: InputError) -> str:
-    """It names the field as the form does, and advises nothing that the form cannot do."""
+def _error_in_the_form(error: InputError) -> str:
     if not error.table:
         return error.cause
-    place, advice = error.table.capitalize(), DATE_ADVICE  # A row without its date names no column.
-    if error.column:
-        column = input_table(error.table).column(error.column)
-        place += f", {column.label}"
-        advice = DATE_ADVICE if isinstance(column.kind, Date) else ""
-    return f"{place}: {error.cause} {advice}".strip()
+    column = input_table(error.table).column(error.column) if error.column else None
+    if error.setting is Setting.DATE_ORDER:
+        cause = "The day cannot be told from the month."
+    elif column:
+        cause = "What is typed here cannot be read."
+    else:
+        cause = "A date is unreadable, in the future or out of order."
+    return f"{_place(error.table, None, column)}: {cause} {_advice(column)}".strip()
 
 
-def _one_patient(delivery: "Delivery") -> dict[str, pl.DataFrame]:
-    tables = {
-        batch.table.name: batch.rows.drop("part", "line")
-        for batch in delivery.batches
-        if batch.table.name in INPUT_TABLES
-    }
-    if "visits" not in tables:
-        raise UserError("There are no visits. Add at least one, with its date and EDSS.")
-    ids = pl.concat(rows["patient_id"] for rows in tables.values()).unique()
-    if len(ids) > 1:
-        raise UserError(
-            f"These files hold {len(ids):,} patients, and the calculator takes one. To see them "
-            "all, load them as a cohort."
-        )
-    return {"patients": ids.to_frame()} | tables
+def _problems_in_the_form(batch: "Batch", row_numbers: pl.Series) -> Iterator[str]:
+    from etl.checking.problems import KEPT, MADE_MISSING, SET_ASIDE
+
+    done = {SET_ASIDE: "The row does not count.", MADE_MISSING: "It counts as unknown.", KEPT: ""}
+    for found in batch.problems.to_dicts():
+        column = batch.table.column(found["column_name"]) if found["column_name"] else None
+        if found["check_name"] == UNREADABLE_ROW:
+            said = f"A date is unreadable or in the future. {DATE_ADVICE}"
+        elif found["check_name"] == IMPOSSIBLE_VALUE:
+            said = f"“{found['value']}” is not possible. {_advice(column)}"
+        else:
+            said = f"{found['problem']}."
+        place = _place(batch.table.name, row_numbers[found["line"] - FIRST_LINE], column)
+        yield f"{place}: {said} {done.get(found['action'], '')}".strip()
 
 
-def _problems(delivery: "Delivery", *, with_lines: bool) -> Iterator[str]:
-    for batch in delivery.batches:
-        for row in batch.problems.to_dicts():
-            value = f" ({row['value']})" if row["column_name"] else ""
-            line = f", line {row['line']}" if with_lines else ""
-            where = batch.table.name.capitalize() + line
-            yield f"{where}: {row['problem']}{value}; {row['action']}."
-
-
-def _ask(column: Column, value: Any, key: str) -> Any:
+def _ask(column: Column, value: Any, kept: Mapping[str, Any]) -> Any:
     if isinstance(column.kind, Choice):
         options = list(column.kind.spellings)
         index = options.index(value) if value else None
-        return st.selectbox(column.label, options, index, key=key, placeholder="unknown", width=160)
-    return st.text_input(column.label, value, key=key, placeholder="unknown", width=160)
+        return st.selectbox(column.label, options, index, placeholder=UNKNOWN, width=160, **kept)
+    return st.text_input(column.label, value or "", placeholder=UNKNOWN, width=160, **kept)
 
 
 def _editor_column(column: Column) -> Any:

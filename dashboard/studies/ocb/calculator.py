@@ -1,5 +1,6 @@
 """One sample's indices and Reiber diagram and, once a model is trained, its chance of bands."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Any, cast
 
@@ -11,11 +12,17 @@ from dashboard.shell.scope import mark_simulated
 from dashboard.studies.ocb.charts import sample_diagram
 from dashboard.studies.ocb.reiber import show_indices, show_reading
 from dashboard.widgets.calculating import choose_champion, fitted_champion
+from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
 from dashboard.widgets.prediction import show_probability, show_waterfall
+from dashboard.widgets.wording import bullets, escaped
 from warehouse.errors import UserError
 from warehouse.read.asking import each
+from warehouse.read.population import Population
+from warehouse.read.quality.checks import failed_checks
 from warehouse.read.results.predictions import Prediction, findings_of
+from warehouse.read.snapshot import reading
 from warehouse.schema.inputs import Choice, Column, Number
+from warehouse.store.scratch import SCRATCH_COHORT, scratch
 from warehouse.studies.ocb.records import RECORDS
 from warehouse.tables import csf
 from warehouse.tables.common import AGE, SEX
@@ -25,62 +32,56 @@ ASKED_FIRST = (*csf.PROTEINS, AGE, *map(csf.TABLE.column, ALSO_IN_ENSEMBLE))
 
 
 def show_calculator() -> None:
-    from models.jobs.calculator import derive_records
-
-    form, result = st.columns([4, 5], gap="medium")
-    with form.container(gap="xsmall"):
-        entered = {column.name: _ask(column) for column in ASKED_FIRST}
+    form = open_form(RECORDS.study)
+    left, result = st.columns([4, 5], gap="medium")
+    with left.container(gap="xsmall"):
+        typed = {column.name: _ask(form, column) for column in ASKED_FIRST}
         with st.expander("Values that only the screening models use"):
-            entered |= {c.name: _ask(c) for c in csf.MEASUREMENTS if c not in ASKED_FIRST}
-            sex = st.selectbox(
-                "Sex", cast(Choice, SEX.kind).spellings, None, key="ocb_sex", placeholder="unknown"
-            )
+            typed |= {c.name: _ask(form, c) for c in csf.MEASUREMENTS if c not in ASKED_FIRST}
+            sexes = cast(Choice, SEX.kind).spellings
+            sex = st.selectbox("Sex", sexes, None, placeholder=UNKNOWN, **form.kept("sex"))
+        form.offer_clearing()
     with result:
-        if problems := list(filter(None, map(_problem, entered, entered.values()))):
-            st.error(" ".join(problems))
+        try:
+            entered = {n: typed_number(csf.TABLE.column(n), *cell) for n, cell in typed.items()}
+        except UserError as error:
+            st.error(escaped(error))
             return
         if lacking := [column.label for column in csf.PROTEINS if entered[column.name] is None]:
             st.info(f"To begin, enter: {', '.join(lacking)}.")
             return
-        sample = pl.DataFrame(
-            [{"patient_id": "entered", "date": date.today(), "sex": sex, **entered}]
-        )
-        _show_result(derive_records(RECORDS, {"csf": sample}))
+        records, suspect = _derive(entered | {"sex": sex})
+        if suspect:
+            st.error(f"These values cannot all be right. Check their units.\n{bullets(suspect)}")
+            return
+        _show_result(records)
 
 
-def _ask(column: Column) -> float | None:
-    """The value in the column's own unit."""
+def _ask(form: Form, column: Column) -> tuple[str, str]:
+    """What was typed, and its unit."""
     kind = cast(Number, column.kind)
     label, number, unit = st.columns([4, 6, 4], gap="xsmall", vertical_alignment="center")
     label.markdown(column.label)
-    value = number.number_input(
-        column.label,
-        value=None,
-        format="%g",
-        placeholder="unknown",
-        key=f"ocb_{column.name}",
-        label_visibility="collapsed",
-    )
-    factors = {kind.unit: 1.0} | {name: f for name, f in kind.other_units.items() if f != 1}
-    chosen = unit.selectbox(
+    with number:
+        typed = form.text(column.name, column.label, label_visibility="collapsed")
+    units = [kind.unit, *(name for name, factor in kind.other_units.items() if factor != 1)]
+    return typed, unit.selectbox(
         f"Unit of {column.label}",
-        list(factors),
-        key=f"ocb_{column.name}_unit",
+        units,
         label_visibility="collapsed",
-        disabled=len(factors) == 1,
+        disabled=len(units) == 1,
+        **form.kept(f"{column.name}_unit"),
     )
-    return None if value is None else round(value * factors[chosen], 9)
 
 
-def _problem(name: str, value: float | None) -> str | None:
-    column = csf.TABLE.column(name)
-    kind = cast(Number, column.kind)
-    if value is None or kind.low <= value <= kind.high:
-        return None
-    return (
-        f"{column.label} cannot be {value:,g} {kind.unit}: it lies between {kind.low:,g} and "
-        f"{kind.high:,.0f}. Check its unit."
-    )
+def _derive(values: Mapping[str, float | str | None]) -> tuple[pl.DataFrame, list[str]]:
+    """The sample's record, and what a load's checks would find suspect in it."""
+    from models.core.sample import read_records
+
+    key = {"patient_id": "entered", "date": date.today(), "date_precision": "day"}
+    with scratch({"csf": pl.DataFrame([{**key, **values}])}, RECORDS.table) as db, reading(db):
+        suspect = failed_checks(Population(SCRATCH_COHORT), "csf")
+        return read_records(db, RECORDS, SCRATCH_COHORT), suspect
 
 
 def _show_result(records: pl.DataFrame) -> None:

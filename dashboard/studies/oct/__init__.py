@@ -1,7 +1,7 @@
 """Views of the `oct` study."""
 
 from dashboard.shell.views import Views
-from dashboard.studies.oct import cohort, importance, leaderboard, patient
+from dashboard.studies.oct import calculator, cohort, importance, leaderboard, patient
 
 VIEWS = Views(
     cohort_tabs={
@@ -18,4 +18,5 @@ VIEWS = Views(
     examination=patient.EXAMINATION,
     patient_panel=patient.show_panel,
     record_view=patient.show_predicted_eye,
+    calculator=calculator.show_calculator,
 )

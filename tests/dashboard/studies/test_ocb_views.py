@@ -25,7 +25,7 @@ def listed_patients(app):
 def calculate(values, **units):
     app = open_page("calculator", study="ocb")
     for name, value in values.items():
-        app.number_input(f"ocb_{name}").set_value(value)
+        app.text_input(f"ocb_{name}").set_value(str(value))
     for name, unit in units.items():
         app.selectbox(f"ocb_{name}_unit").set_value(unit)
     return text_of(rerun(app))
@@ -82,6 +82,26 @@ def test_the_calculator_gives_the_worked_example_without_a_model():
     for expected in ("IgG index: 1.20", "fraction: 42.0%", "limit of 3.478", "ranvier train ocb"):
         assert expected in text
     assert "intact" not in text
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ({"csf_albumin": 2250, "csf_protein": 45}, "CSF albumin exceeds total protein"),
+        ({"csf_igg": 9000, "serum_igg": 8}, "More IgG in the CSF than in the serum"),
+        ({"csf_igg": "1,020"}, "could mark decimals or thousands"),
+        ({"csf_igg": "high"}, "is not a number"),
+        ({"age": 300}, "Age cannot be 300 years"),
+    ],
+)
+def test_the_calculator_gives_no_number_from_what_cannot_be_right(typed, message):
+    text = calculate(WORKED_EXAMPLE | typed)
+    assert message in text and "IgG index" not in text
+
+
+def test_the_calculator_reads_a_decimal_comma():
+    with_comma = calculate(WORKED_EXAMPLE | {"csf_igg": "58,7"})
+    assert "IgG index" in with_comma and with_comma == calculate(WORKED_EXAMPLE | {"csf_igg": 58.7})
 
 
 def test_the_calculator_gives_one_answer_in_any_unit(lab):

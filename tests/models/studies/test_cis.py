@@ -16,25 +16,10 @@ from tests.support.commands import public_data, ranvier, scalar, sql
 from tests.support.files import load_frame, stored
 from warehouse.errors import UserError
 from warehouse.store.generations import read
+from warehouse.studies.cis.examples import MAN_OF_55, WOMAN_OF_25
 from warehouse.studies.cis.records import RECORDS
-from warehouse.tables.cis import FINDINGS
 
-NORMAL = {column.name: False for column in FINDINGS}
-PAPERS_PATIENTS = pl.DataFrame(
-    [
-        NORMAL
-        | {"patient_id": "1", "age": 55, "sex": "male", "schooling_years": 12}
-        | {"breastfed": False, "varicella": True, "symptom_visual": True},
-        NORMAL
-        | {"patient_id": "2", "age": 25, "sex": "female", "schooling_years": 16}
-        | {"breastfed": False, "varicella": False}
-        | dict.fromkeys(
-            ("symptom_visual", "symptom_sensory", "symptom_motor", "polysymptomatic"), True
-        )
-        | dict.fromkeys(("oligoclonal_bands", "mri_periventricular", "mri_infratentorial"), True)
-        | dict.fromkeys(("llssep", "ulssep", "vep"), True),
-    ]
-)
+PAPERS_PATIENTS = pl.DataFrame([MAN_OF_55 | {"patient_id": "1"}, WOMAN_OF_25 | {"patient_id": "2"}])
 
 
 def results(run, split, metric="roc_auc"):

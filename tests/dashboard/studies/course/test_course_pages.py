@@ -6,7 +6,7 @@ import pytest
 from tests.models.studies.course.test_course_training import train_only
 from tests.support.clinic import listed_patients, printout_of, summary_of, tooltips_of, traces_of
 from tests.support.commands import public_data, ranvier, scalar, sql
-from tests.support.pages import download, follow, open_page, rerun, text_of
+from tests.support.pages import download, follow, open_page, press, rerun, text_of
 from tests.support.registry import ODD_ROWS, load_texts
 from warehouse.store.generations import current_generation
 
@@ -196,6 +196,32 @@ def test_the_calculator_reads_typed_cells_as_people_write_them(registry):
     for visit in (("03/04/2024", "4"), (None, "4")):
         message = text_of(typed(visit))
         assert "Write dates as" in message and not re.search("csv|column map", message)
+    message = text_of(typed(("2020", "2"), (None, None), (None, "3"), ("2022", "3,2")))
+    assert "Visits, row 3, Date is empty" in message
+    assert "Visits, row 4, EDSS: “3,2” is not possible" in message
+
+
+def test_the_calculator_takes_added_rows_with_blanks_and_keeps_them_across_studies(registry):
+    app = open_page("calculator", **SIM)
+    app.selectbox(key="course_sex_Type").set_value("female")
+    app.text_input(key="course_birth_date_Type").set_value("1970")
+    added = {
+        "visits": [{"date": "2020-03-15", "edss": "4"}],
+        "relapses": [{"date": "2012"}, {"date": "2018-05", "steroids": "yes"}, {}],
+        "treatments": [{"drug": "Tysabri", "start_date": "2019"}, {"drug": "Avonex"}],
+    }
+    for name, rows in added.items():
+        edits = {"edited_rows": {}, "added_rows": rows, "deleted_rows": []}
+        app.session_state[f"course_{name}_Type"] = edits
+    before = text_of(rerun(app)), summary_of(app)
+    assert "Probability of SPMS: " in before[0] and "May 2018" in before[1]
+
+    for study in ("cis", "course"):
+        app.selectbox(key="choose_study").set_value(study)
+        rerun(app)
+    assert (text_of(app), summary_of(app)) == before
+    assert set(app.query_params) <= {"study", "cohort"}
+    assert "Enter or upload a visit" in text_of(press(app, "Clear"))
 
 
 def upload(app, **files):
@@ -209,7 +235,7 @@ def test_the_calculator_reads_uploads_as_a_load_would(registry):
 
     upload(app, visits=visits)
     assert "Not on the scale" in text_of(app)
-    assert "inputs that the model needs are unknown" in text_of(app)
+    assert "no number yet. Please add: Sex, " in text_of(app)
     assert "Last relapse | Unknown" in summary_of(app) and "Call at" not in text_of(app)
 
     upload(app, visits=visits, patients="id,sex,dob,onset\na,F,1970,2016")
