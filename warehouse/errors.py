@@ -25,6 +25,7 @@ class Setting(StrEnum):
     ORIGIN = "origin"
     TIME_ZONE = "time_zone"
     SWAPPED = "swapped"
+    COUNTED_AS = "as"
     FILL_DOWN = "fill_down"
     ACCEPT_LOSS = "accept_loss"
     NOT_WITHDRAWN = "not withdrawn"

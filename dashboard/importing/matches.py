@@ -14,11 +14,12 @@ from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.headers import endings, likeliest_header, source_at
 from etl.mapping.layout import Layout, layouts_for
 from etl.mapping.saved_maps import remembered
-from etl.mapping.suggest import suggest, suggest_meaning, unknown_codes
+from etl.mapping.suggest import suggest, suggest_kind, suggest_meaning, unknown_codes
 from etl.reading.sheets import Sheet
 from etl.reading.values import labelled, meanings_of, read_values
 from warehouse.errors import InputError
 from warehouse.schema.inputs import Column
+from warehouse.schema.kept import CATEGORY, PREFIX, kept_column
 from warehouse.tables import input_table
 
 LONGEST_LEGEND = 200
@@ -38,10 +39,18 @@ class Target:
     name: str
 
     @property
+    def is_kept(self) -> bool:
+        return self.name.startswith(PREFIX)
+
+    @property
     def column(self) -> Column:
+        if self.is_kept:
+            return kept_column(self.name.removeprefix(PREFIX), CATEGORY)
         return input_table(self.table or "patients").column(self.name)
 
     def __str__(self) -> str:
+        if self.is_kept:
+            return f"Keep as a filter: {self.column.label}"
         return f"{self.table}: {self.column.label}" if self.table else "Patient id"
 
 
@@ -127,7 +136,8 @@ class Matches:
         for target in before.keys() - targets:
             self._put(target, None)
         for target in (target for target in targets if target not in before):
-            self._put(target, source_at(self.headers, position))
+            kept_as = suggest_kind(self.records[position]) if target.is_kept else None
+            self._put(target, replace(source_at(self.headers, position), kept_as=kept_as))
         self._find_records()
         self._suggest_codes()
 

@@ -10,6 +10,7 @@ from dashboard.importing.rules import offer_a_rule, show_rules
 from dashboard.importing.settings import WIDTH, column_setting, every_setting_of
 from dashboard.widgets.wording import counted, escaped
 from etl.mapping.headers import endings, source_at
+from warehouse.schema.kept import kept_name
 from warehouse.tables import input_tables
 
 MANY_COLUMNS = 25
@@ -77,21 +78,23 @@ def _match_column(matches: Matches, position: str, key: str) -> None:
     number = source_at(matches.headers, position).position
     name.text(f"{header} (no. {number})" if number else header)
     examples.text(" | ".join(cells.head(3))[:70])
+    kept = [t for t in chosen if t.is_kept] or [Target("patients", kept_name(header))]
+    offered = {str(kept[0]): kept[0]} | targets()
     with picker.container(gap="xsmall"):
         editor(
             st.multiselect,
             f"Load {escaped(header)} as",
             list(map(str, chosen)),
-            lambda titles: matches.load_as(position, [targets()[title] for title in titles]),
+            lambda titles: matches.load_as(position, [offered[title] for title in titles]),
             of=[matches],
             key=key,
-            options=list(targets()),
+            options=list(offered),
             placeholder="As a rule above says" if _is_in_a_rule(matches, header) else "Not stored",
             label_visibility="collapsed",
             select_all=False,
         )
         for target, source in chosen.items():
-            for setting in ("unit", "codes"):
+            for setting in ("kept_as", "unit", "codes"):
                 column_setting(matches, target, source, setting, f"{key}_{target}_{setting}")
 
 

@@ -29,6 +29,7 @@ WAYS_OUT = {
     Setting.ORIGIN: "Choose the day from which its numbers count.",
     Setting.TIME_ZONE: "Choose the clinics' time zone, or UTC if the dates are right.",
     Setting.SWAPPED: "Say whether it did.",
+    Setting.COUNTED_AS: "Say whether they are ages or study days, or choose another column.",
     Setting.FILL_DOWN: "Say whether a blank repeats the cell above, or load without those rows.",
     Setting.ACCEPT_LOSS: "Correct them in the file if you can, or load without them.",
     Setting.NOT_WITHDRAWN: "Otherwise, confirm that below.",
@@ -134,6 +135,7 @@ QUESTIONS: dict[Setting | None, Callable[[Refusal], None]] = {
     Setting.TIME_ZONE: partial(_of_the_sheet, "time_zone"),
     Setting.UNIT: partial(_of_the_column, ["unit"]),
     Setting.SWAPPED: partial(_of_the_column, ["swapped"]),
+    Setting.COUNTED_AS: partial(_of_the_column, ["counted_as"]),
     Setting.FILL_DOWN: partial(_of_the_column, ["fill_down", "accept_loss"]),
     Setting.ACCEPT_LOSS: partial(_of_the_column, ["accept_loss"]),
 }

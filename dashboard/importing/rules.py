@@ -14,7 +14,7 @@ from etl.mapping.column_map import ENDING, Block, Source
 from etl.mapping.headers import Headers, endings, source_at
 from etl.reading.spelling import plain
 from warehouse.schema.inputs import Column
-from warehouse.tables import input_table, input_tables
+from warehouse.tables import input_tables
 
 CONSTANT = "The same value in every row"
 ANY = "*"
@@ -58,7 +58,7 @@ def offer_a_rule(matches: Matches, key: str) -> None:
 
 
 def in_words(rule: Block, headers: Headers) -> str:
-    table = input_table(rule.table)
+    table = rule.declared
     filters = [
         f"{header} is {' or '.join(map(value_title, values))}"
         for header, values in rule.where.items()
@@ -96,7 +96,7 @@ def _show_editor(matches: Matches, number: int, key: str) -> None:
     rule = matches.rules[number]
     with st.container(horizontal=True, gap="small"):
         _show_filters(matches, rule, change, key)
-    columns = [c for c in input_table(rule.table).columns if c.name != PATIENT_ID.name]
+    columns = [c for c in rule.declared.columns if c.name != PATIENT_ID.name]
     shown = [c for c in columns if c.name in rule.sources or (c.required and not c.if_absent)]
     others = {column.label: column.name for column in columns if column not in shown}
     with st.container(horizontal=True, gap="small"):

@@ -2,7 +2,7 @@
 
 import zoneinfo
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -16,8 +16,11 @@ from etl.mapping.column_map import DATE_ORDERS, Source
 from etl.mapping.suggest import unknown_codes
 from etl.reading.dates import ORIGINS
 from etl.reading.spelling import plain_code
+from etl.reading.undated import AGE_ON_DAY_1
 from etl.reading.values import meanings_of
+from warehouse.axes import AGE, STUDY_DAY
 from warehouse.schema.inputs import Date, Number
+from warehouse.schema.kept import CATEGORY, NUMBER
 
 MOST_CODES = 15
 WIDTH = 250
@@ -48,12 +51,18 @@ OPTIONS = {
         lambda: {day: f"{day.day} {day:%b %Y} ({users})" for day, users in ORIGINS.items()},
     ),
     "time_zone": Option("The clinics' time zone", _time_zones, "Times are as written"),
+    "counted_as": Option(
+        "In place of a date, it holds",
+        lambda: {AGE.name: "an age in years", STUDY_DAY.name: "a study day"},
+        "It holds dates",
+    ),
     "swapped": Option(
         "Did a spreadsheet swap day and month?",
         lambda: {True: "Yes: swap them back", False: "No: the dates are right"},
         "Not that I know",
     ),
 }
+OF_A_BIRTH = replace(OPTIONS["counted_as"], titles=lambda: {AGE_ON_DAY_1: "the age on study day 1"})
 FLAGS = {
     "fill_down": "A blank repeats the cell above",
     "accept_loss": "Load even if many cells cannot be used",
@@ -62,7 +71,7 @@ FLAGS = {
 OF_SHEETS = ("date_order", "decimal", "origin", "time_zone", "missing")
 OF_EVERY_COLUMN = ("codes", "missing", "fill_down", "accept_loss")
 OF_A_KIND: dict[type, tuple[str, ...]] = {
-    Date: ("date_order", "origin", "time_zone", "swapped"),
+    Date: ("date_order", "origin", "time_zone", "swapped", "counted_as"),
     Number: ("unit", "add_up"),
 }
 """By their names in a column map."""
@@ -87,6 +96,23 @@ def column_setting(matches: Matches, target: Target, source: Source, name: str, 
     kind = target.column.kind
     if name == "codes":
         ask_codes(matches, target, source, codes_to_explain(matches, target, source), key)
+    elif name == "kept_as":
+        if source.kept_as:
+            titles = {CATEGORY: "Categories", NUMBER: "Numbers"}
+            editor(
+                st.radio,
+                "It holds",
+                source.kept_as,
+                change,
+                of=[matches],
+                key=key,
+                options=list(titles),
+                format_func=titles.get,
+                horizontal=True,
+                label_visibility="collapsed",
+            )
+    elif name == "counted_as" and target.name == "birth_date":
+        _choice(OF_A_BIRTH, source.counted_as, change, [matches], key)
     elif name != "unit":
         _setting(name, getattr(source, name), change, [matches], key)
     elif isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
@@ -176,20 +202,31 @@ def _setting(
     elif name == "missing":
         _missing_codes(value, change, of, key, unsaid)
     else:
-        titles = OPTIONS[name].titles()
-        editor(
-            st.selectbox,
-            OPTIONS[name].label,
-            value,
-            change,
-            of=of,
-            key=key,
-            options=[*titles] if value is None or value in titles else [*titles, value],
-            format_func=lambda each: titles.get(each, str(each)),
-            index=None,
-            placeholder=unsaid or OPTIONS[name].unsaid,
-            width=WIDTH,
-        )
+        _choice(OPTIONS[name], value, change, of, key, unsaid)
+
+
+def _choice(
+    option: Option,
+    value: Any,
+    change: Callable[[Any], None],
+    of: Sequence[Matches],
+    key: str,
+    unsaid: str | None = None,
+) -> None:
+    titles = option.titles()
+    editor(
+        st.selectbox,
+        option.label,
+        value,
+        change,
+        of=of,
+        key=key,
+        options=[*titles] if value is None or value in titles else [*titles, value],
+        format_func=lambda each: titles.get(each, str(each)),
+        index=None,
+        placeholder=unsaid or option.unsaid,
+        width=WIDTH,
+    )
 
 
 def _missing_codes(

@@ -105,6 +105,20 @@ def _in_the_other_order(match: Match, values: Values) -> None:
             )
 
 
+def _ages_or_study_days(match: Match, values: Values) -> None:
+    if not isinstance(match.column.kind, Date) or match.source.counted_as:
+        return
+    lost = _unreadable(match, values)
+    numbers = lost.filter(lost.str.contains(r"^-?\d{1,3}([.,]\d+)?$"))
+    if len(numbers) > max(values.given.sum() / 2, 1):
+        raise InputError(
+            f"It holds numbers, such as {quoted_examples(numbers)}, and not dates.",
+            'If they are ages or study days, give the column as = "age" or "study day" in a column '
+            "map.",
+            setting=Setting.COUNTED_AS,
+        )
+
+
 def _coded_otherwise(match: Match, values: Values) -> None:
     """In a column coded 1 and 2, to read 1 as "yes" and drop every 2 loses every "no"."""
     lost = values.cells.filter(values.rejected & ~values.cells.str.contains(SPREADSHEET_ERROR))
@@ -146,6 +160,7 @@ def _often_blank(match: Match, values: Values) -> None:
 RULES = (
     _turned_into_dates,
     _in_the_other_order,
+    _ages_or_study_days,
     _coded_otherwise,
     _mostly_unreadable,
     _unreadable_alike,

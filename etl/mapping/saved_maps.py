@@ -24,7 +24,6 @@ from warehouse.errors import UserError
 from warehouse.schema.inputs import Date, Number
 from warehouse.store.generations import writer_lock
 from warehouse.store.home import folder, write_durably
-from warehouse.tables import input_table
 
 MAX_NAME_LENGTH = 200
 SHARE_IF_NAMED_ALIKE, SHARE_OTHERWISE = 0.5, 0.7
@@ -169,7 +168,7 @@ def _found(block: Block, name: str, headers: Headers) -> Source | None:
     if not source.headers or source.is_wide:
         is_there = not source.headers or endings(source.headers, headers.values())
         return source if is_there else None
-    matches = find_matches(input_table(block.table).column(name), headers, source)
+    matches = find_matches(block.declared.column(name), headers, source)
     if not matches:
         return None
     exact = source_at(headers, str(matches[0].position))
@@ -232,7 +231,7 @@ def _with_earlier(earlier: ColumnMap, maps: Mapping[Sheet, ColumnMap]) -> Column
 
 def _with_own_settings(column_map: ColumnMap) -> Iterable[Block]:
     for block in column_map.blocks:
-        table, sources = input_table(block.table), {}
+        table, sources = block.declared, {}
         for name, source in block.sources.items():
             kind = table.column(name).kind
             is_settled = isinstance(kind, Date | Number)

@@ -23,6 +23,7 @@ from etl.reading.spelling import plain, plain_code, without_missing_marks
 from etl.reading.values import meanings_of
 from warehouse.errors import InputError
 from warehouse.schema.inputs import Column, InputTable
+from warehouse.schema.kept import CATEGORY, NUMBER
 from warehouse.tables import input_table, input_tables
 
 CLOSE_ENOUGH = 0.88
@@ -86,6 +87,14 @@ def unknown_codes(cells: pl.Series, column: Column) -> list[str]:
     values = counts.sort("count", "code", descending=[True, False])["code"]
     unknown = [value for value in values if plain_code(value) not in known] if known else []
     return unknown + doubtful_codes(cells) if column.name == "sex" else unknown
+
+
+def suggest_kind(cells: pl.Series) -> str:
+    """What to keep a further column as. A few whole numbers are likelier to be codes."""
+    values = without_missing_marks(cells).drop_nulls().unique()
+    numbers = values.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
+    is_measured = len(numbers) > 10 or (numbers % 1 != 0).any()
+    return NUMBER if is_measured and len(numbers) > len(values) / 2 else CATEGORY
 
 
 def suggest_meaning(code: str) -> str | None:

@@ -25,6 +25,15 @@ def kept_column(name: str, kind: str) -> Column:
     return Column(PREFIX + name, name, KINDS[kind], "Kept by choice.")
 
 
+def kept_name(header: str) -> str:
+    """
+    >>> kept_name("Weight (kg)"), kept_name("?")
+    ('kept.Weight kg', 'kept.column')
+    """
+    name = NAME.search(" ".join(re.findall(r"[\w-]+", header)))
+    return PREFIX + (name[0] if name else "column")
+
+
 def kept_in(table: InputTable) -> list[Column]:
     return [column for column in table.columns if column.name.startswith(PREFIX)]
 
