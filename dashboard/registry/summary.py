@@ -131,7 +131,9 @@ def _overdue(history: History) -> Fact:
         return Fact("Follow-up", "Ended", ", ".join(details))
     if not history.visits:
         return Fact("Overdue", "Unknown", "no visit yet")
+    seen = f"last seen {history.visits[-1].date}"
+    if person.today is None:
+        return Fact("Overdue", "Does not apply", seen)
     due = {"visit": person.visit_overdue, "MRI": person.mri_overdue}
     overdue = " and ".join(what for what, is_overdue in due.items() if is_overdue)
-    seen = f"last seen {history.visits[-1].date}"
     return Fact("Overdue", sentence(overdue or "nothing"), seen, VERMILLION if overdue else INK)

@@ -174,6 +174,15 @@ def test_what_needs_a_calendar_says_that_it_does_not_apply(page, tab):
     assert re.search("do(es)? not apply", text_of(app))
 
 
+def test_nobody_is_said_to_be_overdue_or_not():
+    patient = scalar(
+        """SELECT min(patient_id) FROM follow_up JOIN patient_details USING (cohort, patient_id)
+           WHERE cohort = 'ages' AND left_on IS NULL"""
+    )
+    app = open_page("patient", cohort="ages", patient=patient)
+    assert any("Does not apply" in element.proto.body for element in app.get("html"))
+
+
 def test_nobody_is_active_or_inactive_and_calendar_checks_do_not_apply():
     assert scalar("SELECT count(active) FROM patient_status WHERE cohort = 'ages'") == 0
     statuses = sql(

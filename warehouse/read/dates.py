@@ -31,8 +31,8 @@ class When:
     stated_as: str = field(default="day", compare=False)
 
     def __str__(self) -> str:
-        if axis_of(self.day) is AGE and self.stated_as == "month":
-            return f"age {AGE.number(self.day):.1f}"
+        if axis_of(self.day) is AGE and self.stated_as != "year":
+            return f"age {round(AGE.number(self.day), 1 if self.stated_as == 'month' else 2):g}"
         if axis_of(self.day):
             return self.sortable
         if self.stated_as == "year":
