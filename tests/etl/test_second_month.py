@@ -14,6 +14,8 @@ from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import stored, write
 from warehouse.store.generations import current_generation
 
+pytestmark = pytest.mark.slow
+
 PATIENTS = "id,sex,dob,site\nada,F,1970,X\nbob,M,1981-03,Y\ncyd,F,1990,Y\n"
 VISITS = "id,date,edss\nada,2020-01-05,2\nbob,2020-01-06,3\n"
 FLAT = "id,date,edss,sex\nada,2020-01-05,2,F\nbob,2020-01-06,3,M\n"
@@ -119,7 +121,6 @@ def test_changes_keeps_old_and_new_values(export):
     ]
 
 
-@pytest.mark.slow
 def test_undo_takes_back_each_load_whole_and_at_last_the_cohort(export, home):
     export(cohort="other", visits=VISITS)
     states = [state()]
@@ -135,7 +136,6 @@ def test_undo_takes_back_each_load_whole_and_at_last_the_cohort(export, home):
     assert "no cohort 'c'" in refused("undo", "--cohort", "c")
 
 
-@pytest.mark.slow
 def test_only_the_last_three_loads_can_be_undone(export):
     for edss in range(1, 5):
         export(visits=f"id,date,edss\nada,2020,{edss}")
@@ -145,7 +145,6 @@ def test_only_the_last_three_loads_can_be_undone(export):
     assert scalar("SELECT edss FROM visits") == 1
 
 
-@pytest.mark.slow
 @settings(max_examples=3)
 @given(
     months=st.lists(
@@ -170,7 +169,6 @@ def test_a_load_does_what_its_dry_run_said_and_undo_reverses_it(export, months, 
     assert state() == before
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("later", ["withdrawer,2020,2\n", ""], ids=["updated", "removed"])
 def test_undo_never_brings_back_someone_who_withdrew(export, home, later):
     export(visits="id,date,edss\nada,2020,1\nwithdrawer,2020,1\n")
@@ -182,7 +180,6 @@ def test_undo_never_brings_back_someone_who_withdrew(export, home, later):
     assert sql("SELECT patient_id, edss FROM visits").rows() == [("ada", 1)]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "withdraws"),
     [
@@ -201,7 +198,6 @@ def test_erasure_covers_the_history_under_an_earlier_id(export, first, second, w
     assert scalar("SELECT count(*) FROM store.displaced_cis") == 0
 
 
-@pytest.mark.slow
 def test_undo_keeps_a_cohort_that_has_been_trained_on(simulated_workups):
     assert "ranvier drop" in refused("undo", "--cohort", "sim")
     said = ranvier("simulate", "cis", "--cohort", "sim", "--patients", 310)
