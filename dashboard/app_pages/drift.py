@@ -1,69 +1,55 @@
 """Whether the model still fits the data."""
 
-from typing import Any
-
-import polars as pl
 import streamlit as st
 
-from dashboard.charts.drift import window_grid
-from dashboard.drift.alerts import STATUS_WORDS, label_of, show_window
+from dashboard.drift.alerts import show_alerts
+from dashboard.drift.over_time import show_over_time
 from dashboard.drift.performance import show_performance
+from dashboard.drift.training import show_against_training
+from dashboard.drift.wording import headline, label_of
 from dashboard.shell.scope import open_study_page, require_champion
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import counted, escaped
 from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Scope
-from warehouse.read.quality.drift import Window, all_windows, cohorts_held_against, shifts
+from warehouse.read.quality.drift import (
+    MIN_PATIENTS,
+    Coverage,
+    Shift,
+    alerts,
+    cohorts_held_against,
+    coverage,
+)
+from warehouse.wording import command
 
-ALL_SITES, ALL_YEARS = "All sites", "All"
+NAMED = 3
 
 
-def window_of(row: dict[str, str]) -> Window:
-    return Window(row["cohort"], row["reference_cohort"], row["site"], row["period"])
-
-
-def outcome_of(row: dict[str, Any]) -> str:
-    return counted(row["alerts"], "alert") if row["alerts"] else row["status"].lower()
-
-
-def show_summary(scope: Scope, windows: pl.DataFrame) -> None:
-    alerting, judged = windows.filter(worst="alert"), windows.filter(pl.col("worst") != "too_few")
-    unjudged = windows.height - judged.height
-    rest = f" Too small to judge: {counted(unjudged, 'window')}." if unjudged else ""
-    if alerting.height:
-        worst = window_of(alerting.row(0, named=True))
-        features = [label_of(scope, s) for s in shifts(scope, worst) if s.status == "alert"]
-        more = f" and {len(features) - 3} more" if len(features) > 3 else ""
+def show_summary(scope: Scope, shifts: list[Shift], covered: Coverage) -> None:
+    alerting = [shift for shift in shifts if shift.status == "alert"]
+    aged = [label_of(scope, s.kind, s.feature) for s in shifts if s.status == "ageing"]
+    aged = list(dict.fromkeys(aged))
+    more = f" and {len(aged) - NAMED} more" if len(aged) > NAMED else ""
+    ageing = f" Normal ageing moves {'; '.join(aged[:NAMED])}{more}." if aged else ""
+    if alerting:
         st.warning(
-            f"**Alerts in {alerting.height} of {counted(judged.height, 'window')}.** The "
-            "weightiest is "
-            f"{escaped(worst)}: {'; '.join(features[:3])}{more}.{rest}"
+            f"**{counted(len(alerting), 'alert')}.** The weightiest is "
+            f"{escaped(headline(scope, alerting[0]))}.{ageing}"
         )
-    elif judged.height:
-        st.success(f"**No drift** in {counted(judged.height, 'window')}.{rest}")
-    else:
+    elif aged:
+        st.info(f"**No alerts.**{ageing}")
+    elif not covered.judged:
+        st.info(f"No year, site or cohort has the {MIN_PATIENTS} patients that a comparison needs.")
+    elif covered.has_bands:
+        small = covered.windows - covered.judged
+        rest = f" Too small to judge alone: {small:,}." if small else ""
+        st.success(f"**No drift** in {counted(covered.judged, 'comparison')}.{rest}")
+    if not covered.has_bands:
         st.info(
-            f"Drift compares years, sites or cohorts of 20 patients or more. There are none.{rest}"
+            "These results compare single years. For slow and lasting changes, and the charts' "
+            f"bands, run `{command('score', scope.study, scope.cohort)}`."
         )
-
-
-def show_alerts(scope: Scope, windows: pl.DataFrame) -> None:
-    own = windows.filter(pl.col("cohort") == pl.col("reference_cohort")).with_columns(
-        place=pl.col("site").fill_null(ALL_SITES), period=pl.col("period").fill_null(ALL_YEARS)
-    )
-    if own.height:
-        places = own.sort("site")["place"].unique(maintain_order=True).to_list()
-        st.altair_chart(window_grid(own, places), width="stretch")
-        st.caption(
-            "All sites: each year against the year before. A site: against the other sites in "
-            "that year."
-        )
-    options = {
-        f"{window_of(row)} ({outcome_of(row)})": window_of(row) for row in windows.to_dicts()
-    }
-    chosen = st.selectbox("Window", list(options), key="window", bind="query-params", width=520)
-    show_window(scope, options[chosen])
 
 
 scope = open_study_page(
@@ -71,10 +57,10 @@ scope = open_study_page(
     "Does the model still fit the data, at every site and in every year?",
     whole_cohort=True,
 )
-windows = all_windows(scope).with_columns(status=pl.col("worst").replace(STATUS_WORDS))
-if windows.is_empty():
+covered, shifts = coverage(scope), alerts(scope)
+if not covered.windows:
     require_champion(scope)
-show_summary(scope, windows)
+show_summary(scope, shifts, covered)
 if undated_axis(scope):
     say_it_needs_a_calendar("Drift by year")
 for other in cohorts_held_against(scope):
@@ -84,12 +70,11 @@ for other in cohorts_held_against(scope):
         query_params={"cohort": other, "study": scope.study},
     )
 tabs(
-    {
-        **(
-            {"Inputs and predictions": lambda: show_alerts(scope, windows)}
-            if windows.height
-            else {}
-        ),
-        "Performance": lambda: show_performance(scope),
-    }
+    ({"Alerts": lambda scope: show_alerts(scope, shifts)} if shifts else {})
+    | {
+        "Inputs and predictions": show_over_time,
+        "Against training": show_against_training,
+        "Performance": show_performance,
+    },
+    scope,
 )

@@ -19,7 +19,8 @@ from dashboard.charts.palette import (
 STATUS_STYLES = {
     "Alert": (VERMILLION, "triangle-up"),
     "No alert": (TEAL, "circle"),
-    "Too few to judge": (PALE, "square"),
+    "Normal ageing": (ORANGE, "diamond"),
+    "Too few to judge": (GREY, "square"),
 }
 
 
@@ -36,23 +37,67 @@ def _status_channels(rows: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def window_grid(windows: pl.DataFrame, places: list[str]) -> Any:
-    """A mark for each window: `place`, `period`, `status`, `alerts` and `n`."""
-    return (
-        alt.Chart(windows.select("place", "period", "status", "alerts", "n"))
-        .mark_point(filled=True, opacity=1)
-        .encode(
-            x=alt.X(
-                "period:O",
-                title="Year",
-                axis=alt.Axis(labelAngle=0, labelOverlap="greedy", labelSeparation=6),
-            ),
-            y=alt.Y("place:N", scale=alt.Scale(domain=places), axis=wide_labels()),
-            size=alt.when(alt.datum.alerts > 0).then(alt.value(170)).otherwise(alt.value(45)),
-            tooltip=["place:N", "period:O", "alerts:Q", alt.Tooltip("n:Q", title="patients")],
-            **_status_channels(windows),
+def by_year(points: pl.DataFrame, title: str, number_format: str, start: int | None) -> Any:
+    """A panel for each `place`, with `year`, `n`, `mean`, `status`, and a band from `low` to `high`
+    around `reference`. A line marks the `start` of a change."""
+    years = alt.Axis(format="d", tickMinStep=1, tickCount=8, grid=False)
+    base = alt.Chart().encode(
+        x=alt.X(
+            "year:Q", title=None, axis=years, scale=alt.Scale(zero=False, nice=False, padding=8)
         )
-        .properties(height=alt.Step(22))
+    )
+    y = alt.Y("mean:Q", title=title, scale=alt.Scale(zero=False), axis=_values(number_format))
+    layers = [
+        base.mark_area(color=PALE, opacity=0.5).encode(y="low:Q", y2="high:Q"),
+        base.mark_line(color=GREY, strokeWidth=1, strokeDash=[4, 3]).encode(y="reference:Q"),
+        base.mark_line(color=TEAL, strokeWidth=1.5).encode(y=y),
+        _means(base, points, number_format).encode(y=y),
+    ]
+    if start is not None:
+        begins = base.transform_filter(alt.datum.year == start)
+        layers += [
+            begins.mark_rule(color=VERMILLION, strokeDash=[2, 2]),
+            begins.mark_text(align="right", dx=-5, y=8, color=INK, text=f"Starts in {start}"),
+        ]
+    chart = alt.layer(*layers, data=points)
+    places = points["place"].unique(maintain_order=True).to_list()
+    if len(places) == 1:
+        return chart.properties(height=290, title=alt.Title(places[0], fontSize=13))
+    header = alt.Header(title=None, labelFontSize=13, labelFontWeight="bold", labelColor=INK)
+    return (
+        chart.properties(width=290, height=135)
+        .facet(alt.Facet("place:N", sort=places, header=header), columns=3)
+        .resolve_axis(x="independent")
+    )
+
+
+def by_site(points: pl.DataFrame, title: str, number_format: str) -> Any:
+    """As `by_year`, with a row for each `place` and no years."""
+    base = alt.Chart(points).encode(y=alt.Y("place:N", axis=wide_labels()))
+    x = alt.X("mean:Q", title=title, scale=alt.Scale(zero=False), axis=_values(number_format))
+    return alt.layer(
+        base.mark_rule(color=PALE, opacity=0.5, strokeWidth=18).encode(x="low:Q", x2="high:Q"),
+        base.mark_tick(color=GREY).encode(x="reference:Q"),
+        _means(base, points, number_format).encode(x=x),
+    ).properties(height=alt.Step(30))
+
+
+def _values(number_format: str) -> alt.Axis:
+    return alt.Axis(format=number_format or alt.Undefined, tickCount=5)
+
+
+def _means(base: Any, points: pl.DataFrame, number_format: str) -> Any:
+    style = ".1%" if number_format else ".3~r"
+    return base.mark_point(filled=True, opacity=1).encode(
+        size=alt.when(alt.datum.status == "Alert").then(alt.value(110)).otherwise(alt.value(35)),
+        tooltip=[
+            alt.Tooltip("place:N", title="site"),
+            *(["year:O"] if points["year"].count() else []),
+            alt.Tooltip("n:Q", title="patients"),
+            alt.Tooltip("mean:Q", format=style),
+            alt.Tooltip("reference:Q", format=style),
+        ],
+        **_status_channels(points),
     )
 
 

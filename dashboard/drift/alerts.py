@@ -1,110 +1,95 @@
-"""Drift alerts, from the windows that raised them down to their records."""
-
-from dataclasses import asdict
-from typing import Any
+"""Drift alerts, from their course over the years down to the records that they counted."""
 
 import polars as pl
 import streamlit as st
 
-from dashboard.charts.drift import effects
-from dashboard.widgets.layout import PATIENT, RECORD, table, titled
-from dashboard.widgets.wording import counted, escaped, percent
+from dashboard.drift.over_time import show_place_of
+from dashboard.drift.wording import (
+    STATUS_WORDS,
+    figures,
+    headline,
+    label_of,
+    mean_in_words,
+    name_of,
+    when,
+    where,
+)
+from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
+from dashboard.widgets.wording import escaped, percent, sentence
 from warehouse.read.population import Scope
-from warehouse.read.quality.drift import Shift, Window, shifted_records, shifts
+from warehouse.read.quality.drift import Shift
+from warehouse.read.quality.drifted_records import HERE, drifted_records
 
 LISTED_RECORDS = 200
-CHARTED_FEATURES = 14
-LEAST_EFFECT = 0.2
-STATUS_WORDS = {"alert": "Alert", "ok": "No alert", "too_few": "Too few to judge"}
+LISTED_ALERTS = 6
 RECORD_TITLES = {
     "patient_id": PATIENT,
     "date": "Date",
     "site": "Site",
     "value": "Value",
+    "side": "Side",
+    "counted": "Counted",
     "file": "File",
     "line": "Line",
     "record_id": RECORD,
 }
 
 
-def show_window(scope: Scope, window: Window) -> None:
-    rows = shifts(scope, window)
-    judged = [
-        asdict(row) | {"label": label_of(scope, row), "status": STATUS_WORDS[row.status]}
-        for row in rows
-        if row.effect is not None
+def show_alerts(scope: Scope, shifts: list[Shift]) -> None:
+    shifts = sorted(shifts, key=lambda shift: shift.status != "alert")
+    options: dict[str, Shift] = {}
+    for shift in shifts:
+        name = name_of(scope, shift)
+        options[f"{name} ({shift.compared}, {where(shift)})" if name in options else name] = shift
+    if (linked := st.query_params.get("alert")) and linked not in options:
+        st.info(f"There is no alert “{escaped(linked)}” here now. These are the current ones.")
+    picker, words = st.columns([2, 3], gap="medium", vertical_alignment="bottom")
+    chosen = options[picker.selectbox("Change", list(options), key="alert", bind="query-params")]
+    cause = " The same patients' ageing explains it." if chosen.status == "ageing" else ""
+    words.markdown(
+        f"**{escaped(headline(scope, chosen))}.**  \n{sentence(figures(scope, chosen))}.{cause}"
+    )
+    if not chosen.is_between_cohorts:
+        show_place_of(scope, chosen)
+    st.subheader("All changes")
+    height = 280 if len(shifts) > LISTED_ALERTS else "auto"
+    table(_listed(scope, shifts), "drift_alerts", scope, height=height)
+    _show_records(scope, chosen)
+
+
+def _listed(scope: Scope, shifts: list[Shift]) -> pl.DataFrame:
+    rows = [
+        {
+            "Feature": label_of(scope, shift.kind, shift.feature),
+            "Where": where(shift),
+            "When": when(shift) or None,
+            "Status": STATUS_WORDS[shift.status],
+            "Here": mean_in_words(scope, shift, shift.mean),
+            "Reference": mean_in_words(scope, shift, shift.reference_mean),
+            "Patients": shift.n,
+            "Weight in the model": percent(shift.weight),
+        }
+        for shift in shifts
     ]
-    if not judged:
-        st.info("This window, or its reference, has fewer than 20 patients: too few to judge.")
-        return
-    chart, listing = st.columns([2, 3], gap="medium")
-    chart.altair_chart(
-        effects(pl.DataFrame(judged[:CHARTED_FEATURES], infer_schema_length=None), LEAST_EFFECT),
-        width="stretch",
-    )
-    with listing:
-        table(
-            pl.DataFrame([_describe(scope, row) for row in rows], infer_schema_length=None),
-            "drift",
-            scope,
-            height=330,
-        )
+    return without_empty_columns(pl.DataFrame(rows, infer_schema_length=None))
+
+
+def _show_records(scope: Scope, alert: Shift) -> None:
+    def whole() -> pl.DataFrame:
+        return titled(drifted_records(scope, alert), RECORD_TITLES)
+
+    first = drifted_records(scope, alert, LISTED_RECORDS)
+    shown, listed = titled(first, RECORD_TITLES), first.filter(side=HERE)["n"].first() or 0
+    show = scope.records.feature(alert.feature).show if alert.kind != "prediction" else percent
+    shown = shown.with_columns(Value=pl.Series(list(map(show, shown["Value"])), dtype=pl.String))
+    st.subheader(f"The records behind “{escaped(name_of(scope, alert))}”")
     st.caption(
-        f"{counted(max(row.n for row in rows), 'patient')} against "
-        f"{max(row.reference_n for row in rows):,}, "
-        "one record each. An alert needs a shift beyond the grey band and a significant rank test, "
-        "corrected for the number of features. Alerts are ranked by their weight in the model."
+        "Each patient counts once, by a record chosen at random. The furthest are listed first. "
+        "In the download, the counted rows of each side give its figures."
     )
-    if alerts := {label_of(scope, row): row for row in rows if row.status == "alert"}:
-        chosen = st.selectbox(
-            "Show the records behind", list(alerts), key="alert", bind="query-params", width=380
+    if listed != alert.n:
+        st.info(
+            f"The alert counted {alert.n:,} patients, and {listed} can be listed. The difference "
+            "is of patients who have since been erased or moved, or whom you may not see."
         )
-        _show_records(scope, window, alerts[chosen])
-
-
-def label_of(scope: Scope, row: Shift) -> str:
-    if row.kind == "prediction":
-        of_class = row.feature.removeprefix("prediction").strip()
-        return f"{scope.records.probability_of} ({of_class or 'the prediction'})"
-    label = scope.records.feature(row.feature).label
-    return f"{label}: missing" if row.kind == "missingness" else label
-
-
-def _describe(scope: Scope, row: Shift) -> dict[str, Any]:
-    feature = scope.records.feature(row.feature)
-
-    def mean(value: float | None) -> str | None:
-        if value is None:
-            return None
-        if row.kind != "value":
-            return percent(value)
-        if feature.levels:
-            return (
-                f"{percent(value)} {feature.levels[1]}"
-                if len(feature.levels) == 2
-                else f"band {value:.1f}"
-            )
-        return feature.show(value)
-
-    return {
-        "Feature": label_of(scope, row),
-        "Status": STATUS_WORDS[row.status],
-        "Here": mean(row.mean),
-        "Reference": mean(row.reference_mean),
-        "Weight": percent(row.weight),
-        "Corrected p": None
-        if row.p_value is None
-        else f"{row.p_value:.3f}".replace("0.000", "<0.001"),
-    }
-
-
-def _show_records(scope: Scope, window: Window, alert: Shift) -> None:
-    def records(limit: int | None = None) -> pl.DataFrame:
-        return titled(shifted_records(scope, window, alert, limit), RECORD_TITLES)
-
-    shown = records(LISTED_RECORDS)
-    if alert.kind == "value":
-        values = map(scope.records.feature(alert.feature).show, shown["Value"])
-        shown = shown.with_columns(Value=pl.Series(list(values), dtype=pl.String))
-    st.caption(f"Records of {escaped(window)}, those furthest in the direction of the shift first.")
-    table(shown, "drifted_records", scope, whole=records, height=280)
+    table(shown, "drifted_records", scope, whole=whole, height=280)

@@ -7,67 +7,103 @@ trivial effects significant.
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.stats import hypergeom
+from scipy.special import gammaln
 
 from models.core.sample import Floats
-from models.monitoring.windows import PREDICTION
+from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
 from warehouse.store.summaries import FEWEST_PATIENTS
 
-MIN_PATIENTS = 20
-MIN_EFFECT = 0.2
-"""In standard deviations; Cohen's "small"."""
+PREDICTION = "prediction"
 MAX_EFFECT = 5.0
 FALSE_ALARM_RATE = 0.03
 """For a whole window. It leaves room, under the promised 5%, for the rank test's approximation."""
 MOSTLY_ONE_VALUE = 0.8
 
-Row = dict[str, Any]
+
+class Series(NamedTuple):
+    """What is watched: a feature's `value`, its `missingness`, or the `prediction`."""
+
+    kind: str
+    feature: str
 
 
-def drift_rows(window: Mapping[str, Floats], reference: Mapping[str, Floats]) -> list[Row]:
+@dataclass(frozen=True)
+class Shift:
+    kind: str
+    feature: str
+    n: int
+    reference_n: int
+    mean: float | None
+    reference_mean: float | None
+    spread: float | None
+    """The reference's standard deviation."""
+    effect: float | None = None
+    p_value: float | None = None
+    status: Literal["too_few", "ok", "alert", "ageing"] = "too_few"
+
+    def judged(self, comparisons: float) -> "Shift":
+        """With Bonferroni's correction."""
+        if self.effect is None or self.p_value is None:
+            return self
+        p_value = min(1.0, self.p_value * max(comparisons, 1))
+        is_alert = p_value < FALSE_ALARM_RATE and abs(self.effect) >= MIN_EFFECT
+        return replace(self, p_value=p_value, status="alert" if is_alert else "ok")
+
+
+def series_of(columns: Mapping[str, Floats]) -> dict[Series, Floats]:
+    series = {}
+    for name, values in columns.items():
+        kind = PREDICTION if name.partition(" ")[0] == PREDICTION else "value"
+        series[Series(kind, name)] = values
+        series[Series("missingness", name)] = np.isnan(values) * 1.0
+    return series
+
+
+def drift_rows(window: Mapping[str, Floats], reference: Mapping[str, Floats]) -> list[Shift]:
     """A row for each column's values and, if any is missing, for its missingness."""
-    rows: list[Row] = []
-    for feature, values in window.items():
-        gaps, reference_gaps = np.isnan(values), np.isnan(reference[feature])
-        kind = PREDICTION if feature.partition(" ")[0] == PREDICTION else "value"
-        rows.append(
-            {"kind": kind, "feature": feature}
-            | _compare(values[~gaps], reference[feature][~reference_gaps])
-        )
-        if gaps.any() or reference_gaps.any():
-            rows.append(
-                {"kind": "missingness", "feature": feature}
-                | _compare(gaps * 1.0, reference_gaps * 1.0)
-            )
-    tests = sum(bool(row["effect"]) for row in rows)
-    for row in rows:
-        if row["p_value"] is not None:
-            row["p_value"] = min(1.0, row["p_value"] * max(tests, 1))  # Bonferroni.
-            is_alert = row["p_value"] < FALSE_ALARM_RATE and abs(row["effect"]) >= MIN_EFFECT
-            row["status"] = "alert" if is_alert else "ok"
-    return rows
+    return compare_all(series_of(window), series_of(reference))
 
 
-def _compare(values: Floats, reference: Floats) -> Row:
-    row = {
-        "n": len(values),
-        "reference_n": len(reference),
-        "mean": float(values.mean()) if len(values) >= FEWEST_PATIENTS else None,
-        "reference_mean": float(reference.mean()) if len(reference) >= FEWEST_PATIENTS else None,
-    }
-    if min(len(values), len(reference)) < MIN_PATIENTS:
-        return row | {"effect": None, "p_value": None, "status": "too_few"}
+def compare_all(window: Mapping[Series, Floats], reference: Mapping[Series, Floats]) -> list[Shift]:
+    shifts = [
+        compare(series, values, reference[series])
+        for series, values in window.items()
+        if series.kind != "missingness" or values.any() or reference[series].any()
+    ]
+    tests = sum(bool(shift.effect) for shift in shifts)
+    return [shift.judged(tests) for shift in shifts]
+
+
+def compare(series: Series, values: Floats, reference: Floats) -> Shift:
+    """Of the known values, with one for each patient. The result is yet to be `judged`."""
+    values, reference = values[~np.isnan(values)], reference[~np.isnan(reference)]
+    is_enough = min(len(values), len(reference)) >= MIN_PATIENTS
+    effect, p_value = _test(values, reference) if is_enough else (None, None)
+    return Shift(
+        *series,
+        n=len(values),
+        reference_n=len(reference),
+        mean=float(values.mean()) if len(values) >= FEWEST_PATIENTS else None,
+        reference_mean=float(reference.mean()) if len(reference) >= FEWEST_PATIENTS else None,
+        spread=float(reference.std(ddof=1)) if len(reference) >= MIN_PATIENTS else None,
+        effect=effect,
+        p_value=p_value,
+    )
+
+
+def _test(values: Floats, reference: Floats) -> tuple[float, float]:
     levels, both = np.unique(np.concatenate([values, reference]), return_counts=True)
     if len(levels) == 1:
-        return row | {"effect": 0.0, "p_value": 1.0}
+        return 0.0, 1.0
     here = np.bincount(np.searchsorted(levels, values), minlength=len(levels))
     effect, p_value = _rank_test(here, both - here)
     if len(levels) == 2 or both.max() >= MOSTLY_ONE_VALUE * both.sum():
         p_value = _exact_test(here, both)
-    return row | {"effect": effect, "p_value": p_value}
+    return effect, p_value
 
 
 def _rank_test(here: np.ndarray, there: np.ndarray) -> tuple[float, float]:
@@ -93,4 +129,11 @@ def _exact_test(here: np.ndarray, both: np.ndarray) -> float:
     count, among = here[commonest], both[commonest]
     if count * total > among * drawn:  # Turn the upper tail into a lower one.
         count, among = drawn - count, total - among
-    return min(1.0, 2 * float(hypergeom.cdf(count, total, among, drawn)))
+    # The sum is written out because `hypergeom.cdf` took a quarter of all monitoring's time.
+    tail = np.arange(max(0, drawn + among - total), count + 1)
+    ways = _log_choose(among, tail) + _log_choose(total - among, drawn - tail)
+    return min(1.0, 2 * float(np.exp(ways - _log_choose(total, drawn)).sum()))
+
+
+def _log_choose(n: int, k: np.ndarray) -> Floats:
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)

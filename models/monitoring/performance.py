@@ -5,22 +5,29 @@ A window has one record per patient, so textbook intervals for independent recor
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from models.core.sample import UNLABELLED, Floats, Ints
-from models.monitoring.drift import MIN_PATIENTS
 from models.monitoring.windows import Predictions
+from warehouse.intervals import Z_95, wilson
+from warehouse.read.quality.drift import MIN_PATIENTS
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
-Z_95 = 1.96
 MIN_PER_CLASS = 5
 
-Row = dict[str, Any]
+
+@dataclass(frozen=True)
+class Measure:
+    metric: str
+    n: int
+    value: float
+    ci_low: float | None = None
+    ci_high: float | None = None
 
 
-def performance_rows(predictions: Predictions, rows: Ints) -> Iterator[Row]:
+def performance_rows(predictions: Predictions, rows: Ints) -> Iterator[Measure]:
     if len(rows) >= MIN_PATIENTS:
         yield from _estimated(predictions.probabilities[rows], predictions.predicted[rows])
     labelled = rows[predictions.sample.y[rows] != UNLABELLED]
@@ -31,15 +38,15 @@ def performance_rows(predictions: Predictions, rows: Ints) -> Iterator[Row]:
             yield from _measured(predictions, labelled)
 
 
-def _estimated(probabilities: Floats, predicted: Ints) -> Iterator[Row]:
+def _estimated(probabilities: Floats, predicted: Ints) -> Iterator[Measure]:
     """If probabilities stay calibrated, each record counts toward each class by its probability."""
     n = len(predicted)
     accuracy = probabilities[np.arange(n), predicted].mean()
-    yield {"metric": "estimated_accuracy", "n": n, "value": float(accuracy)}
-    yield {"metric": "estimated_roc_auc", "n": n, "value": _auc(probabilities, probabilities)}
+    yield Measure("estimated_accuracy", n, float(accuracy))
+    yield Measure("estimated_roc_auc", n, _auc(probabilities, probabilities))
 
 
-def _measured(predictions: Predictions, rows: Ints) -> Iterator[Row]:
+def _measured(predictions: Predictions, rows: Ints) -> Iterator[Measure]:
     y, probabilities = predictions.sample.y[rows], predictions.probabilities[rows]
     predicted, n = predictions.predicted[rows], len(rows)
     is_class = np.eye(len(predictions.classes))[y]
@@ -47,11 +54,11 @@ def _measured(predictions: Predictions, rows: Ints) -> Iterator[Row]:
     if (counts := is_class.sum(axis=0)).min() >= MIN_PER_CLASS:
         yield _auc_row(_auc(probabilities, is_class), counts[-1], n - counts[-1])
     subject = np.ones_like(y) if len(predictions.classes) == 2 else predicted
-    yield {"metric": "expected_rate", "n": n, "value": float(predictions.probability[rows].mean())}
+    yield Measure("expected_rate", n, float(predictions.probability[rows].mean()))
     yield _proportion("observed_rate", y == subject)
 
 
-def _conformal_errors(predictions: Predictions, rows: Ints) -> Iterator[Row]:
+def _conformal_errors(predictions: Predictions, rows: Ints) -> Iterator[Measure]:
     y = predictions.sample.y[rows]
     for position, name in enumerate(predictions.classes):
         p_values = predictions.p_values[rows[y == position], position]
@@ -70,7 +77,7 @@ def _auc(probabilities: Floats, membership: Floats) -> float:
     return float(np.mean(aucs)) if aucs else 0.5
 
 
-def _auc_row(auc: float, positives: float, negatives: float) -> Row:
+def _auc_row(auc: float, positives: float, negatives: float) -> Measure:
     """Hanley and McNeil, Radiology 1982;143:29."""
     variance = (
         auc * (1 - auc)
@@ -79,24 +86,9 @@ def _auc_row(auc: float, positives: float, negatives: float) -> Row:
     ) / (positives * negatives)
     margin = Z_95 * math.sqrt(max(variance, 0))
     low, high = max(0.0, auc - margin), min(1.0, auc + margin)
-    return {
-        "metric": "roc_auc",
-        "n": int(positives + negatives),
-        "value": auc,
-        "ci_low": low,
-        "ci_high": high,
-    }
+    return Measure("roc_auc", int(positives + negatives), auc, low, high)
 
 
-def _proportion(metric: str, happened: np.ndarray) -> Row:
-    """With Wilson's interval."""
-    n, share = len(happened), float(happened.mean())
-    centre = (share + Z_95**2 / (2 * n)) / (1 + Z_95**2 / n)
-    margin = Z_95 * math.sqrt(share * (1 - share) / n + (Z_95 / (2 * n)) ** 2) / (1 + Z_95**2 / n)
-    return {
-        "metric": metric,
-        "n": n,
-        "value": share,
-        "ci_low": centre - margin,
-        "ci_high": centre + margin,
-    }
+def _proportion(metric: str, happened: np.ndarray) -> Measure:
+    n, count = len(happened), float(happened.sum())
+    return Measure(metric, n, count / n, *wilson(count, n))

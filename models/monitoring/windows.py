@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from models.core.sample import Floats, Ints, Sample
+from models.monitoring.drift import PREDICTION, Series, series_of
 from warehouse.database import Database
 from warehouse.schema.records import RecordSet
 
-PREDICTION = "prediction"
+CURRENT, TRAINED_ON, KNOWN_AT_TRAINING = "NOT superseded", "split = 'cv'", "at_training"
+"""Conditions on `store.watched`."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Predictions:
     """A run's predictions for a cohort, in an arbitrary but repeatable order."""
 
     places: pl.DataFrame
-    """`row`, `patient_id`, `site` and `year`."""
+    """`row`, `patient_id`, `site`, `year` and `is_new`."""
     sample: Sample
     """Its `y` is set only for records that may be evaluated on."""
     classes: tuple[str, ...]
@@ -29,23 +32,19 @@ class Predictions:
 
     @classmethod
     def read(
-        cls, db: Database, records: RecordSet, run_id: int, cohort: str, *, as_trained: bool = False
+        cls, db: Database, records: RecordSet, run_id: int, cohort: str, which: str = CURRENT
     ) -> "Predictions":
         features, classes = db.frame(
             "SELECT features, classes FROM runs WHERE run_id = $run", run=run_id
         ).row(0)
-        # Shuffling by a hash makes each patient's first record a random one. Their latest would
-        # always be from late in their disease.
         stored = db.frame(
-            f"""SELECT patient_id, site, calendar_year(p.date) AS year, inputs,
-                       probability, probabilities, p_values,
-                       if(p.exclusion IS NULL, p.label, NULL) AS label,
+            f"""SELECT patient_id, site, p.year, is_new, inputs, probability, probabilities,
+                       p_values, if(p.exclusion IS NULL, p.label, NULL) AS label,
                        list_position($classes, predicted) - 1 AS predicted
-                FROM store.predictions p
+                FROM store.watched p
                 LEFT JOIN {records.table} USING (cohort, patient_id, record_id)
-                WHERE run_id = $run AND cohort = $cohort AND scale IS NOT NULL
-                  AND {"split = 'cv'" if as_trained else "NOT superseded"}
-                ORDER BY md5_number(record_id)""",
+                WHERE run_id = $run AND cohort = $cohort AND {which}
+                ORDER BY draw""",
             run=run_id,
             cohort=cohort,
             classes=classes,
@@ -56,7 +55,7 @@ class Predictions:
 
         labels = Sample.of(stored, (), classes)
         return cls(
-            stored.select("patient_id", "site", "year").with_row_index("row"),
+            stored.select("patient_id", "site", "year", "is_new").with_row_index("row"),
             Sample(matrix("inputs", len(features)), tuple(features), labels.y, labels.patients),
             tuple(classes),
             stored["predicted"].to_numpy(),
@@ -65,54 +64,49 @@ class Predictions:
             matrix("p_values", len(classes)),
         )
 
-    def one_per_patient(self) -> Ints:
-        return _rows(_first_of_each(self.places))
-
-    def at(self, rows: Ints) -> dict[str, Floats]:
-        """Each feature's values in these rows, and the predicted probabilities."""
-        columns = np.ascontiguousarray(self.sample.x[rows].T)
+    @cached_property
+    def series(self) -> dict[Series, Floats]:
+        """Each feature's values and missingness, and the predicted probabilities."""
+        columns = np.ascontiguousarray(self.sample.x.T)
         by_class = {
-            f"{PREDICTION} {name}": self.probabilities[rows, position]
+            f"{PREDICTION} {name}": self.probabilities[:, position]
             for position, name in enumerate(self.classes)
         }
-        predictions = by_class if len(by_class) > 2 else {PREDICTION: self.probability[rows]}
-        return dict(zip(self.sample.features, columns, strict=True)) | predictions
+        predictions = by_class if len(by_class) > 2 else {PREDICTION: self.probability}
+        return series_of(dict(zip(self.sample.features, columns, strict=True)) | predictions)
 
 
 @dataclass(frozen=True)
 class Window:
     site: str | None
-    period: str | None
+    year: int | None
     rows: Ints
     reference: Ints | None
 
 
-def windows(predictions: Predictions) -> Iterator[Window]:
-    """Each year is held against the one before, and each site against the others at that time.
-
-    A fixed reference would alert for ever as a registry ages and treatments change.
-    """
-    everyone = _first_of_each(predictions.places)
-    yield Window(None, None, _rows(everyone), None)
+def windows(places: pl.DataFrame) -> Iterator[Window]:
+    """Each year is held against the one before, and each site against the others at that time."""
+    everyone = first_of_each(places)
+    yield Window(None, None, rows_of(everyone), None)
     yield from _site_windows(everyone, None)
-    by_year = predictions.places.drop_nulls("year").partition_by("year")
-    years = {part["year"][0]: _first_of_each(part) for part in by_year}
-    for year, places in sorted(years.items()):
-        before = _rows(years.get(year - 1, places.clear())) if year > min(years) else None
-        yield Window(None, str(year), _rows(places), before)
-        yield from _site_windows(places, str(year))
+    by_year = places.drop_nulls("year").partition_by("year")
+    years = {part["year"][0]: first_of_each(part) for part in by_year}
+    for year, seen in sorted(years.items()):
+        yield Window(None, year, rows_of(seen), rows_of(years.get(year - 1, seen.clear())))
+        yield from _site_windows(seen, year)
 
 
-def _site_windows(places: pl.DataFrame, period: str | None) -> Iterator[Window]:
-    sites = places["site"].drop_nulls().unique().sort()
-    for site in sites if len(sites) > 1 else ():
-        here = pl.col("site") == site
-        yield Window(site, period, _rows(places.filter(here)), _rows(places.filter(~here)))
+def _site_windows(places: pl.DataFrame, year: int | None) -> Iterator[Window]:
+    at_a_site = places.drop_nulls("site")
+    rows = rows_of(at_a_site)
+    names, site_of = np.unique(at_a_site["site"].to_list(), return_inverse=True)
+    for position, site in enumerate(names.tolist() if len(names) > 1 else ()):
+        yield Window(site, year, rows[site_of == position], rows[site_of != position])
 
 
-def _first_of_each(places: pl.DataFrame) -> pl.DataFrame:
+def first_of_each(places: pl.DataFrame) -> pl.DataFrame:
     return places.filter(pl.col("patient_id").is_first_distinct())
 
 
-def _rows(places: pl.DataFrame) -> Ints:
+def rows_of(places: pl.DataFrame) -> Ints:
     return places["row"].cast(pl.Int64).to_numpy()

@@ -24,7 +24,7 @@ def window(rng, size):
 
 
 def alerts(here, there):
-    return {row["feature"] for row in drift_rows(here, there) if row["status"] == "alert"}
+    return {row.feature for row in drift_rows(here, there) if row.status == "alert"}
 
 
 @pytest.mark.parametrize(
@@ -49,25 +49,21 @@ def test_half_a_standard_deviation_is_caught_nine_times_in_ten():
 def test_a_significant_but_trivial_shift_is_no_alert():
     rng = np.random.default_rng(0)
     [row] = drift_rows({"x": rng.normal(0.1, 1, 20_000)}, {"x": rng.normal(size=20_000)})
-    assert row["p_value"] < 1e-6 and row["status"] == "ok"
+    assert row.p_value < 1e-6 and row.status == "ok"
 
 
 def test_a_small_window_says_that_it_is_too_small():
     [row] = drift_rows({"x": np.full(19, 9.0)}, {"x": np.arange(500.0)})
-    assert (row["status"], row["p_value"]) == ("too_few", None)
+    assert (row.status, row.p_value) == ("too_few", None)
 
 
 def test_the_tests_are_mann_whitneys_and_fishers():
     rng = np.random.default_rng(0)
     here, there = rng.poisson(3.5, 60) * 1.0, rng.poisson(3, 90) * 1.0
     [ranked] = drift_rows({"x": here}, {"x": there})
-    assert ranked["p_value"] == pytest.approx(
-        mannwhitneyu(here, there, use_continuity=False).pvalue
-    )
+    assert ranked.p_value == pytest.approx(mannwhitneyu(here, there, use_continuity=False).pvalue)
     [exact] = drift_rows({"x": (np.arange(40) < 12) * 1.0}, {"x": (np.arange(50) < 5) * 1.0})
-    assert exact["p_value"] == pytest.approx(
-        2 * fisher_exact([[12, 28], [5, 45]], "greater").pvalue
-    )
+    assert exact.p_value == pytest.approx(2 * fisher_exact([[12, 28], [5, 45]], "greater").pvalue)
 
 
 def test_a_shift_at_one_site_is_found_there_and_performance_is_estimated_without_labels(

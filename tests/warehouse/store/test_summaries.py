@@ -32,8 +32,8 @@ def test_a_widened_range_holds_the_exact_one_and_little_more(start, length):
 @pytest.mark.parametrize(("patients", "mean"), [(1, None), (4, None), (5, 3.0)])
 def test_drift_stores_no_mean_of_fewer_than_five(patients, mean):
     few, many = {"x": np.full(patients, 3.0)}, {"x": np.arange(50.0)}
-    assert drift_rows(few, many)[0]["mean"] == mean
-    assert drift_rows(many, few)[0]["reference_mean"] == mean
+    assert drift_rows(few, many)[0].mean == mean
+    assert drift_rows(many, few)[0].reference_mean == mean
 
 
 @pytest.mark.slow

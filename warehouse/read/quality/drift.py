@@ -1,44 +1,48 @@
-"""Drift alerts, from the windows that raised them down to their records."""
+"""Drift: its alerts, each feature over time, and the records that an alert counted."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
-from warehouse.database import quoted
+from warehouse.intervals import Z_95
 from warehouse.read.asking import ask, ask_about_everyone, each
 from warehouse.read.population import Scope
-from warehouse.read.studies.records import record_date
+
+MIN_PATIENTS = 20
+"""On each side of a comparison."""
+MIN_EFFECT = 0.2
+"""In standard deviations; Cohen's "small"."""
 
 WEIGHTED_DRIFT = """
-    SELECT * FROM store.drift LEFT JOIN (
+    SELECT * FROM store.drift_with_changes LEFT JOIN (
         SELECT run_id, feature,
                importance / nullif(sum(importance) OVER (PARTITION BY run_id), 0) AS weight
         FROM store.importance
     ) USING (run_id, feature)
     WHERE study = $study
 """
-
-
-@dataclass(frozen=True)
-class Window:
-    cohort: str
-    reference_cohort: str
-    site: str | None
-    period: str | None
-
-    def __str__(self) -> str:
-        if self.reference_cohort != self.cohort:
-            return f"{self.cohort} against {self.reference_cohort}"
-        if self.site is None:
-            return f"{self.period} against the year before"
-        return f"{self.site}{f' in {self.period}' if self.period else ''} against the other sites"
+ECHO_OF_A_SITE = """EXISTS (
+    FROM store.drift c
+    WHERE c.study = $study AND c.compared = 'change' AND c.site IS NOT NULL AND w.site IS NULL
+      AND c.kind = w.kind AND c.feature = w.feature
+      AND w.period::INTEGER = if(sign(c.effect) = sign(w.effect), c.since, c.until + 1))"""
+"""A site's change can move all sites' mean too, in the year that it starts or ends."""
 
 
 @dataclass(frozen=True)
 class Shift:
-    """One feature's values, its missingness or the prediction, in a window and its reference."""
+    """One feature's values, its missingness or the prediction, against a reference."""
 
     run_id: int
+    cohort: str
+    reference_cohort: str
+    compared: str
+    """A `window`, the years of a lasting `change`, or the `new` records."""
+    site: str | None
+    period: str | None
+    since: int | None
+    until: int | None
+    measured_from: int | None
     kind: str
     feature: str
     n: int
@@ -50,35 +54,107 @@ class Shift:
     status: str
     weight: float | None
 
+    @property
+    def is_between_cohorts(self) -> bool:
+        return self.cohort != self.reference_cohort
 
-def all_windows(scope: Scope) -> pl.DataFrame:
-    """The weightiest first: by the alerting features' weight in the model, times their shift."""
-    return ask(
-        scope,
-        f"""SELECT cohort, reference_cohort, site, period, max(n) AS n,
-                   count(*) FILTER (status = 'alert') AS alerts,
-                   CASE WHEN alerts > 0 THEN 'alert'
-                        WHEN bool_or(status = 'ok') THEN 'ok'
-                        ELSE 'too_few' END AS worst,
-                   coalesce(sum(weight * abs(effect)) FILTER (status = 'alert'), 0) AS severity
-            FROM ({WEIGHTED_DRIFT}) GROUP BY cohort, reference_cohort, site, period
-            ORDER BY cohort = reference_cohort, alerts = 0, worst, severity DESC,
-                     period DESC NULLS FIRST, site""",
-    )
+    @property
+    def is_of_one_year(self) -> bool:
+        return self.period is not None or (self.until is not None and self.since == self.until)
+
+    @property
+    def rose(self) -> bool:
+        return (self.effect or 0) > 0
 
 
-def shifts(scope: Scope, window: Window) -> list[Shift]:
-    """Alerts first, each group ranked by weight in the model."""
+def alerts(scope: Scope) -> list[Shift]:
+    """One for each change, however many years it spans, with those put down to `ageing`.
+
+    Those of a single year come last, and the rest by weight in the model times shift.
+    """
     found = ask(
         scope,
-        f"""{WEIGHTED_DRIFT} AND (reference_cohort, site, period)
-                IS NOT DISTINCT FROM ($reference, $site::VARCHAR, $period::VARCHAR)
-            ORDER BY status, weight DESC NULLS FIRST, kind DESC, feature""",
-        reference=window.reference_cohort,
-        site=window.site,
-        period=window.period,
+        f"""FROM ({WEIGHTED_DRIFT}) w
+            WHERE status IN ('alert', 'ageing')
+              AND sign(effect) IS DISTINCT FROM direction_of_change AND NOT {ECHO_OF_A_SITE}
+            ORDER BY cohort = reference_cohort, coalesce(weight * abs(effect), 0) DESC,
+                     abs(effect) DESC, feature, kind, site, period, compared, reference_cohort""",
+    )
+    return sorted(each(Shift, found), key=lambda shift: shift.is_of_one_year)
+
+
+def against_training(scope: Scope) -> list[Shift]:
+    """New records, or a cohort that borrows a model. Alerts come first, then weight."""
+    found = ask(
+        scope,
+        f"""{WEIGHTED_DRIFT} AND (compared = 'new' OR cohort <> reference_cohort)
+            ORDER BY status <> 'alert', status, weight DESC NULLS FIRST, kind DESC, feature""",
     )
     return each(Shift, found)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    windows: int
+    judged: int
+    has_bands: bool
+    """False for results that were stored before lasting changes were looked for."""
+
+
+def coverage(scope: Scope) -> Coverage:
+    counts = ask(
+        scope,
+        """SELECT count(*), count(*) FILTER (judged), NOT coalesce(bool_or(outdated), false) FROM (
+               SELECT bool_or(status <> 'too_few') AS judged,
+                      bool_or(status <> 'too_few' AND spread IS NULL
+                              AND compared = 'window' AND cohort = reference_cohort) AS outdated
+               FROM store.drift WHERE study = $study
+               GROUP BY reference_cohort, compared, site, period
+           )""",
+    )
+    return Coverage(*counts.row(0))
+
+
+def watched_series(scope: Scope) -> list[tuple[str, str]]:
+    """The kind and feature of all that can be drawn: the prediction, then by weight."""
+    return ask(
+        scope,
+        f"""SELECT kind, feature FROM ({WEIGHTED_DRIFT})
+            WHERE compared = 'window' AND cohort = reference_cohort AND mean IS NOT NULL
+            GROUP BY kind, feature
+            ORDER BY kind <> 'prediction', kind = 'missingness', max(weight) DESC, feature""",
+    ).rows()
+
+
+def means(scope: Scope, kind: str, feature: str) -> pl.DataFrame:
+    """Each window's `mean`, and the band from `low` to `high` around its `reference`.
+
+    The band is as wide as a shift that matters or, in a small window, as chance. A null `site` or
+    `year` means all of them.
+    """
+    return ask(
+        scope,
+        """WITH windows AS (
+               SELECT *, coalesce(expected, reference_mean) AS reference,
+                      coalesce(spread, if(site IS NULL, avg(spread) OVER (PARTITION BY site), NULL))
+                      * greatest($least, $z * sqrt(1 / n + if(
+                          expected IS NULL, 1 / greatest(reference_n, 1), 0
+                      ))) AS margin,
+                      min(mean) OVER () >= 0 AS is_positive
+               FROM store.drift_with_changes
+               WHERE study = $study AND compared = 'window' AND cohort = reference_cohort
+                 AND kind = $kind AND feature = $feature AND mean IS NOT NULL
+           )
+           SELECT site, period::INTEGER AS year, n, mean, reference,
+                  if(is_positive AND margin > reference, 0, reference - margin) AS low,
+                  if(kind <> 'value' AND reference + margin > 1, 1, reference + margin) AS high,
+                  if(in_change, 'alert', status) AS status
+           FROM windows ORDER BY site NULLS FIRST, year""",
+        kind=kind,
+        feature=feature,
+        least=MIN_EFFECT,
+        z=Z_95,
+    )
 
 
 def cohorts_held_against(scope: Scope) -> list[str]:
@@ -91,36 +167,6 @@ def cohorts_held_against(scope: Scope) -> list[str]:
         cohort=scope.cohort,
         real=scope.viewer.real_cohorts,
     )["cohort"].to_list()
-
-
-def shifted_records(
-    scope: Scope, window: Window, shift: Shift, limit: int | None = None
-) -> pl.DataFrame:
-    """The window's records with their `value`, those furthest in the shift's direction first."""
-    value, predictions = f"r.{quoted(shift.feature)}::DOUBLE", ""
-    if shift.kind == "prediction":
-        value = "round(probabilities[$position], 3)"
-        predictions = """JOIN (
-            SELECT record_id, probabilities FROM store.standing_predictions WHERE run_id = $run
-        ) USING (record_id)"""
-    ranked_by = "value IS NULL" if shift.kind == "missingness" else "value"
-    classes, of_class = scope.records.classes, shift.feature.partition(" ")[2]
-    return ask(
-        scope,
-        f"""SELECT patient_id, {record_date(scope, "r")} AS date, site, {value} AS value,
-                   file, line, record_id
-            FROM {scope.records.table} r {predictions} JOIN loads USING (load_id)
-            WHERE scored AND ($site::VARCHAR IS NULL OR site = $site)
-              AND ($year::INTEGER IS NULL OR year(date) = $year)
-            ORDER BY {ranked_by} {"DESC" if (shift.effect or 0) > 0 else "ASC"} NULLS LAST,
-                     patient_id, date
-            LIMIT $limit""",
-        position=classes.index(of_class or classes[-1]) + 1,
-        run=shift.run_id,
-        site=window.site,
-        year=window.period,
-        limit=limit,
-    )
 
 
 def window_metrics(scope: Scope) -> pl.DataFrame:

@@ -9,6 +9,8 @@ from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import train_only
 from tests.support.files import load_frame, stored
 from tests.support.pages import follow, open_page, text_of
+from tests.support.recounting import assert_recomputable
+from warehouse.read.population import Scope
 from warehouse.store.home import home
 
 PATIENTS = 4000
@@ -54,15 +56,20 @@ def test_the_planted_shift_is_found_at_its_site_and_ageing_does_not_bury_it():
     planted = at_a_site.filter(site=SHIFTED_SITE, feature=SHIFTED_FEATURE)
     assert planted.height >= 3 and planted["period"].cast(int).min() >= SHIFTED_FROM_YEAR
     assert f"The weightiest is {SHIFTED_SITE}" in text_of(open_page("drift"))
-    # The other sites' reference includes the shifted one, so there that feature does differ.
-    mirrored = f"feature = '{SHIFTED_FEATURE}' AND period >= '{SHIFTED_FROM_YEAR}'"
     elsewhere = sql(
         f"""SELECT bool_or(status = 'alert') AS alerts FROM drift
-            WHERE site <> '{SHIFTED_SITE}' AND status <> 'too_few' AND ({mirrored}) IS NOT TRUE
+            WHERE site <> '{SHIFTED_SITE}' AND status <> 'too_few'
             GROUP BY site, period"""
     )
     assert elsewhere["alerts"].mean() <= 0.05
     assert alerts.filter(pl.col("site").is_null(), feature="age").is_empty()
+
+
+def test_the_planted_shift_is_one_alert_and_every_alert_can_be_recomputed():
+    found = assert_recomputable(Scope("registry", simulated=True, study="course"))
+    of_the_feature = [(a.site, a.since, a.until) for a in found if a.feature == SHIFTED_FEATURE]
+    assert of_the_feature == [(SHIFTED_SITE, SHIFTED_FROM_YEAR, None)]
+    assert {alert.compared for alert in found} == {"change", "window"}
 
 
 def test_the_latest_year_which_is_held_back_has_only_estimates():

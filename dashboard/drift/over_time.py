@@ -1,0 +1,68 @@
+"""One feature or the prediction by year and site, against its reference band."""
+
+import polars as pl
+import streamlit as st
+
+from dashboard.charts.drift import by_site, by_year
+from dashboard.drift.wording import ALL_SITES, STATUS_WORDS, axis_title, is_share, label_of
+from dashboard.widgets.layout import table, titled
+from warehouse.read.population import Scope
+from warehouse.read.quality.drift import Shift, means, watched_series
+
+HOW_TO_READ = (
+    "Each mark is a mean, with one record per patient. The grey band is where it should lie: "
+    "around the other sites or, for all sites, around their usual level, allowing for ageing. "
+    "It is wider where there are few patients."
+)
+TITLES = {
+    "place": "Site",
+    "year": "Year",
+    "n": "Patients",
+    "mean": "Mean",
+    "reference": "Reference",
+    "low": "Band from",
+    "high": "Band to",
+    "status": "Status",
+}
+
+
+def show_over_time(scope: Scope) -> None:
+    options = {label_of(scope, *series): series for series in watched_series(scope)}
+    if not options:
+        st.info("This needs years or sites with at least five patients.")
+        return
+    chosen = st.selectbox("Feature", list(options), key="feature", bind="query-params", width=420)
+    points = _points(scope, *options[chosen])
+    _draw(scope, *options[chosen], points)
+    with st.expander("As a table"):
+        table(titled(points, TITLES), "drift_by_window", scope)
+
+
+def show_place_of(scope: Scope, alert: Shift) -> None:
+    """The alert's own site over the years or, where there are none, beside the other sites."""
+    points = _points(scope, alert.kind, alert.feature)
+    own = points.filter(place=alert.site or ALL_SITES).drop_nulls("year")
+    shown = own if own.height > 1 else points.filter(pl.col("year").is_null())
+    if shown.height:
+        start = alert.since if alert.compared == "change" else None
+        _draw(scope, alert.kind, alert.feature, shown, start)
+
+
+def _points(scope: Scope, kind: str, feature: str) -> pl.DataFrame:
+    return means(scope, kind, feature).with_columns(
+        pl.col("status").replace(STATUS_WORDS), place=pl.col("site").fill_null(ALL_SITES)
+    )
+
+
+def _draw(
+    scope: Scope, kind: str, feature: str, points: pl.DataFrame, start: int | None = None
+) -> None:
+    title, style = axis_title(scope, kind, feature), "%" if is_share(scope, kind, feature) else ""
+    yearly, overall = points.drop_nulls("year"), points.filter(pl.col("year").is_null())
+    if yearly["year"].n_unique() > 1 or overall.is_empty():
+        is_one = yearly["place"].n_unique() == 1
+        chart = by_year(yearly, title, style, start)
+        st.altair_chart(chart, width="stretch" if is_one else "content")
+    else:
+        st.altair_chart(by_site(overall, title, style), width="stretch")
+    st.caption(HOW_TO_READ)

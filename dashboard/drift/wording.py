@@ -1,0 +1,94 @@
+"""A shift in words: what moved, where, when and how far."""
+
+from dashboard.widgets.wording import counted, percent
+from warehouse.read.population import Scope
+from warehouse.read.quality.drift import Shift
+
+ALL_SITES = "All sites"
+STATUS_WORDS = {
+    "alert": "Alert",
+    "ok": "No alert",
+    "ageing": "Normal ageing",
+    "too_few": "Too few to judge",
+}
+
+
+def label_of(scope: Scope, kind: str, feature: str) -> str:
+    if kind == "prediction":
+        of_class = feature.removeprefix("prediction").strip()
+        return f"{scope.records.probability_of} ({of_class or 'the prediction'})"
+    label = scope.records.feature(feature).label
+    return f"{label}: missing" if kind == "missingness" else label
+
+
+def is_share(scope: Scope, kind: str, feature: str) -> bool:
+    return kind != "value" or len(scope.records.feature(feature).levels) == 2
+
+
+def axis_title(scope: Scope, kind: str, name: str) -> str:
+    feature = scope.records.feature(name)
+    if kind != "value":
+        return "Missing" if kind == "missingness" else "Mean probability"
+    if len(feature.levels) == 2:
+        return f"Share “{feature.levels[1]}”"
+    return "Mean band, from 0" if feature.levels else f"Mean, {feature.unit or feature.label}"
+
+
+def mean_in_words(scope: Scope, shift: Shift, mean: float | None) -> str:
+    feature = scope.records.feature(shift.feature)
+    if mean is None:
+        return "–"
+    if shift.kind != "value":
+        return percent(mean)
+    if len(feature.levels) == 2:
+        return f"{percent(mean)} {feature.levels[1]}"
+    return f"band {mean:.1f}" if feature.levels else feature.show(mean)
+
+
+def where(shift: Shift) -> str:
+    if shift.is_between_cohorts:
+        return f"{shift.cohort} against {shift.reference_cohort}"
+    return "New records" if shift.compared == "new" else shift.site or ALL_SITES
+
+
+def when(shift: Shift) -> str:
+    if shift.is_of_one_year:
+        return f"in {shift.period or shift.since}"
+    if shift.compared != "change" or shift.since is None:
+        return ""
+    years = f"from {shift.since} to {shift.until}" if shift.until else f"since {shift.since}"
+    return years if shift.measured_from == shift.since else f"gradually {years}"
+
+
+def name_of(scope: Scope, shift: Shift) -> str:
+    """An alert's name in a link, which stays the same while a change goes on."""
+    label = label_of(scope, shift.kind, shift.feature)
+    if shift.is_between_cohorts:
+        return label
+    return ", ".join(filter(None, [label, where(shift), shift.period]))
+
+
+def headline(scope: Scope, shift: Shift) -> str:
+    direction = "higher" if shift.rose else "lower"
+    label = label_of(scope, shift.kind, shift.feature)
+    return f"{where(shift)}: {label}, {direction} {when(shift)}".strip()
+
+
+def reference_of(shift: Shift) -> str:
+    if shift.is_between_cohorts or shift.compared == "new":
+        return (
+            f"in the training data from {shift.since} on" if shift.since else "in the training data"
+        )
+    if shift.site is not None:
+        return "at the other sites"
+    return "the year before" if shift.period else f"before {shift.since}"
+
+
+def figures(scope: Scope, shift: Shift) -> str:
+    is_gradual = shift.compared == "change" and shift.measured_from != shift.since
+    span = f" from {shift.measured_from} on" if is_gradual else ""
+    return (
+        f"{mean_in_words(scope, shift, shift.mean)} in {counted(shift.n, 'patient')}{span}, "
+        f"against {mean_in_words(scope, shift, shift.reference_mean)} in {shift.reference_n:,} "
+        f"{reference_of(shift)}"
+    )

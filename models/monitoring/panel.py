@@ -1,0 +1,77 @@
+"""A cohort as one record for each patient and year, in which lasting changes are looked for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from models.core.sample import Floats, Ints
+from models.monitoring.windows import rows_of
+
+Mask = NDArray[np.bool_]
+NONE = -1
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Records keep the order of their places. A cohort without years has a single period."""
+
+    rows: Ints
+    patient: Ints
+    period: Ints
+    """A position in `years`."""
+    site: Ints
+    """A position in `sites`, or `NONE`."""
+    followed: Floats
+    """Years since the patient's first record."""
+    previous: Ints
+    """The position of the patient's record before this one, or `NONE`."""
+    years: list[int | None]
+    sites: list[str]
+
+    @classmethod
+    def of(cls, places: pl.DataFrame) -> "Panel":
+        dated = places.drop_nulls("year") if places["year"].count() else places
+        cells = dated.filter(pl.struct("patient_id", "year").is_first_distinct())
+
+        def positions(column: str, otherwise: int) -> Ints:
+            return (cells[column].rank("dense").cast(pl.Int64) - 1).fill_null(otherwise).to_numpy()
+
+        patient, period = positions("patient_id", NONE), positions("year", 0)
+        in_turn = np.lexsort((period, patient))
+        previous = np.full(cells.height, NONE)
+        previous[in_turn[1:]] = np.where(np.diff(patient[in_turn]) == 0, in_turn[:-1], NONE)
+        return cls(
+            rows_of(cells),
+            patient,
+            period,
+            positions("site", NONE),
+            years_followed(cells),
+            previous,
+            cells["year"].unique().sort().to_list(),
+            cells["site"].drop_nulls().unique().sort().to_list(),
+        )
+
+    def once_each(self, among: Mask) -> Ints:
+        """The position of each patient's first record among these."""
+        positions = np.flatnonzero(among)
+        return positions[np.unique(self.patient[positions], return_index=True)[1]]
+
+    def by_period(self, values: Floats, among: Mask) -> tuple[Floats, Floats]:
+        """The number of these records in each period, and the mean of their values."""
+        counts = np.bincount(self.period[among], minlength=len(self.years)).astype(np.float64)
+        sums = np.bincount(self.period[among], values[among], len(self.years))
+        return counts, sums / counts.clip(min=1)
+
+
+def years_followed(places: pl.DataFrame) -> Floats:
+    since_first = pl.col("year") - pl.col("year").min().over("patient_id")
+    return places.select(since_first.fill_null(0).cast(pl.Float64)).to_series().to_numpy()
+
+
+def scores_of(values: Floats) -> Floats:
+    """Ranks, in standard deviations, so that one wild value decides nothing."""
+    ranks = rankdata(values, nan_policy="omit")
+    return (ranks - np.nanmean(ranks)) / np.nanstd(ranks)
