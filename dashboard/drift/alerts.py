@@ -79,7 +79,7 @@ def _show_records(scope: Scope, alert: Shift) -> None:
         return titled(drifted_records(scope, alert), RECORD_TITLES)
 
     first = drifted_records(scope, alert, LISTED_RECORDS)
-    shown, listed = titled(first, RECORD_TITLES), first.filter(side=HERE)["n"].first() or 0
+    shown, listed = titled(first, RECORD_TITLES), max(first.filter(side=HERE)["n"], default=0)
     show = scope.records.feature(alert.feature).show if alert.kind != "prediction" else percent
     shown = shown.with_columns(Value=pl.Series(list(map(show, shown["Value"])), dtype=pl.String))
     st.subheader(f"The records behind “{escaped(name_of(scope, alert))}”")
@@ -89,7 +89,7 @@ def _show_records(scope: Scope, alert: Shift) -> None:
     )
     if listed != alert.n:
         st.info(
-            f"The alert counted {alert.n:,} patients, and {listed} can be listed. The difference "
+            f"The alert counted {alert.n:,} patients, and {listed:,} can be listed. The difference "
             "is of patients who have since been erased or moved, or whom you may not see."
         )
     table(shown, "drifted_records", scope, whole=whole, height=280)
