@@ -1,16 +1,20 @@
-"""How far a workbook's cells reach, found from its XML.
+"""How far a workbook's cells reach and how much text they repeat, found from its XML.
 
-The library takes memory for every cell up to the farthest, so this is asked before it opens one.
+The library takes memory for every cell up to the farthest, and for each copy of a text that is
+stored once. So this is asked before it opens one.
 """
 
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-EXCEL_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+EXCEL_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,18})"[^>]*(?<!/)>')
+SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
+SHARED_TEXT_CELL = re.compile(rb't="s"[^<>]*><(?:\w+:)?v>(\d{1,18})<')
 DOCUMENT_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[\s/>])([^>]*)>")
 REPEATS = re.compile(rb'number-(?:rows|columns)-repeated="(\d{1,18})"')
 
@@ -21,38 +25,52 @@ class Extent:
     columns: int = 0
     written: int = 0
     """The filled cells that the file spells out."""
+    text_bytes: int = 0
+    """Of texts that are stored once, for all the cells that they fill."""
 
 
 def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
     """One for each sheet."""
+    lengths = [
+        len(text)
+        for name in archive.namelist()
+        if name.lower().endswith("sharedstrings.xml")
+        for text in SHARED_TEXT.split(archive.read(name))[1:]
+    ]
     for name in archive.namelist():
         if "worksheets/" in name:
-            yield _of_excel_sheet(archive.read(name))
+            yield _of_excel_sheet(archive.read(name), dict(enumerate(lengths)))
         elif name == "content.xml":
             yield from _of_open_document(archive.read(name))
 
 
-def _of_excel_sheet(xml: bytes) -> Extent:
-    letters, last_row, written = {b"A"}, b"0", 0
+def _of_excel_sheet(xml: bytes, text_lengths: dict[int, int]) -> Extent:
+    letters, last_row, written = {b"A"}, 0, 0
     for cell in EXCEL_CELL.finditer(xml):
         letters.add(cell[1])
-        last_row = cell[2]
+        last_row = max(last_row, int(cell[2]))
         written += 1
     columns = 1 + max(xl_cell_to_rowcol(f"{each.decode()}1")[1] for each in letters)
-    return Extent(int(last_row), columns, written)
+    copies = Counter(cell[1] for cell in SHARED_TEXT_CELL.finditer(xml))
+    text_bytes = sum(text_lengths.get(int(text), 0) * count for text, count in copies.items())
+    return Extent(last_row, columns, written, text_bytes)
 
 
 def _of_open_document(xml: bytes) -> list[Extent]:
-    sheets, row, column = [Extent()], 0, 0
+    sheets, row, column, rows_alike = [Extent()], 0, 0, 1
     for tag in DOCUMENT_TAG.finditer(xml):
         repeats = int(found[1]) if (found := REPEATS.search(tag[2])) else 1
         if tag[1] == b"table":
             sheets.append(Extent())
             row = 0
         elif tag[1] == b"table-row":
-            row, column = row + repeats, 0
+            row, column, rows_alike = row + repeats, 0, repeats
         else:
             column += repeats
             if b"office:value-type" in tag[2]:
-                sheets[-1] = Extent(row, max(column, sheets[-1].columns), sheets[-1].written + 1)
+                sheet = sheets[-1]
+                sheet.rows, sheet.columns = row, max(column, sheet.columns)
+                sheet.written += 1
+                length = xml.find(b"table-cell", tag.end()) - tag.start()
+                sheet.text_bytes += max(length, len(tag[0])) * (repeats * rows_alike - 1)
     return sheets

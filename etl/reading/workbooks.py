@@ -36,12 +36,15 @@ def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
 
 
 def _limit_size(archive: zipfile.ZipFile) -> None:
-    limit_bytes(sum(member.file_size for member in archive.infolist()), "Unpacked, it")
+    unpacked = sum(member.file_size for member in archive.infolist())
+    limit_bytes(unpacked, "Unpacked, it")
     allowance = FREE_CELLS
     for extent in extents(archive):
         allowance += CELLS_PER_FILLED_CELL * extent.written
         limit_shape(extent.rows, extent.columns, min(allowance, MAX_WORKBOOK_CELLS))
         allowance -= extent.rows * extent.columns
+        unpacked += extent.text_bytes
+        limit_bytes(unpacked, "Unpacked, it")
 
 
 def _cells(sheet: CalamineSheet, *, has_merges: bool) -> pl.DataFrame:

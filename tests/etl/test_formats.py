@@ -155,6 +155,17 @@ def repeated_text(**options):
     return lambda path: pyarrow.parquet.write_table(pyarrow.table({"id": ids}), path, **options)
 
 
+def repeated_text_in_a_workbook(path):
+    """1.5 GB of it."""
+    cells = ["x" * 32_000] * 47_000
+    path.write_bytes(workbook_of(lambda sheet, _: sheet.write_column("A1", cells)))
+
+
+def repeated_text_in_a_document(path):
+    row = document_row("x" * 15_000).replace(">", ' table:number-rows-repeated="100000">', 1)
+    path.write_bytes(open_document(document_row("id"), row))
+
+
 def columns(count):
     header = ",".join(["id", "date", *(f"c{n}" for n in range(count - 2))])
     return lambda path: path.write_text(f"{header}\na,2020{',1' * (count - 2)}\n")
@@ -171,6 +182,8 @@ def columns(count):
         ("visits.ods", stray_cell_in_a_document(90), "stray cell"),
         ("visits.parquet", repeated_text(), "Unpacked, it is"),
         ("visits.parquet", repeated_text(store_schema=False), "Unpacked, it is"),
+        ("visits.xlsx", repeated_text_in_a_workbook, "Unpacked, it is"),
+        ("visits.ods", repeated_text_in_a_document, "Unpacked, it is"),
         ("visits.csv", columns(20_000), "20,000 columns, over the limit"),
         ("visits.csv", columns(5_000), "1 added"),
     ],
@@ -183,7 +196,7 @@ def test_no_small_file_takes_much_memory_or_time(tmp_path, name, make, outcome):
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
     make(tmp_path / name)
-    assert (tmp_path / name).stat().st_size < 200_000
+    assert (tmp_path / name).stat().st_size < 400_000
     command = [*COMMAND, "load", tmp_path / name, "--cohort", "c"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, preexec_fn=cap)
     assert outcome in done.stdout + done.stderr
