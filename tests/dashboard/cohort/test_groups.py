@@ -109,7 +109,7 @@ def test_a_viewer_cannot_save_and_a_site_sees_only_its_own_part_of_a_list():
     save_group(COHORT, "List", [Listed(("cleopatra", "bert"))], "manager@x")
     with as_person(Person(Role.VIEWER, "a@x")):
         app = open_page("groups", cohort="c", group="List")
-        assert all(button.disabled for button in app.main.button)
+        assert [button.label for button in app.main.button if not button.disabled] == ["Log out"]
     with as_person(Person(Role.REVIEWER, "b@x", ("North",))):
         app = open_page("groups", cohort="c", group="List")
         assert app.text_area[0].value == "bert" and "cleopatra" not in text_of(app)
