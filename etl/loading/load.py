@@ -17,6 +17,7 @@ from warehouse.store.generations import publish
 from warehouse.store.history import copy_raised_problems, displaced, limit_undoing
 from warehouse.store.identity import masked
 from warehouse.store.refresh import refresh
+from warehouse.store.withdrawals import Withdrawn, in_warehouse
 
 
 class NotAsPreviewedError(UserError):
@@ -78,6 +79,11 @@ def _store(db: Database, plan: Plan, user: str) -> range:
 
 def _log(db: Database, plan: Plan, table: TablePlan, first_id: int, user: str) -> None:
     cohort, changes, batch = plan.request.cohort, table.changes, table.changes.batch
+    withdrawn = Withdrawn(in_warehouse(db), cohort)
+
+    def stored_name(name: str) -> str:
+        return masked(name, table.withdrawn_ids | withdrawn.named_in(name))
+
     for part, layout in enumerate(batch.layouts):
         db.insert_row(
             "store.loads",
@@ -85,8 +91,8 @@ def _log(db: Database, plan: Plan, table: TablePlan, first_id: int, user: str) -
             last_load_id=first_id + len(batch.layouts) - 1,
             cohort=cohort,
             table_name=batch.table.name,
-            file=masked(layout.sheet.file, table.withdrawn_ids),
-            sheet=layout.sheet.name and masked(layout.sheet.name, table.withdrawn_ids),
+            file=stored_name(layout.sheet.file),
+            sheet=layout.sheet.name and stored_name(layout.sheet.name),
             sha256=layout.sheet.sha256,
             loaded_by=user,
             loaded_at=now(),

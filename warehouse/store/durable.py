@@ -2,7 +2,7 @@
 
 import sqlite3
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ from filelock import FileLock
 from warehouse.errors import UserError
 from warehouse.store.damage import DamagedDurableStoreError
 from warehouse.store.durable_tables import (
+    FREE_TEXT,
     DurableTable,
     Transaction,
     checksum,
@@ -23,6 +24,7 @@ from warehouse.store.durable_tables import (
     lacking_columns,
 )
 from warehouse.store.home import folder, patiently, write_durably
+from warehouse.store.identity import is_distinctive, masked
 from warehouse.store.migrate import FORMAT_VERSION
 
 WAIT_SECONDS = 60
@@ -68,21 +70,26 @@ class DurableStore:
             for table in decision_tables():
                 store.execute(f"DELETE FROM {table.name} WHERE cohort = ?", [cohort])
 
-    def erase_patients(self, cohort: str, ids: Collection[str], mask: Callable[[str], str]) -> None:
-        """`mask` gives a file's name without these ids."""
+    def erase_patients(self, cohort: str, ids: Collection[str]) -> None:
+        """Their rows go, and their ids leave the text of others'."""
+        in_sentences = list(filter(is_distinctive, ids))
+
+        def mask(column: str, text: str | None) -> str | None:
+            return text and masked(text, ids if column == "file" else in_sentences)
+
         with self._erasing() as store:
-            store.create_function("mask", 1, lambda name: name and mask(name))
+            store.create_function("mask", 2, mask)
             for table in decision_tables():
                 if "patient_id" in table.columns:
                     store.executemany(
                         f"DELETE FROM {table.name} WHERE cohort = ? AND patient_id = ?",
                         [(cohort, id_) for id_ in ids],
                     )
-                if "file" in table.columns:
+                for text in FREE_TEXT.intersection(table.columns):
                     store.execute(
-                        f"""UPDATE {table.name} SET file = mask(file), checksum = NULL
-                            WHERE cohort = ? AND file <> mask(file)""",
-                        [cohort],
+                        f"""UPDATE {table.name} SET {text} = mask(:column, {text}), checksum = NULL
+                            WHERE cohort = :cohort AND {text} <> mask(:column, {text})""",
+                        {"cohort": cohort, "column": text},
                     )
 
     def clear(self, table: DurableTable) -> None:

@@ -16,6 +16,8 @@ from warehouse.database import quoted
 from warehouse.discovery import declared_in
 
 SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL"}
+FREE_TEXT = frozenset({"file", "sheet", "source", "details", "note", "name"})
+"""The columns in which someone may have written anyone's id."""
 
 Row = Mapping[str, str | int | float | None]
 
@@ -24,8 +26,8 @@ Row = Mapping[str, str | int | float | None]
 class DurableTable:
     """Rows are only ever added, so a change of mind is a new row, and a restore loses none.
 
-    Every table has a `cohort`. A patient's id goes in `patient_id` alone, one to a row, and a
-    source file's name in `file`: those are the columns that an erasure looks in.
+    Every table has a `cohort`. A patient's id goes in `patient_id` alone, one to a row, and what
+    people write in `FREE_TEXT`: those are the columns that an erasure looks in.
     """
 
     name: str

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from warehouse.database import Database
 from warehouse.store.cohorts import all_cohorts
-from warehouse.store.history import erase_under_other_ids
+from warehouse.store.history import erase_under_other_ids, vacated_ids
 from warehouse.store.identity import masked
 from warehouse.store.refresh import refresh
 from warehouse.studies import record_sets
@@ -60,11 +60,14 @@ def erase_patients(db: Database, cohort: str, patient_ids: Collection[str]) -> N
     before = {
         study: _others_records(db, study, cohort, patient_ids) for [study] in up_to_date.rows()
     }
+    vacated = vacated_ids(db, cohort, patient_ids)
     db.run(
         f"""UPDATE store.runs SET model_file = NULL WHERE {OWN_RUNS}
             AND run_id IN (SELECT run_id FROM store.folds WHERE patient_id IN $ids)""",
-        **key,
+        cohort=cohort,
+        ids=[*patient_ids, *vacated],
     )
+    _erase_earlier_predictions(db, cohort, vacated)
     _erase_problems_without_an_id(db, cohort, patient_ids)
     erase_under_other_ids(db, cohort, patient_ids)
     for table, belongs in _tables_of_patients(db).items():
@@ -93,6 +96,20 @@ def _tables_of_patients(db: Database) -> dict[str, str]:
         for column, belongs in reversed(BELONGING.items())
         for table in tables_with(db, column, "patient_id")
     }
+
+
+def _erase_earlier_predictions(db: Database, cohort: str, ids: list[str]) -> None:
+    """They hold the inputs of whoever had the id then. An up-to-date one is its present owner's."""
+    for table in tables_with(db, "cohort", "patient_id", "prediction_id") if ids else ():
+        db.run(
+            f"""DELETE FROM {table} WHERE cohort = $cohort AND patient_id IN $ids
+                AND prediction_id NOT IN (
+                    SELECT prediction_id FROM store.current_predictions
+                    JOIN champions USING (study, cohort) WHERE NOT stale
+                )""",
+            cohort=cohort,
+            ids=ids,
+        )
 
 
 def _erase_problems_without_an_id(db: Database, cohort: str, ids: Collection[str]) -> None:

@@ -87,6 +87,16 @@ def erase_under_other_ids(db: Database, cohort: str, patient_ids: Collection[str
         limit_undoing(db, cohort, 0)
 
 
+def vacated_ids(db: Database, cohort: str, patient_ids: Collection[str]) -> list[str]:
+    """The ids that these patients may have had, until a load changed or removed their row."""
+    return db.frame(
+        """SELECT DISTINCT patient_id FROM store.changes
+           WHERE cohort = $cohort AND action <> 'added' AND patient_id IN $ids::VARCHAR[]""",
+        cohort=cohort,
+        ids=list(_possible_earlier_ids(db, cohort, patient_ids)),
+    )["patient_id"].to_list()
+
+
 def _possible_earlier_ids(db: Database, cohort: str, patient_ids: Collection[str]) -> set[str]:
     """Any row number, another suffix, or a lookalike that is no longer in the cohort."""
     tables = ("store.changes", *map(displaced, input_tables()))

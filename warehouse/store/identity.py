@@ -27,11 +27,23 @@ def likeness(patient_id: str) -> str:
     return " ".join(part.lstrip("0") or "0" for part in parts) or text
 
 
-def masked(name: str, patient_ids: Collection[str]) -> str:
-    """A file's or a sheet's name without these ids, where they stand as whole words."""
+def masked(text: str, patient_ids: Collection[str], mask: str = MASK) -> str:
+    """A name or a note without these ids, where they stand as whole words."""
     for id_ in sorted({unsuffixed(id_) for id_ in patient_ids}, key=len, reverse=True):
-        name = re.sub(rf"(?<![^\W_]){re.escape(id_)}(?![^\W_])", MASK, name, flags=re.IGNORECASE)
-    return name
+        text = re.sub(rf"(?<![^\W_]){re.escape(id_)}(?![^\W_])", mask, text, flags=re.IGNORECASE)
+    return text
+
+
+def is_distinctive(patient_id: str) -> bool:
+    """Whether it can be told in a sentence from a score, a year or a short word."""
+    id_ = unsuffixed(patient_id)
+    return len(id_) > len("2024") or (any(map(str.isalpha, id_)) and any(map(str.isdigit, id_)))
+
+
+def phrases(name: str) -> set[str]:
+    """Each run of whole words in a file's name, since any of them could be an id."""
+    words = list(re.finditer(r"[^\W_]+", name))
+    return {name[one.start() : last.end()] for n, one in enumerate(words) for last in words[n:]}
 
 
 def contents(table: InputTable, rows: pl.DataFrame, *, numbered: bool) -> dict[str, str]:

@@ -7,7 +7,6 @@ every step is safe to repeat.
 import shutil
 from contextlib import suppress
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 from warehouse.database import Database
@@ -19,7 +18,7 @@ from warehouse.store.durable import DurableStore
 from warehouse.store.erasure import erase_cohort, erase_patients, known_patients
 from warehouse.store.erasure_mark import mark_erasure
 from warehouse.store.home import folder, write_durably
-from warehouse.store.identity import masked, stored_contents
+from warehouse.store.identity import stored_contents
 from warehouse.store.leftovers import own_files, remove
 from warehouse.store.migrate import is_current
 from warehouse.store.pointer import current_generation
@@ -91,7 +90,7 @@ def erase_from_store(store: DurableStore) -> None:
         if ids is None:
             store.erase_cohort(cohort)
         else:
-            store.erase_patients(cohort, ids, partial(masked, patient_ids=ids))
+            store.erase_patients(cohort, ids)
     if due:
         store.clear(erasures_due.DURABLE)
 

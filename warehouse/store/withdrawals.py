@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 from warehouse.database import Database
 from warehouse.store.durable import DurableStore
 from warehouse.store.durable_tables import DurableTable, Transaction
-from warehouse.store.identity import likeness, unsuffixed
+from warehouse.store.identity import is_distinctive, likeness, phrases, unsuffixed
 
 DURABLE = DurableTable(
     "withdrawals",
@@ -59,6 +59,10 @@ class Withdrawn:
     def covers(self, patient_id: str) -> bool:
         """An id that withdrew covers its suffixed forms."""
         return any(map(self.known_by, {patient_id, unsuffixed(patient_id)}))
+
+    def named_in(self, name: str) -> set[str]:
+        """The parts of a file's name that are, or look like, an id that withdrew."""
+        return set(filter(self.resembling, filter(is_distinctive, phrases(name))))
 
     def resembling(self, patient_id: str) -> set[Withdrawal]:
         alike = likeness(patient_id)

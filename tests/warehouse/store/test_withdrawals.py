@@ -7,8 +7,11 @@ from tests.support.commands import attempt, ranvier, refused, scalar, sql
 from tests.support.faults import failing_write
 from tests.support.files import load_frame, workups, write
 from tests.support.stored import load_command, review
+from tests.support.studies import train_only
 from warehouse.errors import UserError
 from warehouse.read.cohorts import size
+from warehouse.read.conditions import Listed
+from warehouse.read.groups import groups_of, save_group
 from warehouse.read.population import Population
 from warehouse.store import durable, durable_tables, erasure
 from warehouse.store.deciding import record
@@ -227,3 +230,34 @@ def test_a_new_durable_table_is_backed_up_merged_and_erased_with_no_further_code
     drop("a")
     ranvier("restore", tmp_path / "backup.zip", "--yes")
     assert starred() == [2, 4]
+
+
+@slow
+def test_an_id_leaves_others_notes_and_groups_names_and_stays_out_of_later_names(home, tmp_path):
+    ranvier(*load_command(tmp_path, "c", {"QZ-anna": 1, "kept": 2, "3": 3}))
+    review("c", "kept", "EDSS 3, the same as qz-anna's")
+    save_group(Population("c"), "Like QZ-anna", [Listed(("QZ-anna", "kept"))], None)
+    drop("QZ-anna")
+    drop("3")
+    later = write(tmp_path / "visits 3 without QZ_Anna.csv", "patient_id,date,edss\nkept,2021,2")
+    ranvier("load", later, "--cohort", "c", "--merge")
+    assert scalar("SELECT note FROM reviews") == "EDSS 3, the same as (withdrawn)'s"
+    assert groups_of(Population("c"))["Like (withdrawn)"].rules == (Listed(("kept",)),)
+    assert scalar("SELECT arg_max(file, load_id) FROM loads") == "visits 3 without (withdrawn).csv"
+    assert not any(is_in_any_file(home, id_) for id_ in ("QZ-anna", "qz-anna", "QZ_Anna"))
+    DurableStore().verify()
+
+
+@slow
+def test_without_ids_her_predictions_and_models_under_an_earlier_number_go_too(home, tmp_path):
+    rows = workups(tmp_path).drop("patient_id")
+    her = rows.head(1).with_columns(age=pl.lit("41.125"))
+    load_frame(pl.concat([her, rows[1:]], how="vertical_relaxed"), tmp_path, "cis", "c")
+    train_only("cis", "c", "logistic_regression")
+    hers = "SELECT count(*) FROM shap_values WHERE feature_value = 41.125"
+    assert scalar(hers) == 1
+    corrected = pl.concat([rows[1:], her.with_columns(age=pl.lit("42.5"))], how="vertical_relaxed")
+    load_frame(corrected, tmp_path, "cis", "c", "--replace")
+    drop(scalar("SELECT patient_id FROM cis WHERE age = 42.5"))
+    assert scalar(hers) == 0 and not list((home / "models").iterdir())
+    assert scalar("SELECT count(*) FROM predictions WHERE is_champion") == rows.height - 1
