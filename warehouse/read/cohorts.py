@@ -11,12 +11,18 @@ from warehouse.schema.kept import CATEGORY, NUMBER
 
 
 def populations(viewer: Viewer) -> dict[str, Population]:
-    """Each cohort that the viewer may open: real ones first, then trained, then large ones."""
+    """Each cohort that the viewer may open: real ones first, then trained, then large ones.
+
+    A simulated cohort that a real one's model has predicted for shows that cohort's results too.
+    """
     cohorts = ask_about_everyone(
         """SELECT cohort, simulated FROM store.cohorts
            LEFT JOIN store.record_sets USING (cohort)
            LEFT JOIN store.champions USING (study, cohort)
-           WHERE simulated OR $real
+           WHERE $real OR simulated AND NOT EXISTS (
+               FROM store.runs run LEFT JOIN store.scorings scored USING (run_id)
+               WHERE NOT run.simulated AND cohorts.cohort IN (run.validated_on, scored.cohort)
+           )
            GROUP BY ALL ORDER BY simulated, count(run_id) = 0, sum(records) DESC, cohort""",
         real=viewer.real_cohorts,
     )

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.store import erasures_due
-from warehouse.store.cohorts import find_cohort
+from warehouse.store.cohorts import SIMULATED_PREFIX, find_cohort
 from warehouse.store.durable import DurableStore
 from warehouse.store.durable_tables import DurableTable, Row, Transaction
 from warehouse.store.generations import current_generation, read
@@ -29,6 +29,15 @@ def deciding(rows: Sequence[Row]) -> Iterator[Transaction]:
             if db.path == current_generation() and not erasures_due.any_in(store):
                 yield store
                 return
+
+
+def require_no_real_patients(cohort: str) -> None:
+    """Decisions outlive an undo or a restore, and anyone may open a simulated cohort."""
+    if not all(id_.startswith(SIMULATED_PREFIX) for id_ in DurableStore().patient_ids(cohort)):
+        raise UserError(
+            f"Reviews, groups or data queries about real patients are still kept for '{cohort}', "
+            "so simulated ones cannot go there. Use another name, or `ranvier drop` it first."
+        )
 
 
 def _require_present(db: Database, rows: Sequence[Row]) -> None:
