@@ -72,7 +72,7 @@ def offer_to_save(everyone: Population, group: Group | None, rules: list[Rule], 
         if save:
             name = save_group(everyone, name, rules, logged_in_as(), group if is_theirs else None)
             finish(name, f"Saved “{name}”.")
-        if group and remove:
+        if group and remove and is_theirs:
             remove_group(everyone, group, logged_in_as())
             finish(None, f"Removed “{group.name}”.")
     except UserError as error:

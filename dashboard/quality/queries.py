@@ -15,7 +15,7 @@ from warehouse.database import now
 from warehouse.errors import UserError
 from warehouse.read.conditions import OneOf
 from warehouse.read.population import Population
-from warehouse.read.quality.data_queries import by_site, data_queries, histories, pending
+from warehouse.read.quality.data_queries import by_site, data_queries, pending, shown_histories
 from warehouse.store.query_events import CONFIRMED, FIXED, OPEN, PENDING, SENT, STATUSES, add_events
 
 LISTED_QUERIES = 1000
@@ -127,7 +127,7 @@ def _show_list(population: Population, queries: pl.DataFrame, reviewer: str | No
     chosen = shown[list(selected)]
     if reviewer:
         _show_deciding(population, chosen, reviewer)
-    if (events := histories(chosen)).height:
+    if (events := shown_histories(population, chosen)).height:
         titles = {"patient_id": PATIENT, "problem": "Problem"} | EVENT_TITLES
         table(titled(events, titles), "query_history", population)
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from warehouse.read.conditions import OneOf, Parameters, all_of
 from warehouse.read.dates import DATED, whens
+from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Population, Scope
 from warehouse.read.snapshot import snapshot
 
@@ -45,7 +46,7 @@ def ask(population: Population, sql: str, /, **params: Any) -> pl.DataFrame:
         if "." in name:
             sql = re.sub(rf"\b{re.escape(name)}\b", f'"{name}"', sql)
     rest = re.sub(r"^\s*WITH\b", ",", sql)
-    return snapshot().frame(f"WITH {', '.join(steps)} {rest}", given)
+    return without_strangers(population, snapshot().frame(f"WITH {', '.join(steps)} {rest}", given))
 
 
 def ask_about_everyone(sql: str, /, **params: Any) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from itertools import pairwise
 from statistics import mode
@@ -13,6 +13,7 @@ import polars as pl
 from warehouse.errors import UserError
 from warehouse.read.asking import ask
 from warehouse.read.conditions import Between, InGroup, Listed, OneOf, Parameters, all_of
+from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Population
 from warehouse.store.groups import Version, add_version, current_versions
 
@@ -39,7 +40,12 @@ class Group:
 
 def groups_of(population: Population) -> dict[str, Group]:
     versions = current_versions(population.cohort)
-    return {version.name: _group(population, version) for version in versions}
+    stored = pl.DataFrame({"name": [version.name for version in versions]}, {"name": pl.String})
+    names = without_strangers(population, stored)["name"]
+    return {
+        name: _group(population, replace(version, name=name))
+        for name, version in zip(names, versions, strict=True)
+    }
 
 
 def save_group(

@@ -3,6 +3,7 @@
 import polars as pl
 
 from warehouse.database import now
+from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Population, Viewer
 from warehouse.read.quality.data_errors import data_errors
 from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed
@@ -107,3 +108,7 @@ def histories(queries: pl.DataFrame) -> pl.DataFrame:
     """The events of these queries, which are of one cohort, oldest first."""
     events = events_of(queries["cohort"][0] if queries.height else "")
     return events.join(queries, on="query_id", how="semi", maintain_order="left")
+
+
+def shown_histories(population: Population, queries: pl.DataFrame) -> pl.DataFrame:
+    return without_strangers(population, histories(queries))

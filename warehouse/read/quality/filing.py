@@ -11,6 +11,7 @@ import polars as pl
 
 from warehouse.read.asking import ask
 from warehouse.read.conditions import Condition, OneOf, Parameters, all_of
+from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Population
 
 FINGERPRINT = "left(md5(coalesce(string_agg(DISTINCT value, '|' ORDER BY value), '')), 6)"
@@ -41,7 +42,7 @@ def ask_about_filed(population: Population, rows: str, sql: str, /, **given: Any
     whole = Population(
         population.cohort, population.simulated, viewer=replace(population.viewer, sites=None)
     )
-    return ask(
+    answer = ask(
         whole,
         f"""WITH filed AS (
                 SELECT * EXCLUDE (other_patient_id) REPLACE (
@@ -53,6 +54,7 @@ def ask_about_filed(population: Population, rows: str, sql: str, /, **given: Any
             ) {sql}""",
         **params,
     )
+    return without_strangers(population, answer)
 
 
 def _is_site(condition: Condition) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.read.asking import ask, each, first
+from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Scope
 from warehouse.read.results.predictions import Prediction, current_predictions, source_of
 from warehouse.read.studies.records import Record, records_of
@@ -65,8 +66,8 @@ def reviews_of(scope: Scope) -> pl.DataFrame:
     reviews = all_reviews().filter(study=scope.study, cohort=scope.cohort).reverse()
     if scope.conditions or scope.viewer.sites is not None:
         members = ask(scope, "FROM members")
-        return reviews.join(members, on="patient_id", how="semi", maintain_order="left")
-    return reviews
+        reviews = reviews.join(members, on="patient_id", how="semi", maintain_order="left")
+    return without_strangers(scope, reviews)
 
 
 def flag_reasons(scope: Scope) -> list[str]:

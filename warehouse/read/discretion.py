@@ -1,0 +1,37 @@
+"""Keeps other sites' ids out of what people wrote: a note, or the name of a file or a group."""
+
+import polars as pl
+import polars.selectors as cs
+
+from warehouse.read.population import Population
+from warehouse.read.snapshot import snapshot
+from warehouse.store.durable_tables import FREE_TEXT
+from warehouse.store.identity import is_distinctive, masked
+
+STRANGER = "(another site's patient)"
+
+
+def without_strangers(population: Population, rows: pl.DataFrame) -> pl.DataFrame:
+    if population.viewer.sites is None:
+        return rows
+    return rows.with_columns(
+        column.replace(_rewritten(population, column.drop_nulls().unique()))
+        for column in rows.select(cs.by_name(*FREE_TEXT, require_all=False) & cs.string())
+    )
+
+
+def _rewritten(population: Population, texts: pl.Series) -> dict[str, str]:
+    strangers = snapshot().frame(
+        """SELECT patient_id FROM patient_details
+           WHERE cohort = $cohort AND (site IN $sites) IS NOT true""",
+        {"cohort": population.cohort, "sites": population.viewer.sites},
+    )
+    ids = list(filter(is_distinctive, strangers["patient_id"]))
+    if not ids:
+        return {}
+    found = texts.str.extract_many(ids, ascii_case_insensitive=True, overlapping=True)
+    return {
+        text: masked(text, named, STRANGER)
+        for text, named in zip(texts, found.to_list(), strict=True)
+        if named
+    }
