@@ -68,8 +68,8 @@ def texts_downloaded(button):
 
 
 def workbook_cells(content):
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-    rows = workbook.get_sheet_by_index(0).to_python()
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
     return (str(cell) for row in rows for cell in row if not isinstance(cell, int | float))
 
 
