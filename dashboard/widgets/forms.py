@@ -56,8 +56,9 @@ class Form:
         """An editable table of text."""
         if self.is_reopened or self.key(name) not in st.session_state:
             self.first_rows[name] = self.latest_rows.get(name, start)
+        # pandas cannot add a row with blanks to its own string type without changing the type.
         edited = st.data_editor(
-            self.first_rows.get(name, start).to_pandas(),
+            self.first_rows.get(name, start).to_pandas().astype(object),
             column_config=columns,
             num_rows="dynamic",
             hide_index=True,

@@ -5,12 +5,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.studies.course.test_course_pages import train_on_a_small_registry
-from tests.support.browser import chromium, serving, settle
+from tests.support.browser import chromium, serving
 from tests.support.clinic import printout_of
 from tests.support.oct import grid_rows, train_on_simulated_scans
 from tests.support.pages import open_page, press, rerun, text_of
 from tests.support.registry import load_texts
 from warehouse.schema.derived import DerivedTable
+
+FIRST_COLUMN, EDSS_COLUMN, STARTED_COLUMN = 60, 190, 330
+"""In pixels from a table's left edge."""
 
 
 def criteria(app):
@@ -90,21 +93,20 @@ def test_the_eyes_are_mapped_and_compared_without_a_model():
     assert len(app.get("vega_lite_chart")) == 8
 
 
-def type_into(page, table, row, column, text):
-    """The table is a canvas. Its last row, under the others, adds one."""
+def add_row(page, table):
+    editor = page.locator(f".st-key-course_{table}_Type")
+    editor.locator(".dvn-scroller").hover()
+    editor.get_by_role("button", name="Add row").click()
+
+
+def type_into(page, table, row, x, text):
+    """The table is a canvas, so a cell is known by its place."""
     grid = page.locator(f".st-key-course_{table}_Type .dvn-scroller")
-    grid.scroll_into_view_if_needed()
-    grid.click(position={"x": 60, "y": 52 + 35 * row}, delay=100)
-    settle(page)
-    editor = page.locator("#portal textarea")
-    if not editor.count():
-        for _ in range(column):
-            page.keyboard.press("ArrowRight", delay=100)
-        page.keyboard.press("Enter", delay=100)
-    editor.fill(text)
-    page.keyboard.press("Enter", delay=100)
-    expect(editor).to_have_count(0)
-    settle(page)
+    grid.dblclick(position={"x": x, "y": 52 + 35 * row}, delay=100)
+    cell = page.locator("#portal textarea")
+    cell.fill(text)
+    cell.press("Enter")
+    expect(cell).to_have_count(0)
 
 
 def choose_study(page, title):
@@ -120,13 +122,16 @@ def test_rows_are_added_to_the_tables_and_outlast_a_change_of_study(prepared):
         main = page.get_by_test_id("stMain")
         page.locator(".st-key-course_birth_date_Type input").fill("1970")
         page.keyboard.press("Enter")
-        type_into(page, "visits", 0, 0, "2020-03-15")
-        type_into(page, "visits", 0, 1, "4,5")
+        type_into(page, "visits", 0, FIRST_COLUMN, "2020-03-15")
+        type_into(page, "visits", 0, EDSS_COLUMN, "4,5")
         expect(main).to_contain_text("Probability of SPMS")
-        for row, day in enumerate(("2012-01-20", "2018-05-06", "2019-07-08")):
-            type_into(page, "relapses", row, 0, day)
-        for row, drug in enumerate(("Avonex", "Tysabri")):
-            type_into(page, "treatments", row, 0, drug)
+        for table, cells in (
+            ("relapses", ("2012-01-20", "2019-07-08")),
+            ("treatments", ("Avonex", "Tysabri")),
+        ):
+            add_row(page, table)
+            for row, text in enumerate(cells):
+                type_into(page, table, row, FIRST_COLUMN, text)
         expect(main).to_contain_text("Treatments, row 2, Started is empty")
         expect(main).to_contain_text("8 Jul 2019")
 
@@ -134,7 +139,7 @@ def test_rows_are_added_to_the_tables_and_outlast_a_change_of_study(prepared):
         expect(main).to_contain_text("To begin, enter")
         choose_study(page, "Disease course")
         expect(main).to_contain_text("Probability of SPMS")
-        type_into(page, "treatments", 1, 1, "2019-09")
+        type_into(page, "treatments", 1, STARTED_COLUMN, "2019-09")
         expect(main).not_to_contain_text("Treatments, row 2")
         expect(main).to_contain_text("Treatments, row 1, Started is empty")
         expect(main).to_contain_text("8 Jul 2019")

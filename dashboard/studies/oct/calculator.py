@@ -31,7 +31,7 @@ MIX = "It reflects the training cohort's mix of MS and controls, not the risk in
 def show_calculator() -> None:
     from models.core.sample import read_records
 
-    left, result = st.columns([4, 5], gap="medium")
+    left, result = st.columns(2, gap="medium")
     below = st.container()
     try:
         with left:
@@ -68,15 +68,17 @@ def show_calculator() -> None:
 
 def _ask() -> Entered | None:
     form = open_form(RECORDS.study)
-    with st.container(horizontal=True):
-        st.button("Example", on_click=lambda: form.restart(example()), help="A simulated person.")
-        form.offer_clearing()
     paste, upload = st.tabs(["Paste", "Upload"], key="oct_input", bind="query-params")
     with paste:
-        age = form.text("age", "Age (years)", width=160)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            age = form.text("age", "Age (years)", width=160)
+            st.button(
+                "Example", on_click=lambda: form.restart(example()), help="A simulated person."
+            )
         grids, inflamed = pasted_grids(form)
     with upload:
         files = form.uploads("One person's export, as Ranvier loads it: grids, or zone summaries.")
+    form.offer_clearing()
     if not upload.open:
         return read_pasted(grids, inflamed, age) if grids else None
     if not files:
