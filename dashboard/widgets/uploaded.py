@@ -1,6 +1,6 @@
 """One patient's files in a calculator, read by the same code as any load, and never stored."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -24,9 +24,10 @@ WAYS_OUT = {
 AS_THE_TEMPLATE = "Write the file as its template on the Import page shows."
 
 
-def read_files(files: Mapping[str, bytes], wanted: Collection[str]) -> Entered:
+def read_files(files: Mapping[str, bytes], wanted: Sequence[str]) -> Entered:
+    """Where only one table is wanted, a file may have any name."""
     try:
-        delivery = delivery_of(files)
+        delivery = delivery_of(files, wanted[0] if len(wanted) == 1 else None)
     except InputError as error:
         way_out = WAYS_OUT.get(error.setting, AS_THE_TEMPLATE) if error.setting else error.remedy
         raise UserError(error.worded(way_out)) from error
@@ -40,12 +41,12 @@ def read_files(files: Mapping[str, bytes], wanted: Collection[str]) -> Entered:
     return one_patient(delivery, wanted), [*delivery.notes, *problems]
 
 
-def delivery_of(files: Mapping[str, bytes]) -> "Delivery":
+def delivery_of(files: Mapping[str, bytes], table: str | None = None) -> "Delivery":
     from etl.checking.batch import deliver_sheets
     from etl.reading.sheets import parse_sheets
 
     return deliver_sheets(
-        [sheet for file in sorted(files.items()) for sheet in parse_sheets(*file)]
+        [sheet for file in sorted(files.items()) for sheet in parse_sheets(*file)], table
     )
 
 

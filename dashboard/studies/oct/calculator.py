@@ -81,12 +81,7 @@ def _ask() -> Entered | None:
     form.offer_clearing()
     if not upload.open:
         return read_pasted(grids, inflamed, age) if grids else None
-    if not files:
-        return None
-    tables, problems = read_files(files, ["oct", "patients"])
-    if "oct" not in tables:
-        raise UserError("There is no OCT scan in these files.")
-    return tables, problems
+    return read_files(files, ["oct"]) if files else None
 
 
 def _name(eye: Record) -> str:
