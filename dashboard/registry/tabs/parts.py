@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.widgets.layout import table
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import sentence
+from dashboard.widgets.wording import escaped, sentence
 from warehouse.read.comparison import Comparison
 
 MOST_LINES = 8
@@ -62,11 +62,14 @@ def table_of_sides(
     """A table that begins with each row's `grp`."""
     shown = rows.select(pl.col("grp").alias(title or comparison.title), *columns)
     table(shown, name, None, simulated=comparison.simulated, **options)
+    absent = [escaped(side) for side in comparison.names if side not in rows["grp"]]
+    if absent and not title:
+        st.caption(f"There is nothing to count for: {', '.join(absent)}.")
 
 
 def with_interval(rows: pl.DataFrame, style: str, absent: str) -> pl.Series:
     def number(value: float | None) -> str:
-        return absent if value is None else format(value, style)
+        return "unknown" if value is None else format(value, style)
 
     cells = [
         absent if value is None else f"{number(value)} ({number(low)} to {number(high)})"

@@ -3,10 +3,15 @@
 import tempfile
 from pathlib import Path
 
+import polars as pl
 import pytest
 
+from dashboard.registry.tabs.parts import with_interval
 from tests.support.pages import open_page, text_of
 from tests.support.registry import load_texts
+from warehouse.read.comparison import together
+from warehouse.read.population import Population
+from warehouse.read.registry.outcomes import worsening_rates_by_year
 
 pytestmark = pytest.mark.slow
 
@@ -59,9 +64,24 @@ def test_controls_do_not_dilute_disease_activity():
     assert rows_of(compare="Nothing")["Active: yes"]["All patients (n = 36)"] == "24 (100%)"
 
 
-def test_neda_leaves_out_years_whose_worsenings_could_not_be_confirmed_yet():
+def test_years_whose_worsenings_could_not_be_confirmed_yet_are_left_out():
     neda = rows_of(tab="NEDA-3")["All patients"]
     assert (neda["Years known"], neda["NEDA-3 %"]) == (24, 50)
+    rates = worsening_rates_by_year(together(Population("c")), "roving", 3)
+    assert rates.select("year", "patients").rows() == [(2018, 24), (2019, 24), (2020, 24)]
+
+
+def test_a_side_without_a_row_is_named():
+    app = open_page("cohort", cohort="c", tab="Relapses", compare="Course")
+    assert "nothing to count for: control." in text_of(app)
+
+
+def test_a_limit_beyond_the_end_of_a_curve_is_not_called_unreached():
+    medians = pl.DataFrame({"value": [4.1, None], "low": 2.3, "high": None})
+    assert list(with_interval(medians, ".1f", "not reached")) == [
+        "4.1 (2.3 to unknown)",
+        "not reached",
+    ]
 
 
 def test_one_treatment_row_does_not_make_a_whole_site_treated():

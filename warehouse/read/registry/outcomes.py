@@ -15,6 +15,8 @@ CLOCKS = {"onset": "onset_date", "first visit": "entry_date"}
 AGE_AT = {"onset": "age_at_onset", "first visit": "age_at_first_visit"}
 CONFIRMATION_MONTHS = (3, 6, 12)
 WORSENING_KINDS = ("PIRA", "RAW", "undefined", "awaiting confirmation")
+SETTLED = "(SELECT extract_date FROM extract_dates) >= make_date(year + 1, 12, 1)"
+"""Until the December after a year, many of its worsenings await the visit that confirms them."""
 
 
 def _of(table: str) -> str:
@@ -90,7 +92,7 @@ def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.
 
 
 def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
-    """`value` is the confirmed events in 100 person-years."""
+    """`value` is the confirmed events in 100 person-years, in each `SETTLED` year."""
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients,
                    100 * coalesce(sum(events), 0) / sum(person_years) AS value
@@ -98,6 +100,7 @@ def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) 
                 SELECT grp, patient_id, year, count(*) AS events
                 FROM {EVENTS} WHERE confirmed GROUP BY ALL
             ) USING (grp, patient_id, year)
+            WHERE {SETTLED}
             GROUP BY grp, year HAVING sum(person_years) > 0 ORDER BY grp, year""",
         baseline=baseline,
         months=months,
@@ -105,19 +108,14 @@ def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) 
 
 
 def neda_by_year(comparison: Comparison) -> pl.DataFrame:
-    """With Wilson's interval, which holds within a year because each patient counts once.
-
-    A year is left out until the December after it. Before, many of its worsenings await the visit
-    that would confirm them, so it could pass more easily than fail.
-    """
+    """Each `SETTLED` year, with Wilson's interval, which holds because a patient counts once."""
     counts = comparison.query(
         f"""SELECT grp, year, count(*) AS followed, count(neda) AS patients,
                    count(*) FILTER (neda) AS free,
                    count(*) FILTER (NOT neda AND relapse_activity) AS relapsed,
                    count(*) FILTER (NOT neda AND worsening) AS worsened,
                    count(*) FILTER (NOT neda AND mri_activity) AS active_mri
-            FROM {_with_ms("patient_years")} JOIN extract_dates USING (cohort)
-            WHERE extract_date >= make_date(year + 1, 12, 1) GROUP BY ALL ORDER BY ALL"""
+            FROM {_with_ms("patient_years")} WHERE {SETTLED} GROUP BY ALL ORDER BY ALL"""
     )
     low, high = wilson(pl.col("free"), pl.col("patients"))
     return counts.with_columns(value=pl.col("free") / pl.col("patients"), low=low, high=high)
