@@ -7,6 +7,7 @@ import polars as pl
 
 from etl.simulators.course import SIMULATOR
 from tests.support.commands import ranvier
+from warehouse.store.refresh import derived_tables
 from warehouse.store.scratch import scratch
 
 DAY_ZERO = date(2010, 1, 1)
@@ -31,7 +32,7 @@ def relapses(*days, patient="a", precision="day"):
 
 
 def derived(query, **tables):
-    with scratch(tables) as db:
+    with scratch(tables, *(name for name in derived_tables() if name in query)) as db:
         return db.frame(query)
 
 

@@ -37,7 +37,7 @@ def ask(macro, confidence=0.92, **people):
         record_id=pl.format("{}|{}", "patient_id", "date"), prediction_id=pl.int_range(pl.len()) + 1
     )
     tables = {"patients": patients, "visits": visits.select("patient_id", "date", "edss")}
-    with scratch(tables) as db:
+    with scratch(tables, "course_records", "patient_status") as db:
         crown(db, visits.drop("edss"))
         return db.frame(f"FROM {macro}($c, $level)", c=SCRATCH_COHORT, level=confidence)
 
