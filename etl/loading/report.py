@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from etl.checking.problems import KEPT
 from etl.loading.changes import ADDED, UPDATED, Absent, TableChanges
 from etl.loading.load import Loaded
 from etl.loading.plan import Plan, TablePlan, named_rows
 from etl.loading.undo import Undone
 from warehouse.read.cohorts import studies_of
 from warehouse.read.population import Population, Scope
+from warehouse.read.quality.checks import suspect_rows
 from warehouse.read.results.status import champion_of, next_step
 
 EXAMPLES = 3
@@ -28,7 +30,18 @@ def describe_load(loaded: Loaded) -> Description:
     stored = []
     for table in plan.tables:
         stored += [f"{plan.request.cohort}, {counts_of(table, plan)}.", *remarks_on(table, plan)]
-    return Description([*stored, *_about_the_whole(plan)], list(_problems(plan)))
+    return Description(
+        [*stored, *_about_the_whole(plan)], [*_problems(plan), *_suspect_rows(loaded)]
+    )
+
+
+def _suspect_rows(loaded: Loaded) -> Iterator[str]:
+    """Known only once the rows stand beside the cohort's others, so a dry run has none."""
+    if not loaded.load_ids:
+        return
+    found = suspect_rows(Population(loaded.plan.request.cohort), loaded.load_ids)
+    for source, check, lines in found.rows():
+        yield f"{source}: {check}. {len(lines):,} × {KEPT}, line {_some(list(map(str, lines)))}."
 
 
 def describe_plan(plan: Plan) -> Iterator[str]:

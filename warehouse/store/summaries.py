@@ -25,14 +25,21 @@ def rounded_outward(low: float, high: float) -> tuple[float, float]:
 
 
 def blur_summaries(db: Database, cohort: str) -> None:
-    """Hold a cohort's summaries to these rules, which those stored in format 1 did not follow."""
+    """After an erasure. It also holds format 1's summaries to the rules above."""
     key = {"cohort": cohort, "fewest": FEWEST_PATIENTS}
-    db.run("UPDATE store.drift SET mean = NULL WHERE cohort = $cohort AND n < $fewest", **key)
-    db.run(
-        """UPDATE store.drift SET reference_mean = NULL
-           WHERE reference_cohort = $cohort AND reference_n < $fewest""",
-        **key,
-    )
+    for mean, n, of in (
+        ("mean", "n", "cohort"),
+        ("reference_mean", "reference_n", "reference_cohort"),
+    ):
+        # With everyone else's values, an exact mean gives the erased one. This step leaves that
+        # value open by two standard deviations either way.
+        step = f"(4 * nullif(spread, 0) / {n})"
+        db.run(
+            f"""UPDATE store.drift
+                SET {mean} = if({n} < $fewest, NULL, round({mean} / {step}) * {step})
+                WHERE {of} = $cohort""",
+            **key,
+        )
     own_runs = "run_id IN (SELECT run_id FROM store.runs WHERE trained_on = $cohort)"
     db.run(
         f"""UPDATE store.training_ranges t SET low = NULL, high = NULL, assumed = NULL

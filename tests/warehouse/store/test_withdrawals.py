@@ -172,7 +172,11 @@ def test_an_erasure_blurs_the_summaries_that_format_1_stored(simulated_workups):
         window = {"cohort": "sim", "reference_cohort": "sim", "n": 1, "reference_n": 4}
         rest = {"run_id": 1, "study": "cis", "kind": "value", "feature": "x", "status": "too_few"}
         db.insert_row("store.drift", mean=83.37, reference_mean=40, **window, **rest)
+        larger = window | {"n": 40, "reference_n": 80, "spread": 10}
+        db.insert_row("store.drift", mean=33.37, reference_mean=40.37, **larger, **rest)
     drop("SIM-000007", "sim")
+    blurred = sql("SELECT mean, reference_mean FROM drift WHERE feature = 'x' AND n = 40")
+    assert blurred.rows() == [(33, 40.5)]
     assert sql("SELECT mean, reference_mean FROM drift WHERE n = 1").rows() == [(None, None)]
     ranges = sql("SELECT DISTINCT feature, low, high FROM store.training_ranges")
     assert ranges.filter(feature="age").rows() == [("age", 10, 90)]

@@ -11,7 +11,7 @@ from warehouse.read.population import Population
 from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed, site_conditions
 from warehouse.schema.check_sql import FORMATS, failure, in_words, judged_rows, suspects
 from warehouse.store.query_events import CONFIRMED, latest_events
-from warehouse.tables import input_table
+from warehouse.tables import input_table, input_tables
 
 UNCONFIRMED = f"""
     SELECT problems.* FROM problems LEFT JOIN (
@@ -108,3 +108,15 @@ def failed_checks(population: Population, name: str) -> list[str]:
     )
     found = ask(population, f"{findings} ORDER BY position")
     return [f"{table.checks[position].problem}. {details}" for position, details in found.rows()]
+
+
+def suspect_rows(population: Population, load_ids: Iterable[int]) -> pl.DataFrame:
+    """What the checks of stored rows found in these loads: `source`, `check_name` and `lines`."""
+    return _ask(
+        population,
+        """SELECT concat_ws(', sheet ', file, sheet) AS source, check_name,
+                  list(DISTINCT line ORDER BY line) AS lines
+           FROM filed WHERE load_id IN $ids AND check_name IN $names GROUP BY ALL ORDER BY ALL""",
+        ids=list(load_ids),
+        names=[check.problem for table in input_tables().values() for check in table.checks],
+    )

@@ -83,10 +83,22 @@ def test_an_alert_leads_to_the_very_visit_and_line():
         assert f"visits.csv, line {line}" in text_of(follow(f"{link}&details=true"))
 
 
-def test_a_corrected_edss_is_rescored_and_reversals_are_flagged(tmp_path):
-    reversals = scalar("SELECT count(*) FROM course_reversals('registry', 0.92)")
-    assert scalar("SELECT count(*) FROM flags WHERE reason = 'course reversal'") == reversals > 0
+def test_a_spell_of_mistyped_high_scores_is_flagged_as_a_reversal(tmp_path):
+    patient = scalar(
+        """SELECT patient_id FROM course_calls('registry', 0.92) JOIN patients USING (patient_id)
+           GROUP BY patient_id HAVING count(*) >= 4 AND bool_and(call = 'RRMS')
+           ORDER BY min(birth_date) LIMIT 1"""
+    )
+    visits = stored("visits", "registry").filter(patient_id=patient).drop_nulls("edss")
+    mistyped = visits.sort("date").head(-1).select("patient_id", "date", edss=8.0)
+    load_frame(mistyped, tmp_path, "visits", "registry", "--merge")
+    ranvier("score", "course", "--cohort", "registry")
+    flagged = sql("SELECT prediction_id, patient_id FROM flags WHERE reason = 'course reversal'")
+    reversals = sql("SELECT prediction_id, patient_id FROM course_reversals('registry', 0.92)")
+    assert patient in flagged["patient_id"] and set(flagged.rows()) == set(reversals.rows())
 
+
+def test_a_corrected_edss_is_rescored(tmp_path):
     safest = sql("FROM predictions WHERE is_champion ORDER BY probability, record_id LIMIT 1").row(
         0, named=True
     )
