@@ -5,6 +5,7 @@ from unittest.mock import patch
 from urllib.parse import parse_qsl, urlsplit
 
 from streamlit import config
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.testing.v1 import AppTest
 
@@ -14,6 +15,8 @@ from tests.support.people import admit_key_holder
 
 config.set_option("client.showErrorDetails", "full")
 admit_key_holder()
+# Ranvier uses no packaged component, and looking for them takes longer than most pages do.
+patch.object(BidiComponentManager, "discover_and_register_components").start()
 _downloads = {}
 
 

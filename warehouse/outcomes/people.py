@@ -86,7 +86,7 @@ DERIVED = (
         "one patient. Their `site` and `sex` are those in `patients`, or else in their earliest "
         "row that has one. `last_contact` is the date of their latest row in any table, and "
         "`left_on` the day on which follow-up ended.",
-        needs=tuple(input_tables()),
+        needs=("patients", *(name for name in input_tables() if name != "patients")),
         source=patient_details,
     ),
     DerivedTable(

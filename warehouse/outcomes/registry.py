@@ -18,7 +18,7 @@ DERIVED = (
     _from_sql(
         "follow_up",
         "one patient's time from first to last visit, with the relapses in it if they are known.",
-        *("patients", "visits", "relapses", "patient_coverage"),
+        *("visits", "patients", "relapses", "patient_coverage"),
     ),
     _from_sql(
         "patient_years",
@@ -46,7 +46,7 @@ DERIVED = (
     _from_sql(
         "edss_bands",
         "the cohort's EDSS percentiles at one whole year since onset.",
-        *("patients", "follow_up", "visits"),
+        *("follow_up", "patients", "visits"),
     ),
     _from_sql(
         "worsening_events",
@@ -73,6 +73,6 @@ DERIVED = (
     _from_sql(
         "year_ends",
         "one patient who is active, or counts toward an indicator, on the last day of one year.",
-        *("follow_up", "extract_dates", "treatment_spans", "mri"),
+        *("extract_dates", "follow_up", "treatment_spans", "mri"),
     ),
 )

@@ -19,7 +19,10 @@ class DerivedTable:
     name: str
     one_row_is: str
     needs: tuple[str, ...]
-    """The input and derived tables that it reads. A change to any of them rebuilds it."""
+    """The input and derived tables that it reads. A change to any of them rebuilds it.
+
+    Where a stored cohort has no rows in the first, it has none in this table.
+    """
     source: Source
     finished_by: str = "FROM source"
     """A last step in SQL, which reads the rows so far as `source`."""
@@ -27,8 +30,10 @@ class DerivedTable:
     def create(self, db: Database) -> None:
         self._write(db, f"CREATE OR REPLACE TABLE {self.name} AS", cohort="")
 
-    def rebuild(self, db: Database, cohort: str) -> None:
+    def clear(self, db: Database, cohort: str) -> None:
         db.run(f"DELETE FROM {self.name} WHERE cohort = $cohort", cohort=cohort)
+
+    def fill(self, db: Database, cohort: str) -> None:
         self._write(db, f"INSERT INTO {self.name} BY NAME", cohort)
 
     def _write(self, db: Database, statement: str, cohort: str) -> None:

@@ -32,7 +32,9 @@ def refresh(db: Database, cohort: str, changed: Iterable[str]) -> None:
     outdated = {*changed, "patients"}
     for table in derived_tables().values():
         if outdated.intersection(table.needs):
-            table.rebuild(db, cohort)
+            table.clear(db, cohort)
+            if db.value(f"FROM {table.needs[0]} WHERE cohort = $cohort LIMIT 1", cohort=cohort):
+                table.fill(db, cohort)
             outdated.add(table.name)
     run_checks(db, cohort)
     for records in record_sets().values():

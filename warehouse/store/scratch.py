@@ -31,7 +31,7 @@ def scratch(tables: Mapping[str, pl.DataFrame], *wanted: str) -> Iterator[Databa
             needed = _with_their_sources(wanted or derived_tables())
             for name, table in derived_tables().items():
                 if name in needed and name not in tables and filled.intersection(table.needs):
-                    table.rebuild(db, SCRATCH_COHORT)
+                    table.fill(db, SCRATCH_COHORT)
                     filled.add(name)
             yield db
         finally:
