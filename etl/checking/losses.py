@@ -5,6 +5,7 @@ Each rule looks at one column, and raises an error that names the cause.
 """
 
 from dataclasses import replace
+from datetime import date
 
 import polars as pl
 
@@ -22,11 +23,13 @@ LOOKS_LIKE_A_DATE = (
     r"^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}|^\d\d?\W{1,2}\p{L}{3,4}\.?$|^\p{L}{3,4}\W{1,2}\d\d$"
     r"|^4\d{4}$"
 )
+YEARS_AS_EXCEL_DAYS = date(1905, 4, 1), date(1905, 7, 31)
 ACCEPT = "To load without them, give the column accept_loss = true in a column map."
 
 
 def refuse_loss(match: Match, values: Values) -> None:
     _m_may_be_mujer(match, values)
+    _years_turned_into_days(match, values)
     if values.read.has_nulls() and not match.source.accept_loss:
         for rule in RULES:
             rule(match, values)
@@ -70,6 +73,20 @@ def _m_may_be_mujer(match: Match, values: Values) -> None:
             'A column map can translate codes: codes = { M = "female", H = "male" }.',
             setting=Setting.CODES,
             choices=tuple(cells.unique(maintain_order=True)),
+        )
+
+
+def _years_turned_into_days(match: Match, values: Values) -> None:
+    if not isinstance(match.column.kind, Date):
+        return
+    turned = values.cells.filter(
+        values.read.is_between(*YEARS_AS_EXCEL_DAYS) & (values.cells != "1905")
+    )
+    if is_a_pattern(len(turned), int(values.given.sum())):
+        raise InputError(
+            f"{len(turned):,} of its dates are in the middle of 1905, such as "
+            f"{quoted_examples(turned)}. A spreadsheet does that to a year in a column of dates.",
+            "Format those cells as numbers.",
         )
 
 

@@ -13,13 +13,16 @@ from etl.reading.times import without_times
 from warehouse.errors import InputError, Setting
 from warehouse.schema.inputs import Date
 
-ORIGINS = {date(1899, 12, 30): "Excel", date(1960, 1, 1): "SAS, Stata", date(1970, 1, 1): "R"}
+EXCEL_ORIGIN = date(1899, 12, 30)
+ORIGINS = {EXCEL_ORIGIN: "Excel", date(1960, 1, 1): "SAS, Stata", date(1970, 1, 1): "R"}
 YEARS_PLANNED_AHEAD = 3
 UNKNOWN_CODES = ("7777", "8888", "9998", "9999", "77777", "88888", "99999")
 UNKNOWN_PARTS = ("un", "uk", "nk", "unk", "xx", "xxx", "na")
 BETWEEN_PARTS = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(de|del|of|d(?=['’]))\b")
 DAY_NUMBER = re.compile(r"(-?\d{1,5})(?:[.,]0+)?|(\d{5})[.,]\d+")
 YEAR_OR_COMPACT = re.compile(r"([12]\d{3}|\d{8})(?:[.,]0+)?")
+DECIMAL_YEAR = re.compile(r"\d{4}[.,]\d")
+"""2009.5 may be the middle of the year, and 2009.1 what a spreadsheet left of October."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,10 @@ def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> Read
     """Unless an origin is stated, a number below 3000 is a year or nothing."""
     matches = filter(None, map(DAY_NUMBER.fullmatch, texts))
     numbers = {match[0]: int(match[1] or match[2]) for match in matches}
+    years = {t for t, n in numbers.items() if kind.earliest_year <= n <= _latest_year(kind)}
+    # An origin is often stated for a whole sheet, whose years of birth are years all the same.
+    if origin == EXCEL_ORIGIN or (origin in ORIGINS and years == numbers.keys()):
+        numbers = {t: n for t, n in numbers.items() if t not in years}
     if origin is None:
         numbers = {t: n for t, n in numbers.items() if n >= 3000 and str(n) not in UNKNOWN_CODES}
         origin = _evident_origin(numbers, kind)
@@ -99,7 +106,7 @@ def _evident_origin(numbers: dict[str, int], kind: Date) -> date:
 
     possible = {o: sum(is_possible(o, days) for days in numbers.values()) for o in ORIGINS}
     # A few planned visits or typos must not rule an origin out.
-    fitting = [o for o in ORIGINS if possible[o] > 0.8 * max(possible.values())] or [min(ORIGINS)]
+    fitting = [o for o in ORIGINS if possible[o] > 0.8 * max(possible.values())] or [EXCEL_ORIGIN]
     if len(fitting) > 1:
         text, days = next(iter(numbers.items()))
         dates = " or ".join(f"{origin + timedelta(days)} ({ORIGINS[origin]})" for origin in fitting)
@@ -191,7 +198,7 @@ def _read(
     try:
         if digits := YEAR_OR_COMPACT.fullmatch(text):
             return _reading(int(digits[1][:4]), int(digits[1][4:6] or 0), int(digits[1][6:] or 0))
-        return _read_parts(parts, months, kind, order)
+        return None if DECIMAL_YEAR.fullmatch(text) else _read_parts(parts, months, kind, order)
     except (KeyError, ValueError, OverflowError):
         return None
 

@@ -75,6 +75,24 @@ def test_day_numbers_from_a_stated_origin_may_be_small_or_negative():
     assert born == ["1959-01-01", "1965-03-15", "1965-06-23"]
 
 
+@pytest.mark.parametrize(("origin", "day"), [("1960-01-01", 18000), ("1899-12-30", 39914)])
+def test_a_sheets_origin_leaves_its_years_as_years(origin, day):
+    files = {"patients": f"id,birth year,onset_date\na,1980,{day}\nb,1975,"}
+    delivery = delivered(files, f"origin = {origin}")
+    found = lines_of(delivery, "patients", "birth_date", "birth_date_precision")
+    assert found == ["1975-07-02,year", "1980-07-02,year"]
+    assert lines_of(delivery, "patients", "onset_date")[-1].startswith("2009-04-1")
+
+
+def test_years_that_a_spreadsheet_made_days_of_stop_the_load():
+    born = [("a", datetime(1905, 6, 2)), ("b", datetime(1905, 5, 28)), ("c", datetime(1980, 3, 14))]
+    assert "1905" in refusal({"patients.xlsx": workbook_with(("id", "dob"), *born)}).cause
+
+
+def test_a_decimal_year_is_not_taken_for_a_month():
+    assert "'2009.5'" in refusal(dated("2009.5", "2011.3", "2012.0")).cause
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_year_of_visits_is_read_with_any_languages_month_names(language):
     visits = [date(2019, month, 15) for month in range(1, 13)]
