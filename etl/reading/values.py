@@ -31,16 +31,21 @@ NOT_YET = (
     r"(?i)^(on-?going|current(ly)?|continu(es|ing|ed)|active|present|still\b.*|to date"
     r"|pågående|pågår|laufend|en cours|en curso|in corso|lopend)$|^9999$"
 )
+LAST_YEARS = "(2099|2100|2199|2200|2500|2999|3000|4000|4712|9999)"
 FAR_FUTURE = (
-    r"^(9999|2999|2099)\D?12\D?31|^(31\D(12|\w{3})|12\D31)\D(9999|2999|2099)|^9999-|^2958465$"
+    rf"^{LAST_YEARS}(\D[01]?\d\D[0-3]?\d|1231|0101)|^[0-3]?\d\D([0-3]?\d|\p{{L}}{{3}})\D{LAST_YEARS}"
+    r"|^2958465$"
 )
 """What databases write for "never"."""
+FIRST_YEARS = "(1900|1901|1904|1800|1753|0001)"
 NO_DATE = (
-    r"(?i)^(1900|1800|1753|0001)(\D?0?1\D?0?1\b|\D?01\D?01T|(\.0)?$)|^1899\D?12\D?3[01]"
-    r"|^0?[01]\D?(0?[01]|jan)\D?(1900|1800|1753|0001)|^(3[01]\D12|12\D3[01])\D1899"
-    r"|^[0\W]{6,}$|^(unk?n?\W*){3}$"
+    rf"(?i)^{FIRST_YEARS}((\D0?[01]){{2}}|\D0[01]|0[01]0[01])($|[T ])|^1899\D?12\D?3[01]"
+    rf"|^(0?[01]\D?)?(0?[01]\D|0[01]|jan\D?){FIRST_YEARS}|^(3[01]\D12|12\D3[01])\D1899"
+    r"|^[0\W]{6,}$|^(9\W?){8}$|^(unk?n?\W*){3}$"
 )
 """What databases write when they must have a date, and have none."""
+NO_YEAR = r"^(1900|1800|1753|0001)(\.0)?$"
+"""The same, unless the column counts days."""
 
 
 @dataclass(frozen=True)
@@ -101,9 +106,8 @@ def read_values(
             )
             stored = read_times(times, counted_as)
         case Date():
-            is_placeholder = cells.str.contains(NO_DATE).fill_null(False) & (
-                not match.source.origin
-            )
+            placeholders = NO_DATE if match.source.origin else f"{NO_DATE}|{NO_YEAR}"
+            is_placeholder = cells.str.contains(placeholders).fill_null(False)
             unknown = unknown.fill_null(False) | is_placeholder
             stored = _dates(blanked(cells, is_placeholder), kind, match.source)
         case Number():

@@ -118,16 +118,25 @@ def test_a_placeholder_is_no_date_and_is_reported():
     assert batch.problems["value"].to_list() == list(cells[:5])
 
 
+@pytest.mark.parametrize("settings", ["", "origin = 1960-01-01"])
+def test_every_programs_first_day_is_a_placeholder(settings):
+    cells = ("1900-01-00", "1900-01", "Jan 1900", "01JAN1900", "19000101", "1/1/1904", "1901-01-01")
+    real = ("1901-01-15", "1904-11", "11.01.1904")
+    text = "id,dob\n" + "\n".join(f"p{n},{cell}" for n, cell in enumerate((*cells, *real)))
+    [batch] = delivered({"patients": text}, f'date_order = "day-first"\n{settings}').batches
+    assert batch.problems["value"].to_list() == list(cells)
+
+
 def test_a_treatment_goes_on_only_if_its_end_says_so():
     ends = {
-        "goes on": ("", "NA", "ongoing", "9999-12-31", "31.12.9999"),
-        "ended": ("unknown", "UNK", "?", "1900-01-01", "UN-UNK-UNKN"),
+        "goes on": ("", "NA", "ongoing", "9999-12-31", "31.12.9999", "1/1/2100", "2999-01-01"),
+        "ended": ("unknown", "UNK", "?", "1900-01-01", "UN-UNK-UNKN", "9999-99-99", "99/99/9999"),
         "set aside": ("stopped", "#REF!"),
     }
     rows = [f"{kind},x{n},2015,{end}" for kind in ends for n, end in enumerate(ends[kind])]
     delivery = delivered({"treatments": "\n".join(["id,drug,start,end", *rows])})
     found = lines_of(delivery, "treatments", "patient_id", "end_date", "end_unknown")
-    assert found == ["ended,,true"] * 5 + ["goes on,,"] * 5
+    assert found == ["ended,,true"] * 7 + ["goes on,,"] * 7
 
 
 def test_a_possible_number_that_looks_like_a_code_for_missing_is_asked_about():
