@@ -9,7 +9,7 @@ import polars as pl
 
 from etl.mapping.column_map import DATE_ORDERS, Source
 from etl.reading.months import months_named
-from etl.reading.times import without_times
+from etl.reading.times import local_days, without_times
 from warehouse.errors import InputError, Setting
 from warehouse.schema.inputs import Date
 
@@ -55,8 +55,8 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> tuple[pl.Series,
     >>> read("16000", origin=date(1960, 1, 1))
     ['2003-10-22 day']
     """
-    cells = without_times(cells, source.time_zone)
-    distinct = cells.drop_nulls().unique(maintain_order=True)
+    dates = without_times(cells)
+    distinct = dates.drop_nulls().unique(maintain_order=True)
     standard = _read_standard(distinct)
     texts = [text for text in distinct if text not in standard]
     counted = _read_day_numbers(texts, kind, source.origin)
@@ -73,9 +73,10 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> tuple[pl.Series,
             raise InputError(f"The year of '{text}' could be {years}.", "Write four digits.")
     midpoints = {text: reading.midpoint for text, reading in readings.items()}
     precisions = {text: reading.precision for text, reading in readings.items()}
+    days = dates.replace_strict(midpoints, default=None, return_dtype=pl.Date)
     return (
-        cells.replace_strict(midpoints, default=None, return_dtype=pl.Date),
-        cells.replace_strict(precisions, default=None, return_dtype=pl.String),
+        local_days(days, cells, source.time_zone),
+        dates.replace_strict(precisions, default=None, return_dtype=pl.String),
     )
 
 

@@ -1,6 +1,6 @@
-"""Takes the time of day off a column of dates, minding that a time in UTC may be another day."""
+"""The times of day in a column of dates, minding that a time in UTC may be another day."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -8,58 +8,66 @@ import polars as pl
 from warehouse.errors import InputError, Setting
 
 TIME_OF_DAY = r"(?i)[T ,:]*\b\d{1,2}:\d{2}(:\d{2}([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[+-][\d:]+)?$"
-ISO_MOMENT = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d"
+CLOCK = r"(?:\dT|\s|\p{L}{3}\d+:)(\d\d?:\d\d.*)"
 STATED_OFFSET = r":\d\d(\.\d+)?\s*(Z|UTC|[+-]\d\d(:?\d\d)?)$"
 # Midnight from Auckland to London. Without a mark of UTC, only hours at which no clinic is open.
 MIDNIGHT_IN_UTC = (
-    r"[T ]((?:1[1-9]|2\d):[03]0)(?::00(?:\.0+)?)?\s*(?:Z|UTC|\+00(?::?00)?)$"
-    r"|[T ](2[1-3]:00)(?::00(?:\.0+)?)?$"
+    r"^(?:(?:1[1-9]|2\d):[03]0(?::00(?:\.0+)?)?\s*(?:Z|UTC|\+00(?::?00)?)"
+    r"|2[1-3]:00(?::00(?:\.0+)?)?)$"
 )
 
 
-def without_times(cells: pl.Series, time_zone: str | None) -> pl.Series:
-    """Each cell's day, as text.
+def without_times(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(rf"(\w)\.?{TIME_OF_DAY}", "$1")
 
-    >>> late = pl.Series(["2018-02-13T23:00:00Z", "2018-05-15T22:00:00Z"])
-    >>> without_times(late, "Europe/Stockholm").to_list()
-    ['2018-02-14', '2018-05-16']
-    >>> without_times(late, None)
+
+def local_days(days: pl.Series, cells: pl.Series, time_zone: str | None) -> pl.Series:
+    """The days that were read from the cells, moved to the zone where a cell's time is not local.
+
+    >>> days, cells = pl.Series([date(2018, 2, 13)]), pl.Series(["13.02.2018 23:00"])
+    >>> local_days(days, cells, "Europe/Stockholm").to_list()
+    [datetime.date(2018, 2, 14)]
+    >>> local_days(days, cells, None)
     Traceback (most recent call last):
-    warehouse.errors.InputError: Times such as '2018-02-13T23:00:00Z' look like local midnight ...
+    warehouse.errors.InputError: Times such as '13.02.2018 23:00' look like local midnight ...
     """
-    shifted = _shifted_midnights(cells)
+    clocks = cells.str.extract(CLOCK)
+    is_shifted = _are_shifted_midnights(clocks)
     if time_zone:
-        is_absolute = cells.str.contains(STATED_OFFSET) | cells.is_in(shifted.implode())
-        moments = cells.filter(is_absolute & cells.str.contains(ISO_MOMENT)).unique()
-        cells = cells.replace({text: _local_day(text, ZoneInfo(time_zone)) for text in moments})
-    elif len(shifted):
+        zone, is_absolute = ZoneInfo(time_zone), is_shifted | clocks.str.contains(STATED_OFFSET)
+        moments = zip(days, clocks, is_absolute, strict=True)
+        return pl.Series(
+            [
+                _local_day(day, clock, zone) if day and moves else day
+                for day, clock, moves in moments
+            ],
+            dtype=pl.Date,
+        )
+    if is_shifted.any():
         raise InputError(
-            f"Times such as '{shifted[0]}' look like local midnight written in UTC, which would "
-            "make each date a day early.",
+            f"Times such as '{cells.filter(is_shifted)[0]}' look like local midnight written in "
+            "UTC, which would make each date a day early.",
             'Put the clinics\' zone in a column map, such as time_zone = "Europe/Stockholm", '
             'or "UTC" if the dates are right.',
             setting=Setting.TIME_ZONE,
         )
-    return cells.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(rf"(\w)\.?{TIME_OF_DAY}", "$1")
+    return days
 
 
-def _shifted_midnights(cells: pl.Series) -> pl.Series:
+def _are_shifted_midnights(clocks: pl.Series) -> pl.Series:
     """Most times are one of two, for summer and winter."""
-    moments = cells.filter(cells.str.contains(ISO_MOMENT))
-    times = moments.str.extract(MIDNIGHT_IN_UTC, 1).fill_null(
-        moments.str.extract(MIDNIGHT_IN_UTC, 2)
-    )
-    counts = times.drop_nulls().rename("time").value_counts(sort=True).head(2)
+    may_be_midnight = clocks.str.contains(MIDNIGHT_IN_UTC)
+    times = clocks.filter(may_be_midnight).str.head(5)
+    counts = times.rename("time").value_counts(sort=True).head(2)
     # A British winter's midnight is midnight in UTC too.
-    others = moments.filter(~moments.str.contains(r"[T ]00:00"))
+    others = clocks.filter(~clocks.str.contains(r"^0?0:00"))
     is_noon_by_convention = counts["time"].to_list() == ["12:00"]
-    is_shifted = counts["count"].sum() > len(others) / 2 and not is_noon_by_convention
-    return moments.filter(times.is_not_null() & is_shifted)
+    return may_be_midnight & (counts["count"].sum() > len(others) / 2 and not is_noon_by_convention)
 
 
-def _local_day(text: str, zone: ZoneInfo) -> str:
+def _local_day(day: date, clock: str, zone: ZoneInfo) -> date:
     try:
-        moment = datetime.fromisoformat(text.replace("UTC", "Z").replace(" Z", "Z"))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(zone).date().isoformat()
+        moment = datetime.fromisoformat(f"{day}T{clock.replace('UTC', 'Z').replace(' ', '')}")
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(zone).date()
     except (ValueError, OverflowError):
-        return text
+        return day

@@ -43,6 +43,12 @@ def days(delivery):
             ["2019-01-10", "2019-07-10"],
         ),
         (dated("2019-01-09 23:00:00"), "time_zone", 'time_zone = "Europe/Oslo"', ["2019-01-10"]),
+        (
+            dated("31.01.2019 23:00", "09JUL2019:22:00:00"),
+            "time_zone",
+            'time_zone = "Europe/Oslo"',
+            ["2019-02-01", "2019-07-10"],
+        ),
         (dated("2019-01-09T13:00Z"), "time_zone", 'time_zone = "UTC"', ["2019-01-09"]),
         (
             {
