@@ -126,12 +126,16 @@ def _unswapped(readings: dict[str, Reading], swapped: bool | None) -> dict[str, 
     converted = {t: day for t, day in days.items() if re.match(r"\d{4}-|\d{5}([.,]|$)", t)}
     as_typed = {t: day for t, day in days.items() if re.match(r"\d\d?[-/.]\d\d?[-/.]\d", t)}
     swappable = {t: day for t, day in converted.items() if day.day <= 12}
-    is_split_at_twelve = swappable == converted and all(day.day > 12 for day in as_typed.values())
+    unswappable = [text for text, day in as_typed.items() if day.day > 12]
+    # A few dates that were put right by hand must not hide what happened to the rest.
+    is_split_at_twelve = len(swappable) > 0.9 * len(converted) and len(unswappable) > 0.9 * len(
+        as_typed
+    )
     doubtful = [day for day in swappable.values() if day.day != day.month]
-    if swapped is None and as_typed and doubtful and is_split_at_twelve:
+    if swapped is None and doubtful and is_split_at_twelve:
         raise InputError(
-            f"Every date with a day above 12 is text, such as '{next(iter(as_typed))}', and no "
-            "other is. A spreadsheet may have swapped day and month in the others, such as "
+            f"The dates with a day above 12 are text, such as '{unswappable[0]}', and the "
+            "rest are not. A spreadsheet may have swapped day and month in the others, such as "
             f"{doubtful[0]}.",
             "Give the column swapped = true in a column map to swap them back, or false.",
             setting=Setting.SWAPPED,

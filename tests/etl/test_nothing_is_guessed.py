@@ -99,6 +99,15 @@ def test_a_decimal_year_is_not_taken_for_a_month():
     assert "'2009.5'" in refusal(dated("2009.5", "2011.3", "2012.0")).cause
 
 
+def test_a_date_that_was_corrected_by_hand_does_not_hide_a_swap():
+    typed = [f"{day}/03/2018" for day in range(13, 31)]
+    converted = [f"2018-{day:02}-03" for day in range(1, 13)]
+    files = dated(*typed, *converted, "2019-04-25", "02/05/2019")
+    assert refusal(files).setting is Setting.SWAPPED
+    found = days(delivered(files, "visits.date.swapped = true"))
+    assert found[-3:] == ["2018-03-12", "2019-04-25", "2019-05-02"]
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_year_of_visits_is_read_with_any_languages_month_names(language):
     visits = [date(2019, month, 15) for month in range(1, 13)]
