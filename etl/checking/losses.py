@@ -18,7 +18,7 @@ from warehouse.errors import InputError, Setting
 from warehouse.schema.inputs import Date, Number
 
 MISSING_CODE = r"^(-9+|-1|99+[89]?|88+|77+)([.,]0+)?$"
-LIKELY_CODES = (99, 888, 998, 999, 8888, 9998, 9999, 99999)
+LIKELY_CODES = (-9999, -999, -99, -9, 99, 777, 888, 997, 998, 999, 7777, 8888, 9998, 9999, 99999)
 LOOKS_LIKE_A_DATE = (
     r"^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}|^\d\d?\W{1,2}\p{L}{3,4}\.?$|^\p{L}{3,4}\W{1,2}\d\d$"
     r"|^4\d{4}$"
@@ -215,11 +215,11 @@ def _lost(cause: str, match: Match, values: Values) -> InputError:
 
 
 def _likely_codes(match: Match, values: Values) -> list[int]:
-    """Possible values all the same, but far above the others or heaped up among them."""
+    """Possible values all the same, but far from the others or heaped up among them."""
     kind = match.column.kind
     if not isinstance(kind, Number) or match.source.missing is not None:
         return []
-    if not values.cells.str.contains("99|88").any():
+    if not values.cells.str.contains("99|88|77|-9").any():
         return []
     numbers = (
         values.cells.filter(values.read.is_not_null())
@@ -232,12 +232,13 @@ def _likely_codes(match: Match, values: Values) -> list[int]:
 
     def stands_out(code: int) -> bool:
         count = (numbers == code).sum()
-        is_far_above = len(others) > 0 and code > usual and not (others > code / 2).any()
+        is_unusual, shares = not 0 < code <= usual, others / code
+        is_far = len(others) > 0 and is_unusual and not (shares > 0.5).any()
         is_heaped = (
             count >= 3
-            and count > others.is_between(0.8 * code, 1.2 * code).sum()
-            and (len(others) > 0 or code > usual)
+            and count > shares.is_between(0.8, 1.2).sum()
+            and (len(others) > 0 or is_unusual)
         )
-        return count > 0 and (is_far_above or is_heaped)
+        return count > 0 and (is_far or is_heaped)
 
     return list(filter(stands_out, LIKELY_CODES))

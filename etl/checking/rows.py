@@ -14,6 +14,7 @@ from etl.checking.strays import (
 )
 from etl.mapping.headers import Match
 from etl.mapping.layout import Layout
+from etl.mapping.shapes import MOST_ITEMS
 from etl.reading.numbers import evident_decimal_mark
 from etl.reading.spelling import without_missing_marks
 from etl.reading.values import Values, expectation, labelled, read_values
@@ -218,7 +219,21 @@ def _refuse_patterns(
                 refuse_personal(match, own.cells.filter(own.given), whose.filter(own.given))
             refuse_loss(match, values[name].among(records if name in required else keyed))
     kept = keyed & ~any_of(rows, *(_breaking(rule, rows) for rule in layout.table.rules))
-    refuse_codes_read_as_numbers([(m, values[n].among(kept)) for n, m in layout.matches.items()])
+    # Each test has a scale of its own, on which a code may stand out.
+    tests = values["test"].read if "test" in values else None
+    scales = (
+        [kept]
+        if tests is None
+        else [kept & (tests == t) for t in tests.unique().sort().drop_nulls().head(MOST_ITEMS)]
+    )
+    refuse_codes_read_as_numbers(
+        [
+            (m, values[n].among(own))
+            for n, m in layout.matches.items()
+            if m.holds_numbers
+            for own in scales
+        ]
+    )
 
 
 def _reasons_to_set_aside(layout: Layout, values: dict[str, Values]) -> list[tuple[str, pl.Series]]:

@@ -164,6 +164,14 @@ def test_a_possible_number_that_looks_like_a_code_for_missing_is_asked_about():
     assert batch_of(among_others, "mri").rows["t2_lesions"].count() == 4
 
 
+@pytest.mark.parametrize("code", ["-9", "-99", "777", "999"])
+def test_a_code_for_missing_is_judged_among_the_scores_of_its_own_test(code):
+    scores = ("bdi;12", "bdi;8", f"bdi;{code}", "walk;620", "change;-60", "change;-8")
+    files = scored(*scores, table="assessments", column="test;score")
+    assert refusal(files).choices == (code,)
+    assert batch_of(delivered(files, f"missing = [{code}]"), "assessments").rows.height == 5
+
+
 @pytest.mark.parametrize(
     "cells", [("2026-05-01", "2026-05-06"), ("01-May", "2.Mai"), (46143, 46144)]
 )
