@@ -38,7 +38,9 @@ class Form:
 def recognise_redcap(cells: pl.DataFrame) -> RedcapExport | None:
     for line, *row in cells.head(HEADER_SEARCH_ROWS).iter_rows():
         headers = {plain(header): header for header in row if header}
-        has_forms = "recordid" in headers and any(map(FORM_STATUS.fullmatch, headers.values()))
+        # A project may rename its record id, but not its boxes.
+        has_fields = "recordid" in headers or any(map(BOX.fullmatch, headers.values()))
+        has_forms = has_fields and any(map(FORM_STATUS.fullmatch, headers.values()))
         if has_forms or not OWN_HEADERS.isdisjoint(headers):
             first = next(iter(headers.values()))
             groups = (text for name, text in headers.items() if name.endswith("dataaccessgroup"))

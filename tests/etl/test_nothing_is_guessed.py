@@ -221,6 +221,12 @@ def test_m_beside_h_is_not_taken_for_male(settings):
     assert lines_of(told, "patients", "sex") == ["female", "female", "male"]
 
 
+def test_an_unfilled_forms_boxes_are_unknown_whatever_the_record_id_is_called():
+    files = {"cis": "study_id,age,sign___1,attack_complete\n1,30,1,2\n2,31,0,2\n3,32,0,0"}
+    delivery = delivered(files, 'cis.symptom_visual = "sign___1"')
+    assert lines_of(delivery, "cis", "patient_id", "symptom_visual") == ["1,true", "2,false", "3,"]
+
+
 def test_crp_needs_its_unit():
     assert refusal(scored(1, 2, table="csf", column="CRP")).setting is Setting.UNIT
     stated = delivered(scored(1, table="csf", column="CRP (mg/dL)"))
