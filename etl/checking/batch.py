@@ -144,7 +144,7 @@ def _batch(layouts: list[Layout]) -> Batch:
     rows = drop_repeats(rows, None if is_flat else problems)
     ids = rows["patient_id"]
     if table.one_row_per_patient and not is_flat:
-        rows = suffix_conflicting_ids(rows, problems)
+        rows = suffix_conflicting_ids(rows, table, problems)
     suffixed = (rows["patient_id"] != ids).any()
     rows = combine_by_key(rows, table, problems)
 

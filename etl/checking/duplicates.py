@@ -19,11 +19,17 @@ def drop_repeats(rows: pl.DataFrame, problems: Problems | None) -> pl.DataFrame:
     return rows.filter(is_first)
 
 
-def suffix_conflicting_ids(rows: pl.DataFrame, problems: Problems) -> pl.DataFrame:
+def suffix_conflicting_ids(
+    rows: pl.DataFrame, table: InputTable, problems: Problems
+) -> pl.DataFrame:
     """Treat rows with one id that contradict each other as different people: `217#1`, `217#2`."""
     disputed = pl.exclude("part", "line", "patient_id").drop_nulls().n_unique() > 1
-    shared = pl.any_horizontal(False, disputed.over("patient_id"))
     by_content = rows.sort(pl.exclude("part", "line"))
+    shared = (
+        _sharpened(by_content, table)
+        .select(pl.any_horizontal(False, disputed.over("patient_id")))
+        .to_series()
+    )
     position = pl.int_range(1, pl.len() + 1).over("patient_id")
     suffixed = by_content.with_columns(
         patient_id=pl.when(shared)
@@ -45,7 +51,7 @@ def suffix_conflicting_ids(rows: pl.DataFrame, problems: Problems) -> pl.DataFra
 def combine_by_key(rows: pl.DataFrame, table: InputTable, problems: Problems) -> pl.DataFrame:
     """Rows with one key become one row, and a value on which they disagree becomes missing."""
     is_shared = rows.select(table.key).is_duplicated()
-    shared = rows.filter(is_shared)
+    shared = _sharpened(rows.filter(is_shared), table)
     if shared.is_empty():
         return rows
     unusable = pl.lit(False)
@@ -66,3 +72,20 @@ def combine_by_key(rows: pl.DataFrame, table: InputTable, problems: Problems) ->
             unusable |= pl.col(column.name).is_null()
     merged = shared.group_by(table.key).agg(combined).filter(~unusable)
     return pl.concat([rows.filter(~is_shared), merged.select(rows.columns)]).sort("part", "line")
+
+
+def _sharpened(rows: pl.DataFrame, table: InputTable) -> pl.DataFrame:
+    """Among rows with one key, 1970-03-04 completes 1970 and does not contradict it."""
+    names = [name for name in table.date_names if name in rows.columns and name not in table.key]
+    if not names or not rows.select(table.key).is_duplicated().any():
+        return rows
+    for column in map(table.column, names):
+        stated = pl.col("stated")
+        finest = stated.str.len_chars().fill_null(0).arg_max()
+        is_completed = stated.get(finest).over(table.key).str.starts_with(stated + "-")
+        sharpened = (
+            pl.when(is_completed).then(pl.col(name).get(finest).over(table.key)).otherwise(name)
+            for name in column.stored_as
+        )
+        rows = rows.with_columns(stated=column.as_text).with_columns(sharpened).drop("stated")
+    return rows

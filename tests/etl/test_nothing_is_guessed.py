@@ -227,6 +227,17 @@ def test_an_unfilled_forms_boxes_are_unknown_whatever_the_record_id_is_called():
     assert lines_of(delivery, "cis", "patient_id", "symptom_visual") == ["1,true", "2,false", "3,"]
 
 
+def test_a_day_completes_its_own_year_and_contradicts_another():
+    files = {
+        "patients_1": "id,dob,sex\na,1970,F\nb,1980,M\nc,,M\nd,1960,F",
+        "patients_2": "id,dob,sex\na,1970-03-14,\nb,1981-03-14,M\nc,1990-05,\nd,1960-03-14,M",
+    }
+    assert lines_of(delivered(files), "patients", "patient_id", "birth_date") == [
+        *("a,1970-03-14", "b#1,1980-07-02", "b#2,1981-03-14", "c,1990-05-16"),
+        *("d#1,1960-07-02", "d#2,1960-03-14"),
+    ]
+
+
 def test_crp_needs_its_unit():
     assert refusal(scored(1, 2, table="csf", column="CRP")).setting is Setting.UNIT
     stated = delivered(scored(1, table="csf", column="CRP (mg/dL)"))
