@@ -33,7 +33,8 @@ NOT_YET = (
 )
 LAST_YEARS = "(2099|2100|2199|2200|2500|2999|3000|4000|4712|9999)"
 FAR_FUTURE = (
-    rf"^{LAST_YEARS}(\D[01]?\d\D[0-3]?\d|1231|0101)|^[0-3]?\d\D([0-3]?\d|\p{{L}}{{3}})\D{LAST_YEARS}"
+    rf"^{LAST_YEARS}(\D[01]?\d\D[0-3]?\d|1231|0101)"
+    rf"|^[0-3]?\d(\D[0-3]?\d\D|\W?\p{{L}}{{3}}\W?){LAST_YEARS}"
     r"|^2958465$"
 )
 """What databases write for "never"."""

@@ -144,14 +144,23 @@ def test_every_programs_first_day_is_a_placeholder(settings):
 
 def test_a_treatment_goes_on_only_if_its_end_says_so():
     ends = {
-        "goes on": ("", "NA", "ongoing", "9999-12-31", "31.12.9999", "1/1/2100", "2999-01-01"),
+        "goes on": (
+            "",
+            "NA",
+            "ongoing",
+            "9999-12-31",
+            "31.12.9999",
+            "1/1/2100",
+            "31DEC9999",
+            "2999-01-01",
+        ),
         "ended": ("unknown", "UNK", "?", "1900-01-01", "UN-UNK-UNKN", "9999-99-99", "99/99/9999"),
         "set aside": ("stopped", "#REF!"),
     }
     rows = [f"{kind},x{n},2015,{end}" for kind in ends for n, end in enumerate(ends[kind])]
     delivery = delivered({"treatments": "\n".join(["id,drug,start,end", *rows])})
     found = lines_of(delivery, "treatments", "patient_id", "end_date", "end_unknown")
-    assert found == ["ended,,true"] * 7 + ["goes on,,"] * 7
+    assert found == ["ended,,true"] * 7 + ["goes on,,"] * 8
 
 
 def test_a_possible_number_that_looks_like_a_code_for_missing_is_asked_about():
