@@ -19,6 +19,8 @@ from warehouse.store.damage import DamagedDurableStoreError
 from warehouse.studies import record_sets
 from warehouse.wording import command
 
+HEADING_NOTICES = "_heading_has_notices"
+
 
 def address_of(population: Population) -> dict[str, str]:
     """The URL parameters that open a page on the same cohort, group and study."""
@@ -65,6 +67,7 @@ def open_study_page(
         )
     scope = population.in_study(study)
     show_notices(scope)
+    st.session_state[HEADING_NOTICES] = True
     return scope
 
 
@@ -110,6 +113,7 @@ def _choose_group(population: Population, wanted: str | None) -> Population:
 
 def page_heading(title: str, question: str) -> tuple[Any, Any]:
     """Returns a place for badges beside the title, and one for pickers on the right."""
+    st.session_state[HEADING_NOTICES] = False
     left, right = st.columns(2, vertical_alignment="center")
     begin_pickers(st.container())
     left = left.container(gap="xxsmall")
@@ -142,7 +146,12 @@ def mark_simulated(simulated: bool) -> None:
 
 
 def show_notices(scope: Scope) -> None:
-    """The study's caveat, what its predictions rest on, and a warning if they are stale."""
+    """The study's caveat, what its predictions rest on, and a warning if they are stale.
+
+    A part of a page does not repeat those that stand under its heading.
+    """
+    if st.session_state.get(HEADING_NOTICES):
+        return
     if scope.records.caveat:
         st.caption(f":material/info: {scope.records.caveat}")
     champion = champion_of(scope)
