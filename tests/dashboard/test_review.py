@@ -206,3 +206,12 @@ def test_a_follow_up_stays_until_someone_closes_it(simulated_workups):
     assert f"Patient {unflagged}" in text_of(app) and "does not flag" in text_of(app)
     give_verdict(app, "Record is right")
     assert verdicts()[-1][0] == unflagged and to_follow_up() == len(flagged) - 1
+
+
+@pytest.mark.slow
+def test_the_studys_notices_are_drawn_once(simulated_workups, tmp_path):
+    older = workups(tmp_path, 300, real=False).with_columns(pl.col("age") + 1)
+    load_frame(older, tmp_path, "cis", "sim")
+    review = open_page("review", tab="Timeline and results")
+    patient = open_page("patient", cohort="sim", patient=ranked(1))
+    assert [text_of(app).count("newer than its predictions") for app in (review, patient)] == [1, 1]
