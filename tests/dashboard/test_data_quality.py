@@ -25,8 +25,9 @@ from tests.support.queries import (
 from tests.support.reviewing import give_verdict, press, start_reviewing
 from warehouse.database import now
 from warehouse.read.population import Population
-from warehouse.read.quality.data_queries import count_open_queries
-from warehouse.store.query_events import events_of
+from warehouse.read.quality.data_errors import PROBLEM
+from warehouse.read.quality.data_queries import count_open_queries, data_queries
+from warehouse.store.query_events import add_events, events_of
 
 pytestmark = pytest.mark.slow
 EARLY, UNREADABLE = "Visit before onset", "Not on the scale 0, 0.5, 1 … 10"
@@ -163,3 +164,12 @@ def test_a_data_error_is_a_query_until_an_export_changes_the_record(simulated_wo
     # The prediction is now stale, and its inputs are not the record's.
     give_verdict(start_reviewing(patient=patient), "Data error", "Still wrong")
     assert statuses(patient)[query["problem"]] == "open"
+
+
+def test_a_query_that_was_sent_outlasts_the_next_verdict(simulated_workups):
+    give_verdict(start_reviewing(), "Data error", "The outcome is wrong")
+    asked = data_queries(Population("sim")).filter(problem=PROBLEM)
+    add_events(asked.with_columns(status=pl.lit("sent")), "Dr Lind")
+    patient = asked["patient_id"].item()
+    give_verdict(start_reviewing(patient=patient), "Model is right")
+    assert statuses(patient)[PROBLEM] == "sent"

@@ -36,7 +36,6 @@ QUESTIONS = f"""
                     AND (fixed IS NOT false OR last.fingerprint = asked.fingerprint)
                    THEN '{CONFIRMED}'
                WHEN fixed IS NOT false THEN '{FIXED}'
-               WHEN withdrawn THEN '{CONFIRMED}'
                WHEN last.status = '{SENT}' AND last.returns >= asked.returns THEN '{SENT}'
                ELSE '{OPEN}'
            END AS status,
@@ -59,7 +58,8 @@ QUESTIONS = f"""
     ) asked
     FULL JOIN latest last USING (query_id)
     LEFT JOIN patient_details own ON own.patient_id = asked.patient_id
-    -- A verdict that was taken back before anyone acted on it leaves no query.
+    -- A verdict that was taken back before anyone acted on it leaves no query. After that, the
+    -- query stands whatever the next verdict is, since its site has been asked.
     WHERE NOT coalesce(withdrawn AND NOT fixed AND last.status IS NULL, false)"""
 
 
