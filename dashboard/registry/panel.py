@@ -13,15 +13,15 @@ import streamlit as st
 from dashboard.charts.palette import GREY
 from dashboard.registry import events
 from dashboard.registry.changes import show_changes
+from dashboard.registry.problems import show_problems
 from dashboard.registry.summary import show_facts, standing
 from dashboard.registry.timeline import highlight, timeline
 from dashboard.registry.timeline.axis import is_at
 from dashboard.registry.timeline.canvas import PLOTLY_CONFIG, Panel
 from dashboard.registry.timeline.course import course_panel
 from dashboard.widgets.details import choose, details, set_choice
-from dashboard.widgets.wording import bullets, counted, escaped
+from dashboard.widgets.wording import bullets
 from warehouse.read.population import Population
-from warehouse.read.quality.checks import problems_of
 from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import INPUT_TABLES, History, edss_bands
 
@@ -44,7 +44,7 @@ class Overlay:
 def show_history(
     population: Population, history: History, overlay: Overlay, *, stored: bool = True
 ) -> None:
-    show_facts(standing(history))
+    show_facts(standing(history, stored=stored))
     show_timeline(population, history, overlay, stored=stored)
 
 
@@ -68,7 +68,7 @@ def show_timeline(
         st.info("No visit, relapse, treatment, scan or test is recorded yet.")
         on_visit(None)
     if stored:
-        _show_problems(population, history.person.patient_id)
+        show_problems(population, history.person.patient_id, INPUT_TABLES)
 
 
 @st.fragment
@@ -129,14 +129,3 @@ def _how_to_read(history: History, bands: pl.DataFrame) -> str:
         fewest, most = bands.select(pl.min("patients"), most=pl.max("patients")).row(0)
         about_bands = f"Bands: the cohort, as long after onset (n = {fewest:,} to {most:,})."
     return f"PIRA is confirmed worsening without a relapse, and RAW with one. {about_bands}"
-
-
-def _show_problems(population: Population, patient_id: str) -> None:
-    problems = problems_of(population, patient_id, INPUT_TABLES)
-    if problems.height:
-        listed = (
-            f"- {escaped(problem)}: {action} ({escaped(file)}, line {', '.join(map(str, lines))})"
-            for problem, action, file, lines in problems.rows()
-        )
-        heading = f"**{counted(problems.height, 'problem')} in this patient's data**"
-        st.warning("\n".join([heading, *listed]))

@@ -45,12 +45,15 @@ def show_facts(facts: Sequence[Fact]) -> None:
     st.html(f'<div style="{row}; line-height: 1.3">{cells}</div>')
 
 
-def standing(history: History) -> list[Fact]:
-    """Someone who is known only from a sample or a scan has no more than a course, if that."""
+def standing(history: History, *, stored: bool = True) -> list[Fact]:
+    """Someone who is known only from a sample or a scan has no more than a course, if that.
+
+    A history that is not `stored` has no extract date by which anything could be overdue.
+    """
     if not history.dates:
         return [fact for fact in (_course(history), _onset(history)) if fact.value != "Unknown"]
-    facts = (_course, _onset, _edss, _worsening, _relapse, _scan, _treatment, _overdue)
-    return [fact(history) for fact in facts]
+    facts = (_course, _onset, _edss, _worsening, _relapse, _scan, _treatment)
+    return [fact(history) for fact in ((*facts, _overdue) if stored else facts)]
 
 
 def _course(history: History) -> Fact:

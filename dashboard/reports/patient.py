@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dashboard.registry import events
+from dashboard.registry.problems import problems_in_words
 from dashboard.registry.summary import identity, standing
 from dashboard.reports import render
 from dashboard.shell.views import views_of
@@ -17,6 +18,7 @@ from warehouse.read.results.basis import rests_on
 from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
 from warehouse.read.results.status import champion_of
 from warehouse.read.studies.records import Record, last_examined, records_of
+from warehouse.tables import input_tables
 
 LATEST_EVENTS = 3
 
@@ -68,6 +70,7 @@ def patient_summary(
         visit_in_words=visit and events.visit(visit),
         since=visit and events.since_visit_before(history, visit),
         examinations=examinations,
+        problems=problems_in_words(population, person.patient_id, list(input_tables())),
         latest_entries={title: lines for title, lines in _latest_entries(history) if lines},
     )
 

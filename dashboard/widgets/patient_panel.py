@@ -7,6 +7,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.registry.panel import show_history
+from dashboard.registry.problems import show_problems
 from dashboard.shell.scope import show_notices
 from dashboard.shell.views import views_of
 from dashboard.widgets.details import choose, details, offer_confidence
@@ -31,6 +32,7 @@ def show_patient_panel(scope: Scope, person: Person) -> None:
     if views.timeline_overlay:
         show_history(scope, history_of(scope, person), views.timeline_overlay(scope, person))
     else:
+        show_problems(scope, person.patient_id, scope.records.needs[:1])
         (views.patient_panel or show_records)(scope, person)
 
 

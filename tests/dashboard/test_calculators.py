@@ -90,6 +90,7 @@ def test_a_scan_gets_one_estimate_whether_pasted_or_uploaded(prepared):
 def test_the_eyes_are_mapped_and_compared_without_a_model():
     app = press(open_page("calculator", study="oct"), "Example")
     assert "The eyes differ by" in text_of(app) and "ranvier train oct" in text_of(app)
+    assert "4 µm, which on this grid is only a guide" in text_of(app)
     assert len(app.get("vega_lite_chart")) == 8
 
 

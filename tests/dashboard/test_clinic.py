@@ -124,6 +124,21 @@ def test_the_parts_are_named_for_what_was_examined_and_need_no_model(clinic):
     )
 
 
+def test_a_suspect_sample_says_so_beside_its_index_and_in_print(tmp_path):
+    load_texts(
+        tmp_path,
+        csf="""patient_id,date,csf_igg,serum_igg,csf_albumin,serum_albumin,csf_protein
+            a,2010-05,60,10,500,40,20""",
+        oct="""patient_id,date,eye,gcipl
+            a,2021,left,70
+            a,2021,right,73.96""",
+    )
+    app = patient("a", study="ocb")
+    for shown in (text_of(app), printout_of(app)):
+        assert "CSF albumin exceeds total protein" in shown and "500 mg/L of albumin" in shown
+    assert "differ by 3.9 µm" in printout_of(app)
+
+
 def test_a_link_to_a_visit_or_sample_that_is_gone_says_so(clinic):
     assert "visit is not on record" in text_of(patient("pt vague", record="2001-01-01"))
     assert "has no sample" in text_of(patient("pt new", study="ocb"))

@@ -75,9 +75,12 @@ def _compare(eyes: list[Record], column: str) -> str | None:
     layer, threshold = MEASURES[column]
     difference = round(abs(known["right"] - known["left"]), 6)
     verdict = "At or above" if difference >= threshold else "Below"
+    # Rounding must not carry it up to the threshold that it is said to be below.
+    shown = difference if difference >= threshold else min(difference, threshold - 0.1)
+    limit = ", which on this grid is only a guide" if column == "gcipl_mean" else ""
     return (
-        f"The eyes differ by {difference:.1f} µm in {layer}: right {known['right']:.1f}, left "
-        f"{known['left']:.1f}. {verdict} the McDonald threshold of {threshold:g} µm."
+        f"The eyes differ by {shown:.1f} µm in {layer}: right {known['right']:.1f}, left "
+        f"{known['left']:.1f}. {verdict} the McDonald threshold of {threshold:g} µm{limit}."
     )
 
 

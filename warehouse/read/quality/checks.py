@@ -79,10 +79,11 @@ def listed_problems(
 
 
 def problems_of(population: Population, patient_id: str, tables: Sequence[str]) -> pl.DataFrame:
-    """`problem`, `action`, `file` and `lines`."""
+    """`problem`, the `details` of the first of its `lines`, `action` and `file`."""
     return ask(
         population,
-        f"""SELECT problem, action, file, list(DISTINCT line ORDER BY line) AS lines
+        f"""SELECT problem, first(details ORDER BY line, details) AS details, action, file,
+                   list(DISTINCT line ORDER BY line) AS lines
             FROM ({UNCONFIRMED})
             WHERE patient_id = $patient AND table_name IN $tables GROUP BY ALL ORDER BY ALL""",
         patient=patient_id,

@@ -175,7 +175,7 @@ def test_the_calculator_draws_a_typed_history_and_stores_nothing(registry):
     app = open_page("calculator", course_input="Example", details="true", **SIM)
 
     assert sum("p-value of SPMS" in text for text in tooltips_of(app)) == 7
-    assert "EDSS | 6.0 | 12 Mar 2020" in summary_of(app)
+    assert "EDSS | 6.0 | 12 Mar 2020" in summary_of(app) and "Overdue" not in summary_of(app)
     rerun(app.selectbox(key="course_visit").set_value("2014-03-12").run())
     assert "2014" not in str(app.query_params)
     assert (current_generation(), set(registry.rglob("*.csv"))) == before
