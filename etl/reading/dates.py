@@ -142,6 +142,14 @@ def _unswapped(readings: dict[str, Reading], swapped: bool | None) -> dict[str, 
         )
     if not swapped:
         return {}
+    # The setting may have been remembered from last month's file.
+    if len(swappable) <= 0.9 * len(converted) and doubtful:
+        raise InputError(
+            "Its dates are said to be swapped, but those such as "
+            f"{max(converted.values(), key=lambda day: day.day)} cannot have been.",
+            "Give the column swapped = false in a column map if none is, or correct the file.",
+            setting=Setting.SWAPPED,
+        )
     return {text: _reading(day.year, day.day, day.month) for text, day in swappable.items()}
 
 

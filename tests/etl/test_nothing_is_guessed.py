@@ -108,6 +108,11 @@ def test_a_date_that_was_corrected_by_hand_does_not_hide_a_swap():
     assert found[-3:] == ["2018-03-12", "2019-04-25", "2019-05-02"]
 
 
+def test_last_months_swap_is_not_done_to_a_sound_file():
+    error = refusal(dated("2019-04-07", "2019-04-25"), "visits.date.swapped = true")
+    assert error.setting is Setting.SWAPPED and "2019-04-25" in error.cause
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_year_of_visits_is_read_with_any_languages_month_names(language):
     visits = [date(2019, month, 15) for month in range(1, 13)]
