@@ -168,9 +168,11 @@ def _found(block: Block, name: str, headers: Headers) -> Source | None:
     if not source.headers or source.is_wide:
         is_there = not source.headers or endings(source.headers, headers.values())
         return source if is_there else None
-    matches = find_matches(block.declared.column(name), headers, source)
+    matches = find_matches(block.declared.column(name), headers, replace(source, unit=None))
     if not matches:
         return None
+    if matches[0].unit and matches[0].header not in source.headers:  # It now states its own.
+        source = replace(source, unit=None)
     exact = source_at(headers, str(matches[0].position))
     return replace(source, headers=exact.headers, position=exact.position)
 

@@ -67,3 +67,12 @@ def test_a_map_saved_by_the_first_release_is_still_used():
 def test_no_files_name_is_saved(home):
     save("Anna Berg", PEOPLE, OF_PEOPLE)
     assert not any(b"anna" in path.read_bytes().lower() for path in (home / "maps").iterdir())
+
+
+def test_a_header_that_now_states_its_unit_overrules_the_remembered_one():
+    settings = 'csf = { patient_id = "Nr", date = "Day", crp = { from = "CRP", unit = "mg/dL" } }'
+    save("csf_01", "Nr,Day,CRP\n1,2020,2", settings)
+    for header, stored in (("CRP", "20.0"), ("CRP (mg/L)", "2.0")):
+        sheets = sheets_of({"csf_02": f"Nr,Day,{header}\n1,2020,2"})
+        delivery = deliver_sheets(sheets, None, remembered("c", *sheets).column_map)
+        assert lines_of(delivery, "csf", "crp") == [stored]
