@@ -20,6 +20,8 @@ from warehouse.store.home import folder
 
 PATIENCE_SECONDS = 120
 QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# The TLS proxy signs its own certificate. Playwright's setting for that does not reach downloads.
+FLAGS = [*QUIET_FLAGS, "--ignore-certificate-errors"]
 _running = []
 
 
@@ -77,7 +79,7 @@ def chromium(*, key=True):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS)
+        browser = playwright.chromium.launch(executable_path=executable, args=FLAGS)
         yield _new_profile(browser, key)
         browser.close()
 
