@@ -162,6 +162,14 @@ class Matches:
             for target, _ in list(self.sources()):
                 self.adjust(target, None, **{name: None})
 
+    def add_codes(self, setting: str, codes: Collection[str]) -> None:
+        """To the sheet's `missing` or `real`, and to each column's that has its own."""
+        self.set_for_sheet(setting, (*(getattr(self.settings, setting) or ()), *codes))
+        for target, source in list(self.sources()):
+            if own := getattr(source, setting):
+                changes: dict[str, Any] = {setting: (*own, *codes)}
+                self.adjust(target, None, **changes)
+
     def add_rule(self, table: str) -> None:
         """The table's matches so far become its first rule. A further one starts as a copy."""
         earlier = next((rule for rule in reversed(self.rules) if rule.table == table), Block(table))

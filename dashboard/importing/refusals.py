@@ -97,11 +97,8 @@ def _codes(refusal: Refusal) -> None:
 def _missing(refusal: Refusal) -> None:
     matches = refusal.matches
     with st.container(horizontal=True):
-        for label, codes in (
-            ("It means missing", refusal.error.choices),
-            ("It is a real value", ()),
-        ):
-            answer = partial(matches.set_for_sheet, "missing", codes)
+        for label, setting in (("It means missing", "missing"), ("It is a real value", "real")):
+            answer = partial(matches.add_codes, setting, refusal.error.choices)
             st.button(label, on_click=edit([matches], answer))
 
 

@@ -44,7 +44,7 @@ def refuse_codes_read_as_numbers(columns: list[tuple[Match, Values]]) -> None:
         raise InputError(
             f"{' and '.join(codes)} may mean missing, being far from the other values in "
             f"{', '.join(dict.fromkeys(repr(each.header) for each, _ in found))}.",
-            f"Put missing = [{', '.join(codes)}] in a column map, or missing = [] if not.",
+            f"In a column map, list {' and '.join(codes)} under missing, or else under real.",
             column=match.column.name,
             setting=Setting.MISSING,
             choices=tuple(codes),
@@ -217,7 +217,7 @@ def _lost(cause: str, match: Match, values: Values) -> InputError:
 def _likely_codes(match: Match, values: Values) -> list[int]:
     """Possible values all the same, but far from the others or heaped up among them."""
     kind = match.column.kind
-    if not isinstance(kind, Number) or match.source.missing is not None:
+    if not isinstance(kind, Number) or match.source.missing == ():
         return []
     if not values.cells.str.contains("99|88|77|-9").any():
         return []
@@ -241,4 +241,5 @@ def _likely_codes(match: Match, values: Values) -> list[int]:
         )
         return count > 0 and (is_far or is_heaped)
 
-    return list(filter(stands_out, LIKELY_CODES))
+    unexplained = (code for code in LIKELY_CODES if str(code) not in match.source.real)
+    return list(filter(stands_out, unexplained))

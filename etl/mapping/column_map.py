@@ -28,6 +28,8 @@ class Source:
     optional: bool = False
     missing: tuple[str, ...] | None = None
     """Codes for a missing value. Empty says that there are none, and None that nobody said."""
+    real: tuple[str, ...] = ()
+    """Numbers that look like such codes, but are values."""
     unit: str | None = None
     date_order: str | None = None
     origin: date | None = None
@@ -87,7 +89,8 @@ class ColumnMap:
     time_zone: str | None = None
     decimal: str | None = None
     missing: tuple[str, ...] | None = None
-    """For every column of numbers."""
+    real: tuple[str, ...] = ()
+    """Like `missing`, for every column of numbers."""
     encoding: str | None = None
     only_listed: bool = False
     """Whether to ignore unlisted columns even if their header is a canonical name."""
@@ -100,4 +103,5 @@ class ColumnMap:
             origin=source.origin or self.origin,
             time_zone=source.time_zone or self.time_zone,
             missing=self.missing if source.missing is None and is_number else source.missing,
+            real=tuple(dict.fromkeys((*source.real, *self.real))),
         )

@@ -217,6 +217,7 @@ SHARED_SETTINGS: dict[str, Parser] = {
     "origin": _origin,
     "time_zone": _time_zone,
     "missing": _texts,
+    "real": _texts,
 }
 MAP_SETTINGS = SHARED_SETTINGS | {
     "decimal": _one_of(*DECIMAL_MARKS),

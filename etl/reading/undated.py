@@ -9,6 +9,8 @@ from warehouse.axes import AGE, AXES, DAYS_A_YEAR, STUDY_DAY, Axis
 AGE_ON_DAY_1 = "age on day 1"
 """For the birth, in a cohort of study days."""
 COUNTED_AS = (*AXES, AGE_ON_DAY_1)
+MOSTLY = 0.9
+"""Our rule, so that a few exact ages change nobody else's."""
 
 
 def unit_of(counted_as: str) -> Axis:
@@ -19,7 +21,7 @@ def unit_of(counted_as: str) -> Axis:
 def read_times(numbers: pl.Series, counted_as: str) -> list[pl.Series]:
     """Each number's stand-in day and precision; null where it is impossible.
 
-    Ages that are all whole are completed years, and so stand for the middle of that year of life.
+    Ages that are nearly all whole are completed years, and so stand for the middle of that year.
 
     >>> def read(counted_as, *numbers):
     ...     from warehouse.axes import day_text
@@ -33,16 +35,15 @@ def read_times(numbers: pl.Series, counted_as: str) -> list[pl.Series]:
     unit = unit_of(counted_as)
     possible = [n for n in numbers.drop_nulls().unique() if unit.low <= n <= unit.high]
     whole = [number for number in possible if number.is_integer()]
-    are_completed_years = unit is AGE and whole == possible
-    times = {n: n + 0.5 if are_completed_years else n for n in (possible if unit is AGE else whole)}
+    is_whole, is_possible = (numbers.is_in(some).sum() for some in (whole, possible))
+    completed = set(whole) if unit is AGE and is_whole >= MOSTLY * is_possible else set()
+    times = {n: n + 0.5 if n in completed else n for n in (possible if unit is AGE else whole)}
     if counted_as == AGE_ON_DAY_1:
         days = {n: STUDY_DAY.day(1) - timedelta(round(t * DAYS_A_YEAR)) for n, t in times.items()}
     else:
         days = {number: unit.day(time) for number, time in times.items()}
-    precision = "year" if are_completed_years and counted_as == AGE.name else "day"
+    precisions = {n: "year" if n in completed and counted_as == AGE.name else "day" for n in days}
     return [
         numbers.replace_strict(days, default=None, return_dtype=pl.Date),
-        numbers.replace_strict(
-            dict.fromkeys(days, precision), default=None, return_dtype=pl.String
-        ),
+        numbers.replace_strict(precisions, default=None, return_dtype=pl.String),
     ]

@@ -22,11 +22,11 @@ def criteria(app):
 
 def test_the_criteria_need_no_estimate_and_say_what_would_settle_them(monkeypatch):
     app = open_page("calculator", study="cis")
-    derived, rebuild = set(), DerivedTable.rebuild
+    derived, fill = set(), DerivedTable.fill
     monkeypatch.setattr(
         DerivedTable,
-        "rebuild",
-        lambda table, *args: derived.add(table.name) or rebuild(table, *args),
+        "fill",
+        lambda table, *args: derived.add(table.name) or fill(table, *args),
     )
     for region in ("cortical", "spinal_cord"):
         app.segmented_control(key=f"cis_mri_{region}").set_value("present")

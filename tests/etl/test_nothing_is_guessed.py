@@ -174,6 +174,9 @@ def test_a_possible_number_that_looks_like_a_code_for_missing_is_asked_about():
     counts = ("t2_lesions", "gd_brain")
     assert lines_of(delivered(files, "missing = [99, 999]"), "mri", *counts)[0] == ","
     assert lines_of(delivered(files, "missing = []"), "mri", *counts)[-1] == "999.0,99.0"
+    assert refusal(files, "missing = [99]").choices == ("999",)
+    mixed = delivered(files, "missing = [999]\nreal = [99]")
+    assert lines_of(mixed, "mri", *counts)[0] == ",99.0"
     among_others = delivered(scored(60, 85, 99, 110, table="mri", column="t2"))
     assert batch_of(among_others, "mri").rows["t2_lesions"].count() == 4
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.mapping.map_files import read_map, to_toml
+from etl.reading.undated import read_times
 from tests.support.commands import public_data, ranvier, refused, scalar, sql
 from tests.support.registry import derived
 from warehouse.axes import AGE, STUDY_DAY, day_text
@@ -114,3 +115,11 @@ def test_sql_writes_a_day_as_python_does():
     assert derived(query, visits=visits).rows() == [
         (day_text(d), day_text(d, "year")) for d in days
     ]
+
+
+def test_one_exact_age_among_whole_ones_moves_no_other():
+    whole = [float(age) for age in range(30, 45)]
+    alone = read_times(pl.Series(whole), "age")
+    days, precisions = read_times(pl.Series([*whole, 50.25]), "age")
+    assert days.head(-1).equals(alone[0]) and precisions.head(-1).equals(alone[1])
+    assert precisions[-1] == "day"
