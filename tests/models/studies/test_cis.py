@@ -72,7 +72,7 @@ def test_the_paper_protocol_gives_the_papers_figures(public_cohorts):
 
 
 def test_the_paper_protocol_gives_the_papers_two_example_patients(public_cohorts):
-    training, _ = paper.split(mexican_records())
+    training, _ = paper.split(STUDY.paper.as_published(mexican_records()))
     model = TwoStage().fit(Sample.of(training, paper.FEATURES, RECORDS.classes))
     examples = paper.with_symptom_codes(derive_records(RECORDS, {"cis": PAPERS_PATIENTS}))
     prediction = model.predict(Sample.of(examples, paper.FEATURES, RECORDS.classes))
