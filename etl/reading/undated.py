@@ -35,8 +35,8 @@ def read_times(numbers: pl.Series, counted_as: str) -> list[pl.Series]:
     unit = unit_of(counted_as)
     possible = [n for n in numbers.drop_nulls().unique() if unit.low <= n <= unit.high]
     whole = [number for number in possible if number.is_integer()]
-    is_whole, is_possible = (numbers.is_in(some).sum() for some in (whole, possible))
-    completed = set(whole) if unit is AGE and is_whole >= MOSTLY * is_possible else set()
+    whole_cells, cells = (int(numbers.is_in(some).sum()) for some in (whole, possible))
+    completed = set(whole) if unit is AGE and whole_cells >= MOSTLY * cells else set()
     times = {n: n + 0.5 if n in completed else n for n in (possible if unit is AGE else whole)}
     if counted_as == AGE_ON_DAY_1:
         days = {n: STUDY_DAY.day(1) - timedelta(round(t * DAYS_A_YEAR)) for n, t in times.items()}
