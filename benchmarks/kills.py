@@ -18,8 +18,8 @@ from pathlib import Path
 from benchmarks.harness import fresh_home, report
 from tests.support.commands import ranvier
 from tests.support.stored import COHORTS, Stored, leftovers, load_command, review
-from warehouse.store import withdrawals
-from warehouse.store.durable import DurableStore
+from warehouse.store.decisions import withdrawals
+from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import read
 from warehouse.store.home import home
 from warehouse.store.pointer import named_generation
@@ -32,7 +32,7 @@ VERBS = {"load": 3, "replace": 2, "withdraw": 4, "restore": 4, "drop": 1, "prune
 SWAP_SECONDS = 0.05
 PRELOADED = [
     *("tests.support.stored", "benchmarks.harness", "etl.loading.report"),
-    *("warehouse.store.dropping", "warehouse.store.restoring"),
+    *("warehouse.store.erasing.dropping", "warehouse.store.recovery.restoring"),
 ]
 
 

@@ -9,7 +9,7 @@ from models.core.folds import EVERYONE
 from models.core.sample import Sample, read_records
 from models.core.storage import load_champion
 from models.studies import find_study
-from warehouse.store.erasure import tables_with
+from warehouse.store.erasing.erasure import tables_with
 from warehouse.store.generations import publish, read
 
 TIMES = 10

@@ -27,7 +27,7 @@ def drop(
 
 
 def _drop_cohort(cohort: str, yes: bool) -> None:
-    from warehouse.store import dropping
+    from warehouse.store.erasing import dropping
 
     dropping.require_cohort(cohort)
     _confirm_erasure(f"cohort '{cohort}'", yes)
@@ -36,7 +36,7 @@ def _drop_cohort(cohort: str, yes: bool) -> None:
 
 
 def _drop_patient(cohort: str, patient: str, yes: bool) -> None:
-    from warehouse.store import dropping
+    from warehouse.store.erasing import dropping
 
     found = dropping.find_patient(cohort, patient)
     if not found.stored_as:
@@ -69,7 +69,7 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip file to write.")],
 ) -> None:
     """Copy the warehouse, reviews, models, settings and column maps into one file."""
-    from warehouse.store.backup import back_up
+    from warehouse.store.recovery.backup import back_up
 
     back_up(file)
     print(f"Wrote {file}. It holds patient data, unencrypted: keep it as safe as the registry.")
@@ -80,9 +80,9 @@ def restore(
     yes: Yes = False,
 ) -> None:
     """Replace the warehouse with a backup's."""
-    from warehouse.store import restoring
-    from warehouse.store.health import find_damage
     from warehouse.store.leftovers import own_files
+    from warehouse.store.recovery import restoring
+    from warehouse.store.recovery.health import find_damage
 
     if not file.is_file():
         raise UserError(f"There is no file {file}.")

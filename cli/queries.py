@@ -24,8 +24,8 @@ def status() -> None:
     from warehouse.read.cohorts import populations, size
     from warehouse.read.population import Viewer
     from warehouse.read.results.status import every_study_status, next_step
-    from warehouse.store.health import require_undamaged
     from warehouse.store.home import home
+    from warehouse.store.recovery.health import require_undamaged
 
     require_undamaged()
     cohorts, statuses = populations(Viewer()), every_study_status(Viewer())

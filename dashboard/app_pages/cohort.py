@@ -19,7 +19,7 @@ from dashboard.widgets.filters import demographic_filters
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.wording import counted, escaped, percent
 from warehouse.read.cohorts import has_visits, populations, size, studies_of
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.population import Population, Scope
 from warehouse.read.results.status import study_status
 from warehouse.read.studies.description import label_counts

@@ -16,7 +16,7 @@ from dashboard.widgets.wording import counted
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import check_results, failing_rows
 from warehouse.read.quality.data_queries import data_queries, pending
-from warehouse.store.query_events import CONFIRMED
+from warehouse.store.decisions.query_events import CONFIRMED
 
 
 def at_chosen_sites(everyone: Population) -> Population:

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.widgets.filters import some_of
 from dashboard.widgets.wording import sentence
 from warehouse.read.cohorts import fields_of, populations, studies_of
-from warehouse.read.comparison import (
+from warehouse.read.describing.comparison import (
     Comparison,
     by_cohort,
     by_field,

@@ -9,11 +9,11 @@ from dashboard.charts.cohort import distribution, labelled_bars
 from dashboard.charts.palette import GREY, SERIES_COLOURS, class_colours, series_scale
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import counted, escaped, sentence
-from warehouse.read.characteristics import PATIENTS, Subject, histogram
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.characteristics import PATIENTS, Subject, histogram
+from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.table_one import DIFFERENCE, table_one
 from warehouse.read.population import Population, Scope
 from warehouse.read.studies import description
-from warehouse.read.table_one import DIFFERENCE, table_one
 
 
 def show_table_one(comparison: Comparison) -> None:

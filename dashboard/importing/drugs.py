@@ -15,7 +15,7 @@ from warehouse.outcomes.drugs import (
     unknown_drugs,
 )
 from warehouse.read.cohorts import populations
-from warehouse.read.loads import drugs_as_written
+from warehouse.read.quality.loads import drugs_as_written
 
 MOST_AT_ONCE = 30
 CONSEQUENCE = "Until it is assigned, a name counts as a drug of the class “other”."

@@ -13,8 +13,8 @@ from dashboard.widgets.wording import escaped
 from etl.loading.report import describe_undo
 from etl.loading.undo import CANNOT_BE_UNDONE, undo
 from warehouse.read.cohorts import populations
-from warehouse.read.loads import LatestLoad, latest_changes, undoable_load
 from warehouse.read.population import Population
+from warehouse.read.quality.loads import LatestLoad, latest_changes, undoable_load
 
 ASKED, UNDONE = "_undo_asked", "_undone"
 COUNTS = {"table_name": "Table", "added": "Added", "updated": "Updated", "removed": "Removed"}

@@ -16,7 +16,15 @@ from warehouse.errors import UserError
 from warehouse.read.conditions import OneOf
 from warehouse.read.population import Population
 from warehouse.read.quality.data_queries import by_site, data_queries, pending, shown_histories
-from warehouse.store.query_events import CONFIRMED, FIXED, OPEN, PENDING, SENT, STATUSES, add_events
+from warehouse.store.decisions.query_events import (
+    CONFIRMED,
+    FIXED,
+    OPEN,
+    PENDING,
+    SENT,
+    STATUSES,
+    add_events,
+)
 
 LISTED_QUERIES = 1000
 LISTED_UNCLEAR = 20

@@ -12,7 +12,7 @@ from etl.reading.spelling import plain
 from warehouse.errors import UserError
 from warehouse.export import to_excel
 from warehouse.read.quality.data_queries import histories
-from warehouse.store.query_events import CONFIRMED, FIXED, SENT
+from warehouse.store.decisions.query_events import CONFIRMED, FIXED, SENT
 
 CORRECT, CORRECTED = "Correct as recorded", "Corrected"
 SPELLINGS = {

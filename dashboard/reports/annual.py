@@ -17,13 +17,13 @@ from dashboard.reports import render, report_button
 from dashboard.widgets.wording import sentence
 from warehouse.outcomes.indicators import INDICATORS, Indicator
 from warehouse.read.conditions import value_title
+from warehouse.read.describing.suppression import HIDDEN, SMALL, SMALLEST_COUNT
 from warehouse.read.population import Population
 from warehouse.read.quality.completeness import ITEMS
 from warehouse.read.registry.annual import DIAGNOSED, YearFigures, completeness_in, decade_to
 from warehouse.read.registry.funnel import Funnel, SiteShares, other_sites
 from warehouse.read.registry.indicators import Share
 from warehouse.read.registry.years import AGE_BANDS, EDSS_BANDS, Year
-from warehouse.read.suppression import HIDDEN, SMALL, SMALLEST_COUNT
 from warehouse.store.targets import targets
 
 STYLES = (STYLE, STYLE.with_name("annual.css"))

@@ -1,7 +1,7 @@
 """The cohort report, in which no count under five can be read or worked out."""
 
 from dashboard.reports import render
-from warehouse.read.cohort_report import cohort_report
+from warehouse.read.describing.cohort_report import cohort_report
 from warehouse.read.population import Population, Scope
 from warehouse.read.studies.description import source_files
 

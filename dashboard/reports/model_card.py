@@ -5,12 +5,12 @@ import json
 from dashboard.leaderboard.confidence import error_table
 from dashboard.leaderboard.ranking import subgroup_scores, subgroup_table
 from dashboard.reports import render
+from warehouse.read.describing.suppression import SMALLEST_COUNT
 from warehouse.read.results.basis import rests_on
 from warehouse.read.results.confidence import class_errors
 from warehouse.read.results.curves import calibration_points, counts_by_threshold
 from warehouse.read.results.reliance import importance
 from warehouse.read.results.runs import SMALL_COHORT_PATIENTS, Run
-from warehouse.read.suppression import SMALLEST_COUNT
 from warehouse.studies.flags import FLAG_CONFIDENCE
 from warehouse.wording import METRIC_NAMES
 

@@ -11,7 +11,7 @@ from dashboard.review.sitting import Case, Sitting
 from dashboard.shell.gate import logged_in_as
 from dashboard.widgets.wording import counted, escaped, sentence
 from warehouse.errors import UserError
-from warehouse.store.reviews import VERDICTS, UnseenVerdictError, Verdict, add_reviews
+from warehouse.store.decisions.reviews import VERDICTS, UnseenVerdictError, Verdict, add_reviews
 
 FAILURE = "_review_failure"
 GLANCE_SECONDS = 2.0

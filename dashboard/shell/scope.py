@@ -15,7 +15,7 @@ from warehouse.read.population import Population, Scope
 from warehouse.read.results.basis import rests_on
 from warehouse.read.results.runs import Run
 from warehouse.read.results.status import Champion, champion_of, next_step
-from warehouse.store.damage import DamagedDurableStoreError
+from warehouse.store.recovery.damage import DamagedDurableStoreError
 from warehouse.studies import record_sets
 from warehouse.wording import command
 

@@ -13,11 +13,11 @@ from warehouse.database import Database, now, quoted
 from warehouse.errors import UserError
 from warehouse.schema.kept import packed
 from warehouse.store.cohorts import ensure_cohort, state_extract_date
+from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
+from warehouse.store.erasing.identity import masked
 from warehouse.store.generations import publish
 from warehouse.store.history import copy_raised_problems, displaced, limit_undoing
-from warehouse.store.identity import masked
 from warehouse.store.refresh import refresh
-from warehouse.store.withdrawals import Withdrawn, in_warehouse
 
 
 class NotAsPreviewedError(UserError):

@@ -14,7 +14,7 @@ from etl.loading.withdrawn import screen
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting, UserError
 from warehouse.store.cohorts import all_cohorts, are_simulated, require_joinable
-from warehouse.store.deciding import require_no_real_patients
+from warehouse.store.decisions.deciding import require_no_real_patients
 from warehouse.store.generations import read
 from warehouse.tables import input_tables
 

@@ -8,12 +8,12 @@ import polars as pl
 from warehouse.database import Database, now
 from warehouse.errors import UserError
 from warehouse.store.cohorts import find_cohort, state_extract_date
-from warehouse.store.erasure import erase_cohort
+from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
+from warehouse.store.erasing.erasure import erase_cohort
+from warehouse.store.erasing.identity import stored_contents
 from warehouse.store.generations import publish
 from warehouse.store.history import UNDOABLE_LOADS, StoredDelivery, latest_delivery, put_back
-from warehouse.store.identity import stored_contents
 from warehouse.store.refresh import refresh
-from warehouse.store.withdrawals import Withdrawn, in_warehouse
 
 OF_THE_DELIVERY = "load_id BETWEEN $first AND $last"
 CANNOT_BE_UNDONE = (

@@ -10,9 +10,9 @@ import polars as pl
 from etl.checking.batch import Batch
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting
-from warehouse.store.erasure import known_patients
-from warehouse.store.identity import contents, stored_contents, unsuffixed
-from warehouse.store.withdrawals import Withdrawal, Withdrawn, in_warehouse
+from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn, in_warehouse
+from warehouse.store.erasing.erasure import known_patients
+from warehouse.store.erasing.identity import contents, stored_contents, unsuffixed
 
 EXAMPLES = 5
 

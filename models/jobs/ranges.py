@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from models.core.study import Evaluation
-from warehouse.store.summaries import FEWEST_PATIENTS, rounded_outward
+from warehouse.store.erasing.summaries import FEWEST_PATIENTS, rounded_outward
 
 
 def training_ranges(evaluation: Evaluation) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from scipy.special import gammaln
 
 from models.core.sample import Floats
 from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
-from warehouse.store.summaries import FEWEST_PATIENTS
+from warehouse.store.erasing.summaries import FEWEST_PATIENTS
 
 PREDICTION = "prediction"
 MAX_EFFECT = 5.0

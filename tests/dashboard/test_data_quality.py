@@ -27,7 +27,7 @@ from warehouse.database import now
 from warehouse.read.population import Population
 from warehouse.read.quality.data_errors import PROBLEM
 from warehouse.read.quality.data_queries import count_open_queries, data_queries
-from warehouse.store.query_events import add_events, events_of
+from warehouse.store.decisions.query_events import add_events, events_of
 
 pytestmark = pytest.mark.slow
 EARLY, UNREADABLE = "Visit before onset", "Not on the scale 0, 0.5, 1 … 10"

@@ -10,7 +10,7 @@ from tests.support.pages import follow, open_page, rerun, text_of
 from tests.support.reviewing import give_verdict, press, start_reviewing
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import flagged_records
-from warehouse.store.reviews import Verdict, add_reviews
+from warehouse.store.decisions.reviews import Verdict, add_reviews
 
 
 def ranked(position):

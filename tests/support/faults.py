@@ -10,8 +10,8 @@ from unittest.mock import patch
 
 import duckdb
 
+from warehouse.store.decisions.durable_tables import Transaction
 from warehouse.store.drafts import Draft
-from warehouse.store.durable_tables import Transaction
 
 
 class Killed(BaseException):

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from tests.support.files import write
-from warehouse.store import withdrawals
-from warehouse.store.durable import DurableStore
+from warehouse.store.decisions import withdrawals
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.reviews import Seen, Verdict, add_reviews, all_reviews
 from warehouse.store.generations import read
-from warehouse.store.reviews import Seen, Verdict, add_reviews, all_reviews
 
 COHORTS = ("north", "south")
 PATIENTS = ("QZ-anna", "QZ-bert", "QZ-cleo", "QZ-dirk", "QZ-emma")

@@ -10,8 +10,8 @@ from warehouse.read.cohorts import populations
 from warehouse.read.population import Viewer
 from warehouse.read.quality.data_queries import PUBLIC_COLUMNS, data_queries
 from warehouse.read.snapshot import reading
+from warehouse.store.decisions.reviews import all_reviews
 from warehouse.store.generations import read
-from warehouse.store.reviews import all_reviews
 
 
 def run_query(sql: str) -> pl.DataFrame:

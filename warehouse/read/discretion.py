@@ -5,8 +5,8 @@ import polars.selectors as cs
 
 from warehouse.read.population import Population
 from warehouse.read.snapshot import snapshot
-from warehouse.store.durable_tables import FREE_TEXT
-from warehouse.store.identity import is_distinctive, masked
+from warehouse.store.decisions.durable_tables import FREE_TEXT
+from warehouse.store.erasing.identity import is_distinctive, masked
 
 STRANGER = "(another site's patient)"
 

@@ -15,7 +15,7 @@ from warehouse.read.asking import ask
 from warehouse.read.conditions import Between, InGroup, Listed, OneOf, Parameters, all_of
 from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Population
-from warehouse.store.groups import Version, add_version, current_versions
+from warehouse.store.decisions.groups import Version, add_version, current_versions
 
 EVERYONE, EVERYONE_ELSE = "All patients", "Everyone else"
 LONGEST_NAME = 60

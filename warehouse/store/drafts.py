@@ -10,11 +10,11 @@ import duckdb
 
 from warehouse.database import Database, cause, literal
 from warehouse.errors import UserError
-from warehouse.store.damage import DamagedWarehouseError, WriteError, verify_warehouse
 from warehouse.store.home import folder, patiently, sync
 from warehouse.store.leftovers import remove, remove_leftovers
 from warehouse.store.migrate import migrate
 from warehouse.store.pointer import current_generation, named_generation, point_to, writer_lock
+from warehouse.store.recovery.damage import DamagedWarehouseError, WriteError, verify_warehouse
 
 DISK_ERRORS = (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
 

@@ -10,12 +10,12 @@ from contextlib import contextmanager, suppress
 
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store.damage import DamagedDurableStoreError, WriteError
 from warehouse.store.drafts import Draft, next_generation, open_current
+from warehouse.store.erasing.unfinished import finish_what_was_begun, is_anything_unfinished
 from warehouse.store.leftovers import remove_leftovers_unless_busy
 from warehouse.store.migrate import is_current
 from warehouse.store.pointer import current_generation, writer_lock
-from warehouse.store.unfinished import finish_what_was_begun, is_anything_unfinished
+from warehouse.store.recovery.damage import DamagedDurableStoreError, WriteError
 
 __all__ = ["Draft", "current_generation", "publish", "read", "writer_lock"]
 

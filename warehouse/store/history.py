@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from warehouse.database import Database
-from warehouse.store.identity import likeness, unsuffixed
+from warehouse.store.erasing.identity import likeness, unsuffixed
 from warehouse.tables import input_tables
 
 UNDOABLE_LOADS = 3

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from warehouse.store.damage import DamagedWarehouseError
 from warehouse.store.home import folder, patiently, write_durably
+from warehouse.store.recovery.damage import DamagedWarehouseError
 
 RANDOM_NAME = "[0-9a-f]{32}"
 GENERATION = re.compile(rf"{RANDOM_NAME}\.duckdb")

@@ -1,7 +1,7 @@
 """Frees the bulk of old runs. Their metrics stay, and so does every reviewed prediction."""
 
 from warehouse.database import Database
-from warehouse.store.reviews import all_reviews
+from warehouse.store.decisions.reviews import all_reviews
 
 RUNS_KEPT_WHOLE = 5
 

@@ -18,7 +18,7 @@ from dashboard.registry.tabs.parts import (
 )
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import sentence
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry import outcomes
 from warehouse.read.registry.outcomes import CONFIRMATION_MONTHS, WORSENING_KINDS
 

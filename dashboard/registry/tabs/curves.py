@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.registry.tabs.charts import survival_curves
 from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.fields import field_named
 from warehouse.read.registry import survival
 

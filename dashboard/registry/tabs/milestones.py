@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.registry.tabs.curves import CurveWords, from_the_start, show_curves
 from dashboard.registry.tabs.parts import choice
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry.outcomes import AGE_AT, CLOCKS, milestone_counts
 from warehouse.read.registry.survival import FEWEST_AT_RISK
 

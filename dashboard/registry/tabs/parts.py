@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.widgets.layout import table
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import escaped, sentence
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 
 MOST_LINES = 8
 FEWEST_PATIENTS_DRAWN = 10

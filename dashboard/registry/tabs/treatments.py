@@ -22,7 +22,7 @@ from dashboard.registry.tabs.parts import (
 from dashboard.widgets.layout import downloads, table
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import counted, escaped
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry import treatments
 from warehouse.read.registry.treatments import NO_REASON, Courses
 

@@ -19,7 +19,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from dashboard.shell.access.door import Door
 from dashboard.shell.access.people import Person
 from warehouse.errors import UserError
-from warehouse.store.erasure_mark import erasure_mark
+from warehouse.store.erasing.erasure_mark import erasure_mark
 
 MEDIA = "/media/"
 # Streamlit copies these headers into `st.user`, and resumes no session in which they differ.

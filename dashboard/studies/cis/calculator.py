@@ -11,7 +11,7 @@ from dashboard.widgets.prediction import show_probability, show_waterfall
 from dashboard.widgets.wording import escaped
 from warehouse.errors import UserError
 from warehouse.intervals import Estimate
-from warehouse.read.mcdonald import verdicts_on
+from warehouse.read.registry.mcdonald import verdicts_on
 from warehouse.read.results.basis import FOLLOW_UP_UNKNOWN
 from warehouse.read.results.predictions import Prediction, TrainingRange, findings
 from warehouse.schema.inputs import Choice, Column, Number, YesNo

@@ -7,9 +7,9 @@ import streamlit as st
 from dashboard.shell.views import Examination
 from dashboard.studies.cis.criteria import criteria_in_words, show_criteria
 from dashboard.widgets.patient_panel import known_diagnosis
-from warehouse.read.mcdonald import verdicts_of
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person
+from warehouse.read.registry.mcdonald import verdicts_of
 from warehouse.read.studies.records import Record
 from warehouse.schema.inputs import Column
 from warehouse.studies.cis.records import RECORDS

@@ -9,7 +9,7 @@ import pytest
 from dashboard.registry.tabs.parts import with_interval
 from tests.support.pages import open_page, text_of
 from tests.support.registry import load_texts
-from warehouse.read.comparison import together
+from warehouse.read.describing.comparison import together
 from warehouse.read.population import Population
 from warehouse.read.registry.outcomes import worsening_rates_by_year
 

@@ -14,7 +14,7 @@ from dashboard.shell.access.people import GUEST, KEY_HOLDER, Person
 from dashboard.shell.access.settings import read_login, secrets_file
 from dashboard.shell.access.tab import PERSON, RELOAD
 from tests.support.login import Deployment
-from warehouse.store.erasure_mark import mark_erasure
+from warehouse.store.erasing.erasure_mark import mark_erasure
 
 DEPLOYMENT = Deployment("http://testserver", provider=0)
 LIND = 'allowed = ["lind@example.org"]'

@@ -19,8 +19,8 @@ from warehouse.read.groups import save_group
 from warehouse.read.population import Population
 from warehouse.read.quality.data_queries import data_queries
 from warehouse.read.quality.queue import TO_DO, Queue, flagged_records
-from warehouse.store.query_events import SENT, add_events
-from warehouse.store.reviews import DATA_ERROR, Verdict, add_reviews
+from warehouse.store.decisions.query_events import SENT, add_events
+from warehouse.store.decisions.reviews import DATA_ERROR, Verdict, add_reviews
 
 pytestmark = pytest.mark.slow
 

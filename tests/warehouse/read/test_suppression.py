@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from warehouse.read.suppression import Table, suppress
+from warehouse.read.describing.suppression import Table, suppress
 
 
 def grid(counts, across="treatment"):

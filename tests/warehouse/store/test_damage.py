@@ -11,9 +11,9 @@ import pytest
 from tests.support.commands import attempt, ranvier, refused, scalar
 from tests.support.stored import PATIENTS, Stored, load_command, review
 from warehouse.database import Database
-from warehouse.store.damage import DamagedError, verify_warehouse
-from warehouse.store.durable import DurableStore
+from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import current_generation
+from warehouse.store.recovery.damage import DamagedError, verify_warehouse
 
 pytestmark = pytest.mark.slow
 

@@ -12,7 +12,7 @@ from tests.support.files import load_frame, workups, write
 from tests.support.pages import open_page, rerun, text_of
 from tests.support.reviewing import give_verdict, start_reviewing
 from warehouse.errors import UserError
-from warehouse.store.durable import DurableStore
+from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import current_generation
 
 

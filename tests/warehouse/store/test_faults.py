@@ -12,8 +12,8 @@ import pytest
 from tests.support.commands import COMMAND, ROOT, ranvier, refused, scalar, sql
 from tests.support.files import write
 from tests.support.reviewing import give_verdict, start_reviewing
+from warehouse.store.decisions.reviews import Seen, Verdict, add_reviews, all_reviews
 from warehouse.store.generations import publish, read
-from warehouse.store.reviews import Seen, Verdict, add_reviews, all_reviews
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Uses POSIX signals and limits")
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from models.monitoring.drift import drift_rows
 from tests.support.commands import ranvier, sql
 from tests.support.files import load_frame, workups
-from warehouse.store.summaries import rounded_outward
+from warehouse.store.erasing.summaries import rounded_outward
 
 
 @pytest.mark.parametrize(

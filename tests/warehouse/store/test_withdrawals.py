@@ -13,13 +13,14 @@ from warehouse.read.cohorts import size
 from warehouse.read.conditions import Listed
 from warehouse.read.groups import groups_of, save_group
 from warehouse.read.population import Population
-from warehouse.store import durable, durable_tables, erasure
-from warehouse.store.deciding import record
-from warehouse.store.durable import DurableStore
-from warehouse.store.durable_tables import DurableTable
+from warehouse.store.decisions import durable, durable_tables
+from warehouse.store.decisions.deciding import record
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.durable_tables import DurableTable
+from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn
+from warehouse.store.erasing import erasure
+from warehouse.store.erasing.identity import likeness, masked
 from warehouse.store.generations import publish
-from warehouse.store.identity import likeness, masked
-from warehouse.store.withdrawals import Withdrawal, Withdrawn
 
 slow = pytest.mark.slow
 

@@ -10,7 +10,7 @@ from warehouse.read.conditions import Condition, Parameters, all_of
 from warehouse.read.population import Population
 from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed, site_conditions
 from warehouse.schema.check_sql import FORMATS, failure, in_words, judged_rows, suspects
-from warehouse.store.query_events import CONFIRMED, latest_events
+from warehouse.store.decisions.query_events import CONFIRMED, latest_events
 from warehouse.tables import input_table, input_tables
 
 UNCONFIRMED = f"""

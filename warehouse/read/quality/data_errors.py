@@ -12,7 +12,7 @@ from warehouse.read.asking import ask
 from warehouse.read.dates import written
 from warehouse.read.population import Population
 from warehouse.read.studies.records import record_date
-from warehouse.store.reviews import DATA_ERROR, all_reviews
+from warehouse.store.decisions.reviews import DATA_ERROR, all_reviews
 from warehouse.studies import record_sets
 
 PROBLEM = "A reviewer found a data error"

@@ -7,7 +7,7 @@ from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Population, Viewer
 from warehouse.read.quality.data_errors import data_errors
 from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed
-from warehouse.store.query_events import (
+from warehouse.store.decisions.query_events import (
     CONFIRMED,
     FIXED,
     OPEN,

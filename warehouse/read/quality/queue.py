@@ -12,7 +12,7 @@ from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Scope
 from warehouse.read.results.predictions import Prediction, current_predictions, source_of
 from warehouse.read.studies.records import Record, records_of
-from warehouse.store.reviews import NEEDS_FOLLOW_UP, Seen, all_reviews
+from warehouse.store.decisions.reviews import NEEDS_FOLLOW_UP, Seen, all_reviews
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
 TO_DO, FOLLOW_UP, DONE = "To do", "Needs follow-up", "Done"

@@ -12,6 +12,7 @@ import polars as pl
 from warehouse.intervals import Estimate
 from warehouse.outcomes.drugs import EFFICACY_TIERS
 from warehouse.outcomes.indicators import INDICATORS
+from warehouse.read.describing.suppression import Suppressed, Table, suppress
 from warehouse.read.population import Population
 from warehouse.read.quality.completeness import completeness
 from warehouse.read.registry.funnel import (
@@ -29,7 +30,6 @@ from warehouse.read.registry.years import (
     yearly_relapse_rates,
     years_of,
 )
-from warehouse.read.suppression import Suppressed, Table, suppress
 
 YEARS_SHOWN = 10
 Conditions = Mapping[str, Hashable]

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from scipy.stats import binom
 
 from warehouse.read.conditions import Not, OneOf
+from warehouse.read.describing.suppression import HIDDEN, SMALL, Suppressed, Table, suppress
 from warehouse.read.population import Population
 from warehouse.read.registry.indicators import Share, indicator_counts, shares_by_site
-from warehouse.read.suppression import HIDDEN, SMALL, Suppressed, Table, suppress
 
 INNER, OUTER = 0.95, 0.998
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from warehouse.intervals import wilson
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.fields import UNKNOWN
 from warehouse.read.registry.survival import daily_counts
 

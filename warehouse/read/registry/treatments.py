@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.read.asking import ask
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.population import Population
 from warehouse.read.registry.outcomes import RATE
 from warehouse.read.registry.survival import daily_counts

@@ -4,8 +4,8 @@ import polars as pl
 
 from warehouse.database import literal, quoted
 from warehouse.read.asking import ask
-from warehouse.read.characteristics import Characteristic, Subject
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.characteristics import Characteristic, Subject
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.population import Population, Scope
 from warehouse.schema.records import Feature
 

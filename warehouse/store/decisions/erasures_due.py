@@ -3,8 +3,8 @@
 import uuid
 from collections.abc import Iterable
 
-from warehouse.store.durable import DurableStore
-from warehouse.store.durable_tables import DurableTable, Transaction
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.durable_tables import DurableTable, Transaction
 
 DURABLE = DurableTable(
     "erasures_due",

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 
 from warehouse.database import Database
 from warehouse.store.cohorts import all_cohorts
+from warehouse.store.erasing.identity import masked
 from warehouse.store.history import erase_under_other_ids, vacated_ids
-from warehouse.store.identity import masked
 from warehouse.store.refresh import refresh
 from warehouse.studies import record_sets
 from warehouse.studies.flags import rebuild_flags

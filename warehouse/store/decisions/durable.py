@@ -11,8 +11,7 @@ import polars as pl
 from filelock import FileLock
 
 from warehouse.errors import UserError
-from warehouse.store.damage import DamagedDurableStoreError
-from warehouse.store.durable_tables import (
+from warehouse.store.decisions.durable_tables import (
     FREE_TEXT,
     DurableTable,
     Transaction,
@@ -23,9 +22,10 @@ from warehouse.store.durable_tables import (
     durable_tables,
     lacking_columns,
 )
+from warehouse.store.erasing.identity import is_distinctive, masked
 from warehouse.store.home import folder, patiently, write_durably
-from warehouse.store.identity import is_distinctive, masked
 from warehouse.store.migrate import FORMAT_VERSION
+from warehouse.store.recovery.damage import DamagedDurableStoreError
 
 WAIT_SECONDS = 60
 CANNOT_WRITE_NOW = {

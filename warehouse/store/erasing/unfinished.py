@@ -11,18 +11,18 @@ from pathlib import Path
 
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store import erasures_due, withdrawals
-from warehouse.store.damage import DamagedDurableStoreError, DamagedError
+from warehouse.store.decisions import erasures_due, withdrawals
+from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.drafts import next_generation, open_current
-from warehouse.store.durable import DurableStore
-from warehouse.store.erasure import erase_cohort, erase_patients, known_patients
-from warehouse.store.erasure_mark import mark_erasure
+from warehouse.store.erasing.erasure import erase_cohort, erase_patients, known_patients
+from warehouse.store.erasing.erasure_mark import mark_erasure
+from warehouse.store.erasing.identity import stored_contents
+from warehouse.store.erasing.summaries import blur_summaries
 from warehouse.store.home import folder, write_durably
-from warehouse.store.identity import stored_contents
 from warehouse.store.leftovers import own_files, remove
 from warehouse.store.migrate import is_current
 from warehouse.store.pointer import current_generation
-from warehouse.store.summaries import blur_summaries
+from warehouse.store.recovery.damage import DamagedDurableStoreError, DamagedError
 
 STAGED_STORE = "reviews.sqlite"
 STAGED_FOLDERS = ("settings", "maps")

@@ -8,9 +8,9 @@ import polars as pl
 
 from warehouse.database import now
 from warehouse.errors import UserError
-from warehouse.store.deciding import deciding
-from warehouse.store.durable import DurableStore
-from warehouse.store.durable_tables import DurableTable, Row
+from warehouse.store.decisions.deciding import deciding
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.durable_tables import DurableTable, Row
 
 DURABLE = DurableTable(
     "patient_groups",

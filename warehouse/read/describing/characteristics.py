@@ -7,7 +7,7 @@ from typing import Any, Self
 import polars as pl
 
 from warehouse.database import quoted
-from warehouse.read.comparison import Comparison
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.fields import COURSE_ORDER
 
 HISTOGRAM_BINS = 20

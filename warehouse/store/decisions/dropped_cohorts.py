@@ -2,8 +2,8 @@
 
 import uuid
 
-from warehouse.store.durable import DurableStore
-from warehouse.store.durable_tables import DurableTable, Transaction
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.durable_tables import DurableTable, Transaction
 
 DURABLE = DurableTable(
     "dropped_cohorts", {"drop_id": str, "cohort": str}, key=("drop_id",), about_erasures=True

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store import dropped_cohorts, erasures_due, withdrawals
 from warehouse.store.cohorts import all_cohorts, find_cohort
-from warehouse.store.durable import DurableStore
-from warehouse.store.erasure import known_patients
+from warehouse.store.decisions import dropped_cohorts, erasures_due, withdrawals
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn
+from warehouse.store.erasing.erasure import known_patients
+from warehouse.store.erasing.identity import (
+    has_numbered_rows,
+    likeness,
+    stored_contents,
+    unsuffixed,
+)
+from warehouse.store.erasing.unfinished import finish_what_was_begun
 from warehouse.store.generations import read, writer_lock
-from warehouse.store.identity import has_numbered_rows, likeness, stored_contents, unsuffixed
-from warehouse.store.unfinished import finish_what_was_begun
-from warehouse.store.withdrawals import Withdrawal, Withdrawn
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
 from warehouse.database import Database
-from warehouse.store.durable import DurableStore
-from warehouse.store.durable_tables import DurableTable, Transaction
-from warehouse.store.identity import is_distinctive, likeness, phrases, unsuffixed
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.durable_tables import DurableTable, Transaction
+from warehouse.store.erasing.identity import is_distinctive, likeness, phrases, unsuffixed
 
 DURABLE = DurableTable(
     "withdrawals",

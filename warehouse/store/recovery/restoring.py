@@ -15,24 +15,24 @@ import duckdb
 
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store import dropped_cohorts, withdrawals
-from warehouse.store.backup import WAREHOUSE
 from warehouse.store.cohorts import all_cohorts
-from warehouse.store.damage import DamagedError, WriteError, verify_warehouse
+from warehouse.store.decisions import dropped_cohorts, withdrawals
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.reviews import all_reviews
+from warehouse.store.decisions.withdrawals import Withdrawal
 from warehouse.store.drafts import new_name, next_generation, open_current
-from warehouse.store.durable import DurableStore
-from warehouse.store.generations import current_generation, writer_lock
-from warehouse.store.home import sync, write_durably
-from warehouse.store.leftovers import model_files, own_files, remove_leftovers
-from warehouse.store.reviews import all_reviews
-from warehouse.store.unfinished import (
+from warehouse.store.erasing.unfinished import (
     STAGED_FOLDERS,
     STAGED_STORE,
     erase_from_store,
     erase_from_warehouse,
     finish_what_was_begun,
 )
-from warehouse.store.withdrawals import Withdrawal
+from warehouse.store.generations import current_generation, writer_lock
+from warehouse.store.home import sync, write_durably
+from warehouse.store.leftovers import model_files, own_files, remove_leftovers
+from warehouse.store.recovery.backup import WAREHOUSE
+from warehouse.store.recovery.damage import DamagedError, WriteError, verify_warehouse
 
 IS_ENCRYPTED = 0x1
 """A flag of a zip file's member."""

@@ -5,11 +5,11 @@ import zlib
 from pathlib import Path
 
 from warehouse.errors import UserError
-from warehouse.store.damage import DamagedError, verify_warehouse
+from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.drafts import open_current
-from warehouse.store.durable import DurableStore
 from warehouse.store.leftovers import model_files
 from warehouse.store.pointer import current_generation
+from warehouse.store.recovery.damage import DamagedError, verify_warehouse
 
 
 def require_undamaged() -> None:

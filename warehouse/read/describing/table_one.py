@@ -6,8 +6,14 @@ from itertools import combinations
 
 import polars as pl
 
-from warehouse.read.characteristics import Characteristic, Column, Subject, Summary, summarise
-from warehouse.read.comparison import Comparison, together
+from warehouse.read.describing.characteristics import (
+    Characteristic,
+    Column,
+    Subject,
+    Summary,
+    summarise,
+)
+from warehouse.read.describing.comparison import Comparison, together
 
 OVERALL = "Overall"
 DIFFERENCE = "Standardised difference"

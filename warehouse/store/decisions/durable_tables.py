@@ -45,7 +45,7 @@ class DurableTable:
 
 @cache
 def durable_tables() -> list[DurableTable]:
-    return list(declared_in("warehouse.store", "DURABLE").values())
+    return list(declared_in("warehouse.store.decisions", "DURABLE").values())
 
 
 class Transaction(sqlite3.Connection):

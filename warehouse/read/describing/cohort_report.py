@@ -9,13 +9,19 @@ from typing import Any
 
 import polars as pl
 
-from warehouse.read.characteristics import PATIENTS, Characteristic, Column, Subject, summarise
-from warehouse.read.comparison import Comparison, by_field, by_outcome, together
+from warehouse.read.describing.characteristics import (
+    PATIENTS,
+    Characteristic,
+    Column,
+    Subject,
+    summarise,
+)
+from warehouse.read.describing.comparison import Comparison, by_field, by_outcome, together
+from warehouse.read.describing.suppression import HIDDEN, Suppressed, Table, is_small, suppress
+from warehouse.read.describing.table_one import OVERALL, median_cell, row_title, table_rows
 from warehouse.read.fields import OUTCOME, UNKNOWN
 from warehouse.read.population import Population, Scope
 from warehouse.read.studies.description import STEP, study_subject
-from warehouse.read.suppression import HIDDEN, Suppressed, Table, is_small, suppress
-from warehouse.read.table_one import OVERALL, median_cell, row_title, table_rows
 
 Conditions = dict[str, Hashable]
 

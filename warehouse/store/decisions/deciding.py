@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store import erasures_due
 from warehouse.store.cohorts import SIMULATED_PREFIX, find_cohort
-from warehouse.store.durable import DurableStore
-from warehouse.store.durable_tables import DurableTable, Row, Transaction
+from warehouse.store.decisions import erasures_due
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.durable_tables import DurableTable, Row, Transaction
 from warehouse.store.generations import current_generation, read
 
 

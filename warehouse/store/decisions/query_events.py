@@ -5,9 +5,9 @@ import uuid
 import polars as pl
 
 from warehouse.database import now
-from warehouse.store.deciding import record
-from warehouse.store.durable import DurableStore
-from warehouse.store.durable_tables import DurableTable
+from warehouse.store.decisions.deciding import record
+from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.durable_tables import DurableTable
 
 OPEN, SENT, CONFIRMED, FIXED = "open", "sent", "confirmed as correct", "fixed"
 STATUSES = (OPEN, SENT, CONFIRMED, FIXED)

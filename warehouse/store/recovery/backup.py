@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from warehouse.errors import UserError
+from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.drafts import new_name
-from warehouse.store.durable import DurableStore
+from warehouse.store.erasing.unfinished import STAGED_FOLDERS, STAGED_STORE
 from warehouse.store.generations import read, writer_lock
-from warehouse.store.health import find_damage
 from warehouse.store.home import folder, sync
 from warehouse.store.leftovers import model_files, remove_leftovers
-from warehouse.store.unfinished import STAGED_FOLDERS, STAGED_STORE
+from warehouse.store.recovery.health import find_damage
 
 WAREHOUSE = "warehouse.duckdb"
 

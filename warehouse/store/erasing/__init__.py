@@ -1,0 +1,1 @@
+"""Removing a patient or a cohort from every stored byte, even if the job is cut short."""

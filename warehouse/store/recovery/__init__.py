@@ -1,0 +1,1 @@
+"""Noticing damage, and the backups that mend it."""
