@@ -59,7 +59,7 @@ def require_no_leak(sample: Sample, declared: RecordSet) -> None:
             raise UserError(
                 f"The feature {feature.name} ({feature.label}) leaks the label. {what} all but "
                 f"determines the class (AUC {aucs.max():.3f}), so it was probably recorded after "
-                "the outcome. Load the cohort again without that column, with --replace."
+                "the outcome. Load the cohort again with that column left empty."
             )
 
 

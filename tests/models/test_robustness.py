@@ -81,8 +81,8 @@ def test_each_folds_model_sees_only_its_own_patients_and_each_copy_as_another_pa
 
 
 def test_a_large_cohort_is_subsampled_by_whole_patients():
-    description = trial_on(visits(4000, each=10)).description
-    assert (description["patients"], description["records"]) == (1000, robustness.RECORDS)
+    trial = trial_on(visits(4000, each=10))
+    assert (trial.patients, len(trial.rows) // trial.draws) == (1000, robustness.RECORDS)
 
 
 def test_repeating_a_patients_records_does_not_narrow_the_intervals():

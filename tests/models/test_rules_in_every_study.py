@@ -179,7 +179,8 @@ def test_a_baseline_that_beats_the_studys_model_takes_its_place(tmp_path):
     assert scalar("SELECT model FROM champions") == "edss_alone"
     assert_waterfalls_end_at_the_stated_number("course", "clinic")
     place = {"cohort": "clinic", "study": "course"}
-    assert "is only a plain rule (EDSS alone)" in text_of(open_page("watchlist", **place))
+    listed = open_page("watchlist", tab="Looks progressive", **place)
+    assert "is only a plain rule (EDSS alone)" in text_of(listed)
     open_page("patient", patient="1", **place)
     page = open_page("leaderboard", **place)
     assert "Random forest is worse than the plain baseline (EDSS alone)" in text_of(page)

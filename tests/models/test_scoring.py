@@ -97,8 +97,9 @@ def test_the_same_correction_to_two_records_makes_predictions_stale(
 
 
 def test_the_training_cohort_is_refused_too_once_most_inputs_are_gone(simulated_workups, tmp_path):
-    rows = workups(tmp_path, 300, real=False).select("patient_id", "age", "vep", "converted")
-    load_frame(rows, tmp_path, "cis", "sim", "--replace")
+    rows = workups(tmp_path, 300, real=False)
+    emptied = set(rows.columns) - {"patient_id", "age", "vep", "converted"}
+    load_frame(rows.with_columns(**dict.fromkeys(emptied)), tmp_path, "cis", "sim")
     assert "inputs are missing" in refused("score", "cis", "--cohort", "sim")
 
 

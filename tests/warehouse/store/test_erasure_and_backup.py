@@ -53,7 +53,9 @@ def everything():
 
 @pytest.fixture
 def reviewed_patient(simulated_workups):
-    give_verdict(give_verdict(start_reviewing()))
+    """One whom the model was fitted on."""
+    trained_on = scalar("SELECT min(patient_id) FROM flags JOIN store.folds USING (patient_id)")
+    give_verdict(give_verdict(start_reviewing(patient=trained_on)))
     return scalar("SELECT patient_id FROM reviews WHERE position = 1")
 
 

@@ -22,7 +22,9 @@ from tests.support.files import write
 from tests.support.pages import open_page, page_names, text_of
 from tests.support.reviewing import give_verdict, start_reviewing
 from warehouse.read.asking import each
-from warehouse.read.population import Scope
+from warehouse.read.conditions import OneOf
+from warehouse.read.groups import save_group
+from warehouse.read.population import Population, Scope
 from warehouse.read.results.predictions import Prediction, findings_of
 from warehouse.read.results.waterfall import waterfall_of
 from warehouse.store.migrate import FORMAT_VERSION
@@ -31,12 +33,13 @@ from warehouse.tables import input_tables
 
 HOMES = Path(__file__).with_name("homes")
 CURRENT = "FROM store.current_predictions"
-PATIENTS = {"cis": 70, "course": 60, "ocb": 90, "oct": 40, "treatment": 300}
+PATIENTS = {"cis": 120, "course": 100, "ocb": 90, "oct": 40, "treatment": 300}
 RESULTS = (
     *("cohorts", "loads", "runs", "leaderboard", "subgroup_metrics", "comparisons", "predictions"),
     *("shap_values", "conformal_p_values", "robustness", "flags", "drift", "window_metrics"),
     "reviews",
 )
+SINCE_FORMAT_2 = ("changes", "data_queries")
 
 
 def rows_as_text(table, columns):
@@ -60,9 +63,9 @@ def assert_whole(stored, tables=None):
             assert rows_as_text(table, expected["columns"]) == expected["rows"], table
 
 
-def test_there_is_a_home_of_every_earlier_format():
+def test_there_is_a_home_of_every_format():
     stored = {path.stem for path in HOMES.glob("*.zip")}
-    assert stored >= {f"format_{n}" for n in range(1, FORMAT_VERSION)}
+    assert stored == {f"format_{n + 1}" for n in range(FORMAT_VERSION)}
 
 
 def test_a_stored_home_opens_whole(stored):
@@ -131,10 +134,14 @@ def store_a_home():
         ranvier("simulate", "course", "--cohort", "registry", "--patients", 8)
         give_verdict(start_reviewing(cohort="cis"), note="Checked against the chart")
         give_verdict(start_reviewing(cohort="course", study="course"), "Needs follow-up")
+        save_group(Population("cis", simulated=True), "Women", [OneOf("sex", ("female",))], None)
+        later = write(folder / "visits.csv", "patient_id,date,edss\nSIM-000001,2022-06-01,3\n")
+        ranvier("load", later, "--cohort", "registry", "--merge")
         ranvier("backup", folder / "backup.zip")
         ranvier("drop", "registry", "--patient", "SIM-000002", "--yes")
         columns = {
-            table: sql(f"FROM {table} LIMIT 0").columns for table in (*input_tables(), *RESULTS)
+            table: sql(f"FROM {table} LIMIT 0").columns
+            for table in (*input_tables(), *RESULTS, *SINCE_FORMAT_2)
         }
         expected = {t: {"columns": c, "rows": rows_as_text(t, c)} for t, c in columns.items()}
         write(folder / "expected.json", json.dumps(expected))
