@@ -15,6 +15,8 @@ from warehouse.schema.dictionary import as_markdown
 from warehouse.store.generations import current_generation
 from warehouse.studies import record_sets
 
+pytestmark = pytest.mark.slow
+
 SHARED_PAGES = (
     "cohort",
     "patients",

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.commands import COMMAND, ROOT, ranvier, refused
 
+pytestmark = pytest.mark.slow
+
 
 def test_help_imports_no_heavy_library():
     probe = (

@@ -12,6 +12,8 @@ from tests.support.pages import open_page, press, rerun, text_of
 from tests.support.registry import load_texts
 from warehouse.schema.derived import DerivedTable
 
+pytestmark = pytest.mark.slow
+
 FIRST_COLUMN, EDSS_COLUMN, STARTED_COLUMN = 60, 190, 330
 """In pixels from a table's left edge."""
 
@@ -69,7 +71,6 @@ def estimates(app):
     return {metric.label: metric.value for metric in app.metric}
 
 
-@pytest.mark.slow
 def test_a_scan_gets_one_estimate_whether_pasted_or_uploaded(prepared):
     prepared(train_on_simulated_scans)
     rows = grid_rows().with_columns(pl.selectors.float() / 2)
@@ -115,7 +116,6 @@ def choose_study(page, title):
     page.get_by_role("option", name=title).click()
 
 
-@pytest.mark.slow
 def test_rows_are_added_to_the_tables_and_outlast_a_change_of_study(prepared):
     prepared(train_on_a_small_registry)
     with serving() as address, chromium() as page:

@@ -6,6 +6,8 @@ from tests.support.commands import ranvier, scalar
 from tests.support.pages import every_tab, open_page, page_names, rerun, text_of
 from warehouse.tables.cis import FINDINGS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("page", page_names())
 def test_on_an_empty_warehouse_every_page_says_how_to_fill_it(page):

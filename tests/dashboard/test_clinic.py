@@ -14,6 +14,8 @@ from tests.support.commands import ranvier
 from tests.support.pages import download, follow, open_page, rerun, text_of
 from tests.support.registry import load_texts
 
+pytestmark = pytest.mark.slow
+
 CLINIC = {
     "patients": """patient_id,sex,birth_date,onset_date,course,exit_date,site
         pt new,F,1992,2022-09,RRMS,,North
@@ -196,7 +198,6 @@ def test_a_work_list_follows_the_site_and_its_download_keeps_every_row(clinic, m
     assert len(listed_patients(app)) == 1 and pl.read_csv(download(app, "CSV")).height == 2
 
 
-@pytest.mark.slow
 def test_an_estimate_from_before_the_diagnosis_is_history(simulated_workups, tmp_path):
     load_texts(
         tmp_path,
@@ -214,7 +215,6 @@ def test_an_estimate_from_before_the_diagnosis_is_history(simulated_workups, tmp
         assert "trained on another cohort (sim)" in text
 
 
-@pytest.mark.slow
 def test_choosing_a_visit_keeps_the_zoom_and_changes_the_printout(clinic):
     with serving() as address, chromium() as page:
         page.goto(f"{address}/patient?cohort=c&patient=pt%20vague")

@@ -12,6 +12,8 @@ from tests.support.pages import download, open_page
 from tests.support.reviewing import give_verdict, start_reviewing
 from warehouse.export import to_csv, to_excel
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = [
     "=SUM(A1)",
     "{=1+1}",

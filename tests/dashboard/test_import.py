@@ -15,6 +15,8 @@ from tests.support.reviewing import press
 from warehouse.schema.dictionary import template
 from warehouse.tables import input_tables
 
+pytestmark = pytest.mark.slow
+
 EXPORT = """Löpnr;Namn;Kön;Född;Besöksdatum;Funktion
 007;Anna;1;1970;01.02.2020;2,5
 007;Anna;1;1970;03.04.2021;3
@@ -114,7 +116,7 @@ def test_training_starts_from_the_page_and_pages_work_meanwhile(home):
     while job.is_running:
         time.sleep(1)
         rerun(overview)
-    assert "two_stage is the champion" in text_of(rerun(app))
+    assert f"{scalar('SELECT model FROM champions')} is the champion" in text_of(rerun(app))
     assert "AUC" in text_of(rerun(overview))
 
 

@@ -12,6 +12,8 @@ from warehouse.read.population import Scope
 from warehouse.read.quality.queue import flagged_records
 from warehouse.store.decisions.reviews import Verdict, add_reviews
 
+pytestmark = pytest.mark.slow
+
 
 def ranked(position):
     return scalar(f"SELECT DISTINCT patient_id FROM flags WHERE rank = {position}")
@@ -165,7 +167,6 @@ def train_on_a_small_registry():
     ranvier("train", "course", "--cohort", "sim", "--quick", "--model", "logistic_regression")
 
 
-@pytest.mark.slow
 def test_a_correction_covers_only_the_visits_of_the_verdict_that_it_corrects(prepared):
     prepared(train_on_a_small_registry)
     patient, flagged = sql(
@@ -189,7 +190,6 @@ def test_a_correction_covers_only_the_visits_of_the_verdict_that_it_corrects(pre
     assert "Record is right" in text_of(follow(history["Patient"][1]))
 
 
-@pytest.mark.slow
 def test_a_follow_up_stays_until_someone_closes_it(simulated_workups):
     flagged = set(sql("SELECT patient_id FROM flags")["patient_id"])
     for patient in flagged:
@@ -208,7 +208,6 @@ def test_a_follow_up_stays_until_someone_closes_it(simulated_workups):
     assert verdicts()[-1][0] == unflagged and to_follow_up() == len(flagged) - 1
 
 
-@pytest.mark.slow
 def test_the_studys_notices_are_drawn_once(simulated_workups, tmp_path):
     older = workups(tmp_path, 300, real=False).with_columns(pl.col("age") + 1)
     load_frame(older, tmp_path, "cis", "sim")

@@ -1,7 +1,11 @@
+import pytest
+
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import every_tab, open_page, text_of
 from tests.support.treatment import train_on_simulated_profiles
 from warehouse.studies.cis.records import RECORDS
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_page_ends_by_naming_the_input_whose_errors_change_most(simulated_workups):

@@ -10,6 +10,8 @@ from tests.support.files import stored, write
 from tests.support.pages import open_page, text_of
 from warehouse.store.generations import current_generation
 
+pytestmark = pytest.mark.slow
+
 JANUARY = "patient_id,date,edss,site\na,2020-01-05,2,X\nb,2020-01-06,3,Y\n"
 FLAT = (
     "Nr;Namn;Kön;Född;Datum;EDSS;Skov\n1;Anna Berg;K;1970;14.03.2020;2,5;\n"

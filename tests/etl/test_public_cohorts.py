@@ -3,6 +3,8 @@ import pytest
 from tests.support.commands import public_data, ranvier, refused, scalar, sql
 from tests.support.files import stored, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("file", "people", "converted"),

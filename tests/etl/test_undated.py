@@ -14,6 +14,8 @@ from tests.support.registry import derived
 from warehouse.axes import AGE, STUDY_DAY, day_text
 from warehouse.errors import UserError
 
+pytestmark = pytest.mark.slow
+
 BY_AGE = '[visits]\ndate = { from = "age", as = "age" }'
 BY_DAY = '[visits]\ndate = { from = "day", as = "study day" }'
 

@@ -7,6 +7,8 @@ from models.monitoring.drift import drift_rows
 from tests.support.commands import ranvier, sql
 from tests.support.files import load_frame, workups
 
+pytestmark = pytest.mark.slow
+
 
 def window(rng, size):
     """Twenty-seven features of every shape that a registry has, some with gaps."""

@@ -15,6 +15,8 @@ from models.evaluation.robustness import Disturbance, Trial
 from models.studies.cis import STUDY
 from tests.support.commands import ranvier, scalar, sql
 
+pytestmark = pytest.mark.slow
+
 FEATURES = ("age", "female", "stage")
 
 

@@ -6,6 +6,8 @@ from tests.support.files import load_frame, workups
 from tests.support.pages import open_page, text_of
 from tests.support.studies import train_only
 
+pytestmark = pytest.mark.slow
+
 CURRENT = """SELECT patient_id, prediction_id, fold, probability FROM predictions
        WHERE is_champion ORDER BY 1"""
 FIRST = pl.col("patient_id") == "SIM-000001"

@@ -18,6 +18,8 @@ from tests.support.files import load_frame, workups
 from warehouse.store.generations import read
 from warehouse.studies.cis.records import RECORDS
 
+pytestmark = pytest.mark.slow
+
 CIS = find_study("cis")
 
 

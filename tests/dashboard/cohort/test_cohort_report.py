@@ -12,6 +12,8 @@ from tests.support.files import load_frame, workups
 from tests.support.registry import load_texts
 from warehouse.read.population import Population
 
+pytestmark = pytest.mark.slow
+
 ROW = pl.int_range(pl.len())
 
 

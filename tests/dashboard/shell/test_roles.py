@@ -13,6 +13,8 @@ from tests.support.people import as_person
 from tests.support.stored import load_command, review
 from tests.support.studies import train_only
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("role", "reviews", "manages"),
@@ -43,7 +45,6 @@ def test_someone_with_a_site_gets_its_patients_alone(tmp_path):
     assert set(listed["Patient"]) == set(rows.filter(site="Malmö")["patient_id"])
 
 
-@pytest.mark.slow
 def test_without_the_key_a_real_cohorts_results_do_not_show_through_a_simulated_one(tmp_path):
     load_frame(workups(tmp_path), tmp_path, "cis", "clinic")
     train_only("cis", "clinic", "logistic_regression")
@@ -56,7 +57,6 @@ def test_without_the_key_a_real_cohorts_results_do_not_show_through_a_simulated_
     assert "no cohort “borrows”" in text_of(page) and not page.dataframe
 
 
-@pytest.mark.slow
 def test_a_simulated_cohort_cannot_inherit_what_was_decided_about_real_patients(tmp_path):
     ranvier(*load_command(tmp_path, "trial", {"QZ-anna": 2}))
     review("trial", "QZ-anna")

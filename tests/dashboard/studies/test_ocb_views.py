@@ -12,6 +12,8 @@ from tests.support.csf import (
 )
 from tests.support.pages import open_page, rerun, text_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def lab(prepared):

@@ -10,6 +10,8 @@ from tests.support.oct import HEADERS, grid_rows, load_rows, train_on_simulated_
 from tests.support.pages import open_page, text_of
 from warehouse.tables.oct import SUMMARIES
 
+pytestmark = pytest.mark.slow
+
 SIM = {"cohort": "sim", "study": "oct"}
 EYES = {"cohort": "eyes", "study": "oct"}
 

@@ -15,6 +15,8 @@ from tests.support.treatment import (
 )
 from warehouse.studies.treatment.records import RECORDS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def trained(prepared):

@@ -8,6 +8,8 @@ from etl.simulators import course
 from etl.simulators.course.therapy import DRUGS
 from tests.support.commands import ranvier, sql
 
+pytestmark = pytest.mark.slow
+
 
 def simulate(patients, seed=0):
     return course.SIMULATOR.draw(patients, np.random.default_rng(seed))

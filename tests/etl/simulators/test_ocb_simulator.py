@@ -7,6 +7,8 @@ from tests.support.commands import ranvier, sql
 from tests.support.csf import simulated_samples
 from warehouse.tables.csf import MEASUREMENTS
 
+pytestmark = pytest.mark.slow
+
 PAPER_MEDIANS = {
     "age": 42,
     "csf_protein": 43.4,

@@ -11,6 +11,8 @@ from tests.support.oct import HEADERS
 from warehouse.studies.oct.zones import zone_map
 from warehouse.tables.oct import CELLS
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_default_cohort_has_the_papers_eyes_at_each_site():
     ranvier("simulate", "oct", "--cohort", "sim", "--seed", 3)

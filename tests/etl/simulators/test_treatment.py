@@ -7,6 +7,8 @@ from tests.support.commands import ranvier, sql
 from tests.support.treatment import profiles
 from warehouse.tables.utilities import ADVERSE_OUTCOMES, RELAPSES, SERIOUS, UTILITIES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("seed", range(3))
 def test_high_dose_is_best_in_about_two_draws_of_three_and_low_dose_least_often(seed):

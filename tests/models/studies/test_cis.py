@@ -19,6 +19,8 @@ from warehouse.store.generations import read
 from warehouse.studies.cis.examples import MAN_OF_55, WOMAN_OF_25
 from warehouse.studies.cis.records import RECORDS
 
+pytestmark = pytest.mark.slow
+
 PAPERS_PATIENTS = pl.DataFrame([MAN_OF_55 | {"patient_id": "1"}, WOMAN_OF_25 | {"patient_id": "2"}])
 
 

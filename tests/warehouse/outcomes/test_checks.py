@@ -5,6 +5,8 @@ from tests.support.queries import PATIENTS, VISITS, load_export
 from warehouse.read.population import Population
 from warehouse.read.quality.completeness import completeness
 
+pytestmark = pytest.mark.slow
+
 PLANTED = {
     "patients": """patient_id,sex,birth_date,onset_date,course,spms_date,exit_date
         early,F,1980,2012-06,RRMS,,

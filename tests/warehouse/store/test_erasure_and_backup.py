@@ -15,6 +15,8 @@ from warehouse.errors import UserError
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import current_generation
 
+pytestmark = pytest.mark.slow
+
 
 def files_holding(home, text):
     """Looks inside zipped model files too."""

@@ -15,7 +15,10 @@ from tests.support.reviewing import give_verdict, start_reviewing
 from warehouse.store.decisions.reviews import Seen, Verdict, add_reviews, all_reviews
 from warehouse.store.generations import publish, read
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Uses POSIX signals and limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="Uses POSIX signals and limits"),
+]
 
 KILLED_AFTER = """
 import importlib, os, signal, sys

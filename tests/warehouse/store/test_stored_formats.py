@@ -31,6 +31,8 @@ from warehouse.store.migrate import FORMAT_VERSION
 from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
+pytestmark = pytest.mark.slow
+
 HOMES = Path(__file__).with_name("homes")
 CURRENT = "FROM store.current_predictions"
 PATIENTS = {"cis": 120, "course": 100, "ocb": 90, "oct": 40, "treatment": 300}

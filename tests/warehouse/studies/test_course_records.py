@@ -11,6 +11,8 @@ from tests.support.commands import ranvier, sql
 from warehouse.outcomes.treatment_spans import RELAPSE_TREATMENT_DAYS
 from warehouse.studies.course.records import PAPER_GROUPS, RECORDS
 
+pytestmark = pytest.mark.slow
+
 PATIENT = "patient_id,birth_date,onset_date,sex\na,1980-01-01,2005-01-01,F"
 YEARLY = "patient_id,date,edss\n" + "".join(f"a,{year}-08-01,2\n" for year in range(2010, 2014))
 

@@ -6,6 +6,8 @@ import pytest
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.csf import WORKED_EXAMPLE, simulated_samples, written
 
+pytestmark = pytest.mark.slow
+
 
 def load(folder, *rows):
     samples = pl.DataFrame(

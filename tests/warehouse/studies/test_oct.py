@@ -11,6 +11,8 @@ from warehouse.store.generations import read
 from warehouse.studies.oct.zones import SHIPPED_MAP
 from warehouse.tables.oct import SUMMARIES
 
+pytestmark = pytest.mark.slow
+
 ZONE_1 = [44, 45, 46, 47, 48, 54, 55, 56, 57, 58]
 ZONE_6 = [51, 52, 61, 62, 71, 72, 73, 74, 81, 82, 83, 84]
 

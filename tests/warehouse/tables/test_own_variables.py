@@ -3,6 +3,8 @@ import pytest
 from tests.support.commands import sql
 from tests.support.registry import load_texts
 
+pytestmark = pytest.mark.slow
+
 
 def test_any_named_test_loads_and_known_ones_are_held_to_their_range_and_unit(tmp_path):
     load_texts(

@@ -7,6 +7,8 @@ from tests.support.registry import ODD_ROWS, load_texts
 from warehouse.outcomes.drugs import SHIPPED_CLASSES, classify
 from warehouse.store.home import folder
 
+pytestmark = pytest.mark.slow
+
 
 def test_odd_rows_are_each_reported_and_kept_out_of_outcomes(tmp_path):
     load_texts(tmp_path, **ODD_ROWS)

@@ -10,6 +10,8 @@ from tests.support.pages import download, follow, open_page, press, rerun, text_
 from tests.support.registry import ODD_ROWS, load_texts
 from warehouse.store.generations import current_generation
 
+pytestmark = pytest.mark.slow
+
 SIM = {"cohort": "sim", "study": "course"}
 MODELS_LIST = "Looks progressive"
 

@@ -17,6 +17,8 @@ from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import BY_NAME, train_only
 from warehouse.store.generations import read
 
+pytestmark = pytest.mark.slow
+
 CLASSES = STUDY.records.classes
 
 

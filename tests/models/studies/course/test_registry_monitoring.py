@@ -13,6 +13,8 @@ from tests.support.recounting import assert_recomputable
 from warehouse.read.population import Scope
 from warehouse.store.home import home
 
+pytestmark = pytest.mark.slow
+
 PATIENTS = 4000
 
 

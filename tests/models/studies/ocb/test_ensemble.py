@@ -12,6 +12,8 @@ from models.studies.ocb.ensemble import Ensemble, best_cuts
 from models.studies.ocb.shapley import Leaves, probability_shap
 from models.studies.ocb.tuning import budget_for
 
+pytestmark = pytest.mark.slow
+
 
 def opposing_effects(records, features, seed=0):
     rng = np.random.default_rng(seed)

@@ -21,6 +21,8 @@ from models.studies.ocb.paper import split
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.csf import simulated_samples, train_on_simulated_samples, written
 
+pytestmark = pytest.mark.slow
+
 MG_PER_LITRE = {"g/L": 1000, "mg/dL": 10, "mg/L": 1}
 OWN_UNITS = {
     **dict.fromkeys(("csf_igg", "csf_albumin", "csf_microalbumin", "crp"), "mg/L"),

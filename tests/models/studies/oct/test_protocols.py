@@ -25,6 +25,8 @@ from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.oct import HEADERS, emptied, grid_rows, load_rows, train_on_simulated_scans
 from warehouse.store.generations import read
 
+pytestmark = pytest.mark.slow
+
 CLASSES = STUDY.records.classes
 
 

@@ -13,6 +13,8 @@ from models.studies.treatment import STUDY, tree_models
 from tests.support.commands import ROOT, ranvier, scalar, sql
 from tests.support.treatment import needs_solver, profile_sample, train_on_simulated_profiles
 
+pytestmark = pytest.mark.slow
+
 CLASSES = {"high dose", "low dose", "none"}
 WITHOUT_SOLVER = "import sys; sys.modules['pystreed'] = None; from cli.main import main; main()"
 
