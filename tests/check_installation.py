@@ -58,7 +58,9 @@ def check_demo(kind, python=sys.executable):
             assert listening_addresses(address) == {"127.0.0.1"}
             page.goto(address)
             settle(page)
-            expect(page.get_by_role("img", name="Active patients by year")).to_be_visible()
+            expect(
+                page.get_by_role("img", name="Active patients by year", exact=True)
+            ).to_be_visible()
             for model in ("CIS conversion model", "Oligoclonal bands model"):
                 expect(page.get_by_role("link", name=model)).to_be_visible()
             expect(page.get_by_role("button", name="Deploy")).to_have_count(0)

@@ -38,7 +38,11 @@ def name_cohort(page, address=None):
 
 
 def pick(page, label, option):
-    page.get_by_role("combobox", name=label).fill(option)
+    # Scrolling closes a list of options, so the picker is brought to the middle first.
+    picker = page.get_by_role("combobox", name=label)
+    picker.evaluate("element => element.scrollIntoView({block: 'center', behavior: 'instant'})")
+    picker.click()
+    picker.fill(option)
     page.get_by_role("option", name=option).click()
     page.keyboard.press("Escape")
 
