@@ -112,7 +112,9 @@ def test_users_text_stays_text_on_pages(tmp_path):
                 == 0
             )
 
-        for name in ("", "leaderboard", "review"):
+        page.goto(address)
+        expect(page.get_by_role("combobox", name="Cohort")).to_have_value(text)
+        for name in ("leaderboard", "review"):
             page.goto(f"{address}/{name}")
             shows_it_as_typed(page)
         page.goto(f"{address}/patients")
