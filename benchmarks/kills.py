@@ -1,23 +1,33 @@
 """Kills jobs on both sides of the pointer swap, under busy readers, and checks what is stored.
 
-Loads, drops, backups, restores and prunes run in processes forked from one that has already
-imported Ranvier. Half are killed at a random moment, and half just as their generation appears.
+Loads, drops, backups, restores, prunes and the storing of a training run happen in processes forked
+from one that has already imported Ranvier. Half are killed at a random point of their work, and
+half just as their generation appears. Readers are woken as a job begins its draft and as it is
+about to swap, so their time goes on the moments that matter.
 """
 
 import argparse
+import gc
 import multiprocessing
 import random
+import signal
 import sys
 import time
 from collections import Counter
-from dataclasses import dataclass
-from multiprocessing.sharedctypes import Synchronized
-from multiprocessing.synchronize import Event
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import psutil
 
 from benchmarks.harness import fresh_home, report
+from models.jobs.results import Results, store_run
 from tests.support.commands import ranvier
-from tests.support.stored import COHORTS, Stored, leftovers, load_command, review
+from tests.support.stored import COHORTS, Stored, leftovers, review, workups_command
+from tests.support.studies import train_only
 from warehouse.store.decisions import withdrawals
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import read
@@ -27,118 +37,198 @@ from warehouse.store.pointer import named_generation
 PATIENTS = [f"QZ-{number}" for number in range(400)]
 READERS = 2
 BACKUPS_KEPT = 5
-VERBS = {"load": 3, "replace": 2, "withdraw": 4, "restore": 4, "drop": 1, "prune": 1, "backup": 2}
+VERBS = {
+    **{"load": 3, "replace": 2, "withdraw": 4, "restore": 3},
+    **{"drop": 1, "prune": 1, "backup": 2, "train": 1},
+}
 """How often each is chosen."""
 SWAP_SECONDS = 0.05
-PRELOADED = [
-    *("tests.support.stored", "benchmarks.harness", "etl.loading.report"),
-    *("warehouse.store.erasing.dropping", "warehouse.store.recovery.restoring"),
-]
+READ_SECONDS = 0.05
+DEADLY_TIMERS = {signal.ITIMER_PROF: signal.SIGPROF, signal.ITIMER_REAL: signal.SIGALRM}
+"""Unhandled, their signals end a process as SIGKILL does, and nothing has to watch it."""
+CONTEXT = multiprocessing.get_context("forkserver")
 
 
 @dataclass(frozen=True)
 class Job:
     verb: str
-    arguments: tuple[object, ...]
+    work: Callable[[], object]
     after: Stored
+    backup: Path | None = None
+    """The file that it writes."""
 
 
-def next_job(rng: random.Random, stored: Stored, backups: dict[Path, Stored], folder: Path) -> Job:
-    [verb] = rng.choices(list(VERBS), list(VERBS.values())) if stored.visits else ["load"]
+class Readers:
+    """What they share takes no lock, which a killed job could be holding."""
+
+    def __init__(self) -> None:
+        self.wanted, self.begun = CONTEXT.Semaphore(0), CONTEXT.Semaphore(0)
+        self.done = CONTEXT.RawValue("b")
+        self.reads, self.across_a_swap = (CONTEXT.RawArray("q", READERS) for _ in range(2))
+
+    def wake(self, readers: int) -> None:
+        """Returns once that many have begun a read."""
+        while self.begun.acquire(block=False):  # Left by a job that was killed as it waited.
+            pass
+        for _ in range(readers):
+            self.wanted.release()
+        for _ in range(readers):
+            self.begun.acquire(timeout=1)  # During an erasure, they are waiting for this job.
+
+    def keep_reading(self, me: int) -> None:
+        while self.wanted.acquire() and not self.done.value:
+            before = named_generation()
+            self.begun.release()
+            read_and_check()
+            self.reads[me] += 1
+            self.across_a_swap[me] += named_generation() != before
+
+
+def read_and_check() -> None:
+    """Raises if the read fails, is half-written, or shows someone who has withdrawn."""
+    recorded = withdrawals.in_store(DurableStore())
+    with read() as db:
+        workups, patients = (
+            db.frame(f"SELECT cohort, patient_id FROM {table} ORDER BY ALL")
+            for table in ("cis", "patients")
+        )
+    assert workups.equals(patients), "A reader saw half of a write"
+    for cohort in COHORTS:
+        withdrawn = withdrawals.Withdrawn(recorded, cohort)
+        shown = patients.filter(cohort=cohort)["patient_id"]
+        assert not any(map(withdrawn.covers, shown)), "A reader saw someone who withdrew"
+
+
+def work_until_killed(
+    work: Callable[[], object], readers: Readers, seed: float, cpu_seconds: float | None
+) -> None:
+    """It dies after `cpu_seconds` of work or, without those, as its generation appears."""
+    rng = random.Random(seed)
+
+    def before_each_step(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in ("shutil.copyfile", "os.rename"):
+            return
+        suffix = Path(arguments[1]).suffix
+        if suffix == ".draft":
+            readers.wake(1)
+        elif suffix in (".duckdb", ".zip"):
+            readers.wake(READERS)
+            time.sleep(READ_SECONDS * rng.random())  # So that the swap meets any step of a read.
+            if cpu_seconds is None:
+                # Mostly at once, as the swap follows quickly.
+                signal.setitimer(signal.ITIMER_REAL, 1e-6 + SWAP_SECONDS * rng.random() ** 3)
+
+    gc.freeze()  # A collection would copy every page that the fork shares.
+    for deadly in DEADLY_TIMERS.values():
+        signal.signal(deadly, signal.SIG_DFL)
+    sys.addaudithook(before_each_step)
+    if cpu_seconds is not None:
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+    work()
+    for timer in DEADLY_TIMERS:  # A job that has finished must not count as killed.
+        signal.setitimer(timer, 0)
+
+
+def next_job(
+    rng: random.Random, stored: Stored, backups: dict[Path, Stored], folder: Path, run: Results
+) -> Job:
+    [verb] = rng.choices(list(VERBS), list(VERBS.values())) if stored.workups else ["load"]
     if verb in ("load", "replace"):
         cohort, whole = rng.choice(COHORTS), verb == "replace"
-        scores = {patient: rng.choice((1.0, 2.5, 6.0)) for patient in rng.sample(PATIENTS, 100)}
-        arguments = load_command(folder, cohort, scores, "--replace" if whole else "--merge")
-        return Job(verb, arguments, stored.loaded(cohort, scores, whole=whole))
+        ages = {patient: rng.choice((20, 35, 50)) for patient in rng.sample(PATIENTS, 100)}
+        arguments = workups_command(folder, cohort, ages, "--replace" if whole else "--merge")
+        return Job(verb, partial(ranvier, *arguments), stored.loaded(cohort, ages, whole=whole))
     cohort, patient = rng.choice(sorted(reviewed(stored)) or stored.patients())
     if verb == "withdraw":
-        arguments = ("drop", cohort, "--patient", patient, "--yes")
-        return Job(verb, arguments, stored.without_patient(cohort, patient))
+        withdraw = partial(ranvier, "drop", cohort, "--patient", patient, "--yes")
+        return Job(verb, withdraw, stored.without_patient(cohort, patient))
     if verb == "drop":
-        return Job(verb, ("drop", cohort, "--yes"), stored.without_cohort(cohort))
+        return Job(verb, partial(ranvier, "drop", cohort, "--yes"), stored.without_cohort(cohort))
     if verb == "restore":
         file = rng.choice(list(backups))
-        return Job(verb, ("restore", file, "--yes"), stored.restored(backups[file]))
+        return Job(verb, partial(ranvier, "restore", file, "--yes"), stored.restored(backups[file]))
     if verb == "backup":
-        return Job(verb, ("backup", folder / f"{rng.getrandbits(64)}.zip"), stored)
-    return Job(verb, ("prune",), stored)
+        file = folder / f"{rng.getrandbits(64)}.zip"
+        return Job(verb, partial(ranvier, "backup", file), stored, file)
+    if verb == "train":
+        return Job(verb, partial(store_run, run), replace(stored, runs=stored.runs + 1))
+    return Job(verb, partial(ranvier, "prune"), stored)
 
 
 def reviewed(stored: Stored) -> set[tuple[str, str]]:
     return {each[:2] for each in stored.reviews}.intersection(stored.patients())
 
 
-def keep_reading(done: Event, reads: "Synchronized[int]") -> None:
-    """Ends with an error if a read fails, is half-written, or shows someone who has withdrawn."""
-    while not done.wait(0.02):
-        recorded = withdrawals.in_store(DurableStore())
-        with read() as db:
-            visits, patients = (
-                db.frame(f"SELECT cohort, patient_id FROM {table} ORDER BY ALL")
-                for table in ("visits", "patients")
-            )
-        assert visits.equals(patients), "A reader saw half of a write"
-        for cohort in COHORTS:
-            withdrawn = withdrawals.Withdrawn(recorded, cohort)
-            shown = patients.filter(cohort=cohort)["patient_id"]
-            assert not any(map(withdrawn.covers, shown)), "A reader saw someone who withdrew"
-        with reads.get_lock():
-            reads.value += 1
+def a_finished_training() -> Results:
+    """Training writes nothing until it ends, so one run's results serve every job."""
+    ranvier("simulate", "cis", "--cohort", "sim", "--patients", 150)
+    with patch("models.jobs.training.store_run", wraps=store_run) as storing:
+        train_only("cis", "sim", "logistic_regression")
+    results: Results = storing.call_args.args[0]
+    return results
 
 
-def wait_to_kill(rng: random.Random, job: multiprocessing.Process, usual_seconds: float) -> None:
-    def generations() -> set[Path]:
-        return set((home() / "warehouse").glob("*.duckdb"))
+def preload_what_jobs_import() -> None:
+    """As this process has, by running the same commands."""
+    own = ("benchmarks", "cli", "etl", "models", "tests", "warehouse")
+    packages = (*own, "typer", "pydantic", "pandas", "pyarrow")
+    CONTEXT.set_forkserver_preload([name for name in sys.modules if name.split(".")[0] in packages])
 
-    if rng.random() < 0.5:
-        job.join(rng.uniform(0, usual_seconds))
-        return
-    before = generations()
-    while job.is_alive() and generations() <= before:
-        time.sleep(0.001)
-    time.sleep(SWAP_SECONDS * rng.random() ** 3)  # Mostly at once, as the swap follows quickly.
+
+def cpu_seconds_so_far() -> float:
+    """Of this process and all below it, living or dead."""
+    processes = (psutil.Process(), *psutil.Process().children(recursive=True))
+    return float(sum(sum(each.cpu_times()[:4]) for each in processes))
 
 
 def run(kills: int, seed: int, folder: Path) -> None:
-    rng, context = random.Random(seed), multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(PRELOADED)
-    first = next_job(rng, Stored(), {}, folder)
-    started = time.perf_counter()
-    ranvier(*first.arguments)
-    usual_seconds, stored = time.perf_counter() - started, first.after
+    rng, training = random.Random(seed), a_finished_training()
+    first = next_job(rng, Stored(runs=1), {}, folder, training)
+    first.work()
+    stored = first.after
     ranvier("backup", folder / "first.zip")
+    ranvier("restore", folder / "first.zip", "--yes")
     backups = {folder / "first.zip": stored}
-    done, reads = context.Event(), context.Value("q", 0)
-    readers = [
-        context.Process(target=keep_reading, args=(done, reads), daemon=True)
-        for _ in range(READERS)
+    preload_what_jobs_import()
+    readers = Readers()
+    reading = [
+        CONTEXT.Process(target=readers.keep_reading, args=(n,), daemon=True) for n in range(READERS)
     ]
-    for reader in readers:
+    for reader in reading:
         reader.start()
 
-    sides, verbs = Counter[str](), Counter[str]()
+    started, cpu_at_start = time.perf_counter(), cpu_seconds_so_far()
+    [server] = {psutil.Process(reader.pid).parent() for reader in reading}
+    sides, verbs, jobs = Counter[str](), Counter[str](), 0
+    usual_cpu: dict[str, float] = {}
     while verbs.total() < kills:
-        if stored.visits:
+        if stored.workups:
             given = (*rng.choice(stored.patients()), str(rng.random()))
             review(*given)
             stored = stored.reviewed(*given)
-        job, pointed_to = next_job(rng, stored, backups, folder), named_generation()
-        process = context.Process(target=ranvier, args=job.arguments)
-        began = time.perf_counter()
+        job, pointed_to = next_job(rng, stored, backups, folder, training), named_generation()
+        at_random = rng.random() < 0.5 and job.verb in usual_cpu
+        # A little beyond the swap, which is how far the jobs that were measured came.
+        cpu = rng.uniform(0.01, 1.2) * usual_cpu[job.verb] if at_random else None
+        process = CONTEXT.Process(
+            target=work_until_killed, args=(job.work, readers, rng.random(), cpu)
+        )
+        cpu_before = sum(server.cpu_times()[2:4])
         process.start()
-        wait_to_kill(rng, process, usual_seconds)
-        process.kill()
         process.join()
-        swapped, was_killed = named_generation() != pointed_to, process.exitcode < 0
-        if swapped:
-            usual_seconds = time.perf_counter() - began
+        jobs += 1
+        if not at_random:
+            usual_cpu[job.verb] = sum(server.cpu_times()[2:4]) - cpu_before
+        swapped = named_generation() != pointed_to
+        was_killed = -process.exitcode in DEADLY_TIMERS.values()
         now = Stored.in_home(PATIENTS)
         allowed = [stored, job.after] if was_killed and not swapped else [job.after]
-        if process.exitcode > 0 or now not in allowed or not all(r.is_alive() for r in readers):
-            sys.exit(f"FAILED after {verbs.total()} kills, at {job.arguments} with seed {seed}.")
+        crashed = (process.exitcode and not was_killed) or not all(r.is_alive() for r in reading)
+        if crashed or now not in allowed:
+            sys.exit(f"FAILED after {verbs.total()} kills, at a {job.verb} with seed {seed}.")
         stored = now
-        if job.verb == "backup" and Path(job.arguments[1]).exists():
-            backups[Path(job.arguments[1])] = stored
+        if job.backup and job.backup.exists():
+            backups[job.backup] = stored
         if len(backups) > BACKUPS_KEPT:
             spare = rng.choice(list(backups))
             spare.unlink()
@@ -149,16 +239,22 @@ def run(kills: int, seed: int, folder: Path) -> None:
             if verbs.total() % 10 == 0:
                 print(f"{verbs.total()} kills", file=sys.stderr, flush=True)
 
-    done.set()
-    for reader in readers:
+    cpu_per_kill = (cpu_seconds_so_far() - cpu_at_start) / kills
+    readers.done.value = True
+    for _ in reading:
+        readers.wanted.release()
+    for reader in reading:
         reader.join()
     ranvier("status")
-    if any(reader.exitcode for reader in readers) or leftovers(home()):
+    if any(reader.exitcode for reader in reading) or leftovers(home()):
         sys.exit(f"FAILED: a reader stopped, or files were left: {leftovers(home())}")
-    report("Kills", f"{kills:,} in {time.perf_counter() - started:.0f} s, of {dict(verbs)}")
+    report("Kills", f"{kills:,} of {jobs:,} jobs, of {dict(verbs)}")
+    report("Time", f"{time.perf_counter() - started:.0f} s, {cpu_per_kill:.2f} s of CPU a kill")
     report("Before and after the pointer swap", f"{sides['before']:,} and {sides['after']:,}")
     report("Withdrawals and reviews held", f"{len(stored.withdrawn):,} and {len(stored.reviews):,}")
-    report("Reads meanwhile", f"{reads.value:,}")
+    report("Reads", f"{sum(readers.reads):,}, {sum(readers.across_a_swap):,} of them across a swap")
+    if not (sides["before"] and sides["after"] and any(readers.across_a_swap)):
+        sys.exit("Too few kills to prove anything about the swap.")
     print("Nothing was lost, nobody came back, and no read failed.")
 
 

@@ -7,6 +7,7 @@ from warehouse.store.decisions import withdrawals
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.reviews import Seen, Verdict, add_reviews, all_reviews
 from warehouse.store.generations import read
+from warehouse.store.leftovers import model_files
 
 COHORTS = ("north", "south")
 PATIENTS = ("QZ-anna", "QZ-bert", "QZ-cleo", "QZ-dirk", "QZ-emma")
@@ -14,35 +15,43 @@ PATIENTS = ("QZ-anna", "QZ-bert", "QZ-cleo", "QZ-dirk", "QZ-emma")
 
 @dataclass(frozen=True)
 class Stored:
-    """Every item begins with a cohort and a patient."""
+    """Every item of the sets begins with a cohort and a patient."""
 
-    visits: frozenset = frozenset()
-    """Then their one visit's EDSS."""
+    workups: frozenset = frozenset()
+    """Then their age. Little is derived from a work-up, so commands are quick."""
     reviews: frozenset = frozenset()
     """Then the note."""
     withdrawn: frozenset = frozenset()
+    runs: int = 0
 
     @classmethod
     def in_home(cls, patients=PATIENTS):
         with read() as db:
-            visits = db.frame("SELECT cohort, patient_id, edss FROM visits").rows()
+            workups = db.frame(
+                "SELECT cohort, patient_id, age FROM cis WHERE cohort IN $all", all=list(COHORTS)
+            ).rows()
+            runs, champion, newest = db.frame(
+                """SELECT count(*), (SELECT max(run_id) FROM store.current_predictions), max(run_id)
+                   FROM store.runs"""
+            ).row(0)
+            assert champion == newest and all(path.exists() for path in model_files(db))
         reviews = all_reviews().select("cohort", "patient_id", "note").rows()
-        assert len(set(visits)) == len(visits) and len(set(reviews)) == len(reviews)
+        assert len(set(workups)) == len(workups) and len(set(reviews)) == len(reviews)
         recorded = withdrawals.in_store(DurableStore())
         withdrawn = (
             (cohort, patient)
             for cohort in COHORTS
             for patient in filter(withdrawals.Withdrawn(recorded, cohort).covers, patients)
         )
-        return cls(frozenset(visits), frozenset(reviews), frozenset(withdrawn))
+        return cls(frozenset(workups), frozenset(reviews), frozenset(withdrawn), runs)
 
     def patients(self):
-        return sorted(visit[:2] for visit in self.visits)
+        return sorted(workup[:2] for workup in self.workups)
 
-    def loaded(self, cohort, scores, *, whole):
-        kept = {v for v in self.visits if v[0] != cohort or not (whole or v[1] in scores)}
-        new = {(cohort, patient, edss) for patient, edss in scores.items()}
-        return replace(self, visits=kept | new)._without_the_withdrawn()
+    def loaded(self, cohort, ages, *, whole):
+        kept = {w for w in self.workups if w[0] != cohort or not (whole or w[1] in ages)}
+        new = {(cohort, patient, age) for patient, age in ages.items()}
+        return replace(self, workups=kept | new)._without_the_withdrawn()
 
     def reviewed(self, cohort, patient, note):
         return replace(self, reviews=self.reviews | {(cohort, patient, note)})
@@ -55,17 +64,22 @@ class Stored:
         return self._keeping(lambda item: item[0] != cohort)
 
     def restored(self, backup):
-        merged = Stored(
-            backup.visits, self.reviews | backup.reviews, self.withdrawn | backup.withdrawn
-        )
-        return merged._without_the_withdrawn()
+        reviews, withdrawn = self.reviews | backup.reviews, self.withdrawn | backup.withdrawn
+        return replace(backup, reviews=reviews, withdrawn=withdrawn)._without_the_withdrawn()
 
     def _without_the_withdrawn(self):
         return self._keeping(lambda item: item[:2] not in self.withdrawn)
 
     def _keeping(self, stays):
-        visits, reviews = (frozenset(filter(stays, items)) for items in (self.visits, self.reviews))
-        return Stored(visits, reviews, self.withdrawn)
+        workups, reviews = (frozenset(filter(stays, each)) for each in (self.workups, self.reviews))
+        return replace(self, workups=workups, reviews=reviews)
+
+
+def workups_command(folder, cohort, ages, *options):
+    """The arguments that load one work-up for each patient."""
+    lines = "".join(f"{patient},{age},yes\n" for patient, age in ages.items())
+    file = write(folder / "cis.csv", f"patient_id,age,vep\n{lines}")
+    return ("load", file, "--cohort", cohort, *options)
 
 
 def load_command(folder, cohort, scores, *options):

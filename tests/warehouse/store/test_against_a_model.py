@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 
 from tests.support.commands import attempt, ranvier
 from tests.support.faults import failing_write
-from tests.support.stored import COHORTS, PATIENTS, Stored, leftovers, load_command, review
+from tests.support.stored import COHORTS, PATIENTS, Stored, leftovers, review, workups_command
 from warehouse.errors import UserError
 
 pytestmark = pytest.mark.slow
@@ -28,14 +28,14 @@ SAYS_CHANGED = ("is recorded", "has replaced", "was stored")
 NO_FAULT = (-1, False)
 
 faults = st.just(NO_FAULT) | st.tuples(st.integers(0, 20), st.booleans())
-scores = st.dictionaries(st.sampled_from(PATIENTS), st.sampled_from((1.0, 2.5)), min_size=1)
+ages = st.dictionaries(st.sampled_from(PATIENTS), st.sampled_from((30, 45)), min_size=1)
 choices = st.integers(0, 99)
 
 
 def a_reviewed_cohort_and_its_backup():
     home = Path(os.environ["RANVIER_HOME"])
-    ranvier(*load_command(home, "north", dict.fromkeys(PATIENTS, 1.0)))
-    (home / "visits.csv").unlink()
+    ranvier(*workups_command(home, "north", dict.fromkeys(PATIENTS, 30)))
+    (home / "cis.csv").unlink()
     for patient in PATIENTS[:2]:
         review("north", patient, "first")
     ranvier("backup", home / "backups.zip")
@@ -80,27 +80,27 @@ class Home(RuleBasedStateMachine):
         self.stored, _ = check(self.home, self.stored, after, command, fault)
 
     def someone(self, choice):
-        return self.stored.patients()[choice % len(self.stored.visits)]
+        return self.stored.patients()[choice % len(self.stored.workups)]
 
     @rule(
         cohort=st.sampled_from(COHORTS),
-        scores=scores,
+        ages=ages,
         option=st.sampled_from(((), ("--merge",), ("--replace",))),
         fault=faults,
     )
-    def load(self, cohort, scores, option, fault):
+    def load(self, cohort, ages, option, fault):
         if cohort == "south":
             (self.home / "south was loaded").touch()
-        command = load_command(self.folder, cohort, scores, *option)
-        absent = [v for v in self.stored.visits if v[0] == cohort and v[1] not in scores]
+        command = workups_command(self.folder, cohort, ages, *option)
+        absent = [v for v in self.stored.workups if v[0] == cohort and v[1] not in ages]
         if absent and not option:
             assert "not in the new data" in attempt(*command).err
             assert Stored.in_home() == self.stored
         else:
             whole = option == ("--replace",)
-            self.run(command, self.stored.loaded(cohort, scores, whole=whole), fault)
+            self.run(command, self.stored.loaded(cohort, ages, whole=whole), fault)
 
-    @precondition(lambda self: self.stored.visits)
+    @precondition(lambda self: self.stored.workups)
     @rule(choice=choices, fault=faults)
     def review(self, choice, fault):
         self.notes += 1
@@ -110,14 +110,14 @@ class Home(RuleBasedStateMachine):
             self.stored = self.stored.reviewed(*given)
         assert Stored.in_home() == self.stored
 
-    @precondition(lambda self: self.stored.visits)
+    @precondition(lambda self: self.stored.workups)
     @rule(choice=choices, fault=faults)
     def drop_patient(self, choice, fault):
         cohort, patient = self.someone(choice)
         after = self.stored.without_patient(cohort, patient)
         self.run(("drop", cohort, "--patient", patient, "--yes"), after, fault)
 
-    @precondition(lambda self: self.stored.visits)
+    @precondition(lambda self: self.stored.workups)
     @rule(choice=choices, fault=faults)
     def drop_cohort(self, choice, fault):
         cohort, _ = self.someone(choice)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import attempt, ranvier, refused, scalar
-from tests.support.stored import PATIENTS, Stored, load_command, review
+from tests.support.stored import PATIENTS, Stored, review, workups_command
 from warehouse.database import Database
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import current_generation
@@ -23,7 +23,7 @@ BLOCK_BYTES, HEADER_BYTES = 256 * 1024, 3 * 4096
 
 def a_withdrawal_after_a_backup():
     home = Path(os.environ["RANVIER_HOME"])
-    ranvier(*load_command(home, "north", dict.fromkeys(PATIENTS, 1.0)))
+    ranvier(*workups_command(home, "north", dict.fromkeys(PATIENTS, 30)))
     for patient in (ANNA, BERT):
         review("north", patient, f"A long note, {'and so on ' * 20}")
     ranvier("backup", home / "backup.zip")
@@ -41,9 +41,9 @@ def overwrite(path, position):
         file.write(b"x" * 64)
 
 
-def damage_the_visits(path):
+def damage_the_workups(path):
     with Database(path, read_only=True) as db:
-        block = db.value("SELECT max(block_id) FROM pragma_storage_info('visits')")
+        block = db.value("SELECT max(block_id) FROM pragma_storage_info('cis')")
     overwrite(path, HEADER_BYTES + block * BLOCK_BYTES + 100)
 
 
@@ -56,7 +56,7 @@ def truncate(size):
 
 
 DAMAGE = {
-    "64 bytes of the warehouse": (current_generation, damage_the_visits),
+    "64 bytes of the warehouse": (current_generation, damage_the_workups),
     "a warehouse cut short": (current_generation, truncate(5000)),
     "no warehouse file": (current_generation, Path.unlink),
     "64 bytes of a review": (lambda: DurableStore().path, damage_a_note),
@@ -97,21 +97,21 @@ def test_with_both_stores_lost_a_restore_does_not_claim_to_keep_withdrawals(back
 
 
 def test_a_withdrawal_outlives_the_loss_of_either_store(backup, home, tmp_path):
-    reload = load_command(tmp_path, "north", dict.fromkeys(PATIENTS, 2.0))
+    reload = workups_command(tmp_path, "north", dict.fromkeys(PATIENTS, 40))
     for name in ("reviews", "warehouse"):
         shutil.rmtree(home / name)
         assert "1 skipped as withdrawn" in ranvier(*reload)
 
 
 def test_a_query_that_meets_damage_says_what_to_do(backup, tmp_path):
-    damage_the_visits(current_generation())
-    for command in (("prune",), load_command(tmp_path, "north", {BERT: 3}, "--merge")):
+    damage_the_workups(current_generation())
+    for command in (("prune",), workups_command(tmp_path, "north", {BERT: 40}, "--merge")):
         assert "ranvier restore" in refused(*command)
 
 
 @pytest.mark.parametrize(
     ("member", "damage"),
-    [("warehouse.duckdb", damage_the_visits), ("reviews.sqlite", damage_a_note)],
+    [("warehouse.duckdb", damage_the_workups), ("reviews.sqlite", damage_a_note)],
 )
 def test_a_whole_zip_of_a_damaged_store_is_not_restored(backup, tmp_path, member, damage):
     shutil.unpack_archive(backup, tmp_path / "unpacked")
