@@ -1,16 +1,20 @@
-"""How far a workbook's cells reach and how much text they repeat, found from its XML.
+"""How far a workbook's cells reach and how much text they repeat.
 
 The library takes memory for every cell up to the farthest, and for each copy of a text that is
 stored once. So this is asked before it opens one.
 """
 
+import io
 import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import xlrd
 from xlsxwriter.utility import xl_cell_to_rowcol
+
+from warehouse.errors import InputError
 
 EXCEL_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,18})"[^>]*(?<!/)>')
 SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
@@ -42,6 +46,32 @@ def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
             yield _of_excel_sheet(archive.read(name), dict(enumerate(lengths)))
         elif name == "content.xml":
             yield from _of_open_document(archive.read(name))
+
+
+def old_extents(content: bytes) -> Iterator[Extent]:
+    """Of an `.xls`, by a reader that takes one sheet at a time and keeps each text once."""
+    try:
+        with xlrd.open_workbook(
+            file_contents=content,
+            on_demand=True,
+            ragged_rows=True,
+            ignore_workbook_corruption=True,
+            logfile=io.StringIO(),
+        ) as workbook:
+            for position in range(workbook.nsheets):
+                yield _of_old_sheet(workbook.sheet_by_index(position))
+                workbook.unload_sheet(position)
+    except Exception as error:  # It has no one kind of error for a damaged file.
+        raise InputError(
+            "It is not a readable workbook.", "If it has a password, save a copy without one."
+        ) from error
+
+
+def _of_old_sheet(sheet: xlrd.sheet.Sheet) -> Extent:
+    cells = Counter(cell for row in range(sheet.nrows) for cell in sheet.row_values(row))
+    del cells[""]
+    text_bytes = sum(len(cell.encode()) * n for cell, n in cells.items() if isinstance(cell, str))
+    return Extent(sheet.nrows, sheet.ncols, cells.total(), text_bytes)
 
 
 def _of_excel_sheet(xml: bytes, text_lengths: dict[int, int]) -> Extent:

@@ -2,6 +2,8 @@
 
 import io
 import zipfile
+from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 from python_calamine import (
@@ -12,18 +14,22 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from etl.reading.extents import extents
+from etl.reading.extents import Extent, extents, old_extents
 from etl.reading.grids import Grid, limit_bytes, limit_shape
 
 MAX_WORKBOOK_CELLS = 20_000_000
 FREE_CELLS, CELLS_PER_FILLED_CELL = 5_000_000, 100
 """So that a small file, however its cells are strewn, cannot ask for much memory."""
+CELL_BYTES = 16
+OLD_FORMAT = bytes.fromhex("d0cf11e0a1b11ae1")
+"""How an `.xls` begins, and any workbook with a password."""
+
+Rows = list[list[Any]]
 
 
 def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
     """The library can tell Excel's merged cells, but not OpenDocument's."""
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        _limit_size(zipfile.ZipFile(io.BytesIO(content)))
+    unpacked = _size_within_limits(content)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     grids = []
     for listed in workbook.sheets_metadata:
@@ -31,31 +37,55 @@ def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
             grids.append(Grid(pl.DataFrame(), listed.name, is_hidden=True))
         elif listed.typ == SheetTypeEnum.WorkSheet:
             sheet = workbook.get_sheet_by_name(listed.name, load_merged_cells=has_merges)
-            grids.append(Grid(_cells(sheet, has_merges=has_merges), listed.name))
+            rows = _rows(sheet)
+            for merged in sheet.merged_cell_ranges if has_merges else ():
+                unpacked += _copy_down(rows, *merged)
+                limit_bytes(unpacked, "With its merged cells filled in, it")
+            grids.append(Grid(_cells(rows), listed.name))
     return grids
 
 
-def _limit_size(archive: zipfile.ZipFile) -> None:
-    unpacked = sum(member.file_size for member in archive.infolist())
+def _size_within_limits(content: bytes) -> int:
+    """The bytes that it unpacks to. The library, too, goes by a file's content and not its name."""
+    if content.startswith(OLD_FORMAT):
+        return _limit_sheets(old_extents(content), len(content))
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        return _limit_sheets(extents(archive), sum(each.file_size for each in archive.infolist()))
+    return len(content)
+
+
+def _limit_sheets(sheets: Iterator[Extent], unpacked: int) -> int:
     limit_bytes(unpacked, "Unpacked, it")
     allowance = FREE_CELLS
-    for extent in extents(archive):
+    for extent in sheets:
         allowance += CELLS_PER_FILLED_CELL * extent.written
         limit_shape(extent.rows, extent.columns, min(allowance, MAX_WORKBOOK_CELLS))
         allowance -= extent.rows * extent.columns
         unpacked += extent.text_bytes
         limit_bytes(unpacked, "Unpacked, it")
+    return unpacked
 
 
-def _cells(sheet: CalamineSheet, *, has_merges: bool) -> pl.DataFrame:
+def _rows(sheet: CalamineSheet) -> Rows:
     last_row, last_column = sheet.end or (0, 0)
     limit_shape(last_row + 1, last_column + 1, MAX_WORKBOOK_CELLS)
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    # A merged cell holds its value in its first row only.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
-        if left <= last_column:
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+    return sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+
+
+def _copy_down(rows: Rows, first: tuple[int, int], last: tuple[int, int]) -> int:
+    """A merged cell holds its value in its first row only. Returns the bytes that the copies will
+    take in a table; until then they are one object."""
+    top, left = first
+    below = rows[top + 1 : last[0] + 1]
+    if not below or left >= len(rows[top]):
+        return 0
+    for row in below:
+        row[left] = rows[top][left]
+    return len(below) * (CELL_BYTES + len((_text(rows[top][left]) or "").encode()))
+
+
+def _cells(rows: Rows) -> pl.DataFrame:
     columns = [
         pl.Series(str(position), list(map(_text, cells)), pl.String)
         for position, cells in enumerate(zip(*rows, strict=True))

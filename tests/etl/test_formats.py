@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow.parquet
 import pyreadstat
 import pytest
+import xlwt
 
 from tests.support.commands import COMMAND, ROOT
 from tests.support.exports import batch_of, delivered, lines_of, refusal, workbook_of
@@ -166,6 +167,60 @@ def repeated_text_in_a_document(path):
     path.write_bytes(open_document(document_row("id"), row))
 
 
+def merged_text(path):
+    """1.5 GB of it."""
+
+    def fill(sheet, _):
+        sheet.merge_range("A1:A47000", "x" * 32_000)
+        sheet.write("B47000", "x")
+
+    path.write_bytes(workbook_of(fill))
+
+
+def old_workbook_of(fill, sheets=1):
+    workbook, file = xlwt.Workbook(), io.BytesIO()
+    for number in range(sheets):
+        fill(workbook.add_sheet(f"Sheet{number + 1}"))
+    workbook.save(file)
+    return file.getvalue()
+
+
+def stray_cells_in_an_old_workbook(path):
+    """Each sheet would take half a gigabyte."""
+
+    def fill(sheet):
+        sheet.write(0, 0, "id")
+        sheet.write(65_535, 255, "x")
+
+    path.write_bytes(old_workbook_of(fill, sheets=4))
+
+
+def repeated_text_in_an_old_workbook(path):
+    """1.5 GB of it."""
+
+    def fill(sheet):
+        text = "語" * 32_000
+        for cell in range(16_000):
+            sheet.write(*divmod(cell, 200), text)
+
+    path.write_bytes(old_workbook_of(fill))
+
+
+def test_an_old_workbook_is_read_or_refused_if_cut_short():
+    def fill(sheet):
+        for position, cell in enumerate(("id", "date", "edss")):
+            sheet.write(0, position, cell)
+        sheet.write_merge(1, 2, 0, 0, "Åsa")
+        for row in (1, 2):
+            sheet.write(row, 1, date(2020, row, 20), xlwt.easyxf(num_format_str="DD/MM/YYYY"))
+            sheet.write(row, 2, row + 0.5)
+
+    content = old_workbook_of(fill)
+    lines = lines_of(delivered({"visits.xls": content}), "visits", "patient_id", "date", "edss")
+    assert lines == ["Åsa,2020-01-20,1.5", "Åsa,2020-02-20,2.5"]
+    assert "not a readable" in refusal({"visits.xls": content[:900]}).cause
+
+
 def columns(count):
     header = ",".join(["id", "date", *(f"c{n}" for n in range(count - 2))])
     return lambda path: path.write_text(f"{header}\na,2020{',1' * (count - 2)}\n")
@@ -184,6 +239,9 @@ def columns(count):
         ("visits.parquet", repeated_text(store_schema=False), "Unpacked, it is"),
         ("visits.xlsx", repeated_text_in_a_workbook, "Unpacked, it is"),
         ("visits.ods", repeated_text_in_a_document, "Unpacked, it is"),
+        ("visits.xlsx", merged_text, "merged cells filled in"),
+        ("visits.xls", stray_cells_in_an_old_workbook, "stray cell"),
+        ("visits.xls", repeated_text_in_an_old_workbook, "Unpacked, it is"),
         ("visits.csv", columns(20_000), "20,000 columns, over the limit"),
         ("visits.csv", columns(5_000), "1 added"),
     ],
