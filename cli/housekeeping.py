@@ -41,6 +41,13 @@ def _drop_patient(cohort: str, patient: str, yes: bool) -> None:
     found = dropping.find_patient(cohort, patient)
     if not found.stored_as:
         print(f"No table holds '{patient}' now. Check the spelling, unless a load removed them.")
+    if found.other_numbers:
+        print(
+            f"{len(found.other_numbers):,} row(s) that a load changed or removed may have been "
+            "theirs. They go too, with their reviews, also from a backup that is restored."
+        )
+    if found.is_vacated_number:
+        print("If a load corrected this row, it has a new number now. Drop that one too.")
     whom = f"patient {' and '.join(found.stored_as or [patient])} of cohort '{cohort}'"
     _confirm_erasure(whom, yes)
     dropping.drop_patient(cohort, patient)
@@ -102,6 +109,11 @@ def restore(
     for cohort in restored.dropped_cohorts_back:
         again = shlex.join(["ranvier", "drop", cohort])
         print(f"Cohort '{cohort}' had been dropped, and is back. To erase it again: {again}")
+    for cohort in restored.simulated_over_real:
+        print(
+            f"Cohort '{cohort}' is simulated now, but decisions about real patients are kept under "
+            "its name. So it needs the key, until `ranvier drop` erases both."
+        )
     for finding in find_damage():
         print(finding)
 

@@ -88,6 +88,9 @@ class Database:
         self.insert_row("store.counters", name=counter, last=last + count)
         return last + 1
 
+    def reserve_ids_up_to(self, counter: str, last: int) -> None:
+        self.reserve_ids(counter, max(0, last - self.reserve_ids(counter, 0) + 1))
+
 
 def without_decimals(frame: pl.DataFrame) -> pl.DataFrame:
     """Sums of integers and literals such as 0.5 arrive as decimals, which charts cannot draw."""

@@ -8,6 +8,7 @@ import polars as pl
 from etl.checking.batch import Delivery
 from etl.checking.problems import SET_ASIDE
 from etl.loading.changes import TableChanges
+from etl.loading.numbering import numbers_in
 from etl.loading.plan import Plan, Request, TablePlan, plan_load
 from warehouse.database import Database, now, quoted
 from warehouse.errors import UserError
@@ -15,6 +16,7 @@ from warehouse.schema.kept import packed
 from warehouse.store.cohorts import ensure_cohort, state_extract_date
 from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
 from warehouse.store.erasing.identity import masked
+from warehouse.store.erasing.row_numbers import count_as_given
 from warehouse.store.generations import publish
 from warehouse.store.history import copy_raised_problems, displaced, limit_undoing
 from warehouse.store.refresh import refresh
@@ -57,6 +59,8 @@ def _store(db: Database, plan: Plan, user: str) -> range:
     parts = sum(len(table.changes.batch.layouts) for table in plan.to_write)
     first_id = next_id = db.reserve_ids("load", parts)
     for table in plan.to_write:
+        if table.changes.batch.is_numbered:
+            count_as_given(db, cohort, numbers_in(table.changes.batch))
         _log(db, plan, table, next_id, user)
         _displace(db, cohort, table.changes, first_id)
         _write(db, cohort, table.changes, next_id)

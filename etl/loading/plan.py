@@ -14,7 +14,7 @@ from etl.loading.withdrawn import screen
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting, UserError
 from warehouse.store.cohorts import all_cohorts, are_simulated, require_joinable
-from warehouse.store.decisions.deciding import require_no_real_patients
+from warehouse.store.decisions.real_cohorts import require_no_real_decisions
 from warehouse.store.generations import read
 from warehouse.tables import input_tables
 
@@ -85,8 +85,8 @@ def plan_load(db: Database, delivery: Delivery, request: Request) -> Plan:
     simulated = are_simulated(ids) if ids or not existing else existing.simulated
     require_joinable(db, cohort, simulated=simulated)
     require_one_kind_of_time(db, cohort, delivery, request.as_of)
-    if simulated and cohort not in all_cohorts(db):
-        require_no_real_patients(cohort)
+    if simulated and not existing:
+        require_no_real_decisions(cohort)
     stated = db.value("SELECT stated_extract_date FROM store.cohorts WHERE cohort = $c", c=cohort)
     is_redated = request.as_of not in (None, stated)
 

@@ -110,7 +110,7 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
         )
     if changes.batch.is_numbered:
         sheet = changes.batch.layouts[0].sheet
-        yield f"{sheet} has no patient ids, so its rows were numbered from 1."
+        yield f"{sheet} has no patient ids, so each new or changed row got a number of its own."
 
 
 def extract_date_remark(plan: Plan) -> str | None:

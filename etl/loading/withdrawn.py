@@ -3,16 +3,15 @@
 import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import count
 
 import polars as pl
 
 from etl.checking.batch import Batch
+from etl.loading.numbering import numbered_as_before
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting
 from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn, in_warehouse
-from warehouse.store.erasing.erasure import known_patients
-from warehouse.store.erasing.identity import contents, stored_contents, unsuffixed
+from warehouse.store.erasing.identity import contents, unsuffixed
 
 EXAMPLES = 5
 
@@ -35,8 +34,7 @@ def screen(db: Database, cohort: str, batch: Batch, not_withdrawn: Collection[st
     if numbered:
         if unaccounted and batch.layouts[0].sheet.file not in not_withdrawn:
             raise _cannot_tell_rows(batch.layouts[0].sheet.file, cohort, len(unaccounted))
-        staying = {id_: row for id_, row in made_up.items() if id_ not in found}
-        return Screened(_numbered_as_before(db, cohort, _without(batch, found), staying), set())
+        return Screened(numbered_as_before(db, _without(batch, found), withdrawn), set())
     if not withdrawn.all:
         return Screened(batch, set())
 
@@ -96,18 +94,3 @@ def _without(batch: Batch, patient_ids: Collection[str]) -> Batch:
         batch.rows.filter(theirs), on=["part", "line"], how="anti", maintain_order="left"
     )
     return replace(batch, rows=batch.rows.filter(~theirs), problems=problems)
-
-
-def _numbered_as_before(db: Database, cohort: str, batch: Batch, rows: dict[str, str]) -> Batch:
-    """A row that has moved keeps its number, and with it its predictions and reviews."""
-    stored = {row: id_ for id_, row in stored_contents(db, cohort).items()}
-    numbers = {id_: stored[row] for id_, row in rows.items() if row in stored}
-    taken, used = set(numbers.values()), known_patients(db, cohort).union(rows)
-    unused = (number for number in map(str, count(len(rows) + 1)) if number not in used)
-    numbers |= {id_: next(unused) for id_ in rows if id_ not in numbers and id_ in taken}
-    renumbered = pl.col("patient_id").replace(numbers)
-    return replace(
-        batch,
-        rows=batch.rows.with_columns(renumbered),
-        problems=batch.problems.with_columns(renumbered),
-    )

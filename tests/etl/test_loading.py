@@ -75,7 +75,7 @@ def test_a_file_without_ids_can_be_replaced_but_never_merged(load):
     load("age,vep\n30,yes\n40,no\n", table="cis")
     assert "--replace" in load("age,vep\n50,no\n", "--merge", table="cis", using=refused)
     load("age,vep\n50,no\n", "--replace", table="cis")
-    assert stored("cis", "c").select("patient_id", "age").rows() == [("1", 50)]
+    assert stored("cis", "c").select("patient_id", "age").rows() == [("3", 50)]
     assert stored("patients", "c")["patient_id"].to_list() == ["1"]
 
 
@@ -196,7 +196,7 @@ def test_relapses_never_borrow_the_date_of_a_visit(tmp_path):
 
 
 def test_numbered_rows_are_never_joined_to_another_table(load):
-    assert "numbered from 1" in load("MRN,sex\n5,F\n1,M\n", table="patients")
+    assert "got a number" in load("MRN,sex\n5,F\n1,M\n", table="patients")
     assert "patients.csv has no patient_id" in load("patient_id,date\n1,2020\n", using=refused)
 
 

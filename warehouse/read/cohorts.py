@@ -8,12 +8,14 @@ from warehouse.read.conditions import Value
 from warehouse.read.fields import FIELDS, Field, field_named
 from warehouse.read.population import Population, Viewer
 from warehouse.schema.kept import CATEGORY, NUMBER
+from warehouse.store.decisions.real_cohorts import has_real_decisions
 
 
 def populations(viewer: Viewer) -> dict[str, Population]:
     """Each cohort that the viewer may open: real ones first, then trained, then large ones.
 
-    A simulated cohort that a real one's model has predicted for shows that cohort's results too.
+    A simulated cohort that a real one's model has predicted for shows that cohort's results too,
+    and one that a restore put in a real one's place shows its reviews, groups and data queries.
     """
     cohorts = ask_about_everyone(
         """SELECT cohort, simulated FROM store.cohorts
@@ -26,7 +28,11 @@ def populations(viewer: Viewer) -> dict[str, Population]:
            GROUP BY ALL ORDER BY simulated, count(run_id) = 0, sum(records) DESC, cohort""",
         real=viewer.real_cohorts,
     )
-    return {name: Population(name, simulated, viewer=viewer) for name, simulated in cohorts.rows()}
+    return {
+        name: Population(name, simulated, viewer=viewer)
+        for name, simulated in cohorts.rows()
+        if viewer.real_cohorts or not has_real_decisions(name)
+    }
 
 
 def studies_of(population: Population) -> list[str]:

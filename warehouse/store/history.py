@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from warehouse.database import Database
-from warehouse.store.erasing.identity import likeness, unsuffixed
+from warehouse.store.erasing.identity import has_numbered_rows, likeness, unsuffixed
 from warehouse.tables import input_tables
 
 UNDOABLE_LOADS = 3
@@ -84,6 +84,7 @@ def erase_under_other_ids(db: Database, cohort: str, patient_ids: Collection[str
             cohort=cohort,
             ids=list(doubtful),
         )
+    if doubtful or has_numbered_rows(db, cohort):
         limit_undoing(db, cohort, 0)
 
 
@@ -98,7 +99,10 @@ def vacated_ids(db: Database, cohort: str, patient_ids: Collection[str]) -> list
 
 
 def _possible_earlier_ids(db: Database, cohort: str, patient_ids: Collection[str]) -> set[str]:
-    """Any row number, another suffix, or a lookalike that is no longer in the cohort."""
+    """Another suffix, a lookalike that is no longer in the cohort, or any row number from before
+    the cohort had ids."""
+    if has_numbered_rows(db, cohort):
+        return set()  # Their `other_possible_numbers` are erased as their own are.
     tables = ("store.changes", *map(displaced, input_tables()))
     earlier = _ids_in(db, cohort, tables).difference(patient_ids)
     if db.value(

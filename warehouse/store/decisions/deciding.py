@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store.cohorts import SIMULATED_PREFIX, find_cohort
-from warehouse.store.decisions import erasures_due
+from warehouse.store.cohorts import Cohort, find_cohort
+from warehouse.store.decisions import erasures_due, real_cohorts
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable, Row, Transaction
 from warehouse.store.generations import current_generation, read
@@ -24,23 +24,18 @@ def deciding(rows: Sequence[Row]) -> Iterator[Transaction]:
     """A transaction during which the cohorts and patients that these rows name stay unerased."""
     while True:
         with read() as db:
-            _require_present(db, rows)
+            cohorts = _require_present(db, rows)
         with DurableStore().writing() as store:
             if db.path == current_generation() and not erasures_due.any_in(store):
+                for cohort in cohorts:
+                    if not cohort.simulated:
+                        real_cohorts.note(store, cohort.name)
                 yield store
                 return
 
 
-def require_no_real_patients(cohort: str) -> None:
-    """Decisions outlive an undo or a restore, and anyone may open a simulated cohort."""
-    if not all(id_.startswith(SIMULATED_PREFIX) for id_ in DurableStore().patient_ids(cohort)):
-        raise UserError(
-            f"Reviews, groups or data queries about real patients are still kept for '{cohort}', "
-            "so simulated ones cannot go there. Use another name, or `ranvier drop` it first."
-        )
-
-
-def _require_present(db: Database, rows: Sequence[Row]) -> None:
+def _require_present(db: Database, rows: Sequence[Row]) -> list[Cohort]:
+    cohorts = []
     for cohort in {str(row["cohort"]) for row in rows}:
         ids = {row.get("patient_id") for row in rows if row["cohort"] == cohort} - {None}
         present = db.frame(
@@ -50,4 +45,5 @@ def _require_present(db: Database, rows: Sequence[Row]) -> None:
         )
         if not ids <= set(present["patient_id"]):
             raise UserError("This patient is no longer in the cohort, so nothing was stored.")
-        find_cohort(db, cohort)
+        cohorts.append(find_cohort(db, cohort))
+    return cohorts

@@ -5,9 +5,10 @@ and so is a second copy, which outlives damage to the first.
 """
 
 import hashlib
+import re
 import secrets
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from warehouse.database import Database
 from warehouse.store.decisions.durable import DurableStore
@@ -30,7 +31,12 @@ class Withdrawal:
     digest: str
     """Of the id or, where a load made the id up, of the patient's `identity.contents`."""
     likeness: str | None = field(default=None, compare=False)
-    """The digest of the id's `identity.likeness`. Format 1 kept none."""
+    """What else they may be stored as: the digest of the id's `identity.likeness` or, without an
+    id, the row numbers that they may have had, as `#3 #7`. Format 1 kept none."""
+
+    @property
+    def numbers(self) -> set[str]:
+        return set(re.findall(r"#(\d+)", self.likeness or ""))
 
 
 class Withdrawn:
@@ -39,6 +45,7 @@ class Withdrawn:
     def __init__(self, withdrawals: Iterable[Withdrawal], cohort: str) -> None:
         self.cohort = cohort
         self.all = {each for each in withdrawals if each.cohort == cohort}
+        self.numbers = {number for each in self.all for number in each.numbers}
         self._salts = {each.salt for each in self.all}
         self._by_digest = {each.digest: each for each in self.all}
         self._by_likeness: dict[str | None, set[Withdrawal]] = {}
@@ -50,6 +57,10 @@ class Withdrawn:
         return Withdrawal(
             self.cohort, salt, _digest(salt, known_by), _digest(salt, likeness(patient_id))
         )
+
+    def new_without_id(self, content: str, numbers: Iterable[str]) -> Withdrawal:
+        listed = " ".join(f"#{number}" for number in sorted(numbers))
+        return replace(self.new(content, content), likeness=listed)
 
     def known_by(self, text: str) -> Withdrawal | None:
         """The withdrawal of exactly this id, or these contents."""

@@ -16,6 +16,7 @@ from warehouse.store.erasing.identity import (
     stored_contents,
     unsuffixed,
 )
+from warehouse.store.erasing.row_numbers import numbers_in_use, other_possible_numbers
 from warehouse.store.erasing.unfinished import finish_what_was_begun
 from warehouse.store.generations import read, writer_lock
 
@@ -30,6 +31,9 @@ class Found:
     """The cohort and id of others who are kept, but may be the same person."""
     by_content: bool
     """Whether a load made their id up, so that they will be known by their values instead."""
+    other_numbers: set[str]
+    """If they go by a row's number, those of the rows that may have been theirs too."""
+    is_vacated_number: bool
 
 
 def find_patient(cohort: str, patient_id: str) -> Found:
@@ -60,7 +64,9 @@ def drop_patient(cohort: str, patient_id: str) -> None:
             withdrawal = _withdrawal(db, cohort, patient_id, found)
         with DurableStore().writing() as store:
             withdrawals.note(store, [withdrawal])
-            erasures_due.note(store, cohort, found.stored_as or [patient_id])
+            erasures_due.note(
+                store, cohort, {*(found.stored_as or [patient_id]), *found.other_numbers}
+            )
         finish_what_was_begun()
 
 
@@ -79,12 +85,19 @@ def _find(db: Database, cohort: str, patient_id: str) -> Found:
     stored_as = [id_ for id_ in here if patient_id in (id_, unsuffixed(id_))]
     withdrawn = Withdrawn(withdrawals.in_warehouse(db), cohort)
     may_have_left = not here and _has_lost_rows(db, cohort)
-    if not (stored_as or may_have_left or withdrawn.resembling(patient_id)):
+    has_withdrawn = withdrawn.resembling(patient_id) or patient_id in withdrawn.numbers
+    if not (stored_as or may_have_left or has_withdrawn):
         require_cohort(cohort)
         hint = f" Did you mean {' or '.join(here)}?" if here else ""
         raise UserError(f"There is no patient '{patient_id}' in cohort '{cohort}'.{hint}")
     namesakes = [(name, id_) for name, id_ in similar if name != cohort or id_ not in stored_as]
-    return Found(stored_as, namesakes, numbered or patient_id in stored_contents(db, cohort))
+    return Found(
+        stored_as,
+        namesakes,
+        by_content=numbered or patient_id in stored_contents(db, cohort),
+        other_numbers=other_possible_numbers(db, cohort, patient_id) if numbered else set(),
+        is_vacated_number=numbered and patient_id not in numbers_in_use(db, cohort),
+    )
 
 
 def _has_lost_rows(db: Database, cohort: str) -> bool:
@@ -103,4 +116,7 @@ def _withdrawal(db: Database, cohort: str, patient_id: str, found: Found) -> Wit
     # If their row is gone, a withdrawal that nothing matches makes every later load ask.
     unknown = secrets.token_hex(16)
     content = stored_contents(db, cohort, last=[patient_id]).get(patient_id, unknown)
-    return withdrawn.new(content, unknown if has_numbered_rows(db, cohort) else patient_id)
+    if has_numbered_rows(db, cohort):
+        numbers = filter(str.isdecimal, {patient_id, *found.other_numbers})
+        return withdrawn.new_without_id(content, numbers)
+    return withdrawn.new(content, patient_id)

@@ -21,13 +21,7 @@ BELONGING = {"cohort": "cohort = $cohort", "load_id": OWN_LOADS, "run_id": OWN_R
 
 
 def tables_with(db: Database, *columns: str) -> list[str]:
-    return db.frame(
-        """SELECT schema_name || '.' || table_name AS name
-           FROM duckdb_columns() JOIN duckdb_tables() USING (database_name, schema_name, table_name)
-           WHERE database_name = 'warehouse' AND column_name IN $columns
-           GROUP BY name HAVING count(*) = len($columns) ORDER BY name""",
-        columns=list(columns),
-    )["name"].to_list()
+    return [table for table, has in _columns(db).items() if has.issuperset(columns)]
 
 
 def known_patients(db: Database, cohort: str) -> set[str]:
@@ -91,11 +85,22 @@ def erase_patients(db: Database, cohort: str, patient_ids: Collection[str]) -> N
 
 def _tables_of_patients(db: Database) -> dict[str, str]:
     """Each table that names patients, with the condition for its rows to be of `$cohort`."""
+    columns = _columns(db)
     return {
         table: belongs
         for column, belongs in reversed(BELONGING.items())
-        for table in tables_with(db, column, "patient_id")
+        for table in columns
+        if columns[table] >= {column, "patient_id"}
     }
+
+
+def _columns(db: Database) -> dict[str, set[str]]:
+    tables = db.frame(
+        """SELECT schema_name || '.' || table_name AS name, list(column_name)
+           FROM duckdb_columns() JOIN duckdb_tables() USING (database_name, schema_name, table_name)
+           WHERE database_name = 'warehouse' GROUP BY name ORDER BY name"""
+    )
+    return {name: set(columns) for name, columns in tables.rows()}
 
 
 def _erase_earlier_predictions(db: Database, cohort: str, ids: list[str]) -> None:

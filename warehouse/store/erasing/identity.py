@@ -71,6 +71,11 @@ def contents(table: InputTable, rows: pl.DataFrame, *, numbered: bool) -> dict[s
     return found
 
 
+def values_of(content: str) -> str:
+    """One of `contents` without its count, and so the same for patients who are alike."""
+    return content.rpartition(" ")[0]
+
+
 def stored_contents(db: Database, cohort: str, *, last: Collection[str] = ()) -> dict[str, str]:
     """The `contents` of a cohort's made-up ids. Those in `last` are counted off last."""
     found: dict[str, str] = {}

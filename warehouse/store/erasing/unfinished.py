@@ -11,12 +11,13 @@ from pathlib import Path
 
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.store.cohorts import all_cohorts
 from warehouse.store.decisions import erasures_due, withdrawals
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.drafts import next_generation, open_current
 from warehouse.store.erasing.erasure import erase_cohort, erase_patients, known_patients
 from warehouse.store.erasing.erasure_mark import mark_erasure
-from warehouse.store.erasing.identity import stored_contents
+from warehouse.store.erasing.identity import has_numbered_rows, stored_contents
 from warehouse.store.erasing.summaries import blur_summaries
 from warehouse.store.home import folder, write_durably
 from warehouse.store.leftovers import own_files, remove
@@ -62,22 +63,21 @@ def finish_what_was_begun() -> None:
 
 def erase_from_warehouse(db: Database, store: DurableStore) -> None:
     """Erase what is due, and whoever withdrew without both stores knowing of it."""
-    for cohort, ids in erasures_due.by_cohort(store).items():
-        if ids is None:
-            erase_cohort(db, cohort)
-        else:
-            erase_patients(db, cohort, ids)
     recorded, carried_out = withdrawals.in_store(store), withdrawals.in_warehouse(db)
     news = recorded ^ carried_out
-    for cohort in {each.cohort for each in news}:
+    cohorts = {each.cohort for each in news}
+    for cohort in cohorts:
         withdrawn = withdrawals.Withdrawn(news, cohort)
-        ids = list(filter(withdrawn.covers, known_patients(db, cohort) | store.patient_ids(cohort)))
-        ids += [id_ for id_, row in stored_contents(db, cohort).items() if withdrawn.known_by(row)]
+        ids = _stored_as(db, store, withdrawn)
         with store.writing() as transaction:
             erasures_due.note(transaction, cohort, ids)
             withdrawals.note(transaction, withdrawn.all)
-        if ids:
-            erase_patients(db, cohort, ids)
+    for cohort, due in erasures_due.by_cohort(store).items():
+        if due is None:
+            erase_cohort(db, cohort)
+        else:
+            erase_patients(db, cohort, set(due))
+    for cohort in cohorts:
         blur_summaries(db, cohort)
     for each in recorded - carried_out:
         db.insert_row("store.withdrawn", **asdict(each))
@@ -93,6 +93,17 @@ def erase_from_store(store: DurableStore) -> None:
             store.erase_patients(cohort, ids)
     if due:
         store.clear(erasures_due.DURABLE)
+
+
+def _stored_as(db: Database, store: DurableStore, withdrawn: withdrawals.Withdrawn) -> set[str]:
+    """Every id under which these stores, which may be a backup's, may hold whoever withdrew."""
+    cohort = withdrawn.cohort
+    known = known_patients(db, cohort) | store.patient_ids(cohort)
+    rows = stored_contents(db, cohort, last=withdrawn.numbers)
+    ids = {*filter(withdrawn.covers, known), *(i for i in rows if withdrawn.known_by(rows[i]))}
+    if has_numbered_rows(db, cohort) or cohort not in all_cohorts(db):
+        ids |= known & withdrawn.numbers
+    return ids
 
 
 def _is_erasure_due(db: Database | None) -> bool:

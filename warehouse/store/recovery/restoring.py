@@ -18,6 +18,7 @@ from warehouse.errors import UserError
 from warehouse.store.cohorts import all_cohorts
 from warehouse.store.decisions import dropped_cohorts, withdrawals
 from warehouse.store.decisions.durable import DurableStore
+from warehouse.store.decisions.real_cohorts import has_real_decisions
 from warehouse.store.decisions.reviews import all_reviews
 from warehouse.store.decisions.withdrawals import Withdrawal
 from warehouse.store.drafts import new_name, next_generation, open_current
@@ -45,6 +46,8 @@ class Restored:
     knows_every_withdrawal: bool
     """False in a new home, and in one where a record of withdrawals could not be read."""
     dropped_cohorts_back: list[str]
+    simulated_over_real: list[str]
+    """Simulated cohorts under whose names decisions about real patients are kept."""
     set_aside: list[Path]
     """The durable store as it was, if it was damaged."""
 
@@ -55,7 +58,7 @@ class Kept:
 
     withdrawals: set[Withdrawal] = field(default_factory=set)
     last_ids: list[tuple[str, int]] = field(default_factory=list)
-    """Reviews name runs and predictions by id, so none may be used again."""
+    """Reviews name runs, predictions and numbered rows by id, so none may be used again."""
     dropped: set[str] = field(default_factory=set)
     stores_read: int = 0
 
@@ -73,18 +76,23 @@ def restore(source: Path) -> Restored:
                 withdrawals.note(transaction, kept.withdrawals)
             with next_generation(rebuild=bool(kept.withdrawals), staged=staged / WAREHOUSE) as db:
                 for name, last in kept.last_ids:
-                    db.reserve_ids(name, max(0, last - db.reserve_ids(name, 0) + 1))
+                    db.reserve_ids_up_to(name, last)
                 erase_from_warehouse(db, store)
                 erase_from_store(store)
                 _put_models_in_place(db, staged)
-                back = sorted(kept.dropped.intersection(all_cohorts(db)))
+                cohorts = all_cohorts(db)
         except WriteError as error:
             raise UserError(f"{error} Nothing was restored.") from error
         finally:
             remove_leftovers()
         finish_what_was_begun()
-        known = len(withdrawals.in_store(DurableStore()))
-        return Restored(known, kept.stores_read == 2, back, [*own_files("reviews") - aside_before])
+        return Restored(
+            len(withdrawals.in_store(DurableStore())),
+            kept.stores_read == 2,
+            sorted(kept.dropped.intersection(cohorts)),
+            [name for name, c in cohorts.items() if c.simulated and has_real_decisions(name)],
+            [*own_files("reviews") - aside_before],
+        )
 
 
 def _unpack(source: Path, into: Path) -> None:

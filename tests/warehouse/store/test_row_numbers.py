@@ -1,0 +1,92 @@
+"""A patient without an id goes by a number, which is nobody else's, and withdraws for good."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import ranvier, sql
+from tests.support.files import write
+from tests.support.stored import review
+from warehouse.read.conditions import Listed
+from warehouse.read.groups import groups_of, save_group
+from warehouse.read.population import Population
+
+pytestmark = pytest.mark.slow
+
+
+def load(*rows, header="age"):
+    lines = [f"{header},vep", *(f"{row},yes" for row in rows)]
+    file = write(Path(os.environ["RANVIER_HOME"]) / "cis.csv", "\n".join(lines))
+    ranvier("load", file, "--cohort", "c", "--replace", "--not-withdrawn", file.name)
+
+
+def drop(number):
+    return ranvier("drop", "c", "--patient", number, "--yes")
+
+
+def ages():
+    return dict(sql("SELECT patient_id, age FROM cis").rows())
+
+
+def notes():
+    return sorted(sql("SELECT note FROM reviews")["note"])
+
+
+def four_reviewed_rows_and_their_backup():
+    load(31, 22, 43, 43)
+    for number in "1234":
+        review("c", number, f"About {number}")
+    save_group(Population("c"), "Listed", [Listed(("1", "2"))], None)
+    ranvier("backup", Path(os.environ["RANVIER_HOME"]) / "backup.zip")
+
+
+@pytest.fixture
+def backup(prepared):
+    return prepared(four_reviewed_rows_and_their_backup) / "backup.zip"
+
+
+def test_she_stays_out_of_a_backup_from_before_her_values_were_corrected(backup):
+    load(32, 22, 43, 43)
+    load(32, 43, 43)  # Number 2 was there beside her new number, so is someone else.
+    assert ages() == {"3": 43, "4": 43, "5": 32}
+    assert "1 row(s) that a load changed or removed" in drop(5)
+    assert notes() == ["About 2", "About 3", "About 4"]
+    assert sql("FROM changes WHERE patient_id IN ('1', '5')").is_empty()
+    ranvier("restore", backup, "--yes")
+    assert ages() == {"2": 22, "3": 43, "4": 43}
+    assert notes() == ["About 2", "About 3", "About 4"]
+    assert groups_of(Population("c"))["Listed"].rules == (Listed(("2",)),)
+
+
+def test_she_stays_out_of_a_backup_of_a_correction_that_was_undone(backup, tmp_path):
+    load(32, 22, 43, 43)
+    ranvier("backup", tmp_path / "corrected.zip")
+    ranvier("undo", "--cohort", "c")
+    drop(1)
+    ranvier("restore", tmp_path / "corrected.zip", "--yes")
+    assert ages() == {"2": 22, "3": 43, "4": 43}
+
+
+def test_a_restore_takes_her_and_not_the_row_that_is_like_hers(backup):
+    drop(3)
+    ranvier("restore", backup, "--yes")
+    assert ages() == {"1": 31, "2": 22, "4": 43}
+    assert notes() == ["About 1", "About 2", "About 4"]
+
+
+def test_no_number_is_given_twice_whatever_became_of_its_row(backup, home):
+    load(50, 22)
+    assert ages() == {"5": 50, "2": 22}
+    ranvier("restore", backup, "--yes")
+    load(51, 22)
+    assert ages() == {"6": 51, "2": 22}
+    shutil.rmtree(home / "warehouse")
+    load(52)
+    assert not ages().keys() & set("1234")
+
+
+def test_a_new_column_changes_no_number_but_those_of_rows_that_were_alike(backup):
+    load("43,F", "22,M", "43,M", "31,F", header="age,sex")
+    assert ages() == {"1": 31, "2": 22, "5": 43, "6": 43}
