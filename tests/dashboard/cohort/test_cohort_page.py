@@ -222,3 +222,14 @@ def test_skewed_laboratory_values_get_medians_and_quartiles():
     latest = sql("FROM csf QUALIFY date = max(date) OVER (PARTITION BY patient_id)")
     low, median, high = np.percentile(latest["csf_igg"].drop_nulls(), [25, 50, 75])
     assert cells["CSF IgG (mg/L)"] == f"{median:.1f} ({low:.1f}–{high:.1f})"
+
+
+@pytest.mark.parametrize(
+    ("small_site", "has_means"), [(range(40, 50), True), ([30] * 9 + [60], False)]
+)
+def test_one_small_skewed_column_gives_its_whole_row_medians(tmp_path, small_site, has_means):
+    ages = [*(("large", age) for age in range(20, 70)), *(("small", age) for age in small_site)]
+    rows = (f"p{n},{site},1950-01-01,{1950 + age}-01-01" for n, (site, age) in enumerate(ages))
+    load_texts(tmp_path, patients="\n".join(["patient_id,site,birth_date,onset_date", *rows]))
+    cell = column(open_page("cohort", compare="Site"), "small (n = 10)")["Age at onset (years)"]
+    assert cell == ("44.5 ± 3.0" if has_means else "30.0 (30.0–30.0)")

@@ -83,8 +83,10 @@ def _is_recorded(characteristic: Characteristic, columns: Sequence[Column]) -> b
     return bool(columns) and (is_complete or any(s.mean or s.sd for _, s in summaries))
 
 
-def _is_symmetric(summary: Summary) -> bool:
-    return summary.distinct > MOST_ORDINAL_VALUES and abs(summary.skewness or 0) <= MOST_SKEWNESS
+def _means_fit(row: Sequence[Summary]) -> bool:
+    """A row has one kind of summary. A median is never wrong, so one skewed column decides."""
+    is_continuous = _largest(row).distinct > MOST_ORDINAL_VALUES
+    return is_continuous and all(abs(summary.skewness or 0) <= MOST_SKEWNESS for summary in row)
 
 
 def _cell(summary: Summary, level: str | None, beside: Sequence[Summary]) -> str:
@@ -93,7 +95,7 @@ def _cell(summary: Summary, level: str | None, beside: Sequence[Summary]) -> str
     if level is not None:
         count = summary.counts.get(level, 0)
         return f"{count:,} ({count / summary.known:.0%})"
-    if not _is_symmetric(_largest(beside)):
+    if not _means_fit(beside):
         return median_cell(summary, beside)
     digits = _digits(_largest(beside).mean)
     spread = "" if summary.sd is None else f" ± {summary.sd:,.{digits}f}"
