@@ -173,3 +173,11 @@ def test_a_query_that_was_sent_outlasts_the_next_verdict(simulated_workups):
     patient = asked["patient_id"].item()
     give_verdict(start_reviewing(patient=patient), "Model is right")
     assert statuses(patient)[PROBLEM] == "sent"
+
+
+@pytest.mark.parametrize(("next_reviewer", "status"), [("Dr Lind", None), ("Dr Berg", "open")])
+def test_only_its_own_reviewer_takes_back_an_unsent_query(simulated_workups, next_reviewer, status):
+    give_verdict(start_reviewing("Dr Lind"), "Data error", "The outcome is wrong")
+    patient = data_queries(Population("sim")).filter(problem=PROBLEM)["patient_id"].item()
+    give_verdict(start_reviewing(next_reviewer, patient=patient), "Model is right")
+    assert statuses(patient).get(PROBLEM) == status

@@ -39,19 +39,21 @@ def data_errors(cohort: Population) -> pl.DataFrame:
     """One row for each press of the verdict, however many records it covered.
 
     It is `fixed` once the label or an input of one of them has changed since the verdict, and
-    `withdrawn` once another verdict has replaced it on all of them.
+    `withdrawn` once its own reviewer has replaced it on all of them. A colleague's verdict does not
+    take it back: the model may be right about a record that has an error.
     """
     record = ("study", "record_id")
     errors = (
         all_reviews()
         .filter(pl.col("study").is_in(list(record_sets())), cohort=cohort.cohort)
-        .with_columns(replaced=~pl.struct(record).is_last_distinct())
+        .with_columns(replaced=~pl.struct(*record, "reviewer").is_last_distinct())
         .filter(verdict=DATA_ERROR)
         .with_columns(pl.col("recorded").fill_null(AS_PREDICTED))
         .with_columns(
             returns=pl.col("recorded").n_unique().over(record) - 1,
             raised_at=pl.col("reviewed_at").min().over(*record, "recorded"),
         )
+        .sort("replaced", descending=True, maintain_order=True)
         .unique(record, keep="last")
         .sort(record)
     )
