@@ -103,15 +103,16 @@ def show_jobs() -> None:
 
 
 def _needs_scoring(status: StudyStatus) -> bool:
-    champion = status.champion
-    return bool(champion and champion.stale and champion.run.has_models)
+    return bool(status.champion and status.champion.needs_scoring)
 
 
 def _show_actions(status: StudyStatus, options: tuple[str, ...], *, disabled: bool) -> None:
     scope, champion = status.scope, status.champion
     study, cohort, records = scope.study, scope.cohort, scope.records
     state = "no champion yet"
-    if champion:
+    if champion and champion.needs_training:
+        state = "must be trained again"
+    elif champion:
         state = "predictions are stale" if champion.stale else "up to date"
     marks = " :orange-badge[Simulated data]" if scope.simulated else ""
     st.markdown(
@@ -130,7 +131,7 @@ def _show_actions(status: StudyStatus, options: tuple[str, ...], *, disabled: bo
     st.button(
         "Train" if champion is None else "Train again",
         key=f"train_{study}_{cohort}",
-        type="primary" if champion is None else "secondary",
+        type="primary" if champion is None or champion.needs_training else "secondary",
         on_click=start,
         args=("train", study, cohort, *options),
         disabled=disabled,

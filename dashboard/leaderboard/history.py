@@ -28,7 +28,7 @@ def _describe(run: Run, *, is_champion: bool) -> dict[str, object]:
         "Status": "champion"
         if is_champion
         else "can be promoted"
-        if run.has_models
+        if run.has_models and not run.leaks
         else "results only",
         "Trained (UTC)": f"{run.trained_at:%Y-%m-%d %H:%M}",
         "Protocol": run.protocol,

@@ -69,13 +69,14 @@ def show_models(population: Population) -> None:
                 title, champion = f"{scope.records.title} model", champion_of(scope)
                 if champion is None:
                     _offer_training(scope, title)
-                elif champion.stale:
+                elif champion.needs_training or champion.stale:
+                    state = "train it again" if champion.needs_training else "out of date"
                     link_to("import_files", title, JOBS_TAB)
                     draw(
                         note(
                             _describe(champion),
                             " · ",
-                            element("span", "out of date", class_="short"),
+                            element("span", state, class_="short"),
                         )
                     )
                 else:

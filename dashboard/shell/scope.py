@@ -158,12 +158,11 @@ def show_notices(scope: Scope) -> None:
     if champion is None:
         return
     show_basis(champion.run)
-    if champion.stale:
-        update = escaped(next_step(scope))
-        st.warning(
-            "This cohort's data is newer than its predictions. [Update "
-            f"them](import_files?tab=Train+and+score), or run: {update}"
-        )
+    if step := next_step(scope):
+        why, mend = "This cohort's data is newer than its predictions.", "Update them"
+        if champion.needs_training:
+            why, mend = "These predictions are out of date.", "Train the model again"
+        st.warning(f"{why} [{mend}](import_files?tab=Train+and+score), or run: {escaped(step)}")
 
 
 def show_basis(run: Run) -> None:

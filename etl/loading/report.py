@@ -133,7 +133,7 @@ def ignored_columns(plan: Plan) -> Iterator[str]:
 
 def stale_studies(cohort: str) -> list[str]:
     champions = (champion_of(Scope(cohort, study=s)) for s in studies_of(Population(cohort)))
-    return [champion.scope.study for champion in champions if champion and champion.stale]
+    return [champion.scope.study for champion in champions if champion and champion.needs_scoring]
 
 
 def score_command(cohort: str) -> str:

@@ -16,6 +16,7 @@ from warehouse.database import Database, quoted
 from warehouse.errors import UserError
 from warehouse.read.asking import first
 from warehouse.read.population import Scope
+from warehouse.read.results.basis import LEAK
 from warehouse.schema.records import MOSTLY
 from warehouse.store.cohorts import find_cohort, require_nobody_erased
 from warehouse.store.generations import publish, read
@@ -46,6 +47,7 @@ class StoredRun:
     simulated: bool
     has_models: bool
     pruned: bool
+    exclusion_reasons: list[str]
 
 
 def score(
@@ -56,6 +58,7 @@ def score(
         run = _champion_run(db, study, cohort, using)
         run_id, source = run.run_id, find_cohort(db, run.trained_on)
         guards.require_real_model_for(snapshot.cohort, source.name, simulated=run.simulated)
+        _require_no_leak(run)
         eligible = snapshot.records.filter("scored")
         _require_inputs(db, eligible, run, cohort)
         records = answerable(eligible, study.records, run.features)
@@ -126,6 +129,7 @@ def promote(run_id: int) -> Scope:
             raise UserError(f"There is no run {run_id}. The Leaderboard's Runs tab lists them.")
         if not run.has_models:
             raise UserError(f"Run {run_id} cannot be champion: {_why_without_models(run)}.")
+        _require_no_leak(run)
         crown(db, record_set(run.study), run.trained_on, run_id)
     return Scope(run.trained_on, run.simulated, study=run.study)
 
@@ -160,6 +164,14 @@ def _champion_run(db: Database, study: Study, cohort: str, using: str | None) ->
 
 def _stored_run(db: Database, run_id: int | None) -> StoredRun | None:
     return first(StoredRun, db.frame("FROM runs WHERE run_id = $run", run=run_id))
+
+
+def _require_no_leak(run: StoredRun) -> None:
+    if record_set(run.study).leaky_exclusion in run.exclusion_reasons:
+        raise UserError(
+            f"Run {run.run_id} can no longer be used, as {LEAK}. Train again, with "
+            f"`{command('train', run.study, run.trained_on)}`."
+        )
 
 
 def _require_inputs(db: Database, records: pl.DataFrame, run: StoredRun, cohort: str) -> None:

@@ -1,5 +1,8 @@
 CREATE VIEW runs AS
-SELECT * EXCLUDE (model_file), model_file IS NOT NULL AS has_models FROM store.runs;
+SELECT * EXCLUDE (model_file), model_file IS NOT NULL AS has_models,
+       ARRAY(SELECT exclusion FROM store.exclusions made
+             WHERE made.run_id = runs.run_id AND exclusion IS NOT NULL ORDER BY 1) AS exclusion_reasons
+FROM store.runs;
 COMMENT ON VIEW runs IS 'a training job: its data fingerprint, settings, seed and library versions.';
 
 CREATE VIEW champions AS

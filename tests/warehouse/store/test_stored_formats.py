@@ -17,7 +17,7 @@ import pytest
 from models.core.sample import Sample
 from models.core.storage import load_champion
 from models.studies import find_study
-from tests.support.commands import ranvier, scalar, sql
+from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import write
 from tests.support.pages import open_page, page_names, text_of
 from tests.support.reviewing import give_verdict, start_reviewing
@@ -115,6 +115,22 @@ def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_numb
         sample = Sample(np.array(rows["inputs"].to_list(), float), champion.features, None, None)
         typical = champion.models[fold].explain(sample).base_probability
         np.testing.assert_allclose(rows["base_probability"], typical, atol=1e-9)
+
+
+def test_a_course_champion_that_learnt_from_the_calendar_must_be_trained_again(tmp_path):
+    with zipfile.ZipFile(HOMES / "format_1.zip") as archive:
+        archive.extractall(tmp_path)
+    again = "ranvier train course --cohort course"
+    run = scalar("SELECT run_id FROM champions WHERE study = 'course'")
+    assert again in refused("score", "course", "--cohort", "course")
+    assert again in refused("score", "course", "--cohort", "registry", "--using", "course")
+    assert again in refused("promote", run)
+    status = ranvier("status")
+    assert f"run {run} (train again)" in status and f"Next: {again}" in status
+    page = text_of(open_page("leaderboard", cohort="course", study="course"))
+    assert "must be trained again" in page and "Train the model again" in page
+    ranvier("train", "course", "--cohort", "course", "--quick")
+    assert "train again" not in ranvier("status")
 
 
 def test_a_stored_backup_restores_without_whoever_withdrew_since(stored, monkeypatch):

@@ -5,6 +5,7 @@ from warehouse.schema.analyses import FOLLOW_UP
 from warehouse.wording import metric_name
 
 FOLLOW_UP_UNKNOWN = "follow-up unknown"
+LEAK = "an earlier Ranvier taught it to misread anything newly recorded"
 
 
 def rests_on(run: Run) -> str:
@@ -34,6 +35,8 @@ def _period(run: Run) -> str:
 
 def _doubts(run: Run) -> str:
     doubts = []
+    if run.leaks:
+        doubts.append(f"must be trained again, as {LEAK}")
     if run.trained_on != run.scope.cohort:
         doubts.append(f"was trained on another cohort ({run.trained_on})")
     if run.leads_with_baseline():

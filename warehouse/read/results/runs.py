@@ -67,10 +67,17 @@ class Run:
     seconds: float
     has_models: bool
     pruned: bool
+    exclusion_reasons: list[str]
 
     def ask(self, sql: str, /, **params: Any) -> pl.DataFrame:
         """For the read layer: a summary of the run, with `$run`, `$lead` and `$classes` given."""
         return ask_about_everyone(sql, run=self.id, lead=self.lead, classes=self.classes, **params)
+
+    @property
+    def leaks(self) -> bool:
+        """Whether an earlier release trained it on records that were chosen by their label."""
+        leaky = self.scope.records.leaky_exclusion
+        return self.protocol == "default" and leaky in self.exclusion_reasons
 
     def leaderboard(self) -> pl.DataFrame:
         return self.ask("FROM leaderboard WHERE run_id = $run ORDER BY value DESC, model")

@@ -21,6 +21,15 @@ class Champion:
     def run(self) -> Run:
         return find_run(self.scope, self.run_id)
 
+    @property
+    def needs_training(self) -> bool:
+        """Whether its predictions are out of date, and scoring cannot mend that."""
+        return self.run.leaks or (self.stale and not self.run.has_models)
+
+    @property
+    def needs_scoring(self) -> bool:
+        return self.stale and not self.needs_training
+
 
 @dataclass(frozen=True)
 class StudyStatus:
@@ -61,7 +70,6 @@ def every_study_status(viewer: Viewer) -> list[StudyStatus]:
 def next_step(scope: Scope) -> str | None:
     """The command that would bring the study's predictions up to date, if they are not."""
     champion = champion_of(scope)
-    if champion and not champion.stale:
-        return None
-    verb = "score" if champion and champion.run.has_models else "train"
-    return command(verb, scope.study, scope.cohort)
+    if champion is None or champion.needs_training:
+        return command("train", scope.study, scope.cohort)
+    return command("score", scope.study, scope.cohort) if champion.stale else None
