@@ -50,6 +50,7 @@ def standing(history: History, *, stored: bool = True) -> list[Fact]:
 
     A history that is not `stored` has no extract date by which anything could be overdue.
     """
+    history = history.counted()
     if not history.dates:
         return [fact for fact in (_course(history), _onset(history)) if fact.value != "Unknown"]
     facts = (_course, _onset, _edss, _worsening, _relapse, _scan, _treatment)

@@ -43,20 +43,28 @@ class Examined:
 def patient_summary(
     population: Population, history: History, visit: Visit | None, confidence: float
 ) -> str:
-    """It covers the `visit`, if the patient has any, and the latest of each examination."""
-    person, at_visit, examinations = history.person, None, []
+    """It covers the `visit`, if the patient has any, and the latest of each examination. For an
+    earlier visit, that is the latest one up to its day, and later ones are only named."""
+    person, at_visit, examinations, examined_since = history.person, None, [], []
+    latest_visit = history.visits[-1] if history.visits else None
+    until = visit.date if visit and visit != latest_visit else None
     for scope, when in last_examined(population, studies_of(population), person.patient_id).items():
         views, records = views_of(scope.study), records_of(scope, person.patient_id)
         if views.timeline_overlay:
             covered = [record for record in records if visit and record.date == visit.date]
             at_visit = _estimate(scope, person, covered, confidence)
             continue
-        latest = [record for record in records if record.is_latest]
+        if until and when and when > until:
+            examined_since.append(part_title(scope, when))
+            records = [record for record in records if record.date and record.date <= until]
+        latest = [record for record in records if record.date == records[0].date]
+        if not latest:
+            continue
         findings = views.examination.describe(latest) if views.examination else ""
         if views.examination and views.examination.judge:
             findings = f"{views.examination.judge(scope, latest[0])} {findings}"
         estimate = _estimate(scope, person, latest, confidence)
-        examinations.append(Examined(part_title(scope, when), findings, estimate))
+        examinations.append(Examined(part_title(scope, latest[0].date), findings, estimate))
     return render(
         "patient",
         population,
@@ -65,11 +73,12 @@ def patient_summary(
         facts=standing(history),
         scored=[each for each in history.visits if each.edss is not None],
         visit=visit,
-        latest_visit=history.visits[-1] if history.visits else None,
+        latest_visit=latest_visit,
         at_visit=at_visit,
         visit_in_words=visit and events.visit(visit),
         since=visit and events.since_visit_before(history, visit),
         examinations=examinations,
+        examined_since=examined_since,
         problems=problems_in_words(population, person.patient_id, list(input_tables())),
         latest_entries={title: lines for title, lines in _latest_entries(history) if lines},
     )

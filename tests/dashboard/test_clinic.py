@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import chromium, serving, settle
 from tests.support.clinic import figures_of, listed_patients, printout_of, summary_of, tooltips_of
-from tests.support.commands import ranvier
+from tests.support.commands import ranvier, sql
 from tests.support.pages import download, follow, open_page, rerun, text_of
 from tests.support.registry import load_texts
 
@@ -139,6 +139,47 @@ def test_a_suspect_sample_says_so_beside_its_index_and_in_print(tmp_path):
     for shown in (text_of(app), printout_of(app)):
         assert "CSF albumin exceeds total protein" in shown and "500 mg/L of albumin" in shown
     assert "differ by 3.9 µm" in printout_of(app)
+
+
+def test_an_earlier_visits_printout_has_the_examinations_of_its_time(tmp_path):
+    load_texts(
+        tmp_path,
+        visits="patient_id,date,edss\na,2015-01-01,2\na,2020-01-01,3",
+        csf="""patient_id,date,csf_igg,serum_igg,csf_albumin,serum_albumin
+            a,2014-05-01,25,10,200,40
+            a,2020-05-01,50,10,200,40""",
+        oct="patient_id,date,eye,gcipl\na,2019-03-01,left,70",
+    )
+    earlier, latest = printout_of(patient("a", record="2015-01-01")), printout_of(patient("a"))
+    assert "CSF, 1 May 2014" in earlier and "IgG index 0.50" in earlier and "µm" not in earlier
+    assert "not shown: OCT, 1 Mar 2019; CSF, 1 May 2020" in earlier
+    assert "IgG index 1.00" in latest and "70.0 µm" in latest and "not shown" not in latest
+
+
+def test_rows_after_a_stated_extract_date_change_nothing_of_where_a_patient_stands(tmp_path):
+    rows = {
+        "visits": ("date,edss", "2018-01-01,2\na,2019-06-01,4", "2020-03-01,4\na,2021-06-01,6"),
+        "relapses": ("date", "2017-01-01", "2020-08-01"),
+        "mri": ("date,new_t2_lesions", "2016-01-01,0", "2020-08-01,3"),
+        "treatments": ("drug,start_date", "Avonex,2018-01-01", "Tysabri,2020-09-01"),
+    }
+    seen = []
+    for cohort, parts in (("then", 2), ("since", 3)):
+        (tmp_path / cohort).mkdir()
+        for table, lines in rows.items():
+            text = "patient_id," + "\na,".join(lines[:parts])
+            (tmp_path / cohort / f"{table}.csv").write_text(text)
+        ranvier("load", tmp_path / cohort, "--cohort", cohort, "--as-of", "2020-01-01")
+        listed = open_page("patients", cohort=cohort).dataframe[0].value.drop(columns="Patient")
+        outcomes = [
+            sql(f"SELECT * EXCLUDE (cohort) FROM {table} WHERE cohort = '{cohort}'").rows()
+            for table in ("patient_status", "follow_up", "worsening_events", "milestones")
+        ]
+        top_line = summary_of(open_page("patient", cohort=cohort, patient="a"))
+        seen.append((top_line, listed.to_csv(), outcomes))
+    assert seen[0] == seen[1]
+    for fact in ("Unconfirmed | 1 Jun 2019", "Last MRI | 1 Jan 2016", "last seen 1 Jun 2019"):
+        assert fact in top_line
 
 
 def test_a_link_to_a_visit_or_sample_that_is_gone_says_so(clinic):

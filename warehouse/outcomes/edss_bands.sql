@@ -6,8 +6,8 @@ WITH yearly AS (
     FROM visits
     JOIN follow_up USING (cohort, patient_id)
     JOIN patients USING (cohort, patient_id)
-    WHERE cohort = $cohort AND date >= greatest(first_visit, onset) AND onset IS NOT NULL
-      AND edss IS NOT NULL AND has_ms(patients.course)
+    WHERE cohort = $cohort AND date BETWEEN greatest(first_visit, onset) AND last_visit
+      AND onset IS NOT NULL AND edss IS NOT NULL AND has_ms(patients.course)
     GROUP BY ALL
 ),
 tallies AS (SELECT duration_years, edss, count(*) AS patients FROM yearly GROUP BY ALL),

@@ -1,12 +1,14 @@
--- One row per patient with a visit. A visit before birth is a slip, so no outcome counts it:
--- the others read only visits from `first_visit` on.
+-- One row per patient with a visit. A visit before birth is a slip, and one after a stated extract
+-- date is yet to come. So the other outcomes read only visits from `first_visit` to `last_visit`.
 WITH spans AS (
     SELECT
         patient_id, min(date) AS first_visit, max(date) AS last_visit, count(*) AS visits,
         min(date) FILTER (visits.course = 'SPMS') AS first_spms_visit,
         min(onset_by(date, date_precision, onset_date, onset_date_precision)) AS onset
     FROM visits LEFT JOIN patients USING (cohort, patient_id)
+    LEFT JOIN extract_dates USING (cohort)
     WHERE cohort = $cohort AND (birth_date IS NULL OR date >= birth_date)
+      AND date <= counted_until(extract_date, stated)
     GROUP BY patient_id
 ),
 -- A relapse on the first day is what brought the patient in, so it would inflate the rate.

@@ -82,6 +82,10 @@ CREATE OR REPLACE MACRO is_active(course, exit_date, last_seen, day) AS
     AND coalesce(exit_date > day, true)
     AND coalesce(last_seen >= day - INTERVAL 24 MONTH, false);
 
+-- The last day whose rows count. An extract date that nobody stated leaves out none.
+CREATE OR REPLACE MACRO counted_until(extract_date, stated) AS
+    if(stated, extract_date, DATE '9999-12-31');
+
 -- Null for an infinite number of months.
 CREATE OR REPLACE MACRO months_later(day, months) AS
     (day + to_days(TRY_CAST(30 * (months % 1) AS INT)) + to_months(TRY_CAST(floor(months) AS INT)))::DATE;

@@ -6,7 +6,7 @@ WITH people AS (
         bool_or(time_axis(last_contact) <> 'calendar') OVER () AS undated,
         extract_date AS as_of,
         if(stated, extract_date, greatest(extract_date, last_contact)) AS today,
-        if(stated, extract_date, DATE '9999-12-31') AS counts_until
+        counted_until(extract_date, stated) AS counts_until
     FROM patient_details
     JOIN patient_coverage USING (cohort, patient_id)
     LEFT JOIN patients USING (cohort, patient_id)

@@ -18,7 +18,7 @@ DERIVED = (
     _from_sql(
         "follow_up",
         "one patient's time from first to last visit, with the relapses in it if they are known.",
-        *("visits", "patients", "relapses", "patient_coverage"),
+        *("visits", "patients", "relapses", "patient_coverage", "extract_dates"),
     ),
     _from_sql(
         "patient_years",

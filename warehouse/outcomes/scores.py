@@ -21,7 +21,8 @@ SCORES = f"""
            date, edss, pyramidal_fs, date_precision IS NOT DISTINCT FROM 'year' AS year_only
     FROM visits JOIN follow_up USING (cohort, patient_id)
     JOIN ({PATIENT_NUMBERS}) USING (patient_id)
-    WHERE cohort = $cohort AND date >= first_visit AND edss IS NOT NULL ORDER BY day"""
+    WHERE cohort = $cohort AND date BETWEEN first_visit AND last_visit AND edss IS NOT NULL
+    ORDER BY day"""
 PATIENTS = """
     SELECT patient_id, relapses_known, course, left_on IS NOT NULL AS has_left, extract_date
     FROM patient_coverage JOIN patient_details USING (cohort, patient_id)
@@ -35,7 +36,9 @@ RELAPSES = f"""
         SELECT patient * {DAYS_APART} AS origin, date,
                date_trunc(coalesce(date_precision, 'day'), date) AS period,
                ('1 ' || coalesce(date_precision, 'day'))::INTERVAL AS span
-        FROM relapses JOIN ({PATIENT_NUMBERS}) USING (patient_id) WHERE cohort = $cohort
+        FROM relapses JOIN ({PATIENT_NUMBERS}) USING (patient_id)
+        LEFT JOIN extract_dates USING (cohort)
+        WHERE cohort = $cohort AND date <= counted_until(extract_date, stated)
     ) ORDER BY day"""
 
 

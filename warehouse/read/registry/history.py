@@ -1,6 +1,6 @@
 """Everything that is recorded or derived about one patient, from the warehouse or a calculator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING, TypeVar
 
@@ -54,6 +54,8 @@ class Person:
     """The generic name, or "none"."""
     visit_overdue: bool | None
     mri_overdue: bool | None
+    counted_until: date
+    """Later events are on the timeline, but say nothing of where the patient stands."""
     birth_date: date | None
     treatment_start: date | None
     edss_date: date | None
@@ -87,6 +89,18 @@ class History:
         dates += [scan.date for scan in self.scans]
         return sorted(dates + [test.date for test in self.tests])
 
+    def counted(self) -> "History":
+        """Without what is dated after a stated extract date. No outcome is derived from that."""
+        until = self.person.counted_until
+        return replace(
+            self,
+            visits=[visit for visit in self.visits if visit.date.day <= until],
+            relapses=[relapse for relapse in self.relapses if relapse.date.day <= until],
+            treatments=[course for course in self.treatments if course.start.day <= until],
+            scans=[scan for scan in self.scans if scan.date.day <= until],
+            tests=[test for test in self.tests if test.date.day <= until],
+        )
+
     def visit_before(self, visit: Visit) -> Visit | None:
         return next((v for v in reversed(self.visits) if v.date < visit.date), None)
 
@@ -104,12 +118,14 @@ def find_person(population: Population, patient_id: str) -> Person | None:
                       {dated_in("own", "person", "spms_from")}) AS spms_from,
                    details.left_on <= coalesce(as_of, 'infinity') IS true AS has_left,
                    dated(exit_date, exit_date_precision) AS exit,
-                   relapses_known, treatments_known, visit_overdue, mri_overdue
+                   relapses_known, treatments_known, visit_overdue, mri_overdue,
+                   counted_until(extract_date, stated) AS counted_until
             FROM store.people person
             JOIN patient_coverage USING (patient_id)
             JOIN patient_details details USING (patient_id)
             LEFT JOIN patients USING (patient_id)
             LEFT JOIN store.recalls USING (patient_id)
+            LEFT JOIN extract_dates ON true
             WHERE patient_id = $patient""",
         patient=patient_id,
     )

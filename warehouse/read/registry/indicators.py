@@ -85,18 +85,20 @@ def overdue_patients(
     come first, and among a site's, those who were seen longest ago."""
     return ask(
         population,
-        f"""WITH scans AS (
+        f"""WITH counted AS (
+                SELECT counted_until(extract_date, stated) AS until FROM extract_dates
+            ), scans AS (
                 SELECT patient_id, max(dated(date, date_precision)) AS last_mri
-                FROM mri GROUP BY ALL
+                FROM mri, counted WHERE date <= until GROUP BY ALL
             ), attacks AS (
                 SELECT patient_id, max(dated(date, date_precision)) AS last_relapse
-                FROM relapses GROUP BY ALL
+                FROM relapses, counted WHERE date <= until GROUP BY ALL
             ), first_drugs AS (
                 SELECT patient_id, min(dated(start_date, start_date_precision)) AS first_treated
                 FROM treatments
                 SEMI JOIN (FROM treatment_spans WHERE disease_modifying)
                     USING (patient_id, start_date)
-                GROUP BY ALL
+                JOIN counted ON start_date <= until GROUP BY ALL
             )
             SELECT patient_id, missed.site, active, status.course, edss, treatment,
                    {dated_in("visits", "follow_up", "last_visit")} AS last_seen,

@@ -3,7 +3,7 @@ WITH labelled AS (
     SELECT
         *,
         CASE WHEN course IN ('RRMS', 'SPMS') THEN course END AS label,
-        date > last_visit - INTERVAL 2 YEAR AS recent,
+        coalesce(date > last_visit - INTERVAL 2 YEAR, true) AS recent,
         still_relapsing AND recent AND label IS NOT DISTINCT FROM 'RRMS' AS unsettled
     FROM visit_courses
     LEFT JOIN (SELECT cohort, patient_id, last_visit FROM follow_up) USING (cohort, patient_id)
