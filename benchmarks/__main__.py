@@ -12,6 +12,7 @@ NAMES = (
     "forest_shap",
     "worsening",
     "watchlist",
+    "conformal",
     "scale",
     "kills",
 )

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from scipy.stats import binomtest
-from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from tests.support.commands import ranvier, sql
@@ -40,18 +39,19 @@ def test_the_decision_curve_is_that_of_scikit_learns_confusion_matrices(held_out
         assert benefit == pytest.approx((true - false * threshold / (1 - threshold)) / len(y))
 
 
-def test_calibration_points_and_the_roc_curve_are_scikit_learns(held_out):
+def test_the_roc_curve_is_scikit_learns_and_calibration_points_are_means_of_tenths(held_out):
     y, probability, counts = held_out
-    observed, predicted = calibration_curve(y, probability, n_bins=10, strategy="quantile")
-    points = curves.calibration_points(counts)
-    # A step of the threshold is never split, so a record or two may change group.
-    group = len(y) / 10
-    np.testing.assert_allclose(points["x"], predicted, atol=0.3 / group)
-    np.testing.assert_allclose(points["y"], observed, atol=1.5 / group)
+    steps = np.floor(probability * curves.THRESHOLD_STEPS)
     roc = curves.roc_points(counts)
-    assert np.trapezoid(roc["y"], roc["x"]) == pytest.approx(
-        roc_auc_score(y, probability), abs=1e-3
-    )
+    assert np.trapezoid(roc["y"], roc["x"]) == pytest.approx(roc_auc_score(y, steps))
+
+    # The points are exact for their groups, and a group is a tenth to within one unsplit step.
+    points = curves.calibration_points(counts)
+    ends = points["records"].cum_sum().to_numpy()
+    groups = np.split(np.argsort(probability), ends[:-1])
+    np.testing.assert_allclose(points["x"], [probability[group].mean() for group in groups])
+    np.testing.assert_allclose(points["y"], [y[group].mean() for group in groups])
+    assert np.abs(ends - np.arange(1, 11) * len(y) / 10).max() < counts["records"].max()
 
 
 @pytest.mark.parametrize(("successes", "total"), [(0, 12), (12, 12), (7, 30), (480, 1000)])

@@ -65,7 +65,8 @@ def test_each_class_errs_no_more_than_the_confidence_allows(trained):
         new, new_margin = errors_and_margins(unseen, confidence)
         print(f"At {confidence}: cross-validated {own.round(3)}, unseen {new.round(3)}")
         assert (own - own_margin).max() <= 1 - confidence
-        # The promise is an average over calibrating patients too, and they are one sample.
+        # The promise is an average over calibrating patients too. They and the unseen ones are
+        # independent samples, so their variances add. `benchmarks.conformal` measures the average.
         assert (new - np.hypot(new_margin, own_margin)).max() <= 1 - confidence
     for rows in (cross_validated, unseen):
         # Sets that always held both classes would pass too.
