@@ -13,9 +13,13 @@ def report(
     cohort: CohortName,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
     year: Annotated[int | None, typer.Option(help="By default, the last whole year.")] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only the patients of this saved group.")
+    ] = None,
 ) -> None:
     """Write a cohort's annual report, as one HTML file with small counts suppressed."""
     from dashboard.reports.annual import annual_report
+    from warehouse.read.groups import find_group
     from warehouse.read.population import Population
     from warehouse.read.registry.years import find_year
     from warehouse.store.cohorts import find_cohort
@@ -28,6 +32,8 @@ def report(
         )
     with read() as db:
         population = Population(cohort, find_cohort(db, cohort).simulated)
+    if group is not None:
+        population = population.where(find_group(population, group).condition)
     chosen = find_year(population, year)
     out.write_text(annual_report(population, chosen), "utf-8")
     print(f"Wrote {out}, the report for {chosen}. Open it in a browser to read or print it.")

@@ -155,7 +155,7 @@ def _relapse_chart(decade: list[YearFigures], span: range) -> Markup | None:
     if not readings:
         return None
     scale = Scale.covering(0, max(reading.estimate.ci_high for reading in readings), finest=0.01)
-    label, marked = "Relapse rate by year", decade[-1].year
+    label, marked = "Relapses per active patient by year", decade[-1].year
     return trend(label, readings, span, scale, CHART_HEIGHT, write="{:.2f}".format, marked=marked)
 
 

@@ -9,6 +9,7 @@ from tests.support.clinics import ODD_SITE, load_clinics, words_of
 from tests.support.commands import ranvier, refused, scalar
 from tests.support.registry import ODD_ROWS, load_texts, simulated_registry
 from warehouse.read.conditions import InGroup, Listed, OneOf
+from warehouse.read.groups import save_group
 from warehouse.read.population import Population, Viewer
 from warehouse.read.registry.years import find_year
 
@@ -33,8 +34,6 @@ def test_a_small_registry_is_counted_as_by_hand(clinics, tmp_path):
     report = written(tmp_path)
     words = words_of(report)
     assert "Annual report 2020" in words and "35 active patients 35 in 2019" in words
-    # Thirteen relapses among the 32 patients of the two sites that record any.
-    assert "0.41 relapses per patient-year" in words and "All 30 38% 0.41" in words
     assert "Together 80% 28 of 35" in words
     assert "Treatments are not recorded" in words
     assert ODD_SITE in words and "<b>East" not in report
@@ -46,6 +45,13 @@ def test_no_small_count_can_be_read_or_subtracted(clinics, tmp_path):
     assert "RRMS hidden SPMS <5" in words
     assert f"{ODD_SITE} <5 patients North hidden South 100% Together" in words
     assert not re.search(r"\b[1-4] of \d|\bof [1-4]\b|: [1-4] \(|\b14 of 20|\bN\d+\b", words)
+
+
+def test_relapses_do_not_give_away_a_small_site_that_records_none(clinics, tmp_path):
+    """Thirteen relapses among the 32 patients of the other two would leave 3 of the 35."""
+    assert "All hidden" in words_of(written(tmp_path))
+    words = report_of(Population("c").where(OneOf("site", ("North", "South"))))
+    assert "0.41 relapses per active patient" in words and "All 30 38% 0.41" in words
 
 
 def test_the_year_of_the_extract_says_that_it_is_not_over(clinics, tmp_path):
@@ -63,6 +69,15 @@ def test_a_group_narrows_the_report_and_is_named_in_it(clinics):
     assert "Group “Mine” (Site: North)" in words and "20 active patients" in words
     assert "<5 active patients" in report_of(Population("c").where(Listed(("N0", "N9"))))
     assert "None of the chosen patients" in report_of(Population("c").where(Listed(("nobody",))))
+
+
+def test_the_command_writes_a_saved_groups_report(clinics, tmp_path):
+    asked = ("report", "--cohort", "c", "--out", tmp_path / "report.html", "--group", "Mine")
+    assert "no group 'Mine'" in refused(*asked)
+    save_group(Population("c"), "Mine", [OneOf("site", ("North",))], None)
+    words = words_of(written(tmp_path, "--group", "Mine"))
+    assert "Group “Mine” (Site: North)" in words and "20 active patients" in words
+    assert "Its groups are: Mine" in refused(*asked[:-1], "Yours")
 
 
 def test_the_command_names_what_is_wrong_and_writes_nothing(clinics, tmp_path):

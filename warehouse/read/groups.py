@@ -48,6 +48,16 @@ def groups_of(population: Population) -> dict[str, Group]:
     }
 
 
+def find_group(population: Population, name: str) -> Group:
+    groups = groups_of(population)
+    if name not in groups:
+        others = (
+            f"Its groups are: {', '.join(groups)}." if groups else "Save one on the Groups page."
+        )
+        raise UserError(f"The cohort '{population.cohort}' has no group '{name}'. {others}")
+    return groups[name]
+
+
 def save_group(
     population: Population,
     name: str,

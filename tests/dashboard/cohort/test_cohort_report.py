@@ -123,3 +123,12 @@ def test_current_treatments_do_not_add_up_to_a_hidden_number_of_active_patients(
     for column, cell in enumerate(by_site["Active: yes"]):
         drugs = [cells[column] for title, cells in by_site.items() if "Treatment now" in title]
         assert (cell == "hidden") == ("hidden" in drugs), by_site
+
+
+def test_a_column_that_is_printed_as_an_exclusion_cannot_hide_a_small_one(rows, tmp_path):
+    """The unlabelled are the excluded, so hiding their column alone would hide nothing."""
+    converted = pl.when(ROW < 3).then(True).when(ROW > 12).then(False)
+    load_frame(rows.with_columns(converted=converted), tmp_path, "cis", "c")
+    by_outcome, _, exclusions, *_ = tables(report(Population("c").in_study("cis")))
+    assert sizes(by_outcome) == ["hidden", "<5", "10", "120"]
+    assert ["10"] in exclusions.values()

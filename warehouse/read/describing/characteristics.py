@@ -21,6 +21,8 @@ class Characteristic:
     """In order, where its values are words. Of two levels, the first needs no row."""
     known_if: str | None = None
     """Another characteristic which, where it is recorded, must be "yes" for this to be known."""
+    group: str = ""
+    """Those of one group may follow from each other, in their values or in who lacks them."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,10 @@ class Column:
 
 PATIENTS = Subject(
     (
-        Characteristic("age", "Age (years)"),
-        Characteristic("sex", "Sex", ("male", "female")),
-        Characteristic("age_at_onset", "Age at onset (years)"),
-        Characteristic("duration", "Disease duration (years)"),
+        Characteristic("age", "Age (years)", group="dates"),
+        Characteristic("sex", "Sex", ("male", "female"), group="sex"),
+        Characteristic("age_at_onset", "Age at onset (years)", group="dates"),
+        Characteristic("duration", "Disease duration (years)", group="dates"),
         Characteristic("course", "Course", COURSE_ORDER),
         Characteristic("edss", "EDSS"),
         Characteristic("relapses", "Relapses in 2 years", ("none", "1", "2 or more")),

@@ -3,12 +3,14 @@
 Numbers are given as medians. A mean would give away a count, or a hidden side's own mean.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
+from warehouse.database import quoted
 from warehouse.read.describing.characteristics import (
     PATIENTS,
     Characteristic,
@@ -17,7 +19,15 @@ from warehouse.read.describing.characteristics import (
     summarise,
 )
 from warehouse.read.describing.comparison import Comparison, by_field, by_outcome, together
-from warehouse.read.describing.suppression import HIDDEN, Suppressed, Table, is_small, suppress
+from warehouse.read.describing.suppression import (
+    HIDDEN,
+    SMALLEST_COUNT,
+    Overlap,
+    Suppressed,
+    Table,
+    is_small,
+    suppress,
+)
 from warehouse.read.describing.table_one import OVERALL, median_cell, row_title, table_rows
 from warehouse.read.fields import OUTCOME, UNKNOWN
 from warehouse.read.population import Population, Scope
@@ -49,15 +59,13 @@ def cohort_report(population: Population) -> CohortReport:
     comparisons = (first, by_field(population, "site"))
     divided = {c: columns for c in comparisons if len(columns := summarise(c, counted)) > 1}
     recorded = list(dict.fromkeys(c for c, _ in table_rows(counted, [whole])))
-    shown = suppress(*_tables(whole, divided, recorded))
+    overlap = _overlap(population, counted, list(divided), recorded)
+    shown = suppress(*_tables(whole, divided, recorded), overlap=overlap)
 
     tables = {}
     for comparison, columns in divided.items():
-        sides: list[tuple[Column, Conditions]] = [
-            (column, {_dimension(comparison): column.side}) for column in columns
-        ]
         listed = subject.without(comparison.field)
-        tables[comparison.title] = _table_one(listed, whole, sides, shown)
+        tables[comparison.title] = _table_one(listed, whole, _sides(comparison, columns), shown)
     steps = whole.summaries[STEP.name].counts if STEP in recorded else {}
     return CohortReport(
         shown.text(),
@@ -98,6 +106,46 @@ def _tables(
             if each.levels and each.name != comparison.field:
                 rows = [(c.side, *count) for c in columns for count in _counts(c, *names)]
                 yield Table(frame(rows, _dimension(comparison), *names), {}, unprinted, guessable)
+    # Whether a median is given tells on which side of the limit its number of patients lies.
+    for column, side in [(whole, {}), *(s for pair in divided.items() for s in _sides(*pair))]:
+        for each in recorded:
+            if not each.levels and (known := column.summaries[each.name].known) <= SMALLEST_COUNT:
+                yield Table(frame([(known,)]), {**side, _median_of(each): True})
+
+
+def _sides(comparison: Comparison, columns: list[Column]) -> list[tuple[Column, Conditions]]:
+    return [(column, {_dimension(comparison): column.side}) for column in columns]
+
+
+def _median_of(characteristic: Characteristic) -> str:
+    return f"median of {characteristic.name}"
+
+
+def _overlap(
+    population: Population,
+    subject: Subject,
+    comparisons: list[Comparison],
+    recorded: list[Characteristic],
+) -> Overlap:
+    sides = {_dimension(comparison): comparison for comparison in comparisons}
+    values: list[str] = []
+    related: defaultdict[str, list[str]] = defaultdict(list)
+    for each in (each for each in recorded if each.name not in sides):
+        name = quoted(each.name)
+        level = name if each.levels else f"if({name} IS NULL, NULL, 'known')"
+        values.append(f"coalesce({level}, '{UNKNOWN}') AS {name}")
+        related[each.group].append(each.name)
+        if not each.levels:
+            values.append(f"{name} IS NOT NULL AS {quoted(_median_of(each))}")
+            related[each.group].append(_median_of(each))
+    patients = together(population).query(
+        f"""SELECT {", ".join(["grp", "patient_id", *values])}
+            FROM ({subject.sql}) JOIN chosen USING (patient_id)"""
+    )
+    for name, comparison in sides.items():
+        members = comparison.query("SELECT grp, patient_id FROM chosen")
+        patients = patients.join(members.rename({"grp": name}), on="patient_id")
+    return Overlap(patients, ("grp", *sides), list(related.values()))
 
 
 def _counts(column: Column, name: str, inner: str | None = None) -> list[tuple[Any, ...]]:

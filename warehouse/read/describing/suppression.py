@@ -1,11 +1,12 @@
 """Hides small counts in a document's tables, so that none can be worked out from what is left.
 
 A cell is named by its conditions, such as `course="SPMS", sex="male"`, and a margin by fewer of
-them. So tables that share a margin share its cell, and are protected together.
+them. So tables that share a margin share its cell, and are protected together. Where
+different cells count some of the same patients, an `Overlap` ties them.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -33,6 +34,20 @@ class Table:
     """Rows with any of these conditions, such as `("met", False)`, are the first to be hidden."""
     guessable: Cell = frozenset()
     """And rows with these are the last, since a reader may know them from elsewhere."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The patients behind the tables. A reader knows that only the active have a current drug, that
+    controls have no EDSS, and so on. No such rule is listed here: they all hold among patients who
+    combine their values as real ones do."""
+
+    patients: pl.DataFrame
+    """One row each, with a column for each condition of the cells that count them."""
+    shared: tuple[str, ...]
+    """The columns that anything may depend on, such as site and course."""
+    related: Sequence[Sequence[str]]
+    """Sets of further columns that may depend on each other. They hold no column twice."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +88,7 @@ def is_small(count: int) -> bool:
     return 0 < count < SMALLEST_COUNT
 
 
-def suppress(*tables: Table) -> Suppressed:
+def suppress(*tables: Table, overlap: Overlap | None = None) -> Suppressed:
     """Give all the tables of a document at once. Zeros are never hidden."""
     counts: dict[Cell, int] = {}
     sums: list[Sum] = []
@@ -90,20 +105,28 @@ def suppress(*tables: Table) -> Suppressed:
 
     if not any(map(is_small, counts.values())):
         return Suppressed(counts, {}, frozenset(shapes))
-    cells, unprinted = list(counts), frozenset().union(*(table.unprinted for table in tables))
+    every_count = dict(counts)
+    for margin, kinds in _ties(overlap, list(counts)) if overlap else ():
+        every_count |= kinds
+        if every_count.setdefault(margin, sum(kinds.values())) != sum(kinds.values()):
+            raise ValueError(f"A table and its patients disagree on {dict(margin)}.")
+        if margin not in kinds:
+            sums.append((margin, frozenset(kinds)))
+    cells, unprinted = list(every_count), frozenset().union(*(table.unprinted for table in tables))
     guessable = frozenset().union(*(table.guessable for table in tables))
     # What it costs to hide each. A margin costs more the higher it is.
     worth = np.array([0 if cell & unprinted else 4.0 ** -len(cell) for cell in cells]) * np.array(
         [100 if cell & guessable else 1 for cell in cells]
     )
-    values, equations = np.array([counts[cell] for cell in cells]), _equations(cells, sums)
+    tabled = np.array([cell in counts for cell in cells])
+    values, equations = np.array(list(every_count.values())), _equations(cells, sums)
     marks: dict[Cell, str] = {}
     parts, part_of = sparse.csgraph.connected_components(abs(equations).T @ abs(equations))
     for part in range(parts):
         members = np.flatnonzero(part_of == part)
         own = equations[:, members]
         own = own[abs(own).sum(axis=1) > 0]
-        found = _marks(values[members], worth[members], own)
+        found = _marks(values[members], worth[members], tabled[members], own)
         marks |= {cells[members[position]]: mark for position, mark in found.items()}
     return Suppressed(counts, marks, frozenset(shapes), unprinted)
 
@@ -127,6 +150,23 @@ def _with_margins(table: Table) -> tuple[Counter[Cell], list[Sum]]:
     return counts, [(margin, frozenset(cells)) for (margin, _), cells in parts.items()]
 
 
+def _ties(overlap: Overlap, cells: list[Cell]) -> Iterator[tuple[Cell, dict[Cell, int]]]:
+    """Cells, each with the kinds of patient that it counts and how many there are of each."""
+
+    def kinds_by(names: Sequence[str]) -> dict[Cell, int]:
+        rows = overlap.patients.group_by(names).len().sort(names).rows()
+        return {frozenset(zip(names, values, strict=True)): count for *values, count in rows}
+
+    sides = kinds_by(overlap.shared)
+    for related in ((), *overlap.related):
+        names = (*overlap.shared, *related)
+        kinds = kinds_by(names)
+        for cell in (*sides, *cells):
+            asked = {name for name, _ in cell}
+            if asked.issubset(names) and (cell in sides or not related or asked & set(related)):
+                yield cell, {kind: count for kind, count in kinds.items() if cell <= kind}
+
+
 def _equations(cells: list[Cell], sums: list[Sum]) -> sparse.csr_array:
     """A row for each sum, which gives zero when multiplied by the counts."""
     position = {cell: n for n, cell in enumerate(cells)}
@@ -138,21 +178,25 @@ def _equations(cells: list[Cell], sums: list[Sum]) -> sparse.csr_array:
     return equations.tocsr()
 
 
-def _marks(counts: np.ndarray, worth: np.ndarray, equations: sparse.csr_array) -> dict[int, str]:
+def _marks(
+    counts: np.ndarray, worth: np.ndarray, tabled: np.ndarray, equations: sparse.csr_array
+) -> dict[int, str]:
     """For each small count, find other tables that add up as well and in which it is one more or
     one less, and hide whatever differs. A reader cannot then tell which tables are the true ones.
 
     There always are such tables: those with one of its patients counted twice. The cheapest are
-    taken.
+    taken. Counts that are not `tabled` are kinds of patient, of which a reader knows nothing.
     """
-    size, small = len(counts), counts < SMALLEST_COUNT
+    size, small = len(counts), tabled & (counts < SMALLEST_COUNT)
     marks = dict.fromkeys(np.flatnonzero(small).tolist(), SMALL)
-    printed = worth > 0
+    printed = tabled & (worth > 0)
     costs = worth / worth[printed].min(initial=1) * (1 + counts / (10 * counts.max()))
+    costs[~printed] = 0
     last_resort = 16 * costs.max()
     costs[small] = 0
     # A reader knows that a marked count is not zero, and will guess that a hidden one is not small.
     can_fall = (counts > 1) & ~(printed & (counts == SMALLEST_COUNT))
+    most = np.concatenate([np.where(tabled, 1, np.inf), np.where(tabled, can_fall, counts)])
     outgrows_mark = printed & (counts == SMALLEST_COUNT - 1)
     adds_up = LinearConstraint(sparse.hstack([equations, -equations]), 0, 0)
     unprotected = small.copy()
@@ -161,15 +205,15 @@ def _marks(counts: np.ndarray, worth: np.ndarray, equations: sparse.csr_array) -
         rises, falls = (
             milp(
                 np.concatenate([costs + outgrows_mark * last_resort, costs]),
-                integrality=1,
-                bounds=Bounds(0, np.concatenate([np.ones(size), can_fall])),
+                integrality=np.tile(tabled, 2),
+                bounds=Bounds(0, most),
                 constraints=[adds_up, LinearConstraint(target, 1, 1)],
             )
             .x.round()
             .reshape(2, size)
         )
         moved = rises != falls
-        hidden = (moved & ~small) | (outgrows_mark & (rises > falls))
+        hidden = (moved & tabled & ~small) | (outgrows_mark & (rises > falls))
         marks |= dict.fromkeys(np.flatnonzero(hidden).tolist(), HIDDEN)
         costs[moved] = 0
         unprotected &= ~moved

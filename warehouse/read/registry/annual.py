@@ -12,7 +12,7 @@ import polars as pl
 from warehouse.intervals import Estimate
 from warehouse.outcomes.drugs import EFFICACY_TIERS
 from warehouse.outcomes.indicators import INDICATORS
-from warehouse.read.describing.suppression import Suppressed, Table, suppress
+from warehouse.read.describing.suppression import Overlap, Suppressed, Table, suppress
 from warehouse.read.population import Population
 from warehouse.read.quality.completeness import completeness
 from warehouse.read.registry.funnel import (
@@ -25,6 +25,7 @@ from warehouse.read.registry.indicators import Share, indicator_counts, treated_
 from warehouse.read.registry.years import (
     Year,
     active_by,
+    active_patients,
     new_diagnoses,
     span_to,
     yearly_relapse_rates,
@@ -44,6 +45,12 @@ PART_OF: dict[str, Conditions] = {
     "relapse_free_on_treatment": {},
 }
 """The printed count that an indicator's patients are part of, and would otherwise give away."""
+RELATED = (
+    ("edss", "edss_recorded"),
+    ("mri_in_24_months",),
+    ("tier", "treated_early_rrms", "relapse_free_on_treatment", "followed", "relapsed"),
+)
+"""Counts of active patients that bound each other. Any of them may also follow site and course."""
 
 
 @dataclass(frozen=True)
@@ -102,21 +109,35 @@ def _figures(population: Population, year: Year) -> YearFigures:
 
     tables = [*map(Table, active.values()), Table(diagnosed, DIAGNOSED), _relapse_table(rates)]
     for name, rows in indicators.items():
-        tables.append(Table(met_and_missed(rows, "met"), _within(name)))
+        tables.append(Table(met_and_missed(rows, _met(name)), _within(name)))
         if name in PART_OF:
             whole = diagnosed if PART_OF[name] == DIAGNOSED else active["course",]
             tables.append(_part_of(whole, name, int(rows["patients"].sum())))
-    shown = suppress(*tables)
+    shown = suppress(*tables, overlap=_overlap(of_year(active_patients(population))))
     return YearFigures(
         year,
         shown,
         active["tier", "drug"].drop_nulls().select("drug", "tier").sort("drug").rows(),
         {
-            name: printable_shares(shown, "met", _within(name), rows)
+            name: printable_shares(shown, _met(name), _within(name), rows)
             for name, rows in indicators.items()
         },
         _printable_rates(shown, rates),
     )
+
+
+def _met(indicator: str) -> str:
+    return f"{indicator} met"
+
+
+def _overlap(active: pl.DataFrame) -> Overlap:
+    patients = active.with_columns(
+        *(pl.col(name).alias(_met(name)) for name in INDICATORS),
+        *(pl.col(name).is_not_null() for name in INDICATORS),
+        followed=pl.col("relapsed").is_not_null(),
+    )
+    related = [(*names, *(_met(name) for name in names if name in INDICATORS)) for names in RELATED]
+    return Overlap(patients, ("site", "course"), related)
 
 
 def _within(indicator: str) -> Conditions:

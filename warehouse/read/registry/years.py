@@ -6,6 +6,7 @@ from datetime import date
 import polars as pl
 
 from warehouse.errors import UserError
+from warehouse.outcomes.indicators import INDICATORS
 from warehouse.read.asking import ask, each
 from warehouse.read.cohorts import has_calendar, has_visits
 from warehouse.read.population import Population
@@ -30,6 +31,9 @@ TRAITS = {
     "age": band_of("years_between(birth_date, day)", AGE_BANDS),
     "edss": band_of("edss", EDSS_BANDS),
 }
+ACTIVE_AT_THE_START = (
+    "(SELECT patient_id, year + 1 AS year, true AS all_year FROM year_ends WHERE active)"
+)
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,21 @@ def active_by(population: Population, *traits: str) -> pl.DataFrame:
     )
 
 
+def active_patients(population: Population) -> pl.DataFrame:
+    """A row for each `year` and patient active on its day, with their `site`, each of `TRAITS`,
+    each indicator, and whether they `relapsed` if they count toward `yearly_relapse_rates`."""
+    columns = "".join(f"{sql} AS {trait}, " for trait, sql in TRAITS.items())
+    return ask(
+        population,
+        f"""SELECT year, year_ends.site, {columns} {", ".join(INDICATORS)},
+                   CASE WHEN all_year THEN relapses > 0 END AS relapsed
+            FROM year_ends JOIN patient_details own USING (patient_id)
+            LEFT JOIN patients USING (patient_id)
+            LEFT JOIN {ACTIVE_AT_THE_START} USING (patient_id, year)
+            WHERE active""",
+    )
+
+
 def mix_by_year(population: Population, trait: str) -> dict[int, dict[str | None, int]]:
     """For each year, the active patients with each value of one of `TRAITS`."""
     mix: dict[int, dict[str | None, int]] = {}
@@ -127,12 +146,11 @@ def yearly_relapse_rates(population: Population) -> pl.DataFrame:
     """
     return ask(
         population,
-        """WITH followed AS (
+        f"""WITH followed AS (
                SELECT year, course, relapses,
                       dayofyear(day) / dayofyear(make_date(year, 12, 31)) AS years
                FROM year_ends
-               SEMI JOIN (SELECT patient_id, year + 1 AS year FROM year_ends WHERE active)
-                   USING (patient_id, year)
+               SEMI JOIN {ACTIVE_AT_THE_START} USING (patient_id, year)
                WHERE active AND relapses IS NOT NULL
            )
            SELECT year, course, grouping(course) = 1 AS all_courses, count(*) AS patients,
