@@ -126,7 +126,8 @@ def columns(
             )
         if labelled and parts and ((place, name) in bottom or not is_crowded):
             words = parts[0].mark or f"{totals[name]:,}"
-            marks.append(text(words, (place, top), dy=-4, class_="value"))
+            look = "withheld" if parts[0].mark else "value"
+            marks.append(text(words, (place, top), dy=-4, class_=look))
     left = Scale(0, 1, 0.25).ticks(as_percent) if as_shares else scale.ticks(as_count)
     return plot(label, height, marks, left=left, bottom=bottom)
 
