@@ -1,6 +1,7 @@
-"""The demo: a simulated cohort for every study, each trained on a small budget."""
+"""Commands for trying Ranvier out, on simulated patients."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -31,6 +32,15 @@ def demo(
     print("The demo is ready.")
     if start:
         serve(port)
+
+
+def sample(folder: Annotated[Path, typer.Argument(help="Where to write it.")]) -> None:
+    """Write two months of a simulated registry's export, to practise importing on."""
+    from etl.simulators.course.sample_export import write_sample_export
+
+    for month in write_sample_export(folder):
+        print(f"Wrote {month.resolve()}")
+    print("Its patients are simulated. Next: ranvier serve, and open the Import page.")
 
 
 def _champions() -> dict[tuple[str, str], int | None]:

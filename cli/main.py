@@ -18,6 +18,7 @@ app = typer.Typer(
 
 for command in (
     demo.demo,
+    demo.sample,
     data.load,
     data.undo,
     data.simulate,

@@ -3,7 +3,7 @@
 Simulators follow the papers' descriptions of their data, and are never tuned toward a score.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,12 +41,18 @@ def write_simulation(study: str, folder: Path, patients: int | None, seed: int) 
         raise UserError(f"--patients must be between 1 and {MAX_PATIENTS:,}.")
     tables = simulator.draw(patients or simulator.default_patients, np.random.default_rng(seed))
     files = {folder / f"{name}.csv": rows for name, rows in tables.items() if rows.height}
-    if taken := [path for path in files if path.exists() and not _is_simulated(path)]:
-        raise UserError(f"{taken[0]} exists and is not a simulated file. Choose another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    make_room_for(files)
     for path, rows in files.items():
         rows.rename({"crp": "crp (mg/L)"}, strict=False).write_csv(path)
     return list(files)
+
+
+def make_room_for(files: Collection[Path]) -> None:
+    """Creates their folders. Only a simulated file may be written over."""
+    if taken := [path for path in files if path.exists() and not _is_simulated(path)]:
+        raise UserError(f"{taken[0]} exists and is not a simulated file. Choose another folder.")
+    for path in files:
+        path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def _is_simulated(path: Path) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import another_browser, chromium, serving, settle
+from tests.support.browser import another_browser, chromium, pick, see, serving, settle
 from tests.support.commands import ranvier, sql
 from tests.support.files import write
 
@@ -34,21 +34,6 @@ def name_cohort(page, address=None):
     see(page, "Your export")
     page.get_by_label("Name of the new cohort").fill("Skåne")
     page.keyboard.press("Enter")
-    settle(page)
-
-
-def pick(page, label, option):
-    # Scrolling closes a list of options, so the picker is brought to the middle first.
-    picker = page.get_by_role("combobox", name=label)
-    picker.evaluate("element => element.scrollIntoView({block: 'center', behavior: 'instant'})")
-    picker.click()
-    picker.fill(option)
-    page.get_by_role("option", name=option).click()
-    page.keyboard.press("Escape")
-
-
-def see(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
     settle(page)
 
 

@@ -105,6 +105,22 @@ def settle(page):
     expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
 
 
+def pick(page, label, option):
+    # Scrolling closes a list of options, so the picker is brought to the middle first.
+    picker = page.get_by_role("combobox", name=label)
+    picker.evaluate("element => element.scrollIntoView({block: 'center', behavior: 'instant'})")
+    picker.click()
+    picker.fill(option)
+    page.get_by_role("option", name=option).click()
+    # Escape would close the list too, but it clears a picker that holds one value.
+    page.evaluate("document.activeElement.blur()")
+
+
+def see(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
+    settle(page)
+
+
 def open_first_patient(page):
     """Click the first id of the page's first table, which is a canvas, and return the new tab."""
     settle(page)

@@ -1,0 +1,116 @@
+"""Two months of a simulated registry's export, as German software would write it.
+
+The manual's walk, docs/first-report.md, is followed with these files. The first month has slips,
+and by the second the sites have corrected them.
+"""
+
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from etl.simulators import make_room_for
+from etl.simulators.course import draw
+
+PATIENTS = 1000
+"""With far fewer, much of the annual report is suppressed."""
+FIRST_MONTH, SECOND_MONTH = date(2022, 1, 31), date(2022, 2, 28)
+FILES = {
+    "patients": "Patienten",
+    "visits": "Visiten",
+    "relapses": "Schuebe",
+    "treatments": "Therapien",
+    "mri": "MRT",
+}
+HEADERS = {
+    "patients": {
+        "name": "Name",
+        "sex": "Geschlecht",
+        "birth_date": "Geburtsdatum",
+        "onset_date": "Erstsymptom",
+        "diagnosis_date": "Erstdiagnose",
+        "course": "Verlauf",
+        "spms_date": "SPMS-Datum",
+        "exit_date": "Austritt",
+        "site": "Zentrum",
+    },
+    "visits": {"date": "Datum", "edss": "EDSS"},
+    "relapses": {"date": "Schubdatum"},
+    "treatments": {"drug": "Medikament", "start_date": "Beginn", "end_date": "Ende"},
+    "mri": {"date": "MRT-Datum", "t2_lesions": "T2-Läsionen", "new_t2_lesions": "Neue T2-Läsionen"},
+}
+NOT_ASSESSED = "nicht erhoben"
+NOT_ASSESSED_EVERY = 25
+Tables = dict[str, pl.DataFrame]
+
+
+def write_sample_export(folder: Path) -> list[Path]:
+    """Returns each month's folder."""
+    registry = draw(PATIENTS, np.random.default_rng(0))
+    registry["visits"] = _with_written_scores(registry["visits"])
+    months = {
+        folder / f"{FIRST_MONTH:%Y-%m}": _with_slips(_as_of(registry, FIRST_MONTH)),
+        folder / f"{SECOND_MONTH:%Y-%m}": _as_of(registry, SECOND_MONTH),
+    }
+    files = {
+        month / f"{FILES[name]}_simuliert.csv": _in_german(name, rows)
+        for month, tables in months.items()
+        for name, rows in tables.items()
+    }
+    make_room_for(files)
+    for path, rows in files.items():
+        rows.write_csv(path, separator=";", date_format="%d.%m.%Y", include_bom=True)
+    return list(months)
+
+
+def _with_written_scores(visits: pl.DataFrame) -> pl.DataFrame:
+    was_skipped = pl.int_range(1, pl.len() + 1) % NOT_ASSESSED_EVERY == 0
+    with_comma = pl.col("edss").cast(pl.String).str.replace(".", ",", literal=True)
+    return visits.with_columns(
+        edss=pl.when(was_skipped).then(pl.lit(NOT_ASSESSED)).otherwise(with_comma)
+    )
+
+
+def _as_of(registry: Tables, day: date) -> Tables:
+    """Nothing that is dated after the day, and nobody who had not been seen by then."""
+
+    def if_past(column: str) -> pl.Expr:
+        return pl.when(pl.col(column) <= day).then(column)
+
+    visits = registry["visits"].filter(pl.col("date") <= day)
+    course = pl.when(pl.col("spms_date") > day).then(pl.lit("RRMS")).otherwise("course")
+    tables = {
+        "patients": registry["patients"].with_columns(
+            if_past("spms_date"), if_past("exit_date"), course=course, name=pl.lit("Simuliert")
+        ),
+        "visits": visits,
+        "relapses": registry["relapses"].filter(pl.col("date") <= day),
+        "treatments": registry["treatments"]
+        .filter(pl.col("start_date") <= day)
+        .with_columns(if_past("end_date")),
+        "mri": registry["mri"].filter(pl.col("date") <= day),
+    }
+    return {
+        name: rows.join(visits, "patient_id", "semi", maintain_order="left")
+        for name, rows in tables.items()
+    }
+
+
+def _with_slips(tables: Tables) -> Tables:
+    """A score that lost its comma, and a visit dated years before its patient fell ill."""
+    is_first_such_score = (pl.col("edss") == "3,5") & pl.col("edss").is_first_distinct()
+    is_first_visit = pl.int_range(pl.len()) == 0
+    onset = pl.lit(tables["patients"]["onset_date"][0])
+    visits = tables["visits"].with_columns(
+        edss=pl.when(is_first_such_score).then(pl.lit("35")).otherwise("edss"),
+        date=pl.when(is_first_visit).then(onset.dt.offset_by("-10y")).otherwise("date"),
+    )
+    return tables | {"visits": visits}
+
+
+def _in_german(name: str, rows: pl.DataFrame) -> pl.DataFrame:
+    if name == "patients":
+        rows = rows.with_columns(pl.col("sex").replace({"female": "weiblich", "male": "männlich"}))
+    headers = {"patient_id": "Pat-ID"} | HEADERS[name]
+    return rows.select(*headers).rename(headers)
