@@ -1,7 +1,7 @@
 """Checks that Ranvier installs without a compiler. It takes minutes, so CI runs it after the tests.
 
 python -m tests.check_installation pins            every pin has a wheel, on every system
-python -m tests.check_installation wheel [PYTHON]  a wheel runs the demo, outside the checkout
+python -m tests.check_installation wheel [PYTHON]  a wheel runs the manual's walk and the demo
 python -m tests.check_installation git [PYTHON]    so does the last commit
 """
 
@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import chromium, listening_addresses, serving, settle
 from tests.support.commands import ROOT
+from tests.support.walk import follow_the_walk
 
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 SYSTEMS = (
@@ -39,8 +40,9 @@ def check_pins():
 def install(kind, python, folder):
     subprocess.run([python, "-m", "venv", folder / "env"], check=True)
     pip = [folder / "env" / "bin" / "pip", "--quiet"]
-    source = f"git+{ROOT.as_uri()}"
-    if kind == "wheel":
+    if kind == "git":
+        source = f"git+{ROOT.as_uri()}"
+    else:
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
         [source] = folder.glob("*.whl")
     pins = ["--requirement", ROOT / "requirements.txt"]
@@ -48,30 +50,34 @@ def install(kind, python, folder):
     return folder / "env" / "bin" / "ranvier"
 
 
-def check_demo(kind, python=sys.executable):
+def check_installed(kind, python=sys.executable):
+    """Everything runs outside the checkout, so that a file which is not shipped is missed."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        os.environ["RANVIER_HOME"] = str(folder / "home")
         ranvier = install(kind, python, folder)
-        subprocess.run([ranvier, "demo", "--no-serve"], cwd=folder, check=True)
-        with serving(command=[ranvier], cwd=folder) as address, chromium() as page:
-            assert listening_addresses(address) == {"127.0.0.1"}
-            page.goto(address)
-            settle(page)
-            expect(
-                page.get_by_role("img", name="Active patients by year", exact=True)
-            ).to_be_visible()
-            for model in ("CIS conversion model", "Oligoclonal bands model"):
-                expect(page.get_by_role("link", name=model)).to_be_visible()
-            expect(page.get_by_role("button", name="Deploy")).to_have_count(0)
-            expect(page.get_by_test_id("stSidebar")).to_have_css(
-                "background-color", "rgb(242, 245, 247)"
-            )
-    print(f"Installed from {kind} on {python}: the demo runs, with its theme, on loopback only.")
+        os.environ["RANVIER_HOME"] = str(folder / "walk")
+        follow_the_walk([ranvier], folder, cwd=folder)
+        os.environ["RANVIER_HOME"] = str(folder / "demo")
+        check_demo(ranvier, folder)
+    print(f"Installed from {kind} on {python}: the walk and the demo run, on loopback only.")
+
+
+def check_demo(ranvier, folder):
+    subprocess.run([ranvier, "demo", "--no-serve"], cwd=folder, check=True)
+    with serving(command=[ranvier], cwd=folder) as address, chromium() as page:
+        assert listening_addresses(address) == {"127.0.0.1"}
+        page.goto(address)
+        settle(page)
+        expect(page.get_by_role("img", name="Active patients by year", exact=True)).to_be_visible()
+        for model in ("CIS conversion model", "Oligoclonal bands model"):
+            expect(page.get_by_role("link", name=model)).to_be_visible()
+        expect(page.get_by_role("button", name="Deploy")).to_have_count(0)
+        sidebar = page.get_by_test_id("stSidebar")
+        expect(sidebar).to_have_css("background-color", "rgb(242, 245, 247)")
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "pins":
         check_pins()
     else:
-        check_demo(*sys.argv[1:])
+        check_installed(*sys.argv[1:])
