@@ -13,6 +13,7 @@ NAMES = (
     "worsening",
     "watchlist",
     "conformal",
+    "course",
     "scale",
     "kills",
 )

@@ -1,13 +1,17 @@
-"""Our forest SHAP beside shap.TreeExplainer, on one forest of the course study and one core."""
+"""Our forest SHAP beside shap's and woodelf's, on one forest of the course study and one core."""
 
+import copy
+import pickle
 import time
+from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import shap
 
-from benchmarks.harness import fresh_home, median_seconds, ranvier, report
+from benchmarks.harness import fresh_home, median_seconds, ranvier, report, run_apart
 from models.core.champion import CHUNK_RECORDS
-from models.core.sample import Sample, read_records, trainable
+from models.core.sample import Floats, Sample, read_records, trainable
 from models.explain.forest_shap import explain_forest
 from models.studies.course.candidates import FEATURES
 from models.studies.course.forest import paper_forest
@@ -16,6 +20,9 @@ from warehouse.studies.course.records import RECORDS
 
 SHAP_ROWS = 32
 """shap takes the rows one at a time, so a few give its rate."""
+WOODELF = "woodelf_explainer==0.4.8"
+WOODELF_ROWS = 50_000
+"""woodelf prepares each leaf once for all rows, so it is at its best with many."""
 
 
 def main(patients: int = 22_748) -> None:
@@ -29,7 +36,12 @@ def main(patients: int = 22_748) -> None:
     nodes = sum(each.tree_.node_count for each in forest.estimators_)
     report("Forest", f"{forest.n_estimators} trees, {nodes:,} nodes, {len(sample):,} visits")
 
-    x = np.random.default_rng(0).permutation(sample.x)[:CHUNK_RECORDS]
+    x = np.random.default_rng(0).permutation(sample.x)
+    beside_shap(forest, x[:CHUNK_RECORDS])
+    beside_woodelf(forest, x[:WOODELF_ROWS])
+
+
+def beside_shap(forest: Any, x: Floats) -> None:
     ours = explain_forest(forest, x[:SHAP_ROWS]).shap
     our_rate = len(x) / median_seconds(lambda: explain_forest(forest, x), repeats=1)
     explainer, started = shap.TreeExplainer(forest), time.perf_counter()
@@ -42,6 +54,24 @@ def main(patients: int = 22_748) -> None:
     report(
         f"Largest difference in {SHAP_ROWS} visits", f"{np.abs(ours - theirs).max():.1e}", "1e-5"
     )
+
+
+def beside_woodelf(forest: Any, x: Floats) -> None:
+    """On one of the trees, since each takes as long again."""
+    tree = copy.copy(forest).set_params(n_estimators=1)
+    tree.estimators_ = forest.estimators_[:1]
+    x = x.astype(np.float32).astype(np.float64)  # As scikit-learn rounds, and woodelf does not.
+    our_seconds = median_seconds(lambda: explain_forest(tree, x), repeats=1)
+    with fresh_home() as folder:
+        (folder / "forest.pickle").write_bytes(pickle.dumps((tree, x)))
+        same_trees = f"scikit-learn=={version('scikit-learn')}"
+        seconds = float(run_apart("woodelf_reference.py", folder, WOODELF, same_trees))
+        theirs = -np.load(folder / "shap.npy")  # It explains the first class.
+
+    report(f"{WOODELF}, one tree, {len(x):,} visits", f"{seconds:.1f} s")
+    report("models.explain.forest_shap", f"{our_seconds:.2f} s")
+    report("Speed-up", f"{seconds / our_seconds:.0f} times")
+    report("Largest difference", f"{np.abs(explain_forest(tree, x).shap - theirs).max():.1e}")
 
 
 if __name__ == "__main__":

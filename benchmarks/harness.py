@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 import time
+import venv
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -37,13 +38,13 @@ def fresh_home() -> Iterator[Path]:
         yield Path(folder)
 
 
-def ranvier(*arguments: object) -> Cost:
+def ranvier(*arguments: object, source: Path = ROOT) -> Cost:
     """Run a command in a process of its own, start-up included."""
     command = [sys.executable, "-m", "cli", *map(str, arguments)]
     started, samples = time.perf_counter(), [0]
     with subprocess.Popen(
         command,
-        cwd=ROOT,
+        cwd=source,
         env=os.environ | {"RANVIER_PROGRESS": "counts"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -56,6 +57,16 @@ def ranvier(*arguments: object) -> Cost:
     if job.returncode:
         raise RuntimeError(log)
     return Cost(time.perf_counter() - started, max(samples) / 1024**3, log)
+
+
+def run_apart(script: str, folder: Path, *requirements: str) -> str:
+    """Run a peer's script on a folder, in an environment of its own. Returns its last line."""
+    environment = folder / "environment"
+    venv.create(environment, with_pip=True, symlinks=os.name == "posix")
+    python = environment / ("bin" if os.name == "posix" else "Scripts") / "python"
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+    command = [python, "-I", "-W", "ignore", Path(__file__).with_name(script), folder]
+    return subprocess.check_output(command, text=True).splitlines()[-1]
 
 
 def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:

@@ -1,25 +1,50 @@
-"""How long the server takes to answer each page and tab of a registry, on its first visit."""
+"""How long the server takes to answer each page of a trained cohort, for one person and for ten.
 
+`python -m benchmarks.pages COHORT` measures a cohort of the current home.
+"""
+
+import random
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from urllib.parse import urlencode
 
+import numpy as np
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks.harness import report
+from dashboard.shell.navigation import page_entries
 from tests.support.browser import key_cookie, serving
 from warehouse.store.generations import read
 
-PAGES = (
-    *("", "cohort", "indicators", "import_files"),
-    *("patients", "patient", "watchlist", "triage", "calculator"),
-    *("review", "drift", "data_quality", "leaderboard", "explanations", "robustness"),
-)
 START_UP_SECONDS = 8
+PEOPLE, VISITS_EACH = 10, 30
+READING_SECONDS = 5
+"""The mean time that a person spends on a page before asking for the next."""
+
+Query = dict[str, str]
 
 
-def visit(address: str, page: str, query: dict[str, str]) -> tuple[float, list[str]]:
+def patients_of(cohort: str) -> list[str]:
+    """Those with the most visits first."""
+    by_visits = (
+        "SELECT patient_id FROM visits WHERE cohort = $c GROUP BY 1 ORDER BY count(*) DESC, 1"
+    )
+    with read() as db:
+        return db.frame(by_visits, c=cohort)["patient_id"].to_list()
+
+
+def pages_of(cohort: str) -> dict[str, Query]:
+    """Every page's path, with its query. The patient is the one with the most visits."""
+    scope = {"cohort": cohort, "study": "course"}
+    paths = ["", *(entry.file.stem for entry in page_entries()[1:])]
+    return dict.fromkeys(paths, scope) | {"patient": scope | {"patient": patients_of(cohort)[0]}}
+
+
+def visit(address: str, page: str, query: Query) -> tuple[float, list[str]]:
     """Ask for a page as a browser does. Returns the seconds to the whole answer, and its tabs."""
     request, tabs = BackMsg(), []
     request.rerun_script.page_name, request.rerun_script.query_string = page, urlencode(query)
@@ -39,27 +64,49 @@ def visit(address: str, page: str, query: dict[str, str]) -> tuple[float, list[s
         return time.perf_counter() - started, tabs
 
 
-def measure_pages(cohort: str, target: float) -> None:
-    with read() as db:
-        busiest = db.value(
-            """SELECT patient_id FROM visits WHERE cohort = $cohort
-               GROUP BY 1 ORDER BY count(*) DESC, 1""",
-            cohort=cohort,
-        )
-    scope = {"cohort": cohort, "study": "course"}
-    slow = {}
+def measure_first_visits(address: str, cohort: str) -> None:
+    """No answer is remembered yet, but for those that an earlier page shares."""
+    time.sleep(START_UP_SECONDS)  # The server imports its libraries in the background.
+    seconds = {}
+    for path, query in pages_of(cohort).items():
+        name, (first, labels) = path or "overview", visit(address, path, query)
+        tabs = {tab: visit(address, path, query | {"tab": tab})[0] for tab in labels[1:]}
+        slowest = max(tabs, key=tabs.__getitem__, default=None)
+        rest = f"; its slowest other tab, {slowest}: {tabs[slowest]:.2f} s" if slowest else ""
+        report(f"  {name}", f"{first:.2f} s, then {visit(address, path, query)[0]:.2f} s{rest}")
+        seconds |= {name: first} | {f"{name}, {tab}": each for tab, each in tabs.items()}
+    slow = (f"{name} {each:.1f} s" for name, each in seconds.items() if each >= 1)
+    report("First visits of a second or more", "; ".join(slow) or "none", "none")
+
+
+def browse(
+    address: str, pages: dict[str, Query], ids: list[str], pause: float, seed: int
+) -> list[float]:
+    """Every other page is a patient's that nobody has opened before."""
+    rng, seconds = random.Random(seed), []
+    for turn in range(VISITS_EACH):
+        time.sleep(rng.expovariate(1) * pause)
+        path = "patient" if turn % 2 else rng.choice(list(pages))
+        seconds.append(visit(address, path, pages[path] | {"patient": rng.choice(ids)})[0])
+    return seconds
+
+
+def measure_crowd(address: str, cohort: str) -> None:
+    person = partial(browse, address, pages_of(cohort), patients_of(cohort))
+    alone = np.percentile([person(0, seed) for seed in range(3)], 95)
+    report("One person, 95th percentile", f"{alone:.2f} s")
+    for pause, how in ((READING_SECONDS, "reading each page"), (0, "who never pause")):
+        seeds = range(PEOPLE * (1 + pause), PEOPLE * (2 + pause))
+        with ThreadPoolExecutor(PEOPLE) as pool:
+            together = np.percentile(list(pool.map(partial(person, pause), seeds)), 95)
+        report(f"{PEOPLE} people {how}", f"{together:.2f} s, {together / alone:.1f} times", "3")
+
+
+def main(cohort: str) -> None:
     with serving() as address:
-        time.sleep(START_UP_SECONDS)  # The server imports its libraries in the background.
-        for name in PAGES:
-            query = scope | ({"patient": busiest} if name == "patient" else {})
-            first, labels = visit(address, name, query)
-            tabs = {tab: visit(address, name, query | {"tab": tab})[0] for tab in labels[1:]}
-            slowest = max(tabs, key=tabs.__getitem__, default=None)
-            rest = f"; its slowest other tab, {slowest}: {tabs[slowest]:.2f} s" if slowest else ""
-            report(f"  {name or 'overview'}", f"{first:.2f} s{rest}")
-            slow |= {f"{name} {tab}": s for tab, s in {"": first, **tabs}.items() if s >= target}
-    report(
-        "Pages and tabs that miss",
-        ", ".join(f"{n} {s:.1f} s" for n, s in slow.items()) or "none",
-        f"{target:g} s",
-    )
+        measure_first_visits(address, cohort)
+        measure_crowd(address, cohort)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

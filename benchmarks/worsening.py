@@ -4,15 +4,11 @@ pymsprog needs NumPy 1, so pip installs it into a temporary environment of its o
 """
 
 import json
-import os
-import subprocess
 import sys
-import venv
-from pathlib import Path
 
 import polars as pl
 
-from benchmarks.harness import fresh_home, median_seconds, ranvier, report
+from benchmarks.harness import fresh_home, median_seconds, ranvier, report, run_apart
 from warehouse.outcomes.scores import Scores
 from warehouse.outcomes.worsening import worsening_events
 from warehouse.store.generations import read
@@ -29,7 +25,7 @@ def main(patients: int = PATIENTS) -> None:
         with read() as db:
             events = worsening_events(Scores.read(db, "sim"), 3).filter("confirmed")
             ours = median_seconds(lambda: worsening_events(Scores.read(db, "sim"), 3))
-        theirs = _run_pymsprog(folder / "environment", files)
+        theirs = json.loads(run_apart("pymsprog_reference.py", files, PYMSPROG))
 
         report(f"Ranvier, both baselines, {patients:,} patients", f"{ours:.3f} s")
         for baseline, seconds in theirs.items():
@@ -44,15 +40,6 @@ def main(patients: int = PATIENTS) -> None:
                 f"Patients with the same {baseline} events, dates and types",
                 f"{patients - differing:,} of {patients:,} ({reference.height:,} events)",
             )
-
-
-def _run_pymsprog(environment: Path, files: Path) -> dict[str, float]:
-    venv.create(environment, with_pip=True, symlinks=os.name == "posix")
-    python = environment / ("bin" if os.name == "posix" else "Scripts") / "python"
-    subprocess.run([python, "-m", "pip", "install", "--quiet", PYMSPROG], check=True)
-    script = Path(__file__).with_name("pymsprog_reference.py")
-    printed = subprocess.check_output([python, "-I", "-W", "ignore", script, files], text=True)
-    return json.loads(printed.splitlines()[-1])
 
 
 def _differing_patients(ours: pl.DataFrame, reference: pl.DataFrame) -> int:

@@ -1,0 +1,102 @@
+"""How long Chromium takes to draw each page and to answer a click, beside an empty Streamlit page.
+
+`python -m benchmarks.drawing COHORT` measures a trained cohort of the current home, and stores a
+few verdicts in it.
+"""
+
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlencode
+
+from playwright.sync_api import Page
+
+from benchmarks.harness import report
+from benchmarks.pages import pages_of
+from tests.support.browser import chromium, serving
+
+WARM_UPS, REPEATS = 2, 5
+"""Chromium keeps a script's compiled code from its second run on."""
+EMPTY_PAGE = """
+import sys
+import streamlit as st
+if st.runtime.exists():
+    st.title("Empty")
+else:
+    st.App(__file__).run(config={
+        "server.port": int(sys.argv[-1]), "server.address": "127.0.0.1",
+        "server.headless": True, "browser.gatherUsageStats": False,
+    })
+"""
+
+
+@contextmanager
+def empty_page() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder) / "empty.py"
+        script.write_text(EMPTY_PAGE, "utf-8")
+        with serving(command=[sys.executable, script], cwd=folder) as address:
+            yield address
+
+
+def seconds_to_draw(page: Page, act: Callable[[int], object]) -> float:
+    """The median, over turns at an action."""
+    seconds = []
+    for turn in range(WARM_UPS + REPEATS):
+        act(turn)
+        seconds.append(page.wait_for_function("secondsToDraw()", polling=100).json_value())
+    return statistics.median(seconds[WARM_UPS:])
+
+
+def choose(page: Page, picker: str, turn: int) -> None:
+    page.get_by_role("combobox", name=picker).click()
+    page.get_by_role("option").nth(1 + turn % 3).click()
+
+
+def choose_visit(page: Page, turn: int) -> None:
+    page.locator(".subplot.xy2 .trace").nth(1).locator(".point").nth(turn).click(
+        force=True, delay=50
+    )
+
+
+def give_verdict(page: Page, turn: int) -> None:
+    if not turn:
+        page.get_by_label("Your name").fill("Benchmark")
+        page.get_by_role("button", name="Start reviewing").click()
+    page.get_by_role("button", name=("Model is right", "Record is right")[turn % 2]).click()
+
+
+CLICKS = {
+    "Choosing a visit": ("patient", choose_visit),
+    "Filtering Patients by course": ("patients", lambda page, turn: choose(page, "Course", turn)),
+    "A verdict, and the next patient": ("review", give_verdict),
+}
+
+
+def main(cohort: str) -> None:
+    with serving() as address, chromium() as page, empty_page() as empty:
+        page.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
+        links = {path: f"{address}/{path}?{urlencode(q)}" for path, q in pages_of(cohort).items()}
+
+        def opening(link: str) -> float:
+            return seconds_to_draw(page, lambda _: page.goto(link))
+
+        floor = opening(empty)
+        report("An empty Streamlit page", f"{floor:.2f} s")
+        for path, link in links.items():
+            seconds = opening(link)
+            report(f"  {path or 'overview'}", f"{seconds:.2f} s, {seconds / floor:.1f} times", "2")
+        for name, (path, click) in CLICKS.items():
+            page.goto(links[path])
+            page.wait_for_function("secondsToDraw()", polling=100)
+            seconds = seconds_to_draw(page, partial(click, page))
+            report(name, f"{seconds:.2f} s, {seconds / floor:.1f} times", "1")
+        report("The empty page again", f"{opening(empty):.2f} s")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
