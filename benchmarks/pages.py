@@ -39,7 +39,7 @@ def patients_of(cohort: str) -> list[str]:
 
 def pages_of(cohort: str) -> dict[str, Query]:
     """Every page's path, with its query. The patient is the one with the most visits."""
-    scope = {"cohort": cohort, "study": "course"}
+    scope = {"cohort": cohort}
     paths = ["", *(entry.file.stem for entry in page_entries()[1:])]
     return dict.fromkeys(paths, scope) | {"patient": scope | {"patient": patients_of(cohort)[0]}}
 

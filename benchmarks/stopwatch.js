@@ -20,6 +20,6 @@
     performance.now() - Math.max(changed, began) > QUIET_MS &&
     changed > began &&
     document.querySelector("h1") &&
-    !document.querySelector(UNFINISHED) &&
+    ![...document.querySelectorAll(UNFINISHED)].some((part) => part.checkVisibility()) &&
     (changed - began) / 1000;
 })();

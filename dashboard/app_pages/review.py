@@ -46,11 +46,11 @@ def choose_queue(scope: Scope) -> tuple[Queue, str]:
 
 
 def show_progress(queue: Queue) -> None:
-    counts, total = queue.progress(), queue.size()
-    reviewed = total - counts[TO_DO]
-    text = f"**{counts[TO_DO]:,} to do**, {counts[FOLLOW_UP]:,} to follow up, {counts[DONE]:,} done"
+    found = queue.progress()
     st.progress(
-        reviewed / total if total else 0.0, f"{text}, of {counted(total, 'flagged patient')}"
+        1 - found.to_do / found.patients if found.patients else 0.0,
+        f"**{found.to_do:,} to do**, {found.to_follow_up:,} to follow up, {found.done:,} done, "
+        f"of {counted(found.patients, 'flagged patient')}",
     )
 
 

@@ -14,7 +14,7 @@ from warehouse.read.dates import When
 from warehouse.read.population import Population, Scope
 from warehouse.read.quality.checks import failing_rows
 from warehouse.read.quality.data_queries import count_open_queries
-from warehouse.read.quality.queue import TO_DO, Queue, priority_limit
+from warehouse.read.quality.queue import Queue, priority_limit
 from warehouse.read.results.status import Champion, champion_of
 from warehouse.wording import metric_name
 
@@ -46,7 +46,7 @@ def _show_flags(population: Population) -> None:
     """The longest of the queues that the Review page opens on."""
     scopes = map(population.in_study, studies_of(population))
     waiting = {
-        scope: Queue(scope, up_to_rank=priority_limit(scope)).progress()[TO_DO]
+        scope: Queue(scope, up_to_rank=priority_limit(scope)).progress().to_do
         for scope in scopes
         if champion_of(scope)
     }

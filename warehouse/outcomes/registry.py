@@ -6,7 +6,8 @@ from warehouse.schema.derived import DerivedTable
 
 
 def _from_sql(name: str, one_row_is: str, *needs: str) -> DerivedTable:
-    return DerivedTable(name, one_row_is, needs, Path(__file__).with_name(f"{name}.sql"))
+    file = Path(__file__).with_name(f"{name.removeprefix('store.')}.sql")
+    return DerivedTable(name, one_row_is, needs, file)
 
 
 DERIVED = (
@@ -74,5 +75,10 @@ DERIVED = (
         "year_ends",
         "one patient who is active, or counts toward an indicator, on the last day of one year.",
         *("extract_dates", "follow_up", "treatment_spans", "mri"),
+    ),
+    _from_sql(
+        "store.people",
+        "one patient, with all that a population's conditions may ask about them.",
+        *("patient_status", "patient_details", "patient_coverage", "treatment_starts"),
     ),
 )

@@ -96,7 +96,8 @@ def written(rows: pl.DataFrame) -> pl.DataFrame:
 
 def dated_in(table: str, row: str, column: str = "date") -> str:
     """SQL for `row.column`, a day that was taken from the `date` of one of the patient's rows in
-    `table`, at the precision that it has there."""
+    `table`, at the precision that it has there. Leaving out the exact dates keeps it quick."""
     return f"""dated({row}.{column}, (
         SELECT max(origin.date_precision) FROM {table} origin
-        WHERE origin.patient_id = {row}.patient_id AND origin.date = {row}.{column}))"""
+        WHERE origin.patient_id = {row}.patient_id AND origin.date = {row}.{column}
+          AND origin.date_precision <> 'day'))"""

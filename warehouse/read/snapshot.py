@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import polars as pl
@@ -22,7 +22,8 @@ class Snapshot:
     """A generation never changes, so an answer holds for as long as the snapshot does."""
 
     def __init__(self, db: Database, *, shared: bool) -> None:
-        self._db, self._shared = db, shared
+        # No method of its own: that cycle would keep a replaced generation's file open.
+        self._answer = partial(_answer, db, shared)
         self._remembered = lru_cache(REMEMBERED_ANSWERS)(self._answer)
 
     def frame(self, sql: str, params: Mapping[str, Any]) -> pl.DataFrame:
@@ -43,16 +44,14 @@ class Snapshot:
         )
         return dict(found.rows())
 
-    def _answer(self, sql: str, /, **params: Any) -> pl.DataFrame:
-        values = {name: list(v) if isinstance(v, tuple) else v for name, v in params.items()}
-        with (
-            self._db.cursor() if self._shared else nullcontext(self._db) as db,
-            ExitStack() as held,
-        ):
-            for name, value in values.items():
-                if isinstance(value, pl.DataFrame):
-                    held.enter_context(db.viewing(name, value))
-            return db.frame(sql, **values)
+
+def _answer(source: Database, is_shared: bool, sql: str, /, **params: Any) -> pl.DataFrame:
+    values = {name: list(v) if isinstance(v, tuple) else v for name, v in params.items()}
+    with source.cursor() if is_shared else nullcontext(source) as db, ExitStack() as held:
+        for name, value in values.items():
+            if isinstance(value, pl.DataFrame):
+                held.enter_context(db.viewing(name, value))
+        return db.frame(sql, **values)
 
 
 _pinned: ContextVar[Snapshot | None] = ContextVar("pinned", default=None)

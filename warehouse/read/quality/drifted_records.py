@@ -26,17 +26,18 @@ def drifted_records(scope: Scope, shift: Shift, limit: int | None = None) -> pl.
     by_year = shift.period is not None or (shift.compared == "change" and shift.since is not None)
     unit = "patient_id, year" if by_year else "patient_id"
     drawn = "true" if shift.compared == "new" else f"draw = min(draw) OVER (PARTITION BY {unit})"
-    value = "inputs[list_position(runs.features, $feature)]"
+    value = "inputs[(SELECT list_position(features, $feature) FROM run)]"
     if shift.kind == "prediction":
-        value = "probabilities[coalesce(list_position(runs.classes, $class), 2)]"
+        value = "probabilities[(SELECT coalesce(list_position(classes, $class), 2) FROM run)]"
     ranked_by = "value IS NULL" if shift.kind == "missingness" else "value"
+    direction = "DESC" if shift.rose else "ASC"
+    order = f"side, counted DESC, {ranked_by} {direction} NULLS LAST, patient_id, record_id"
     return ask(
         scope,
-        f"""WITH scored AS (
+        f"""WITH run AS (FROM store.runs WHERE run_id = $run), scored AS (
                 SELECT patient_id, record_id, p.date, r.site, p.year, draw, is_new, at_training,
                        superseded, load_id, line, {value} AS value, {drawn} AS drawn
                 FROM store.watched p
-                JOIN store.runs runs USING (run_id)
                 LEFT JOIN {scope.records.table} r USING (patient_id, record_id)
                 WHERE run_id = $run AND (NOT superseded OR $compared = 'new')
             ), sides AS (
@@ -47,13 +48,12 @@ def drifted_records(scope: Scope, shift: Shift, limit: int | None = None) -> pl.
                        draw = min(draw) FILTER (drawn) OVER (PARTITION BY side, patient_id)
                        AND drawn AND (value IS NOT NULL OR $kind = 'missingness') AS counted
                 FROM sides
-            )
-            SELECT patient_id, {record_date(scope, "marked")} AS date, site, value, side, counted,
-                   file, line, record_id, count(*) FILTER (counted) OVER (PARTITION BY side) AS n
-            FROM marked LEFT JOIN loads USING (load_id)
-            ORDER BY side, counted DESC, {ranked_by} {"DESC" if shift.rose else "ASC"} NULLS LAST,
-                     patient_id, record_id
-            LIMIT $limit""",
+            ), listed AS (FROM marked ORDER BY {order} LIMIT $limit)
+            SELECT patient_id, {record_date(scope, "listed")} AS date, site, value, side, counted,
+                   file, line, record_id, n
+            FROM listed LEFT JOIN loads USING (load_id)
+            JOIN (SELECT side, countif(counted) AS n FROM marked GROUP BY side) USING (side)
+            ORDER BY {order}""",
         **{"class": shift.feature.partition(" ")[2]},
         run=shift.run_id,
         compared=shift.compared,

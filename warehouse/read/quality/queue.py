@@ -18,6 +18,7 @@ from warehouse.studies.flags import FLAG_CONFIDENCE
 TO_DO, FOLLOW_UP, DONE = "To do", "Needs follow-up", "Done"
 PRIORITY_SHARE = 0.05
 MIN_PRIORITY_PATIENTS = 20
+IS_HIGH_ENOUGH = "rank <= coalesce($up_to_rank::BIGINT, rank)"
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,16 @@ def priority_limit(scope: Scope) -> int:
 
 
 @dataclass(frozen=True)
+class Progress:
+    """Numbers of patients. One may be both to do and to follow up."""
+
+    patients: int
+    to_do: int
+    to_follow_up: int
+    done: int
+
+
+@dataclass(frozen=True)
 class Queue:
     """The flagged patients and, whatever has become of their flags, those to follow up."""
 
@@ -90,13 +101,17 @@ class Queue:
     """Only records with any of these, if there are any."""
     up_to_rank: int | None = None
 
-    def size(self) -> int:
-        return self._ask("SELECT count(DISTINCT patient_id) FROM statuses").item()
-
-    def progress(self) -> dict[str, int]:
-        """The number of patients with each status. One may be both to do and to follow up."""
-        counts = self._ask("SELECT status, count(*) FROM statuses GROUP BY status")
-        return dict.fromkeys((TO_DO, FOLLOW_UP, DONE), 0) | dict(counts.rows())
+    def progress(self) -> Progress:
+        return each(
+            Progress,
+            self._ask(
+                f"""SELECT count(DISTINCT patient_id) AS patients,
+                           count(*) FILTER (status = '{TO_DO}') AS to_do,
+                           count(*) FILTER (status = '{FOLLOW_UP}') AS to_follow_up,
+                           count(*) FILTER (status = '{DONE}') AS done
+                    FROM statuses"""
+            ),
+        )[0]
 
     def patients(self, status: str, limit: int | None = None) -> pl.DataFrame:
         """The first patients with that status."""
@@ -117,9 +132,10 @@ class Queue:
         """The SQL may read `listed`, a row for each record, and `statuses`, for each patient's."""
         return _ask_about_cases(
             self.scope,
+            f"{IS_HIGH_ENOUGH} OR record_id IN (SELECT record_id FROM latest)",
             f""", listed AS (
                     FROM cases
-                    WHERE (status = '{FOLLOW_UP}' OR rank <= coalesce($up_to_rank::BIGINT, rank))
+                    WHERE (status = '{FOLLOW_UP}' OR {IS_HIGH_ENOUGH})
                       AND coalesce(list_has_any(reasons, $reasons::VARCHAR[]), true)
                 ), statuses AS (
                     SELECT patient_id, status, min(rank) AS rank FROM listed
@@ -138,7 +154,8 @@ def flagged_records(
     """One patient's, weightiest first. `opened` records are kept even if they lost their flags."""
     cases = _ask_about_cases(
         scope,
-        f"""SELECT $patient AS patient_id, record_id, rank, reasons, signature,
+        "patient_id = $patient",
+        f"""SELECT record_id, rank, reasons, signature, $patient AS patient_id,
                    coalesce(record.site, own.site) AS site,
                    coalesce(status, '{TO_DO}') AS status, coalesce(reopened, false) AS reopened
             FROM (FROM cases WHERE patient_id = $patient)
@@ -160,9 +177,7 @@ def flagged_records(
     records = {record.record_id: record for record in records_of(scope, patient_id)}
     found = []
     for case in cases.iter_slices(1):
-        record_id, rank, reasons, signature = case["record_id", "rank", "reasons", "signature"].row(
-            0
-        )
+        record_id, rank, reasons, signature, *_ = case.row(0)
         prediction, earlier = predictions.get(record_id), reviews.filter(record_id=record_id)
         seen, own_flags = first(Seen, earlier), []
         record = records.get(record_id)
@@ -209,12 +224,14 @@ def _as_seen(
     )
 
 
-def _ask_about_cases(scope: Scope, sql: str, **params: object) -> pl.DataFrame:
-    """The SQL may read `cases`: each record with a flag or a review. Only the first have a rank."""
+def _ask_about_cases(scope: Scope, wanted: str, sql: str, **params: object) -> pl.DataFrame:
+    """The SQL may read `cases`: each record with a review, or with a flag that is `wanted`. Only
+    the latter have a rank."""
     latest = reviews_of(scope).unique("record_id", keep="first")
     return ask(
         scope,
-        f"""WITH cases AS (
+        f"""WITH wanted AS MATERIALIZED (FROM store.queue WHERE study = $study AND ({wanted})),
+            cases AS (
                 SELECT patient_id, record_id, rank, weight,
                        coalesce(queue.reasons, latest.reasons::JSON::VARCHAR[]) AS reasons,
                        coalesce(queue.signature, latest.signature) AS signature,
@@ -222,10 +239,7 @@ def _ask_about_cases(scope: Scope, sql: str, **params: object) -> pl.DataFrame:
                        CASE WHEN verdict = '{NEEDS_FOLLOW_UP}' THEN '{FOLLOW_UP}'
                             WHEN verdict IS NULL OR reopened THEN '{TO_DO}'
                             ELSE '{DONE}' END AS status
-                FROM (
-                    FROM store.queue SEMI JOIN {scope.records.table} USING (record_id)
-                    WHERE study = $study
-                ) queue
+                FROM (FROM wanted SEMI JOIN {scope.records.table} USING (record_id)) queue
                 FULL JOIN (FROM latest SEMI JOIN patient_details USING (patient_id)) latest
                     USING (patient_id, record_id)
             ) {sql}""",

@@ -41,14 +41,18 @@ def watchlist(scope: Scope, confidence: float) -> WorkList[WatchedPatient]:
     return work_list(
         scope,
         WatchedPatient,
-        f"""SELECT patient_id, urgency, tier, probability, features, inputs, shap,
+        f"""WITH watched AS MATERIALIZED (FROM course_watchlist($cohort, $confidence))
+            SELECT patient_id, urgency, tier, probability, features, inputs, shap,
                    progressed_from, progressed_to,
                    {", ".join(f"{dated_in('visits', 'watched', name)} AS {name}" for name in dates)}
             FROM (
-                FROM course_watchlist($cohort, $confidence)
+                FROM watched
                 JOIN (SELECT patient_id, awaiting_confirmation FROM store.people) USING (patient_id)
-                JOIN (SELECT prediction_id, features, inputs, shap FROM store.current_predictions)
-                    USING (prediction_id)
+                JOIN (
+                    SELECT prediction_id, run_id, inputs, shap FROM store.predictions
+                    WHERE prediction_id IN (SELECT prediction_id FROM watched)
+                ) USING (prediction_id)
+                JOIN (SELECT run_id, features FROM store.runs) USING (run_id)
             ) watched""",
         "urgency",
         confidence=confidence,

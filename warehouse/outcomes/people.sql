@@ -1,7 +1,6 @@
--- One row per patient, with all that a population's conditions may ask about them.
-CREATE VIEW store.people AS
+-- One row per patient. It is stored, since nearly every question that a page asks reads it.
 SELECT
-    status.*,
+    status.* EXCLUDE (cohort),
     own.site,
     own.sex,
     patients.kept,
@@ -25,4 +24,6 @@ JOIN patient_details own USING (cohort, patient_id)
 LEFT JOIN patients USING (cohort, patient_id)
 LEFT JOIN patient_coverage USING (cohort, patient_id)
 LEFT JOIN follow_up USING (cohort, patient_id)
-LEFT JOIN (FROM treatment_starts WHERE sequence = 1) earliest USING (cohort, patient_id);
+LEFT JOIN (FROM treatment_starts WHERE sequence = 1) earliest USING (cohort, patient_id)
+WHERE cohort = $cohort
+ORDER BY patient_id
