@@ -17,7 +17,7 @@ from playwright.sync_api import Page
 
 from benchmarks.harness import report
 from benchmarks.pages import pages_of
-from tests.support.browser import chromium, serving
+from tests.support.browser import chromium, click_visit, serving
 
 WARM_UPS, REPEATS = 2, 5
 """Chromium keeps a script's compiled code from its second run on."""
@@ -57,12 +57,6 @@ def choose(page: Page, picker: str, turn: int) -> None:
     page.get_by_role("option").nth(1 + turn % 3).click()
 
 
-def choose_visit(page: Page, turn: int) -> None:
-    page.locator(".subplot.xy2 .trace").nth(1).locator(".point").nth(turn).click(
-        force=True, delay=50
-    )
-
-
 def give_verdict(page: Page, turn: int) -> None:
     if not turn:
         page.get_by_label("Your name").fill("Benchmark")
@@ -71,7 +65,7 @@ def give_verdict(page: Page, turn: int) -> None:
 
 
 CLICKS = {
-    "Choosing a visit": ("patient", choose_visit),
+    "Choosing a visit": ("patient", click_visit),
     "Filtering Patients by course": ("patients", lambda page, turn: choose(page, "Course", turn)),
     "A verdict, and the next patient": ("review", give_verdict),
 }

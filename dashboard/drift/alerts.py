@@ -1,5 +1,7 @@
 """Drift alerts, from their course over the years down to the records that they counted."""
 
+from functools import partial
+
 import polars as pl
 import streamlit as st
 
@@ -14,6 +16,7 @@ from dashboard.drift.wording import (
     when,
     where,
 )
+from dashboard.widgets.details import details
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
 from dashboard.widgets.wording import escaped, percent, sentence
 from warehouse.read.population import Scope
@@ -54,7 +57,7 @@ def show_alerts(scope: Scope, shifts: list[Shift]) -> None:
     st.subheader("All changes")
     height = 280 if len(shifts) > LISTED_ALERTS else "auto"
     table(_listed(scope, shifts), "drift_alerts", scope, height=height)
-    _show_records(scope, chosen)
+    details(partial(_show_records, scope, chosen), "The records behind the chosen change")
 
 
 def _listed(scope: Scope, shifts: list[Shift]) -> pl.DataFrame:
@@ -82,10 +85,10 @@ def _show_records(scope: Scope, alert: Shift) -> None:
     shown, listed = titled(first, RECORD_TITLES), max(first.filter(side=HERE)["n"], default=0)
     show = scope.records.feature(alert.feature).show if alert.kind != "prediction" else percent
     shown = shown.with_columns(Value=pl.Series(list(map(show, shown["Value"])), dtype=pl.String))
-    st.subheader(f"The records behind “{escaped(name_of(scope, alert))}”")
     st.caption(
-        "Each patient counts once, by a record chosen at random. The furthest are listed first. "
-        "In the download, the counted rows of each side give its figures."
+        f"**{escaped(name_of(scope, alert))}.** Each patient counts once, by a record chosen at "
+        "random. The furthest are listed first. In the download, the counted rows of each side "
+        "give its figures."
     )
     if listed != alert.n:
         st.info(

@@ -9,9 +9,9 @@ from dashboard.widgets.filters import (
 )
 
 
-def details(draw: Callable[[], None]) -> None:
+def details(draw: Callable[[], None], title: str = "Details") -> None:
     """Nothing is asked or drawn until it is opened."""
-    opener = st.expander("Details", key="details", bind="query-params")
+    opener = st.expander(title, key="details", bind="query-params")
     if opener.open:
         with opener:
             draw()

@@ -1,7 +1,9 @@
 """Reads files into checked batches, one for each table, without touching the warehouse."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -106,7 +108,8 @@ def deliver(layouts: list[Layout], skipped: list[str]) -> Delivery:
     by_table = defaultdict(list)
     for layout in layouts:
         by_table[layout.table.name].append(layout)
-    batches = list(map(_batch, by_table.values()))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # polars works on one column with one core.
+        batches = list(pool.map(_batch, by_table.values()))
     filled = [batch for batch in batches if batch.rows.height]
     empty = [batch for batch in batches if batch.rows.is_empty()]
     return Delivery(filled, skipped, notes_on(layouts), empty)

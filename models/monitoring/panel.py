@@ -57,7 +57,10 @@ class Panel:
     def once_each(self, among: Mask) -> Ints:
         """The position of each patient's first record among these."""
         positions = np.flatnonzero(among)
-        return positions[np.unique(self.patient[positions], return_index=True)[1]]
+        beyond = len(self.rows)
+        first = np.full(beyond, beyond)
+        np.minimum.at(first, self.patient[positions], positions)
+        return first[first < beyond]
 
     def by_period(self, values: Floats, among: Mask) -> tuple[Floats, Floats]:
         """The number of these records in each period, and the mean of their values."""

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium, serving, settle
+from tests.support.browser import chromium, click_visit, serving, settle
 from tests.support.clinic import figures_of, listed_patients, printout_of, summary_of, tooltips_of
 from tests.support.commands import ranvier, sql
 from tests.support.pages import download, follow, open_page, rerun, text_of
@@ -273,9 +273,7 @@ def test_choosing_a_visit_keeps_the_zoom_and_changes_the_printout(clinic):
         )
         zoomed = plot.evaluate("plot => plot.layout.xaxis.range")
 
-        page.locator(".subplot.xy2 .trace").last.locator(".point").nth(1).click(
-            force=True, delay=100
-        )
+        click_visit(page, 1)
         expect(page.get_by_text("Since 2019, about 1 year before")).to_be_visible()
         expect(page).to_have_url(re.compile("record=2020-06-15"))
         expect(page.locator(".subplot.xy .point").nth(1)).to_have_css("opacity", "0.12")

@@ -55,7 +55,7 @@ def test_each_change_is_one_alert_with_its_start():
 
 
 def test_the_download_gives_the_figures_on_the_page():
-    app = open_page("drift", alert="Age, All sites")
+    app = open_page("drift", alert="Age, All sites", details="true")
     rows = records_downloaded(app).filter("Counted")
     here, there = (rows.filter(Side=side)["Value"] for side in ("alert", "reference"))
     assert f"{here.mean():.3g} years in {len(here)} patients" in text_of(app)
@@ -84,7 +84,7 @@ def test_new_records_are_held_against_the_training_data_until_the_next_training(
 def test_someone_limited_to_a_site_sees_no_other_sites_alert_or_record():
     own = scalar(f"SELECT min(site) FROM cis WHERE site <> '{SHIFTED}'")
     with as_person(Person(Role.VIEWER, "a@example.org", (own,))):
-        app = open_page("drift", alert="Age, All sites")
+        app = open_page("drift", alert="Age, All sites", details="true")
         rows = records_downloaded(app)
         charted = open_page("drift", tab="Inputs and predictions").dataframe[0].value
     assert set(rows["Site"]) == {own} and set(charted["Site"]) == {own, "All sites"}

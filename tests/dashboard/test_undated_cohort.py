@@ -86,7 +86,9 @@ def crawl(page, **query):
     found, waiting, seen = {}, [None], set()
     while waiting:
         tab = waiting.pop()
-        app = open_page(page, cohort="ages", **query, **({"tab": tab} if tab else {}))
+        app = open_page(
+            page, cohort="ages", **{"details": "true"} | query | ({"tab": tab} if tab else {})
+        )
         labels = [each.label for each in app.tabs]
         seen.update(labels[:1])
         waiting += [label for label in labels if label not in seen]

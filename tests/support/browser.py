@@ -121,6 +121,21 @@ def see(page, text):
     settle(page)
 
 
+def click_visit(page, position):
+    """On a timeline. Plotly takes a click only on a point whose tooltip it has drawn."""
+    token = page.locator(".subplot.xy2 .trace").nth(1).locator(".point").nth(position)
+    tooltip = page.locator(".hovertext", has_text="Recorded:")
+    page.mouse.move(0, 0)
+    expect(tooltip).to_have_count(0)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not tooltip.count():
+        assert time.monotonic() < deadline, "The visit has no tooltip"
+        token.hover(force=True)
+        page.wait_for_timeout(100)
+    page.mouse.down()
+    page.mouse.up()
+
+
 def open_first_patient(page):
     """Click the first id of the page's first table, which is a canvas, and return the new tab."""
     settle(page)

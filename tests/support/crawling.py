@@ -21,7 +21,7 @@ def crawl(starts):
     waiting, kinds_of_link = deque((page, query, True) for page, query in starts), set()
     while waiting:
         page, query, is_first_tab = waiting.popleft()
-        app, place = open_page(page, **query), f"{page}?{urlencode(query)}"
+        app, place = open_page(page, details="true", **query), f"{page}?{urlencode(query)}"
         nodes = [*app.main, *app.sidebar]
         # Tables and charts are in these messages whole, with what only a hover would show.
         sent = b"".join(node.proto.SerializeToString() for node in nodes if node.proto)
@@ -35,7 +35,7 @@ def crawl(starts):
             linked = dict(parse_qsl(address.decode()))
             if (kind := (target, "record" in linked)) not in kinds_of_link:
                 kinds_of_link.add(kind)
-                waiting.append((target.decode(), linked | {"details": "true"}, True))
+                waiting.append((target.decode(), linked, True))
 
 
 def _other_tabs(nodes):

@@ -80,7 +80,7 @@ def test_the_latest_year_which_is_held_back_has_only_estimates():
 
 
 def test_an_alert_leads_to_the_very_visit_and_line():
-    records = open_page("drift").dataframe[-1].value.head(3)
+    records = open_page("drift", details="true").dataframe[-1].value.head(3)
     for link, line in zip(records["Patient"], records["Line"], strict=True):
         assert f"visits.csv, line {line}" in text_of(follow(f"{link}&details=true"))
 
