@@ -63,11 +63,6 @@ def series_of(columns: Mapping[str, Floats]) -> dict[Series, Floats]:
     return series
 
 
-def drift_rows(window: Mapping[str, Floats], reference: Mapping[str, Floats]) -> list[Shift]:
-    """A row for each column's values and, if any is missing, for its missingness."""
-    return compare_all(series_of(window), series_of(reference))
-
-
 def compare_all(window: Mapping[Series, Floats], reference: Mapping[Series, Floats]) -> list[Shift]:
     shifts = [
         compare(series, values, reference[series])

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 from scipy.stats import fisher_exact, mannwhitneyu
 
-from models.monitoring.drift import drift_rows
 from tests.support.commands import ranvier, sql
+from tests.support.drift import drift_rows
 from tests.support.files import load_frame, workups
 
 pytestmark = pytest.mark.slow

@@ -13,7 +13,7 @@ from models.core.folds import subsample
 from models.core.model import Model
 from models.core.sample import Sample
 from models.core.study import Candidate, Settings
-from models.studies.course.forest import QUICK_TREES, TREES, Forest
+from models.studies.course.forest import QUICK_TREES, QUICK_VISITS_A_TREE, TREES, Forest
 from warehouse.studies.course.records import PAPER_GROUPS, RECORDS
 
 FEATURES = RECORDS.in_groups(*PAPER_GROUPS)
@@ -36,7 +36,9 @@ def gradient_boosting(seed: int, loss: str = "log_loss") -> Any:
 
 
 def _forest(settings: Settings) -> Forest:
-    return Forest(settings.seed, QUICK_TREES if settings.quick else TREES)
+    if settings.quick:
+        return Forest(settings.seed, QUICK_TREES, QUICK_VISITS_A_TREE)
+    return Forest(settings.seed)
 
 
 def _lstm(settings: Settings) -> Model:

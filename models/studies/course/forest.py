@@ -14,6 +14,8 @@ from models.core.sample import Floats, Sample
 
 TREES = 150
 QUICK_TREES = 50
+QUICK_VISITS_A_TREE = 20_000
+"""A tree grows with its visits, and so does the time that each SHAP value takes."""
 MIN_LEAF_VISITS = 5
 CALIBRATION_FOLDS = 3
 CALIBRATION_TREES = 25
@@ -36,19 +38,24 @@ class Forest(Explainable):
     did not see. Out-of-bag votes would not do, as a tree has seen the patient's other visits.
     """
 
-    def __init__(self, seed: int, trees: int = TREES) -> None:
-        self.seed = seed
+    def __init__(self, seed: int, trees: int = TREES, visits_a_tree: int | None = None) -> None:
+        self.seed, self.visits_a_tree = seed, visits_a_tree
         self.forest = paper_forest(seed, trees)
         self.calibration = LogisticRegression()
 
     def fit(self, sample: Sample) -> Self:
         votes = np.empty(len(sample))
         for train, test in splits(sample, self.seed, CALIBRATION_FOLDS):
-            small = paper_forest(self.seed, CALIBRATION_TREES).fit(sample.x[train], sample.y[train])
+            small = self._grown(paper_forest(self.seed, CALIBRATION_TREES), sample.rows(train))
             votes[test] = _votes(small, sample.x[test])
         self.calibration.fit(_log_odds(votes), sample.y)
-        self.forest.fit(sample.x, sample.y)
+        self._grown(self.forest, sample)
         return self
+
+    def _grown(self, forest: Any, sample: Sample) -> Any:
+        if self.visits_a_tree and len(sample) > self.visits_a_tree:
+            forest.set_params(max_samples=self.visits_a_tree)
+        return forest.fit(sample.x, sample.y)
 
     def predict(self, sample: Sample) -> Prediction:
         votes = _votes(self.forest, sample.x)

@@ -1,7 +1,9 @@
 """No question can look beyond its population, and pages have no other way to ask one."""
 
+import gc
 import pickle
 import re
+import weakref
 
 import pytest
 
@@ -96,6 +98,18 @@ def test_an_edited_drug_file_is_noticed_without_a_restart(registry, home):
     assert ask(registry, classes).item() == "other"
     write(home / "settings" / "drug_classes.toml", "[second-line]\nnewdrug = []")
     assert ask(registry, classes).item() == "second-line"
+
+
+def test_a_replaced_generation_is_let_go_at_once(registry, tmp_path):
+    ids(registry)
+    earlier = weakref.ref(snapshot())
+    gc.disable()
+    try:
+        load_texts(tmp_path, "third", visits="patient_id,date,edss\na,2020-01-01,1")
+        ids(registry)
+        assert earlier() is None
+    finally:
+        gc.enable()
 
 
 def test_the_dashboard_holds_no_sql_and_opens_no_database():

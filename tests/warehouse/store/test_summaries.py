@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.monitoring.drift import drift_rows
 from tests.support.commands import ranvier, sql
+from tests.support.drift import drift_rows
 from tests.support.files import load_frame, workups
 from warehouse.store.erasing.summaries import rounded_outward
 
