@@ -33,7 +33,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def prepared(home, tmp_path_factory):
-    """`prepared(build)` fills this test's home with what `build()` leaves in an empty one."""
+    """`prepared(build)` fills this test's home with what `build()` leaves in it."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 
@@ -43,6 +43,7 @@ def prepared(home, tmp_path_factory):
             if not original.exists():
                 build()
                 shutil.copytree(home, original)
+        shutil.rmtree(home / "warehouse", ignore_errors=True)  # What `build` began with.
         shutil.copytree(original, home, dirs_exist_ok=True)
         return home
 

@@ -76,7 +76,7 @@ def test_a_file_without_ids_can_be_replaced_but_never_merged(load):
     assert "--replace" in load("age,vep\n50,no\n", "--merge", table="cis", using=refused)
     load("age,vep\n50,no\n", "--replace", table="cis")
     assert stored("cis", "c").select("patient_id", "age").rows() == [("3", 50)]
-    assert stored("patients", "c")["patient_id"].to_list() == ["1"]
+    assert stored("patients", "c")["patient_id"].to_list() == ["3"]
 
 
 def test_one_bad_file_in_a_folder_stops_the_whole_load(tmp_path):

@@ -149,11 +149,8 @@ def test_any_run_of_commands_and_faults_stores_what_the_model_does(prepared, tmp
     )
 
 
-@pytest.mark.parametrize("killed", [False, True], ids=["disk full", "killed"])
 @pytest.mark.parametrize("verb", ["drop", "restore"])
-def test_an_erasure_or_a_restore_is_all_or_nothing_whichever_write_fails(
-    prepared, tmp_path, verb, killed
-):
+def test_an_erasure_or_a_restore_is_all_or_nothing_whichever_write_fails(prepared, tmp_path, verb):
     """Every third write, unless RANVIER_MODEL_RUNS asks for a thorough run."""
     home = prepared(a_reviewed_cohort_and_its_backup)
     command = ("drop", "north", "--patient", PATIENTS[0], "--yes")
@@ -172,4 +169,5 @@ def test_an_erasure_or_a_restore_is_all_or_nothing_whichever_write_fails(
 
     _, writes = outcome(NO_FAULT)
     step = 1 if "RANVIER_MODEL_RUNS" in os.environ else 3
-    assert {outcome((n, killed))[0] for n in range(0, writes, step)} == {before, after}
+    for killed in (False, True):
+        assert {outcome((n, killed))[0] for n in range(0, writes, step)} == {before, after}

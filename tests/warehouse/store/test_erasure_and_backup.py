@@ -4,13 +4,11 @@ import zipfile
 import polars as pl
 import pytest
 
-from models.core.study import Settings
-from models.jobs import training
-from models.studies import find_study
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import load_frame, workups, write
 from tests.support.pages import open_page, rerun, text_of
 from tests.support.reviewing import give_verdict, start_reviewing
+from tests.support.studies import train_only
 from warehouse.errors import UserError
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import current_generation
@@ -53,11 +51,15 @@ def everything():
     return sorted(sql(counts).rows()), sql("FROM reviews").rows()
 
 
-@pytest.fixture
-def reviewed_patient(simulated_workups):
-    """One whom the model was fitted on."""
+def two_verdicts():
     trained_on = scalar("SELECT min(patient_id) FROM flags JOIN store.folds USING (patient_id)")
     give_verdict(give_verdict(start_reviewing(patient=trained_on)))
+
+
+@pytest.fixture
+def reviewed_patient(simulated_workups, prepared):
+    """One whom the model was fitted on."""
+    prepared(two_verdicts)
     return scalar("SELECT patient_id FROM reviews WHERE position = 1")
 
 
@@ -115,10 +117,7 @@ def test_a_job_that_read_a_patient_cannot_publish_after_they_are_dropped(simulat
             ranvier("drop", "sim", "--patient", "SIM-000007", "--yes")
 
     with pytest.raises(UserError, match="erased"):
-        training.train(
-            training.Request(find_study("cis"), "sim", settings=Settings(quick=True)),
-            drop_meanwhile,
-        )
+        train_only("cis", "sim", "logistic_regression", progress=drop_meanwhile)
     assert not tables_holding("SIM-000007")
 
 
@@ -174,7 +173,7 @@ def test_a_backup_repairs_a_damaged_warehouse_and_a_damaged_backup_is_refused(
 
 
 def test_pruning_spares_the_champion_metrics_and_reviewed_predictions(reviewed_patient):
-    ranvier("train", "cis", "--cohort", "sim", "--quick")
+    train_only("cis", "sim", "logistic_regression")
     assert "Pruned runs: 1." in ranvier("prune", "--keep", 0)
     kept = sql("SELECT prediction_id FROM predictions WHERE run_id = 1 ORDER BY 1")
     assert kept.equals(sql("SELECT prediction_id FROM reviews ORDER BY 1"))

@@ -29,6 +29,9 @@ def step_then_die(*args, **kwargs):
     step(*args, **kwargs)
     os.kill(os.getpid(), signal.SIGKILL)
 setattr(owner, name, step_then_die)
+if sys.argv[1] == "train_only":
+    from tests.support.studies import train_only
+    train_only(*sys.argv[2:])
 from cli.main import main
 main()
 """
@@ -43,7 +46,7 @@ STATE = """SELECT (SELECT count(*) FROM cis), (SELECT count(*) FROM cohorts),
                   (SELECT count(*) FROM runs), (SELECT count(*) FROM predictions),
                   (SELECT count(*) FROM flags)"""
 SIMULATE = ("simulate", "cis", "--cohort", "other", "--patients", 50)
-TRAIN = ("train", "cis", "--cohort", "sim", "--quick")
+TRAIN = ("train_only", "cis", "sim", "logistic_regression")
 
 
 def run(script, *arguments):
@@ -98,11 +101,11 @@ def test_a_job_killed_just_after_it_publishes_is_whole(simulated_workups):
     assert scalar("SELECT count(*) FROM cis_records WHERE cohort = 'other'") == 50
 
 
-@pytest.mark.parametrize("room", [0.5, 1.0])
-def test_a_full_disk_gives_a_message_and_changes_nothing(simulated_workups, home, room):
+@pytest.mark.parametrize(("room", "patients"), [(0.5, 50), (1.0, 20_000)])
+def test_a_full_disk_gives_a_message_and_changes_nothing(simulated_workups, home, room, patients):
     before, [generation] = sql(STATE), (home / "warehouse").glob("*.duckdb")
     limit = int(generation.stat().st_size * room)
-    result = run(WITH_FILES_UP_TO, limit, *SIMULATE[:-1], 20_000)
+    result = run(WITH_FILES_UP_TO, limit, *SIMULATE[:-1], patients)
     assert result.returncode == 1 and "The warehouse is as it was" in result.stderr
     assert "Traceback" not in result.stderr
     assert sql(STATE).equals(before)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.commands import attempt, ranvier, refused, scalar, sql
 from tests.support.files import write
-from tests.support.stored import load_command
+from tests.support.stored import workups_command
 from warehouse.store.generations import current_generation, publish
 
 pytestmark = pytest.mark.slow
@@ -25,7 +25,7 @@ def test_files_that_were_in_the_home_before_outlive_every_command(home, tmp_path
         *("spill/report.csv", "reviews/paper.sqlite"),
     )
     theirs = [write(home / name, "mine") for name in names]
-    ranvier(*load_command(tmp_path, "c", {"a": 1, "b": 2}))
+    ranvier(*workups_command(tmp_path, "c", {"a": 1, "b": 2}))
     ranvier("backup", tmp_path / "backup.zip")
     for command in (
         ("prune",),
@@ -57,7 +57,7 @@ def test_where_the_warehouse_is_in_doubt_nothing_is_guessed_or_removed(prepared,
     (folder / "current").unlink()
     if pointer:
         write(folder / "current", pointer)
-    for command in (("status",), ("prune",), load_command(tmp_path, "d", {"a": 1})):
+    for command in (("status",), ("prune",), workups_command(tmp_path, "d", {"a": 1})):
         result = attempt(*command)
         assert result.code == 1 and "ranvier restore" in result.err
     assert len(list(folder.glob("*.duckdb"))) == 2
@@ -85,7 +85,7 @@ def test_the_pointer_is_swapped_and_read_although_windows_refuses_at_first(prepa
 
 
 def test_simulated_and_real_ids_in_one_delivery_are_refused(tmp_path):
-    message = refused(*load_command(tmp_path, "c", {"AB12": 1, "CD34": 1, "SIM-1": 1}))
+    message = refused(*workups_command(tmp_path, "c", {"AB12": 1, "CD34": 1, "SIM-1": 1}))
     assert "such as SIM-1" in message and "such as AB12" in message
 
 

@@ -52,11 +52,28 @@ def rows_as_text(table, columns):
 
 
 @pytest.fixture(params=sorted(HOMES.glob("*.zip")), ids=lambda path: path.stem)
-def stored(request, tmp_path):
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def stored(release, tmp_path):
     """A folder with `home`, `expected.json`, and `backup.zip` from before the withdrawal."""
-    with zipfile.ZipFile(request.param) as archive:
+    with zipfile.ZipFile(release) as archive:
         archive.extractall(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def opened(release, stored, prepared):
+    """The same once it has been brought up to date, which is slow and so is done only once."""
+
+    def open_it():
+        sql("FROM cohorts")
+
+    open_it.__name__ = f"opened_{release.stem}"
+    prepared(open_it)
+    return stored
 
 
 def assert_whole(stored, tables=None):
@@ -70,8 +87,8 @@ def test_there_is_a_home_of_every_format():
     assert stored == {f"format_{n + 1}" for n in range(FORMAT_VERSION)}
 
 
-def test_a_stored_home_opens_whole(stored):
-    assert_whole(stored)
+def test_a_stored_home_opens_whole(opened):
+    assert_whole(opened)
     for page in page_names():
         assert not open_page(page, cohort="cis", patient="SIM-000001").error
     assert "1 done" in open_page("review", cohort="cis").get("progress")[0].proto.text
@@ -83,7 +100,7 @@ def test_a_stored_home_opens_whole(stored):
     assert "scored 5" in ranvier("score", "cis", "--cohort", "new", "--using", "cis")
 
 
-def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(stored):
+def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(opened):
     for study in record_sets():
         run_id = scalar(f"SELECT run_id FROM champions WHERE study = '{study}'")
         champion = load_champion(find_study(study), run_id, study)
@@ -102,7 +119,7 @@ def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(stored)
             np.testing.assert_allclose(now[column].to_list(), then[column].to_list(), atol=1e-9)
 
 
-def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_number(stored):
+def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_number(opened):
     for study in record_sets():
         scope = Scope(study, simulated=True, study=study)
         for prediction in each(Prediction, sql(f"{CURRENT} WHERE study = '{study}' LIMIT 40")):

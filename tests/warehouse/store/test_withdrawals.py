@@ -6,7 +6,7 @@ import pytest
 from tests.support.commands import attempt, ranvier, refused, scalar, sql
 from tests.support.faults import failing_write
 from tests.support.files import load_frame, workups, write
-from tests.support.stored import load_command, review
+from tests.support.stored import load_command, review, workups_command
 from tests.support.studies import train_only
 from warehouse.errors import UserError
 from warehouse.read.cohorts import size
@@ -70,9 +70,9 @@ def test_only_a_whole_id_is_masked_in_a_name():
 
 @slow
 def test_a_retyped_id_stops_a_load_until_someone_says_who_it_is(tmp_path):
-    ranvier(*load_command(tmp_path, "c", {"AB12": 1, "007": 1, "kept": 1}))
+    ranvier(*workups_command(tmp_path, "c", {"AB12": 1, "007": 1, "kept": 1}))
     drop("AB12"), drop("007")
-    again = load_command(tmp_path, "c", {"ab12": 1, "7": 1, "kept": 1})
+    again = workups_command(tmp_path, "c", {"ab12": 1, "7": 1, "kept": 1})
     assert "withdrew from 'c': 7, ab12." in refused(*again)
     drop("ab12")
     assert "1 skipped as withdrawn" in ranvier(*again, "--not-withdrawn", "7")
@@ -82,21 +82,21 @@ def test_a_retyped_id_stops_a_load_until_someone_says_who_it_is(tmp_path):
 
 @slow
 def test_drop_names_namesakes_and_suggests_the_stored_spelling(tmp_path):
-    ranvier(*load_command(tmp_path, "c", {"AB12": 1, "kept": 1}))
-    ranvier(*load_command(tmp_path, "trial", {"ab-12": 1}))
+    ranvier(*workups_command(tmp_path, "c", {"AB12": 1, "kept": 1}))
+    ranvier(*workups_command(tmp_path, "trial", {"ab-12": 1}))
     assert "Did you mean AB12?" in refused("drop", "c", "--patient", "ab12", "--yes")
     assert "ranvier drop trial --patient ab-12" in drop("AB12")
 
 
 @slow
 def test_someone_whom_a_load_removed_can_still_withdraw(home, tmp_path):
-    ranvier(*load_command(tmp_path, "c", {"QZ-gone": 1, "kept": 1}))
+    ranvier(*workups_command(tmp_path, "c", {"QZ-gone": 1, "kept": 1}))
     ranvier("backup", tmp_path / "backup.zip")
-    ranvier(*load_command(tmp_path, "c", {"kept": 1}, "--replace"))
+    ranvier(*workups_command(tmp_path, "c", {"kept": 1}, "--replace"))
     drop("QZ-gone")
     assert not is_in_any_file(home, "QZ-gone")
     ranvier("restore", tmp_path / "backup.zip", "--yes")
-    assert sql("FROM visits")["patient_id"].to_list() == ["kept"]
+    assert sql("FROM cis")["patient_id"].to_list() == ["kept"]
 
 
 @slow
@@ -153,7 +153,7 @@ def test_an_id_is_erased_from_the_names_of_files_and_stays_out(home, tmp_path):
 
 @slow
 def test_a_failed_drop_says_that_it_is_recorded_and_the_next_command_finishes_it(home, tmp_path):
-    ranvier(*load_command(tmp_path, "c", {"QZ-anna": 1, "kept": 1}))
+    ranvier(*workups_command(tmp_path, "c", {"QZ-anna": 1, "kept": 1}))
     review("c", "QZ-anna")
     assert size(Population("c")) == 2
     with failing_write(4):
@@ -214,7 +214,7 @@ def test_predictions_are_stale_if_an_erasure_changes_other_patients_records(
 def test_a_new_durable_table_is_backed_up_merged_and_erased_with_no_further_code(
     tmp_path, monkeypatch
 ):
-    ranvier(*load_command(tmp_path, "c", {"a": 1, "b": 1}))
+    ranvier(*workups_command(tmp_path, "c", {"a": 1, "b": 1}))
     stars = DurableTable("stars", {"id": int, "cohort": str, "patient_id": str}, key=("id",))
     tables = [*durable_tables.durable_tables(), stars]
     for module in (durable, durable_tables):
@@ -230,7 +230,7 @@ def test_a_new_durable_table_is_backed_up_merged_and_erased_with_no_further_code
     ranvier("backup", tmp_path / "backup.zip")
     ranvier("drop", "c", "--yes")
     assert starred() == []
-    ranvier(*load_command(tmp_path, "c", {"a": 1, "b": 1}))
+    ranvier(*workups_command(tmp_path, "c", {"a": 1, "b": 1}))
     star(3, "a"), star(4, "b")
     drop("a")
     ranvier("restore", tmp_path / "backup.zip", "--yes")
