@@ -2,8 +2,8 @@
 
 Loads, drops, backups, restores, prunes and the storing of a training run happen in processes forked
 from one that has already imported Ranvier. Half are killed at a random point of their work, and
-half just as their generation appears. Readers are woken as a job begins its draft and as it is
-about to swap, so their time goes on the moments that matter.
+half just as their generation or its pointer appears. Readers are woken as a job begins its draft
+and as it is about to swap, so their time goes on the moments that matter.
 """
 
 import argparse
@@ -102,21 +102,22 @@ def read_and_check() -> None:
 def work_until_killed(
     work: Callable[[], object], readers: Readers, seed: float, cpu_seconds: float | None
 ) -> None:
-    """It dies after `cpu_seconds` of work or, without those, as its generation appears."""
+    """It dies after `cpu_seconds` of work or, without those, as its generation or pointer lands."""
     rng = random.Random(seed)
+    aim = rng.choice((".duckdb", "current", "current"))
 
     def before_each_step(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("shutil.copyfile", "os.rename"):
             return
-        suffix = Path(arguments[1]).suffix
-        if suffix == ".draft":
+        step = Path(arguments[1]).suffix or Path(arguments[1]).name
+        if step == ".draft":
             readers.wake(1)
-        elif suffix in (".duckdb", ".zip"):
+        elif step in (".duckdb", ".zip"):
             readers.wake(READERS)
             time.sleep(READ_SECONDS * rng.random())  # So that the swap meets any step of a read.
-            if cpu_seconds is None:
-                # Mostly at once, as the swap follows quickly.
-                signal.setitimer(signal.ITIMER_REAL, 1e-6 + SWAP_SECONDS * rng.random() ** 3)
+        if cpu_seconds is None and step in (aim, ".zip"):
+            # Mostly at once, as the next step follows quickly.
+            signal.setitimer(signal.ITIMER_REAL, 1e-6 + SWAP_SECONDS * rng.random() ** 3)
 
     gc.freeze()  # A collection would copy every page that the fork shares.
     for deadly in DEADLY_TIMERS.values():
