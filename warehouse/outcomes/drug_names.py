@@ -6,9 +6,15 @@ from collections.abc import Container
 from typing import NamedTuple
 
 # How the languages of Europe spell one international name: cladribine, Kladribin, cladribina.
-SAME_SOUND = {"th": "t", "ph": "f", "ch": "k", "c": "k", "x": "ks", "y": "i", "z": "s", "w": "v"}
-ENDING = re.compile(r"(?<=.{5})(um|[aeio])$")
-SALT = re.compile(r"(hidroklorid|hkl|aketat|fumarat|mofetil|(natrium)?sukinat|fosfat)$")
+SAME_SOUND = {
+    **{"th": "t", "ph": "f", "ch": "k", "c": "k", "x": "ks"},
+    **{"y": "i", "z": "s", "ts": "s", "w": "v"},
+}
+# And how they decline it: natalizumabum, natalizumabem, natalizumabas, natalizumabu.
+ENDING = re.compile(r"(?<=.{5})([aeiou]?s|[aeou]m|[aeiou])$")
+SALTS = "(hidro)?klorid|hkl|a[ks]etat|fumar(at|saur)|mofetil|(natrium)?(sukinat|fosfat)"
+SALT = re.compile(f"({SALTS})$")
+LINKING_VOWEL = re.compile(f"(?<=..l)i(?={SALTS})")
 LONGEST_NAME_WORDS = 6
 
 
@@ -41,4 +47,5 @@ def _words(text: str) -> list[str]:
     for spelling, sound in SAME_SOUND.items():
         folded = folded.replace(spelling, sound)
     folded = re.sub(r"([a-z])\1", r"\1", folded)
+    folded = LINKING_VOWEL.sub("", folded)
     return [ENDING.sub("", word) for word in re.findall(r"[^\W\d_]+|\d+", folded)]

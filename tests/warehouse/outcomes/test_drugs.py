@@ -38,9 +38,23 @@ def test_local_spellings_doses_and_salts_are_recognised():
     assert dict(classify(expected).select("drug", "generic_name").rows()) == expected
 
 
+def test_a_name_is_recognised_in_any_grammatical_case():
+    declined = {
+        "natalizumab": ["natalizumabem", "Natalizumabas", "natalizumabs", "natalitsumabi"],
+        "dimethyl fumarate": ["dimetyylifumaraatti", "fumaranu dimetylu", "Dimetilo fumaratas"],
+        "glatiramer acetate": ["glatirameeriasetaatti", "octanem glatirameru"],
+        "cladribine": ["kladrybiną"],
+        "siponimod": ["Siponimodfumarsäure"],
+        "interferon alfa": ["interferonem alfa"],
+    }
+    for generic, names in declined.items():
+        assert set(classify(names)["generic_name"]) == {generic}
+
+
 def test_a_name_that_is_only_alike_is_unknown():
     alike = ["INF", "Inflectra", "Infliximab", "adalimumab", "leflunomide", "non-MS drug"]
     assert unknown_drugs([*alike, "Tysabri"]) == alike
+    assert unknown_drugs(["infliksimabas"])
 
 
 def test_every_generic_name_is_its_own_drug():
