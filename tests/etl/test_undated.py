@@ -125,3 +125,24 @@ def test_one_exact_age_among_whole_ones_moves_no_other():
     days, precisions = read_times(pl.Series([*whole, 50.25]), "age")
     assert days.head(-1).equals(alone[0]) and precisions.head(-1).equals(alone[1])
     assert precisions[-1] == "day"
+
+
+def test_no_query_makes_a_date_of_an_age(files):
+    ranvier(*files(BY_AGE, visits="id,age,edss\na,34.5,2\na,36.5,3"))
+    ranvier(*files(visits="id,date,edss\nb,2020-01-05,2")[:2], "--cohort", "dated")
+    for invented in (
+        "year(date)",
+        "extract(month FROM date)",
+        "left(date::VARCHAR, 4)",
+        "current_date - date",
+        "list(date)",
+    ):
+        assert "time_of(date)" in refused("sql", f"SELECT {invented} FROM Visits")
+    assert scalar("SELECT year(date) FROM visits WHERE cohort = 'dated'") == 2020
+    assert sql(
+        """SELECT min(date), max(date) - min(date), round(max(time_of(date)), 1),
+                  min(day_text(date, 'day')), max(calendar_year(date)), round(max(age), 1)
+           FROM visits JOIN course_records USING (cohort, patient_id, date) WHERE cohort = 'c' """
+    ).rows() == [("age 34.5", 731, 36.5, "age 34.5", None, 36.5)]
+    assert sql("SELECT random(), now() FROM visits USING SAMPLE 2").height == 2
+    assert "date" in sql("DESCRIBE visits")["column_name"]

@@ -10,6 +10,7 @@ from warehouse.read.cohorts import populations
 from warehouse.read.population import Viewer
 from warehouse.read.quality.data_queries import PUBLIC_COLUMNS, data_queries
 from warehouse.read.snapshot import reading
+from warehouse.read.stand_ins import refuse_invented_dates
 from warehouse.store.decisions.reviews import all_reviews
 from warehouse.store.generations import read
 
@@ -21,7 +22,7 @@ def run_query(sql: str) -> pl.DataFrame:
         db.viewing("reviews", all_reviews()),
         db.viewing("data_queries", _data_queries(db, sql)),
     ):
-        db.run("SET enable_external_access = false; SET lock_configuration = true")
+        db.run("SET enable_external_access = false")
         try:
             statements = db.connection.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
@@ -37,7 +38,10 @@ def run_query(sql: str) -> pl.DataFrame:
                     zip(result.columns, result.types, strict=True), start=1
                 )
             )
-            return without_stand_ins(without_decimals(result.project(", ".join(columns)).pl()))
+            result = result.project(", ".join(columns))
+            refuse_invented_dates(db, sql, result.sql_query())
+            db.run("SET lock_configuration = true")
+            return without_stand_ins(without_decimals(result.pl()))
         except duckdb.Error as error:
             raise UserError(cause(error)) from error
 
