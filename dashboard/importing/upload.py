@@ -284,5 +284,5 @@ def _show_load_button(plan: Plan, sheets: list[Matches], agreed: int | None) -> 
                 notice.error(f"Nothing was loaded. {for_this_page(error)}")
                 return
         if own := {matches.sheet: matches.column_map for matches in sheets if matches.is_own}:
-            save_maps(plan.request.cohort, own)
+            save_maps(plan.request.cohort, own, min(answers[LOADED].load_ids, default=None))
     st.rerun()

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from etl.mapping.map_history import take_back
+from etl.mapping.saved_maps import map_file
 from warehouse.database import Database, now
 from warehouse.errors import UserError
 from warehouse.store.cohorts import find_cohort, state_extract_date
@@ -33,6 +35,12 @@ class Undone:
 
 def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None = None) -> Undone:
     """`expected_load_id` is a part of the load that a person was shown. No other is undone."""
+    undone = _undo_in_warehouse(cohort, user, expected_load_id)
+    take_back(map_file(cohort), undone.loads["load_id"][0])
+    return undone
+
+
+def _undo_in_warehouse(cohort: str, user: str | None, expected_load_id: int | None) -> Undone:
     # A file that was loaded by mistake should leave nothing in the warehouse's bytes.
     with publish(rebuild=True) as db:
         delivery = _undoable(db, cohort, expected_load_id)

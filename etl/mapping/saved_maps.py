@@ -17,13 +17,14 @@ from etl.mapping.blocks import table_named
 from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.headers import Headers, endings, find_matches, likeliest_header, source_at
 from etl.mapping.map_files import parse_map, read_map, to_toml
+from etl.mapping.map_history import rewrite
 from etl.mapping.suggest import suggest
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain
 from warehouse.errors import UserError
 from warehouse.schema.inputs import Date, Number
 from warehouse.store.generations import writer_lock
-from warehouse.store.home import folder, write_durably
+from warehouse.store.home import folder
 
 MAX_NAME_LENGTH = 200
 SHARE_IF_NAMED_ALIKE, SHARE_OTHERWISE = 0.5, 0.7
@@ -86,8 +87,8 @@ def remembered(cohort: str, sheet: Sheet) -> Remembered | None:
     return Remembered(replace(saved, blocks=tuple(blocks)), lost)
 
 
-def save_maps(cohort: str, maps: Mapping[Sheet, ColumnMap]) -> None:
-    """Layouts that this import did not have keep their saved matches."""
+def save_maps(cohort: str, maps: Mapping[Sheet, ColumnMap], load_id: int | None = None) -> None:
+    """Layouts that this import did not have keep their saved matches. Undo goes by `load_id`."""
     with writer_lock():
         new = [
             SavedLayout(_name_of(sheet), _headers_of(sheet), to_toml(each))
@@ -96,8 +97,11 @@ def save_maps(cohort: str, maps: Mapping[Sheet, ColumnMap]) -> None:
         renewed = [(each.name, each.headers) for each in new]
         kept = [each for each in _saved_layouts(cohort) if (each.name, each.headers) not in renewed]
         newest_first = [*new, *kept]
-        write_durably(_layouts_file(cohort), json.dumps(list(map(asdict, newest_first))).encode())
-        write_durably(map_file(cohort), to_toml(_with_earlier(saved_map(cohort), maps)).encode())
+        texts = {
+            ".json": json.dumps(list(map(asdict, newest_first))),
+            ".toml": to_toml(_with_earlier(saved_map(cohort), maps)),
+        }
+        rewrite(map_file(cohort), texts, load_id)
 
 
 def combined(maps: Collection[ColumnMap]) -> ColumnMap:

@@ -4,6 +4,7 @@ import tomllib
 
 from etl.checking.batch import deliver_sheets
 from etl.mapping.map_files import parse_map
+from etl.mapping.map_history import take_back
 from etl.mapping.saved_maps import Lost, map_file, remembered, save_maps, saved_map
 from tests.support.exports import lines_of, sheets_of
 from tests.support.files import write
@@ -14,9 +15,9 @@ OF_PEOPLE = 'patients = { patient_id = "Nr", sex = "Q1", birth_date = "Q2" }'
 OF_CLINICS = 'patients = { patient_id = "Kod", site = "Q3" }'
 
 
-def save(name, text, settings):
+def save(name, text, settings, load_id=None):
     column_map = parse_map(tomllib.loads(f"only_listed = true\n{settings}"), "")
-    save_maps("c", dict.fromkeys(sheets_of({name: text}), column_map))
+    save_maps("c", dict.fromkeys(sheets_of({name: text}), column_map), load_id)
 
 
 def recall(name, text):
@@ -76,3 +77,16 @@ def test_a_header_that_now_states_its_unit_overrules_the_remembered_one():
         sheets = sheets_of({"csf_02": f"Nr,Day,{header}\n1,2020,2"})
         delivery = deliver_sheets(sheets, None, remembered("c", *sheets).column_map)
         assert lines_of(delivery, "csf", "crp") == [stored]
+
+
+def test_undoing_a_load_takes_back_its_matches_but_no_edit_by_hand():
+    save("people_01", PEOPLE, OF_PEOPLE, load_id=1)
+    first = saved_map("c")
+    save("people_02", PEOPLE, OF_PEOPLE.replace("birth_date", "onset_date"), load_id=2)
+    take_back(map_file("c"), 3)
+    assert "patients.onset_date" in matches("people_03", PEOPLE)
+    take_back(map_file("c"), 2)
+    assert "patients.birth_date" in matches("people_03", PEOPLE) and saved_map("c") == first
+    write(map_file("c"), 'decimal = ","')
+    take_back(map_file("c"), 1)
+    assert recall("people_03", PEOPLE) is None and saved_map("c").decimal == ","
