@@ -77,58 +77,49 @@ OF_A_KIND: dict[type, tuple[str, ...]] = {
 """By their names in a column map."""
 
 
+@dataclass(frozen=True)
+class Control:
+    """One setting of some sheets: what it is now, and how it is changed."""
+
+    value: Any
+    change: Callable[[Any], None]
+    of: Sequence[Matches]
+    key: str
+    unsaid: str | None = None
+
+    def show(self, widget: Callable[..., Any], label: str, **options: Any) -> None:
+        editor(widget, label, self.value, self.change, of=self.of, key=self.key, **options)
+
+
 def sheet_setting(sheets: Sequence[Matches], name: str, key: str) -> None:
     def change(value: Any) -> None:
         for matches in sheets:
             matches.set_for_sheet(name, value)
 
-    values = {getattr(matches.settings, name) for matches in sheets}
-    if len(values) > 1:
-        _setting(name, None, change, sheets, key, unsaid="Differs by file")
-    else:
-        _setting(name, values.pop(), change, sheets, key)
+    value, *others = {getattr(matches.settings, name) for matches in sheets}
+    control = Control(value, change, sheets, key)
+    _setting(name, replace(control, value=None, unsaid="Differs by file") if others else control)
 
 
 def column_setting(matches: Matches, target: Target, source: Source, name: str, key: str) -> None:
     def change(value: Any) -> None:
         matches.adjust(target, source.headers[0], **{name: value})
 
-    kind = target.column.kind
-    if name == "codes":
-        ask_codes(matches, target, source, codes_to_explain(matches, target, source), key)
-    elif name == "kept_as":
-        if source.kept_as:
-            titles = {CATEGORY: "Categories", NUMBER: "Numbers"}
-            editor(
-                st.radio,
-                "It holds",
-                source.kept_as,
-                change,
-                of=[matches],
-                key=key,
-                options=list(titles),
-                format_func=titles.get,
-                horizontal=True,
-                label_visibility="collapsed",
-            )
-    elif name == "counted_as" and target.name == "birth_date":
-        _choice(OF_A_BIRTH, source.counted_as, change, [matches], key)
-    elif name != "unit":
-        _setting(name, getattr(source, name), change, [matches], key)
-    elif isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
-        units = dict.fromkeys([kind.unit, *kind.other_units, *filter(None, [source.unit])])
-        editor(
-            st.selectbox,
-            "Unit",
-            source.unit,
-            change,
-            of=[matches],
-            key=key,
-            options=list(units),
-            index=None,
-            placeholder="As the header says",
-            width=WIDTH,
-        )
+    kind, control = target.column.kind, Control(getattr(source, name), change, [matches], key)
+    match name:
+        case "codes":
+            ask_codes(matches, target, source, _codes_to_explain(matches, target, source), key)
+        case "kept_as":
+            if source.kept_as:
+                _kind_kept(control)
+        case "unit":
+            if isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
+                units = {unit: unit for unit in (kind.unit, *kind.other_units)}
+                _choice(Option("Unit", units.copy, "As the header says"), control)
+        case "counted_as" if target.name == "birth_date":
+            _choice(OF_A_BIRTH, control)
+        case _:
+            _setting(name, control)
 
 
 def every_setting_of(matches: Matches, target: Target, source: Source, key: str) -> None:
@@ -139,7 +130,7 @@ def every_setting_of(matches: Matches, target: Target, source: Source, key: str)
                 column_setting(matches, target, source, name, f"{key}_{name}")
 
 
-def codes_to_explain(matches: Matches, target: Target, source: Source) -> list[str]:
+def _codes_to_explain(matches: Matches, target: Target, source: Source) -> list[str]:
     """The cells that the column would not understand by itself."""
     if not meanings_of(target.column):
         return list(source.codes)
@@ -189,66 +180,52 @@ def ask_codes(
             )
 
 
-def _setting(
-    name: str,
-    value: Any,
-    change: Callable[[Any], None],
-    of: Sequence[Matches],
-    key: str,
-    unsaid: str | None = None,
-) -> None:
+def _setting(name: str, control: Control) -> None:
     if name in FLAGS:
-        editor(st.checkbox, FLAGS[name], value, change, of=of, key=key)
+        control.show(st.checkbox, FLAGS[name])
     elif name == "missing":
-        _missing_codes(value, change, of, key, unsaid)
+        _missing_codes(control)
     else:
-        _choice(OPTIONS[name], value, change, of, key, unsaid)
+        _choice(OPTIONS[name], control)
 
 
-def _choice(
-    option: Option,
-    value: Any,
-    change: Callable[[Any], None],
-    of: Sequence[Matches],
-    key: str,
-    unsaid: str | None = None,
-) -> None:
-    titles = option.titles()
-    editor(
+def _choice(option: Option, control: Control) -> None:
+    titles, value = option.titles(), control.value
+    control.show(
         st.selectbox,
         option.label,
-        value,
-        change,
-        of=of,
-        key=key,
         options=[*titles] if value is None or value in titles else [*titles, value],
         format_func=lambda each: titles.get(each, str(each)),
         index=None,
-        placeholder=unsaid or option.unsaid,
+        placeholder=control.unsaid or option.unsaid,
         width=WIDTH,
     )
 
 
-def _missing_codes(
-    codes: tuple[str, ...] | None,
-    change: Callable[[Any], None],
-    of: Sequence[Matches],
-    key: str,
-    unsaid: str | None,
-) -> None:
-    def choose(chosen: list[str]) -> None:
-        change(tuple(code for code in chosen if code != NO_CODES) if chosen else None)
+def _kind_kept(control: Control) -> None:
+    titles = {CATEGORY: "Categories", NUMBER: "Numbers"}
+    control.show(
+        st.radio,
+        "It holds",
+        options=list(titles),
+        format_func=titles.get,
+        horizontal=True,
+        label_visibility="collapsed",
+    )
 
-    editor(
+
+def _missing_codes(control: Control) -> None:
+    def choose(chosen: list[str]) -> None:
+        control.change(tuple(code for code in chosen if code != NO_CODES) if chosen else None)
+
+    codes = control.value
+    shown = [] if codes is None else list(codes) or [NO_CODES]
+    replace(control, value=shown, change=choose).show(
         st.multiselect,
         "Codes that mean missing",
-        [] if codes is None else list(codes) or [NO_CODES],
-        choose,
-        of=of,
-        key=key,
         options=list(dict.fromkeys([*USUAL_MISSING_CODES, *(codes or ()), NO_CODES])),
         accept_new_options=True,
         select_all=False,
-        placeholder=unsaid or "Choose or type",
+        placeholder=control.unsaid or "Choose or type",
         width=WIDTH,
     )
