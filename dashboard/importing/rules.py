@@ -26,7 +26,7 @@ Change = Callable[[Callable[[Block], Block]], None]
 
 def show_rules(matches: Matches, key: str) -> None:
     if any(source.is_wide for rule in matches.rules for source in rule.sources.values()):
-        st.caption("This sheet is wide: a line holds several records, in numbered columns.")
+        st.caption("This sheet is wide: a line holds several records, in repeated columns.")
     if filters := [header for rule in matches.rules for header in rule.where]:
         st.caption(f"Its rows are of several kinds, which “{escaped(filters[0])}” tells apart.")
     for number, rule in enumerate(matches.rules):

@@ -24,12 +24,14 @@ LOOKS_LIKE_A_DATE = (
     r"|^4\d{4}$"
 )
 YEARS_AS_EXCEL_DAYS = date(1905, 4, 1), date(1905, 7, 31)
+AS_TEXT = "Export the file again, and open it only with this column formatted as text."
 ACCEPT = "To load without them, give the column accept_loss = true in a column map."
 
 
 def refuse_loss(match: Match, values: Values) -> None:
     _m_may_be_mujer(match, values)
     _years_turned_into_days(match, values)
+    _ids_rounded(match, values)
     if values.read.has_nulls() and not match.source.accept_loss:
         for rule in RULES:
             rule(match, values)
@@ -90,6 +92,17 @@ def _years_turned_into_days(match: Match, values: Values) -> None:
         )
 
 
+def _ids_rounded(match: Match, values: Values) -> None:
+    if match.column.name != "patient_id":
+        return
+    if len(rounded := values.cells.filter(values.cells.str.contains(r"^\d([.,]\d+)?[Ee]\+\d+$"))):
+        raise InputError(
+            f"Ids such as {quoted_examples(rounded)} have lost their last digits, so several "
+            "patients may share one. A spreadsheet does that to long numbers.",
+            AS_TEXT,
+        )
+
+
 def _turned_into_dates(match: Match, values: Values) -> None:
     lost = _unreadable(match, values)
     dates = lost.filter(lost.str.contains(LOOKS_LIKE_A_DATE))
@@ -97,7 +110,7 @@ def _turned_into_dates(match: Match, values: Values) -> None:
         raise InputError(
             f"{len(dates):,} of its numbers have become dates, such as {quoted_examples(dates)}. "
             "A spreadsheet does that to 1.5 and 1-9, so the loss would not be random.",
-            "Export the file again, and open it only with this column formatted as text.",
+            AS_TEXT,
         )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.headers import endings, likeliest_header, opening_rows
 from etl.mapping.map_files import built_in_maps
-from etl.mapping.shapes import blocks_for_tests, wide_block
+from etl.mapping.shapes import blocks_for_tests, is_plainly_wide, wide_block
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain
 from warehouse.errors import InputError, Setting
@@ -144,11 +144,12 @@ def _unmapped_blocks(sheet: Sheet, table: InputTable) -> list[Block]:
     if table.name == "assessments" and (tests := blocks_for_tests(row)):
         return tests
     wide = wide_block(row, table)
-    if wide and len(wide.sources) == 1:
-        [(name, source)] = wide.sources.items()
+    if wide and not is_plainly_wide(wide, row):
+        name, source = next((n, s) for n, s in wide.sources.items() if n in table.date_names)
+        patterns = " and ".join(f'{n} = "{s.headers[0]}"' for n, s in wide.sources.items())
         raise InputError(
-            f"Its dates are numbered, so a line may hold several rows of {table.name}.",
-            f'In a column map, {name} = "{source.headers[0]}" reads them all; or name just one.',
+            f"It has several dates, so a line may hold several rows of {table.name}.",
+            f"In a column map, {patterns} reads them all; or name just one.",
             table=table.name,
             column=name,
             setting=Setting.HEADER,

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from etl.mapping.column_map import ENDING, Source
@@ -15,8 +15,8 @@ from warehouse.schema.inputs import Column, Number
 from warehouse.tables import input_tables
 
 UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]")
-NUMBERED = re.compile(r"[a-z]{0,5}\d.*")
-"""An ending such as `2`, `v2` or `e1_2_c1`, once it is plain."""
+OCCASION = re.compile(r"[a-z]{0,5}\d.*|(bl|base(line)?|screening|fu|followup|pre|post)\d*")
+"""An ending such as `2`, `v2`, `e1_2_c1` or `fu`, once it is plain."""
 
 Headers = dict[str, str]
 """The filled cells of a row, by their column in `Sheet.cells`."""
@@ -86,7 +86,7 @@ def source_at(row: Headers, position: str) -> Source:
 
 
 def endings(patterns: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
-    """The headers that fit a pattern, by what `{n}` stands for in each.
+    """The headers that fit a pattern, by what `{n}` stands for in the first that each fits.
 
     >>> endings(["EDSS{n}"], ["Date", "EDSS", "EDSS_2", "edss (v3)"])
     {'': 'EDSS', '2': 'EDSS_2', 'v3': 'edss (v3)'}
@@ -94,17 +94,18 @@ def endings(patterns: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
     fitting = [
         re.compile("(.*)".join(map(plain, p.split(ENDING, 1)))) for p in patterns if ENDING in p
     ]
-    return {
-        found[1]: header
-        for header in headers
-        for pattern in fitting
-        if (found := pattern.fullmatch(plain(_without_unit(header))))
-    }
+    found = {}
+    for header in headers:
+        fits = (pattern.fullmatch(plain(_without_unit(header))) for pattern in fitting)
+        if first := next(filter(None, fits), None):
+            found[first[1]] = header
+    return found
 
 
+@lru_cache(maxsize=50_000)
 def _without_unit(header: str) -> str:
     bracketed = UNIT_IN_BRACKETS.fullmatch(header)
-    return bracketed[1] if bracketed and not NUMBERED.fullmatch(plain(bracketed[2])) else header
+    return bracketed[1] if bracketed and not OCCASION.fullmatch(plain(bracketed[2])) else header
 
 
 def _as_written(sheet: Sheet) -> dict[int, Headers]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from etl.mapping.column_map import ENDING, Block, Source
 from etl.mapping.headers import (
-    NUMBERED,
+    OCCASION,
     UNIT_IN_BRACKETS,
     Headers,
     endings,
@@ -42,39 +42,45 @@ def wide_block(
 ) -> Block | None:
     """The block that reads `Date`, `EDSS`, `Date_2`, `EDSS_2`, if the table's date repeats so."""
     dates = [name for name in table.key if isinstance(table.column(name).kind, Date)]
-    if not dates or not _best_pattern(names(table.column(dates[0])), row)[1]:
+    if not dates:
         return None
-    numbered = {
-        c.name: _best_pattern(names(c), row) for c in table.columns if c.name != "patient_id"
+    found = {c.name: _patterns(names(c), row) for c in table.columns if c.name != "patient_id"}
+    counts = Counter(ending for each in found.values() for ending in set().union(*each.values()))
+    of_dates = set[str]().union(*found[dates[0]].values()) - {"precision"}
+    repeats = {
+        ending
+        for ending in of_dates - {""}
+        if OCCASION.fullmatch(ending) or (counts[ending] > 1 and len(of_dates) > 1)
     }
-    date_endings = numbered[dates[0]][1]
     sources = {
-        name: Source((pattern,)) for name, (pattern, own) in numbered.items() if own & date_endings
+        name: Source(tuple(p for p, own in patterns.items() if own & {"", *repeats}))
+        for name, patterns in found.items()
+        if any(own & repeats for own in patterns.values())
     }
     return Block(table.name, sources) if sources else None
+
+
+def is_plainly_wide(block: Block, row: Headers) -> bool:
+    """`Date_2` alone may be another kind of date, and `Date_raw` with `EDSS_raw` no other visit."""
+    kept = _endings_read(_wide_headers(block, row))
+    return len(block.sources) > 1 and all(OCCASION.fullmatch(e) for e in kept if e)
 
 
 def unrolled(block: Block, row: Headers) -> list[Block]:
     """A wide block as an ordinary one for each ending. Any other block stays as it is."""
     wide = {name: source for name, source in block.sources.items() if source.is_wide}
-    found = {name: endings(s.headers, row.values()) for name, s in wide.items() if s.headers}
-    counts = Counter(ending for each in found.values() for ending in each)
-    # "Date of birth" fits `Date{n}`, but no other column ends so.
-    kept = [
-        e
-        for e, n in counts.items()
-        if n > 1 or NUMBERED.fullmatch(e) or (not e and len(found) == 1)
-    ]
+    found = _wide_headers(block, row)
 
     def at(ending: str, name: str, source: Source) -> Source:
         if source.value is not None:
             return replace(source, value=source.value.replace(ENDING, ending))
         header = found[name].get(ending, source.headers[0].replace(ENDING, ending))
-        return replace(source, headers=(header,), optional=source.optional or bool(found[name]))
+        may_lack = bool(found[name]) and not block.declared.column(name).required
+        return replace(source, headers=(header,), optional=source.optional or may_lack)
 
     return [
         replace(block, sources={**block.sources, **{n: at(ending, n, s) for n, s in wide.items()}})
-        for ending in kept
+        for ending in _endings_read(found)
     ] or [block]
 
 
@@ -121,9 +127,31 @@ def _test_named(text: str) -> str | None:
     return names.get(plain(text))
 
 
-def _best_pattern(names: tuple[str, ...], row: Headers) -> tuple[str, set[str]]:
-    """The pattern of a column's names that the most numbered headers fit, and their endings."""
-    patterns = [form for name in names for form in (name + ENDING, ENDING + name)]
-    headers = [header for header in row.values() if re.search(r"\d", header)]
-    found = {p: set(filter(NUMBERED.fullmatch, endings([p], headers))) for p in patterns}
-    return max(found.items(), key=lambda each: len(each[1]))
+def _patterns(names: tuple[str, ...], row: Headers) -> dict[str, set[str]]:
+    """The patterns of a column's names that fit some header, with their endings.
+
+    The longest name has the first claim, so that `Visit date 2` is no `Visit` that ends `date2`.
+    """
+    left, found = dict.fromkeys(row.values()), {}
+    for name in sorted(names, key=lambda name: -len(plain(name))):
+        for pattern in (name + ENDING, ENDING + name):
+            if own := endings([pattern], left):
+                found[pattern] = set(own)
+                left = {header: None for header in left if header not in own.values()}
+    return found
+
+
+def _wide_headers(block: Block, row: Headers) -> dict[str, dict[str, str]]:
+    """For each repeated column, its headers by their endings."""
+    wide = ((name, s) for name, s in block.sources.items() if s.is_wide and s.headers)
+    return {name: endings(source.headers, row.values()) for name, source in wide}
+
+
+def _endings_read(found: dict[str, dict[str, str]]) -> list[str]:
+    """`Date of birth` fits `Date{n}`, but no other column ends so."""
+    counts = Counter(ending for each in found.values() for ending in each)
+    return [
+        ending
+        for ending, columns in counts.items()
+        if columns > 1 or OCCASION.fullmatch(ending) or (not ending and len(found) == 1)
+    ]

@@ -18,7 +18,7 @@ ORIGINS = {EXCEL_ORIGIN: "Excel", date(1960, 1, 1): "SAS, Stata", date(1970, 1, 
 YEARS_PLANNED_AHEAD = 3
 UNKNOWN_CODES = ("7777", "8888", "9998", "9999", "77777", "88888", "99999")
 UNKNOWN_PARTS = ("un", "uk", "nk", "unk", "xx", "xxx", "na")
-BETWEEN_PARTS = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(de|del|of|d(?=['’]))\b")
+BETWEEN_PARTS = re.compile(r"(?<=\d)(st|nd|rd|th|er|r)\b|\b(de|del|of|r|d(?=['’]))\b")
 DAY_NUMBER = re.compile(r"(-?\d{1,5})(?:[.,]0+)?|(\d{5})[.,]\d+")
 YEAR_OR_COMPACT = re.compile(r"([12]\d{3}|\d{8})(?:[.,]0+)?")
 DECIMAL_YEAR = re.compile(r"\d{4}[.,]\d")

@@ -8,23 +8,8 @@ from babel.dates import get_month_names
 
 LANGUAGES = (
     *("en", "sv", "da", "nb", "fi", "is", "de", "de_AT", "nl", "fr", "es", "ca", "pt", "it", "ro"),
-    *(
-        "pl",
-        "cs",
-        "sk",
-        "sl",
-        "hr",
-        "sr_Latn",
-        "hu",
-        "et",
-        "lv",
-        "lt",
-        "el",
-        "tr",
-        "ru",
-        "uk",
-        "bg",
-    ),
+    *("pl", "cs", "sk", "sl", "hr", "sr_Latn", "hu", "et", "lv", "lt"),
+    *("el", "tr", "ru", "uk", "bg"),
 )
 AS_WINDOWS_WRITES = {"de": {"mrz": 3}}
 

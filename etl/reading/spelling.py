@@ -7,7 +7,12 @@ from functools import lru_cache
 
 import polars as pl
 
-UNKNOWN_MARKS = ("unknown", "unk", "not known", "missing", "?")
+UNKNOWN_MARKS = (
+    *("unknown", "unk", "not known", "missing", "?"),
+    *("okänd", "okänt", "vet ej", "ukendt", "ukjent", "tuntematon", "unbekannt", "onbekend"),
+    *("inconnu", "inconnue", "desconocido", "desconocida", "desconhecido", "desconhecida"),
+    *("sconosciuto", "sconosciuta", "nieznany", "nieznana", "neznámé", "nežinoma"),
+)
 """These say that there is a value, which nobody knows."""
 MISSING_MARKS = (
     *UNKNOWN_MARKS,

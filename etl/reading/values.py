@@ -9,7 +9,7 @@ import polars as pl
 
 from etl.mapping.column_map import Source
 from etl.mapping.headers import Match
-from etl.reading.dates import read_dates
+from etl.reading.dates import UNKNOWN_PARTS, read_dates
 from etl.reading.numbers import BAND, convert, read_bands, read_numbers
 from etl.reading.spelling import (
     MISSING_MARKS,
@@ -28,8 +28,9 @@ NO = ("no", "n", "false", "f", "0", "negative", "neg", "absent", "unchecked")
 # Not all of NFKC, which would read a footnoted 2¹ as 21.
 FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,-/"}
 NOT_YET = (
-    r"(?i)^(on-?going|current(ly)?|continu(es|ing|ed)|active|present|still\b.*|to date"
-    r"|pågående|pågår|laufend|en cours|en curso|in corso|lopend)$|^9999$"
+    r"(?i)^(on[- ]?going|current(ly)?|continu(es|ing|ed)|active|present|still\b.*|to date"
+    r"|not (yet )?(ended|stopped)|pågående|pågår|igangværende|jatkuu|(fort)?laufend|andauernd"
+    r"|lopend|en cours|en curso|em curso|in corso|nadal|trwa)\.?$|^9999$"
 )
 LAST_YEARS = "(2099|2100|2199|2200|2500|2999|3000|4000|4712|9999)"
 FAR_FUTURE = (
@@ -42,11 +43,16 @@ FIRST_YEARS = "(1900|1901|1904|1800|1753|0001)"
 NO_DATE = (
     rf"(?i)^{FIRST_YEARS}((\D0?[01]){{2}}|\D0[01]|0[01]0[01])($|[T ])|^1899\D?12\D?3[01]"
     rf"|^(0?[01]\D?)?(0?[01]\D|0[01]|jan\D?){FIRST_YEARS}|^(3[01]\D12|12\D3[01])\D1899"
-    r"|^[0\W]{6,}$|^(9\W?){8}$|^(unk?n?\W*){3}$"
+    rf"|^[0\W]{{6,}}$|^(9\W?){{8}}$|^(({'|'.join(UNKNOWN_PARTS)}|unkn?|n\W?k|u\W?k|\?)\W*)+$"
+    r"|^(stopped|ended|discontinued|avslutad|utsatt|beendet|abgesetzt|arrêté|suspendido)$"
 )
-"""What databases write when they must have a date, and have none."""
+"""What is written for something that happened on a day that nobody knows."""
 NO_YEAR = r"^(1900|1800|1753|0001)(\.0)?$"
 """The same, unless the column counts days."""
+WHOLE_AS_DECIMAL = r"^(\d+)[.,]0$"
+"""How pandas writes every id of a column as soon as one is missing."""
+AS_A_FORMULA = r'^="([^"]*)"$'
+"""How exports keep a spreadsheet from dropping an id's zeros."""
 
 
 @dataclass(frozen=True)
@@ -95,8 +101,10 @@ def read_values(
     if isinstance(kind, Date | Number):
         cells = cells.str.replace_many(list(FULL_WIDTH), list(FULL_WIDTH.values()))
     match kind:
+        case Text() if column.name == "patient_id":
+            stored = [_spaced(cells).str.replace(f"{WHOLE_AS_DECIMAL}|{AS_A_FORMULA}", "${1}${2}")]
         case Text():
-            stored = [cells.str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)]
+            stored = [_spaced(cells)]
         case YesNo():
             stored = [_recode(cells, meanings_of(column)) == "yes"]
         case Choice():
@@ -169,6 +177,10 @@ def expectation(match: Match) -> str:
         case Number(low=low, high=high, unit=unit):
             return f"a number from {low:g} to {high:g} {unit}".strip()
     return "text"
+
+
+def _spaced(cells: pl.Series) -> pl.Series:
+    return cells.str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
 
 
 def _recode(cells: pl.Series, meanings: dict[str, str], *, keep_others: bool = False) -> pl.Series:

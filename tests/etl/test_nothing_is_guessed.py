@@ -160,7 +160,7 @@ def test_a_treatment_goes_on_only_if_its_end_says_so():
             "2999-01-01",
         ),
         "ended": ("unknown", "UNK", "?", "1900-01-01", "UN-UNK-UNKN", "9999-99-99", "99/99/9999"),
-        "set aside": ("stopped", "#REF!"),
+        "set aside": ("see notes", "#REF!"),
     }
     rows = [f"{kind},x{n},2015,{end}" for kind in ends for n, end in enumerate(ends[kind])]
     delivery = delivered({"treatments": "\n".join(["id,drug,start,end", *rows])})
@@ -300,3 +300,26 @@ def test_a_problem_keeps_its_rows_own_site_and_key(tmp_path):
     with read() as db:
         found = db.frame("SELECT patient_id, site, row_key FROM store.load_problems ORDER BY line")
     assert found.rows() == [("a", "Y", "2020-02-31"), (None, "Z", "2020-03-20"), ("b", "X", "2020")]
+
+
+def test_an_end_that_nobody_knows_is_neither_lost_nor_ongoing():
+    unknown = ("unknown", "NK", "N/K", "Okänt", "unbekannt", "UK/UK/UK", "xx.xx.xxxx", "stopped")
+    ongoing = ("", "NA", "on going", "Pågår", "fortlaufend", "not ended")
+    lines = (f"p{n},x,2015,{end}" for n, end in enumerate((*unknown, *ongoing)))
+    [batch] = delivered({"treatments": "\n".join(["id,drug,start,end", *lines])}).batches
+    assert batch.rows["end_unknown"].to_list() == [True] * len(unknown) + [None] * len(ongoing)
+    assert batch.rows["end_date"].is_null().all()
+
+
+def test_an_id_is_the_same_however_a_program_wrapped_it_and_a_rounded_one_is_refused():
+    files = {"patients_1": 'id,sex\n3.0,F\n3.1,M\n="007",M', "patients_2": "id,site\n3,X\n007,Y"}
+    joined = lines_of(delivered(files), "patients", "patient_id", "sex", "site")
+    assert joined == ["007,male,Y", "3,female,X", "3.1,male,"]
+    assert "lost their last digits" in str(refusal({"visits": "id;date\n1,97003E+11;2020"}))
+
+
+def test_the_word_for_year_after_a_date_changes_nothing():
+    assert days(delivered(dated("14 lutego 2018 r.", "23.05.2019r."))) == [
+        "2018-02-14",
+        "2019-05-23",
+    ]

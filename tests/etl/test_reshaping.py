@@ -34,6 +34,11 @@ WIDE_VISITS = ["a,2018-01-20,2.0", "a,2019-01-20,3.0", "b,2018-02-20,4.0"]
     [
         "Date EDSS Date_2 EDSS_2",
         "date.1 edss.1 date.2 edss.2",
+        "date edss date.1 edss.1",
+        "date edss date_fu edss_fu",
+        "date_bl edss_bl date_fu edss_fu",
+        "Baseline-date Baseline-EDSS Follow-up-date Follow-up-EDSS",
+        "Visit_date EDSS Date(2) EDSS(2)",
         "v1_date v1_edss v2_date v2_edss",
         "VISDAT_E1_1_C1 EDSS_E1_1_C1 VISDAT_E1_2_C1 EDSS_E1_2_C1",
     ],
@@ -43,6 +48,20 @@ def test_a_wide_sheet_gives_a_visit_for_each_ending(headers):
     for delivery in (delivered({"visits": text}), as_suggested({"export": text})):
         assert lines_of(delivery, "visits", *VISIT) == WIDE_VISITS
         assert batch_of(delivery, "visits").problems.is_empty()
+
+
+def test_other_shared_endings_are_asked_about_and_suggested_but_a_precision_is_none():
+    files = {"visits": WIDE.format("date", "edss", "date_last", "edss_last")}
+    assert 'date = "date{n}" and edss = "edss{n}"' in str(refusal(files))
+    assert lines_of(as_suggested(files), "visits", *VISIT) == WIDE_VISITS
+    assert batch_of(delivered(files, 'visits.date = "date"'), "visits").rows.height == 2
+    own = "id,drug,start_date,start_date_precision,end_date,end_date_precision\na,x,2010,year,,"
+    assert batch_of(delivered({"treatments": own}), "treatments").rows.height == 1
+
+
+def test_a_score_whose_ending_no_date_has_is_not_dropped():
+    files = {"visits": WIDE.format("date", "edss_bl", "date_fu", "edss_fu")}
+    assert "no column 'datebl'" in str(refusal(files))
 
 
 def test_a_map_reads_endings_that_are_words_and_may_use_them_as_values():

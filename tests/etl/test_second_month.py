@@ -230,3 +230,12 @@ def test_a_load_stores_no_change_but_the_one_that_was_previewed(export, tmp_path
     with pytest.raises(NotAsPreviewedError):
         load(mine, request, previewed=seen)
     assert stored("visits", "c")["edss"].to_list() == [2, 3, 1]
+
+
+def test_an_id_that_was_stored_with_its_decimal_never_becomes_two_patients(export, monkeypatch):
+    with monkeypatch.context() as first_release:
+        first_release.setattr("etl.reading.values.WHOLE_AS_DECIMAL", "^()$")
+        export(visits="id,date\n3.0,2020")
+    later = "id,date\n3.0,2021"
+    assert "'3.0', which is now read as '3'" in export("--merge", visits=later, using=refused)
+    assert "1 added" in export("--dry-run", "--replace", visits=later)
