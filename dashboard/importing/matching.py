@@ -94,7 +94,8 @@ def _match_column(matches: Matches, position: str, key: str) -> None:
             select_all=False,
         )
         for target, source in chosen.items():
-            for setting in ("kept_as", "unit", "codes"):
+            stated = (name for name in ("kept_as", "counted_as") if getattr(source, name))
+            for setting in (*stated, "unit", "codes"):
                 column_setting(matches, target, source, setting, f"{key}_{target}_{setting}")
 
 

@@ -54,7 +54,7 @@ OPTIONS = {
     "counted_as": Option(
         "In place of a date, it holds",
         lambda: {AGE.name: "an age in years", STUDY_DAY.name: "a study day"},
-        "It holds dates",
+        "Nothing but dates",
     ),
     "swapped": Option(
         "Did a spreadsheet swap day and month?",
@@ -110,8 +110,7 @@ def column_setting(matches: Matches, target: Target, source: Source, name: str, 
         case "codes":
             ask_codes(matches, target, source, _codes_to_explain(matches, target, source), key)
         case "kept_as":
-            if source.kept_as:
-                _kind_kept(control)
+            _kind_kept(control)
         case "unit":
             if isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
                 units = {unit: unit for unit in (kind.unit, *kind.other_units)}

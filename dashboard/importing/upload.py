@@ -60,8 +60,8 @@ def show_upload() -> None:
         with above:
             show_report()
         st.caption(
-            "One flat sheet is fine, with sex and birth date repeated on every visit. Nothing is "
-            "stored until you press Load."
+            "One flat sheet is fine, with sex and birth date repeated on every visit. Ages or "
+            "study days may be loaded in place of dates. Nothing is stored until you press Load."
         )
         return
     forget_report()
@@ -71,7 +71,8 @@ def show_upload() -> None:
     st.subheader("1. Match the columns", anchor=False)
     sheets = _match(files, cohort)
     st.subheader("2. Check what will change", anchor=False)
-    request = _choose_request(cohort)
+    is_undated = any(source.counted_as for each in sheets for _, source in each.sources())
+    request = _choose_request(cohort, is_undated=is_undated)
     try:
         plan = _plan(sheets, request)
     except InputError as error:
@@ -181,20 +182,10 @@ def _matches_of(files: list[UploadedFile], cohort: str, encoding: str | None) ->
     }
 
 
-def _choose_request(cohort: str) -> Request:
+def _choose_request(cohort: str, *, is_undated: bool) -> Request:
     absent: Absent | None = None
     with st.container(horizontal=True, gap="large"):
-        as_of = st.date_input(
-            "Extract date, if you know it",
-            None,
-            date(1950, 1, 1),
-            "today",
-            key=_key("as_of"),
-            format="YYYY-MM-DD",
-            help="The day that stands for today. Without it, that is the latest date in the data.",
-            persist_state="page",
-            width=WIDTH,
-        )
+        as_of = None if is_undated else _choose_extract_date()
         if cohort in populations(viewer()):
             absent = st.radio(
                 "If stored rows are not in the file",
@@ -204,6 +195,20 @@ def _choose_request(cohort: str) -> Request:
                 persist_state="page",
             )
     return Request(cohort, absent or Absent.ASK, as_of, tuple(_vouched_for(cohort)))
+
+
+def _choose_extract_date() -> date | None:
+    return st.date_input(
+        "Extract date, if you know it",
+        None,
+        date(1950, 1, 1),
+        "today",
+        key=_key("as_of"),
+        format="YYYY-MM-DD",
+        help="The day that stands for today. Without it, that is the latest date in the data.",
+        persist_state="page",
+        width=WIDTH,
+    )
 
 
 def _vouched_for(cohort: str) -> list[str]:

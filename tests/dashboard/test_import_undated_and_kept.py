@@ -22,6 +22,8 @@ def test_both_are_chosen_in_plain_words_and_remembered():
     choose(app, "Load Years as", ["visits: Date"])
     assert "Say whether they are ages or study days" in text_of(app)
     choose(app, "In place of a date, it holds", "age")
+    assert not app.date_input
+    assert [box.value for box in app.selectbox if "In place of a date" in box.label] == ["age"]
     choose(app, "Load Contact as", ["Keep as a filter: Contact"])
     assert "looks like names" in text_of(app)
     choose(app, "Load Contact as", [])

@@ -1,6 +1,9 @@
 """Loading again: what is kept, previewed, recorded and undone."""
 
+import tempfile
 from datetime import date
+from functools import partial
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -12,12 +15,13 @@ from etl.loading.load import NotAsPreviewedError, load
 from etl.loading.plan import Request, preview
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import stored, write
-from warehouse.store.generations import current_generation
+from warehouse.store.generations import current_generation, read
 
 pytestmark = pytest.mark.slow
 
 PATIENTS = "id,sex,dob,site\nada,F,1970,X\nbob,M,1981-03,Y\ncyd,F,1990,Y\n"
 VISITS = "id,date,edss\nada,2020-01-05,2\nbob,2020-01-06,3\n"
+RELAPSES = "id,date\nada,2019\n"
 FLAT = "id,date,edss,sex\nada,2020-01-05,2,F\nbob,2020-01-06,3,M\n"
 FLAT_MAP = """
 [[patients]]
@@ -46,8 +50,21 @@ def export(tmp_path_factory):
     return run
 
 
+def load_the_first_month():
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in {"patients": PATIENTS, "visits": VISITS, "relapses": RELAPSES}.items():
+            write(Path(folder, f"{name}.csv"), text)
+        ranvier("load", folder, "--cohort", "c")
+
+
+@pytest.fixture
+def first_month(prepared):
+    prepared(load_the_first_month)
+
+
 def state():
-    return {table: sql(f"FROM {table} ORDER BY ALL").rows() for table in STATE}
+    with read() as db:
+        return {table: db.frame(f"FROM {table} ORDER BY ALL").rows() for table in STATE}
 
 
 def is_in_any_file(home, text):
@@ -62,8 +79,7 @@ def test_replacing_with_the_visits_alone_keeps_every_patient_and_birth_date(expo
     assert "1 stored row(s) of patients are not in the files, and are kept" in said
 
 
-def test_of_two_files_for_one_table_only_the_one_with_a_column_can_empty_it(export):
-    export(patients=PATIENTS)
+def test_of_two_files_for_one_table_only_the_one_with_a_column_can_empty_it(export, first_month):
     export("--replace", patients_a="id,sex\nada,F\nbob,M", patients_b="id,site\nbob,\ncyd,Z")
     assert stored("patients", "c").select("sex", "site").rows() == [
         ("female", "X"),
@@ -78,9 +94,9 @@ def test_a_row_number_carries_no_value_over_to_someone_else(export):
     assert stored("cis", "c").select("age", "vep").rows() == [(None, False)]
 
 
-def test_a_dry_run_shows_every_table_and_stores_nothing(export):
+def test_a_dry_run_shows_every_table_and_stores_nothing(export, prepared):
     assert "3 added" in export("--dry-run", patients=PATIENTS) and current_generation() is None
-    export(patients=PATIENTS, visits=VISITS)
+    prepared(load_the_first_month)
     generation = current_generation()
     later = {"patients": "id,dob\nada,1971", "visits": VISITS + "dee,2020-03-01,1"}
     said = export("--dry-run", "--replace", **later)
@@ -98,20 +114,18 @@ def test_a_dry_run_shows_every_table_and_stores_nothing(export):
     assert "2 stored row(s) of patients" in both and "1 stored row(s) of visits" in both
 
 
-def test_replacing_can_empty_a_table(export):
-    export(visits=VISITS, relapses="id,date\nada,2019\n")
+def test_replacing_can_empty_a_table(export, first_month):
     assert "--replace" in export(relapses="id,date\n", using=refused)
     assert "1 removed" in export("--replace", relapses="id,date\n")
     assert stored("relapses", "c").is_empty() and stored("visits", "c").height == 2
     assert "no usable rows" in export("--replace", relapses="id,date\n", using=refused)
 
 
-def test_changes_keeps_old_and_new_values(export):
-    export(visits=VISITS)
+def test_changes_keeps_old_and_new_values(export, first_month):
     export("--replace", visits="id,date,edss\nada,2020-01-05,2.5\nbob,2020-06,3\n")
     assert sql(
         """SELECT patient_id, row_key, action, column_name, old_value, new_value FROM changes
-           WHERE load_id = 2 AND table_name = 'visits' ORDER BY ALL"""
+           WHERE load_id = 4 AND table_name = 'visits' ORDER BY ALL"""
     ).rows() == [
         ("ada", "2020-01-05", "updated", "edss", "2.0", "2.5"),
         ("bob", "2020-01-06", "removed", "date", "2020-01-06", None),
@@ -121,8 +135,8 @@ def test_changes_keeps_old_and_new_values(export):
     ]
 
 
-def test_undo_takes_back_each_load_whole_and_at_last_the_cohort(export, home):
-    export(cohort="other", visits=VISITS)
+def test_undo_takes_back_each_load_whole_and_at_last_the_cohort(export, first_month, home):
+    export = partial(export, cohort="new")
     states = [state()]
     export("--as-of", "2020-03-01", patients=PATIENTS, visits=VISITS + "cyd,2020-01-07,3.2")
     states.append(state())
@@ -130,19 +144,19 @@ def test_undo_takes_back_each_load_whole_and_at_last_the_cohort(export, home):
     states.append(state())
     export("--merge", patients="id,site\nbob,Z\nmistaken,Z", relapses="id,date\nada,2019")
     for earlier in reversed(states):
-        assert "Took back" in ranvier("undo", "--cohort", "c")
+        assert "Took back" in ranvier("undo", "--cohort", "new")
         assert state() == earlier
         assert is_in_any_file(home, "mistaken") == (earlier is states[2])
-    assert "no cohort 'c'" in refused("undo", "--cohort", "c")
+    assert "no cohort 'new'" in refused("undo", "--cohort", "new")
 
 
-def test_only_the_last_three_loads_can_be_undone(export):
-    for edss in range(1, 5):
-        export(visits=f"id,date,edss\nada,2020,{edss}")
+def test_only_the_last_three_loads_can_be_undone(export, first_month):
+    for edss in range(4, 7):
+        export(visits=VISITS.replace(",3", f",{edss}"))
     for _ in range(3):
         ranvier("undo", "--cohort", "c")
     assert "last 3 loads" in refused("undo", "--cohort", "c")
-    assert scalar("SELECT edss FROM visits") == 1
+    assert stored("visits", "c")["edss"].to_list() == [2, 3]
 
 
 @settings(max_examples=3)
@@ -154,7 +168,7 @@ def test_only_the_last_three_loads_can_be_undone(export):
     ),
     way=st.sampled_from(["--merge", "--replace"]),
 )
-def test_a_load_does_what_its_dry_run_said_and_undo_reverses_it(export, months, way):
+def test_a_load_does_what_its_dry_run_said_and_undo_reverses_it(export, first_month, months, way):
     cohort = f"c{scalar('SELECT count(*) FROM cohorts')}"
     first, second = (
         "id,date,edss\n" + "".join(f"{id_},2020,{edss}\n" for id_, edss in month.items())
@@ -206,11 +220,10 @@ def test_undo_keeps_a_cohort_that_has_been_trained_on(simulated_workups):
     assert not scalar("SELECT stale FROM champions")
 
 
-def test_a_stated_extract_date_lasts_until_other_files_are_loaded(export):
+def test_a_stated_extract_date_lasts_until_other_files_are_loaded(export, first_month):
     def in_force():
         return sql("SELECT extract_date, stated FROM extract_dates").row(0)
 
-    export(visits=VISITS)
     export("--as-of", "2020-03-01", visits=VISITS)
     assert "Nothing changed" in export(visits=VISITS)
     assert in_force() == (date(2020, 3, 1), True)
@@ -219,12 +232,11 @@ def test_a_stated_extract_date_lasts_until_other_files_are_loaded(export):
     assert "in the future" in export("--as-of", "2999-01-01", visits=VISITS, using=refused)
 
 
-def test_a_load_stores_no_change_but_the_one_that_was_previewed(export, tmp_path):
-    export(visits=VISITS)
+def test_a_load_stores_no_change_but_the_one_that_was_previewed(export, first_month, tmp_path):
     mine = read_delivery([write(tmp_path / "visits.csv", VISITS.replace(",3", ",4"))])
     request = Request("c", Absent.REMOVE)
     seen = preview(mine, request).fingerprint
-    export(relapses="id,date\nada,2019")
+    export(relapses=RELAPSES + "bob,2018")
     assert preview(mine, request).fingerprint == seen
     export(visits=VISITS + "dee,2020-03-01,1")
     with pytest.raises(NotAsPreviewedError):
