@@ -50,13 +50,17 @@ def wide_block(
     repeats = {
         ending
         for ending in of_dates - {""}
-        if OCCASION.fullmatch(ending) or (counts[ending] > 1 and len(of_dates) > 1)
+        if _is_numbered(ending) or (counts[ending] > 1 and len(of_dates) > 1)
     }
-    sources = {
-        name: Source(tuple(p for p, own in patterns.items() if own & {"", *repeats}))
-        for name, patterns in found.items()
-        if any(own & repeats for own in patterns.values())
+    repeated = [name for name in found if any(own & repeats for own in found[name].values())]
+    if "" in of_dates and len(repeated) > 1:
+        # A finding without an ending is then the first record's, and not every record's.
+        repeated += [c.name for c in table.columns if not c.required and c.name != "site"]
+    patterns = {
+        name: tuple(p for p, own in found[name].items() if own & {"", *repeats})
+        for name in repeated
     }
+    sources = {name: Source(own) for name, own in patterns.items() if own}
     return Block(table.name, sources) if sources else None
 
 
@@ -139,6 +143,11 @@ def _patterns(names: tuple[str, ...], row: Headers) -> dict[str, set[str]]:
                 found[pattern] = set(own)
                 left = {header: None for header in left if header not in own.values()}
     return found
+
+
+def _is_numbered(ending: str) -> bool:
+    """A lone `Date_2` may be a second visit, but a lone `Baseline date` is no reason to ask."""
+    return bool(OCCASION.fullmatch(ending)) and not ending.isalpha()
 
 
 def _wide_headers(block: Block, row: Headers) -> dict[str, dict[str, str]]:

@@ -102,9 +102,9 @@ def read_values(
         cells = cells.str.replace_many(list(FULL_WIDTH), list(FULL_WIDTH.values()))
     match kind:
         case Text() if column.name == "patient_id":
-            stored = [_spaced(cells).str.replace(f"{WHOLE_AS_DECIMAL}|{AS_A_FORMULA}", "${1}${2}")]
+            stored = [_as_seen(cells).str.replace(f"{WHOLE_AS_DECIMAL}|{AS_A_FORMULA}", "${1}${2}")]
         case Text():
-            stored = [_spaced(cells)]
+            stored = [_as_seen(cells)]
         case YesNo():
             stored = [_recode(cells, meanings_of(column)) == "yes"]
         case Choice():
@@ -179,8 +179,9 @@ def expectation(match: Match) -> str:
     return "text"
 
 
-def _spaced(cells: pl.Series) -> pl.Series:
-    return cells.str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
+def _as_seen(cells: pl.Series) -> pl.Series:
+    """Texts that look the same are made the same. A Mac writes `ö` as two characters."""
+    return cells.str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
 
 
 def _recode(cells: pl.Series, meanings: dict[str, str], *, keep_others: bool = False) -> pl.Series:

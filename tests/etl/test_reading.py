@@ -389,4 +389,5 @@ def test_invisible_padding_and_full_width_digits_change_nothing():
     wide = padded.replace("2.5", "\uff12\uff0e\uff15").replace("2015", "\uff12015")
     assert values(read(wide)).equals(values(read(CLEAN)))
     assert column("site", "St Anne", "St\u00a0Anne") == ["St Anne"] * 2
+    assert column("site", "Malmö", "Malmo\u0308") == ["Malmö"] * 2
     assert column("edss", "2¹", "1", "2") == [None, 1, 2]

@@ -59,6 +59,19 @@ def test_other_shared_endings_are_asked_about_and_suggested_but_a_precision_is_n
     assert batch_of(delivered({"treatments": own}), "treatments").rows.height == 1
 
 
+def test_a_finding_of_the_first_visit_is_not_copied_to_the_next_but_the_site_is():
+    text = "id,site,date,edss,pyramidal,date_2,edss_2\na,X,2018,2,1,2019,3"
+    for delivery in (delivered({"visits": text}), as_suggested({"visits": text})):
+        assert lines_of(delivery, "visits", "edss", "pyramidal_fs") == ["2.0,1.0", "3.0,"]
+    assert lines_of(delivered({"visits": text}), "visits", "site") == ["X", "X"]
+
+
+def test_a_baseline_date_alone_makes_no_sheet_wide():
+    files = {"visits": "id,date,edss,baseline_date\na,2019,2,2018"}
+    for delivery in (delivered(files), as_suggested(files)):
+        assert lines_of(delivery, "visits", *VISIT) == ["a,2019-07-02,2.0"]
+
+
 def test_a_score_whose_ending_no_date_has_is_not_dropped():
     files = {"visits": WIDE.format("date", "edss_bl", "date_fu", "edss_fu")}
     assert "no column 'datebl'" in str(refusal(files))
