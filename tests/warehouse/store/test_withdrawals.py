@@ -56,7 +56,9 @@ def test_other_ids_are_not(one, other):
     assert likeness(one) != likeness(other)
 
 
-@pytest.mark.parametrize(("then", "now"), [("AB12", "ab12"), ("007", "7"), ("217#1", "217")])
+@pytest.mark.parametrize(
+    ("then", "now"), [("AB12", "ab12"), ("007", "7"), ("217#1", "217"), ("3.0", "3")]
+)
 def test_a_withdrawal_from_format_1_also_knows_the_usual_retypings(then, now):
     new = Withdrawn([], "c").new(then, then)
     withdrawn = Withdrawn([Withdrawal("c", new.salt, new.digest)], "c")

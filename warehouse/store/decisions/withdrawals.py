@@ -105,7 +105,7 @@ def _digest(salt: str, text: str) -> str:
 def _usual_spellings(patient_id: str) -> set[str]:
     """To try against withdrawals that have only the digest of the exact id."""
     base = unsuffixed(patient_id)
-    spellings = {patient_id, base, base.upper(), base.lower(), base.title()}
+    spellings = {patient_id, base, base.upper(), base.lower(), base.title(), f"{base}.0"}
     spellings.update(f"{base}#{number}" for number in range(1, 5))
     if (number := likeness(base)).isdigit():
         spellings.update(number.zfill(width) for width in range(LONGEST_PADDING + 1))
