@@ -20,7 +20,7 @@ from tests.support.walk import follow_the_walk
 DEMO_PAGES = {
     "overview": ("?cohort=demo_course", "data up to"),
     "timeline": ("patient?cohort=demo_course&patient=SIM-000423", "Probability of SPMS"),
-    "cohort": ("cohort?cohort=demo_course&compare=Site", "Median (quartiles)"),
+    "cohort": ("cohort?cohort=demo_course&site=Eastfield&site=Harbour+View", "Median (quartiles)"),
     "review": ("review?cohort=demo_course&study=course", "Start reviewing"),
 }
 """Each picture's address, and words that show that it has opened."""
@@ -55,7 +55,7 @@ def of_the_demo(folder):
             page.goto(f"{address}/{path}")
             see(page, words)
             if name == "review":
-                page.get_by_label("Your name").fill("A. Reviewer")
+                page.get_by_label("Your name").fill("Anna Berg")
                 page.get_by_role("button", name=words).click()
                 see(page, "Reviewing as")
             save(page, name)
