@@ -106,6 +106,11 @@ def restore(
             f"This home was new or damaged. It knows of {restored.withdrawals:,} withdrawal(s), "
             "and those patients stay erased. If there were more, drop the others again."
         )
+    for cohort in restored.with_lookalikes:
+        print(
+            f"Rows of '{cohort}' were left out, as their id is like that of a patient who "
+            "withdrew. If they were someone else's, load the latest files again."
+        )
     for cohort in restored.dropped_cohorts_back:
         again = shlex.join(["ranvier", "drop", cohort])
         print(f"Cohort '{cohort}' had been dropped, and is back. To erase it again: {again}")

@@ -7,11 +7,16 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from etl.checking.batch import Batch
-from etl.loading.numbering import numbered_as_before
+from etl.loading.numbering import (
+    numbered_as_before,
+    refuse_ids_that_were_numbers,
+    suffixed_as_before,
+)
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting
+from warehouse.store.cohorts import all_cohorts
 from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn, in_warehouse
-from warehouse.store.erasing.identity import contents, unsuffixed
+from warehouse.store.erasing.identity import contents, has_numbered_rows, unsuffixed
 
 EXAMPLES = 5
 
@@ -31,12 +36,18 @@ def screen(db: Database, cohort: str, batch: Batch, not_withdrawn: Collection[st
     made_up = contents(batch.table, batch.rows, numbered=numbered) if batch.ids_made_up else {}
     found = {id_: each for id_, row in made_up.items() if (each := withdrawn.known_by(row))}
     unaccounted = withdrawn.all - set(found.values())
+    file = batch.layouts[0].sheet.file
     if numbered:
-        if unaccounted and batch.layouts[0].sheet.file not in not_withdrawn:
-            raise _cannot_tell_rows(batch.layouts[0].sheet.file, cohort, len(unaccounted))
+        if unaccounted and file not in not_withdrawn:
+            raise _cannot_tell_rows(file, cohort, len(unaccounted))
         return Screened(numbered_as_before(db, _without(batch, found), withdrawn), set())
+    if was_numbered := has_numbered_rows(db, cohort):
+        refuse_ids_that_were_numbers(db, cohort, batch)
     if not withdrawn.all:
-        return Screened(batch, set())
+        return Screened(suffixed_as_before(db, cohort, batch), set())
+    is_first_with_ids = was_numbered or cohort not in all_cohorts(db)
+    if withdrawn.numbers and is_first_with_ids and file not in not_withdrawn:
+        raise _cannot_tell_ids(file, cohort)
 
     ids = set(batch.rows["patient_id"])
     skipped = {*found, *(id_ for id_ in ids if _is_covered(withdrawn, id_, id_ in made_up))}
@@ -53,7 +64,7 @@ def screen(db: Database, cohort: str, batch: Batch, not_withdrawn: Collection[st
     quoted = batch.problems.filter(pl.col("patient_id").is_null())["value"].drop_nulls()
     cells = {cell for line in quoted for cell in line.split(" | ")}
     skipped.update(filter(withdrawn.covers, cells))
-    return Screened(_without(batch, skipped), skipped)
+    return Screened(suffixed_as_before(db, cohort, _without(batch, skipped)), skipped)
 
 
 def _is_covered(withdrawn: Withdrawn, patient_id: str, is_made_up: bool) -> bool:
@@ -80,6 +91,16 @@ def _cannot_tell_rows(file: str, cohort: str, patients: int) -> InputError:
     return InputError(
         f"{file} has no patient ids, and {patients:,} patient(s) who withdrew from '{cohort}' "
         "cannot be found in it by their values. Make sure that their rows are gone.",
+        f"Then run `ranvier load` with --not-withdrawn {shlex.quote(file)}.",
+        setting=Setting.NOT_WITHDRAWN,
+        choices=(file,),
+    )
+
+
+def _cannot_tell_ids(file: str, cohort: str) -> InputError:
+    return InputError(
+        f"{file} has patient ids, but those who withdrew from '{cohort}' had none, so they cannot "
+        "be found in it. Make sure that their rows are gone, from later files too.",
         f"Then run `ranvier load` with --not-withdrawn {shlex.quote(file)}.",
         setting=Setting.NOT_WITHDRAWN,
         choices=(file,),

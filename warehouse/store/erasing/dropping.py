@@ -16,7 +16,11 @@ from warehouse.store.erasing.identity import (
     stored_contents,
     unsuffixed,
 )
-from warehouse.store.erasing.row_numbers import numbers_in_use, other_possible_numbers
+from warehouse.store.erasing.row_numbers import (
+    numbers_in_use,
+    other_possible_numbers,
+    other_possible_suffixes,
+)
 from warehouse.store.erasing.unfinished import finish_what_was_begun
 from warehouse.store.generations import read, writer_lock
 
@@ -32,7 +36,7 @@ class Found:
     by_content: bool
     """Whether a load made their id up, so that they will be known by their values instead."""
     other_numbers: set[str]
-    """If they go by a row's number, those of the rows that may have been theirs too."""
+    """If they go by a row's number or a suffix, those of the rows that may have been theirs too."""
     is_vacated_number: bool
 
 
@@ -90,12 +94,17 @@ def _find(db: Database, cohort: str, patient_id: str) -> Found:
         require_cohort(cohort)
         hint = f" Did you mean {' or '.join(here)}?" if here else ""
         raise UserError(f"There is no patient '{patient_id}' in cohort '{cohort}'.{hint}")
-    namesakes = [(name, id_) for name, id_ in similar if name != cohort or id_ not in stored_as]
+    other_numbers = other_possible_suffixes(db, cohort, stored_as, here)
+    # Once she is erased, nothing says any more who was in the cohort beside her.
+    if numbered and patient_id not in withdrawn.numbers:
+        other_numbers = other_possible_numbers(db, cohort, patient_id) - withdrawn.numbers
+    going = {*stored_as, *other_numbers}
+    namesakes = [(name, id_) for name, id_ in similar if name != cohort or id_ not in going]
     return Found(
         stored_as,
         namesakes,
         by_content=numbered or patient_id in stored_contents(db, cohort),
-        other_numbers=other_possible_numbers(db, cohort, patient_id) if numbered else set(),
+        other_numbers=other_numbers,
         is_vacated_number=numbered and patient_id not in numbers_in_use(db, cohort),
     )
 

@@ -76,13 +76,17 @@ def values_of(content: str) -> str:
     return content.rpartition(" ")[0]
 
 
-def stored_contents(db: Database, cohort: str, *, last: Collection[str] = ()) -> dict[str, str]:
+def stored_contents(
+    db: Database, cohort: str, *, last: Collection[str] = (), table: str | None = None
+) -> dict[str, str]:
     """The `contents` of a cohort's made-up ids. Those in `last` are counted off last."""
     found: dict[str, str] = {}
     for name, numbered in db.frame(
         """SELECT DISTINCT table_name, NOT list_contains(columns_read, 'patient_id')
-           FROM store.loads WHERE cohort = $cohort AND ids_made_up""",
+           FROM store.loads
+           WHERE cohort = $cohort AND ids_made_up AND table_name = coalesce($table, table_name)""",
         cohort=cohort,
+        table=table,
     ).rows():
         rows = db.frame(
             f"""FROM {name} WHERE load_id IN (

@@ -1,13 +1,14 @@
-"""The numbers that stand for patients in files without ids.
+"""The numbers that stand for patients in files without ids, or tell apart those who share one.
 
 A number is given once, even if its load is undone, its cohort dropped or a backup restored. A row
 whose values change gets a new one, since nothing says that it is still the same person.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from warehouse.database import Database
+from warehouse.store.erasing.identity import unsuffixed
 
 
 def highest_number(db: Database, cohort: str) -> int:
@@ -51,7 +52,17 @@ def other_possible_numbers(db: Database, cohort: str, number: str) -> set[str]:
         left = math.inf
     given = {*map(str, range(1, highest_number(db, cohort) + 1)), *(span[0] for span in spans)}
     beside = {other for other, start, end in spans if start < left and came < end}
-    return given - in_use - beside - {number}
+    return given - in_use - beside - {number} if number in given else set()
+
+
+def other_possible_suffixes(
+    db: Database, cohort: str, patient_ids: Collection[str], known: Iterable[str]
+) -> set[str]:
+    """What these patients may have been stored as with other values: each of the `known` forms of
+    their id, such as `217` and `217#2` for `217#3`, that is out of use."""
+    shared = {unsuffixed(id_) for id_ in patient_ids if id_ != unsuffixed(id_)}
+    forms = {id_ for id_ in known if unsuffixed(id_) in shared}.difference(patient_ids)
+    return forms - numbers_in_use(db, cohort) if forms else set()
 
 
 def _counter(cohort: str) -> str:

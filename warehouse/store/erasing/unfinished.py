@@ -18,6 +18,7 @@ from warehouse.store.drafts import next_generation, open_current
 from warehouse.store.erasing.erasure import erase_cohort, erase_patients, known_patients
 from warehouse.store.erasing.erasure_mark import mark_erasure
 from warehouse.store.erasing.identity import has_numbered_rows, stored_contents
+from warehouse.store.erasing.row_numbers import other_possible_suffixes
 from warehouse.store.erasing.summaries import blur_summaries
 from warehouse.store.home import folder, write_durably
 from warehouse.store.leftovers import own_files, remove
@@ -103,7 +104,7 @@ def _stored_as(db: Database, store: DurableStore, withdrawn: withdrawals.Withdra
     ids = {*filter(withdrawn.covers, known), *(i for i in rows if withdrawn.known_by(rows[i]))}
     if has_numbered_rows(db, cohort) or cohort not in all_cohorts(db):
         ids |= known & withdrawn.numbers
-    return ids
+    return ids | other_possible_suffixes(db, cohort, ids, known)
 
 
 def _is_erasure_due(db: Database | None) -> bool:

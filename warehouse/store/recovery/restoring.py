@@ -16,11 +16,11 @@ import duckdb
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.store.cohorts import all_cohorts
-from warehouse.store.decisions import dropped_cohorts, withdrawals
+from warehouse.store.decisions import dropped_cohorts, erasures_due, withdrawals
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.real_cohorts import has_real_decisions
 from warehouse.store.decisions.reviews import all_reviews
-from warehouse.store.decisions.withdrawals import Withdrawal
+from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn
 from warehouse.store.drafts import new_name, next_generation, open_current
 from warehouse.store.erasing.unfinished import (
     STAGED_FOLDERS,
@@ -34,6 +34,7 @@ from warehouse.store.home import sync, write_durably
 from warehouse.store.leftovers import model_files, own_files, remove_leftovers
 from warehouse.store.recovery.backup import WAREHOUSE
 from warehouse.store.recovery.damage import DamagedError, WriteError, verify_warehouse
+from warehouse.store.recovery.lookalikes import identities, lookalikes
 
 IS_ENCRYPTED = 0x1
 """A flag of a zip file's member."""
@@ -45,6 +46,8 @@ class Restored:
     withdrawals: int
     knows_every_withdrawal: bool
     """False in a new home, and in one where a record of withdrawals could not be read."""
+    with_lookalikes: list[str]
+    """The cohorts from which rows were left out that may be those of someone who withdrew."""
     dropped_cohorts_back: list[str]
     simulated_over_real: list[str]
     """Simulated cohorts under whose names decisions about real patients are kept."""
@@ -60,6 +63,8 @@ class Kept:
     last_ids: list[tuple[str, int]] = field(default_factory=list)
     """Reviews name runs, predictions and numbered rows by id, so none may be used again."""
     dropped: set[str] = field(default_factory=set)
+    staying: dict[str, set[str]] = field(default_factory=dict)
+    """Those who did not withdraw, in each cohort from which someone did."""
     stores_read: int = 0
 
 
@@ -77,6 +82,7 @@ def restore(source: Path) -> Restored:
             with next_generation(rebuild=bool(kept.withdrawals), staged=staged / WAREHOUSE) as db:
                 for name, last in kept.last_ids:
                     db.reserve_ids_up_to(name, last)
+                with_lookalikes = _note_lookalikes(db, store, kept)
                 erase_from_warehouse(db, store)
                 erase_from_store(store)
                 _put_models_in_place(db, staged)
@@ -89,6 +95,7 @@ def restore(source: Path) -> Restored:
         return Restored(
             len(withdrawals.in_store(DurableStore())),
             kept.stores_read == 2,
+            with_lookalikes,
             sorted(kept.dropped.intersection(cohorts)),
             [name for name, c in cohorts.items() if c.simulated and has_real_decisions(name)],
             [*own_files("reviews") - aside_before],
@@ -132,6 +139,8 @@ def _what_to_keep(backed_up: DurableStore) -> Kept:
                 kept.withdrawals |= withdrawals.in_warehouse(db)
                 kept.stores_read += 1
                 kept.last_ids += db.frame("SELECT name, last FROM store.counters").rows()
+                for cohort in {each.cohort for each in kept.withdrawals}:
+                    kept.staying[cohort] = set(identities(db, cohort).values())
     with suppress(DamagedError):
         kept.withdrawals |= withdrawals.in_store(store)
         kept.dropped = dropped_cohorts.names(store, since=backed_up)
@@ -140,6 +149,17 @@ def _what_to_keep(backed_up: DurableStore) -> Kept:
         last = all_reviews().select(run="run_id", prediction="prediction_id").max().fill_null(0)
         kept.last_ids += last.row(0, named=True).items()
     return kept
+
+
+def _note_lookalikes(db: Database, store: DurableStore, kept: Kept) -> list[str]:
+    """Makes their erasure from the backup due, and returns their cohorts."""
+    since, cohorts = kept.withdrawals - withdrawals.in_warehouse(db), []
+    for cohort in sorted({each.cohort for each in since}):
+        if ids := lookalikes(db, Withdrawn(since, cohort), kept.staying.get(cohort, set())):
+            cohorts.append(cohort)
+            with store.writing() as transaction:
+                erasures_due.note(transaction, cohort, ids)
+    return cohorts
 
 
 def _put_models_in_place(db: Database, staged: Path) -> None:
