@@ -102,6 +102,14 @@ def as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
     return pairs.map_batches(written, pl.String)
 
 
+def birth_as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
+    """Among study days, a birth is given as an age, which `day -11139` would hide."""
+    age = ((STUDY_DAY.day(1) - days).dt.total_days() / DAYS_A_YEAR).round(2)
+    is_a_study_day = days >= STUDY_DAY.day(STUDY_DAY.low)
+    on_day_1 = pl.format("age {} on day 1", age)
+    return pl.when(is_a_study_day).then(on_day_1).otherwise(as_text(days, stated_as))
+
+
 def without_stand_ins(rows: pl.DataFrame) -> pl.DataFrame:
     """Each column that holds a stand-in day becomes text."""
     texts = {}

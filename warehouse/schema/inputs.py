@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from warehouse.axes import as_text
+from warehouse.axes import as_text, birth_as_text
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Column:
         """Its stored values as they were recorded: a year as a year, and a band as a band."""
         value, *beside = map(pl.col, self.stored_as)
         if isinstance(self.kind, Date):
-            return as_text(value, beside[0])
+            return (birth_as_text if self.name == "birth_date" else as_text)(value, beside[0])
         return pl.coalesce(*beside, value.cast(pl.String))
 
 
