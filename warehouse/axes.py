@@ -104,6 +104,7 @@ def as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
 
 def birth_as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
     """Among study days, a birth is given as an age, which `day -11139` would hide."""
+    days = days.cast(pl.Date)
     age = ((STUDY_DAY.day(1) - days).dt.total_days() / DAYS_A_YEAR).round(2)
     is_a_study_day = days >= STUDY_DAY.day(STUDY_DAY.low)
     on_day_1 = pl.format("age {} on day 1", age)

@@ -54,6 +54,9 @@ def test_a_trial_has_ages_from_the_age_on_its_first_day(files):
     column_map = BY_DAY + '\n[patients]\nbirth_date = { from = "AGE", as = "age on day 1" }'
     ranvier(*files(column_map, visits="id,day,edss\na,1,2\na,366,2", patients="id,AGE\na,40"))
     assert sql("SELECT round(age, 1) FROM course_records").rows() == [(40.5,), (41.5,)]
+    assert sql("SELECT day_text(date, 'day') FROM visits").rows() == [("day 1",), ("day 366",)]
+    corrected = ranvier(*files(column_map, patients="id,AGE\na,41.25"), "--dry-run")
+    assert "from age 40.5 on day 1 to age 41.25 on day 1" in corrected
 
 
 def test_a_cohort_has_one_kind_of_time(files):
@@ -136,6 +139,7 @@ def test_no_query_makes_a_date_of_an_age(files):
         "left(date::VARCHAR, 4)",
         "current_date - date",
         "list(date)",
+        "avg(date)",
     ):
         assert "time_of(date)" in refused("sql", f"SELECT {invented} FROM Visits")
     assert scalar("SELECT year(date) FROM visits WHERE cohort = 'dated'") == 2020
@@ -144,5 +148,9 @@ def test_no_query_makes_a_date_of_an_age(files):
                   min(day_text(date, 'day')), max(calendar_year(date)), round(max(age), 1)
            FROM visits JOIN course_records USING (cohort, patient_id, date) WHERE cohort = 'c' """
     ).rows() == [("age 34.5", 731, 36.5, "age 34.5", None, 36.5)]
+    assert scalar("SELECT day_text(date, 'year')::INT FROM visits WHERE cohort = 'dated'") == 2020
+    halved = "FROM visits, range(100) USING SAMPLE 50% (bernoulli)"
+    assert 0 < sql(halved).height < 300
+    assert "invented" in refused("sql", f"SELECT year(date) {halved}")
     assert sql("SELECT random(), now() FROM visits USING SAMPLE 2").height == 2
     assert "date" in sql("DESCRIBE visits")["column_name"]

@@ -7,6 +7,7 @@ query is tried with the stand-ins at two places in the calendar, and must give t
 import random
 import re
 
+import duckdb
 import polars as pl
 import polars.selectors as cs
 
@@ -18,6 +19,15 @@ from warehouse.store.times import stored_axes
 DAYS_MOVED = 500
 """To another year, quarter, month, day of the month and weekday."""
 SIGNIFICANT_DIGITS = 9
+SHARE_SAMPLED = re.compile(r"(?i)(sample[\sa-z(]+)[\d.]+(?=\s*(%|percent))")
+"""DuckDB draws such a sample without the seed, so the trial takes every row."""
+STAND_IN = re.compile(r"\b[34]\d{3}-\d\d-\d\d")
+INVENTED = (
+    "The query takes an undated cohort's times for dates, so its answer would be invented. "
+    "Leave that cohort out, or use time_of(date) for the age or study day, "
+    "day_text(date, date_precision) for text, calendar_year(date), and days in place of "
+    "months or years."
+)
 
 
 def refuse_invented_dates(db: Database, sql: str, query: str) -> None:
@@ -25,17 +35,18 @@ def refuse_invented_dates(db: Database, sql: str, query: str) -> None:
     tables = _dated_tables_in(db, sql)
     if not tables or all(stored_axes(db, cohort) <= {"calendar"} for cohort in all_cohorts(db)):
         return
-    seed = random.random()
+    seed, query = random.random(), SHARE_SAMPLED.sub(r"\g<1>100", query)
     db.run("SET threads = 1; BEGIN")  # One order of rows, and one now().
     _shadow(db, tables)
-    here, moved = (_answer(db, query, days, seed) for days in (0, DAYS_MOVED))
+    try:
+        here, moved = (_answer(db, query, days, seed) for days in (0, DAYS_MOVED))
+    except duckdb.ConversionException as error:
+        if STAND_IN.search(str(error)):  # As from avg(date), which ends with the year 2262.
+            raise UserError(INVENTED) from error
+        raise
     db.run("ROLLBACK; USE warehouse; RESET threads")
     if not here.equals(moved):
-        raise UserError(
-            "The query takes an undated cohort's times for dates, so its answer would be invented. "
-            "Leave that cohort out, or use time_of(date) for the age or study day, "
-            "day_text(date, date_precision) for text, or calendar_year(date)."
-        )
+        raise UserError(INVENTED)
 
 
 def _dated_tables_in(db: Database, sql: str) -> list[tuple[str, str, list[str]]]:
@@ -55,7 +66,8 @@ def _shadow(db: Database, tables: list[tuple[str, str, list[str]]]) -> None:
            CREATE MACRO memory.main.time_of(day) AS
                warehouse.main.time_of(memory.main.moved(day::DATE, -1));
            CREATE MACRO memory.main.day_text(day, stated_as) AS
-               coalesce(memory.main.time_of(day)::VARCHAR, day::VARCHAR);
+               if(time_axis(day) = 'age', 'age ' || memory.main.time_of(day),
+                  warehouse.main.day_text(day, stated_as));
            CREATE SCHEMA memory.store;
            SET search_path = 'memory.main,warehouse.main'"""
     )
