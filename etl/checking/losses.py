@@ -13,7 +13,7 @@ from etl.mapping.column_map import DATE_ORDERS
 from etl.mapping.headers import Match
 from etl.reading.dates import read_dates
 from etl.reading.spelling import SPREADSHEET_ERROR, plain, plain_code, quoted_examples
-from etl.reading.values import Values, expectation, meanings_of
+from etl.reading.values import WHOLE_AS_DECIMAL, Values, expectation, meanings_of
 from warehouse.errors import InputError, Setting
 from warehouse.schema.inputs import Date, Number
 
@@ -32,6 +32,7 @@ def refuse_loss(match: Match, values: Values) -> None:
     _m_may_be_mujer(match, values)
     _years_turned_into_days(match, values)
     _ids_rounded(match, values)
+    _ids_told_apart_by_decimals(match, values)
     if values.read.has_nulls() and not match.source.accept_loss:
         for rule in RULES:
             rule(match, values)
@@ -100,6 +101,23 @@ def _ids_rounded(match: Match, values: Values) -> None:
             f"Ids such as {quoted_examples(rounded)} have lost their last digits, so several "
             "patients may share one. A spreadsheet does that to long numbers.",
             AS_TEXT,
+        )
+
+
+def _ids_told_apart_by_decimals(match: Match, values: Values) -> None:
+    """`3.0` is read as `3`, but beside `3.1` it may be a member of the family `3`."""
+    if match.column.name != "patient_id" or not values.cells.str.contains(r"^\d+[.,]0*[1-9]").any():
+        return
+    has_twin = values.cells.str.contains(WHOLE_AS_DECIMAL) & values.read.is_in(
+        values.cells.implode()
+    )
+    if has_twin.any():
+        twin = values.cells.filter(has_twin)[0]
+        raise InputError(
+            f"The ids '{twin}' and '{twin[:-2]}' could be one patient or two, since other ids "
+            "have decimals.",
+            "In every file, write them alike if they are one, and with a dash for the decimal "
+            "mark if they are two.",
         )
 
 

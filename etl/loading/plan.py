@@ -9,9 +9,9 @@ import polars as pl
 
 from etl.checking.batch import Batch, Delivery
 from etl.loading.changes import Absent, TableChanges, compare, row_key
+from etl.loading.stored_ids import with_stored_ids
 from etl.loading.times import require_one_kind_of_time
 from etl.loading.withdrawn import screen
-from etl.reading.values import WHOLE_AS_DECIMAL
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting, UserError
 from warehouse.store.cohorts import all_cohorts, are_simulated, require_joinable
@@ -88,8 +88,7 @@ def plan_load(db: Database, delivery: Delivery, request: Request) -> Plan:
     require_one_kind_of_time(db, cohort, delivery, request.as_of)
     if simulated and not existing:
         require_no_real_decisions(cohort)
-    if existing and request.absent is not Absent.REMOVE:
-        _refuse_ids_stored_as_decimals(db, cohort, ids)
+    delivery = with_stored_ids(db, cohort, delivery, request.absent)
     stated = db.value("SELECT stated_extract_date FROM store.cohorts WHERE cohort = $c", c=cohort)
     is_redated = request.as_of not in (None, stated)
 
@@ -140,23 +139,6 @@ def _staying(db: Database, cohort: str, tables: list[TableChanges]) -> set[str]:
         ids = f"SELECT DISTINCT patient_id FROM {name} WHERE cohort = $cohort AND load_id NOT NULL"
         held.append(db.frame(ids, cohort=cohort)["patient_id"])
     return losing.intersection(pl.concat(held).unique())
-
-
-def _refuse_ids_stored_as_decimals(db: Database, cohort: str, ids: set[str]) -> None:
-    """Ranvier 0.1.0 stored `3.0` as written, and it is now read as `3`."""
-    stored = db.frame(
-        """SELECT patient_id FROM patients
-           WHERE cohort = $cohort AND regexp_matches(patient_id, $pattern) ORDER BY ALL""",
-        cohort=cohort,
-        pattern=WHOLE_AS_DECIMAL,
-    )
-    if old := next((id_ for id_ in stored["patient_id"] if id_[:-2] in ids), None):
-        raise InputError(
-            f"The cohort has the id '{old}', which is now read as '{old[:-2]}', so one patient "
-            "would become two.",
-            "Load all of the cohort's files together, with --replace.",
-            setting=Setting.REPLACE,
-        )
 
 
 def _refuse_numbered_among_others(db: Database, cohort: str, batches: list[Batch]) -> None:

@@ -102,7 +102,7 @@ def read_values(
         cells = cells.str.replace_many(list(FULL_WIDTH), list(FULL_WIDTH.values()))
     match kind:
         case Text() if column.name == "patient_id":
-            stored = [_as_seen(cells).str.replace(f"{WHOLE_AS_DECIMAL}|{AS_A_FORMULA}", "${1}${2}")]
+            stored = [read_ids(cells)]
         case Text():
             stored = [_as_seen(cells)]
         case YesNo():
@@ -124,6 +124,10 @@ def read_values(
             stored = _numbers(cells, convert(numbers, kind, match.unit), kind)
     frame = pl.DataFrame(dict(zip(column.stored_as, stored, strict=True)))
     return Values(seen, frame, given, unknown.fill_null(False))
+
+
+def read_ids(cells: pl.Series) -> pl.Series:
+    return _as_seen(cells).str.replace(f"{WHOLE_AS_DECIMAL}|{AS_A_FORMULA}", "${1}${2}")
 
 
 def labelled(

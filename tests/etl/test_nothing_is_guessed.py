@@ -318,6 +318,12 @@ def test_an_id_is_the_same_however_a_program_wrapped_it_and_a_rounded_one_is_ref
     assert "lost their last digits" in str(refusal({"visits": "id;date\n1,97003E+11;2020"}))
 
 
+def test_ids_whose_decimals_mean_something_are_never_merged():
+    family = "id,date\n1.0,2020\n1.1,2020\n1.10,2020"
+    assert lines_of(delivered({"visits": family}), "visits", "patient_id") == ["1", "1.1", "1.10"]
+    assert "one patient or two" in str(refusal({"visits": family + "\n1,2021"}))
+
+
 def test_the_word_for_year_after_a_date_changes_nothing():
     assert days(delivered(dated("14 lutego 2018 r.", "23.05.2019r."))) == [
         "2018-02-14",

@@ -245,9 +245,15 @@ def test_a_load_stores_no_change_but_the_one_that_was_previewed(export, first_mo
 
 
 def test_an_id_that_was_stored_with_its_decimal_never_becomes_two_patients(export, monkeypatch):
-    with monkeypatch.context() as first_release:
-        first_release.setattr("etl.reading.values.WHOLE_AS_DECIMAL", "^()$")
-        export(visits="id,date\n3.0,2020")
-    later = "id,date\n3.0,2021"
-    assert "'3.0', which is now read as '3'" in export("--merge", visits=later, using=refused)
-    assert "1 added" in export("--dry-run", "--replace", visits=later)
+    def as_first_released(*options, **files):
+        with monkeypatch.context() as first_release:
+            first_release.setattr("etl.reading.values.WHOLE_AS_DECIMAL", "^()$")
+            export(*options, **files)
+
+    as_first_released(visits="id,date\n3.0,2020", patients="id,sex\n3.0,F")
+    later = "id,date\n3.0,2020\n3.0,2021\n4.0,2021"
+    assert "2 added, 0 updated, 1 unchanged." in export("--replace", visits=later)
+    assert sorted(stored("visits", "c")["patient_id"]) == ["3.0", "3.0", "4"]
+
+    as_first_released("--merge", visits="id,date\n3,2019")
+    assert "'3' and '3.0', which are now read" in export("--merge", visits=later, using=refused)
