@@ -12,6 +12,7 @@ from dashboard.importing.matches import PATIENT_ID, Matches, with_source
 from dashboard.widgets.wording import escaped
 from etl.mapping.column_map import ENDING, Block, Source
 from etl.mapping.headers import Headers, endings, source_at
+from etl.mapping.shapes import without_passed_over
 from etl.reading.spelling import plain
 from warehouse.schema.inputs import Column
 from warehouse.tables import input_tables
@@ -58,13 +59,13 @@ def offer_a_rule(matches: Matches, key: str) -> None:
 
 
 def in_words(rule: Block, headers: Headers) -> str:
-    table = rule.declared
+    table, read = rule.declared, without_passed_over(rule, headers)
     filters = [
         f"{header} is {' or '.join(map(value_title, values))}"
         for header, values in rule.where.items()
     ]
     columns = [
-        f"{table.column(name).label} from {_title(source, headers)}"
+        f"{table.column(name).label} from {_title(source, read)}"
         if source.value is None
         else f"{table.column(name).label} is always “{source.value}”"
         for name, source in rule.sources.items()
@@ -155,11 +156,12 @@ def _show_source(matches: Matches, rule: Block, column: Column, change: Change, 
         *_numbered_columns(headers),
         *filter(None, [source]),
     ]
-    options = {_title(each, headers): each for each in offered}
+    read = without_passed_over(rule, headers)
+    options = {_title(each, read): each for each in offered}
     editor(
         st.selectbox,
         f"{column.label} comes from",
-        source and _title(source, headers),
+        source and _title(source, read),
         lambda title: put(options.get(title)),
         of=[matches],
         key=key,

@@ -88,6 +88,14 @@ def unrolled(block: Block, row: Headers) -> list[Block]:
     ] or [block]
 
 
+def without_passed_over(block: Block, row: Headers) -> Headers:
+    """The row but for headers, such as `Date of birth`, that fit a pattern and are not read."""
+    found = _wide_headers(block, row)
+    read = _endings_read(found)
+    passed = {h for each in found.values() for ending, h in each.items() if ending not in read}
+    return {position: header for position, header in row.items() if header not in passed}
+
+
 def blocks_for_tests(row: Headers) -> list[Block]:
     """One for each column that is headed with a known test. Each still needs an id and a date."""
     blocks = []

@@ -91,8 +91,8 @@ def test_a_refusal_is_settled_beneath_it(file, answers, expected):
 
 
 def test_wide_and_long_sheets_are_suggested_in_words():
-    wide = upload("visits.csv", b"id,Date1,EDSS1,Date2,EDSS2\na,2020,1,2021,2")
-    assert "EDSS from each of EDSS1, EDSS2" in text_of(wide)
+    wide = upload("visits.csv", b"id,Date seen,Date1,EDSS1,Date2,EDSS2\na,2022,2020,1,2021,2")
+    assert "Date from each of Date1, Date2; EDSS from each of EDSS1, EDSS2" in text_of(wide)
     assert new_rows(wide)["EDSS"].tolist() == ["1.0", "2.0"]
     long = upload("results.csv", b"id,date,item,value\na,2020,EDSS,1\na,2020,SDMT,50")
     assert "Rows where item is SDMT go to assessments" in text_of(long)
