@@ -3,16 +3,19 @@
 import os
 import shutil
 
+# Test processes already run side by side. Libraries read these as they are imported.
+os.environ.update(
+    RANVIER_JOBS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", POLARS_MAX_THREADS="1"
+)
+
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.support.commands import public_data, ranvier
-
-# Test processes already run side by side.
-os.environ["RANVIER_JOBS"] = "1"
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-    os.environ[variable] = "1"
+from warehouse.database import Database
+from warehouse.store.drafts import Draft
+from warehouse.store.migrate import migrate
 
 settings.register_profile(
     "seeded",
@@ -23,6 +26,24 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def empty_warehouse(tmp_path_factory):
+    """A home's first draft is a copy of this, since creating the tables outlasts most tests."""
+    folder = tmp_path_factory.mktemp("empty")
+
+    def open_draft(draft, path):
+        if not path.exists():
+            shutil.copyfile(folder / "empty.duckdb", path)
+        Database.__init__(draft, path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RANVIER_HOME", str(folder / "home"))
+        with Database(folder / "empty.duckdb") as db:
+            migrate(db)
+        patch.setattr(Draft, "__init__", open_draft)
+        yield
 
 
 @pytest.fixture(autouse=True)
