@@ -22,7 +22,10 @@ def is_header_again(layout: Layout, body: pl.DataFrame) -> pl.Series:
 
 
 def is_footer(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> pl.Series:
-    """The unbroken run of rows at the end that read as words about the data, not as data."""
+    """The unbroken run of rows at the end that read as words about the data, not as data.
+
+    Without ids nothing else shows that a total is nobody, so it counts wherever it was sorted to.
+    """
     typed = {
         name: values[name]
         for name, match in layout.matches.items()
@@ -32,9 +35,10 @@ def is_footer(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> 
     rejected = sum((column.rejected.cast(pl.Int64) for column in typed.values()), zero)
     read = sum((column.given.cast(pl.Int64) for column in typed.values()), zero) - rejected
     if "patient_id" not in values:
-        is_summary = body["0"].str.contains(SUMMARY_WORDS).fill_null(False)
-        looks_like_words = is_summary | (rejected > read) | (read == 0)
+        is_nobody = any_of(body, body["0"].str.contains(SUMMARY_WORDS), read == 0)
+        looks_like_words = is_nobody | (rejected > read)
     else:
+        is_nobody = any_of(body)
         ids = values["patient_id"].read
         gaps = ids.str.count_matches(r"[\s=:]")
         is_sentence = gaps > (gaps.filter(read > 0).max() or 0)
@@ -50,7 +54,7 @@ def is_footer(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> 
             is_alone & _is_unlike(ids, ids.filter(~is_alone)),
         )
     is_data = ~looks_like_words.fill_null(False)
-    return (is_data.cum_sum(reverse=True) == 0) & is_data.any()
+    return ((is_data.cum_sum(reverse=True) == 0) | is_nobody) & is_data.any()
 
 
 def has_more_cells(layout: Layout, body: pl.DataFrame) -> pl.Series:

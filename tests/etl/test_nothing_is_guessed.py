@@ -289,6 +289,14 @@ def test_a_short_or_stray_line_is_never_a_patient(line):
     assert "Berg" not in str(batch.problems.rows())
 
 
+@pytest.mark.parametrize("total", ["Total,,1,1,1,1", ",,86,12,40,"])
+def test_without_ids_a_total_that_was_sorted_among_the_rows_is_no_patient(total):
+    header = "age,sex,symptom_visual,symptom_sensory,ocb,converted"
+    [batch] = delivered({"cis": f"{header}\n30,F,1,0,1,1\n{total}\n40,M,0,1,0,0"}).batches
+    assert batch.rows.select("patient_id", "age").rows() == [("1", 30), ("2", 40)]
+    assert batch.problems["line"].to_list() == [3]
+
+
 def test_a_file_may_leave_out_its_empty_last_cells():
     delivery = delivered({"visits": "id,date,edss\n1,2015,2\n2,2016\n3,2017"})
     assert batch_of(delivery, "visits").rows.height == 3

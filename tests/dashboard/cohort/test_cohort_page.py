@@ -75,7 +75,8 @@ def test_table_one_describes_every_patient_with_medians_where_they_fit(registry)
         """SELECT (last_contact - birth_date) / 365.25 AS age
            FROM patients JOIN patient_details USING (cohort, patient_id) WHERE cohort = 'sim'"""
     )["age"].drop_nulls()
-    assert overall["Age (years)"] == f"{ages.mean():.1f} ± {ages.std():.1f}"
+    undivided = cohort_page(compare="Nothing").dataframe[0].value.set_index("Characteristic")
+    assert undivided.loc["Age (years)"].iloc[0] == f"{ages.mean():.1f} ± {ages.std():.1f}"
     assert not any("EQ-5D" in title for title in overall)
 
 
