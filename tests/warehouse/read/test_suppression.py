@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.support.solving import Reader
 from warehouse.read.describing.suppression import Table, suppress
 
 
@@ -57,6 +58,27 @@ def test_one_small_count_hides_its_smallest_neighbour_and_no_margin():
     assert [shown.text(treatment=name) for name in "abcde"] == ["72", "hidden", "11", "<5", "0"]
     assert (shown.count(), shown.count(treatment="b")) == (93, None)
     assert "<5" in shown.note and "hidden" in shown.note
+
+
+def test_the_note_explains_a_hidden_count_whose_small_partner_is_not_printed():
+    rows = pl.DataFrame({"sex": ["female", "male"], "count": [39, 1]})
+    shown = suppress(Table(rows, unprinted=frozenset({("sex", "male")})))
+    assert shown.note == "A figure marked “hidden” would give away a count under 5."
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_sites_hide_each_others_counts_and_leave_the_totals(seed):
+    sites, answers = list(range(14)), (True, False)
+    rows = pl.DataFrame(list(product(sites, answers)), ["site", "met"], orient="row")
+    counts = np.random.default_rng(seed).choice([0, 1, 3, 4, 5, 9, 30, 200], rows.height)
+    shown = suppress(Table(rows.with_columns(count=counts)))
+    reader = Reader({"site": sites, "met": answers})
+    for cell in (*rows.to_dicts(), *({"site": site} for site in sites)):
+        reader.reads(shown.text(**cell), **cell)
+    for answer in answers:
+        assert shown.count(met=answer)
+        reader.reads(shown.text(met=answer), met=answer)
+    assert reader.hidden and reader.solves() == []
 
 
 @pytest.mark.parametrize(

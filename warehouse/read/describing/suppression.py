@@ -13,12 +13,12 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
+
+from warehouse.read.describing.other_tables import Cell, Sites, cheapest_change
 
 SMALLEST_COUNT = 5
 SMALL, HIDDEN = f"<{SMALLEST_COUNT}", "hidden"
 
-Cell = frozenset[tuple[str, Hashable]]
 Sum = tuple[Cell, frozenset[Cell]]
 """A margin and its parts."""
 
@@ -73,7 +73,7 @@ class Suppressed:
         """What the marks mean. Empty if nothing is hidden."""
         meanings = {
             SMALL: f"“{SMALL}” stands for a count from 1 to {SMALLEST_COUNT - 1}.",
-            HIDDEN: f"A figure marked “{HIDDEN}” would give such a count away.",
+            HIDDEN: f"A figure marked “{HIDDEN}” would give away a count under {SMALLEST_COUNT}.",
         }
         used = {mark for cell, mark in self.marks.items() if not cell & self.unprinted}
         return " ".join(text for mark, text in meanings.items() if mark in used)
@@ -124,10 +124,8 @@ def suppress(*tables: Table, overlap: Overlap | None = None) -> Suppressed:
     parts, part_of = sparse.csgraph.connected_components(abs(equations).T @ abs(equations))
     for part in range(parts):
         members = np.flatnonzero(part_of == part)
-        own = equations[:, members]
-        own = own[abs(own).sum(axis=1) > 0]
-        found = _marks(values[members], worth[members], tabled[members], own)
-        marks |= {cells[members[position]]: mark for position, mark in found.items()}
+        own, sums_of_own = [cells[n] for n in members], equations[:, members].tocsc()
+        marks |= _marks(own, values[members], worth[members], tabled[members], sums_of_own)
     return Suppressed(counts, marks, frozenset(shapes), unprinted)
 
 
@@ -158,37 +156,48 @@ def _ties(overlap: Overlap, cells: list[Cell]) -> Iterator[tuple[Cell, dict[Cell
         return {frozenset(zip(names, values, strict=True)): count for *values, count in rows}
 
     sides = kinds_by(overlap.shared)
+    by_names: defaultdict[frozenset[str], list[Cell]] = defaultdict(list)
+    for cell in (*sides, *cells):
+        by_names[frozenset(name for name, _ in cell)].append(cell)
     for related in ((), *overlap.related):
         names = (*overlap.shared, *related)
         kinds = kinds_by(names)
-        for cell in (*sides, *cells):
-            asked = {name for name, _ in cell}
-            if asked.issubset(names) and (cell in sides or not related or asked & set(related)):
-                yield cell, {kind: count for kind, count in kinds.items() if cell <= kind}
+        for asked, alike in by_names.items():
+            is_side = asked == set(overlap.shared)
+            if asked.issubset(names) and (is_side or not related or asked & set(related)):
+                counted: defaultdict[Cell, dict[Cell, int]] = defaultdict(dict)
+                for kind, count in kinds.items():
+                    counted[frozenset(each for each in kind if each[0] in asked)][kind] = count
+                yield from ((cell, counted[cell]) for cell in alike)
 
 
 def _equations(cells: list[Cell], sums: list[Sum]) -> sparse.csr_array:
     """A row for each sum, which gives zero when multiplied by the counts."""
     position = {cell: n for n, cell in enumerate(cells)}
-    equations = sparse.dok_array((len(sums), len(cells)))
-    for row, (margin, parts) in enumerate(sums):
-        equations[row, position[margin]] = -1
-        for part in parts:
-            equations[row, position[part]] = 1
-    return equations.tocsr()
+    entries = [
+        (row, position[cell], -1 if cell == margin else 1)
+        for row, (margin, parts) in enumerate(sums)
+        for cell in (margin, *parts)
+    ]
+    rows, columns, signs = np.array(entries, int).reshape(-1, 3).T
+    return sparse.csr_array((signs.astype(float), (rows, columns)), shape=(len(sums), len(cells)))
 
 
 def _marks(
-    counts: np.ndarray, worth: np.ndarray, tabled: np.ndarray, equations: sparse.csr_array
-) -> dict[int, str]:
+    cells: list[Cell],
+    counts: np.ndarray,
+    worth: np.ndarray,
+    tabled: np.ndarray,
+    equations: sparse.csc_array,
+) -> dict[Cell, str]:
     """For each small count, find other tables that add up as well and in which it is one more or
     one less, and hide whatever differs. A reader cannot then tell which tables are the true ones.
 
     There always are such tables: those with one of its patients counted twice. The cheapest are
     taken. Counts that are not `tabled` are kinds of patient, of which a reader knows nothing.
     """
-    size, small = len(counts), tabled & (counts < SMALLEST_COUNT)
-    marks = dict.fromkeys(np.flatnonzero(small).tolist(), SMALL)
+    small = tabled & (counts < SMALLEST_COUNT)
+    marks = {cells[position]: SMALL for position in np.flatnonzero(small)}
     printed = tabled & (worth > 0)
     costs = worth / worth[printed].min(initial=1) * (1 + counts / (10 * counts.max()))
     costs[~printed] = 0
@@ -196,25 +205,24 @@ def _marks(
     costs[small] = 0
     # A reader knows that a marked count is not zero, and will guess that a hidden one is not small.
     can_fall = (counts > 1) & ~(printed & (counts == SMALLEST_COUNT))
-    most = np.concatenate([np.where(tabled, 1, np.inf), np.where(tabled, can_fall, counts)])
+    most = np.array([np.where(tabled, 1, np.inf), np.where(tabled, can_fall, counts)])
     outgrows_mark = printed & (counts == SMALLEST_COUNT - 1)
-    adds_up = LinearConstraint(sparse.hstack([equations, -equations]), 0, 0)
-    unprotected = small.copy()
+    sites, unprotected = Sites.of(cells), small.copy()
     while unprotected.any():
-        target = np.tile(np.arange(size) == unprotected.argmax(), 2)
-        rises, falls = (
-            milp(
-                np.concatenate([costs + outgrows_mark * last_resort, costs]),
-                integrality=np.tile(tabled, 2),
-                bounds=Bounds(0, most),
-                constraints=[adds_up, LinearConstraint(target, 1, 1)],
-            )
-            .x.round()
-            .reshape(2, size)
+        target = int(unprotected.argmax())
+        near = sites.near(target, costs - unprotected)
+        prices = np.array([costs + outgrows_mark * last_resort, costs])
+        change = np.zeros(len(cells))
+        change[near] = cheapest_change(
+            int(near[:target].sum()),
+            prices[:, near],
+            most[:, near],
+            tabled[near],
+            equations[:, near],
         )
-        moved = rises != falls
-        hidden = (moved & tabled & ~small) | (outgrows_mark & (rises > falls))
-        marks |= dict.fromkeys(np.flatnonzero(hidden).tolist(), HIDDEN)
+        moved = change != 0
+        hidden = (moved & tabled & ~small) | (outgrows_mark & (change > 0))
+        marks |= {cells[position]: HIDDEN for position in np.flatnonzero(hidden)}
         costs[moved] = 0
         unprotected &= ~moved
     return marks
