@@ -2,13 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli.dashboard import DEFAULT_PORT, serve
 from cli.options import Port
 from cli.output import progress_display
+
+if TYPE_CHECKING:
+    from warehouse.read.results.status import StudyStatus
+
+DEMO_PREFIX = "demo_"
 
 
 def demo(
@@ -18,17 +23,19 @@ def demo(
     """Simulate and train a cohort for every study, then open the dashboard."""
     from warehouse.studies import record_sets
 
-    own_cohorts = {study: f"demo_{study}" for study in record_sets()}
-    loaded = _champions()
+    own_cohorts = {study: DEMO_PREFIX + study for study in record_sets()}
+    loaded = {(status.scope.study, status.scope.cohort) for status in _statuses()}
     for study, cohort in own_cohorts.items():
         if (study, cohort) not in loaded:
             _simulate(study, cohort)
-    untrained = [
-        key for key, run in _champions().items() if run is None and key[1] in own_cohorts.values()
-    ]
+    statuses = [status for status in _statuses() if status.scope.cohort in own_cohorts.values()]
     # The registry's patients also have other studies' records, which those champions then score.
-    for study, cohort in sorted(untrained, key=lambda key: key[1] != own_cohorts[key[0]]):
-        _predict(study, cohort, own_cohorts[study])
+    for status in sorted(statuses, key=lambda s: s.scope.cohort != own_cohorts[s.scope.study]):
+        study, cohort, champion = status.scope.study, status.scope.cohort, status.champion
+        if champion is None or champion.needs_training:
+            _predict(study, cohort, own_cohorts[study], training=cohort == own_cohorts[study])
+        elif champion.needs_scoring:
+            _predict(study, cohort, None, training=False)
     print("The demo is ready.")
     if start:
         serve(port)
@@ -43,17 +50,11 @@ def sample(folder: Annotated[Path, typer.Argument(help="Where to write it.")]) -
     print("Its patients are simulated. Next: ranvier serve, and open the Import page.")
 
 
-def _champions() -> dict[tuple[str, str], int | None]:
-    """For each study of each simulated cohort, its champion's run, if it has one."""
+def _statuses() -> list["StudyStatus"]:
     from warehouse.read.population import Viewer
     from warehouse.read.results.status import every_study_status
 
-    return {
-        (status.scope.study, status.scope.cohort): status.champion.run_id
-        if status.champion
-        else None
-        for status in every_study_status(Viewer(real_cohorts=False))
-    }
+    return every_study_status(Viewer(real_cohorts=False))
 
 
 def _simulate(study: str, cohort: str) -> None:
@@ -66,16 +67,16 @@ def _simulate(study: str, cohort: str) -> None:
     load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), Request(cohort))
 
 
-def _predict(name: str, cohort: str, own_cohort: str) -> None:
+def _predict(name: str, cohort: str, using: str | None, *, training: bool) -> None:
     from models.core.study import Settings
     from models.jobs.scoring import score
     from models.jobs.training import Request, train
     from models.studies import find_study
 
-    study, is_own = find_study(name), cohort == own_cohort
-    print(f"{'Training' if is_own else 'Scoring'} {name} on {cohort}", file=sys.stderr)
+    study = find_study(name)
+    print(f"{'Training' if training else 'Scoring'} {name} on {cohort}", file=sys.stderr)
     with progress_display() as progress:
-        if is_own:
+        if training:
             train(Request(study, cohort, settings=Settings(quick=True)), progress)
         else:
-            score(study, cohort, own_cohort, progress)
+            score(study, cohort, using, progress)

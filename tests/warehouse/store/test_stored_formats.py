@@ -150,6 +150,16 @@ def test_a_course_champion_that_learnt_from_the_calendar_must_be_trained_again(t
     assert "train again" not in ranvier("status")
 
 
+def test_the_demo_replaces_its_own_champion_if_that_must_be_trained_again(tmp_path, monkeypatch):
+    with zipfile.ZipFile(HOMES / "format_1.zip") as archive:
+        archive.extractall(tmp_path)
+    monkeypatch.setattr("cli.demo.DEMO_PREFIX", "")
+    assert "(train again)" in ranvier("status")
+    ranvier("demo", "--no-serve")
+    status = ranvier("status")
+    assert "(train again)" not in status and "(stale)" not in status
+
+
 def test_a_stored_backup_restores_without_whoever_withdrew_since(stored, monkeypatch):
     ranvier("restore", stored / "backup.zip", "--yes")
     assert_whole(stored)
