@@ -19,7 +19,8 @@ from warehouse.intervals import Estimate, wilson
 RESAMPLES = 1000
 RESAMPLES_IF_LARGE = 200
 LARGE_RECORDS = 20_000
-WEIGHTS_AT_ONCE = 2_000_000
+WEIGHTS_AT_ONCE, FEWEST_AT_ONCE = 2_000_000, 10
+"""Each block of resamples sorts the records once."""
 COMPARED_METRICS = ("roc_auc", "accuracy", "balanced_accuracy", "macro_f1")
 NOT_SHARES = ("brier", "roc_auc_fold_sd", "expected_rate")
 MIN_SUBGROUP_PATIENTS = 10
@@ -51,7 +52,7 @@ def resampled_weights(patients: Ints, seed: int, resamples: int | None = None) -
     remaining = resamples or (RESAMPLES if len(patients) <= LARGE_RECORDS else RESAMPLES_IF_LARGE)
     yield np.ones((1, len(patients)))
     while remaining:
-        block = min(remaining, max(1, WEIGHTS_AT_ONCE // len(patients)))
+        block = min(remaining, max(FEWEST_AT_ONCE, WEIGHTS_AT_ONCE // len(patients)))
         drawn = [
             np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(block)
         ]
