@@ -19,7 +19,7 @@ from benchmarks.harness import report
 from benchmarks.pages import pages_of
 from tests.support.browser import chromium, click_visit, serving
 
-WARM_UPS, REPEATS = 2, 5
+WARM_UPS, REPEATS = 2, 3
 """Chromium keeps a script's compiled code from its second run on."""
 EMPTY_PAGE = """
 import sys
@@ -52,9 +52,11 @@ def seconds_to_draw(page: Page, act: Callable[[int], object]) -> float:
     return statistics.median(seconds[WARM_UPS:])
 
 
-def choose(page: Page, picker: str, turn: int) -> None:
-    page.get_by_role("combobox", name=picker).click()
-    page.get_by_role("option").nth(1 + turn % 3).click()
+def filter_by_course(page: Page, turn: int) -> None:
+    page.get_by_role("combobox", name="Course").focus()
+    page.keyboard.press("ArrowDown")
+    page.get_by_role("option").last.click()
+    page.evaluate("document.activeElement.blur()")  # The list stays open after a choice.
 
 
 def give_verdict(page: Page, turn: int) -> None:
@@ -66,13 +68,14 @@ def give_verdict(page: Page, turn: int) -> None:
 
 CLICKS = {
     "Choosing a visit": ("patient", click_visit),
-    "Filtering Patients by course": ("patients", lambda page, turn: choose(page, "Course", turn)),
+    "Filtering Patients by course": ("patients", filter_by_course),
     "A verdict, and the next patient": ("review", give_verdict),
 }
 
 
 def main(cohort: str) -> None:
     with serving() as address, chromium() as page, empty_page() as empty:
+        page.set_default_timeout(15_000)
         page.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
         links = {path: f"{address}/{path}?{urlencode(q)}" for path, q in pages_of(cohort).items()}
 

@@ -21,7 +21,7 @@ from tests.support.browser import key_cookie, serving
 from warehouse.store.generations import read
 
 START_UP_SECONDS = 8
-PEOPLE, VISITS_EACH = 10, 30
+PEOPLE, VISITS_EACH = 10, 12
 READING_SECONDS = 5
 """The mean time that a person spends on a page before asking for the next."""
 

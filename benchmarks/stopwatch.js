@@ -6,7 +6,7 @@
     [data-testid=stApp]:not([data-test-script-state=notRunning]), [data-testid=stSkeleton],
     [data-testid=stPlotlyChart]:not(:has(.main-svg)),
     [data-testid=stVegaLiteChart]:not(:has(.marks)), [data-testid=stDataFrame]:not(:has(canvas))`;
-  let [began, changed] = [0, 0];
+  let [began, changed, ran] = [0, 0, 0];
   addEventListener("mouseup", () => (began = performance.now()), true);
   new MutationObserver((changes) => {
     if (changes.some(({ target }) => target.closest?.("[data-testid=stMain]"))) {
@@ -15,11 +15,16 @@
     }
   }).observe(document, { childList: true, subtree: true });
 
+  new MutationObserver(() => (ran = performance.now())).observe(document, {
+    attributeFilter: ["data-test-script-state"],
+    subtree: true,
+  });
+
   // Since the page was asked for, or since the last click.
   window.secondsToDraw = () =>
-    performance.now() - Math.max(changed, began) > QUIET_MS &&
-    changed > began &&
+    performance.now() - Math.max(changed, ran) > QUIET_MS &&
+    ran > began &&
     document.querySelector("h1") &&
     ![...document.querySelectorAll(UNFINISHED)].some((part) => part.checkVisibility()) &&
-    (changed - began) / 1000;
+    (Math.max(changed, ran) - began) / 1000;
 })();

@@ -31,7 +31,7 @@ def show_table_one(comparison: Comparison) -> None:
         help="The largest standardised difference between two columns, the unknown apart. 0.2 is "
         "small and 0.8 is large.",
     )
-    columns = {"Characteristic": st.column_config.Column(width=235, pinned=True), DIFFERENCE: bar}
+    columns = {"Characteristic": st.column_config.Column(width=235), DIFFERENCE: bar}
     simulated = comparison.simulated
     table(
         summary,
