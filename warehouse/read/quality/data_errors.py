@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -34,13 +35,17 @@ SCHEMA = pl.Schema(
     }
 )
 
+Row = Mapping[str, Any]
+Edits = Mapping[str, list[tuple[datetime, str | None]]]
+"""When loads edited each patient's rows, and for a row that was only added, its day."""
+
 
 def data_errors(cohort: Population) -> pl.DataFrame:
     """One row for each press of the verdict, however many records it covered.
 
-    It is `fixed` once the label or an input of one of them has changed since the verdict, and
-    `withdrawn` once its own reviewer has replaced it on all of them. A colleague's verdict does not
-    take it back: the model may be right about a record that has an error.
+    It is `fixed` once an export has changed the label or an input of one of them, and `withdrawn`
+    once its own reviewer has replaced it on all of them. A colleague's verdict does not take it
+    back: the model may be right about a record that has an error.
     """
     record = ("study", "record_id")
     errors = (
@@ -67,12 +72,34 @@ def data_errors(cohort: Population) -> pl.DataFrame:
             ids=reviews["record_id"].to_list(),
         )
         today = written(records).rows_by_key("record_id", named=True, unique=True)
+        edits = _edits(cohort, reviews["patient_id"].to_list())
         for _, press in reviews.group_by("patient_id", "reviewer", "reviewed_at", "note"):
-            found.append(_question(press.to_dicts(), today))
+            found.append(_question(press.to_dicts(), today, edits))
     return pl.DataFrame(found, SCHEMA)
 
 
-def _question(press: list[dict[str, Any]], today: Mapping[str, Any]) -> dict[str, object]:
+def _edits(cohort: Population, patient_ids: list[str]) -> Edits:
+    """An undone load, and one of format 1, lists no changes and may have edited anyone."""
+    edits = ask(
+        cohort,
+        r"""SELECT patient_id, loaded_at AS "at",
+                   if(action = 'added', regexp_extract(row_key, '\d{4}-\d\d-\d\d'), NULL) AS day
+            FROM changes JOIN store.loads USING (load_id) WHERE patient_id IN $ids
+            UNION
+            SELECT patient_id, "at", NULL FROM members, (
+                SELECT undone_at AS "at" FROM store.deliveries WHERE undone_at IS NOT NULL
+                UNION
+                SELECT loaded_at FROM store.loads
+                ANTI JOIN store.deliveries d ON load_id BETWEEN d.first_load_id AND d.last_load_id
+            ) WHERE patient_id IN $ids""",
+        ids=patient_ids,
+    )
+    return edits.rows_by_key("patient_id")
+
+
+def _question(
+    press: list[dict[str, Any]], today: Mapping[str, Any], edits: Edits
+) -> dict[str, object]:
     first = press[0]
     dates = (today.get(each["record_id"], {}).get("date") for each in press)
     days = ", ".join(dict.fromkeys(filter(None, dates)))
@@ -89,12 +116,23 @@ def _question(press: list[dict[str, Any]], today: Mapping[str, Any]) -> dict[str
         "fingerprint": _digest(first["recorded"])[:6],
         "raised_at": first["raised_at"],
         "returns": first["returns"],
-        "fixed": any(_has_changed(each, today.get(each["record_id"])) for each in press),
+        "fixed": any(_is_corrected(each, today.get(each["record_id"]), edits) for each in press),
         "withdrawn": all(each["replaced"] for each in press),
     }
 
 
-def _has_changed(review: Mapping[str, Any], record: Mapping[str, Any] | None) -> bool:
+def _is_corrected(
+    review: Mapping[str, Any], record: Mapping[str, Any] | None, edits: Edits
+) -> bool:
+    """A setting or an upgrade can change a record too, but that answers no question to a site."""
+    day = record and record["date"]
+    return _has_changed(review, record) and any(
+        at >= review["reviewed_at"] and not (added and day and added > day)
+        for at, added in edits.get(review["patient_id"], ())
+    )
+
+
+def _has_changed(review: Row, record: Row | None) -> bool:
     recorded = json.loads(review["recorded"])
     if record is None or record["label"] != recorded["label"]:
         return True
