@@ -96,9 +96,9 @@ def test_the_eyes_are_mapped_and_compared_without_a_model():
 
 
 def add_row(page, table):
+    """By keyboard, since the button hides whenever the table moves from under the mouse."""
     editor = page.locator(f".st-key-course_{table}_Type")
-    editor.locator(".dvn-scroller").hover()
-    editor.get_by_role("button", name="Add row").click()
+    editor.get_by_role("button", name="Add row").press("Enter")
 
 
 def type_into(page, table, row, x, text):

@@ -125,6 +125,10 @@ def click_visit(page, position):
     """On a timeline. Plotly takes a click only on a point whose tooltip it has drawn."""
     token = page.locator(".subplot.xy2 .trace").nth(1).locator(".point").nth(position)
     tooltip = page.locator(".hovertext", has_text="Recorded:")
+    # Soon after any other press, even a drag's, Plotly would see a double click.
+    page.wait_for_timeout(
+        page.locator(".js-plotly-plot").evaluate("plot => plot._context.doubleClickDelay")
+    )
     page.mouse.move(0, 0)
     expect(tooltip).to_have_count(0)
     deadline = time.monotonic() + PATIENCE_SECONDS
