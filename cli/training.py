@@ -59,6 +59,8 @@ def score(
 ) -> None:
     """Apply champions to records that are new or have changed."""
     from models.jobs.scoring import scorable_studies
+    from warehouse.read.population import Population
+    from warehouse.read.results.status import next_step, outdated_champions
 
     if study:
         print(_score(study, cohort, using))
@@ -71,7 +73,12 @@ def score(
             failures.append(f"{name} was not scored. {error}")
     if failures:
         raise UserError(" ".join(failures))
-    print(f"Every champion of {cohort} is up to date.")
+    # The lending cohort may lack a study, and a load may have come meanwhile.
+    outdated = [champion.scope for champion in outdated_champions(Population(cohort))]
+    for scope in outdated:
+        print(f"The {scope.study} predictions are out of date. Next: {next_step(scope)}")
+    if not outdated:
+        print(f"Every champion of {cohort} is up to date.")
 
 
 def _score(study: str, cohort: str, using: str | None) -> str:

@@ -113,10 +113,21 @@ def test_without_a_study_every_champion_is_updated_with_a_line_a_step(simulated_
         ranvier("load", tmp_path / name, "--cohort", "sim", "--replace")
     assert sql("FROM champions")["stale"].to_list() == [True, True]
     result = attempt("score", "--cohort", "sim")
+    assert result.out.endswith("Every champion of sim is up to date.\n")
     assert result.err.splitlines() == ["Scoring cis...", "Scoring treatment..."]
     assert sql("FROM champions")["stale"].to_list() == [False, False]
     ranvier("simulate", "cis", "--cohort", "untrained", "--patients", 5)
     assert "has no champion" in refused("score", "--cohort", "untrained")
+
+
+def test_borrowing_one_champion_does_not_call_another_up_to_date(simulated_workups):
+    ranvier("simulate", "treatment", "--cohort", "new", "--patients", 300)
+    train_only("treatment", "new", "always_high_dose")
+    ranvier("simulate", "treatment", "--cohort", "new", "--patients", 305)
+    ranvier("simulate", "cis", "--cohort", "new", "--patients", 40)
+    said = ranvier("score", "--cohort", "new", "--using", "sim")
+    assert "up to date" not in said
+    assert said.endswith("Next: ranvier score treatment --cohort new\n")
 
 
 def test_a_record_that_loses_its_mri_loses_its_prediction_and_says_why(simulated_workups, tmp_path):

@@ -67,6 +67,12 @@ def every_study_status(viewer: Viewer) -> list[StudyStatus]:
     return [status for each in populations(viewer).values() for status in study_statuses(each)]
 
 
+def outdated_champions(population: Population) -> list[Champion]:
+    """Those whose predictions need scoring or training."""
+    champions = (champion_of(population.in_study(study)) for study in studies_of(population))
+    return [each for each in champions if each and (each.stale or each.needs_training)]
+
+
 def next_step(scope: Scope) -> str | None:
     """The command that would bring the study's predictions up to date, if they are not."""
     champion = champion_of(scope)
