@@ -12,8 +12,8 @@ import streamlit as st
 
 from dashboard.shell.data import viewer
 from dashboard.widgets.wording import counted, escaped
-from warehouse.read.population import Scope
-from warehouse.read.results.status import StudyStatus, every_study_status
+from warehouse.read.population import Population, Scope
+from warehouse.read.results.status import StudyStatus, every_study_status, outdated_champions
 from warehouse.store.home import folder, home
 
 PACKAGES = Path(__file__).parents[2]
@@ -22,6 +22,7 @@ PROGRESS_LINE = re.compile(r"^(.+): (\d+)/(\d+)$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Job:
+    verb: str
     title: str
     scope: dict[str, str]
     process: subprocess.Popen[bytes]
@@ -64,7 +65,7 @@ def start(verb: str, study: str | None, cohort: str, *options: str) -> None:
         )
     title = f"{verb.capitalize()} {study or 'every study'} on {cohort}"
     scope = {"cohort": cohort, "study": study} if study else {"cohort": cohort}
-    latest[:] = [Job(title, scope, process, Path(log.name))]
+    latest[:] = [Job(verb, title, scope, process, Path(log.name))]
 
 
 def show_latest_job(only: Scope | None = None) -> None:
@@ -74,6 +75,15 @@ def show_latest_job(only: Scope | None = None) -> None:
                 _show_running(job)
             else:
                 _show_finished(job, with_link=only is None)
+
+
+def show_update(cohort: str) -> None:
+    """How scoring the cohort went, or any job that is running, since scoring must wait for it."""
+    for job in jobs(home()):
+        if job.is_running:
+            _show_running(job)
+        elif job.verb == "score" and job.scope["cohort"] == cohort:
+            _show_finished(job, with_link=False)
 
 
 def offer_to_update(cohort: str) -> None:
@@ -147,7 +157,21 @@ def _show_running(job: Job) -> None:
     st.caption("It carries on if you leave this page, and the dashboard stays usable meanwhile.")
 
 
+def _is_overtaken(job: Job) -> bool:
+    """Whether it ended well, but an erasure has since taken its log or a load undone its work."""
+    if job.process.returncode:
+        return False
+    if not job.log.exists():
+        return True
+    outdated = outdated_champions(Population(job.scope["cohort"]))
+    return job.verb == "score" and any(
+        job.scope.get("study") in (None, champion.scope.study) for champion in outdated
+    )
+
+
 def _show_finished(job: Job, *, with_link: bool) -> None:
+    if _is_overtaken(job):
+        return
     last_line = ["It was stopped.", *PROGRESS_LINE.sub("", job.output()).strip().splitlines()][-1]
     (st.error if job.process.returncode else st.success)(
         f"**{escaped(job.title)}.** {escaped(last_line)}"

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.importing.jobs import offer_to_update, show_latest_job
+from dashboard.importing.jobs import offer_to_update, show_update
 from dashboard.widgets.wording import escaped
 from etl.loading.load import Loaded
 from etl.loading.report import describe_load, score_command, stale_studies
@@ -44,8 +44,8 @@ def show_report() -> None:
 
 
 def show_next_step(cohort: str) -> None:
+    show_update(cohort)
     if stale_studies(cohort):
-        show_latest_job()
         with st.container(horizontal=True, vertical_alignment="center"):
             offer_to_update(cohort)
             st.caption(f"Its predictions are stale. Or run: {escaped(score_command(cohort))}")

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from dashboard.importing.jobs import jobs
 from dashboard.importing.refusals import WAYS_OUT
 from tests.dashboard.test_import import choose, upload
 from tests.etl.test_reshaping import MSBASE, RAW
@@ -175,3 +176,22 @@ def test_after_a_load_the_page_offers_to_score(simulated_workups, tmp_path):
     app = upload("cis.csv", (tmp_path / "cis.csv").read_bytes(), "sim")
     press(app, "Load into sim")
     assert "Update every prediction of sim" in [button.label for button in app.button]
+
+
+def test_scoring_says_that_it_is_done_until_the_next_load(simulated_workups, home, tmp_path):
+    done = "Every champion of sim is up to date"
+    for patients in (301, 302):
+        ranvier("simulate", "cis", "--out", tmp_path, "--patients", patients, "--seed", 1)
+        app = upload("cis.csv", (tmp_path / "cis.csv").read_bytes(), "sim")
+        said = text_of(press(app, "Load into sim"))
+        assert "predictions are stale" in said and done not in said
+        assert done not in text_of(open_page("import_files", tab="Train and score"))
+        press(app, "Update every prediction of sim")
+        [job] = jobs(home.resolve())
+        job.process.wait()
+        said = text_of(rerun(app))
+        assert done in said and "predictions are stale" not in said
+    ranvier("simulate", "cis", "--cohort", "other", "--patients", 5)
+    assert done not in text_of(open_page("import_files", tab="Latest load", cohort="other"))
+    ranvier("drop", "other", "--yes")  # An erasure removes every log.
+    assert not open_page("import_files", tab="Train and score").success
