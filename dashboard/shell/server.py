@@ -1,9 +1,11 @@
 """Starts Streamlit with Ranvier's settings, whatever the working directory."""
 
+import gc
 import importlib
 import ipaddress
 import json
 import threading
+import time
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator
@@ -24,6 +26,7 @@ from warehouse.store.generations import read
 from warehouse.store.home import folder
 
 PACKAGE = Path(__file__).parents[1]
+COLLECT_EVERY_SECONDS = 120
 SLOW_IMPORTS = (
     "altair",
     "pandas",
@@ -55,6 +58,7 @@ def run_server(host: str, port: int, *, open_browser: bool) -> None:
     @asynccontextmanager
     async def on_start(_: st.App) -> AsyncIterator[None]:
         threading.Thread(target=_import_ahead, daemon=True).start()
+        threading.Thread(target=_keep_collecting_garbage, daemon=True).start()
         print(f"Ranvier is at {link}", flush=True)
         if not login:
             print("The link's key opens real cohorts and Import. Keep it to yourself.", flush=True)
@@ -98,6 +102,13 @@ def _is_loopback(host: str) -> bool:
 
 def _name_in_links(host: str) -> str:
     return "localhost" if host in ("127.0.0.1", "::1") else host
+
+
+def _keep_collecting_garbage() -> None:
+    """A closed tab's uploads are large but few, and Python collects by the number of objects."""
+    while True:
+        time.sleep(COLLECT_EVERY_SECONDS)
+        gc.collect()
 
 
 def _import_ahead() -> None:
