@@ -74,6 +74,8 @@ def measure_national_registry(folder: Path) -> Cost:
     )
     report("Other candidates and ablations, on the subsample", f"{apart / 60:.1f} min")
     month = ranvier("load", export, "--cohort", COHORT), ranvier("score", "--cohort", COHORT)
+    if not re.search(r"scored [1-9]", month[1].log):
+        raise RuntimeError(f"The next month had nothing to score:\n{month[1].log}")
     ratio = sum(cost.seconds for cost in month) / loading.seconds
     report(
         "The next month, loaded and scored",

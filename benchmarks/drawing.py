@@ -30,6 +30,7 @@ else:
     st.App(__file__).run(config={
         "server.port": int(sys.argv[-1]), "server.address": "127.0.0.1",
         "server.headless": True, "browser.gatherUsageStats": False,
+        "runner.postScriptGC": False,  # As in Ranvier, or the floor would be too high.
     })
 """
 

@@ -71,7 +71,8 @@ def beside_woodelf(forest: Any, x: Floats) -> None:
     report(f"{WOODELF}, one tree, {len(x):,} visits", f"{seconds:.1f} s")
     report("models.explain.forest_shap", f"{our_seconds:.2f} s")
     report("Speed-up", f"{seconds / our_seconds:.0f} times")
-    report("Largest difference", f"{np.abs(explain_forest(tree, x).shap - theirs).max():.1e}")
+    difference = np.abs(explain_forest(tree, x).shap - theirs).max()
+    report("Largest difference", f"{difference:.1e}", "1e-5")
 
 
 if __name__ == "__main__":

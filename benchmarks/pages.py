@@ -4,6 +4,7 @@
 """
 
 import random
+import re
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ START_UP_SECONDS = 8
 PEOPLE, VISITS_EACH = 10, 12
 READING_SECONDS = 5
 """The mean time that a person spends on a page before asking for the next."""
+NOTHING_SHOWN = re.compile("There is no (patient|cohort|data)|model has been trained")
 
 Query = dict[str, str]
 
@@ -59,6 +61,9 @@ def visit(address: str, page: str, query: Query) -> tuple[float, list[str]]:
         while not (message := ForwardMsg.FromString(socket.recv())).HasField("script_finished"):
             if message.HasField("page_not_found"):
                 raise RuntimeError(f"There is no page {page}")
+            alert = message.delta.new_element.alert
+            if alert.format == alert.ERROR or NOTHING_SHOWN.search(alert.body):
+                raise RuntimeError(f"{page} showed nothing to time: {alert.body}")
             if message.delta.add_block.HasField("tab"):
                 tabs.append(message.delta.add_block.tab.label)
         return time.perf_counter() - started, tabs
