@@ -38,16 +38,13 @@ def a_month_before(export: Path) -> Path:
 
 
 def beside_the_release() -> None:
-    """Both load the files that the release simulates, each into an empty home."""
+    """Both load the same files, each into an empty home."""
     with fresh_home() as folder:
         subprocess.run(
             ["git", "clone", "--quiet", "--no-checkout", ROOT, folder / "old"], check=True
         )
         subprocess.run(["git", "-C", folder / "old", "checkout", "--quiet", RELEASE], check=True)
-        export = folder / "export"
-        ranvier(
-            "simulate", "course", "--patients", PATIENTS, "--out", export, source=folder / "old"
-        )
+        export = simulated_export(folder, PATIENTS)
 
         def first_load(source: Path) -> float:
             with fresh_home():
