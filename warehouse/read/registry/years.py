@@ -21,14 +21,19 @@ def band_of(value: str, bands: dict[str, int]) -> str:
     return f"CASE {cases} END"
 
 
+def _looked_up(column: str, table: str) -> str:
+    """Unlike a join, it costs nothing in a query that does not ask for it."""
+    return f"(SELECT {column} FROM {table} own WHERE own.patient_id = year_ends.patient_id)"
+
+
 # An unlisted drug's name is free text, which may say anything.
 TRAITS = {
     "course": "year_ends.course",
     "tier": "CASE WHEN treatment = 'none' THEN 'none' WHEN treatment IS NOT NULL "
     "THEN coalesce(efficacy, 'other') END",
     "drug": "if(efficacy IS NULL, NULL, treatment)",
-    "sex": "own.sex",
-    "age": band_of("years_between(birth_date, day)", AGE_BANDS),
+    "sex": _looked_up("sex", "patient_details"),
+    "age": band_of(f"years_between({_looked_up('birth_date', 'patients')}, day)", AGE_BANDS),
     "edss": band_of("edss", EDSS_BANDS),
 }
 ACTIVE_AT_THE_START = (
@@ -95,10 +100,8 @@ def active_by(population: Population, *traits: str) -> pl.DataFrame:
     columns = "".join(f"{TRAITS[trait]} AS {trait}, " for trait in traits)
     return ask(
         population,
-        f"""SELECT year, {columns} count(*) AS count
-            FROM year_ends JOIN patient_details own USING (patient_id)
-            LEFT JOIN patients USING (patient_id)
-            WHERE active GROUP BY ALL ORDER BY ALL""",
+        f"""SELECT *, count(*) AS count FROM (SELECT year, {columns} FROM year_ends WHERE active)
+            GROUP BY ALL ORDER BY ALL""",
     )
 
 
@@ -110,9 +113,7 @@ def active_patients(population: Population) -> pl.DataFrame:
         population,
         f"""SELECT year, year_ends.site, {columns} {", ".join(INDICATORS)},
                    CASE WHEN all_year THEN relapses > 0 END AS relapsed
-            FROM year_ends JOIN patient_details own USING (patient_id)
-            LEFT JOIN patients USING (patient_id)
-            LEFT JOIN {ACTIVE_AT_THE_START} USING (patient_id, year)
+            FROM year_ends LEFT JOIN {ACTIVE_AT_THE_START} USING (patient_id, year)
             WHERE active""",
     )
 
