@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from dashboard.charts.palette import COURSE_COLOURS, GREY
-from dashboard.registry.timeline.canvas import Panel, lanes, points, tooltip
+from dashboard.registry.timeline.canvas import Panel, lanes, legend_entry, points, tooltip
 from warehouse.read.dates import When
 from warehouse.read.registry.history import History
 
@@ -19,6 +19,7 @@ SYMBOLS = {
     "both": "diamond",
     "neither": "hexagon",
 }
+GLYPHS = {"circle": "●", "square": "■"}
 
 
 def course_panel(history: History, *more_lanes: str) -> Panel:
@@ -27,7 +28,18 @@ def course_panel(history: History, *more_lanes: str) -> Panel:
     hover = [tooltip(f"Recorded: {visit.course or 'unknown'}", visit.date) for visit in visits]
     courses = [visit.course or "" for visit in visits]
     panel.traces.append(course_tokens([visit.date for visit in visits], courses, 0, hover))
+    if key := _key(courses):
+        panel.traces.append(legend_entry(key, "circle", "rgba(0, 0, 0, 0)"))
     return panel
+
+
+def _key(courses: Sequence[str]) -> str:
+    """On one line, which is all the room that a lane has."""
+    return " ".join(
+        f'<span style="color: {COURSE_COLOURS[course]}">{GLYPHS[symbol]}</span> {course}'
+        for course, symbol in SYMBOLS.items()
+        if course in courses
+    )
 
 
 def course_tokens(
