@@ -26,11 +26,8 @@ def show_upkeep(population: Population) -> None:
     with row_of_cards("upkeep"):
         with card("queries", "quiet"):
             link_to("data_quality", "Open data queries", address | {"tab": "Data queries"})
-            failing = failing_rows(population)
-            beside = (
-                f"problems found in {counted(failing, 'row')}" if failing else "no problems found"
-            )
-            draw(word(f"{count_open_queries(population):,}", beside))
+            queries = count_open_queries(population)
+            draw(word(f"{queries:,}", _whence(queries, failing_rows(population))))
         with card("flags", "quiet"):
             _show_flags(population)
         with card("loaded", "quiet"):
@@ -40,6 +37,12 @@ def show_upkeep(population: Population) -> None:
                 f"data up to {When(extracted)}" if extracted and has_calendar(population) else ""
             )
             draw(word(str(When(loaded)) if loaded else "–", up_to))
+
+
+def _whence(queries: int, failing: int) -> str:
+    if failing:
+        return f"problems found in {counted(failing, 'row')}"
+    return "from reviewers" if queries else "no problems found"
 
 
 def _show_flags(population: Population) -> None:

@@ -153,6 +153,7 @@ def test_a_data_error_is_a_query_until_an_export_changes_the_record(simulated_wo
     [query] = sql("FROM data_queries WHERE problem LIKE '%reviewer%'").to_dicts()
     patient = query["patient_id"]
     assert query["site"] and "The age is wrong" in query["details"]
+    assert "from reviewers" in text_of(open_page("overview"))
 
     rows = workups(tmp_path, 300, real=False)
     load_frame(rows.reverse(), tmp_path, "cis", "sim", "--replace")
