@@ -35,7 +35,6 @@ SCHEMA = pl.Schema(
     }
 )
 
-Row = Mapping[str, Any]
 Edits = Mapping[str, list[tuple[datetime, str | None]]]
 """When loads edited each patient's rows, and for a row that was only added, its day."""
 
@@ -132,7 +131,7 @@ def _is_corrected(
     )
 
 
-def _has_changed(review: Row, record: Row | None) -> bool:
+def _has_changed(review: Mapping[str, Any], record: Mapping[str, Any] | None) -> bool:
     recorded = json.loads(review["recorded"])
     if record is None or record["label"] != recorded["label"]:
         return True
