@@ -33,10 +33,14 @@ def course_panel(history: History, *more_lanes: str) -> Panel:
     return panel
 
 
+def _colour(course: str) -> str:
+    return COURSE_COLOURS.get(course, GREY)
+
+
 def _key(courses: Sequence[str]) -> str:
     """On one line, which is all the room that a lane has."""
     return " ".join(
-        f'<span style="color: {COURSE_COLOURS[course]}">{GLYPHS[symbol]}</span> {course}'
+        f'<span style="color: {_colour(course)}">{GLYPHS[symbol]}</span> {course}'
         for course, symbol in SYMBOLS.items()
         if course in courses
     )
@@ -45,7 +49,7 @@ def _key(courses: Sequence[str]) -> str:
 def course_tokens(
     dates: Sequence[When], courses: Sequence[str], lane: int, hover: list[str]
 ) -> go.Scatter:
-    colours, white = COURSE_COLOURS, {"color": "white"}
+    white = {"color": "white"}
     roomy = len(dates) <= MOST_LETTERED_VISITS
     return points(
         dates,
@@ -57,7 +61,7 @@ def course_tokens(
         unselected={"marker": {"opacity": 1}, "textfont": white},
         marker={
             "size": [15 if course and roomy else 8 for course in courses],
-            "color": [colours.get(course, GREY) for course in courses],
+            "color": [_colour(course) for course in courses],
             "symbol": [SYMBOLS.get(course, "circle-open") for course in courses],
             "line": {"width": 0},
             "opacity": 1,
