@@ -24,6 +24,7 @@ def report(
     from warehouse.read.registry.years import find_year
     from warehouse.store.cohorts import find_cohort
     from warehouse.store.generations import read
+    from warehouse.store.home import write_output
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise UserError(
@@ -35,5 +36,5 @@ def report(
     if group is not None:
         population = population.where(find_group(population, group).condition)
     chosen = find_year(population, year)
-    out.write_text(annual_report(population, chosen), "utf-8")
+    write_output(out, annual_report(population, chosen))
     print(f"Wrote {out}, the report for {chosen}. Open it in a browser to read or print it.")

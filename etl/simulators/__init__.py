@@ -3,7 +3,7 @@
 Simulators follow the papers' descriptions of their data, and are never tuned toward a score.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import polars as pl
 from warehouse.discovery import declared_in
 from warehouse.errors import UserError
 from warehouse.store.cohorts import SIMULATED_PREFIX
+from warehouse.store.home import write_output
 
 MAX_PATIENTS = 1_000_000
 
@@ -40,19 +41,22 @@ def write_simulation(study: str, folder: Path, patients: int | None, seed: int) 
     if patients is not None and not 1 <= patients <= MAX_PATIENTS:
         raise UserError(f"--patients must be between 1 and {MAX_PATIENTS:,}.")
     tables = simulator.draw(patients or simulator.default_patients, np.random.default_rng(seed))
-    files = {folder / f"{name}.csv": rows for name, rows in tables.items() if rows.height}
-    make_room_for(files)
-    for path, rows in files.items():
-        rows.rename({"crp": "crp (mg/L)"}, strict=False).write_csv(path)
+    files = {
+        folder / f"{name}.csv": rows.rename({"crp": "crp (mg/L)"}, strict=False).write_csv()
+        for name, rows in tables.items()
+        if rows.height
+    }
+    write_simulated_files(files)
     return list(files)
 
 
-def make_room_for(files: Collection[Path]) -> None:
-    """Creates their folders. Only a simulated file may be written over."""
+def write_simulated_files(files: Mapping[Path, str]) -> None:
+    """Write each text, creating its folder. Only a simulated file may be written over."""
     if taken := [path for path in files if path.exists() and not _is_simulated(path)]:
         raise UserError(f"{taken[0]} exists and is not a simulated file. Choose another folder.")
-    for path in files:
+    for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
+        write_output(path, text)
 
 
 def _is_simulated(path: Path) -> bool:

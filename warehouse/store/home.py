@@ -1,6 +1,7 @@
 """The folder that holds all of Ranvier's state."""
 
 import os
+import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from platformdirs import user_data_path
+
+from warehouse.errors import UserError
 
 OWNER_ONLY = 0o700
 PATIENCE_SECONDS = 5
@@ -37,10 +40,27 @@ def editable(shipped: Path) -> Path:
 def write_durably(path: Path, content: bytes) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
     partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    sync(partial)
-    patiently(lambda: partial.replace(path))
+    try:
+        if path.exists():  # A private file stays private.
+            partial.touch(path.stat().st_mode | stat.S_IWUSR)
+        partial.write_bytes(content)
+        sync(partial)
+        patiently(lambda: partial.replace(path))
+    except BaseException:
+        with suppress(OSError):
+            partial.unlink()
+        raise
     sync(path.parent)
+
+
+def write_output(path: Path, text: str) -> None:
+    """Write a file that the user named. If that fails, the previous file is left whole."""
+    try:
+        if path.exists():
+            path.open("r+b").close()  # Replacing a file would ignore that it is read-only.
+        write_durably(path.resolve(), text.encode())
+    except OSError as error:
+        raise UserError(f"{path} could not be written: {error.strerror}.") from error
 
 
 def patiently(step: Callable[[], T]) -> T:

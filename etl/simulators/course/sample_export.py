@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from etl.simulators import make_room_for
+from etl.simulators import write_simulated_files
 from etl.simulators.course import draw
 
 PATIENTS = 1000
-"""With far fewer, much of the annual report is suppressed."""
+"""With far fewer, much of the annual report is redacted."""
 FIRST_MONTH, SECOND_MONTH = date(2022, 1, 31), date(2022, 2, 28)
 FILES = {
     "patients": "Patienten",
@@ -54,13 +54,13 @@ def write_sample_export(folder: Path) -> list[Path]:
         folder / f"{SECOND_MONTH:%Y-%m}": _as_of(registry, SECOND_MONTH),
     }
     files = {
-        month / f"{FILES[name]}_simuliert.csv": _in_german(name, rows)
+        month / f"{FILES[name]}_simuliert.csv": _in_german(name, rows).write_csv(
+            separator=";", date_format="%d.%m.%Y", include_bom=True
+        )
         for month, tables in months.items()
         for name, rows in tables.items()
     }
-    make_room_for(files)
-    for path, rows in files.items():
-        rows.write_csv(path, separator=";", date_format="%d.%m.%Y", include_bom=True)
+    write_simulated_files(files)
     return list(months)
 
 
