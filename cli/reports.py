@@ -16,9 +16,13 @@ def report(
     group: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only the patients of this saved group.")
     ] = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Unrounded counts, marked as not for publication.")
+    ] = False,
 ) -> None:
-    """Write a cohort's annual report, as one HTML file with small counts suppressed."""
+    """Write a cohort's annual report as one HTML file, with counts rounded to protect patients."""
     from dashboard.reports.annual import annual_report
+    from warehouse.read.disclosure import EXACT, ROUNDED
     from warehouse.read.groups import find_group
     from warehouse.read.population import Population
     from warehouse.read.registry.years import find_year
@@ -36,5 +40,7 @@ def report(
     if group is not None:
         population = population.where(find_group(population, group).condition)
     chosen = find_year(population, year)
-    write_output(out, annual_report(population, chosen))
+    write_output(out, annual_report(population, chosen, EXACT if exact else ROUNDED))
     print(f"Wrote {out}, the report for {chosen}. Open it in a browser to read or print it.")
+    if exact:
+        print("Its counts are exact and may identify patients, so it is not for publication.")

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.cohort import tabs as shared
 from dashboard.cohort.comparing import NOTHING, OUTCOME, choose_comparison
 from dashboard.registry.tabs import REGISTRY_TABS
-from dashboard.reports import report_button
+from dashboard.reports.buttons import rounded_report_buttons
 from dashboard.reports.cohort import write_cohort_report
 from dashboard.shell.data import viewer
 from dashboard.shell.pickers import picker
@@ -103,7 +103,7 @@ summary = who_they_are(population)
 if summary is None:
     st.info("Nobody matches these filters.")
     st.stop()
-words, actions = st.columns([3, 1], vertical_alignment="center")
+words, actions = st.columns([2, 1], vertical_alignment="center")
 words.markdown(summary)
 with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
     st.page_link(
@@ -111,6 +111,8 @@ with actions.container(horizontal=True, horizontal_alignment="right", vertical_a
         label=":primary[Change the group]" if population.group else ":primary[Define a group]",
         query_params=address_of(population),
     )
-    report_button("Report", "cohort_report", population, partial(write_cohort_report, population))
+    rounded_report_buttons(
+        "Report", "cohort_report", population, partial(write_cohort_report, population)
+    )
 contents = {title: partial(show_tab, *tab) for title, tab in tabs_of(population).items()}
 tabs(contents, population, controls)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.indicators import tabs as views
 from dashboard.indicators.tile import draw_tile
-from dashboard.reports.annual import annual_report_button
+from dashboard.reports.annual import annual_report_buttons
 from dashboard.shell.access.people import Role
 from dashboard.shell.data import viewer
 from dashboard.shell.gate import may
@@ -79,7 +79,7 @@ with page_of_cards():
             name = choose_indicator(population, year, aims)
         if name and may(Role.MANAGER):
             edit_target(name, aims.get(name))
-        annual_report_button("Annual report", population, year)
+        annual_report_buttons("Annual report", population, year)
     if name is None:
         st.warning("This link names an indicator that does not exist. Choose one above.")
         st.stop()

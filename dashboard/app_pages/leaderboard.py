@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.leaderboard import confidence, curves, evidence, history, ranking
-from dashboard.reports import report_button
+from dashboard.reports.buttons import rounded_report_buttons
 from dashboard.reports.model_card import model_card
 from dashboard.shell.scope import open_study_page, stop_untrained
 from dashboard.shell.views import views_of
@@ -34,7 +34,7 @@ runs = {describe(run): run for run in sorted(runs_of(scope), key=lambda r: r.id 
 if not runs:
     stop_untrained(scope)
 
-verdict, pickers = st.columns(2, vertical_alignment="center")
+verdict, pickers = st.columns([3, 4], vertical_alignment="center")
 with pickers.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom"):
     run = runs[st.selectbox("Run", list(runs), key="run", bind="query-params", width=180)]
     split = st.selectbox(
@@ -46,7 +46,7 @@ with pickers.container(horizontal=True, horizontal_alignment="right", vertical_a
         width=180,
     )
     if run.id == champion_id:
-        report_button("Model card", "model_card", scope, partial(model_card, run))
+        rounded_report_buttons("Model card", "model_card", scope, partial(model_card, run))
 with verdict:
     ranking.show_verdict(run, split, is_champion=run.id == champion_id)
 evidence.warn_of_external_result(run)

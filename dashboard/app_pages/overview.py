@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.overview.cross_section import show_cross_section
 from dashboard.overview.registry import show_registry
 from dashboard.overview.upkeep import show_models, show_upkeep
-from dashboard.reports.annual import annual_report_button
+from dashboard.reports.annual import annual_report_buttons
 from dashboard.shell.data import viewer
 from dashboard.shell.scope import choose_population, page_heading
 from dashboard.widgets.cards import draw, note, page_of_cards
@@ -18,8 +18,9 @@ from warehouse.read.registry.years import last_whole_year, why_no_years, years_o
 def offer_report(population: Population) -> None:
     years = years_of(population)[::-1]
     year = st.selectbox("Year", years, years.index(last_whole_year(years)))
-    annual_report_button("Download", population, year)
-    st.caption("One file, ready to print or send. Small counts are suppressed.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        annual_report_buttons("Download", population, year)
+    st.caption("The report is one file to print or send. Its counts are rounded.")
 
 
 title, pickers = page_heading("Overview", "How is this cohort doing? Each card leads to its page.")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.registry.panel import Overlay, show_timeline
 from dashboard.registry.summary import identity, show_facts, standing
-from dashboard.reports import report_button
+from dashboard.reports.buttons import report_button
 from dashboard.reports.patient import patient_summary
 from dashboard.shell.data import viewer
 from dashboard.shell.scope import mark_simulated, page_heading

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 import streamlit as st
 
-from dashboard.charts.svg.funnel import HOW_TO_READ, funnel_plot
+from dashboard.charts.svg.funnel import funnel_plot, how_to_read
 from dashboard.charts.svg.trend import share_trend
 from dashboard.widgets.cards import card, draw, heading, note, row_of_cards
 from dashboard.widgets.layout import PATIENT, table, titled
@@ -75,7 +75,7 @@ def _draw_funnel(choice: Choice, funnel: Funnel) -> None:
     draw(
         heading(title, "Share, by number of patients"),
         funnel_plot(title, funnel, CHART_WIDTH, CHART_HEIGHT, target=choice.target, chosen=chosen),
-        note(HOW_TO_READ, left_out),
+        note(how_to_read([funnel]), left_out),
     )
 
 

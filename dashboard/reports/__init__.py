@@ -1,13 +1,12 @@
 """Self-contained HTML documents to hand to a colleague. They load nothing and run nothing."""
 
-from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-import streamlit as st
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dashboard.widgets.wording import percent, sentence
+from warehouse.read.disclosure import EXACT, Disclosure, count_text
 from warehouse.read.population import Population
 from warehouse.wording import metric_name, split_name
 
@@ -19,18 +18,20 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {f.__name__: f for f in (percent, sentence, metric_name, split_name)}
+_templates.filters |= {
+    f.__name__: f for f in (percent, sentence, metric_name, split_name, count_text)
+}
 _templates.filters["thousands"] = "{:,}".format
 
 
-def render(template: str, population: Population, **content: Any) -> str:
+def render(
+    template: str, population: Population, disclosure: Disclosure | None = None, **content: Any
+) -> str:
+    """The document's HTML. A document about many patients states its `disclosure` at the top."""
     return _templates.get_template(f"{template}.html").render(
-        scope=population, today=date.today(), **content
-    )
-
-
-def report_button(label: str, name: str, population: Population, write: Callable[[], str]) -> None:
-    file = f"{name}{'_simulated' if population.simulated else ''}.html"
-    st.download_button(
-        label, write, file, "text/html", icon=":material/description:", on_click="ignore"
+        scope=population,
+        today=date.today(),
+        disclosure=disclosure,
+        is_exact=disclosure == EXACT,
+        **content,
     )

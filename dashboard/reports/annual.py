@@ -1,6 +1,6 @@
-"""The annual report: a registry's year, with no count under five to be read or worked out."""
+"""The annual report: a registry's year, and the nine years before it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,26 +8,27 @@ from markupsafe import Markup
 
 from dashboard.charts.palette import TEAL
 from dashboard.charts.svg import STYLE
-from dashboard.charts.svg.funnel import HOW_TO_READ, funnel_plot
-from dashboard.charts.svg.mix import COURSES, SEXES, TIERS, UNKNOWN, Look, Looks
+from dashboard.charts.svg.funnel import funnel_plot, how_to_read
+from dashboard.charts.svg.mix import COURSES, SEXES, TIERS, UNKNOWN, Look, Looks, parts_of
 from dashboard.charts.svg.parts import Part, bars, columns, legend
 from dashboard.charts.svg.plot import Scale
 from dashboard.charts.svg.trend import Reading, share_trend, trend
-from dashboard.reports import render, report_button
+from dashboard.reports import render
+from dashboard.reports.buttons import rounded_report_buttons
 from dashboard.widgets.wording import sentence
 from warehouse.outcomes.indicators import INDICATORS, Indicator
 from warehouse.read.conditions import value_title
-from warehouse.read.describing.suppression import HIDDEN, SMALL, SMALLEST_COUNT
+from warehouse.read.disclosure import Disclosure, count_text
 from warehouse.read.population import Population
 from warehouse.read.quality.completeness import ITEMS
-from warehouse.read.registry.annual import DIAGNOSED, YearFigures, completeness_in, decade_to
+from warehouse.read.registry.annual import YearFigures, completeness_in, decade_to, drug_tiers
+from warehouse.read.registry.annual_relapses import ALL_COURSES
 from warehouse.read.registry.funnel import Funnel, SiteShares, other_sites
 from warehouse.read.registry.indicators import Share
 from warehouse.read.registry.years import AGE_BANDS, EDSS_BANDS, Year
 from warehouse.store.targets import targets
 
 STYLES = (STYLE, STYLE.with_name("annual.css"))
-SUPPRESSED = Look("Suppressed", "#F3E3C3")
 CHART_HEIGHT, FUNNEL_WIDTH = 138, 290
 
 
@@ -41,53 +42,57 @@ class IndicatorPage:
     sites: Markup | None
 
 
-def annual_report_button(label: str, population: Population, year: Year) -> None:
+def annual_report_buttons(label: str, population: Population, year: Year) -> None:
     write = partial(annual_report, population, year)
-    report_button(label, f"annual_report_{year.number}", population, write)
+    rounded_report_buttons(label, f"annual_report_{year.number}", population, write)
 
 
-def annual_report(population: Population, year: Year) -> str:
-    decade = decade_to(population, year)
-    if not decade or decade[-1].year != year:
-        return render("annual_empty", population, year=year)
+def annual_report(population: Population, year: Year, disclosure: Disclosure) -> str:
+    decade = decade_to(population, year, disclosure)
+    if not decade or decade[-1].year != year or not decade[-1].active:
+        return render("annual_empty", population, disclosure, year=year)
     now, span = decade[-1], range(decade[0].year.number, year.number + 1)
     before = next((each for each in decade if each.year.number == year.number - 1), None)
     indicators = [_indicator(population, name, decade, span, before) for name in now.indicators]
-    complete = completeness_in(population, year)
+    complete = completeness_in(population, year, disclosure)
+    active = {each.year.number: each.active for each in decade}
+    diagnosed = {each.year.number: each.diagnosed for each in decade}
+    bars_by = partial(_bars, now, disclosure)
     return render(
         "annual",
         population,
+        disclosure,
         style=Markup("".join(path.read_text("utf-8") for path in STYLES)),
         year=year,
         day=f"{year.day.day} {year.day:%B %Y}",
         now=now,
         before=before,
-        decade=decade,
-        diagnosed=DIAGNOSED,
-        active_chart=_counts_by_year("Active patients", decade, span),
-        diagnoses_chart=_counts_by_year("New diagnoses", decade, span, **DIAGNOSED),
-        sexes=_bars(now, "sex", _one_colour([*SEXES])),
-        ages=_bars(now, "age", _one_colour([*AGE_BANDS, None])),
-        scores=_bars(now, "edss", _one_colour([*EDSS_BANDS, None])),
-        courses=_bars(now, "course", COURSES),
+        active_chart=_counts_by_year("Active patients", active, span),
+        diagnoses_chart=_counts_by_year("New diagnoses", diagnosed, span),
+        sexes=bars_by("sex", _one_colour([*SEXES])),
+        ages=bars_by("age", _one_colour([*AGE_BANDS, None])),
+        scores=bars_by("edss", _one_colour([*EDSS_BANDS, None])),
+        courses=bars_by("course", COURSES),
         courses_chart=_mix_by_year(decade, span, "course", COURSES),
-        tiers=_bars(now, "tier", TIERS),
+        tiers=bars_by("tier", TIERS),
         tiers_chart=_mix_by_year(decade, span, "tier", TIERS),
-        drugs=_drug_bars(now),
-        relapse_rows=[*(look.label for look in COURSES.values()), "All"],
+        drugs=bars_by("drug", _drug_looks(now, drug_tiers(population, year))),
+        relapse_rows={
+            course: COURSES[course].label
+            for course in COURSES
+            if course in now.relapses and now.relapses[course].patients
+        },
+        all_courses=ALL_COURSES,
         relapse_chart=_relapse_chart(decade, span),
         indicators=indicators,
         indicator_sites=_sites_of([page.funnel.own for page in indicators]),
         other_sites=_sites_of([page.funnel.others for page in indicators]),
         absent=[about.title for name, about in INDICATORS.items() if name not in now.indicators],
-        how_to_read=HOW_TO_READ,
-        complete={item: complete[item] for item in ITEMS if item in complete},
+        how_to_read=how_to_read(page.funnel for page in indicators),
+        complete=complete,
         complete_sites=_sites_of(list(complete.values())),
         items=ITEMS,
         site_title=partial(value_title, "site"),
-        small=SMALL,
-        hidden=HIDDEN,
-        smallest=SMALLEST_COUNT,
     )
 
 
@@ -100,57 +105,56 @@ def _sites_of(tables: Sequence[SiteShares]) -> list[str | None]:
     return sorted(sites, key=lambda site: (site is None, site))
 
 
-def _part(figures: YearFigures, look: Look, **conditions: Hashable) -> Part:
-    count = figures.shown.count(**conditions)
-    return Part(*look, count or 0, figures.shown.text(**conditions) if count is None else "")
+def _part(look: Look, count: int | None) -> Part:
+    return Part(*look, count or 0, count_text(count) if count is None else "")
 
 
-def _bars(figures: YearFigures, trait: str, looks: Looks) -> Markup | None:
-    """None if it is known of nobody."""
-    values = figures.by(trait, list(looks))
-    parts = [_part(figures, looks[value], **{trait: value}) for value in values]
-    return bars(parts, figures.shown.count()) if any(values) else None
+def _bars(figures: YearFigures, disclosure: Disclosure, trait: str, looks: Looks) -> Markup | None:
+    """A bar for each value, or None if the trait is known of nobody.
 
-
-def _drug_bars(figures: YearFigures) -> Markup | None:
-    """The commonest first. Suppressed ones stay in order of name, which tells nothing."""
-    drugs = sorted(figures.drugs, key=lambda drug: -(figures.shown.count(drug=drug[0]) or 0))
-    looks: Looks = {drug: Look(sentence(drug), TIERS[tier].colour) for drug, tier in drugs}
-    return _bars(figures, "drug", looks)
-
-
-def _counts_by_year(
-    label: str, decade: list[YearFigures], span: range, **which: Hashable
-) -> Markup | None:
-    if all(figures.shown.count(**which) == 0 for figures in decade):
+    A value that nobody has keeps its row, or a row would show that somebody has it.
+    """
+    counts, nobody = figures.by[trait], disclosure.count(0)
+    if not any(value in looks for value in counts if value):
         return None
-    parts = {each.year.number: [_part(each, Look("patients", TEAL), **which)] for each in decade}
-    stacks = {str(number): parts.get(number, []) for number in span}
+    parts = [_part(look, counts.get(value, nobody)) for value, look in looks.items()]
+    return bars(parts, figures.active)
+
+
+def _drug_looks(figures: YearFigures, tiers: Mapping[str, str]) -> Looks:
+    """The label and colour of each drug whose count is not redacted, the commonest first."""
+    counts = {drug: count for drug in tiers if (count := figures.by["drug"][drug])}
+    drugs = sorted(counts, key=lambda drug: -counts[drug])
+    return {drug: Look(sentence(drug), TIERS[tiers[drug]].colour) for drug in drugs}
+
+
+def _counts_by_year(label: str, counts: Mapping[int, int | None], span: range) -> Markup | None:
+    """A column for each year, or None if every count is zero or redacted."""
+    if not any(counts.values()):
+        return None
+    parts = {year: [_part(Look("patients", TEAL), count)] for year, count in counts.items()}
+    stacks = {str(year): parts.get(year, []) for year in span}
     return columns(f"{label} by year", stacks, CHART_HEIGHT, labelled=True)
 
 
 def _mix_by_year(decade: list[YearFigures], span: range, trait: str, looks: Looks) -> Markup | None:
-    """What is suppressed is drawn as one part. A year whose total is suppressed stays empty."""
-    stacks: dict[str, list[Part]] = {str(number): [] for number in span}
-    for figures in decade:
-        if total := figures.shown.count():
-            counts = figures.by(trait, list(looks))
-            parts = [Part(*looks[value], count) for value, count in counts.items() if count]
-            if rest := total - sum(part.count for part in parts):
-                parts.append(Part(*SUPPRESSED, rest))
-            stacks[str(figures.year.number)] = parts
+    """Each year's shares as a column, or None if every count is redacted."""
+    stacks: dict[str, list[Part]] = {str(year): [] for year in span}
+    stacks |= {str(each.year.number): parts_of(each.by[trait], looks) for each in decade}
     used = {part.label for parts in stacks.values() for part in parts}
-    if used <= {SUPPRESSED.label}:
+    if not used:
         return None
-    key = legend(dict(look for look in (*looks.values(), SUPPRESSED) if look.label in used))
-    return columns(f"Share by {trait} and year", stacks, CHART_HEIGHT, as_shares=True) + key
+    label = f"Share by {trait} and year"
+    active = {str(each.year.number): each.active or 0 for each in decade}
+    key = legend(dict(look for look in looks.values() if look.label in used))
+    return columns(label, stacks, CHART_HEIGHT, as_shares=True, wholes=active) + key
 
 
 def _relapse_chart(decade: list[YearFigures], span: range) -> Markup | None:
     readings = [
-        Reading(figures.year, found.rate, f"{found.rate:.2f}")
+        Reading(figures.year, rate, f"{rate:.2f}")
         for figures in decade
-        if (found := figures.relapses.get("All"))
+        if figures.relapses and (rate := figures.relapses[ALL_COURSES].rate)
     ]
     if not readings:
         return None

@@ -2,29 +2,36 @@
 
 import json
 
-from dashboard.leaderboard.confidence import error_table
+import polars as pl
+
 from dashboard.leaderboard.ranking import subgroup_scores, subgroup_table
 from dashboard.reports import render
-from warehouse.read.describing.suppression import SMALLEST_COUNT
+from warehouse.read.disclosure import Disclosure
 from warehouse.read.results.basis import rests_on
-from warehouse.read.results.confidence import class_errors
-from warehouse.read.results.curves import calibration_points, counts_by_threshold
-from warehouse.read.results.reliance import importance
+from warehouse.read.results.model_card import (
+    printable_calibration,
+    printable_errors,
+    printable_notes,
+    printable_predictors,
+)
 from warehouse.read.results.runs import SMALL_COHORT_PATIENTS, Run
 from warehouse.studies.flags import FLAG_CONFIDENCE
 from warehouse.wording import METRIC_NAMES
 
 
-def model_card(run: Run) -> str:
+def model_card(run: Run, disclosure: Disclosure) -> str:
     records, headline = run.scope.records, run.score(run.lead, "cv")
     own = sorted(run.scores(model=run.lead, split="cv"), key=lambda score: score.metric)
     calibration = {
-        name: calibration_points(counts_by_threshold(run, "cv", [run.lead], name)).to_dicts()
+        name: printable_calibration(run, name, disclosure)
         for name in (records.classes[1:] if len(records.classes) == 2 else records.classes)
     }
+    subgroups = subgroup_table(run, subgroup_scores(run, "cv"))
+    subgroup_sizes = pl.Series([disclosure.text(size) for size in subgroups["Patients"]])
     return render(
         "model_card",
         run.scope,
+        disclosure,
         run=run,
         model=run.models().filter(model=run.lead).row(0, named=True),
         headline=headline,
@@ -40,16 +47,14 @@ def model_card(run: Run) -> str:
             (tested.score(run.lead, "cv"), tested.score(run.lead, "external"))
             for tested in run.external_tests()
         ],
+        notes=printable_notes(run, disclosure),
         basis=rests_on(run),
         exclusions=run.exclusions(),
-        smallest=SMALLEST_COUNT,
-        predictors=[
-            row | {"feature": records.feature(row["feature"])} for row in importance(run).to_dicts()
-        ],
+        predictors=printable_predictors(run, disclosure),
         calibration=calibration,
         confidence=FLAG_CONFIDENCE,
-        errors=error_table(class_errors(run, "cv", FLAG_CONFIDENCE)),
-        subgroups=subgroup_table(run, subgroup_scores(run, "cv")),
+        errors=printable_errors(run, FLAG_CONFIDENCE, disclosure),
+        subgroups=subgroups.with_columns(Patients=subgroup_sizes),
         settings=json.loads(run.settings),
         versions=json.loads(run.versions),
     )

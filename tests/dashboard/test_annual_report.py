@@ -9,6 +9,7 @@ from tests.support.clinics import ODD_SITE, load_clinics, words_of
 from tests.support.commands import ranvier, refused, scalar
 from tests.support.registry import ODD_ROWS, load_texts, simulated_registry
 from warehouse.read.conditions import InGroup, Listed, OneOf
+from warehouse.read.disclosure import ROUNDED
 from warehouse.read.groups import save_group
 from warehouse.read.population import Population, Viewer
 from warehouse.read.registry.years import find_year
@@ -27,31 +28,39 @@ def written(folder, *options):
 
 
 def report_of(population):
-    return words_of(annual_report(population, find_year(population, 2020)))
+    return words_of(annual_report(population, find_year(population, 2020), ROUNDED))
 
 
 def test_a_small_registry_is_counted_as_by_hand(clinics, tmp_path):
     report = written(tmp_path)
     words = words_of(report)
     assert "Annual report 2020" in words and "35 active patients 35 in 2019" in words
-    assert "Together 80% 28 of 35" in words
+    assert "Together 86% 30 of 35" in words
     assert "Treatments are not recorded" in words
     assert ODD_SITE in words and "<b>East" not in report
     assert not re.search(r"<script|<link|<img|src=|href=|url\(", report)
 
 
-def test_no_small_count_can_be_read_or_subtracted(clinics, tmp_path):
+def test_small_counts_are_redacted_and_the_rest_are_rounded(clinics, tmp_path):
     words = words_of(written(tmp_path))
-    assert "RRMS hidden SPMS <5" in words
-    assert f"{ODD_SITE} <5 patients North hidden South 100% Together" in words
-    assert not re.search(r"\b[1-4] of \d|\bof [1-4]\b|: [1-4] \(|\b14 of 20|\bN\d+\b", words)
+    assert "RRMS 30 86% SPMS ≤7 PPMS ≤7" in words and "2020, RRMS: 30 (86%)" in words
+    assert f"{ODD_SITE} ≤7 patients North 75% 15 of 20 South 100% 10 of 10 Together" in words
+    assert "North: 75%, 15 of 20" in words and "Sites with a redacted count are not drawn" in words
+    assert "rounded to the nearest 5" in words and not re.search(r"\bN\d+\b", words)
 
 
-def test_relapses_do_not_give_away_a_small_site_that_records_none(clinics, tmp_path):
-    """Thirteen relapses among the 32 patients of the other two would leave 3 of the 35."""
-    assert "All hidden" in words_of(written(tmp_path))
-    words = report_of(Population("c").where(OneOf("site", ("North", "South"))))
-    assert "0.41 relapses per active patient" in words and "All 30 38% 0.41" in words
+def test_the_relapse_rate_is_made_from_the_rounded_counts(clinics, tmp_path):
+    """Of the 32 patients whose site records relapses, 12 had 13 relapses."""
+    words = words_of(written(tmp_path))
+    assert "0.50 relapses per active patient" in words and "All 30 10 33% 15 0.50" in words
+
+
+def test_an_exact_copy_has_every_count_and_is_marked(clinics, tmp_path):
+    words = words_of(written(tmp_path, "--exact"))
+    assert words.startswith("Not for publication") and "Internal copy." in words
+    assert "RRMS 32 91% SPMS 3 9% PPMS 0 0%" in words and "All 32 12 38% 13 0.41" in words
+    assert f"{ODD_SITE} 67% 2 of 3 North 70% 14 of 20" in words
+    assert "≤7" not in words and "round" not in words.lower()
 
 
 def test_the_year_of_the_extract_says_that_it_is_not_over(clinics, tmp_path):
@@ -60,15 +69,15 @@ def test_the_year_of_the_extract_says_that_it_is_not_over(clinics, tmp_path):
 
 def test_someone_limited_to_a_site_gets_its_report_beside_the_others_totals(clinics):
     words = report_of(Population("c", viewer=Viewer(sites=("South",))))
-    assert "Sites: South" in words and "12 active patients" in words
-    assert f"{ODD_SITE} <5 patients" in words and "of 35" not in words
+    assert "Sites: South" in words and "10 active patients" in words
+    assert f"{ODD_SITE} ≤7 patients North 75% 15 of 20" in words and "of 35" not in words
 
 
 def test_a_group_narrows_the_report_and_is_named_in_it(clinics):
     words = report_of(Population("c").where(InGroup("Mine", (OneOf("site", ("North",)),))))
     assert "Group “Mine” (Site: North)" in words and "20 active patients" in words
-    assert "<5 active patients" in report_of(Population("c").where(Listed(("N0", "N9"))))
-    assert "None of the chosen patients" in report_of(Population("c").where(Listed(("nobody",))))
+    few, nobody = (report_of(Population("c").where(Listed((id_,)))) for id_ in ("N0", "nobody"))
+    assert "≤7 of the chosen patients" in few and few == nobody
 
 
 def test_the_command_writes_a_saved_groups_report(clinics, tmp_path):
@@ -92,7 +101,9 @@ def test_the_command_names_what_is_wrong_and_writes_nothing(clinics, tmp_path):
 
 def test_odd_rows_do_not_break_it(tmp_path):
     load_texts(tmp_path, **ODD_ROWS)
-    assert "snake oil" not in written(tmp_path, "--year", 2015)
+    assert "nothing to report" in written(tmp_path, "--year", 2015)
+    exact = written(tmp_path, "--year", 2015, "--exact")
+    assert "Indicators of care" in exact and "snake oil" not in exact
 
 
 def as_exported_on(day, tables):

@@ -86,7 +86,7 @@ def test_the_model_card_has_tripod_headings_and_the_external_result(public_cohor
     ):
         assert topic in headings
     assert re.search(r"In lithuania it was 0\.6\d\d", card.text)
-    assert cells(card, "Trained and evaluated on") == ["273"]
+    assert cells(card, "Trained and evaluated on") == ["275"]
 
 
 @pytest.mark.parametrize(

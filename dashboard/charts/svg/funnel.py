@@ -1,6 +1,6 @@
 """Each site's share against its size, within the limits of chance."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from markupsafe import Markup
@@ -21,15 +21,25 @@ from dashboard.charts.svg.trend import describe_share, target_line
 from warehouse.read.conditions import value_title
 from warehouse.read.registry.funnel import INNER, OUTER, Funnel
 
-HOW_TO_READ = (
-    "Each dot is a site. Chance alone leaves 95% of sites in the darker band and 99.8% in the "
-    "lighter one, so only a site outside both stands out. Sites' patients differ too: ask why "
-    "before you judge."
-)
 CURVE_POINTS = 60
 LONGEST_NAME = 22
 # In pixels, for keeping names apart at the narrowest that a chart is drawn.
 LETTER_WIDTH, LINE_HEIGHT = 6, 12
+
+
+def how_to_read(funnels: Iterable[Funnel]) -> str:
+    """The words that go with these funnel plots."""
+    words = (
+        "Each dot is a site. Chance alone leaves 95% of sites in the darker band and 99.8% in the "
+        "lighter one, so only a site outside both stands out. Sites' patients differ too: ask why "
+        "before you judge."
+    )
+    if any(funnel.own.largest_error or funnel.others.largest_error for funnel in funnels):
+        words += (
+            " Rounded counts can put a small site outside the bands, so a site is marked only if "
+            "rounding cannot explain its place."
+        )
+    return words
 
 
 def funnel_plot(
@@ -57,12 +67,12 @@ def funnel_plot(
             for limits in funnel.limits(sizes, level)
         )
         marks.append(band(lower, upper, TEAL, 0.1))
-    marks.append(rule(y.place(funnel.centre), GREY))
+    marks.append(rule(y.place(funnel.whole.value), GREY))
     if target is not None:
         marks += target_line(target, y)
 
     places = {site: (x.place(s.patients), y.place(s.value)) for site, s in points.items()}
-    standing = {site: funnel.standing(share) for site, share in points.items()}
+    standing = {site: funnel.standing(site) for site in points}
     names = _Names(list(places.values()), width, height)
     for site in sorted(points, key=lambda site: (site not in chosen, not standing[site])):
         name = value_title("site", site)

@@ -32,5 +32,5 @@ TIERS: Looks = {
 SEXES: Looks = {"female": Look("Female", TEAL), "male": Look("Male", ORANGE), None: UNKNOWN}
 
 
-def parts_of(counts: Mapping[str | None, int], looks: Looks) -> list[Part]:
-    return [Part(*look, counts[value]) for value, look in looks.items() if counts.get(value)]
+def parts_of(counts: Mapping[str | None, int | None], looks: Looks) -> list[Part]:
+    return [Part(*look, count) for value, look in looks.items() if (count := counts.get(value))]

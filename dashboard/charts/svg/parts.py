@@ -29,7 +29,7 @@ class Part:
     colour: str
     count: int
     mark: str = ""
-    """What stands for a suppressed count, which is then given as 0."""
+    """What stands for a redacted count, which is then given as 0."""
 
 
 def swatch(colour: str) -> Markup:
@@ -105,20 +105,25 @@ def columns(
     height: int,
     *,
     as_shares: bool = False,
+    wholes: Mapping[str, int] | None = None,
     labelled: bool = False,
 ) -> Markup:
-    """A column for each name. `labelled` writes each one's total above it."""
-    totals = {name: sum(part.count for part in parts) for name, parts in stacks.items()}
+    """A column for each name. `labelled` writes each one's total above it.
+
+    Give the `wholes` where the parts are rounded or redacted, and so do not add up to them.
+    """
+    sums = {name: sum(part.count for part in parts) for name, parts in stacks.items()}
+    totals = {**sums, **(wholes or {})}
     scale = Scale.covering(0, max(totals.values()), finest=1)
     width, marks = min(COLUMN_WIDTH / len(stacks), 0.2), []
     bottom, is_crowded = slot_ticks(list(stacks)), max(totals.values()) >= CROWDED_FROM
     for place, (name, parts) in zip(slots(len(stacks)), stacks.items(), strict=True):
         top = 0.0
         for part in (part for part in parts if part.count):
-            size = part.count / (totals[name] if as_shares else scale.high)
+            size = part.count / (max(totals[name], sums[name]) if as_shares else scale.high)
             top += size
             tip = f"{name}: {part.count:,} {part.label}"
-            if len(parts) > 1:
+            if as_shares or len(parts) > 1:
                 tip = f"{name}, {part.label}: {part.count:,} ({percent(part.count / totals[name])})"
             box = {"x": across(place - width / 2), "y": up(top), "width": across(width)}
             marks.append(
@@ -126,8 +131,7 @@ def columns(
             )
         if labelled and parts and ((place, name) in bottom or not is_crowded):
             words = parts[0].mark or f"{totals[name]:,}"
-            look = "withheld" if parts[0].mark else "value"
-            marks.append(text(words, (place, top), dy=-4, class_=look))
+            marks.append(text(words, (place, top), dy=-4, class_="value"))
     left = Scale(0, 1, 0.25).ticks(as_percent) if as_shares else scale.ticks(as_count)
     return plot(label, height, marks, left=left, bottom=bottom)
 

@@ -75,21 +75,21 @@ def test_a_link_to_what_is_not_there_shows_nothing_else(clinics):
     assert "does not exist" in text_of(open_page("indicators", indicator="gone"))
 
 
-def test_someone_limited_to_a_site_sees_others_only_as_suppressed_totals(clinics):
+def test_someone_limited_to_a_site_sees_others_only_as_rounded_totals(clinics):
     with as_person(Person(Role.VIEWER, "a@b", (ODD_SITE,))):
         tabs = every_tab("indicators")
         assert list(downloaded(open_page("indicators", tab="Overdue patients"))["Patient"]) == [
             "E0"
         ]
     assert f"{ODD_SITE}: 67%, 2 of 3" in drawn_on(tabs["Trend and sites"])
-    assert "North: 70%, 14 of 20" in drawn_on(tabs["Trend and sites"])
+    assert "North: 75%, 15 of 20" in drawn_on(tabs["Trend and sites"])
     assert set(tabs["By site and year"].dataframe[0].value["Site"]) == {ODD_SITE}
     assert "Save" not in [button.label for button in tabs["Trend and sites"].button]
 
     at_north = Population("c", viewer=Viewer(sites=("North",)))
     funnel = funnel_of(at_north, "edss_recorded", 2020)
     assert funnel.sites["North"] == Share(14, 20)
-    assert not funnel.sites[ODD_SITE] and not funnel.others.together
+    assert not funnel.sites[ODD_SITE] and funnel.others.together == Share(15, 15)
 
 
 def test_a_group_narrows_the_indicators_and_their_list(clinics):

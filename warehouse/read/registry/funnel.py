@@ -1,8 +1,7 @@
 """Sites compared without ranking them, after Spiegelhalter, Statistics in Medicine 2005;24:1185."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -10,29 +9,21 @@ from numpy.typing import ArrayLike
 from scipy.stats import binom
 
 from warehouse.read.conditions import Not, OneOf
-from warehouse.read.describing.suppression import HIDDEN, SMALL, Suppressed, Table, suppress
+from warehouse.read.disclosure import EXACT, ROUNDED, Disclosure, RedactedShare
 from warehouse.read.population import Population
-from warehouse.read.registry.indicators import Share, indicator_counts, shares_by_site
+from warehouse.read.registry.indicators import Share, indicator_counts
 
 INNER, OUTER = 0.95, 0.998
-
-
-@dataclass(frozen=True)
-class Withheld:
-    """In place of a share that is suppressed."""
-
-    words: str = HIDDEN
-
-    def __bool__(self) -> Literal[False]:
-        return False
 
 
 @dataclass(frozen=True)
 class SiteShares:
     """One indicator in one year."""
 
-    sites: Mapping[str | None, Share | Withheld] = field(default_factory=dict)
-    together: Share | Withheld = Withheld()
+    sites: Mapping[str | None, Share | RedactedShare] = field(default_factory=dict)
+    together: Share | RedactedShare | None = None
+    largest_error: int = 0
+    """How far rounding may have moved each count."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +33,7 @@ class Funnel:
     """The sites whose patients the viewer may not see."""
 
     @property
-    def sites(self) -> dict[str | None, Share | Withheld]:
+    def sites(self) -> dict[str | None, Share | RedactedShare]:
         both = {**self.own.sites, **self.others.sites}
         return dict(sorted(both.items(), key=lambda entry: (entry[0] is None, entry[0])))
 
@@ -51,27 +42,41 @@ class Funnel:
         return {site: share for site, share in self.sites.items() if share}
 
     @property
-    def centre(self) -> float:
-        """The share among all the patients whose totals may be shown. It needs a point."""
-        shown = [
-            share
-            for part in (self.own, self.others)
-            for share in ([part.together] if part.together else part.sites.values())
-            if share
-        ]
-        return sum(shown, Share(0, 0)).value
+    def whole(self) -> Share:
+        """The share at all sites together. It has patients if the funnel has a point."""
+        parts = (self.own.together, self.others.together)
+        return sum((share for share in parts if share), Share(0, 0))
 
     def limits(self, patients: ArrayLike, level: float) -> tuple[np.ndarray, np.ndarray]:
         """The shares between which chance keeps a site of each size, at least this often."""
         sizes, tail = np.asarray(patients), (1 - level) / 2
-        return _lowest(sizes, self.centre, tail), 1 - _lowest(sizes, 1 - self.centre, tail)
+        centre = self.whole.value
+        return _lowest(sizes, centre, tail), 1 - _lowest(sizes, 1 - centre, tail)
 
-    def standing(self, share: Share) -> str | None:
-        """Whether a site lies "below" or "above" the outer limits."""
-        low, high = self.limits(share.patients, OUTER)
-        if share.value < low:
+    def standing(self, site: str | None) -> str | None:
+        """Whether a site lies "below" or "above" the outer limits, or None if it does neither.
+
+        Rounding turns 12 of 13 into 10 of 15, which must not be held against a site. So a site
+        stands out only if it would whatever the exact counts were.
+        """
+        share, tail = self.sites[site], (1 - OUTER) / 2
+        if not share:
+            return None
+        part = self.own if site in self.own.sites else self.others
+        worst, best = _extremes(share, part.largest_error)
+        lowest, highest = _extremes(self.whole, self.own.largest_error + self.others.largest_error)
+        if binom.cdf(best.met, best.patients, lowest.value) < tail:
             return "below"
-        return "above" if share.value > high else None
+        return "above" if binom.sf(worst.met - 1, worst.patients, highest.value) < tail else None
+
+
+def _extremes(share: Share, error: int) -> tuple[Share, Share]:
+    """The lowest and the highest share whose counts lie within the error of this share's."""
+    most_met = share.met + error
+    return (
+        Share(max(share.met - error, 0), share.patients + error),
+        Share(most_met, max(share.patients - error, most_met)),
+    )
 
 
 def _lowest(sizes: np.ndarray, chance: float, tail: float) -> np.ndarray:
@@ -82,54 +87,31 @@ def _lowest(sizes: np.ndarray, chance: float, tail: float) -> np.ndarray:
 
 
 def funnel_of(population: Population, indicator: str, year: int) -> Funnel:
-    """With the viewer's own sites in full."""
-    own = shares_by_site(population, indicator, year)
-    together = sum(own.values(), Share(0, 0)) if own else Withheld()
-    return Funnel(SiteShares(own, together), other_sites(population, indicator, year))
+    """A page's funnel, in which the viewer's own sites have exact counts."""
+    own = indicator_counts(population).filter(indicator=indicator, year=year)
+    return Funnel(site_shares(own, EXACT), other_sites(population, indicator, year))
 
 
 def other_sites(population: Population, indicator: str, year: int) -> SiteShares:
-    """Suppressed among themselves, since the viewer can subtract their own from any total.
+    """The rounded shares of the sites whose patients the viewer may not see.
 
-    Never for a group: two groups that differ by one patient would give that patient away.
+    A group gets none: two groups that differ by one patient could give that patient away.
     """
     viewer = population.viewer
     if viewer.sites is None or population.conditions:
         return SiteShares()
     everyone = replace(population, viewer=replace(viewer, sites=None))
     counts = indicator_counts(everyone.where(Not((OneOf("site", viewer.sites),))))
-    counts = counts.filter(indicator=indicator, year=year)
-    if counts.is_empty():
+    return site_shares(counts.filter(indicator=indicator, year=year), ROUNDED)
+
+
+def site_shares(counts: pl.DataFrame, disclosure: Disclosure) -> SiteShares:
+    """The shares that may be printed, from rows of `site`, `met` and `patients`."""
+    exact = {row["site"]: Share(row["met"], row["patients"]) for row in counts.to_dicts()}
+    if not exact:
         return SiteShares()
-    return printable_shares(suppress(Table(met_and_missed(counts, "met"))), "met", {}, counts)
-
-
-def met_and_missed(counts: pl.DataFrame, name: str, by: str = "site") -> pl.DataFrame:
-    """Rows with `met` and `patients` as a table to suppress, in which `name` is true or false."""
-    met = counts.select(by, pl.lit(True).alias(name), count="met")
-    missed = counts.select(by, pl.lit(False).alias(name), count=pl.col("patients") - pl.col("met"))
-    return pl.concat([met, missed])
-
-
-def printable_share(
-    shown: Suppressed, name: str, within: Mapping[str, Hashable]
-) -> Share | Withheld:
-    """A share tells how many missed as well as how many met, so both must be printable."""
-    met, missed = (shown.count(**{name: answer}, **within) for answer in (True, False))
-    if met is not None and missed is not None:
-        return Share(met, met + missed)
-    if shown.text(**{name: True}, **within) == SMALL:
-        return Withheld(f"{SMALL} patients")
-    if shown.text(**{name: False}, **within) == SMALL:
-        return Withheld(f"{SMALL} patients" if met == 0 else f"all but {SMALL}")
-    # A zero is never hidden, even where the number of patients is.
-    return Withheld("100%" if missed == 0 else "0%" if met == 0 else HIDDEN)
-
-
-def printable_shares(
-    shown: Suppressed, name: str, within: Mapping[str, Hashable], counts: pl.DataFrame
-) -> SiteShares:
     return SiteShares(
-        {site: printable_share(shown, name, {**within, "site": site}) for site in counts["site"]},
-        printable_share(shown, name, within),
+        {site: disclosure.share(share) for site, share in exact.items()},
+        disclosure.share(sum(exact.values(), Share(0, 0))),
+        disclosure.largest_error,
     )

@@ -1,0 +1,39 @@
+"""The buttons that download reports."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from dashboard.shell.access.people import Role
+from dashboard.shell.gate import may
+from warehouse.read.disclosure import EXACT, ROUNDED, Disclosure
+from warehouse.read.population import Population
+
+
+def report_button(label: str, name: str, population: Population, write: Callable[[], str]) -> None:
+    file = _file_name(name, population)
+    st.download_button(
+        label, write, file, "text/html", icon=":material/description:", on_click="ignore"
+    )
+
+
+def rounded_report_buttons(
+    label: str, name: str, population: Population, write: Callable[[Disclosure], str]
+) -> None:
+    """Offer everyone the report with rounded counts, and managers an exact copy too."""
+    report_button(label, name, population, partial(write, ROUNDED))
+    if may(Role.MANAGER):
+        st.download_button(
+            "Exact copy",
+            partial(write, EXACT),
+            _file_name(f"{name}_not_for_publication", population),
+            "text/html",
+            help="The same document with unrounded counts. It is not for publication.",
+            type="tertiary",
+            on_click="ignore",
+        )
+
+
+def _file_name(name: str, population: Population) -> str:
+    return f"{name}{'_simulated' if population.simulated else ''}.html"

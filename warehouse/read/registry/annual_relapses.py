@@ -1,0 +1,62 @@
+"""The annual report's relapses per active patient, made only from counts that it prints."""
+
+from calendar import isleap
+from dataclasses import dataclass
+
+from scipy.stats import gamma
+
+from warehouse.intervals import Estimate
+from warehouse.read.asking import ask
+from warehouse.read.disclosure import Disclosure
+from warehouse.read.population import Population
+from warehouse.read.registry.years import ACTIVE_AT_THE_START, Year
+
+ALL_COURSES = "All"
+
+
+@dataclass(frozen=True)
+class RelapseCounts:
+    """Of the patients who were active at both ends of a year. A redacted count is None."""
+
+    patients: int | None
+    relapsed: int | None
+    relapses: int | None
+    years: float = 1
+    """How long each patient was followed, which is less than 1 in a year that is not over."""
+
+    @property
+    def rate(self) -> Estimate | None:
+        """Relapses per patient and year, or None if that would rest on a redacted count.
+
+        Some patients relapse far more than others, so the Poisson interval is widened by the ratio
+        of variance to mean. The sample's own variance would tell more than the rounded counts do.
+        So the ratio is the one that holds if, among those who relapsed, the number of relapses is
+        geometric.
+        """
+        if not self.patients or self.relapsed is None or self.relapses is None:
+            return None
+        per_relapsed = self.relapses / self.relapsed if self.relapsed else 1
+        dispersion = max(2 * per_relapsed - 1 - self.relapses / self.patients, 1)
+        events, person_years = self.relapses / dispersion, self.patients * self.years
+        low = gamma.ppf(0.025, events) if events else 0
+        high = gamma.ppf(0.975, events + 1)
+        return Estimate(*(count * dispersion / person_years for count in (events, low, high)))
+
+
+def relapse_counts(
+    population: Population, year: Year, disclosure: Disclosure
+) -> dict[str | None, RelapseCounts]:
+    """The counts of each course and of `ALL_COURSES`. Empty if nobody's relapses are recorded."""
+    rows = ask(
+        population,
+        f"""SELECT year, if(grouping(course) = 1, '{ALL_COURSES}', course), count(*),
+                   count(*) FILTER (relapses > 0), sum(relapses)::BIGINT
+            FROM year_ends SEMI JOIN {ACTIVE_AT_THE_START} USING (patient_id, year)
+            WHERE active AND relapses IS NOT NULL GROUP BY year, ROLLUP (course)""",
+    )
+    years = year.day.timetuple().tm_yday / (365 + isleap(year.number))
+    count = disclosure.count
+    return {
+        course: RelapseCounts(count(patients), count(relapsed), count(relapses), years)
+        for _, course, patients, relapsed, relapses in rows.filter(year=year.number).rows()
+    }
