@@ -10,7 +10,7 @@ import polars as pl
 
 from benchmarks.harness import fresh_home, median_seconds, ranvier, report, run_apart
 from warehouse.outcomes.scores import Scores
-from warehouse.outcomes.worsening import worsening_events
+from warehouse.outcomes.worsening import edss_rises
 from warehouse.store.generations import read
 
 PYMSPROG = "pymsprog==1.0.7"
@@ -23,8 +23,8 @@ def main(patients: int = PATIENTS) -> None:
         ranvier("simulate", "course", "--cohort", "sim", "--patients", patients, "--out", files)
         ranvier("load", files, "--cohort", "sim")
         with read() as db:
-            events = worsening_events(Scores.read(db, "sim"), 3).filter("confirmed")
-            ours = median_seconds(lambda: worsening_events(Scores.read(db, "sim"), 3))
+            events = edss_rises(Scores.read(db, "sim"), 3).filter("confirmed")
+            ours = median_seconds(lambda: edss_rises(Scores.read(db, "sim"), 3))
         theirs = json.loads(run_apart("pymsprog_reference.py", files, PYMSPROG))
 
         report(f"Ranvier, both baselines, {patients:,} patients", f"{ours:.3f} s")

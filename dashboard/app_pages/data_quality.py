@@ -9,6 +9,7 @@ import streamlit as st
 from dashboard.quality.checks import show_checks, show_loads, show_problems
 from dashboard.quality.completeness import show_completeness
 from dashboard.quality.queries import show_queries
+from dashboard.quality.recording import show_recording
 from dashboard.shell.scope import open_cohort_page
 from dashboard.widgets.filters import one_of
 from dashboard.widgets.layout import tabs
@@ -51,6 +52,7 @@ contents: dict[str, Callable[[Population], None]] = {
     "Offending rows": show_problems,
     "Data queries": partial(show_queries, queries=queries),
     "Completeness": show_completeness,
+    "Recording": show_recording,
 }
 # A load's counts are of every site, and its file's name may hold anyone's id.
 tabs(contents if population.viewer.sites else contents | {"Loads": show_loads}, population)

@@ -13,9 +13,11 @@ from dashboard.shell.scope import choose_population, page_heading
 from dashboard.widgets.cards import card, draw, heading, note, page_of_cards, row_of_cards
 from dashboard.widgets.filters import site_filter
 from dashboard.widgets.layout import tabs
+from dashboard.widgets.wording import left_out_in_words
 from warehouse.outcomes.indicators import INDICATORS
 from warehouse.read.cohorts import populations
 from warehouse.read.population import Population
+from warehouse.read.registry.indicators import left_out_of_indicator
 from warehouse.read.registry.years import Year, last_whole_year, why_no_years, years_of
 from warehouse.store.targets import set_target, targets
 
@@ -89,6 +91,7 @@ with page_of_cards():
             heading(indicator.title),
             note(f"Among: {indicator.among}."),
             note(f"Met with: {indicator.met_with}."),
+            note(left_out_in_words(left_out_of_indicator(population, name, year.number))),
         )
     tabs(
         {

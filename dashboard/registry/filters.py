@@ -11,7 +11,7 @@ EDSS_LIMITS = (0.0, 10.0)
 RECENT_EVENTS = {
     "Relapse": "recent_relapse",
     "Confirmed worsening": "recent_worsening",
-    "Worsening awaiting confirmation": "recent_unconfirmed_worsening",
+    "Worsening awaiting confirmation": "awaits_confirmation",
 }
 REGISTRY_COLUMNS = {
     "course": "Course",
@@ -39,7 +39,8 @@ def registry_filters(population: Population) -> list[Condition]:
         key="recent",
         bind="query-params",
         placeholder="All",
-        help="Any of these, counting back from the extract date.",
+        help="Any of these, counting back from the extract date. As on the Watchlist, a worsening "
+        "counts from the visit that confirmed it.",
     ):
         conditions.append(AnyOf(tuple(OneOf(RECENT_EVENTS[event], (True,)) for event in recent)))
     return conditions

@@ -81,8 +81,9 @@ def show_activity(population: Population) -> None:
         "activity_on_treatment",
         work_lists.activity_on_treatment(population),
         f"with a relapse, or a new or enhancing lesion, in the last {RECENT_MONTHS} months and "
-        f"after at least {MONTHS_TO_TAKE_EFFECT} months on the drug that they still take. The "
-        "latest come first.",
+        f"after at least {MONTHS_TO_TAKE_EFFECT} months on the drug that they still take. A "
+        "new lesion counts only if the scan before was also taken on that drug. The latest come "
+        "first.",
         _with_status(why),
     )
 

@@ -1,7 +1,7 @@
 """Words and numbers as pages show them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -42,6 +42,17 @@ def percent(share: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def left_out_in_words(reasons: Mapping[str, int], noun: str = "patient") -> str:
+    """A sentence that says how many an estimate leaves out, and why."""
+    if not reasons:
+        return f"No {noun} is left out."
+    why = (
+        f"{reason} ({count:,})" if len(reasons) > 1 else reason for reason, count in reasons.items()
+    )
+    total = sum(reasons.values())
+    return f"{counted(total, noun)} {'is' if total == 1 else 'are'} left out: {'; '.join(why)}."
 
 
 def sentence(text: str) -> str:

@@ -281,3 +281,32 @@ def test_choosing_a_visit_keeps_the_zoom_and_changes_the_printout(clinic):
         with page.expect_download() as printed:
             page.get_by_role("button", name="Summary to print").click()
         assert "covers the visit of Jun 2020" in printed.value.path().read_text("utf-8")
+
+
+def test_new_lesions_are_activity_on_treatment_only_since_a_scan_on_the_drug(tmp_path):
+    ids = ("old scan", "no scan", "rescanned", "enhancing")
+    load_texts(
+        tmp_path,
+        visits="patient_id,date,edss\n" + "\n".join(f"{id_},2022-09-01,2" for id_ in ids),
+        treatments="patient_id,drug,start_date\n"
+        + "\n".join(f"{id_},Gilenya,2022-01-01" for id_ in ids),
+        mri="""patient_id,date,new_t2_lesions,gd_brain
+            old scan,2019-01-01,0,0
+            old scan,2022-08-01,3,0
+            no scan,2022-08-01,3,
+            rescanned,2022-04-01,0,0
+            rescanned,2022-08-01,3,0
+            enhancing,2022-08-01,3,1""",
+    )
+    listed = listed_patients(open_page("watchlist", tab="Activity on treatment"))
+    assert sorted(listed) == ["enhancing", "rescanned"]
+
+
+def test_a_worsening_is_recent_by_its_confirmation_on_patients_as_on_the_watchlist(tmp_path):
+    load_texts(
+        tmp_path,
+        visits="patient_id,date,edss\na,2019-06-01,2\na,2020-06-01,4\na,2022-08-01,4",
+        relapses="patient_id,date\na,2015-01-01",
+    )
+    assert listed_patients(open_page("watchlist", tab="Recent PIRA")) == ["a"]
+    assert listed_patients(open_page("patients", recent="Confirmed worsening")) == ["a"]

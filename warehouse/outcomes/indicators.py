@@ -37,7 +37,7 @@ INDICATORS = {
     ),
     "relapse_free_on_treatment": Indicator(
         "Relapse-free on treatment",
-        "Active patients on a disease-modifying treatment at both ends of the year",
+        "Active patients on a disease-modifying treatment at both ends of the year, and seen in it",
         "No relapse in the year",
     ),
 }

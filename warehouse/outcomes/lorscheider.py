@@ -62,7 +62,7 @@ DERIVED = (
         "lorscheider_spms",
         "one patient who meets the Lorscheider definition of SPMS, known from `confirmed_date`. It "
         "is `modified` where the pyramidal score, or the patient's relapses, are unknown.",
-        needs=("visits", "relapses", "patients", "extract_dates", "follow_up"),
+        needs=("visits", "relapses", "observation"),
         source=lorscheider_spms,
     ),
 )

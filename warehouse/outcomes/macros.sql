@@ -95,20 +95,39 @@ CREATE OR REPLACE MACRO onset_by(day, day_stated_as, onset, onset_stated_as) AS
     CASE WHEN earliest_day(onset, onset_stated_as) <= latest_day(day, day_stated_as)
          THEN least(onset, day) ELSE onset END;
 
--- Our rule for whether a site records something at all. A few patients' rows do not show that.
-CREATE OR REPLACE MACRO is_recorded(patients_with_rows, patients_seen) AS
-    patients_with_rows > least(patients_seen / 10, sqrt(patients_seen));
+-- A site whose `from_date` is null has always recorded that kind of data.
+CREATE OR REPLACE MACRO site_recorded_by(site_from_date, day) AS coalesce(site_from_date <= day, true);
 
--- `course` and `spms_date` are those in `patients`. `visit_course` is the latest that a visit up to
--- the day recorded, on `course_seen_on`, and `last_seen` is the last visit up to the day.
+-- The years from `opens` to `closes` that were observed. Null if none of that time was.
+CREATE OR REPLACE MACRO years_within(opens, closes, from_date, to_date) AS
+    CASE WHEN from_date IS NOT NULL THEN years_between(greatest(opens, from_date), least(closes, to_date)) END;
+
+-- Two attacks begin at least 30 days apart. Thompson et al., Lancet Neurol 2018;17:162.
+CREATE OR REPLACE MACRO is_same_attack(earlier_onset, later_onset) AS later_onset - earlier_onset < 30;
+
+-- Whether a scan shows new or enhancing lesions. Null if it shows none but new ones were not counted.
+CREATE OR REPLACE MACRO scan_is_active(new_t2_lesions, gd_brain, gd_spine) AS
+    if(greatest(new_t2_lesions, gd_brain, gd_spine) > 0, true, new_t2_lesions > 0);
+
+-- A relapse or a scan is recent by its date, and a worsening by the day on which it was confirmed.
+CREATE OR REPLACE MACRO is_recent(day, as_of, months) AS day > months_later(as_of, -months);
+
+-- Null for a patient whom the indicator does not concern.
+CREATE OR REPLACE MACRO indicator(concerns, why_not, met) AS
+    CASE WHEN concerns THEN {met: if(why_not IS NULL, met, NULL), why_not: why_not} END;
+
+-- `course`, `diagnosed_from` and `spms_date` come from `patients`. `visit_course` is the latest that a
+-- visit up to the day recorded, on `course_seen_on`, and `last_seen` is the last visit up to the day.
 CREATE OR REPLACE MACRO course_on(
-    day, course, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen
+    day, course, diagnosed_from, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen
 ) AS
     CASE
         WHEN course_seen_on = last_seen AND NOT coalesce(spms_date > last_seen AND spms_date <= day, false)
             THEN visit_course
+        WHEN spms_date <= day AND course IS DISTINCT FROM 'PPMS' THEN 'SPMS'
+        -- Today's course of MS says nothing of the time before the diagnosis.
+        WHEN diagnosed_from > day AND coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS') THEN visit_course
         WHEN course = 'PPMS' THEN course
-        WHEN spms_date <= day THEN 'SPMS'
         WHEN least(spms_date, first_spms_visit) > day THEN coalesce(visit_course, 'RRMS')
         ELSE coalesce(course, visit_course)
     END;
@@ -117,7 +136,7 @@ CREATE OR REPLACE MACRO course_on(
 -- disease-modifying drug counts. One that ended on an unknown day may or may not have been taken.
 CREATE OR REPLACE MACRO covers(span, day) AS
     span.drug_class NOT IN ('relapse treatment', 'symptomatic')
-    AND day BETWEEN span.start_date AND coalesce(span.acts_until, day);
+    AND day BETWEEN span.start_date AND coalesce(span.in_course_until, day);
 
 CREATE OR REPLACE MACRO main_treatment(span) AS
     max({

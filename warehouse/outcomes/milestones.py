@@ -14,10 +14,10 @@ CONFIRM_FROM_DAYS, _ = CONFIRMATION_DAYS[6]
 A_LIFETIME_DAYS = 50_000
 
 
-def milestones(db: Database, cohort: str) -> pl.DataFrame:
+def milestone_entries(db: Database, cohort: str) -> pl.DataFrame:
     scores = Scores.read(db, cohort)
-    confirming = scores.next_among(scores.settled, CONFIRM_FROM_DAYS, A_LIFETIME_DAYS)
-    chosen = np.flatnonzero(confirming >= 0)
+    confirming = scores.confirming(scores.settled, CONFIRM_FROM_DAYS, A_LIFETIME_DAYS)
+    chosen = np.flatnonzero((confirming >= 0) & scores.observed)
     confirmable = scores.describe(chosen).select(
         "patient_id", "date", held=scores.lowest_until(confirming)[chosen]
     )
@@ -27,9 +27,16 @@ def milestones(db: Database, cohort: str) -> pl.DataFrame:
 
 DERIVED = (
     DerivedTable(
+        "store.milestone_entries",
+        "one patient's time at risk of a milestone, or the reason why they are `left_out`.",
+        needs=("visits", "relapses", "observation", "patient_status"),
+        source=milestone_entries,
+    ),
+    DerivedTable(
         "milestones",
         "one patient's time at risk of EDSS 4, EDSS 6 or SPMS, and whether they reached it.",
-        needs=("visits", "relapses", "patients", "follow_up", "patient_status"),
-        source=milestones,
+        needs=("store.milestone_entries",),
+        source="""SELECT * EXCLUDE (cohort, left_out) FROM store.milestone_entries
+                  WHERE cohort = $cohort AND left_out IS NULL""",
     ),
 )

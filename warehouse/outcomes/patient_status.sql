@@ -2,15 +2,17 @@
 -- An undated cohort has none, so each patient stands as at their last contact.
 WITH people AS (
     SELECT
-        patient_id, left_on, treatments_known, first_visit, first_spms_visit, course, spms_date,
+        patient_id, left_on, first_visit, first_spms_visit, course, spms_date,
+        earliest_day(diagnosis_date, diagnosis_date_precision) AS diagnosed_from,
+        kind IS NOT NULL AS treatments_observed,
         bool_or(time_axis(last_contact) <> 'calendar') OVER () AS undated,
         extract_date AS as_of,
         if(stated, extract_date, greatest(extract_date, last_contact)) AS today,
         counted_until(extract_date, stated) AS counts_until
     FROM patient_details
-    JOIN patient_coverage USING (cohort, patient_id)
+    JOIN store.contacts USING (cohort, patient_id)
     LEFT JOIN patients USING (cohort, patient_id)
-    LEFT JOIN follow_up USING (cohort, patient_id)
+    LEFT JOIN (FROM observation WHERE kind = 'treatments') USING (cohort, patient_id)
     LEFT JOIN extract_dates USING (cohort)
     WHERE cohort = $cohort
 ),
@@ -38,10 +40,11 @@ treated AS (
 ),
 relapsed AS (
     SELECT patient_id, max(date) AS last_relapse
-    FROM relapses JOIN people USING (patient_id) WHERE cohort = $cohort AND date <= today GROUP BY ALL
+    FROM counted_relapses JOIN people USING (patient_id) WHERE cohort = $cohort AND date <= today GROUP BY ALL
 ),
 worsened AS (
     SELECT patient_id, max(date) FILTER (confirmed) AS last_worsening,
+           max(confirmed_date) AS last_worsening_confirmed,
            max(date) FILTER (NOT confirmed) AS awaiting_confirmation
     FROM worsening_events JOIN people USING (patient_id)
     WHERE cohort = $cohort AND baseline = 'roving' AND date <= today GROUP BY ALL
@@ -49,10 +52,11 @@ worsened AS (
 gathered AS (
     SELECT
         *,
-        course_on(counts_until, course, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen)
-            AS latest_course,
+        course_on(
+            counts_until, course, diagnosed_from, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen
+        ) AS latest_course,
         -- Nobody knows what a patient who is no longer seen takes, whatever their diagnosis.
-        (treatments_known OR last_prescribed IS NOT NULL)
+        (treatments_observed OR last_prescribed IS NOT NULL)
             AND is_active(NULL, left_on, coalesce(last_seen, last_prescribed), today) AS treatment_known
     FROM people
     LEFT JOIN seen USING (patient_id)
@@ -76,6 +80,7 @@ SELECT
     CASE WHEN treatment_known THEN taken.course_start END AS treatment_start,
     last_relapse,
     last_worsening,
+    last_worsening_confirmed,
     awaiting_confirmation
 FROM gathered
 ORDER BY patient_id

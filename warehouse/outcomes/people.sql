@@ -14,16 +14,22 @@ SELECT
     calendar_year(diagnosis_date) AS diagnosis_year,
     CASE WHEN status.course IN ('CIS', 'RRMS', 'SPMS') THEN 'relapsing onset'
          WHEN status.course = 'PPMS' THEN 'progressive onset' END AS onset_course,
-    coalesce(earliest.generic_name, if(treatments_known, 'none', NULL)) AS first_treatment,
+    -- A drug that was taken and stopped before the site began to record them would have no row.
+    CASE WHEN recorded AND site_recorded_by(from_date, greatest(first_visit, diagnosis_date))
+         THEN earliest.generic_name IS NOT NULL END AS ever_treated,
+    coalesce(earliest.generic_name, if(NOT ever_treated, 'none', NULL)) AS first_treatment,
     if(first_treatment = 'none', 'none', earliest.efficacy) AS first_efficacy,
-    last_relapse > as_of - INTERVAL 24 MONTH AS recent_relapse,
-    last_worsening > as_of - INTERVAL 24 MONTH AS recent_worsening,
-    awaiting_confirmation > as_of - INTERVAL 24 MONTH AS recent_unconfirmed_worsening
+    is_recent(last_relapse, as_of, 24) AS recent_relapse,
+    is_recent(last_worsening_confirmed, as_of, 24) AS recent_worsening,
+    awaiting_confirmation IS NOT NULL AS awaits_confirmation
 FROM patient_status status
 JOIN patient_details own USING (cohort, patient_id)
 LEFT JOIN patients USING (cohort, patient_id)
-LEFT JOIN patient_coverage USING (cohort, patient_id)
 LEFT JOIN follow_up USING (cohort, patient_id)
 LEFT JOIN (FROM treatment_starts WHERE sequence = 1) earliest USING (cohort, patient_id)
+JOIN (
+    SELECT site AS recording_site, recorded, from_date FROM site_recording
+    WHERE cohort = $cohort AND kind = 'treatments'
+) ON recording_site IS NOT DISTINCT FROM own.site
 WHERE cohort = $cohort
 ORDER BY patient_id

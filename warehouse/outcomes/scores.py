@@ -12,20 +12,30 @@ from warehouse.database import Database
 DAYS_APART = 1_000_000
 # pymsprog's default, for both baselines and confirming visits.
 RELAPSE_SETTLES_DAYS = 30
+# Its window around a worsening, in which a relapse rules out PIRA.
+RELAPSE_BEFORE_DAYS, RELAPSE_AFTER_DAYS = 90, 30
+EDSS_OF_DEATH = 10
 
 PATIENT_NUMBERS = """
     SELECT patient_id, row_number() OVER (ORDER BY patient_id) AS patient
-    FROM patient_coverage WHERE cohort = $cohort"""
+    FROM patient_details WHERE cohort = $cohort"""
 SCORES = f"""
     SELECT patient, patient * {DAYS_APART} + (date - DATE '1900-01-01') AS day,
-           date, edss, pyramidal_fs, date_precision IS NOT DISTINCT FROM 'year' AS year_only
-    FROM visits JOIN follow_up USING (cohort, patient_id)
+           date, edss, pyramidal_fs, date_precision IS NOT DISTINCT FROM 'year' AS year_only,
+           score.from_date AS observed_from,
+           coalesce(date BETWEEN score.from_date AND score.to_date, false) AS observed,
+           relapse.kind IS NOT NULL
+               AND site_recorded_by(relapse.site_from_date, date - {RELAPSE_BEFORE_DAYS})
+               AS relapses_known
+    FROM visits JOIN store.contacts USING (cohort, patient_id)
+    LEFT JOIN (FROM observation WHERE kind = 'edss') score USING (cohort, patient_id)
+    LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
     JOIN ({PATIENT_NUMBERS}) USING (patient_id)
     WHERE cohort = $cohort AND date BETWEEN first_visit AND last_visit AND edss IS NOT NULL
     ORDER BY day"""
 PATIENTS = """
-    SELECT patient_id, relapses_known, course, left_on IS NOT NULL AS has_left, extract_date
-    FROM patient_coverage JOIN patient_details USING (cohort, patient_id)
+    SELECT patient_id, course, left_on IS NOT NULL AS has_left, extract_date
+    FROM patient_details
     LEFT JOIN patients USING (cohort, patient_id) LEFT JOIN extract_dates USING (cohort)
     WHERE cohort = $cohort ORDER BY patient_id"""
 RELAPSES = f"""
@@ -84,6 +94,22 @@ class Scores:
         last_onset = np.r_[0, self.relapses["day"].to_numpy()][self.relapses_so_far]
         return self.day - last_onset >= RELAPSE_SETTLES_DAYS
 
+    @cached_property
+    def first_settled(self) -> np.ndarray:
+        """The position of each patient's first settled score, which is their first baseline."""
+        settled = np.flatnonzero(self.settled)
+        return settled[np.unique(self.patient[settled], return_index=True)[1]]
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """Whether each visit lies in its patient's observed time, and so counts in a rate."""
+        return self.visits["observed"].to_numpy()
+
+    @cached_property
+    def died(self) -> np.ndarray:
+        """Whether each score is EDSS 10 with no lower score after it, which would show a slip."""
+        return self.lowest_until(self.last) == EDSS_OF_DEATH
+
     def maybe_relapsed(self, days_before: int, days_after: int) -> np.ndarray:
         """Whether a relapse may have begun in the window around each visit."""
         earliest, latest = (self.relapses[end].sort().to_numpy() for end in ("earliest", "latest"))
@@ -101,6 +127,11 @@ class Scores:
         positions = np.r_[np.flatnonzero(chosen), -1]
         found = positions[self.day[chosen].searchsorted(self.day + from_days)]
         return np.where((found >= 0) & (self.day[found] <= self.day + to_days), found, -1)
+
+    def confirming(self, chosen: np.ndarray, from_days: int, to_days: int) -> np.ndarray:
+        """The visit that can confirm each score: as `next_among`, but EDSS 10 confirms itself."""
+        later = self.next_among(chosen, from_days, to_days)
+        return np.where(self.died, np.arange(len(later)), later)
 
     def lowest_until(self, stops: np.ndarray) -> np.ndarray:
         """The lowest score from each visit to its stop, both included. NaN without a stop."""

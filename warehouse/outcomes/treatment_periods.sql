@@ -1,10 +1,10 @@
--- One row per course of one drug. Its start is that of its first row, and its end that of its last.
+-- One row per course of one drug. It starts with its first row, and ends with the row that acts longest.
 WITH courses AS (
     SELECT
         patient_id, generic_name, drug_class, recognised, disease_modifying, efficacy,
         course_start AS start_date,
         arg_min(span, (span.start_date, span.drug)) AS opening,
-        arg_max(span, (span.start_date, span.drug)) AS closing,
+        arg_max(span, (coalesce(span.acts_until, 'infinity'), span.start_date, span.drug)) AS closing,
         count(*)::INT AS source_rows
     FROM treatment_spans span
     WHERE cohort = $cohort
@@ -19,6 +19,8 @@ SELECT
     closing.end_date IS NULL AND (closing.acts_until IS NOT NULL OR closing.end_unknown) AS end_assumed,
     closing.end_unknown,
     if(closing.end_unknown, closing.start_date, closing.acts_until) AS acts_until,
+    closing.stop_date,
+    closing.ran_out,
     closing.stop_reason,
     source_rows
 FROM courses

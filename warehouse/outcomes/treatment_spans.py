@@ -11,9 +11,9 @@ from warehouse.tables.treatments import STOP_REASONS
 
 # Our assumptions. Without the first, a course of steroids with a blank end would last for life.
 RELAPSE_TREATMENT_DAYS = 30
-LONGEST_DOSE_DAYS = 45
-"""A year's cladribine is taken over five weeks."""
-LATE_DOSE_DAYS = 90
+LONGEST_GAP_DAYS = 90
+"""Rows of one drug that are no further apart than this are one course."""
+LONGEST_PRESCRIPTION_DAYS = 183
 
 
 def treatment_spans(db: Database, cohort: str) -> pl.DataFrame:
@@ -24,8 +24,8 @@ def treatment_spans(db: Database, cohort: str) -> pl.DataFrame:
             cohort=cohort,
             stop_reasons=list(STOP_REASONS.spellings),
             relapse_treatment_days=RELAPSE_TREATMENT_DAYS,
-            longest_dose_days=LONGEST_DOSE_DAYS,
-            late_dose_days=LATE_DOSE_DAYS,
+            longest_gap_days=LONGEST_GAP_DAYS,
+            longest_prescription_days=LONGEST_PRESCRIPTION_DAYS,
         )
 
 
@@ -33,7 +33,7 @@ DERIVED = (
     DerivedTable(
         "treatment_spans",
         "one row of `treatments` that names a drug, which acts from `start_date` to `acts_until`.",
-        needs=("treatments",),
+        needs=("treatments", "patient_details"),
         source=treatment_spans,
     ),
 )

@@ -8,8 +8,12 @@ WITH scored AS (
         earliest_day(date, date_precision) AS as_of,
         -- Whoever is seen for MS has had its onset, so an onset in the same year is behind them.
         CASE WHEN earliest_day(onset_date, onset_date_precision) <= date
-             THEN least(onset_date, date) END AS onset_date
+             THEN least(onset_date, date) END AS onset_date,
+        coalesce(relapse.from_date <= date, false) AS relapses_known,
+        coalesce(treatment.from_date <= date, false) AS treatments_known
     FROM visits LEFT JOIN patients USING (cohort, patient_id)
+    LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
+    LEFT JOIN (FROM observation WHERE kind = 'treatments') treatment USING (cohort, patient_id)
     WHERE cohort = $cohort AND edss IS NOT NULL
 ),
 relapse_history AS (
@@ -26,7 +30,7 @@ relapse_history AS (
         full_remission,
         min(date) OVER so_far AS first_date,
         date AS last_date
-    FROM relapses
+    FROM relapses SEMI JOIN counted_relapses USING (cohort, patient_id, date)
     WHERE cohort = $cohort
     WINDOW so_far AS (PARTITION BY patient_id ORDER BY known_on, date)
     QUALIFY known_on IS DISTINCT FROM lead(known_on) OVER so_far
@@ -151,6 +155,5 @@ ASOF LEFT JOIN relapse_history relapse ON relapse.patient_id = visit.patient_id 
 ASOF LEFT JOIN treatment_history drug ON drug.patient_id = visit.patient_id AND drug.known_on <= as_of
 ASOF LEFT JOIN test_history test ON test.patient_id = visit.patient_id AND test.known_on <= as_of
 ASOF LEFT JOIN scan_history scan ON scan.patient_id = visit.patient_id AND scan.known_on <= as_of
-LEFT JOIN patient_coverage coverage ON coverage.cohort = $cohort AND coverage.patient_id = visit.patient_id
 LEFT JOIN lorscheider_spms met ON met.cohort = $cohort AND met.patient_id = visit.patient_id
 ORDER BY visit.patient_id, visit.date

@@ -1,22 +1,30 @@
 -- One row per patient and year, on the year's day: 31 December, or the extract date in its own year.
--- Nothing that is dated after the day changes a row. The last columns are the indicators: each is
--- null where the patient does not count.
-WITH people AS (
+-- Each indicator is null where the patient does not count. If it concerns them but could not be
+-- observed, `why_not_<indicator>` gives the reason.
+WITH observed AS (
+    SELECT
+        patient_id,
+        min(from_date) FILTER (kind = 'relapses') AS relapses_from,
+        min(from_date) FILTER (kind = 'treatments') AS treatments_from,
+        min(from_date) FILTER (kind = 'mri') AS scans_from,
+        min(site_from_date) FILTER (kind = 'mri') AS site_scans_from
+    FROM observation WHERE cohort = $cohort GROUP BY patient_id
+),
+people AS (
     SELECT
         patient_id, own.site, left_on, first_visit, last_visit, first_spms_visit, extract_date,
-        course, spms_date, onset_date, first_relapse, first_scan, first_treatment, first_dmt,
-        -- A year alone cannot time months: its midpoint would pass or fail by the leap day.
-        if(diagnosis_date_precision = 'year', NULL, diagnosis_date) AS diagnosis_date
+        course, spms_date, onset_date, first_dmt, observed.* EXCLUDE (patient_id),
+        earliest_day(patients.diagnosis_date, diagnosis_date_precision) AS diagnosed_from,
+        latest_day(patients.diagnosis_date, diagnosis_date_precision)
+            < earliest_day(onset_date, onset_date_precision) AS diagnosed_before_onset,
+        patients.diagnosis_date, diagnosis_date_precision = 'year' AS diagnosis_is_vague,
+        -- Whoever stopped coming without a recorded exit left at their last contact.
+        coalesce(left_on, if(is_active(NULL, NULL, last_contact, extract_date), NULL, last_contact)) AS lost_on
     FROM patient_details own
     JOIN extract_dates USING (cohort)
+    JOIN store.contacts USING (cohort, patient_id)
     LEFT JOIN patients USING (cohort, patient_id)
-    LEFT JOIN follow_up USING (cohort, patient_id)
-    LEFT JOIN (SELECT cohort, patient_id, min(date) AS first_relapse FROM relapses GROUP BY ALL)
-        USING (cohort, patient_id)
-    LEFT JOIN (SELECT cohort, patient_id, min(date) AS first_scan FROM mri GROUP BY ALL)
-        USING (cohort, patient_id)
-    LEFT JOIN (SELECT cohort, patient_id, min(start_date) AS first_treatment FROM treatments GROUP BY ALL)
-        USING (cohort, patient_id)
+    LEFT JOIN observed USING (patient_id)
     LEFT JOIN (
         SELECT cohort, patient_id, min(start_date) AS first_dmt
         FROM treatment_spans WHERE disease_modifying GROUP BY ALL
@@ -35,17 +43,6 @@ days AS (
     )
     WHERE year <= year(extract_date)
 ),
-coverage AS (
-    SELECT
-        sites.site, year,
-        count(*) FILTER (first_visit <= day) AS patients,
-        is_recorded(count(*) FILTER (first_relapse <= day), patients) AS relapses_known,
-        is_recorded(count(*) FILTER (first_scan <= day), patients) AS scans_known,
-        is_recorded(count(*) FILTER (first_treatment <= day), patients) AS treatments_known
-    FROM (SELECT DISTINCT site, year, day FROM days) sites
-    JOIN people ON people.site IS NOT DISTINCT FROM sites.site
-    GROUP BY sites.site, year
-),
 seen AS (
     SELECT
         patient_id, year(date) AS year, max(date) AS seen_on, arg_max(edss, date) AS edss,
@@ -56,7 +53,7 @@ seen AS (
 ),
 relapsed AS (
     SELECT patient_id, year(date) AS year, count(*) AS relapses
-    FROM relapses JOIN extract_dates USING (cohort)
+    FROM counted_relapses JOIN extract_dates USING (cohort)
     WHERE cohort = $cohort AND date <= extract_date GROUP BY ALL
 ),
 scanned AS (
@@ -78,6 +75,7 @@ treated_at_new_year AS (
 so_far AS (
     SELECT
         patient_id, site, year, day,
+        seen_on IS NOT NULL AS seen_in_the_year,
         seen.edss IS NOT NULL AS scored,
         max(seen_on) OVER earlier AS last_seen,
         max(course_seen_on) OVER earlier AS course_seen_on,
@@ -88,13 +86,17 @@ so_far AS (
 ),
 states AS (
     SELECT
-        patient_id, so_far.site, so_far.year, day, scored, edss, taken,
-        onset_date, diagnosis_date, first_dmt, scans_known, treatments_known,
-        course_on(day, course, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen)
+        * EXCLUDE (people.site),
+        course_on(day, course, diagnosed_from, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen)
             AS course_then,
         is_active(course_then, left_on, last_seen, day) AS active,
-        CASE WHEN relapses_known THEN coalesce(relapses, 0)::INT END AS relapse_count,
-        active AND treatments_known AND taken.end_unknown IS NOT true AS treatment_known,
+        active AND treatments_from <= day AND taken.end_unknown IS NOT true AS treatment_known,
+        CASE WHEN NOT seen_in_the_year THEN 'not seen in the year'
+             WHEN first_visit > make_date(year, 1, 1) THEN 'first seen during the year'
+             WHEN coalesce(relapses_from > make_date(year, 1, 1), true) THEN 'relapses were not being recorded'
+        END AS why_no_relapses,
+        diagnosis_date + 183 AS treatment_due,
+        coalesce(first_dmt <= treatment_due, false) AS treated_in_time,
         scanned.year IS NOT NULL AS was_scanned,
         treated_at_new_year.year IS NOT NULL AS was_treated
     FROM so_far
@@ -103,7 +105,46 @@ states AS (
     LEFT JOIN scanned USING (patient_id, year)
     LEFT JOIN treated USING (patient_id, year)
     LEFT JOIN treated_at_new_year USING (patient_id, year)
-    JOIN coverage ON coverage.site IS NOT DISTINCT FROM so_far.site AND coverage.year = so_far.year
+),
+judged AS (
+    SELECT
+        *,
+        indicator(active, NULL::VARCHAR, scored) AS indicator_edss_recorded,
+        indicator(
+            active AND course_then = 'RRMS',
+            CASE WHEN scans_from IS NULL OR NOT site_recorded_by(site_scans_from, months_later(day + 1, -24))
+                 THEN 'scans had not been recorded for 24 months' END,
+            was_scanned
+        ) AS indicator_mri_in_24_months,
+        indicator(
+            active AND course_then = 'RRMS' AND coalesce(onset_date >= day - INTERVAL 15 YEAR, true),
+            CASE WHEN onset_date IS NULL THEN 'no date of onset'
+                 WHEN taken.end_unknown THEN 'a drug ended on an unknown day'
+                 WHEN treatment_known IS NOT true THEN 'treatments were not being recorded' END,
+            taken.disease_modifying IS true
+        ) AS indicator_treated_early_rrms,
+        -- Until their 183 days are over, a patient could pass but not fail. A year alone cannot time
+        -- months: its midpoint would pass or fail by the leap day.
+        indicator(
+            year(diagnosis_date + INTERVAL 6 MONTH) = year AND treatment_due <= day
+                AND has_ms(course_then) AND course_then IS DISTINCT FROM 'PPMS',
+            CASE WHEN diagnosis_is_vague THEN 'only the year of diagnosis is known'
+                 WHEN coalesce(first_visit > treatment_due, true) THEN 'not seen within 183 days of diagnosis'
+                 WHEN coalesce(treatments_from > treatment_due, true) THEN 'treatments were not being recorded'
+                 WHEN lost_on < treatment_due AND NOT treated_in_time THEN 'left follow-up within the 183 days' END,
+            treated_in_time
+        ) AS indicator_treated_within_6_months,
+        indicator(
+            year(diagnosis_date) = year AND diagnosis_date <= day AND has_ms(course_then),
+            CASE WHEN diagnosis_is_vague THEN 'only the year of diagnosis is known'
+                 WHEN onset_date IS NULL THEN 'no date of onset'
+                 WHEN diagnosed_before_onset THEN 'the diagnosis is dated before onset' END,
+            diagnosis_date <= onset_date + 365
+        ) AS indicator_diagnosed_within_12_months,
+        indicator(
+            treatment_known AND taken.disease_modifying AND was_treated, why_no_relapses, relapses IS NULL
+        ) AS indicator_relapse_free_on_treatment
+    FROM states
 )
 SELECT
     patient_id, site, year, day,
@@ -111,23 +152,12 @@ SELECT
     active,
     course_then AS course,
     edss,
-    relapse_count AS relapses,
+    CASE WHEN why_no_relapses IS NULL THEN coalesce(relapses, 0)::INT END AS relapses,
     CASE WHEN treatment_known THEN coalesce(taken.generic_name, 'none') END AS treatment,
     CASE WHEN treatment_known THEN coalesce(taken.drug_class, 'none') END AS treatment_class,
     CASE WHEN treatment_known THEN taken.efficacy END AS efficacy,
-
-    CASE WHEN active THEN scored END AS edss_recorded,
-    CASE WHEN active AND course_then = 'RRMS' AND scans_known THEN was_scanned END AS mri_in_24_months,
-    CASE WHEN treatment_known AND course_then = 'RRMS' AND onset_date >= day - INTERVAL 15 YEAR
-         THEN taken.disease_modifying IS true END AS treated_early_rrms,
-    -- Until their 183 days are over, a patient could pass but not fail.
-    CASE WHEN year(diagnosis_date + INTERVAL 6 MONTH) = year AND diagnosis_date + 183 <= day
-              AND treatments_known AND has_ms(course_then) AND course_then IS DISTINCT FROM 'PPMS'
-         THEN coalesce(first_dmt <= diagnosis_date + 183, false) END AS treated_within_6_months,
-    CASE WHEN year(diagnosis_date) = year AND diagnosis_date <= day AND has_ms(course_then)
-         THEN diagnosis_date <= onset_date + 365 END AS diagnosed_within_12_months,
-    CASE WHEN treatment_known AND taken.disease_modifying AND was_treated
-         THEN relapse_count = 0 END AS relapse_free_on_treatment
-FROM states
-WHERE active OR treated_within_6_months IS NOT NULL OR diagnosed_within_12_months IS NOT NULL
+    struct_extract(COLUMNS('^indicator_(.*)'), 'met') AS '\1',
+    struct_extract(COLUMNS('^indicator_(.*)'), 'why_not') AS 'why_not_\1'
+FROM judged
+WHERE active OR indicator_treated_within_6_months IS NOT NULL OR indicator_diagnosed_within_12_months IS NOT NULL
 ORDER BY patient_id, year

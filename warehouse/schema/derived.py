@@ -8,8 +8,8 @@ import polars as pl
 
 from warehouse.database import Database
 
-Source = Path | Callable[[Database, str], pl.DataFrame]
-"""A SQL file that selects the rows of `$cohort`, or a function of the database and the cohort."""
+Source = str | Path | Callable[[Database, str], pl.DataFrame]
+"""SQL that selects the rows of `$cohort`, its file, or a function of the database and cohort."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class DerivedTable:
 
     def _write(self, db: Database, statement: str, cohort: str) -> None:
         select = f"SELECT $cohort::VARCHAR AS cohort, * FROM ({self.finished_by})"
-        if isinstance(self.source, Path):
-            source = self.source.read_text("utf-8")
+        source = self.source.read_text("utf-8") if isinstance(self.source, Path) else self.source
+        if isinstance(source, str):
             db.run(f"{statement} WITH source AS (\n{source}\n) {select}", cohort=cohort)
             return
-        with db.viewing("source", self.source(db, cohort)):
+        with db.viewing("source", source(db, cohort)):
             db.run(f"{statement} {select}", cohort=cohort)

@@ -19,7 +19,7 @@ from warehouse.store.targets import targets_file
 from warehouse.tables import input_tables
 
 PACKAGE = Path(__file__).parents[1]
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def is_current(db: Database) -> bool:

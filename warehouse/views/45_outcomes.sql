@@ -24,14 +24,14 @@ SELECT
     cohort,
     if(grouping(site) = 1, 'All sites', site) AS site,
     count(*) AS patients,
-    sum(person_years) AS person_years,
+    sum(relapse_years) AS person_years,
     sum(relapses)::BIGINT AS relapses,
-    sum(relapses) / sum(person_years) AS rate,
-    rate_low(relapses, person_years) AS ci_low,
-    rate_high(relapses, person_years) AS ci_high
+    sum(relapses) / sum(relapse_years) AS rate,
+    rate_low(relapses, relapse_years) AS ci_low,
+    rate_high(relapses, relapse_years) AS ci_high
 FROM follow_up
 ANTI JOIN (FROM patient_status WHERE NOT has_ms(course)) USING (cohort, patient_id)
-WHERE relapses IS NOT NULL AND person_years > 0
+WHERE relapse_years > 0
 GROUP BY cohort, ROLLUP (site);
 COMMENT ON VIEW relapse_rates IS 'the annualised relapse rate in MS and CIS at one site, or at all, with its 95% interval over patients. Where relapses are unknown there is no row.';
 
@@ -42,3 +42,13 @@ FROM year_ends UNPIVOT (met FOR indicator IN (
     treated_within_6_months, diagnosed_within_12_months, relapse_free_on_treatment
 ));
 COMMENT ON VIEW patient_indicators IS 'one patient who counts toward one indicator in one year, and whether it is met.';
+
+CREATE VIEW patient_coverage AS
+SELECT
+    own.cohort, patient_id, own.site,
+    bool_or(recorded AND kind = 'relapses') AS relapses_known,
+    bool_or(recorded AND kind = 'treatments') AS treatments_known
+FROM patient_details own
+JOIN site_recording ON (site_recording.cohort, site_recording.site) IS NOT DISTINCT FROM (own.cohort, own.site)
+GROUP BY ALL;
+COMMENT ON VIEW patient_coverage IS 'one patient, and whether their site records relapses and treatments at all.';

@@ -17,12 +17,19 @@ from dashboard.registry.tabs.parts import (
     table_of_sides,
 )
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import sentence
+from dashboard.widgets.wording import counted, left_out_in_words
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry import outcomes
 from warehouse.read.registry.outcomes import CONFIRMATION_MONTHS, WORSENING_KINDS
 
 WORSENING_COLOURS = dict(zip(WORSENING_KINDS, (VERMILLION, PINK, GREY, PALE), strict=True))
+EVENT_TITLES = dict(
+    zip(
+        WORSENING_KINDS,
+        ("PIRA events", "RAW events", "Undefined events", "Unconfirmed events"),
+        strict=True,
+    )
+)
 ONLY_ENOUGH = f"Years with under {FEWEST_PATIENTS_DRAWN} patients are not drawn."
 
 
@@ -49,17 +56,18 @@ def show_follow_up(comparison: Comparison) -> None:
         (100 * pl.col("seen_once")).round().alias("Seen only once (%)"),
     )
     st.caption(
-        "Follow-up runs from a patient's first visit to their last, and all of it counts at their "
-        "own site. Patients without a visit have none."
+        "Follow-up runs from a patient's first visit to their last, or to an earlier exit, and all "
+        "of it counts at their own site. Patients without a visit have none."
     )
 
 
 def show_relapses(comparison: Comparison) -> None:
     rates = outcomes.relapse_rates(comparison)
+    left_out = left_out_in_words(outcomes.left_out_of_relapse_rates(comparison))
     if not rates["value"].count():
         st.info(
-            "There is no relapse rate: relapses are not recorded for these patients, or none of "
-            "them was seen twice. Relapses come from a relapses table."
+            f"There is no relapse rate. {left_out} Relapses come from a relapses table, and the "
+            "Recording tab of Data quality shows which sites record them."
         )
         return
     chart, totals = st.columns(2, gap="medium")
@@ -71,9 +79,16 @@ def show_relapses(comparison: Comparison) -> None:
         )
     with totals:
         table_of_sides(comparison, rates, "relapse_rates", *rate_columns(rates))
+    if years := round(outcomes.years_before_relapses_were_recorded(comparison)):
+        left_out += (
+            f" Not counted: {counted(years, 'person-year')} of follow-up from before a site began "
+            "to record relapses."
+        )
+    st.caption(left_out)
     st.caption(
-        "Relapses between first and last visit, over that time, in MS and CIS. Intervals allow for "
-        f"some patients relapsing far more than others. {ONLY_ENOUGH}"
+        "Relapses between first and last visit, over that time, in MS and CIS. Rows under 30 days "
+        "apart are one relapse. Intervals allow for some patients relapsing far more than others. "
+        f"{ONLY_ENOUGH}"
     )
     if "course" in comparison.fields():
         st.caption("All of a patient's years count under their latest course, RRMS years included.")
@@ -85,8 +100,11 @@ def show_worsening(comparison: Comparison) -> None:
         months = int(choice("confirmed", list(map(str, CONFIRMATION_MONTHS)), "over {} months"))
     totals = outcomes.worsening(comparison, baseline, months)
     events = outcomes.worsening_by_year(comparison, baseline, months)
+    left_out = left_out_in_words(outcomes.left_out_of_worsening(comparison, baseline, months))
     if events.is_empty():
-        st.info(f"No worsening over {months} months was found on the {baseline} baseline.")
+        at_risk = counted(int(totals["patients"].sum()), "patient")
+        found = f"No worsening was found in {at_risk} at risk."
+        st.info(f"{found if totals['patients'].sum() else 'Worsening is unknown.'} {left_out}")
         return
     chart, counts = st.columns([2, 3], gap="medium")
     with chart:
@@ -107,13 +125,15 @@ def show_worsening(comparison: Comparison) -> None:
             totals,
             f"worsening_{baseline}_{months}_months",
             pl.col("patients").alias("Patients"),
-            pl.col("worsened").alias("Worsened"),
-            *(pl.col(kind).alias(sentence(kind)) for kind in WORSENING_KINDS),
+            pl.col("worsened").alias("Patients worsened"),
+            *(pl.col(kind).alias(title) for kind, title in EVENT_TITLES.items()),
         )
+    st.caption(left_out)
     st.caption(
         f"A rise in EDSS that a visit {months} months or more later confirms. PIRA comes without a "
-        "relapse and RAW with one; where relapses are unknown the type is undefined. The fixed "
-        "baseline gives each patient's first event, the roving one every event."
+        "relapse and RAW with one; where relapses were not being recorded, the type is undefined. "
+        "The fixed baseline gives each patient's first event, and the roving one every event. "
+        "An unconfirmed event still awaits its confirming visit."
     )
 
 
@@ -122,11 +142,15 @@ def show_neda(comparison: Comparison) -> None:
         say_it_needs_a_calendar("NEDA-3, which is judged by calendar year,")
         return
     years = outcomes.neda_by_year(comparison)
+    left_out = (
+        f"{left_out_in_words(outcomes.left_out_of_neda(comparison))} "
+        f"{left_out_in_words(outcomes.years_left_out_of_neda(comparison), 'patient-year')}"
+    )
     if not years["patients"].sum():
         st.info(
             "NEDA-3 is unknown for these patients. A year needs an EDSS, an MRI scan with a count "
             "of new lesions, a site that records relapses, and a further year in which a worsening "
-            "could be confirmed."
+            f"could be confirmed. {left_out}"
         )
         return
     shares = {"free": "NEDA-3", "relapsed": "Relapse", "worsened": "Worse", "active_mri": "MRI"}
@@ -146,10 +170,9 @@ def show_neda(comparison: Comparison) -> None:
         table_of_sides(
             comparison, totals, "neda", pl.col("patients").alias("Years known"), *percents
         )
-    unknown = (years["followed"] - years["patients"]).sum()
+    st.caption(left_out)
     st.caption(
         "No evidence of disease activity: a calendar year with no relapse, no confirmed worsening "
-        f"on the roving baseline, and no new or enhancing lesion. Another {unknown:,} "
-        f"patient-years are unknown, and left out. So is any year until the December after it, "
-        f"because its worsenings cannot all be confirmed yet. {ONLY_ENOUGH}"
+        "on the roving baseline, and no new or enhancing lesion. The table counts patient-years, "
+        f"and its shares are of those years. {ONLY_ENOUGH}"
     )

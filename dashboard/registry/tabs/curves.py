@@ -8,12 +8,14 @@ import streamlit as st
 
 from dashboard.registry.tabs.charts import survival_curves
 from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
+from dashboard.widgets.wording import counted
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.fields import field_named
 from warehouse.read.registry import survival
 
 MOST_CURVES = 6
 MOST_TICKS = 8
+CONDITIONAL_ON = "Conditional on year"
 
 
 @dataclass(frozen=True)
@@ -24,18 +26,24 @@ class CurveWords:
     time: str
     event: str
     """The heading over the count of events."""
+    still_free: str
+    """What is true of those who have not had the event: "were still on the drug"."""
     falls: bool = False
     """Whether the share is of those who have not had the event."""
 
 
 def show_curves(
-    comparison: Comparison, counts: pl.DataFrame, words: CurveWords, title: str | None = None
+    comparison: Comparison,
+    counts: pl.DataFrame,
+    words: CurveWords,
+    left_out: str,
+    title: str | None = None,
 ) -> None:
     """With a `title`, the curves are of that and not of the comparison's sides, and get no test."""
     curves = survival.kaplan_meier(counts)
     drawn = survival.monthly(curves).filter(pl.len().over("grp") > 1)
     if counts.is_empty():
-        st.info("None of these patients was followed while at risk.")
+        st.info(f"None of these patients was followed while at risk. {left_out}")
         return
     totals = (
         counts.group_by("grp", maintain_order=True)
@@ -45,6 +53,7 @@ def show_curves(
     if title:
         totals = totals.sort("patients", descending=True, maintain_order=True)
     at_risk = survival.numbers_at_risk(counts, _ticks(max(drawn["years"], default=0)))
+    is_conditional, starts = (totals["starts"] > 0).any(), pl.col("starts").round(2)
     chart, medians = st.columns([6, 5], gap="medium")
     with chart:
         _draw(drawn, totals, at_risk, words)
@@ -55,6 +64,7 @@ def show_curves(
             .then(pl.lit("too few patients"))
             .otherwise(with_interval(totals, ".1f", "not reached"))
             .alias("Median years (95% CI)"),
+            *([starts.alias(CONDITIONAL_ON)] if is_conditional else []),
             pl.col("patients").alias("Patients"),
             pl.col("reached").alias(words.event),
         ]
@@ -74,6 +84,9 @@ def show_curves(
         )
         if not title and len(comparison.tested) > 1:
             st.markdown(_test_in_words(comparison, counts))
+        if is_conditional:
+            st.markdown(_condition_in_words(totals, words))
+    st.caption(f"{left_out} {_limits_in_words(totals, curves)}")
 
 
 def from_the_start(comparison: Comparison, age: str, known: Collection[str] = ()) -> Comparison:
@@ -112,6 +125,24 @@ def _draw(
 def _ticks(longest: float) -> list[int]:
     step = next((step for step in (1, 2, 5) if longest < step * MOST_TICKS), 10)
     return list(range(0, int(longest) + 1, step))
+
+
+def _condition_in_words(totals: pl.DataFrame, words: CurveWords) -> str:
+    curves, when = "Each curve and its median", f"the time under “{CONDITIONAL_ON}”"
+    if totals.height == 1:
+        curves, when = "The curve and its median", f"{round(totals['starts'].item(), 2):g} years"
+    return (
+        f"**{curves} are conditional:** they describe only patients who {words.still_free} at "
+        f"{when}. Before then, fewer than {survival.FEWEST_AT_RISK} were being followed."
+    )
+
+
+def _limits_in_words(totals: pl.DataFrame, curves: pl.DataFrame) -> str:
+    said = (
+        f"A curve runs from the first time that {survival.FEWEST_AT_RISK} are at risk to the last"
+    )
+    outside = int(totals["reached"].sum() - curves["reached"].sum())
+    return f"{said}, which leaves out {counted(outside, 'event')}." if outside else f"{said}."
 
 
 def _test_in_words(comparison: Comparison, counts: pl.DataFrame) -> str:

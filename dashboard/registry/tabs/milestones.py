@@ -4,9 +4,9 @@ import streamlit as st
 
 from dashboard.registry.tabs.curves import CurveWords, from_the_start, show_curves
 from dashboard.registry.tabs.parts import choice
+from dashboard.widgets.wording import left_out_in_words
 from warehouse.read.describing.comparison import Comparison
-from warehouse.read.registry.outcomes import AGE_AT, CLOCKS, milestone_counts
-from warehouse.read.registry.survival import FEWEST_AT_RISK
+from warehouse.read.registry.outcomes import AGE_AT, CLOCKS, left_out_of_milestone, milestone_counts
 
 
 def show_milestones(comparison: Comparison) -> None:
@@ -18,16 +18,20 @@ def show_milestones(comparison: Comparison) -> None:
     by_tier = comparison.field == "first_efficacy"
     comparison = from_the_start(comparison, AGE_AT[clock], ["first_efficacy"] if by_tier else [])
     words = CurveWords(
-        "milestones", f"Share who have reached {milestone}", f"Years since {clock}", "Reached it"
+        "milestones",
+        share=f"Share who have reached {milestone}",
+        time=f"Years since {clock}",
+        event="Patients who reached it",
+        still_free=f"had not reached {milestone}",
     )
-    show_curves(comparison, milestone_counts(comparison, milestone, clock), words)
+    left_out = left_out_in_words(left_out_of_milestone(comparison, milestone, clock))
+    show_curves(comparison, milestone_counts(comparison, milestone, clock), words, left_out)
     if by_tier:
         st.caption(
             "A patient counts under “none” until their first drug. Who gets which drug depends on "
             "how ill they are, so these curves are not the drugs' effects."
         )
     st.caption(
-        f"Kaplan-Meier, from {clock}. Patients enter at their first visit, so those already at "
-        "the milestone are left out. An EDSS level counts once it holds for six months. A curve "
-        f"is drawn while {FEWEST_AT_RISK} or more are at risk."
+        f"Kaplan-Meier, from {clock}. Patients enter at their first visit. An EDSS level counts "
+        "once it holds for six months."
     )

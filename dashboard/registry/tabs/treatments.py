@@ -21,7 +21,7 @@ from dashboard.registry.tabs.parts import (
 )
 from dashboard.widgets.layout import downloads, table
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import counted, escaped
+from dashboard.widgets.wording import escaped, left_out_in_words
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry import treatments
 from warehouse.read.registry.treatments import NO_REASON, Courses
@@ -111,14 +111,21 @@ def show_persistence(courses: Courses) -> None:
     comparison = from_the_start(courses.comparison, "age_at_first_treatment", first_drug)
     courses = replace(courses, comparison=comparison)
     words = CurveWords(
-        "treatment_persistence", "Share still on it", "Years since starting", "Stopped", falls=True
+        "treatment_persistence",
+        share="Share still on it",
+        time="Years since starting",
+        event="Patients who stopped",
+        still_free="were still on the drug",
+        falls=True,
     )
-    show_curves(comparison, treatments.persistence_counts(courses), words, _title(courses))
+    counts = treatments.persistence_counts(courses)
+    left_out = left_out_in_words(treatments.left_out_of_persistence(courses), "course")
+    show_curves(comparison, counts, words, left_out, _title(courses))
     which = "each drug" if courses.by_drug else "the drug" if courses.drug else "any drug"
-    caption = f"Kaplan-Meier, for each patient's first course of {which}, up to their last contact."
-    if unknown := treatments.ended_on_an_unknown_day(courses):
-        caption += f" Left out: {counted(unknown, 'course')} that ended on an unknown day."
-    st.caption(caption)
+    st.caption(
+        f"Kaplan-Meier, for each patient's first course of {which}, up to their last contact. A "
+        "course that began before the first visit enters the curve at that visit."
+    )
 
 
 def show_stop_reasons(courses: Courses) -> None:
@@ -160,8 +167,9 @@ def show_switches(courses: Courses) -> None:
 
 def show_relapses_on_treatment(courses: Courses) -> None:
     rates = treatments.relapse_rates(courses)
+    left_out = left_out_in_words(treatments.left_out_of_relapse_rates(courses), "course")
     if rates.is_empty():
-        st.info("Relapses are not recorded for these patients. They come from a relapses table.")
+        st.info(f"There is no relapse rate on treatment. {left_out}")
         return
     st.caption(
         "Crude rates. Who gets a drug depends on how active their disease is, so these do not "
@@ -176,6 +184,7 @@ def show_relapses_on_treatment(courses: Courses) -> None:
         columns = (*rate_columns(rates), before)
         name, title = "relapses_on_treatment", _title(courses)
         table_of_sides(courses.comparison, rates, name, *columns, title=title)
+    st.caption(left_out)
 
 
 def _title(courses: Courses) -> str | None:

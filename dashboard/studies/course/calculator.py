@@ -21,6 +21,7 @@ from warehouse.read.registry.history import INPUT_TABLES, History, find_person, 
 from warehouse.read.results.predictions import with_calls
 from warehouse.read.results.runs import Run
 from warehouse.read.snapshot import reading
+from warehouse.store.recording import STATEMENTS
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
 from warehouse.studies.course.records import RECORDS
 from warehouse.tables import input_table
@@ -93,12 +94,13 @@ def _derive(
     """The history, the records, and whatever the tables' checks find suspect."""
     from models.core.sample import read_records
 
-    coverage = tables["patients"].select(
-        "patient_id", **{f"{name}_known": none or name in tables for name, none in known.items()}
-    )
-    with scratch(tables | {"patient_coverage": coverage}) as db, reading(db):
+    # One patient's rows say nothing of a site, so what is recorded is stated for no site.
+    siteless = {name: rows.drop("site", strict=False) for name, rows in tables.items()}
+    recorded = [has_none or kind in tables for kind, has_none in known.items()]
+    stated = pl.DataFrame({"kind": list(known), "recorded": recorded})
+    with scratch(siteless | {STATEMENTS: stated}) as db, reading(db):
         entered = Population(SCRATCH_COHORT)
-        [person] = filter(None, [find_person(entered, coverage["patient_id"][0])])
+        [person] = filter(None, [find_person(entered, tables["patients"]["patient_id"][0])])
         return (
             history_of(entered, person),
             read_records(db, RECORDS, SCRATCH_COHORT),

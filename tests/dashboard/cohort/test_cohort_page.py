@@ -93,18 +93,20 @@ def test_the_tabs_agree_with_the_tables_site_by_site(registry):
     assert by_site("NEDA-3", "Years known") == counted(
         "FROM patient_years WHERE neda NOTNULL AND year < 2022"
     )
-    assert by_site("Worsening", "PIRA", confirmed="Over 12 months") == counted(
+    assert by_site("Worsening", "PIRA events", confirmed="Over 12 months") == counted(
         "FROM worsening_by_confirmation WHERE type = 'PIRA' AND baseline = 'roving' AND months = 12"
     )
-    assert by_site("Milestones", "Reached it") == counted(
+    assert by_site("Milestones", "Patients who reached it") == counted(
         "FROM milestones WHERE reached AND milestone = 'EDSS 4'"
     )
-    assert by_site("Treatments", "Stopped", view="Persistence") == counted(
-        "FROM treatment_starts WHERE sequence = 1 AND stopped"
+    assert by_site("Treatments", "Patients who stopped", view="Persistence") == counted(
+        "FROM treatment_starts WHERE sequence = 1 AND stopped AND entry_day IS NOT NULL"
     )
     assert by_site("Treatments", "Relapses", view="Relapses") == counted(
         """SELECT r.* FROM relapses r JOIN treatment_starts USING (cohort, patient_id)
-           WHERE date > start_date AND date <= start_date + days_on_drug"""
+           JOIN follow_up USING (cohort, patient_id)
+           WHERE date > greatest(start_date, first_visit)
+             AND date <= least(start_date + days_on_drug, last_visit)"""
     )
 
 
@@ -127,7 +129,7 @@ def test_treatments_are_counted_by_drug_and_their_starts_download_for_the_group(
 def test_a_group_stands_beside_everyone_else_and_overlapping_groups_get_no_test(registry):
     reached = counted("FROM milestones WHERE reached AND milestone = 'EDSS 4'", "sex")
     app = cohort_page(tab="Milestones", group="Women", compare="Group")
-    assert column(app, "Reached it") == {
+    assert column(app, "Patients who reached it") == {
         "Women": reached["female"],
         "Everyone else": reached["male"],
     }
@@ -156,7 +158,7 @@ def test_curves_go_by_age_and_course_at_their_start(registry):
 
 
 def test_the_wait_for_a_first_drug_is_not_credited_to_its_tier(registry):
-    reached = column(cohort_page(tab="Milestones", compare="First drug's tier"), "Reached it")
+    reached = column(cohort_page(tab="Milestones", compare="First drug's tier"), "Patients who reached it")
     before, everyone = sql(
         """SELECT count(*) FILTER (start_date IS NULL OR start_date >= end_date), count(*)
            FROM milestones
@@ -198,7 +200,7 @@ def test_without_relapses_or_treatments_tabs_say_unknown_rather_than_none():
     assert "NEDA-3 is unknown" in text_of(open_page("cohort", tab="NEDA-3"))
     assert "No disease-modifying drug" in text_of(open_page("cohort", tab="Treatments"))
     [types] = open_page("cohort", tab="Worsening").dataframe[0].value.to_dict("records")
-    assert types["PIRA"] == 0 < types["Undefined"]
+    assert types["PIRA events"] == 0 < types["Undefined events"]
     titles = open_page("cohort").dataframe[0].value["Characteristic"]
     assert not any("Relapses" in title or "reat" in title for title in titles)
 

@@ -71,6 +71,15 @@ def test_years_whose_worsenings_could_not_be_confirmed_yet_are_left_out():
     assert rates.select("year", "patients").rows() == [(2018, 24), (2019, 24), (2020, 24)]
 
 
+def test_time_at_risk_of_worsening_ends_at_the_fixed_baselines_event(tmp_path):
+    scores = {2010: 1, 2011: 1, 2012: 3, 2013: 3, 2014: 3, 2015: 3, 2017: 3}
+    visits = (f"a,{year}-12-31,{edss}" for year, edss in scores.items())
+    load_texts(tmp_path, "one", visits=lines("patient_id,date,edss", visits))
+    for baseline, years in (("fixed", 2), ("roving", 5)):
+        rates = worsening_rates_by_year(together(Population("one")), baseline, 3)
+        assert (rates["events"].sum(), round(rates["person_years"].sum(), 1)) == (1, years)
+
+
 def test_a_side_without_a_row_is_named():
     app = open_page("cohort", cohort="c", tab="Relapses", compare="Course")
     assert "nothing to count for: control." in text_of(app)

@@ -8,6 +8,7 @@ from scipy.stats import binomtest
 
 from tests.support.registry import all_derived, derived, on, simulated_registry, visits
 from warehouse.outcomes.indicators import INDICATORS
+from warehouse.store.recording import STATEMENTS
 
 # Drugs that go on acting have tests of their own.
 PLAIN_DRUGS = "interferon|glatiramer|teriflunomide|fumarate|natalizumab|fingolimod"
@@ -41,11 +42,15 @@ def by_the_book(patient, rows, day):
             yield "mri_in_24_months", any_since("mri", two_years_ago)
         if course == "RRMS" and onset >= day.replace(year=year - 15):
             yield "treated_early_rrms", treated(day)
-        if treated(new_year) and treated(day):
+        seen_before = any(visit["date"] <= new_year for visit in rows["visits"])
+        if treated(new_year) and treated(day) and seen_before and any_since("visits", new_year):
             yield "relapse_free_on_treatment", not any_since("relapses", new_year)
     if diagnosis and date(year - 1, 7, 1) <= diagnosis <= date(year, 6, 30) and course != "PPMS":
         first = min((c["start_date"] for c in rows["treatments"]), default=date.max)
-        yield "treated_within_6_months", first <= diagnosis + timedelta(183)
+        due = diagnosis + timedelta(183)
+        seen_in_time = any(visit["date"] <= due for visit in rows["visits"])
+        if seen_in_time and (first <= due or (patient["exit_date"] or due) >= due):
+            yield "treated_within_6_months", first <= due
     if diagnosis and diagnosis.year == year and onset:
         yield "diagnosed_within_12_months", (diagnosis - onset).days <= 365
 
@@ -95,7 +100,10 @@ def test_nothing_dated_later_changes_a_year(year):
         if_past("diagnosis_date"),
         course=still_relapsing,
     )
-    (then,), (now,) = all_derived(so_far, "year_ends"), all_derived(tables, "year_ends")
+    # Unless it is stated, the day on which a site began to record follows later data too.
+    (recording,) = all_derived(tables, "site_recording")
+    stated = {STATEMENTS: recording.select("site", "kind", "recorded", "from_date")}
+    (then,), (now,) = all_derived(so_far | stated, "year_ends"), all_derived(tables, "year_ends")
     assert_frame_equal(now.filter(pl.col("year") <= year), then.filter(pl.col("patient_id") != "a"))
 
 
@@ -116,6 +124,7 @@ def test_a_patient_whose_six_months_are_not_over_does_not_count():
         "SELECT patient_id, met FROM patient_indicators WHERE indicator LIKE 'treated_within%'",
         patients=pl.DataFrame({"patient_id": ["a", "b"], "diagnosis_date": [on(100), on(0)]}),
         treatments=pl.DataFrame({"patient_id": ["a"], "drug": "Rebif", "start_date": on(200)}),
+        visits=pl.concat([visits({100: 1}), visits({0: 1, 190: 1}, "b")]),
     )
     assert found.rows() == [("b", False)]
 
@@ -132,5 +141,6 @@ def test_a_diagnosis_dated_only_by_its_year_times_nothing():
             }
         ),
         treatments=pl.DataFrame({"patient_id": ["year"], "drug": "Rebif", "start_date": on(900)}),
+        visits=pl.concat(visits({182: 1, 900: 1}, id_) for id_ in ("year", "month")),
     )
     assert found.rows() == [("month",)]

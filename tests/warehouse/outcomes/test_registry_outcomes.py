@@ -15,7 +15,7 @@ def test_the_relapse_rate_counts_only_follow_up_where_relapses_are_recorded():
         "SELECT site, relapses, person_years, rate FROM relapse_rates ORDER BY site",
         patients=pl.DataFrame({"patient_id": ["a", "b", "c"], "site": ["North", "North", "South"]}),
         visits=pl.concat(visits({0: 1, 1461: 1}, patient) for patient in "abc"),
-        relapses=relapses(0, 10, 1461, 1462),
+        relapses=relapses(0, 40, 1461, 1500),
     )
     assert rates.rows() == [("All sites", 2, 8, 0.25), ("North", 2, 8, 0.25)]
 
@@ -98,7 +98,7 @@ def test_the_rate_interval_covers_the_truth_when_patients_differ(patients, least
     drawn = pl.DataFrame(
         {
             "cohort": np.repeat(np.arange(registries), patients).astype(str),
-            "person_years": years,
+            "relapse_years": years,
             "relapses": rng.poisson(rate * years * rng.gamma(1.5, 1 / 1.5, size)),
         }
     )

@@ -3,6 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 
+from tests.support.commands import public_data, ranvier, sql
 from tests.support.registry import derived
 
 
@@ -102,8 +103,7 @@ def test_doses_join_into_a_course_but_courses_stay_apart():
         treatments=given(*rows),
     )
     assert found.rows() == [
-        ("Rebif", "2005-01-01", "2008-01-01", "2008-01-01", 1),
-        ("Avonex", "2008-01-10", "2010-01-01", "2010-01-01", 1),
+        ("Rebif", "2005-01-01", "2010-01-01", "2010-01-01", 2),
         ("Lemtrada", "2015-03-02", "2016-03-09", "2019-01-10", 2),
         ("Ocrevus", "2019-01-10", "2019-08-01", "2020-02-01", 3),
         ("Ocrevus", "2022-01-01", "2022-01-01", "2022-07-01", 1),
@@ -126,10 +126,118 @@ def test_each_start_has_its_baseline_and_what_followed():
             ("Tysabri", "2012-02-01", None),
             stop_reason=["lack of efficacy", None, None],
         ),
-        visits=seen("2009-12-01", "2013-02-01", "2014-02-01", edss=[2.0, 4.0, 4.0]),
+        visits=seen(
+            "2009-12-01",
+            "2012-02-01",
+            "2013-02-01",
+            "2014-02-01",
+            "2015-01-01",
+            edss=[2.0, 2, 4, 4, 4],
+        ),
         relapses=pl.DataFrame({"patient_id": "a", "date": list(map(day, attacks))}),
     )
     assert found.rows() == [
         (1, "interferon beta", None, 730, True, "lack of efficacy", 30, "RRMS", 2, 1, 2, 365, None),
-        (2, "natalizumab", "interferon beta", 1065, False, None, 32, "SPMS", None, 1, 1, 1065, 366),
+        (2, "natalizumab", "interferon beta", 1065, False, None, 32, "SPMS", 2, 1, 1, 1065, 366),
     ]
+
+
+def courses_of(rows, last_visit, first_visit="2010-01-01", **columns):
+    return derived(
+        "SELECT generic_name, days_on_drug, stopped FROM treatment_starts ORDER BY sequence",
+        treatments=given(*rows, **columns),
+        visits=seen(first_visit, last_visit),
+    ).rows()
+
+
+COPAXONE = ("Copaxone 20 mg", "2010-01-01", "2010-12-31")
+
+
+@pytest.mark.parametrize(
+    ("later_rows", "days"),
+    [
+        ([("Copaxone 40 mg", "2011-01-01", "2012-01-01")], [730]),
+        ([("Glatopa", "2010-06-01", "2010-07-01")], [364]),
+        ([("Glatopa", "2011-03-31", "2012-01-01")], [730]),
+        ([("Glatopa", "2011-04-01", "2012-01-01")], [364, 275]),
+        ([("Rebif", "2011-01-05", "2011-01-25"), ("Glatopa", "2011-02-01", None)], [364, 20, 700]),
+        ([("Imurel", "2010-06-01", "2010-08-01"), ("Glatopa", "2011-01-01", None)], [1096, 61]),
+    ],
+)
+def test_rows_of_a_drug_are_one_course_unless_a_long_gap_or_another_drug_parts_them(
+    later_rows, days
+):
+    found = courses_of([COPAXONE, *later_rows], "2013-01-01")
+    assert [course[1] for course in found] == days
+
+
+def test_refills_are_one_course_each_and_last_nearly_two_years():
+    ranvier("load", public_data("exports/refill-rows"), "--cohort", "c")
+    courses = sql("SELECT days_on_drug, stopped FROM treatment_starts")
+    assert courses.height == 14 and set(courses.rows()) == {(671, True), (678, True)}
+
+
+REFILLS = [("Aubagio", "2019-01-01", "2019-03-25"), ("Aubagio", "2019-04-10", "2019-07-02")]
+
+
+@pytest.mark.parametrize(
+    ("today", "expected"),
+    [("2019-09-29", ("teriflunomide", False)), ("2019-10-01", ("none", True))],
+)
+def test_a_prescription_that_ran_out_is_a_stop_once_it_is_too_late_for_a_refill(today, expected):
+    found = derived(
+        "SELECT treatment, stopped FROM patient_status, treatment_starts",
+        treatments=given(*REFILLS),
+        visits=seen("2019-01-01", today),
+    )
+    assert found.rows() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("rows", "reasons", "expected"),
+    [
+        ([("Mavenclad", "2015-03-02", None)], [None], (1461, False)),
+        ([("Mavenclad", "2015-03-02", "2016-04-05")], ["planned"], (1461, False)),
+        ([("Mavenclad", "2015-03-02", "2016-04-05")], ["side effects"], (400, True)),
+        ([("Mavenclad", "2015-03-02", None), ("Tysabri", "2016-03-02", None)], None, (366, True)),
+        ([("Mavenclad", "2015-03-02", None), ("Tysabri", "2019-09-01", None)], None, (1461, False)),
+        ([("Ocrevus", "2018-09-01", "2019-09-01")], ["side effects"], (365, True)),
+        ([("Ocrevus", "2018-09-01", "2019-09-01")], [None], (487, False)),
+    ],
+)
+def test_persistence_ends_at_a_recorded_stop_or_a_switch_and_is_otherwise_censored(
+    rows, reasons, expected
+):
+    reasons = pl.Series(reasons or [None] * len(rows), dtype=pl.String)
+    assert courses_of(rows, "2020-01-01", stop_reason=reasons)[0][1:] == expected
+
+
+def test_a_course_from_before_the_first_visit_enters_late_and_has_no_baseline():
+    found = derived(
+        """SELECT entry_day, days_on_drug, relapse_days, relapses_on_drug, relapses_year_before
+           FROM treatment_starts ORDER BY sequence""",
+        treatments=given(("Rebif", "2005-01-01", "2007-01-01"), ("Tysabri", "2008-01-01", None)),
+        visits=seen("2018-01-01", "2021-01-01"),
+        relapses=pl.DataFrame({"patient_id": "a", "date": [day("2012-01-01"), day("2019-01-01")]}),
+    )
+    assert found.rows() == [(None, 730, None, None, None), (3653, 4749, 1096, 1, None)]
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        # The roving baseline is still 2 here, so the cohort's own table has an event.
+        ([2, 2.5, 3, 3, 3], (2.5, None, 731)),
+        # Here it is still 4, and sees nothing.
+        ([4, 2, 4, 4, 4], (2, 365, 365)),
+        ([2, None, 4, 4, 4], (None, None, None)),
+    ],
+)
+def test_worsening_on_a_drug_is_from_the_edss_that_its_row_shows(scores, expected):
+    years = [f"{year}-01-01" for year in (2008, 2011, 2012, 2013, 2014)]
+    found = derived(
+        "SELECT baseline_edss, days_to_worsening, worsening_days FROM treatment_starts",
+        treatments=given(("Rebif", "2011-01-01", None)),
+        visits=seen(*years, edss=pl.Series(scores, dtype=pl.Float64)),
+    )
+    assert found.rows() == [expected]

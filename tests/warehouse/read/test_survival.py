@@ -75,7 +75,8 @@ def test_the_log_rank_test_equals_scipys_without_late_entry():
 
 
 def test_with_late_entry_the_test_and_the_medians_equal_those_of_statsmodels():
-    """The figures are from `survdiff` and `SurvfuncRight` of statsmodels 0.15.0, with `entry`."""
+    """The figures are from `survdiff` and `SurvfuncRight` of statsmodels 0.15.0, with `entry`.
+    The score test of `coxph` in R's survival 3.5.3, with exact ties, gives the same chi-square."""
     counts = tally_groups(*late_entrants())
     ours = log_rank(counts)
     assert (ours.chi_square, ours.p_value) == pytest.approx((5.12612, 0.07706855))
@@ -106,3 +107,22 @@ def test_numbers_at_risk_equal_a_count_of_the_patients():
     ours = numbers_at_risk(tally(entry, end, reached), [0, 2, 4, 8, 20])["at_risk"].to_list()
     days = 365.25 * np.array([0, 2, 4, 8, 20])
     assert ours == [((entry <= day) & (day < end)).sum() for day in days]
+
+
+def test_a_late_entry_curve_that_dips_below_ten_at_risk_equals_that_of_r():
+    """The figures are from `survfit` of R's survival 3.5.3, with `conf.type = "log-log"` and
+    `start.time = 190.5`. The number at risk falls to none between the two waves of entry."""
+    n = np.arange(80)
+    entry = np.where(n < 30, 100 + 10 * n, 900 + 7 * n)
+    curve = kaplan_meier(tally(entry, entry + 150 + n * 37 % 700, n % 5 < 2))
+    survival_and_interval = {
+        500: (0.81052632, 0.565138869, 0.92558591),
+        900: (0.52631579, 0.294305648, 0.71403759),
+        1200: (0.26315789, 0.051728216, 0.54785323),
+        1800: (0.20634810, 0.044146322, 0.45012321),
+    }
+    for day, theirs in survival_and_interval.items():
+        ours = curve.filter(pl.col("years") <= day / 365.25)["value", "high", "low"].row(-1)
+        assert 1 - np.array(ours) == pytest.approx(theirs)
+    median = median_years(curve)["starts", "value", "low", "high"].row(0)
+    assert 365.25 * np.array(median) == pytest.approx((190, 955, 720, 1630))

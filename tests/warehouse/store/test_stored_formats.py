@@ -8,6 +8,7 @@ import json
 import os
 import tempfile
 import zipfile
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,7 @@ from warehouse.read.population import Population, Scope
 from warehouse.read.results.predictions import Prediction, findings_of
 from warehouse.read.results.waterfall import waterfall_of
 from warehouse.store.migrate import FORMAT_VERSION
+from warehouse.store.recording import Statement, state_recording
 from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
@@ -42,6 +44,7 @@ RESULTS = (
     "reviews",
 )
 SINCE_FORMAT_2 = ("changes", "data_queries")
+SINCE_FORMAT_3 = ("store.stated_recording",)
 
 
 def rows_as_text(table, columns):
@@ -182,11 +185,13 @@ def store_a_home():
         save_group(Population("cis", simulated=True), "Women", [OneOf("sex", ("female",))], None)
         later = write(folder / "visits.csv", "patient_id,date,edss\nSIM-000001,2022-06-01,3\n")
         ranvier("load", later, "--cohort", "registry", "--merge")
+        site = scalar("SELECT min(site) FROM patients WHERE cohort = 'registry'")
+        state_recording("registry", site, "relapses", Statement(True, date(2015, 1, 1)))
         ranvier("backup", folder / "backup.zip")
         ranvier("drop", "registry", "--patient", "SIM-000002", "--yes")
         columns = {
             table: sql(f"FROM {table} LIMIT 0").columns
-            for table in (*input_tables(), *RESULTS, *SINCE_FORMAT_2)
+            for table in (*input_tables(), *RESULTS, *SINCE_FORMAT_2, *SINCE_FORMAT_3)
         }
         expected = {t: {"columns": c, "rows": rows_as_text(t, c)} for t, c in columns.items()}
         write(folder / "expected.json", json.dumps(expected))

@@ -19,10 +19,6 @@ class Characteristic:
     title: str
     levels: tuple[str, ...] = ()
     """In order, where its values are words. Of two levels, the first needs no row."""
-    known_if: str | None = None
-    """Another characteristic which, where it is recorded, must be "yes" for this to be known."""
-    group: str = ""
-    """Those of one group may follow from each other, in their values or in who lacks them."""
 
 
 @dataclass(frozen=True)
@@ -61,16 +57,16 @@ class Column:
 
 PATIENTS = Subject(
     (
-        Characteristic("age", "Age (years)", group="dates"),
-        Characteristic("sex", "Sex", ("male", "female"), group="sex"),
-        Characteristic("age_at_onset", "Age at onset (years)", group="dates"),
-        Characteristic("duration", "Disease duration (years)", group="dates"),
+        Characteristic("age", "Age (years)"),
+        Characteristic("sex", "Sex", ("male", "female")),
+        Characteristic("age_at_onset", "Age at onset (years)"),
+        Characteristic("duration", "Disease duration (years)"),
         Characteristic("course", "Course", COURSE_ORDER),
         Characteristic("edss", "EDSS"),
         Characteristic("relapses", "Relapses in 2 years", ("none", "1", "2 or more")),
         Characteristic("ever_treated", "Ever treated", ("no", "yes")),
         Characteristic(
-            "treatment", "Treatment now", ("none", "moderate efficacy", "high efficacy"), "active"
+            "treatment", "Treatment now", ("none", "moderate efficacy", "high efficacy")
         ),
         Characteristic("active", "Active", ("no", "yes")),
         Characteristic("follow_up", "Follow-up (years)"),
@@ -80,11 +76,11 @@ PATIENTS = Subject(
            patient_id, person.sex, age_at_onset, person.course, edss, followed.visits,
            coalesce(years_between(birth_date, least(last_contact, as_of)), stated_age) AS age,
            years_between(onset_date, least(last_contact, as_of)) AS duration,
-           CASE WHEN has_ms(person.course) AND followed.relapses IS NOT NULL
+           CASE WHEN has_ms(person.course) AND relapse.from_date <= relapse.to_date - 730
                 THEN ['none', '1', '2 or more'][least(coalesce(recent, 0), 2) + 1] END AS relapses,
-           CASE WHEN has_ms(person.course) AND treatments_known
-                THEN ['no', 'yes'][1 + (first_treatment <> 'none')::INT] END AS ever_treated,
-           CASE WHEN NOT (has_ms(person.course) AND treatments_known AND active IS NOT false)
+           CASE WHEN has_ms(person.course)
+                THEN ['no', 'yes'][1 + person.ever_treated::INT] END AS ever_treated,
+           CASE WHEN NOT has_ms(person.course) OR drug.kind IS NULL OR active IS false
                 THEN NULL
                 WHEN efficacy IS NOT NULL THEN efficacy || ' efficacy'
                 WHEN treatment <> 'none' THEN 'other' ELSE treatment END AS treatment,
@@ -93,19 +89,19 @@ PATIENTS = Subject(
            person_years AS follow_up
        FROM store.people person
        JOIN patient_details USING (patient_id)
-       JOIN patient_coverage USING (patient_id)
        LEFT JOIN patients USING (patient_id)
        LEFT JOIN follow_up followed USING (patient_id)
+       LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (patient_id)
+       LEFT JOIN (FROM observation WHERE kind = 'treatments') drug USING (patient_id)
        LEFT JOIN (
            SELECT patient_id, count(*) AS recent
-           FROM relapses JOIN patient_details USING (cohort, patient_id)
-           LEFT JOIN extract_dates USING (cohort)
-           WHERE date > least(last_contact, extract_date) - INTERVAL 2 YEAR
-             AND date <= coalesce(extract_date, date)
+           FROM counted_relapses JOIN observation USING (patient_id)
+           WHERE kind = 'relapses' AND observed AND date > to_date - 730
            GROUP BY patient_id
        ) USING (patient_id)""",
     "Each patient is described at their last contact. Treatment means a disease-modifying drug, "
-    "and the current one is known only for those who are still seen.",
+    "and the current one is known only for those who are still seen. Relapses are known only for "
+    "those who were observed for the two years up to their last visit.",
 )
 
 

@@ -9,18 +9,21 @@ from warehouse.intervals import Estimate
 from warehouse.read.asking import ask
 from warehouse.read.disclosure import Disclosure
 from warehouse.read.population import Population
-from warehouse.read.registry.years import ACTIVE_AT_THE_START, Year
+from warehouse.read.registry.years import Year
 
 ALL_COURSES = "All"
 
 
 @dataclass(frozen=True)
 class RelapseCounts:
-    """Of the patients who were active at both ends of a year. A redacted count is None."""
+    """The active patients who were observed from 1 January and seen in the year, and their
+    relapses. A redacted count is None."""
 
     patients: int | None
     relapsed: int | None
     relapses: int | None
+    left_out: int | None = None
+    """The other active patients."""
     years: float = 1
     """How long each patient was followed, which is less than 1 in a year that is not over."""
 
@@ -49,14 +52,13 @@ def relapse_counts(
     """The counts of each course and of `ALL_COURSES`. Empty if nobody's relapses are recorded."""
     rows = ask(
         population,
-        f"""SELECT year, if(grouping(course) = 1, '{ALL_COURSES}', course), count(*),
-                   count(*) FILTER (relapses > 0), sum(relapses)::BIGINT
-            FROM year_ends SEMI JOIN {ACTIVE_AT_THE_START} USING (patient_id, year)
-            WHERE active AND relapses IS NOT NULL GROUP BY year, ROLLUP (course)""",
+        f"""SELECT year, if(grouping(course) = 1, '{ALL_COURSES}', course),
+                   count(relapses) AS patients, count(*) FILTER (relapses > 0),
+                   sum(relapses)::BIGINT, count(*) - patients
+            FROM year_ends WHERE active GROUP BY year, ROLLUP (course) HAVING patients > 0""",
     )
     years = year.day.timetuple().tm_yday / (365 + isleap(year.number))
-    count = disclosure.count
     return {
-        course: RelapseCounts(count(patients), count(relapsed), count(relapses), years)
-        for _, course, patients, relapsed, relapses in rows.filter(year=year.number).rows()
+        course: RelapseCounts(*map(disclosure.count, counts), years=years)
+        for _, course, *counts in rows.filter(year=year.number).rows()
     }

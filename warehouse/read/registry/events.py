@@ -97,10 +97,6 @@ class Progression:
     modified: bool
 
 
-SCAN_IS_ACTIVE = """CASE WHEN greatest(new_t2_lesions, gd_brain, gd_spine) > 0 THEN true
-                         WHEN new_t2_lesions = 0 THEN false END"""
-
-
 def worsening_columns(visits: str) -> str:
     """SQL for a `Worsening` from the row `rise`, whose dates are those of rows in `visits`."""
     dates = ("date", "baseline_date", "confirmed_date")

@@ -11,7 +11,6 @@ from warehouse.read.asking import ask, each, first
 from warehouse.read.dates import When, dated_in
 from warehouse.read.population import Population
 from warehouse.read.registry.events import (
-    SCAN_IS_ACTIVE,
     Assessment,
     Progression,
     Relapse,
@@ -168,7 +167,9 @@ def history_of(population: Population, person: Person) -> History:
             "start_date, drug",
         ),
         scans=own(
-            Scan, f"SELECT {DATE}, {{{counts}}} AS counts, {SCAN_IS_ACTIVE} AS active FROM mri"
+            Scan,
+            f"""SELECT {DATE}, {{{counts}}} AS counts,
+                       scan_is_active(new_t2_lesions, gd_brain, gd_spine) AS active FROM mri""",
         ),
         tests=own(Assessment, f"SELECT * REPLACE ({DATE}) FROM assessments", "date, test"),
         worsening=own(

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from warehouse.database import quoted
 from warehouse.intervals import Estimate, wilson
 from warehouse.outcomes.drugs import EFFICACY_TIERS
 from warehouse.read.asking import ask
 from warehouse.read.dates import dated_in
 from warehouse.read.population import Population
+from warehouse.read.registry.left_out import LeftOut, tally
 from warehouse.read.registry.years import Year, years_of
 
 
@@ -60,10 +62,11 @@ def shares_by_year(population: Population, indicator: str) -> dict[Year, Share]:
     return {year: shares[year.number] for year in years_of(population) if year.number in shares}
 
 
-def shares_by_site(population: Population, indicator: str, year: int) -> dict[str | None, Share]:
-    counts = indicator_counts(population).filter(indicator=indicator, year=year)
-    rows = counts.select("site", "met", "patients").rows()
-    return {site: Share(met, patients) for site, met, patients in rows}
+def left_out_of_indicator(population: Population, indicator: str, year: int) -> LeftOut:
+    """The patients whom the indicator concerns in the year, but of whom it could not be judged."""
+    sql = f"""SELECT {quoted(f"why_not_{indicator}")} AS reason, count(*) AS count
+              FROM year_ends WHERE year = $year GROUP BY reason"""
+    return tally(ask(population, sql, year=year))
 
 
 def indicator_table(population: Population, indicator: str) -> pl.DataFrame:
@@ -92,7 +95,7 @@ def overdue_patients(
                 FROM mri, counted WHERE date <= until GROUP BY ALL
             ), attacks AS (
                 SELECT patient_id, max(dated(date, date_precision)) AS last_relapse
-                FROM relapses, counted WHERE date <= until GROUP BY ALL
+                FROM counted_relapses, counted WHERE date <= until GROUP BY ALL
             ), first_drugs AS (
                 SELECT patient_id, min(dated(start_date, start_date_precision)) AS first_treated
                 FROM treatments

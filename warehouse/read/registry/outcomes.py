@@ -5,12 +5,13 @@ import polars as pl
 from warehouse.intervals import wilson
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.fields import UNKNOWN
+from warehouse.read.registry.left_out import NO_VISIT, NOT_MS, LeftOut, patients_left_out, tally
 from warehouse.read.registry.survival import daily_counts
 
-RATE = """sum(relapses)::BIGINT AS relapses, sum(person_years) AS person_years,
-          sum(relapses) / sum(person_years) AS value,
-          rate_low(relapses, person_years) AS low, rate_high(relapses, person_years) AS high"""
-"""Over one row for each patient."""
+RATE = """sum(relapses)::BIGINT AS relapses, sum(relapse_years) AS person_years,
+          sum(relapses) / sum(relapse_years) AS value,
+          rate_low(relapses, relapse_years) AS low, rate_high(relapses, relapse_years) AS high"""
+"""The relapse rate and its interval, over one row for each patient."""
 CLOCKS = {"onset": "onset_date", "first visit": "entry_date"}
 AGE_AT = {"onset": "age_at_onset", "first visit": "age_at_first_visit"}
 CONFIRMATION_MONTHS = (3, 6, 12)
@@ -46,11 +47,20 @@ def follow_up_by_year(comparison: Comparison) -> pl.DataFrame:
     )
 
 
+def _followed_left_out(comparison: Comparison, cases: str, **params: str | int) -> LeftOut:
+    """`cases` gives the reasons for leaving out a patient who has MS and a row in `follow_up`."""
+    reasons = f"""
+        SELECT patient_id, CASE WHEN NOT has_ms(course) THEN '{NOT_MS}'
+                                WHEN first_visit IS NULL THEN '{NO_VISIT}' {cases} END AS reason
+        FROM patient_status LEFT JOIN follow_up USING (patient_id)"""
+    return patients_left_out(comparison, reasons, **params)
+
+
 def relapse_rates(comparison: Comparison) -> pl.DataFrame:
     """A side whose relapses are unknown has a row of nulls."""
     return comparison.query(
         f"""SELECT grp, count(relapses) AS patients, {RATE} FROM (
-                SELECT grp, relapses, if(relapses IS NULL, NULL, person_years) AS person_years
+                SELECT grp, if(relapse_years > 0, relapses, NULL) AS relapses, relapse_years
                 FROM {_with_ms("follow_up")} WHERE person_years > 0
             ) GROUP BY grp"""
     )
@@ -59,25 +69,70 @@ def relapse_rates(comparison: Comparison) -> pl.DataFrame:
 def relapse_rates_by_year(comparison: Comparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients, {RATE} FROM {_with_ms("patient_years")}
-            WHERE relapses IS NOT NULL AND person_years > 0 GROUP BY grp, year ORDER BY grp, year"""
+            WHERE relapse_years > 0 GROUP BY grp, year ORDER BY grp, year"""
     )
 
 
+def left_out_of_relapse_rates(comparison: Comparison) -> LeftOut:
+    return _followed_left_out(
+        comparison,
+        """WHEN person_years = 0 THEN 'seen only once'
+           WHEN coalesce(relapse_years, 0) = 0 THEN 'relapses were not being recorded'""",
+    )
+
+
+def years_before_relapses_were_recorded(comparison: Comparison) -> float:
+    """The follow-up that is left out of the relapse rate, of the patients who count toward it."""
+    years = comparison.query(
+        f"""SELECT min(grp) AS grp, any_value(person_years - relapse_years) AS years
+            FROM {_with_ms("follow_up")} WHERE relapse_years > 0 AND person_years > relapse_years
+            GROUP BY patient_id"""
+    )
+    return float(years["years"].sum())
+
+
+AT_RISK = f"""(
+    SELECT grp, patient_id, from_date, least(to_date, only_event) AS to_date
+    FROM {_with_ms("worsening_follow_up")} LEFT JOIN (
+        SELECT patient_id, date AS only_event FROM worsening_by_confirmation
+        WHERE $baseline = 'fixed' AND baseline = 'fixed' AND months = $months AND confirmed
+    ) USING (patient_id)
+    WHERE months = $months AND coalesce(only_event >= from_date, true))"""
+"""The fixed baseline gives a patient one event at most, so their time at risk ends there."""
 EVENTS = f"""(
     SELECT grp, patient_id, year(date) AS year, confirmed,
            if(confirmed, type, 'awaiting confirmation') AS kind
-    FROM {_with_ms("worsening_by_confirmation")}
-    WHERE baseline = $baseline AND months = $months)"""
+    FROM {_with_ms("worsening_by_confirmation")} LEFT JOIN {AT_RISK} USING (grp, patient_id)
+    WHERE baseline = $baseline AND months = $months
+      AND (NOT confirmed OR date BETWEEN from_date AND to_date))"""
 
 
 def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
-    """The `patients` followed, how many `worsened`, and a count of each of `WORSENING_KINDS`."""
-    kinds = ", ".join(f"count(*) FILTER (kind = '{k}') AS \"{k}\"" for k in WORSENING_KINDS)
+    """The `patients` at risk, how many `worsened`, and the events of each of `WORSENING_KINDS`.
+
+    Where nobody was at risk, the counts of what was confirmed are null.
+    """
+    confirmed = {"worsened": "count(DISTINCT patient_id) FILTER (confirmed)"}
+    confirmed |= {kind: f"count(*) FILTER (kind = '{kind}')" for kind in WORSENING_KINDS[:-1]}
+    counts = (f'if(patients > 0, {count}, NULL) AS "{name}"' for name, count in confirmed.items())
     return comparison.query(
-        f"""SELECT grp, count(DISTINCT patient_id) AS patients,
-                   count(DISTINCT patient_id) FILTER (confirmed) AS worsened, {kinds}
-            FROM {_with_ms("follow_up")} LEFT JOIN {EVENTS} USING (grp, patient_id)
+        f"""SELECT grp, count(DISTINCT patient_id) FILTER (from_date IS NOT NULL) AS patients,
+                   {", ".join(counts)}, count(*) FILTER (NOT confirmed) AS "{WORSENING_KINDS[-1]}"
+            FROM {_with_ms("follow_up")}
+            LEFT JOIN {AT_RISK} USING (grp, patient_id) LEFT JOIN {EVENTS} USING (grp, patient_id)
             GROUP BY grp""",
+        baseline=baseline,
+        months=months,
+    )
+
+
+def left_out_of_worsening(comparison: Comparison, baseline: str, months: int) -> LeftOut:
+    return _followed_left_out(
+        comparison,
+        f"""WHEN patient_id NOT IN (SELECT patient_id FROM observation WHERE kind = 'edss')
+                THEN 'no EDSS is recorded'
+            WHEN patient_id NOT IN (SELECT patient_id FROM {AT_RISK})
+                THEN 'too few EDSS scores to confirm a rise'""",
         baseline=baseline,
         months=months,
     )
@@ -92,16 +147,20 @@ def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.
 
 
 def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
-    """`value` is the confirmed events in 100 person-years, in each `SETTLED` year."""
+    """`value` is the confirmed `events` in 100 `person_years` at risk, in each `SETTLED` year."""
     return comparison.query(
-        f"""SELECT grp, year, count(*) AS patients,
-                   100 * coalesce(sum(events), 0) / sum(person_years) AS value
-            FROM {_with_ms("patient_years")} LEFT JOIN (
-                SELECT grp, patient_id, year, count(*) AS events
+        f"""SELECT grp, year, count(*) AS patients, coalesce(sum(found), 0) AS events,
+                   sum(years_within(make_date(year, 1, 1) - 1, make_date(year, 12, 31),
+                                    from_date, to_date)) AS person_years,
+                   100 * events / person_years AS value
+            FROM (
+                SELECT *, unnest(range(year(from_date), year(to_date) + 1)) AS year FROM {AT_RISK}
+            ) LEFT JOIN (
+                SELECT grp, patient_id, year, count(*) AS found
                 FROM {EVENTS} WHERE confirmed GROUP BY ALL
             ) USING (grp, patient_id, year)
             WHERE {SETTLED}
-            GROUP BY grp, year HAVING sum(person_years) > 0 ORDER BY grp, year""",
+            GROUP BY grp, year HAVING person_years > 0 ORDER BY grp, year""",
         baseline=baseline,
         months=months,
     )
@@ -110,7 +169,7 @@ def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) 
 def neda_by_year(comparison: Comparison) -> pl.DataFrame:
     """Each `SETTLED` year, with Wilson's interval, which holds because a patient counts once."""
     counts = comparison.query(
-        f"""SELECT grp, year, count(*) AS followed, count(neda) AS patients,
+        f"""SELECT grp, year, count(neda) AS patients,
                    count(*) FILTER (neda) AS free,
                    count(*) FILTER (NOT neda AND relapse_activity) AS relapsed,
                    count(*) FILTER (NOT neda AND worsening) AS worsened,
@@ -119,6 +178,37 @@ def neda_by_year(comparison: Comparison) -> pl.DataFrame:
     )
     low, high = wilson(pl.col("free"), pl.col("patients"))
     return counts.with_columns(value=pl.col("free") / pl.col("patients"), low=low, high=high)
+
+
+def years_left_out_of_neda(comparison: Comparison) -> LeftOut:
+    """The patient-years whose NEDA-3 is unknown."""
+    reason = f"if({SETTLED}, why_no_neda, 'too recent for all worsenings to be confirmed')"
+    return tally(
+        comparison.query(
+            f"""SELECT min(grp) AS grp, {reason} AS reason,
+                       count(DISTINCT (patient_id, year)) AS count
+                FROM {_with_ms("patient_years")} GROUP BY reason"""
+        )
+    )
+
+
+def left_out_of_neda(comparison: Comparison) -> LeftOut:
+    return _followed_left_out(
+        comparison,
+        f"""WHEN patient_id NOT IN (
+                SELECT patient_id FROM patient_years WHERE neda IS NOT NULL AND {SETTLED}
+            ) THEN 'no year in which NEDA-3 is known'""",
+    )
+
+
+def left_out_of_milestone(comparison: Comparison, milestone: str, clock: str) -> LeftOut:
+    reasons = f"""
+        SELECT patient_id, coalesce(left_out, CASE
+            WHEN {CLOCKS[clock]} IS NULL THEN 'no date of onset'
+            WHEN {CLOCKS[clock]} > entry_date THEN 'the onset is dated after the first visit'
+        END) AS reason
+        FROM store.milestone_entries WHERE milestone = $milestone"""
+    return patients_left_out(comparison, reasons, milestone=milestone)
 
 
 def milestone_counts(comparison: Comparison, milestone: str, clock: str) -> pl.DataFrame:

@@ -37,14 +37,20 @@ def kaplan_meier(counts: pl.DataFrame, fewest_at_risk: int = FEWEST_AT_RISK) -> 
     """`counts` has `grp`, `day`, `entered`, `left` and `reached`, in order of group and day.
 
     `value` is the share who have reached the milestone, with Greenwood's interval on the log-log
-    scale. A patient is at risk from the day after they enter.
+    scale. A patient is at risk from the day after they enter. A curve runs from the first day with
+    enough at risk to the last, and counts every event between them. It is of those who were still
+    free of the event when it `starts`, in years.
     """
     at_risk, reached, free = pl.col("at_risk"), pl.col("reached"), pl.col("free")
-    present = (pl.col("entered") - pl.col("left")).cum_sum().shift(fill_value=0)
+    present = (pl.col("entered") - pl.col("left")).cum_sum()
+    enough = at_risk >= fewest_at_risk
     spread = (Z_95 * pl.col("variance").sqrt() / free.log()).exp()
     return (
-        counts.with_columns(at_risk=present.over("grp"))
-        .filter(at_risk >= fewest_at_risk)
+        counts.with_columns(
+            at_risk=present.shift(fill_value=0).over("grp"),
+            starts=pl.col("day").filter(present >= fewest_at_risk).min().over("grp") / DAYS_A_YEAR,
+        )
+        .filter((enough.cum_max() & enough.cum_max(reverse=True)).over("grp"), at_risk > 0)
         .with_columns(
             free=(1 - reached / at_risk).cum_prod().over("grp"),
             variance=(reached / (at_risk * (at_risk - reached))).cum_sum().over("grp"),
@@ -52,6 +58,8 @@ def kaplan_meier(counts: pl.DataFrame, fewest_at_risk: int = FEWEST_AT_RISK) -> 
         .select(
             "grp",
             "at_risk",
+            "reached",
+            "starts",
             years=pl.col("day") / DAYS_A_YEAR,
             value=1 - free,
             low=(1 - free**spread).fill_nan(None),
@@ -61,13 +69,14 @@ def kaplan_meier(counts: pl.DataFrame, fewest_at_risk: int = FEWEST_AT_RISK) -> 
 
 
 def median_years(curves: pl.DataFrame) -> pl.DataFrame:
-    """When each curve, and the two edges of its interval, first reach one half."""
+    """When each curve, and the two edges of its interval, first reach one half, and when it
+    `starts`."""
 
     def crossing(curve: str) -> pl.Expr:
         return pl.col("years").filter(pl.col(curve).round(9) >= 0.5).min()
 
     return curves.group_by("grp").agg(
-        value=crossing("value"), low=crossing("high"), high=crossing("low")
+        pl.first("starts"), value=crossing("value"), low=crossing("high"), high=crossing("low")
     )
 
 

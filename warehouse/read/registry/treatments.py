@@ -7,6 +7,7 @@ import polars as pl
 from warehouse.read.asking import ask
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.population import Population
+from warehouse.read.registry.left_out import LeftOut, tally
 from warehouse.read.registry.outcomes import RATE
 from warehouse.read.registry.survival import daily_counts
 
@@ -66,21 +67,41 @@ def share_by_year(courses: Courses) -> pl.DataFrame:
 FIRST_COURSES = """(
     FROM courses QUALIFY row_number() OVER (PARTITION BY grp, patient_id ORDER BY sequence) = 1)"""
 """A patient counts once on a curve, or its interval and test would be too sure."""
+WHY_NOT_OBSERVED = """
+    WHEN days_on_drug IS NULL THEN 'ended on an unknown day'
+    WHEN entry_day IS NULL THEN 'not taken while treatments were being recorded'"""
+WHY_NOT_ON_A_CURVE = f"""CASE {WHY_NOT_OBSERVED}
+    WHEN days_on_drug = entry_day AND NOT (stopped AND entry_day = 0)
+        THEN 'no follow-up on the drug' END"""
+WHY_NO_RELAPSE_RATE = f"""CASE {WHY_NOT_OBSERVED}
+    WHEN coalesce(relapse_days, 0) = 0 THEN 'relapses were not observed on the drug' END"""
 
 
 def persistence_counts(courses: Courses) -> pl.DataFrame:
-    """For a survival curve. A drug that was stopped on its first day lasted one day."""
+    """The counts for a survival curve. A course that began before its patient was observed enters
+    late, and a drug that was stopped on its first day lasted one day."""
     return courses.query(
         daily_counts(
-            f"""SELECT grp, 0 AS enters, greatest(days_on_drug, 1) AS leaves, stopped AS reached
-                FROM {FIRST_COURSES} WHERE days_on_drug > 0 OR (days_on_drug = 0 AND stopped)"""
+            f"""SELECT grp, entry_day AS enters, greatest(days_on_drug, 1) AS leaves,
+                       stopped AS reached
+                FROM {FIRST_COURSES} WHERE {WHY_NOT_ON_A_CURVE} IS NULL"""
         )
     )
 
 
-def ended_on_an_unknown_day(courses: Courses) -> int:
-    """How many courses a persistence curve must leave out."""
-    return courses.query(f"SELECT grp FROM {FIRST_COURSES} WHERE days_on_drug IS NULL").height
+def left_out_of_persistence(courses: Courses) -> LeftOut:
+    return _courses_left_out(courses, FIRST_COURSES, WHY_NOT_ON_A_CURVE)
+
+
+def left_out_of_relapse_rates(courses: Courses) -> LeftOut:
+    return _courses_left_out(courses, "courses", WHY_NO_RELAPSE_RATE)
+
+
+def _courses_left_out(courses: Courses, among: str, reason: str) -> LeftOut:
+    sql = f"""SELECT min(grp) AS grp, {reason} AS reason,
+                     count(DISTINCT (patient_id, sequence)) AS count
+              FROM {among} GROUP BY reason"""
+    return tally(courses.query(sql))
 
 
 def stop_reasons(courses: Courses) -> pl.DataFrame:
@@ -109,14 +130,14 @@ def switches(courses: Courses) -> pl.DataFrame:
 
 
 def relapse_rates(courses: Courses) -> pl.DataFrame:
-    """On the drug, and `before` it: in the year up to each of the courses' starts."""
+    """The relapse rate on the drug, and `before` it: in the year up to each observed start."""
     return courses.query(
         f"""SELECT grp, count(*) AS patients, {RATE}, sum(earlier) / sum(starts) AS before
             FROM (
-                SELECT grp, sum(relapses_on_drug) AS relapses, count(*) AS starts,
-                       sum(days_on_drug) / 365.25 AS person_years,
-                       sum(relapses_year_before) AS earlier
-                FROM courses WHERE relapses_on_drug IS NOT NULL AND days_on_drug > 0
+                SELECT grp, sum(relapses_on_drug) AS relapses,
+                       sum(relapse_days) / 365.25 AS relapse_years,
+                       sum(relapses_year_before) AS earlier, count(relapses_year_before) AS starts
+                FROM courses WHERE {WHY_NO_RELAPSE_RATE} IS NULL
                 GROUP BY grp, patient_id
             ) GROUP BY grp ORDER BY patients DESC, grp"""
     )

@@ -9,13 +9,12 @@ from warehouse.outcomes.worsening import CONFIRMATION_DAYS
 from warehouse.read.asking import ask, each
 from warehouse.read.dates import When, dated_in
 from warehouse.read.population import Population
-from warehouse.read.registry.events import SCAN_IS_ACTIVE, Worsening, worsening_columns
+from warehouse.read.registry.events import Worsening, worsening_columns
 
 # Our rules: how long a drug is given to work, and how long an event stays on a list.
 MONTHS_TO_TAKE_EFFECT = 6
 RECENT_MONTHS = 12
 CONFIRM_FROM_DAYS = min(CONFIRMATION_DAYS[3])
-RECENTLY = f"as_of - INTERVAL {RECENT_MONTHS} MONTH"
 
 
 @dataclass(frozen=True)
@@ -85,14 +84,23 @@ def work_list(
 
 
 def activity_on_treatment(population: Population) -> WorkList[Breakthrough]:
-    """The latest first. A vaguely dated event counts only if it surely came late enough."""
+    """The latest first. A vaguely dated event counts only if it surely came late enough.
+
+    A new T2 lesion arose at some time since the scan before, so it counts only if that scan was
+    taken on the drug too.
+    """
     return work_list(
         population,
         Breakthrough,
         f"""WITH activity AS (
-                SELECT patient_id, date, date_precision, true AS is_relapse FROM relapses
+                SELECT patient_id, date, date_precision, true AS is_relapse, date AS arose_from
+                FROM counted_relapses
                 UNION ALL
-                SELECT patient_id, date, date_precision, false FROM mri WHERE {SCAN_IS_ACTIVE}
+                SELECT patient_id, date, date_precision, false, if(
+                    greatest(gd_brain, gd_spine) > 0, date,
+                    lag(date) OVER (PARTITION BY patient_id ORDER BY date)
+                )
+                FROM mri QUALIFY scan_is_active(new_t2_lesions, gd_brain, gd_spine)
             )
             SELECT patient_id, dated(start_date, start_date_precision) AS started,
                    max(dated(date, date_precision)) FILTER (is_relapse) AS relapse,
@@ -100,7 +108,8 @@ def activity_on_treatment(population: Population) -> WorkList[Breakthrough]:
                    max(date) AS latest
             FROM followed JOIN treatment_periods USING (patient_id) JOIN activity USING (patient_id)
             WHERE disease_modifying AND generic_name = treatment AND start_date = treatment_start
-              AND date > {RECENTLY} AND earliest_day(date, date_precision) <= as_of
+              AND is_recent(date, as_of, {RECENT_MONTHS}) AND arose_from >= start_date
+              AND earliest_day(date, date_precision) <= as_of
               AND earliest_day(date, date_precision) >= latest_day(start_date, start_date_precision)
                   + INTERVAL {MONTHS_TO_TAKE_EFFECT} MONTH
             GROUP BY ALL""",
@@ -110,7 +119,8 @@ def activity_on_treatment(population: Population) -> WorkList[Breakthrough]:
 
 def recent_pira(population: Population) -> WorkList[Worsened]:
     """The latest to be confirmed first."""
-    recent = f"type = 'PIRA' AND confirmed_date > {RECENTLY} AND confirmed_date <= as_of"
+    recent = f"""type = 'PIRA' AND confirmed_date <= as_of
+                 AND is_recent(confirmed_date, as_of, {RECENT_MONTHS})"""
     return work_list(population, Worsened, _latest_rise(recent), "confirmed_date DESC")
 
 

@@ -1,4 +1,4 @@
-"""The registry at the end of each year. Nothing here changes with what is dated later."""
+"""The registry at the end of each year."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -6,7 +6,6 @@ from datetime import date
 import polars as pl
 
 from warehouse.errors import UserError
-from warehouse.outcomes.indicators import INDICATORS
 from warehouse.read.asking import ask, each
 from warehouse.read.cohorts import has_calendar, has_visits
 from warehouse.read.population import Population
@@ -36,9 +35,6 @@ TRAITS = {
     "age": band_of(f"years_between({_looked_up('birth_date', 'patients')}, day)", AGE_BANDS),
     "edss": band_of("edss", EDSS_BANDS),
 }
-ACTIVE_AT_THE_START = (
-    "(SELECT patient_id, year + 1 AS year, true AS all_year FROM year_ends WHERE active)"
-)
 
 
 @dataclass(frozen=True)
@@ -105,19 +101,6 @@ def active_by(population: Population, *traits: str) -> pl.DataFrame:
     )
 
 
-def active_patients(population: Population) -> pl.DataFrame:
-    """A row for each `year` and patient active on its day, with their `site`, each of `TRAITS`,
-    each indicator, and whether they `relapsed` if they count toward `yearly_relapse_rates`."""
-    columns = "".join(f"{sql} AS {trait}, " for trait, sql in TRAITS.items())
-    return ask(
-        population,
-        f"""SELECT year, year_ends.site, {columns} {", ".join(INDICATORS)},
-                   CASE WHEN all_year THEN relapses > 0 END AS relapsed
-            FROM year_ends LEFT JOIN {ACTIVE_AT_THE_START} USING (patient_id, year)
-            WHERE active""",
-    )
-
-
 def mix_by_year(population: Population, trait: str) -> dict[int, dict[str | None, int]]:
     """For each year, the active patients with each value of one of `TRAITS`."""
     mix: dict[int, dict[str | None, int]] = {}
@@ -136,26 +119,4 @@ def new_diagnoses(population: Population) -> pl.DataFrame:
                               AND year_ends.year = year(diagnosis_date)
            WHERE has_ms(if(day IS NULL, patients.course, year_ends.course))
            GROUP BY ALL ORDER BY ALL""",
-    )
-
-
-def yearly_relapse_rates(population: Population) -> pl.DataFrame:
-    """Among those who were active at both ends of a year, where relapses are recorded.
-
-    `year`, `course` and whether the row is of `all_courses`; the `patients`, how many `relapsed`,
-    and the rate as `value`, `ci_low` and `ci_high`.
-    """
-    return ask(
-        population,
-        f"""WITH followed AS (
-               SELECT year, course, relapses,
-                      dayofyear(day) / dayofyear(make_date(year, 12, 31)) AS years
-               FROM year_ends
-               SEMI JOIN {ACTIVE_AT_THE_START} USING (patient_id, year)
-               WHERE active AND relapses IS NOT NULL
-           )
-           SELECT year, course, grouping(course) = 1 AS all_courses, count(*) AS patients,
-                  count(*) FILTER (relapses > 0) AS relapsed, sum(relapses) / sum(years) AS value,
-                  rate_low(relapses, years) AS ci_low, rate_high(relapses, years) AS ci_high
-           FROM followed GROUP BY year, ROLLUP (course) ORDER BY ALL""",
     )

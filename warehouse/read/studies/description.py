@@ -24,7 +24,7 @@ def study_subject(scope: Scope) -> Subject:
     """Each patient at their latest record, so that frequent attenders do not count for more."""
     records = scope.records
     return Subject(
-        tuple(Characteristic(f.name, f.title, f.levels, group=f.group) for f in records.features),
+        tuple(Characteristic(f.name, f.title, f.levels) for f in records.features),
         f"""SELECT patient_id, {", ".join(map(_latest_value, records.features))},
                    if(bool_or(exclusion IS NULL), '{INCLUDED}',
                       'Excluded: ' || min(exclusion) FILTER (is_latest)) AS {STEP.name}

@@ -119,7 +119,7 @@ def test_the_patients_page_filters_on_the_registrys_own_columns(registry):
     expected = sql(
         """FROM patient_status WHERE active AND course = 'RRMS' AND edss BETWEEN 1 AND 6
            AND (treatment_class = 'second-line' OR treatment = 'interferon beta')
-           AND greatest(last_relapse, last_worsening) > as_of - INTERVAL 2 YEAR"""
+           AND greatest(last_relapse, last_worsening_confirmed) > as_of - INTERVAL 2 YEAR"""
     )
     assert sorted(listed_patients(rerun(app))) == sorted(expected["patient_id"]) != []
 

@@ -1,0 +1,138 @@
+"""Pages say whom they leave out, and follow what a manager states about a site's recording."""
+
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from dashboard.shell.access.people import Person, Role
+from tests.support.commands import ranvier, scalar, sql
+from tests.support.pages import open_page, press, rerun, text_of
+from tests.support.people import as_person
+from tests.support.registry import load_texts
+from warehouse.errors import UserError
+from warehouse.store.recording import Statement, state_recording
+
+pytestmark = pytest.mark.slow
+
+NORTH, SOUTH = ([f"{letter}{n}" for n in range(30)] for letter in "NS")
+RATE = "SELECT round(rate, 2) FROM relapse_rates WHERE site = 'North'"
+
+
+def load_two_sites():
+    """All are seen each January from 2008 to 2024, 10 to 20 years after onset. North records
+    relapses from 2018, and its EDSS steps to 4 one patient at a time. South records neither."""
+    years = range(2008, 2025)
+    patients = (
+        f"{id_},{id_.replace('N', 'North').replace('S', 'South')[:5]},RRMS,{1998 - n % 10}-01-01"
+        for n, id_ in enumerate(NORTH + SOUTH)
+    )
+    scored = (
+        f"{i},{y}-01-01,{4 if y > 2009 + n // 2 else 2}" for n, i in enumerate(NORTH) for y in years
+    )
+    unscored = (f"{id_},{year}-01-01," for id_ in SOUTH for year in years)
+    attacks = (f"{i},{y}-06-01" for n, i in enumerate(NORTH) for y in range(2018 + n % 3, 2024, 3))
+    with tempfile.TemporaryDirectory() as folder:
+        load_texts(
+            Path(folder),
+            patients="\n".join(
+                ["patient_id,site,course,onset_date", *patients, "once,North,RRMS,"]
+            ),
+            visits="\n".join(["patient_id,date,edss", *scored, *unscored, "once,2020-01-01,1"]),
+            relapses="\n".join(["patient_id,date", *attacks]),
+            treatments="\n".join(
+                ["patient_id,drug,start_date", *(f"{i},Rebif,1999-01-01" for i in NORTH)]
+            ),
+        )
+
+
+@pytest.fixture(autouse=True)
+def registry(prepared):
+    return prepared(load_two_sites)
+
+
+def rows_of(app):
+    shown = pl.from_pandas(app.dataframe[0].value)
+    return shown.rows_by_key(shown.columns[0], named=True, unique=True)
+
+
+def test_the_relapse_rate_says_which_patients_and_how_much_time_it_leaves_out():
+    said = text_of(open_page("cohort", tab="Relapses"))
+    assert (
+        "31 patients are left out: relapses were not being recorded (30); seen only once (1)."
+        in said
+    )
+    assert "Not counted: 300 person-years" in said
+
+
+def test_the_rate_on_a_drug_and_its_curve_begin_when_the_patients_were_observed():
+    [rate] = rows_of(open_page("cohort", tab="Treatments", view="Relapses")).values()
+    assert rate["Annual rate (95% CI)"].startswith("0.333") and rate["Year before"] is None
+    app = open_page("cohort", tab="Treatments", view="Persistence")
+    assert "only patients who were still on the drug at 9 years" in text_of(app)
+
+
+def test_a_site_without_any_edss_has_unknown_worsening():
+    app = open_page("cohort", tab="Worsening", compare="Site")
+    rows = rows_of(app)
+    assert (rows["South"]["Patients"], rows["South"]["Patients worsened"]) == (0, None)
+    assert (rows["North"]["Patients"], rows["North"]["Patients worsened"]) == (30, 28)
+    assert "no EDSS is recorded (30); too few EDSS scores to confirm a rise (1)" in text_of(app)
+
+
+def test_a_curve_that_starts_late_is_labelled_as_conditional():
+    said = text_of(open_page("cohort", tab="Milestones"))
+    assert "The curve and its median are conditional" in said
+    assert "had not reached EDSS 4 at 13 years" in said
+    assert "conditional" not in text_of(
+        open_page("cohort", tab="Milestones", since="From first visit")
+    )
+
+
+def test_table_one_knows_no_relapses_of_someone_who_was_seen_once():
+    row = rows_of(open_page("cohort", compare="Nothing"))["Relapses in 2 years: none"]
+    assert (row["All patients (n = 61)"], row["Unknown"]) == ("10 (33%)", 31)
+
+
+def test_an_indicator_says_whom_it_leaves_out():
+    app = open_page("indicators", indicator="relapse_free_on_treatment", year="2015")
+    assert "30 patients are left out: relapses were not being recorded." in text_of(app)
+
+
+def state_on_the_page(answer, day=None):
+    app = open_page("data_quality", tab="Recording")
+    next(box for box in app.selectbox if box.label == "Kind of data").set_value("relapses")
+    rerun(app).radio[0].set_value(answer)
+    rerun(app)
+    if day:
+        app.date_input[0].set_value(day)
+        rerun(app)
+    return rows_of(press(app, "Save"))["North"]["Relapses"]
+
+
+def test_a_statement_holds_through_later_loads_until_it_is_taken_back(tmp_path):
+    rows = rows_of(open_page("data_quality", tab="Recording"))
+    assert list(rows["North"].values()) == ["Always", "From 1 Jan 2018", "Always", "Not recorded"]
+    assert scalar(RATE) == 0.33
+
+    assert state_on_the_page("From a day", date(2012, 1, 1)) == "From 1 Jan 2012 (stated)"
+    (tmp_path / "visits.csv").write_text("patient_id,date,edss\nS0,2023-06-01,1")
+    ranvier("load", tmp_path / "visits.csv", "--cohort", "c", "--merge")
+    assert scalar(RATE) == 0.17
+    assert state_on_the_page("Not recorded") == "Not recorded (stated)"
+    assert sql(RATE).is_empty()
+    assert state_on_the_page("Follow the data") == "From 1 Jan 2018"
+    assert scalar(RATE) == 0.33
+
+
+def test_a_day_after_the_extract_date_is_refused():
+    with pytest.raises(UserError, match="after the extract date, 2024-01-01"):
+        state_recording("c", "North", "relapses", Statement(True, date(2025, 1, 1)))
+
+
+def test_others_see_only_their_own_sites_and_cannot_state_anything():
+    with as_person(Person(Role.REVIEWER, "a@example.org", sites=("South",))):
+        app = open_page("data_quality", tab="Recording")
+    assert list(rows_of(app)) == ["South"] and not app.radio

@@ -1,0 +1,34 @@
+-- One row per patient. A visit before birth is a slip, and one after a stated extract date is yet
+-- to come. So the other outcomes read only visits from `first_visit` to `last_visit`.
+WITH seen AS (
+    SELECT
+        patient_id, min(date) AS first_visit, max(date) AS last_visit, count(*) AS visits,
+        min(date) FILTER (edss IS NOT NULL) AS first_score,
+        max(date) FILTER (edss IS NOT NULL) AS last_score,
+        min(date) FILTER (visits.course = 'SPMS') AS first_spms_visit,
+        min(onset_by(date, date_precision, onset_date, onset_date_precision)) AS onset
+    FROM visits LEFT JOIN patients USING (cohort, patient_id)
+    LEFT JOIN extract_dates USING (cohort)
+    WHERE cohort = $cohort AND (birth_date IS NULL OR date >= birth_date)
+      AND date <= counted_until(extract_date, stated)
+    GROUP BY patient_id
+),
+stopped AS (
+    SELECT patient_id, max(end_date) AS last_stop
+    FROM treatment_periods LEFT JOIN extract_dates USING (cohort)
+    WHERE cohort = $cohort AND NOT (end_assumed OR ran_out) AND end_date <= coalesce(extract_date, end_date)
+    GROUP BY patient_id
+)
+SELECT
+    patient_id, site, seen.* EXCLUDE (patient_id),
+    least(left_on, extract_date) AS closes_on,
+    if(last_visit IS NULL, NULL, least(last_visit, closes_on)) AS seen_until,
+    least(last_contact, closes_on) AS in_contact_until,
+    -- A recorded stop is itself a contact.
+    least(greatest(last_contact, last_stop), closes_on) AS treatment_known_until
+FROM patient_details
+LEFT JOIN extract_dates USING (cohort)
+LEFT JOIN seen USING (patient_id)
+LEFT JOIN stopped USING (patient_id)
+WHERE cohort = $cohort
+ORDER BY patient_id

@@ -1,0 +1,27 @@
+"""The patients whom an estimate leaves out, and why."""
+
+from typing import Any
+
+import polars as pl
+
+from warehouse.read.describing.comparison import Comparison
+
+LeftOut = dict[str, int]
+"""The number left out for each reason, the commonest reason first."""
+
+NOT_MS = "neither MS nor CIS"
+NO_VISIT = "no visit"
+
+
+def tally(reasons: pl.DataFrame) -> LeftOut:
+    """Sums the `count` of each `reason`. A null reason is of those who were not left out."""
+    totals = reasons.drop_nulls("reason").group_by("reason").agg(pl.sum("count"))
+    return dict(totals.sort("count", "reason", descending=[True, False]).rows())
+
+
+def patients_left_out(comparison: Comparison, reasons: str, **params: Any) -> LeftOut:
+    """`reasons` is SQL for each `patient_id` and the `reason` why they are left out, if any.
+    A patient who is on two sides counts once."""
+    sql = f"""SELECT min(grp) AS grp, reason, count(DISTINCT patient_id) AS count
+              FROM ({reasons}) JOIN chosen USING (patient_id) GROUP BY reason"""
+    return tally(comparison.query(sql, **params))

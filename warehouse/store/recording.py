@@ -1,0 +1,49 @@
+"""What a manager states about when a site began to record a kind of data."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from warehouse.database import Database, now
+from warehouse.errors import UserError
+from warehouse.store.cohorts import find_cohort
+from warehouse.store.generations import publish
+from warehouse.store.refresh import refresh
+
+STATEMENTS = "store.stated_recording"
+KINDS = {"edss": "EDSS", "relapses": "Relapses", "treatments": "Treatments", "mri": "MRI scans"}
+"""The kinds of `observation`, with their titles."""
+THE_SITE = "cohort = $cohort AND site IS NOT DISTINCT FROM $site AND kind = $kind"
+
+
+@dataclass(frozen=True)
+class Statement:
+    recorded: bool
+    from_date: date | None = None
+    """None if the site has always recorded it, or records none."""
+
+
+def state_recording(
+    cohort: str, site: str | None, kind: str, statement: Statement | None, user: str | None = None
+) -> None:
+    """Store the statement and recompute the cohort. None lets the site follow its data again."""
+    key = {"cohort": cohort, "site": site, "kind": kind}
+    with publish() as db:
+        find_cohort(db, cohort)
+        if not db.value(f"FROM site_recording WHERE {THE_SITE}", **key):
+            raise UserError(f"The cohort '{cohort}' has no patients at that site any more.")
+        db.run(f"DELETE FROM {STATEMENTS} WHERE {THE_SITE}", **key)
+        if statement:
+            _require_a_possible_day(db, cohort, statement.from_date)
+            db.insert_row(STATEMENTS, **key, **vars(statement), stated_by=user, stated_at=now())
+        refresh(db, cohort, [STATEMENTS])
+
+
+def _require_a_possible_day(db: Database, cohort: str, day: date | None) -> None:
+    last = db.value("SELECT extract_date FROM extract_dates WHERE cohort = $name", name=cohort)
+    if day and last is None:
+        raise UserError(f"The cohort '{cohort}' has no calendar dates, so no day can be stated.")
+    if day and day > last:
+        raise UserError(
+            f"{day} is after the extract date, {last}. If the site has not begun to record this "
+            "yet, state that it is not recorded."
+        )
