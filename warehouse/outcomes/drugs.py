@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import polars as pl
 import tomli_w
 
 from warehouse.errors import UserError
-from warehouse.outcomes.drug_names import Mention, mentions, name_key
+from warehouse.outcomes.drug_names import Mention, contains_any, is_negated, mentions, name_key
 from warehouse.store.home import editable, folder, write_durably
 
 DRUG_CLASSES = (
@@ -24,6 +25,8 @@ DURATIONS = {
     "months from the first dose": "months_from_first_dose",
     "months after a single dose": "months_after_single_dose",
 }
+QUALIFIERS = "another therapy with"
+SECTIONS = (*DRUG_CLASSES, QUALIFIERS, "efficacy", *DURATIONS)
 SHIPPED_CLASSES = Path(__file__).with_name("drug_classes.toml")
 ASSIGNED_FILE = "assigned_drugs.toml"
 CLASSIFIED = {
@@ -48,7 +51,7 @@ def classify(drugs: Iterable[str]) -> pl.DataFrame:
 
 
 def unknown_drugs(drugs: Iterable[str]) -> list[str]:
-    """Those of the names, as they were written, that match no drug."""
+    """Those of the names, as they were written, that do not name exactly one known drug."""
     return classify(sorted(set(drugs))).filter(~pl.col("recognised"))["drug"].to_list()
 
 
@@ -92,6 +95,8 @@ class Formulary:
     classes: dict[str, str] = field(default_factory=dict)
     facts: dict[tuple[str, str], str | float] = field(default_factory=dict)
     """Efficacy and durations, by section and generic name."""
+    qualifiers: dict[str, list[str]] = field(default_factory=dict)
+    """The words that make something another therapy, by generic name or class."""
 
     def describe(self, drug: str) -> tuple[str | float | bool | None, ...]:
         """A row of `CLASSIFIED`."""
@@ -108,19 +113,39 @@ class Formulary:
     def _generic_of(self, drug: str) -> str | None:
         if assigned := self.assigned.get(name_key(drug)):
             return assigned
-        named = mentions(drug, self.generics)
-        return self.generics[min(named, key=self._precedence).key] if named else None
+        name = self._deciding_name(mentions(drug, self.generics))
+        if name is None or is_negated(drug, name):
+            return None
+        generic = self.generics[name.key]
+        qualifiers = (self.qualifiers.get(key, []) for key in (generic, self.classes[generic]))
+        return None if contains_any(drug, chain(*qualifiers)) else generic
 
-    def _precedence(self, mention: Mention) -> tuple[bool, bool, int, int]:
-        generic = self.generics[mention.key]
-        is_symptomatic = self.classes[generic] == "symptomatic"
-        return generic != "placebo", is_symptomatic, mention.first_word, -mention.words
+    def _deciding_name(self, names: list[Mention]) -> Mention | None:
+        """The name that says what the row is, or None if there is none or they disagree."""
+        generic = {name: self.generics[name.key] for name in names}
+        drug_class = {name: self.classes[generic[name]] for name in names}
+        placebos = [name for name in names if generic[name] == "placebo"]
+        for_ms = [name for name in names if drug_class[name] != "symptomatic"]
+        first = next(chain(placebos, for_ms, names), None)
+        if first is None or drug_class[first] == "no treatment":
+            return first
+        # Outcomes do not tell relapse treatments apart, so several of them agree.
+        rivals = (
+            name
+            for name in for_ms
+            if generic[name] != generic[first]
+            and not drug_class[name] == drug_class[first] == "relapse treatment"
+        )
+        return None if any(rivals) else first
 
     def add(self, path: Path) -> None:
         """What the file says replaces what was known."""
         classes_here: dict[str, str] = {}
         for section, drugs in _read(path).items():
             for generic, value in drugs.items():
+                if section == QUALIFIERS:
+                    self.qualifiers[generic] = _names(path, generic, value)
+                    continue
                 if section not in DRUG_CLASSES:
                     self.facts[section, generic] = self._fact(path, section, generic, value)
                     continue
@@ -132,6 +157,9 @@ class Formulary:
         for section, generic in self.facts:
             if generic not in self.classes:
                 raise UserError(f"{path}: '{generic}', under [{section}], is no generic name.")
+        for name in self.qualifiers:
+            if name not in (*self.classes, *DRUG_CLASSES):
+                raise UserError(f"{path}: '{name}', under [{QUALIFIERS}], is no drug or class.")
 
     @staticmethod
     def _fact(path: Path, section: str, generic: str, value: object) -> str | float:
@@ -161,7 +189,7 @@ def _read(path: Path) -> dict[str, dict[str, object]]:
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{path} cannot be read: {error}. Correct it, or remove it.") from error
     for section, drugs in sections.items():
-        if section not in (*DRUG_CLASSES, "efficacy", *DURATIONS) or not isinstance(drugs, dict):
+        if section not in SECTIONS or not isinstance(drugs, dict):
             raise UserError(
                 f"{path}: '{section}' is not one of the classes: {', '.join(DRUG_CLASSES)}."
             )

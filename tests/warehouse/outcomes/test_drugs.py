@@ -57,6 +57,72 @@ def test_a_name_that_is_only_alike_is_unknown():
     assert unknown_drugs(["infliksimabas"])
 
 
+DOUBTFUL = {
+    "two drugs": [
+        *("prednisolone + azathioprine", "Rebif/Copaxone", "Tysabri -> Ocrevus"),
+        *("Ocrevus with methylprednisolone", "Tysabri, then no treatment"),
+    ],
+    "negated": [
+        *("no interferon", "not currently on Tysabri", "kein Interferon", "without steroids"),
+        *("Tysabri: no", "interferon-naïve", "Ocrevus 600 mg declined", "steroid-free"),
+        *("not treated with interferon", "non-steroid painkiller", "no placebo"),
+    ],
+    "another therapy": [
+        *("mesenchymal stem cells", "Stem cells (MSC)", "neural stem cell transplant"),
+        *("alpha interferon", "betamethasone cream", "inhaled steroids", "Synacthen test"),
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", DOUBTFUL)
+def test_a_text_that_does_not_plainly_name_one_drug_is_left_to_the_analyst(kind):
+    texts = DOUBTFUL[kind]
+    assert unknown_drugs(texts) == sorted(texts)
+    assign_drugs({texts[0]: Drug("azathioprine", "other")})
+    assert classify(texts[:1])["generic_name"].item() == "azathioprine"
+
+
+def test_other_words_beside_one_drug_leave_it_recognised():
+    expected = {
+        "fingolimod (Gilenya)": "fingolimod",
+        "Tysabri, no side effects": "natalizumab",
+        "Tysabri (anti alpha-4 integrin), no baclofen": "natalizumab",
+        "non-pegylated interferon beta": "interferon beta",
+        "peginterferon alfa-2a": "interferon alfa",
+        "autologous haematopoietic stem cell transplant": "stem cell transplant",
+        "intrathecal baclofen and gabapentin": "baclofen",
+        "IVMP + prednisolone taper": "methylprednisolone",
+        "treatment naive": "no treatment",
+        "ACT Teriflunomide": "teriflunomide",
+    }
+    assert dict(classify(expected).select("drug", "generic_name").rows()) == expected
+
+
+def test_plasma_exchange_and_acth_treat_a_relapse_and_end_without_an_end_date(tmp_path):
+    names = [
+        *("Plasma exchange", "PLEX x5", "plasmapheresis", "Plasmapherese", "plasmaferes"),
+        *("ACTH", "H.P. Acthar Gel", "Synacthen Depot", "corticotropin", "Tetracosactid"),
+        *("immunoadsorption", "Immunadsorption"),
+    ]
+    assert set(classify(names)["drug_class"]) == {"relapse treatment"}
+    load_texts(
+        tmp_path,
+        visits="patient_id,date,edss\n" + "\n".join(f"{name},2020-06-01,2" for name in names),
+        treatments="patient_id,drug,start_date\n" + "\n".join(f"{n},{n},2019-01-01" for n in names),
+    )
+    assert set(sql("FROM patient_status")["treatment"]) == {"none"}
+    assert set(sql("SELECT acts_until - start_date AS days FROM treatment_spans")["days"]) == {30}
+
+
+def test_a_registry_can_name_qualifiers_but_only_of_a_known_drug():
+    own = folder("settings") / SHIPPED_CLASSES.name
+    own.write_text('["another therapy with"]\nrituximab = ["lymphoma"]')
+    assert unknown_drugs(["MabThera", "MabThera (lymphoma)"]) == ["MabThera (lymphoma)"]
+    own.write_text('["another therapy with"]\nritux = ["lymphoma"]')
+    with pytest.raises(UserError, match="is no drug or class"):
+        classify([])
+
+
 def test_every_generic_name_is_its_own_drug():
     drugs = known_drugs()
     found = classify(drug.generic_name for drug in drugs)
