@@ -14,6 +14,10 @@ import polars as pl
 
 from warehouse.store.home import folder
 
+STORAGE_VERSION = "v2.0.0"
+"""The format of new files, which every DuckDB that `pyproject.toml` allows can read. By default
+DuckDB writes its latest, so a backup might not open on a computer with an earlier DuckDB."""
+
 
 class Database:
     """Queries name their parameters `$like_this`; those that a query does not use are ignored."""
@@ -25,6 +29,7 @@ class Database:
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
+                "storage_compatibility_version": STORAGE_VERSION,
                 # DuckDB would take most of the machine before it began to spill.
                 "memory_limit": "2GB",
                 # By default DuckDB spills patient data into the working directory.

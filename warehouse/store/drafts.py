@@ -8,13 +8,13 @@ from pathlib import Path
 
 import duckdb
 
-from warehouse.database import Database, cause, literal
+from warehouse.database import Database, literal
 from warehouse.errors import UserError
 from warehouse.store.home import folder, patiently, sync
 from warehouse.store.leftovers import remove, remove_leftovers
 from warehouse.store.migrate import migrate
 from warehouse.store.pointer import current_generation, named_generation, point_to, writer_lock
-from warehouse.store.recovery.damage import DamagedWarehouseError, WriteError, verify_warehouse
+from warehouse.store.recovery.damage import WriteError, unreadable_warehouse, verify_warehouse
 
 DISK_ERRORS = (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
 
@@ -49,7 +49,7 @@ def open_current() -> Database:
     except duckdb.Error as error:
         if current_generation() != generation:  # A writer removed it as we were opening it.
             return open_current()
-        raise DamagedWarehouseError(cause(error)) from error
+        raise unreadable_warehouse(error) from error
 
 
 def new_name(suffix: str) -> Path:

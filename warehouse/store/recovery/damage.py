@@ -1,5 +1,6 @@
 """How a store can fail, and how damage to a warehouse file is found."""
 
+import re
 from pathlib import Path
 
 import duckdb
@@ -7,6 +8,11 @@ import duckdb
 from warehouse.database import Database, cause, quoted
 from warehouse.errors import UserError
 from warehouse.store.home import home
+
+# DuckDB gives all of these as an IOException, so only its words tell them apart.
+LOCKED = re.compile("Could not set lock|already open in|being used by another process")
+FROM_NEWER_DUCKDB = re.compile("newer version of DuckDB")
+ACCESS_REFUSED = re.compile("Cannot open file")
 
 
 class DamagedError(UserError):
@@ -42,6 +48,28 @@ class WriteError(UserError):
         super().__init__(f"Could not write to {home()}: {cause(error)}.")
 
 
+def unreadable_warehouse(error: duckdb.Error) -> UserError:
+    """The error to show for a warehouse that DuckDB cannot read. It is a `DamagedError` only if
+    nothing else explains the failure, as the remedies for damage give up the file."""
+    reason = cause(error)
+    if LOCKED.search(reason):
+        return UserError(
+            f"Another program has locked the warehouse in {home()}. Close that program, or have it "
+            f"open the file read-only, and try again. DuckDB says: {reason}"
+        )
+    if FROM_NEWER_DUCKDB.search(reason):
+        return UserError(
+            "This warehouse was written by a newer DuckDB than the installed version, "
+            f"{duckdb.__version__}. Upgrade Ranvier and its DuckDB to open it. Nothing was changed."
+        )
+    if ACCESS_REFUSED.search(reason):
+        return UserError(
+            f"The system did not let Ranvier open the warehouse in {home()}. Check that this "
+            f"account may read its files, and try again. DuckDB says: {reason}"
+        )
+    return DamagedWarehouseError(reason)
+
+
 def verify_warehouse(path: Path) -> None:
     """Read every value, as DuckDB checks a block against its checksum only when it reads it."""
     try:
@@ -53,4 +81,4 @@ def verify_warehouse(path: Path) -> None:
             ).rows():
                 db.value(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {quoted(schema)}.{quoted(table)}")
     except duckdb.Error as error:
-        raise DamagedWarehouseError(cause(error)) from error
+        raise unreadable_warehouse(error) from error

@@ -38,7 +38,7 @@ def _verify_warehouse_and_models() -> None:
             models = sorted(model_files(db))
         for path in models:
             _verify_model(path)
-    except DamagedError:
+    except UserError:
         if current_generation() == generation:
             raise
         _verify_warehouse_and_models()  # A writer removed these files as they were being read.
