@@ -1,12 +1,12 @@
 """Commands that look after the home folder."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from warehouse.errors import UserError
+from warehouse.wording import command_line
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 UNTOUCHED = "Backups, exports and the source files are untouched."
@@ -56,7 +56,7 @@ def _drop_patient(cohort: str, patient: str, yes: bool) -> None:
         print("Their file gave them no id of their own, so later loads know them by their values.")
     print("Later loads skip this patient. Models that were fitted on them are gone: train again.")
     for other, id_ in found.namesakes:
-        again = shlex.join(["ranvier", "drop", other, "--patient", id_])
+        again = command_line("drop", other, "--patient", id_)
         print(f"Cohort '{other}' still holds {id_}. If that is the same person: {again}")
 
 
@@ -112,7 +112,7 @@ def restore(
             "withdrew. If they were someone else's, load the latest files again."
         )
     for cohort in restored.dropped_cohorts_back:
-        again = shlex.join(["ranvier", "drop", cohort])
+        again = command_line("drop", cohort)
         print(f"Cohort '{cohort}' had been dropped, and is back. To erase it again: {again}")
     for cohort in restored.simulated_over_real:
         print(

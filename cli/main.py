@@ -7,6 +7,7 @@ import sys
 import typer
 
 from cli import dashboard, data, demo, housekeeping, queries, reports, training
+from cli.terminal import guarded_output
 from warehouse.errors import UserError
 
 app = typer.Typer(
@@ -44,8 +45,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected output would otherwise be in the locale's code page, which lacks most letters.
         sys.stdout.reconfigure(encoding="utf-8")
-    try:
-        app()
-    except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
+    with guarded_output():
+        try:
+            app()
+        except (UserError, OSError) as error:
+            print(f"Error: {error}", file=sys.stderr)
+            sys.exit(1)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 
+from cli.terminal import unguarded, visible
+
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
@@ -14,11 +16,11 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     from rich.text import Text
 
     # Text, not str, so that brackets in users' values are not read as markup.
-    columns = (Column(Text(header), overflow="fold") for header in headers)
+    columns = (Column(Text(visible(header)), overflow="fold") for header in headers)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
-        table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+        table.add_row(*(Text("" if cell is None else visible(str(cell))) for cell in row))
+    Console(file=unguarded(sys.stdout), width=None if sys.stdout.isatty() else 10_000).print(table)
 
 
 @contextmanager
@@ -37,10 +39,10 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bars:
+    with Progress(console=Console(file=unguarded(sys.stderr)), transient=True) as bars:
         bar = bars.add_task("Reading", total=None)
         yield lambda step, done, total: bars.update(
-            bar, description=step, completed=done, total=total
+            bar, description=visible(step), completed=done, total=total
         )
 
 

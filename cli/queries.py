@@ -1,12 +1,15 @@
 """Commands that only read."""
 
 import json
+import math
+import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli.output import print_table
+from cli.terminal import unguarded
 from warehouse.wording import metric_name
 
 if TYPE_CHECKING:
@@ -67,8 +70,18 @@ def sql(
 
     result = run_query(query)
     if output is Format.CSV:
-        print(to_csv(result), end="")
+        # A file or another program gets the values as they are stored.
+        print(to_csv(result), end="", file=None if sys.stdout.isatty() else unguarded(sys.stdout))
     elif output is Format.JSON:
-        print(json.dumps(result.fill_nan(None).to_dicts(), default=str))
+        print(json.dumps(_finite(result.to_dicts()), default=str))
     else:
         print_table(result.columns, result.iter_rows())
+
+
+def _finite(value: object) -> object:
+    """The value with None for each NaN or infinity at any depth, as JSON has neither."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

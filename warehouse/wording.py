@@ -1,6 +1,12 @@
 """Names and commands, as both the pages and the command line spell them."""
 
+import re
 import shlex
+import sys
+
+PLAIN_ARGUMENT = re.compile(r"[\w./:+-]+")
+# Between double quotes, a Unix shell still acts on these.
+UNIX_SPECIALS = re.compile(r'["$`\\!]')
 
 METRIC_NAMES = {
     "roc_auc": "AUC",
@@ -33,4 +39,21 @@ def split_name(split: str) -> str:
 
 
 def command(verb: str, study: str, cohort: str, *options: str) -> str:
-    return shlex.join(["ranvier", verb, study, "--cohort", cohort, *options])
+    """The command line that runs a job on one study of a cohort."""
+    return command_line(verb, study, "--cohort", cohort, *options)
+
+
+def command_line(*arguments: str) -> str:
+    """A `ranvier` command to suggest, which can be pasted into this computer's terminal."""
+    return " ".join(["ranvier", *map(as_argument, arguments)])
+
+
+def as_argument(text: str) -> str:
+    """The text, in quotes if it needs them. Windows' prompt knows only double quotes."""
+    if PLAIN_ARGUMENT.fullmatch(text):
+        return text
+    if sys.platform != "win32" and UNIX_SPECIALS.search(text):
+        return shlex.quote(text)
+    # On Windows, backslashes before a quote are doubled, and so is a quote within the text.
+    escaped = re.sub(r'(\\+)(?="|$)', r"\1\1", text).replace('"', '""')
+    return f'"{escaped}"'

@@ -1,6 +1,5 @@
 """A load in words: what it would do, what it did, and what undoing it took back."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from warehouse.read.cohorts import studies_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.quality.checks import suspect_rows
 from warehouse.read.results.status import champion_of, next_step
+from warehouse.wording import command_line
 
 EXAMPLES = 3
 
@@ -137,7 +137,7 @@ def stale_studies(cohort: str) -> list[str]:
 
 
 def score_command(cohort: str) -> str:
-    return shlex.join(["ranvier", "score", "--cohort", cohort])
+    return command_line("score", "--cohort", cohort)
 
 
 def next_steps(cohort: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Keeps patients who withdrew out of a load. Where it cannot tell who a row is, it asks."""
 
-import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -17,6 +16,7 @@ from warehouse.errors import InputError, Setting
 from warehouse.store.cohorts import all_cohorts
 from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn, in_warehouse
 from warehouse.store.erasing.identity import contents, has_numbered_rows, unsuffixed
+from warehouse.wording import as_argument
 
 EXAMPLES = 5
 
@@ -91,7 +91,7 @@ def _cannot_tell_rows(file: str, cohort: str, patients: int) -> InputError:
     return InputError(
         f"{file} has no patient ids, and {patients:,} patient(s) who withdrew from '{cohort}' "
         "cannot be found in it by their values. Make sure that their rows are gone.",
-        f"Then run `ranvier load` with --not-withdrawn {shlex.quote(file)}.",
+        f"Then run `ranvier load` with --not-withdrawn {as_argument(file)}.",
         setting=Setting.NOT_WITHDRAWN,
         choices=(file,),
     )
@@ -101,7 +101,7 @@ def _cannot_tell_ids(file: str, cohort: str) -> InputError:
     return InputError(
         f"{file} has patient ids, but those who withdrew from '{cohort}' had none, so they cannot "
         "be found in it. Make sure that their rows are gone, from later files too.",
-        f"Then run `ranvier load` with --not-withdrawn {shlex.quote(file)}.",
+        f"Then run `ranvier load` with --not-withdrawn {as_argument(file)}.",
         setting=Setting.NOT_WITHDRAWN,
         choices=(file,),
     )

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.commands import COMMAND, ROOT, ranvier, refused
+from tests.support.registry import load_texts
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +24,7 @@ def test_help_imports_no_heavy_library():
 def test_status_says_what_to_do_next(home):
     assert "ranvier demo" in ranvier("status")
     ranvier("simulate", "cis", "--cohort", "my clinic")
-    assert "Next: ranvier train cis --cohort 'my clinic'" in ranvier("status")
+    assert 'Next: ranvier train cis --cohort "my clinic"' in ranvier("status")
     assert sys.platform == "win32" or stat.S_IMODE(home.stat().st_mode) == 0o700
 
 
@@ -68,3 +69,22 @@ def test_redirected_output_is_utf_8_in_any_locale(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     command = [*COMMAND, "sql", "SELECT 'Šiauliai, Київ' AS site", "--format", "csv"]
     assert "Šiauliai, Київ" in subprocess.check_output(command, cwd=ROOT).decode()
+
+
+def test_json_has_null_for_numbers_that_it_cannot_hold():
+    query = "SELECT 'inf'::DOUBLE a, ['nan'::DOUBLE, 1] b, {c: ['-inf'::FLOAT]} d, 'NaN' e"
+    assert json.loads(ranvier("sql", query, "--format", "json")) == [
+        {"a": None, "b": [None, 1], "d": {"c": [None]}, "e": "NaN"}
+    ]
+
+
+def test_control_characters_in_users_text_are_printed_as_text(tmp_path):
+    drug = "x\x1b[2Jy"
+    for printed in (
+        load_texts(tmp_path, treatments=f"patient_id,drug,start_date,{drug}\na,{drug},2020,1"),
+        ranvier("sql", "SELECT drug FROM treatments"),
+        ranvier("sql", f'SELECT 1 AS "{drug}"'),
+        refused("sql", "SELECT drug::INT FROM treatments"),
+    ):
+        assert "\x1b" not in printed and r"x\x1b[2Jy" in printed
+    assert drug in ranvier("sql", "SELECT drug FROM treatments", "--format", "csv")
