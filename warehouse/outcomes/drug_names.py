@@ -67,6 +67,11 @@ def contains_any(text: str, phrases: Iterable[str]) -> bool:
     return bool(mentions(text, _keys(tuple(phrases))))
 
 
+def follows_with(text: str, name: Mention) -> bool:
+    """Whether the name comes straight after "with", as a premedication does."""
+    return _words(text)[: name.first_word][-1:] == _words("with")
+
+
 def is_negated(text: str, name: Mention) -> bool:
     """Whether the text says that the patient did not get what it names."""
     last_word = len(_words(text)) - 1

@@ -11,7 +11,14 @@ import polars as pl
 import tomli_w
 
 from warehouse.errors import UserError
-from warehouse.outcomes.drug_names import Mention, contains_any, is_negated, mentions, name_key
+from warehouse.outcomes.drug_names import (
+    Mention,
+    contains_any,
+    follows_with,
+    is_negated,
+    mentions,
+    name_key,
+)
 from warehouse.store.home import editable, folder, write_durably
 
 DRUG_CLASSES = (
@@ -113,15 +120,16 @@ class Formulary:
     def _generic_of(self, drug: str) -> str | None:
         if assigned := self.assigned.get(name_key(drug)):
             return assigned
-        name = self._deciding_name(mentions(drug, self.generics))
+        name = self._deciding_name(drug)
         if name is None or is_negated(drug, name):
             return None
         generic = self.generics[name.key]
         qualifiers = (self.qualifiers.get(key, []) for key in (generic, self.classes[generic]))
         return None if contains_any(drug, chain(*qualifiers)) else generic
 
-    def _deciding_name(self, names: list[Mention]) -> Mention | None:
+    def _deciding_name(self, text: str) -> Mention | None:
         """The name that says what the row is, or None if there is none or they disagree."""
+        names = mentions(text, self.generics)
         generic = {name: self.generics[name.key] for name in names}
         drug_class = {name: self.classes[generic[name]] for name in names}
         placebos = [name for name in names if generic[name] == "placebo"]
@@ -129,14 +137,15 @@ class Formulary:
         first = next(chain(placebos, for_ms, names), None)
         if first is None or drug_class[first] == "no treatment":
             return first
-        # Outcomes do not tell relapse treatments apart, so several of them agree.
-        rivals = (
+        others = {name for name in for_ms if generic[name] != generic[first]}
+        # A relapse treatment changes nothing beside another one, or as a drug's premedication.
+        incidental = {
             name
-            for name in for_ms
-            if generic[name] != generic[first]
-            and not drug_class[name] == drug_class[first] == "relapse treatment"
-        )
-        return None if any(rivals) else first
+            for name in others
+            if drug_class[name] == "relapse treatment"
+            and (drug_class[first] == drug_class[name] or follows_with(text, name))
+        }
+        return None if others - incidental else first
 
     def add(self, path: Path) -> None:
         """What the file says replaces what was known."""

@@ -60,7 +60,7 @@ def test_a_name_that_is_only_alike_is_unknown():
 DOUBTFUL = {
     "two drugs": [
         *("prednisolone + azathioprine", "Rebif/Copaxone", "Tysabri -> Ocrevus"),
-        *("Ocrevus with methylprednisolone", "Tysabri, then no treatment"),
+        *("azathioprine + prednisolone", "steroids with Imurel", "Tysabri, then no treatment"),
     ],
     "negated": [
         *("no interferon", "not currently on Tysabri", "kein Interferon", "without steroids"),
