@@ -115,7 +115,7 @@ def _show_estimate(
 
 def _show_inputs(scope: Scope, record: Record) -> None:
     values = [
-        {"Finding": feature.label, "Value": feature.show(record.values[feature.name])}
+        {"Finding": feature.label, "Value": feature.show(record.values[feature.recorded_column])}
         for feature in scope.records.features
     ]
     recorded = {"Finding": "Recorded outcome", "Value": record.label or "not yet known"}

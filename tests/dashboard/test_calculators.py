@@ -33,7 +33,7 @@ def test_the_criteria_need_no_estimate_and_say_what_would_settle_them(monkeypatc
     for region in ("cortical", "spinal_cord"):
         app.segmented_control(key=f"cis_mri_{region}").set_value("present")
     assert criteria(rerun(app)) == ["cannot tell"] * 2
-    assert "To settle it: oligoclonal bands, dissemination in time" in text_of(app)
+    assert "To settle it: oligoclonal bands, a second attack, dissemination in time" in text_of(app)
     app.text_input(key="cis_kappa_index").set_value("6,5")
     assert criteria(rerun(app)) == ["cannot tell", "met"]
     app.segmented_control(key="cis_oligoclonal_bands").set_value("present")

@@ -2,8 +2,14 @@ import re
 
 import pytest
 
-from tests.support.commands import ranvier, scalar
+from tests.support.clinic import printout_of
+from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import every_tab, open_page, page_names, rerun, text_of
+from tests.support.registry import load_texts
+from warehouse.read.describing.comparison import together
+from warehouse.read.population import Scope
+from warehouse.read.quality.queue import TO_DO, Queue
+from warehouse.read.studies.description import missingness
 from warehouse.tables.cis import FINDINGS
 
 pytestmark = pytest.mark.slow
@@ -42,6 +48,20 @@ def test_table_one_compares_outcomes(public_cohorts):
     )
     assert women["Standardised difference"] == 0.5
     assert table.loc["Oligoclonal bands: present", "Unknown"] == 11
+    several = table.loc["Polysymptomatic: yes"]
+    assert (several["Overall (n = 273)"], several["Unknown"]) == ("186 (70%)", 6)
+
+
+def test_symptoms_are_described_as_recorded_and_not_as_the_model_fills_them_in(tmp_path):
+    load_texts(tmp_path, cis="patient_id,symptom_visual,symptom_motor\na,yes,\nb,yes,no")
+    scope = Scope("c", study="cis")
+    missing = dict(missingness(together(scope), scope).select("label", "value").rows())
+    assert (missing["Motor symptoms"], missing["Polysymptomatic"]) == (0.5, 1)
+    app = open_page("patient", cohort="c", patient="a", details="true")
+    assert "- Motor symptoms: unknown" in text_of(app)
+    assert "from the other symptoms: sensory symptoms (absent), motor" in text_of(app)
+    assert app.dataframe[0].value.set_index("Finding")["Value"]["Polysymptomatic"] == "unknown"
+    assert "Unknown: Sensory symptoms, Motor symptoms" in printout_of(app)
 
 
 def test_cohort_filters_come_from_the_url(public_cohorts):
@@ -150,3 +170,38 @@ def test_a_champion_that_loses_to_the_plain_baseline_says_so_where_it_is_used(pu
     report = ranvier("train", "cis", "--cohort", "mexico", "--quick", "--model", "decision_tree")
     assert "Against the plain baseline (Lesion count) it is worse." in report
     assert "worse than a plain rule (Lesion count)" in text_of(open_page("patients"))
+
+
+def test_the_calculator_gives_no_risk_after_a_second_attack():
+    app = open_page("calculator", study="cis")
+    normal = {c.name: c.kind.words[0] for c in FINDINGS if c.name != "polysymptomatic"}
+    found = {"mri_periventricular": "present", "oligoclonal_bands": "present"}
+    assert risk(enter(app, **normal | found))
+    assert not risk(enter(app, second_attack="yes"))
+    assert "the attack's site is not recorded" in text_of(app)
+    assert "clinically definite MS. No risk of conversion is given." in text_of(app)
+
+
+def test_a_second_attack_takes_a_stored_risk_away_everywhere(simulated_workups, tmp_path):
+    def queued():
+        return Queue(Scope("sim", True, study="cis")).patients(TO_DO)["patient_id"].to_list()
+
+    def shown():
+        listed = open_page("patients", cohort="sim", ids=patient).dataframe[0].value
+        app = open_page("patient", cohort="sim", patient=patient)
+        return {
+            "page": "Risk of conversion" in text_of(app) or bool(risk(app)),
+            "printout": "Risk of conversion" in printout_of(app),
+            "list": any(listed.filter(like="Risk").notna().values.flat),
+            "queue": patient in queued(),
+        }
+
+    patient = queued()[0]
+    assert all(shown().values())
+    workup = sql(f"FROM cis WHERE patient_id = '{patient}'")
+    findings = workup.select("patient_id", "date", *(column.name for column in FINDINGS))
+    findings.with_columns(second_attack=True).write_csv(tmp_path / "cis.csv")
+    ranvier("load", tmp_path / "cis.csv", "--cohort", "sim", "--merge")
+    assert not any(shown().values())
+    ranvier("score", "--cohort", "sim")
+    assert not any(shown().values())

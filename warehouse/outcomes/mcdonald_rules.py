@@ -48,10 +48,10 @@ OPTIC_NERVE = Sign(
 )
 BANDS = Sign("oligoclonal bands", {"oligoclonal_bands": ""})
 CSF = Sign("positive CSF", {"oligoclonal_bands": "bands", "kappa_raised": "kappa index"})
-IN_TIME = Sign(
-    "dissemination in time",
+SECOND_ATTACK = Sign("a second attack", {"second_attack": ""})
+IN_TIME_ON_MRI = Sign(
+    "dissemination in time on MRI",
     {
-        "second_attack": "second attack",
         "mri_new_lesion": "new lesion",
         "mri_enhancing_and_not": "enhancing and non-enhancing lesions",
     },
@@ -60,19 +60,44 @@ CENTRAL_VEINS = Sign("central vein sign", {"central_vein_sign": ""})
 RIMS = Sign("rim lesions", {"rim_lesions": ""})
 
 
+@dataclass(frozen=True)
+class OpenRoute:
+    """A way to meet the criteria with fewer than two regions, which a work-up cannot settle."""
+
+    region_counts: tuple[int, ...]
+    opened_by: tuple[Sign, ...]
+    """Any one of these is enough."""
+    why_unsettled: str
+
+
+# In 2017, two attacks at different sites need no lesion on MRI.
+ATTACK_AT_ANOTHER_SITE = OpenRoute(
+    (0, 1),
+    (SECOND_ATTACK,),
+    "A second attack at another site of the CNS would show dissemination in space, but the "
+    "attack's site is not recorded.",
+)
+# In 2024, a test must show a lesion, so attacks alone are not enough.
+FROM_ONE_REGION = OpenRoute(
+    (1,),
+    (SECOND_ATTACK, CENTRAL_VEINS, RIMS),
+    "With one region, this may be enough by a route that Ranvier does not apply.",
+)
+
+
 @dataclass(frozen=True, eq=False)
 class Criteria:
     year: str
     regions: tuple[Sign, ...]
     supports: tuple[Sign, ...]
     """With two regions, one of these is enough."""
+    open_route: OpenRoute
     regions_enough_alone: int | None = None
-    one_region_routes: tuple[Sign, ...] = ()
     asks_more_of_older: bool = False
 
     @property
     def signs(self) -> tuple[Sign, ...]:
-        return tuple(dict.fromkeys((*self.regions, *self.supports, *self.one_region_routes)))
+        return tuple(dict.fromkeys((*self.regions, *self.supports, *self.open_route.opened_by)))
 
     def result(self, present: frozenset[Sign]) -> str:
         """For someone of whom everything is known."""
@@ -81,19 +106,20 @@ class Criteria:
             return MET
         if regions >= 2 and present.intersection(self.supports):
             return MET
-        if regions == 1 and present.intersection(self.one_region_routes):
+        route = self.open_route
+        if regions in route.region_counts and present.intersection(route.opened_by):
             return CANNOT_TELL
         return NOT_MET
 
 
 CRITERIA = (
-    Criteria("2017", REGIONS, (BANDS, IN_TIME)),
+    Criteria("2017", REGIONS, (BANDS, SECOND_ATTACK, IN_TIME_ON_MRI), ATTACK_AT_ANOTHER_SITE),
     Criteria(
         "2024",
         (*REGIONS, OPTIC_NERVE),
-        (CSF, IN_TIME, CENTRAL_VEINS),
+        (CSF, SECOND_ATTACK, IN_TIME_ON_MRI, CENTRAL_VEINS),
+        FROM_ONE_REGION,
         regions_enough_alone=4,
-        one_region_routes=(CENTRAL_VEINS, RIMS),
         asks_more_of_older=True,
     ),
 )
@@ -121,10 +147,10 @@ def judge(criteria: Criteria, findings: Findings) -> Verdict:
     said = [_found(regions, listed(criteria.signs[len(criteria.regions) :], True))]
     if result == NOT_MET:
         said.append(_lacking(criteria, given.__getitem__))
+    if criteria.result(present) == CANNOT_TELL:
+        said.append(criteria.open_route.why_unsettled)
     if deciding:
         said.append(f"To settle it: {', '.join(listed(deciding, None))}.")
-    if result == CANNOT_TELL and criteria.result(present) == CANNOT_TELL:
-        said.append("With one region, this may be enough by a route that Ranvier does not apply.")
     if criteria.asks_more_of_older and findings["is_older"] and result != NOT_MET:
         said.append(f"From age {MORE_EVIDENCE_FROM_AGE} these criteria ask for more evidence.")
     return Verdict(criteria.year, result, " ".join(said))
@@ -156,5 +182,5 @@ def _found(regions: list[str], others: list[str]) -> str:
 def _lacking(criteria: Criteria, given: Callable[[Sign], bool | None]) -> str:
     if sum(given(region) is not False for region in criteria.regions) < 2:
         return "Two regions are needed."
-    supports = " or ".join(sign.name for sign in criteria.supports)
-    return f"Two regions would also need {supports}."
+    *others, last = (sign.name for sign in criteria.supports)
+    return f"Two regions would also need {', '.join(others)} or {last}."

@@ -45,13 +45,20 @@ class Feature:
     levels: tuple[str, ...] = ()
     """For a coded feature, the words for 0, 1, and so on."""
     meaning: str = ""
+    is_filled_in: bool = False
+    """Whether the records fill its blanks from other columns, for the models."""
 
     @classmethod
-    def of(cls, column: Column, group: str) -> "Feature":
-        """An input column, used as it stands."""
+    def of(cls, column: Column, group: str, *, is_filled_in: bool = False) -> "Feature":
+        """The feature that has an input column's name, unit and words."""
         unit = column.kind.unit if isinstance(column.kind, Number) else ""
         levels = column.kind.words if isinstance(column.kind, YesNo) else ()
-        return cls(column.name, column.label, group, unit, levels, column.meaning)
+        return cls(column.name, column.label, group, unit, levels, column.meaning, is_filled_in)
+
+    @property
+    def recorded_column(self) -> str:
+        """The records' column with the value as it was recorded, which descriptions read."""
+        return f"recorded_{self.name}" if self.is_filled_in else self.name
 
     @property
     def title(self) -> str:
@@ -83,7 +90,7 @@ class RecordSet:
     """The tables that the source reads, beginning with the one whose rows become records."""
     source: Source
     """Gives `RECORD_COLUMNS`, with only the row's own `site` and without `is_latest`, and one
-    numeric or boolean column for each feature."""
+    numeric or boolean column for each feature and for its `recorded_column`."""
     caveat: str = ""
     """Said wherever one of the study's predictions is shown."""
     looks_ahead: bool = False

@@ -8,7 +8,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from warehouse.database import Database, quoted
+from warehouse.database import Database, literal, quoted
 from warehouse.errors import UserError
 from warehouse.schema.kept import KEPT
 from warehouse.store.cohorts import SIMULATED_PREFIX
@@ -16,6 +16,7 @@ from warehouse.store.history import displaced
 from warehouse.store.home import folder
 from warehouse.store.refresh import derived_tables, refresh
 from warehouse.store.targets import targets_file
+from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
 PACKAGE = Path(__file__).parents[1]
@@ -89,10 +90,20 @@ def _rebuild_definitions(db: Database) -> None:
     _run_scripts(db, "outcomes/macros.sql")
     for table in derived_tables().values():
         table.create(db)
+    _create_unscored_records(db)
     _run_scripts(db, "views/*.sql")
     _run_scripts(db, "studies/*/views.sql")
     for cohort in db.frame("SELECT cohort FROM store.cohorts")["cohort"]:
         refresh(db, cohort, input_tables())
+
+
+def _create_unscored_records(db: Database) -> None:
+    """A view of every study's records that get no prediction."""
+    unscored = " UNION ALL ".join(
+        f"SELECT {literal(study)} AS study, cohort, record_id FROM {records.table} WHERE NOT scored"
+        for study, records in record_sets().items()
+    )
+    db.run(f"CREATE VIEW store.unscored_records AS {unscored}")
 
 
 def _run_scripts(db: Database, pattern: str) -> None:

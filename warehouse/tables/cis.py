@@ -122,5 +122,12 @@ TABLE = InputTable(
             + ", ".join(f"{column.label.lower()} {{this.{column.name}:yes}}" for column in SYMPTOMS)
             + ".",
         ),
+        Check(
+            "Recorded as not converted despite a second attack",
+            fails="NOT converted",
+            applies="second_attack AND converted IS NOT NULL",
+            says="Second attack: {this.second_attack:yes}. Converted: {this.converted:yes}. "
+            "The patient counts as converted.",
+        ),
     ),
 )

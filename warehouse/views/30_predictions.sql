@@ -3,12 +3,15 @@
 CREATE VIEW store.standing_predictions AS
 FROM store.predictions WHERE scale IS NOT NULL AND NOT superseded;
 
--- Each record's one current prediction, which is the champion's.
+-- Each record's one current prediction, which is the champion's. A record that a load has made
+-- ineligible loses its prediction at once, without waiting for the next scoring.
 CREATE VIEW store.current_predictions AS
 SELECT c.study, r.classes, r.features, p.*
 FROM store.champions c
 JOIN store.runs r USING (run_id)
-JOIN store.standing_predictions p USING (run_id, cohort);
+JOIN store.standing_predictions p USING (run_id, cohort)
+ANTI JOIN store.unscored_records unscored
+    ON unscored.study = c.study AND unscored.cohort = p.cohort AND unscored.record_id = p.record_id;
 
 CREATE VIEW predictions AS
 SELECT

@@ -46,12 +46,15 @@ def show_calculator() -> None:
     with result:
         try:
             workup = _read(answers)
-            show_criteria(verdicts_on(workup))
+            show_criteria(verdicts_on(workup), answers["second_attack"])
         except UserError as error:
             st.error(escaped(error))
             return
+        record = derive_records(RECORDS, {"cis": workup})
+        if not record["scored"].item():
+            return
         try:
-            prediction = model.calculate(derive_records(RECORDS, {"cis": workup}))
+            prediction = model.calculate(record)
         except UserError as error:
             st.info(str(error))
         else:
@@ -87,7 +90,7 @@ def _ask_all(form: Form) -> dict[str, Any]:
         with place.container(gap="xsmall"):
             st.subheader(title, anchor=False)
             answers |= {column.name: _ask(form, column) for column in columns}
-    st.subheader("Only for the McDonald criteria", anchor=False)
+    st.subheader("Further findings for the McDonald criteria", anchor=False)
     places = [place.container(gap="xsmall") for place in st.columns(2)]
     for number, column in enumerate(cis.MCDONALD_FINDINGS):
         with places[2 * number // len(cis.MCDONALD_FINDINGS)]:

@@ -12,21 +12,24 @@ ALREADY_MS = (
     "This is already MS by the criteria. A risk of conversion is only that of becoming clinically "
     "definite."
 )
+CONVERTED = "With a second attack, this is clinically definite MS. No risk of conversion is given."
 
 
-def show_criteria(verdicts: Sequence[Verdict]) -> None:
+def show_criteria(verdicts: Sequence[Verdict], second_attack: bool | None) -> None:
     with st.container(border=True, gap="xsmall"):
         for criteria, result, reason in verdicts:
             st.markdown(f"**McDonald {criteria}:** :{BADGES[result]}-badge[**{result}**] {reason}")
-        st.caption(_conclusion(verdicts))
+        st.caption(_conclusion(verdicts, second_attack))
 
 
-def criteria_in_words(verdicts: Sequence[Verdict]) -> str:
+def criteria_in_words(verdicts: Sequence[Verdict], second_attack: bool | None) -> str:
     said = (f"McDonald {criteria}: {result}. {reason}" for criteria, result, reason in verdicts)
-    return " ".join([*said, _conclusion(verdicts)])
+    return " ".join([*said, _conclusion(verdicts, second_attack)])
 
 
-def _conclusion(verdicts: Sequence[Verdict]) -> str:
+def _conclusion(verdicts: Sequence[Verdict], second_attack: bool | None) -> str:
+    if second_attack:
+        return f"{PROVISO} {CONVERTED}"
     if any(verdict.result == MET for verdict in verdicts):
         return f"{PROVISO} {ALREADY_MS}"
     return PROVISO

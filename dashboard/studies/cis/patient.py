@@ -23,31 +23,47 @@ GROUPS = {
 
 
 def show_work_up(scope: Scope, work_up: Record) -> None:
-    show_criteria(verdicts_of(scope, work_up.patient_id))
+    show_criteria(verdicts_of(scope, work_up.patient_id), work_up.values["second_attack"])
     for place, (title, columns) in zip(st.columns(len(GROUPS)), GROUPS.items(), strict=True):
         lines = (
             f"- **{_finding(work_up, column)}**"
-            if work_up.values[column.name]
+            if _recorded(work_up, column)
             else f"- {_finding(work_up, column)}"
             for column in columns
         )
         place.markdown("\n".join([f"**{title}**", *lines]))
+    if work_up.scored and (filled_in := _filled_in(work_up)):
+        st.caption(f"The model fills in from the other symptoms: {', '.join(filled_in)}.")
+
+
+def _recorded(work_up: Record, column: Column) -> bool | None:
+    return work_up.values[RECORDS.feature(column.name).recorded_column]
 
 
 def _finding(work_up: Record, column: Column) -> str:
-    return f"{column.label}: {RECORDS.feature(column.name).show(work_up.values[column.name])}"
+    return f"{column.label}: {RECORDS.feature(column.name).show(_recorded(work_up, column))}"
+
+
+def _filled_in(work_up: Record) -> list[str]:
+    """The model's inputs that differ from what was recorded, in words."""
+    return [
+        f"{feature.label.lower()} ({feature.show(work_up.values[feature.name])})"
+        for feature in RECORDS.features
+        if work_up.values[feature.name] != work_up.values[feature.recorded_column]
+    ]
 
 
 def _describe(work_ups: Sequence[Record]) -> str:
     [work_up] = work_ups
-    found = [_finding(work_up, column) for column in cis.FINDINGS if work_up.values[column.name]]
-    unknown = [column.label for column in cis.FINDINGS if work_up.values[column.name] is None]
+    found = [_finding(work_up, column) for column in cis.FINDINGS if _recorded(work_up, column)]
+    unknown = [column.label for column in cis.FINDINGS if _recorded(work_up, column) is None]
     text = f"{'; '.join(found) or 'Nothing abnormal is recorded'}."
     return f"{text} Unknown: {', '.join(unknown)}." if unknown else text
 
 
 def _judge(scope: Scope, work_up: Record) -> str:
-    return criteria_in_words(verdicts_of(scope, work_up.patient_id))
+    verdicts = verdicts_of(scope, work_up.patient_id)
+    return criteria_in_words(verdicts, work_up.values["second_attack"])
 
 
 def _known_answer(person: Person, work_up: Record) -> str | None:

@@ -23,10 +23,11 @@ def as_published(known):
     five = four + (known["mri_optic_nerve"] or known["vep"] or known["oct_optic_nerve"])
     in_2017 = known["oligoclonal_bands"] or any(known[name] for name in IN_TIME)
     in_2024 = in_2017 or known["kappa_raised"] or known["central_vein_sign"]
-    unchecked = five == 1 and (known["central_vein_sign"] or known["rim_lesions"])
+    attack = known["second_attack"]
+    unchecked = five == 1 and (attack or known["central_vein_sign"] or known["rim_lesions"])
     otherwise = "cannot tell" if unchecked else "not met"
     return (
-        "met" if four >= 2 and in_2017 else "not met",
+        "met" if four >= 2 and in_2017 else "cannot tell" if attack else "not met",
         "met" if five >= 4 or (five >= 2 and in_2024) else otherwise,
     )
 
@@ -47,8 +48,14 @@ def test_a_result_is_definite_exactly_if_every_filling_of_the_unknowns_agrees(pr
     ("year", "findings", "reason"),
     [
         (0, {"oligoclonal_bands": True}, "2 regions: cortical, spinal cord. Also oligoclonal"),
-        (0, {}, "would also need oligoclonal bands or dissemination in time."),
-        (0, {"mri_cortical": False, "second_attack": None}, "Two regions are needed."),
+        (
+            0,
+            {},
+            "also need oligoclonal bands, a second attack or dissemination in time on MRI.",
+        ),
+        (0, {"mri_cortical": False, "mri_new_lesion": None}, "Two regions are needed."),
+        (0, {"mri_cortical": False, "second_attack": None}, "To settle it: a second attack."),
+        (0, {"mri_cortical": False, "second_attack": True}, "the attack's site is not recorded."),
         (0, {"oligoclonal_bands": None, "mri_infratentorial": None}, "it: oligoclonal bands."),
         (1, {"kappa_raised": None, "rim_lesions": None}, "it: positive CSF (kappa index)."),
         (1, {"mri_cortical": False, "rim_lesions": True}, "a route that Ranvier does not apply"),
@@ -57,6 +64,16 @@ def test_a_result_is_definite_exactly_if_every_filling_of_the_unknowns_agrees(pr
 )
 def test_the_reason_names_what_decides_and_only_what_would_settle_it(year, findings, reason):
     assert reason in judge(CRITERIA[year], NORMAL | TWO_REGIONS | findings).reason
+
+
+@pytest.mark.parametrize(
+    ("regions", "results"),
+    [(0, ["cannot tell", "not met"]), (1, ["cannot tell", "cannot tell"]), (2, ["met", "met"])],
+)
+def test_a_second_attack_may_stand_in_for_a_region(regions, results):
+    present = ("second_attack", "oligoclonal_bands", *REGIONS[:regions])
+    findings = NORMAL | dict.fromkeys(present, True)
+    assert [judge(criteria, findings).result for criteria in CRITERIA] == results
 
 
 @pytest.mark.slow

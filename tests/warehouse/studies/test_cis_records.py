@@ -4,6 +4,8 @@ import polars as pl
 import pytest
 
 from models.jobs.calculator import derive_records
+from tests.support.commands import sql
+from tests.support.registry import load_texts
 from warehouse.studies.cis.records import HELD_BACK, RECORDS
 from warehouse.tables.cis import SYMPTOMS
 
@@ -41,3 +43,20 @@ def test_recent_workups_are_held_back_whatever_their_outcome():
     assert records["exclusion"].to_list() == [HELD_BACK, HELD_BACK, None, None, None]
     assert records["follow_up_years"].round().to_list() == [0, 0, 10, 10, None]
     assert records["scored"].all()
+
+
+def test_a_second_attack_is_a_conversion_that_is_neither_predicted_nor_trained_on(tmp_path):
+    load_texts(
+        tmp_path,
+        cis="patient_id,ocb,second_attack,converted\na,no,yes,\nb,no,yes,no\nc,no,no,no\nd,no,,yes",
+    )
+    records = sql("SELECT label, exclusion IS NULL, scored FROM cis_records ORDER BY patient_id")
+    assert records.rows() == [
+        ("converted", False, False),
+        ("converted", False, False),
+        ("not converted", True, True),
+        ("converted", True, True),
+    ]
+    assert sql("SELECT patient_id, problem FROM problems").rows() == [
+        ("b", "Recorded as not converted despite a second attack")
+    ]

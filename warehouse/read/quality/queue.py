@@ -239,7 +239,10 @@ def _ask_about_cases(scope: Scope, wanted: str, sql: str, **params: object) -> p
                        CASE WHEN verdict = '{NEEDS_FOLLOW_UP}' THEN '{FOLLOW_UP}'
                             WHEN verdict IS NULL OR reopened THEN '{TO_DO}'
                             ELSE '{DONE}' END AS status
-                FROM (FROM wanted SEMI JOIN {scope.records.table} USING (record_id)) queue
+                FROM (
+                    FROM wanted
+                    SEMI JOIN (FROM {scope.records.table} WHERE scored) USING (record_id)
+                ) queue
                 FULL JOIN (FROM latest SEMI JOIN patient_details USING (patient_id)) latest
                     USING (patient_id, record_id)
             ) {sql}""",

@@ -36,7 +36,7 @@ def study_subject(scope: Scope) -> Subject:
 def _latest_value(feature: Feature) -> str:
     """Two eyes give their mean, which may lie between two levels."""
     name = quoted(feature.name)
-    mean = f"avg(own.{name}::DOUBLE) FILTER (is_latest)"
+    mean = f"avg(own.{quoted(feature.recorded_column)}::DOUBLE) FILTER (is_latest)"
     if not feature.levels:
         return f"{mean} AS {name}"
     words = map(literal, feature.levels)
@@ -47,7 +47,7 @@ def _latest_value(feature: Feature) -> str:
 def missingness(comparison: Comparison, scope: Scope) -> pl.DataFrame:
     """`grp`, `label` and `value`: the share of records that lack each feature, worst first."""
     shares = (
-        f"1 - count({quoted(feature.name)}) / count(*) AS {quoted(feature.title)}"
+        f"1 - count({quoted(feature.recorded_column)}) / count(*) AS {quoted(feature.title)}"
         for feature in scope.records.features
     )
     wide = comparison.query(

@@ -2,7 +2,7 @@
 
 from warehouse.tables.cis import FINDINGS
 
-_NORMAL = {column.name: False for column in FINDINGS}
+_NORMAL = {column.name: False for column in FINDINGS} | {"second_attack": False}
 MAN_OF_55 = (
     _NORMAL
     | {"age": 55, "sex": "male", "schooling_years": 12, "breastfed": False, "varicella": True}

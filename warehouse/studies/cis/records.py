@@ -1,8 +1,8 @@
 """Records of the `cis` study.
 
 Neither EDSS column is a feature: in the Mexican cohort only converters have one.
-Beside the usual columns, a record has `follow_up_years`, from the work-up to the extract date, and
-`recorded_polysymptomatic`.
+Beside the usual columns, a record has `follow_up_years`, from the work-up to the extract date,
+`second_attack`, and each symptom as it was recorded, such as `recorded_polysymptomatic`.
 """
 
 from pathlib import Path
@@ -23,7 +23,7 @@ RECORDS = RecordSet(
         Feature("age", "Age", "demographics", "years", meaning="Age at the first attack."),
         Feature("female", "Sex", "demographics", levels=("male", "female")),
         *(Feature.of(column, "demographics") for column in cis.HISTORY),
-        *(Feature.of(column, "symptoms") for column in cis.SYMPTOMS),
+        *(Feature.of(column, "symptoms", is_filled_in=True) for column in cis.SYMPTOMS),
         Feature.of(cis.OLIGOCLONAL_BANDS, "CSF"),
         *(Feature.of(column, "evoked potentials") for column in cis.EVOKED_POTENTIALS),
         *(Feature.of(column, "MRI") for column in cis.MRI_REGIONS),

@@ -23,14 +23,16 @@ SELECT
     cis.site,
     coalesce(cis.sex, patients.sex) AS sex,
     coalesce(cis.age, years_between(patients.birth_date, cis.date)) AS age,
-    CASE converted WHEN true THEN 'converted' WHEN false THEN 'not converted' END AS label,
+    CASE WHEN second_attack OR converted THEN 'converted' WHEN NOT converted THEN 'not converted' END AS label,
     years_between(cis.date, extract_date) AS follow_up_years,
     CASE
+        -- The patient had converted by the work-up, so there was nothing left to predict.
+        WHEN second_attack THEN 'Already clinically definite MS, by a second attack'
         WHEN converted IS NULL THEN 'Outcome not recorded'
         -- Converters too: keeping only them would teach that anything recent means conversion.
         WHEN cis.date > extract_date - INTERVAL 2 YEAR THEN 'Under two years of follow-up'
     END AS exclusion,
-    true AS scored,
+    second_attack IS NOT true AS scored,
     cis.load_id,
     cis.line,
     coalesce(cis.sex, patients.sex) = 'female' AS female,
@@ -40,7 +42,12 @@ SELECT
     coalesce(symptom_motor, unlisted_symptom) AS symptom_motor,
     coalesce(symptom_other, unlisted_symptom) AS symptom_other,
     several AS polysymptomatic,
-    polysymptomatic AS recorded_polysymptomatic,
+    cis.symptom_visual AS recorded_symptom_visual,
+    cis.symptom_sensory AS recorded_symptom_sensory,
+    cis.symptom_motor AS recorded_symptom_motor,
+    cis.symptom_other AS recorded_symptom_other,
+    cis.polysymptomatic AS recorded_polysymptomatic,
+    second_attack,
     oligoclonal_bands,
     llssep, ulssep, vep, baep,
     mri_periventricular, mri_cortical, mri_infratentorial, mri_spinal_cord
