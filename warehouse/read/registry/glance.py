@@ -71,6 +71,7 @@ def sharpest_contrasts(scope: Scope, count: int) -> list[Contrast]:
 
 
 def _latest(scope: Scope, features: list[str]) -> str:
-    means = "".join(f", avg({name}::DOUBLE) AS {name}" for name in map(quoted, features))
+    recorded = {name: scope.records.feature(name).recorded_column for name in features}
+    means = "".join(f", avg({quoted(c)}::DOUBLE) AS {quoted(n)}" for n, c in recorded.items())
     return f"""SELECT min(label) AS label {means} FROM {scope.records.table}
                WHERE is_latest GROUP BY patient_id"""
