@@ -10,7 +10,7 @@ from cli.options import CohortName, Seed, StudyName
 from warehouse.errors import UserError
 
 if TYPE_CHECKING:
-    from etl.checking.batch import Delivery
+    from etl.checking.delivery import Delivery
     from etl.loading.plan import Request
 
 
@@ -28,6 +28,15 @@ def load(
     merge: Annotated[
         bool, typer.Option("--merge", help="Keep stored rows that the files lack.")
     ] = False,
+    site: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --replace, only this site's patients.")
+    ] = None,
+    allow_removals: Annotated[
+        bool, typer.Option("--allow-removals", help="Let --replace remove over a tenth of a table.")
+    ] = False,
+    write_map: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the whole column map, and load nothing.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what would change, and store nothing.")
     ] = False,
@@ -39,21 +48,32 @@ def load(
     ] = None,
     not_withdrawn: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="An id, or a file without ids, that a load asked about."),
+        typer.Option(metavar="ID", help="An id that only looks like that of a patient who withdrew."),
     ] = None,
 ) -> None:
     """Load CSV, Excel, Parquet, SPSS, Stata or SAS files into a cohort, all or nothing."""
-    from etl.checking.batch import read_delivery
+    from etl.checking.delivery import deliver, suggest_for_files
     from etl.loading.changes import Absent
+    from etl.loading.memory import memory_of
     from etl.loading.plan import Request, preview
     from etl.loading.report import describe_plan
+    from etl.loading.written_map import write_whole_map
     from etl.mapping.map_files import read_map
 
     if replace and merge:
         raise UserError("Choose either --replace or --merge.")
-    delivery = read_delivery(paths, table, read_map(map_file) if map_file else None)
+    if (site or allow_removals) and not replace:
+        raise UserError("--site and --allow-removals say what --replace may remove. Add --replace.")
+    memory = memory_of(cohort)
+    given = read_map(map_file) if map_file else None
+    suggestions, unread = suggest_for_files(paths, table, given, memory)
+    if write_map:
+        print(*write_whole_map(write_map, suggestions, memory), sep="\n")
+        return
+    delivery = deliver(suggestions, memory, unread)
     absent = Absent.REMOVE if replace else Absent.KEEP if merge else Absent.ASK
-    request = Request(cohort, absent, as_of.date() if as_of else None, not_withdrawn or ())
+    day = as_of.date() if as_of else None
+    request = Request(cohort, absent, day, not_withdrawn or (), site, allow_removals)
     if dry_run:
         print(*describe_plan(preview(delivery, request)), sep="\n")
     else:
@@ -78,7 +98,8 @@ def simulate(
     if out:
         print("\n".join(f"Wrote {path}" for path in write_simulation(study, out, patients, seed)))
     elif cohort:
-        _store(simulated_delivery(study, patients, seed), Request(cohort, Absent.REMOVE))
+        request = Request(cohort, Absent.REMOVE, allow_removals=True)
+        _store(simulated_delivery(study, patients, seed), request)
     else:
         raise UserError("Give --cohort to load the simulation, or --out to write its files.")
 

@@ -17,13 +17,16 @@ def drop(
     patient: Annotated[
         str | None, typer.Option(metavar="ID", help="Erase only this patient, for good.")
     ] = None,
+    unlisted: Annotated[
+        bool, typer.Option("--unlisted", help="Record the withdrawal of an id that is not here.")
+    ] = False,
     yes: Yes = False,
 ) -> None:
     """Erase a cohort, or one patient who withdrew consent."""
     if patient is None:
         _drop_cohort(cohort, yes)
     else:
-        _drop_patient(cohort, patient.strip(), yes)
+        _drop_patient(cohort, patient.strip(), unlisted, yes)
 
 
 def _drop_cohort(cohort: str, yes: bool) -> None:
@@ -31,33 +34,46 @@ def _drop_cohort(cohort: str, yes: bool) -> None:
 
     dropping.require_cohort(cohort)
     _confirm_erasure(f"cohort '{cohort}'", yes)
-    dropping.drop_cohort(cohort)
+    undeleted = dropping.drop_cohort(cohort)
     print(f"Erased cohort '{cohort}'. {UNTOUCHED}")
+    _say_what_remains(undeleted, cohort, None)
 
 
-def _drop_patient(cohort: str, patient: str, yes: bool) -> None:
+def _drop_patient(cohort: str, patient: str, unlisted: bool, yes: bool) -> None:
     from warehouse.store.erasing import dropping
 
-    found = dropping.find_patient(cohort, patient)
-    if not found.stored_as:
-        print(f"No table holds '{patient}' now. Check the spelling, unless a load removed them.")
-    if found.other_numbers:
-        print(
-            f"{len(found.other_numbers):,} row(s) that a load changed or removed may have been "
-            "theirs. They go too, with their reviews, also from a backup that is restored."
-        )
-    if found.is_vacated_number:
-        print("If a load corrected this row, it has a new number now. Drop that one too.")
+    found = dropping.find_patient(cohort, patient, unlisted=unlisted)
     whom = f"patient {' and '.join(found.stored_as or [patient])} of cohort '{cohort}'"
     _confirm_erasure(whom, yes)
-    dropping.drop_patient(cohort, patient)
-    print(f"Erased {whom}. {UNTOUCHED}")
-    if found.by_content:
-        print("Their file gave them no id of their own, so later loads know them by their values.")
-    print("Later loads skip this patient. Models that were fitted on them are gone: train again.")
+    undeleted = dropping.drop_patient(cohort, patient, unlisted=unlisted)
+    if found.stored_as:
+        print(f"Erased {whom}. {UNTOUCHED}")
+        print("Models that were fitted on them are gone: train again.")
+    else:
+        print(f"Recorded the withdrawal of {whom}. No table held that id.")
+    print("Later loads skip this patient, and the loads so far can no longer be undone.")
+    _say_what_remains(undeleted, cohort, found.stored_as or [patient])
+    for id_ in found.paired_with:
+        again = command_line("drop", cohort, "--patient", id_)
+        print(f"A check took {id_} for the same person. If it is, erase that id too: {again}")
     for other, id_ in found.namesakes:
         again = command_line("drop", other, "--patient", id_)
         print(f"Cohort '{other}' still holds {id_}. If that is the same person: {again}")
+
+
+def _say_what_remains(undeleted: list[Path], cohort: str, ids: list[str] | None) -> None:
+    from warehouse.store.recovery.backup import backups_holding
+
+    for path in undeleted:
+        print(
+            f"The old file {path} could not be deleted, and may still hold their data. Close the "
+            "dashboard and any other program that has it open, then delete it."
+        )
+    backups = backups_holding(cohort, ids)
+    for path in backups.holding:
+        print(f"The backup {path} still holds their data. Make a new backup, and delete that one.")
+    for path in backups.unreadable:
+        print(f"The backup {path} is no longer there. If it was moved, it may still hold their data.")
 
 
 def prune(
@@ -110,6 +126,12 @@ def restore(
         print(
             f"Rows of '{cohort}' were left out, as their id is like that of a patient who "
             "withdrew. If they were someone else's, load the latest files again."
+        )
+    for cohort in restored.may_hide_someone:
+        print(
+            f"Cohort '{cohort}' came from another file than the one from which a patient without "
+            "an id withdrew, and may hold them under another number. Drop that patient again, or "
+            f"the whole cohort: {command_line('drop', cohort)}"
         )
     for cohort in restored.dropped_cohorts_back:
         again = command_line("drop", cohort)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from enum import StrEnum
 
 
@@ -20,6 +20,9 @@ class Setting(StrEnum):
     CODES = "codes"
     MISSING = "missing"
     UNIT = "unit"
+    PRECISION = "precision"
+    COMBINE = "combine"
+    SIMILAR_IDS = "similar_ids"
     DECIMAL = "decimal"
     DATE_ORDER = "date_order"
     ORIGIN = "origin"
@@ -29,8 +32,15 @@ class Setting(StrEnum):
     FILL_DOWN = "fill_down"
     ACCEPT_LOSS = "accept_loss"
     NOT_WITHDRAWN = "not withdrawn"
-    REPLACE = "replace"
+    ALLOW_REMOVALS = "allow removals"
     REPLACE_OR_MERGE = "replace or merge"
+
+
+SHARED_ANSWERS = {
+    *(Setting.CODES, Setting.MISSING, Setting.DECIMAL, Setting.DATE_ORDER, Setting.ORIGIN),
+    *(Setting.TIME_ZONE, Setting.SWAPPED, Setting.COUNTED_AS, Setting.PRECISION),
+}
+"""The settings for which columns that raise the same question take the same answer."""
 
 
 @dataclass(eq=False)
@@ -58,8 +68,24 @@ class InputError(UserError):
     choices: tuple[str, ...] = ()
     """The values of `setting` that would fit, or the cells that it would be about."""
 
+    others: tuple["InputError", ...] = ()
+    """The further questions about the same delivery."""
+
     def __str__(self) -> str:
-        return self.worded(self.remedy)
+        groups = self.by_answer()
+        if len(groups) == 1:
+            return worded_together(groups[0], self.remedy)
+        lines = (f"{n}. {worded_together(each, each[0].remedy)}" for n, each in enumerate(groups, 1))
+        return "\n".join([f"There are {len(groups)} questions about these files.", *lines])
+
+    def by_answer(self) -> list[list["InputError"]]:
+        """This question and the others, grouped so that one answer serves each group."""
+        groups: dict[object, list[InputError]] = {}
+        for each in (self, *self.others):
+            is_shared = each.setting in SHARED_ANSWERS
+            answer = (each.setting, each.remedy, frozenset(each.choices)) if is_shared else id(each)
+            groups.setdefault(answer, []).append(each)
+        return list(groups.values())
 
     def worded(self, remedy: str) -> str:
         """The place and the cause, followed by this way out."""
@@ -70,6 +96,34 @@ class InputError(UserError):
         return f"{place}: {sentences}" if place else sentences
 
 
+def worded_together(questions: list[InputError], remedy: str) -> str:
+    """The first question with this way out, and the other columns that it is also asked of."""
+    first, *others = questions
+    places = (f"'{each.header}' in {each.file}" if each.header else str(each.file) for each in others)
+    also = f" The same goes for {', '.join(places)}." if others else ""
+    return first.worded(remedy) + also
+
+
+class Questions:
+    """Collects the `InputError`s of a delivery, so that they are all asked at once."""
+
+    def __init__(self) -> None:
+        self.found: list[InputError] = []
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.found += [error, *error.others]
+
+    def raise_any(self) -> None:
+        distinct = {(each.file, each.header, each.cause): each for each in self.found}
+        if distinct:
+            first, *others = (replace(each, others=()) for each in distinct.values())
+            raise replace(first, others=tuple(others))
+
+
 @contextmanager
 def located(
     file: str, table: str | None = None, column: str | None = None, header: str | None = None
@@ -78,6 +132,7 @@ def located(
     try:
         yield
     except InputError as error:
-        error.file, error.table = error.file or file, error.table or table
-        error.column, error.header = error.column or column, error.header or header
+        for each in (error, *error.others):
+            each.file, each.table = each.file or file, each.table or table
+            each.column, each.header = each.column or column, each.header or header
         raise

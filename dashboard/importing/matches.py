@@ -3,27 +3,26 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
-from etl.checking.losses import doubtful_codes
 from etl.checking.strays import is_footer
-from etl.mapping.blocks import with_built_in_map
 from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.headers import endings, likeliest_header, source_at
 from etl.mapping.layout import Layout, layouts_for
-from etl.mapping.saved_maps import remembered
-from etl.mapping.suggest import suggest, suggest_kind, suggest_meaning, unknown_codes
-from etl.reading.sheets import Sheet
-from etl.reading.values import labelled, meanings_of, read_values
+from etl.mapping.map_files import built_in_maps
+from etl.mapping.suggest import GIVEN, REMEMBERED, Suggestion
+from etl.mapping.vocabulary import translated_codes, with_unit_column
+from etl.reading.spelling import without_missing_marks
+from etl.reading.values import labelled, read_values
 from warehouse.errors import InputError
 from warehouse.schema.inputs import Column
 from warehouse.schema.kept import CATEGORY, PREFIX, kept_column
 from warehouse.tables import input_table
 
 LONGEST_LEGEND = 200
-SHEET_AND_COLUMN_SETTINGS = ("date_order", "origin", "time_zone")
+SHEET_AND_COLUMN_SETTINGS = ("date_order", "origin", "time_zone", "decimal")
 FORMATS = {
     "msbase": "an MSBase extract",
     "swedish": "a file of the Swedish MS registry",
@@ -58,16 +57,15 @@ PATIENT_ID = Target(None, "patient_id")
 
 
 class Matches:
-    def __init__(self, sheet: Sheet, cohort: str, encoding: str | None) -> None:
-        self.sheet, self.cohort, self.is_edited = sheet, cohort, False
-        line, self.headers = likeliest_header(sheet)
-        self._under_header = self.records = sheet.cells.filter(pl.col("line") > line)
+    def __init__(self, suggestion: Suggestion, encoding: str | None) -> None:
+        self.sheet, self.lost, self.is_edited = suggestion.sheet, suggestion.lost, False
+        line, self.headers = likeliest_header(self.sheet)
+        self._under_header = self.records = self.sheet.cells.filter(pl.col("line") > line)
         self.lines = self.records.height
-        known = remembered(cohort, sheet)
-        start = known.column_map if known else ColumnMap(blocks=tuple(suggest(sheet, ColumnMap())))
-        self.is_remembered, self.lost = bool(known), known.lost if known else []
-        self.recognised_as = None if known or not start.blocks else _format_of(sheet)
-        self.settings = replace(start, name="", blocks=(), encoding=encoding, only_listed=True)
+        start = suggestion.column_map
+        self.is_remembered = suggestion.basis == REMEMBERED
+        self.recognised_as = None if self.is_remembered or not start.blocks else _format_of(suggestion)
+        self.settings = replace(start, blocks=(), encoding=encoding, only_listed=True)
         ids = (block.sources.get(PATIENT_ID.name) for block in start.blocks)
         self.patient_id = next(filter(None, ids), None)
         self.simple: dict[str, Block] = {}
@@ -76,13 +74,11 @@ class Matches:
         for block in start.blocks:
             sources = {n: s for n, s in block.sources.items() if n != PATIENT_ID.name}
             if block.reshapes or block.table in self.simple:
-                self.rules.append(replace(block, sources=sources))
+                self.rules.append(replace(block, sources=sources, file=()))
             elif sources:
                 self.simple[block.table] = Block(block.table, sources)
         self.suggested_tables = list(dict.fromkeys(b.table for b in self.column_map.blocks))
         self._find_records()
-        if sheet.redcap or not self.recognised_as:
-            self._suggest_codes()
 
     @property
     def column_map(self) -> ColumnMap:
@@ -92,13 +88,15 @@ class Matches:
         return replace(self.settings, blocks=tuple(with_ids))
 
     @property
-    def is_own(self) -> bool:
-        """Whether there is more to remember than a format that will be recognised again."""
-        return self.is_edited or bool(self.column_map.blocks and not self.recognised_as)
-
-    def layouts(self) -> list[Layout]:
+    def confirmed(self) -> Suggestion:
+        """The matches as the loader takes them. A known format is recognised again, and so is
+        remembered only if it was changed."""
+        is_known = self.recognised_as and not self.sheet.redcap
         column_map = self.column_map
-        return layouts_for(self.sheet, list(column_map.blocks), column_map)
+        reason = InputError("It has no matched column, so it is not loaded.", file=str(self.sheet))
+        if not column_map.blocks:
+            return Suggestion(self.sheet, column_map, question=reason, is_skipped=True)
+        return Suggestion(self.sheet, column_map, GIVEN, is_stated=self.is_edited or not is_known)
 
     def sources(self, *, with_rules: bool = True) -> Iterator[tuple[Target, Source]]:
         if self.patient_id:
@@ -136,10 +134,14 @@ class Matches:
         for target in before.keys() - targets:
             self._put(target, None)
         for target in (target for target in targets if target not in before):
-            kept_as = suggest_kind(self.records[position]) if target.is_kept else None
-            self._put(target, replace(source_at(self.headers, position), kept_as=kept_as))
+            cells = self.records[position]
+            source = Source(
+                given_as=_kind_to_keep(cells) if target.is_kept else None,
+                codes=translated_codes(cells, target.column),
+            )
+            source = source_at(self.headers, position, source)
+            self._put(target, with_unit_column(source, target.column, self.headers))
         self._find_records()
-        self._suggest_codes()
 
     def adjust(self, target: Target, header: str | None, **settings: Any) -> None:
         """Changes how a target is read, in every block that reads it from this header."""
@@ -148,7 +150,7 @@ class Matches:
             source = block.sources.get(target.name)
             if block.table != target.table or not source or not _reads(source, header):
                 return block
-            return with_source(block, target.name, replace(source, **settings))
+            return block.with_sources({target.name: replace(source, **settings)})
 
         if target == PATIENT_ID and self.patient_id:
             self.patient_id = replace(self.patient_id, **settings)
@@ -190,30 +192,30 @@ class Matches:
             self.patient_id = source
             return
         block = self.simple.get(target.table, Block(target.table))
-        self.simple[target.table] = with_source(block, target.name, source)
+        self.simple[target.table] = block.with_sources({target.name: source})
         self.simple = {table: block for table, block in self.simple.items() if block.sources}
 
     def _find_records(self) -> None:
         with suppress(InputError):
             if self.column_map.blocks:
-                legend = set.intersection(*map(_legend_lines, self.layouts()))
+                legend = set.intersection(*map(_legend_lines, layouts_for(self.sheet, self.column_map)))
                 self.records = self._under_header.filter(~pl.col("line").is_in(list(legend)))
 
-    def _suggest_codes(self) -> None:
-        for target, source in list(self.sources()):
-            meanings = set(meanings_of(target.column).values())
-            if not meanings or not source.headers:
-                continue
-            cells = self.cells(target, source)
-            unknown = set(unknown_codes(cells, target.column)).difference(doubtful_codes(cells))
-            guesses = {code: suggest_meaning(code) for code in sorted(unknown)}
-            codes = {code: meaning for code, meaning in guesses.items() if meaning in meanings}
-            self.adjust(target, source.headers[0], codes=codes | dict(source.codes))
 
+@dataclass(frozen=True)
+class Place:
+    """One matched column of one sheet."""
 
-def with_source(block: Block, name: str, source: Source | None) -> Block:
-    sources = {**block.sources, name: source}
-    return replace(block, sources={name: each for name, each in sources.items() if each})
+    matches: Matches
+    target: Target
+    source: Source
+
+    @property
+    def cells(self) -> pl.Series:
+        return self.matches.cells(self.target, self.source)
+
+    def adjust(self, **settings: Any) -> None:
+        self.matches.adjust(self.target, self.source.headers[0], **settings)
 
 
 def _reads(source: Source, header: str | None) -> bool:
@@ -223,11 +225,19 @@ def _reads(source: Source, header: str | None) -> bool:
     return bool(endings(source.headers, [header]))
 
 
-def _format_of(sheet: Sheet) -> str | None:
-    if sheet.redcap:
+def _format_of(suggestion: Suggestion) -> str | None:
+    if suggestion.sheet.redcap:
         return "a REDCap export"
-    name = with_built_in_map(sheet, None, ColumnMap()).name.removesuffix(".toml")
-    return FORMATS.get(name, "a published data set") if name else None
+    is_built_in = suggestion.basis in built_in_maps()
+    return FORMATS.get(suggestion.basis, "a published data set") if is_built_in else None
+
+
+def _kind_to_keep(cells: pl.Series) -> Literal["category", "number"]:
+    """What to keep a further column as. A few whole numbers are likelier to be codes."""
+    values = without_missing_marks(cells).drop_nulls().unique()
+    numbers = values.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
+    is_measured = len(numbers) > 10 or (numbers % 1 != 0).any()
+    return "number" if is_measured and len(numbers) > len(values) / 2 else "category"
 
 
 def _legend_lines(layout: Layout) -> set[int]:
@@ -237,6 +247,6 @@ def _legend_lines(layout: Layout) -> set[int]:
         with suppress(InputError):
             if match.position:
                 cells = last[match.position]
-                values[name] = read_values(cells, match, stated_mark=None, evident_mark=None)
+                values[name] = read_values(cells, match)
     readable = replace(layout, matches={name: layout.matches[name] for name in values})
     return set(last["line"].filter(is_footer(readable, last, values)))

@@ -5,7 +5,7 @@ from functools import cache
 import streamlit as st
 
 from dashboard.importing.editing import editor
-from dashboard.importing.matches import PATIENT_ID, Matches, Target
+from dashboard.importing.matches import PATIENT_ID, Matches, Place, Target
 from dashboard.importing.rules import offer_a_rule, show_rules
 from dashboard.importing.settings import WIDTH, column_setting, every_setting_of
 from dashboard.widgets.wording import counted, escaped
@@ -95,9 +95,8 @@ def _match_column(matches: Matches, position: str, key: str) -> None:
             select_all=False,
         )
         for target, source in chosen.items():
-            stated = (name for name in ("kept_as", "counted_as") if getattr(source, name))
-            for setting in (*stated, "unit", "codes"):
-                column_setting(matches, target, source, setting, f"{key}_{target}_{setting}")
+            for setting in (*(["given_as"] if source.given_as else []), "unit", "codes"):
+                column_setting([Place(matches, target, source)], setting, f"{key}_{target}_{setting}")
 
 
 def _is_in_a_rule(matches: Matches, header: str) -> bool:
@@ -128,4 +127,4 @@ def _show_further_choices(matches: Matches, key: str) -> None:
             width=WIDTH + 80,
         )
     if title in sources:
-        every_setting_of(matches, *sources[title], f"{key}_more_{title}")
+        every_setting_of(Place(matches, *sources[title]), f"{key}_more_{title}")

@@ -8,7 +8,7 @@ from dashboard.widgets.wording import counted, escaped
 from etl.checking.problems import SET_ASIDE
 from etl.loading.changes import ADDED, REMOVED, TableChanges
 from etl.loading.plan import Plan, TablePlan
-from etl.loading.report import counts_of, extract_date_remark, ignored_columns, remarks_on
+from etl.loading.report import cautions, counts_of, extract_date_remark, ignored_columns, remarks_on
 from warehouse.schema.inputs import Date
 
 PREVIEW_ROWS = 100
@@ -32,7 +32,7 @@ PROBLEMS = {
 
 
 def show_plan(plan: Plan) -> None:
-    for line in (*plan.delivery.skipped, *plan.delivery.notes):
+    for line in (*cautions(plan), *plan.delivery.skipped, *plan.delivery.notes):
         st.warning(escaped(line))
     if remark := extract_date_remark(plan):
         st.info(remark)
@@ -49,15 +49,33 @@ def _show_table(planned: TablePlan, plan: Plan) -> None:
     name, _, counts = counts_of(planned, plan).partition(":")
     summary = f"**{name}**:{counts}; {set_aside:,} set aside, {counted(others, 'other problem')}"
     remarks = list(remarks_on(planned, plan))
-    needs_a_look = bool(problems.height or changes.overwritten.height or changes.removed.height)
+    needs_a_look = bool(problems.height or changes.overwritten.height or changes.removed.height or plan.lacking_details)
     icon = ":material/warning:" if needs_a_look else ":material/check:"
-    with st.expander(summary, expanded=needs_a_look or bool(remarks), icon=icon):
+    with st.expander(summary, expanded=needs_a_look or bool(remarks or changes.counts().added), icon=icon):
         for remark in remarks:
             st.markdown(escaped(remark))
+        _show_readings(plan, name)
         _show_rows("Stored rows that change", titled(_altered(changes), CHANGES), f"changes_{name}")
         _show_rows("New rows", _added(changes), f"preview_{name}")
         listed = titled(changes.batch.problems_by_sheet(), PROBLEMS)
         _show_rows("Problems in the files", listed, f"set_aside_{name}")
+
+
+def _show_readings(plan: Plan, table_name: str) -> None:
+    own = [each for each in plan.delivery.readings if each.layout.table.name == table_name]
+    has_several_sheets = len({each.layout.sheet for each in own}) > 1
+    rows = [
+        ({"File": str(each.layout.sheet)} if has_several_sheets else {})
+        | {
+            "In the file": each.match.header,
+            "Loaded as": each.match.column.label,
+            "The file's values → the stored ones": each.in_words,
+        }
+        for each in own
+    ]
+    with st.container(gap="xxsmall"):
+        st.caption("How the columns were read")
+        st.dataframe(rows, hide_index=True, height="content" if len(rows) <= 12 else 450)
 
 
 def _added(changes: TableChanges) -> pl.DataFrame:

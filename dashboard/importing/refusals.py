@@ -1,4 +1,4 @@
-"""Says why some files cannot be read, with whatever would settle it right beneath."""
+"""Asks every question that the files leave open, each with the control that answers it beneath."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,13 @@ from functools import partial
 import streamlit as st
 
 from dashboard.importing.editing import edit
-from dashboard.importing.matches import PATIENT_ID, Matches, Target
+from dashboard.importing.matches import PATIENT_ID, Matches, Place, Target
 from dashboard.importing.rules import ANY, WIDTH, value_title, values_under
-from dashboard.importing.settings import MOST_CODES, ask_codes, column_setting, sheet_setting
+from dashboard.importing.settings import ask_codes, column_setting, sheet_setting
 from dashboard.widgets.wording import escaped
-from etl.mapping.column_map import Source
-from warehouse.errors import InputError, Setting
+from etl.mapping.vocabulary import MOST_CODES
+from warehouse.errors import InputError, Setting, worded_together
 
-KEY = "settle"
 CHOOSE_ABOVE = "Choose above what to load each column as."
 WAYS_OUT = {
     Setting.TABLE: CHOOSE_ABOVE,
@@ -24,6 +23,9 @@ WAYS_OUT = {
     Setting.CODES: "Say what each of its codes means.",
     Setting.MISSING: "Say whether that is so.",
     Setting.UNIT: "Choose its unit.",
+    Setting.PRECISION: "Say how exact its dates are.",
+    Setting.COMBINE: "Choose how to combine them, or load without them.",
+    Setting.SIMILAR_IDS: "Say whether they are the same patients.",
     Setting.DECIMAL: "Choose the decimal mark.",
     Setting.DATE_ORDER: "Choose the date order.",
     Setting.ORIGIN: "Choose the day from which its numbers count.",
@@ -33,27 +35,36 @@ WAYS_OUT = {
     Setting.FILL_DOWN: "Say whether a blank repeats the cell above, or load without those rows.",
     Setting.ACCEPT_LOSS: "Correct them in the file if you can, or load without them.",
     Setting.NOT_WITHDRAWN: "Otherwise, confirm that below.",
-    Setting.REPLACE: "Choose “Remove them” to replace the table, or load into another cohort.",
+    Setting.ALLOW_REMOVALS: "If it is one site's, choose that site. If those rows really are to "
+    "go, tick the box below.",
     Setting.REPLACE_OR_MERGE: "If they were corrected or deleted, choose “Remove them”. If the "
     "new data is only a part, choose “Keep them”.",
 }
 
 
 @dataclass(frozen=True)
-class Refusal:
-    error: InputError
-    matches: Matches
+class Question:
+    """One question, which may be about several columns. One answer serves them all."""
+
+    errors: list[InputError]
+    sheets: list[Matches]
+    """The sheets that it is about."""
 
     @property
-    def column(self) -> tuple[Target, Source] | None:
-        error = self.error
-        if error.column is None:
-            return None
-        target = (
-            PATIENT_ID if error.column == PATIENT_ID.name else Target(error.table, error.column)
-        )
-        source = self.matches.source_of(target, error.header)
-        return (target, source) if source and source.headers else None
+    def key(self) -> str:
+        first = self.errors[0]
+        return f"settle_{first.file}_{first.table}_{first.header}_{first.setting}"
+
+    @property
+    def places(self) -> list[Place]:
+        found = []
+        for error in (error for error in self.errors if error.column):
+            is_id = error.column == PATIENT_ID.name
+            target = PATIENT_ID if is_id else Target(error.table, str(error.column))
+            for matches in (each for each in self.sheets if str(each.sheet) == error.file):
+                source = matches.source_of(target, error.header)
+                found += [Place(matches, target, source)] if source and source.headers else []
+        return found
 
 
 def for_this_page(error: Exception) -> str:
@@ -62,53 +73,58 @@ def for_this_page(error: Exception) -> str:
     return escaped(error)
 
 
-def show_refusal(error: InputError, sheets: Sequence[Matches]) -> None:
-    st.error(for_this_page(error))
-    matches = next((each for each in sheets if str(each.sheet) == error.file), None)
-    if matches and error.setting in QUESTIONS:
-        QUESTIONS[error.setting](Refusal(error, matches))
+def show_questions(error: InputError, sheets: Sequence[Matches]) -> None:
+    for errors in error.by_answer():
+        first, files = errors[0], {each.file for each in errors}
+        way_out = WAYS_OUT[first.setting] if first.setting else first.remedy
+        st.error(escaped(worded_together(errors, way_out)))
+        about = [each for each in sheets if first.file is None or str(each.sheet) in files]
+        if about and first.setting in CONTROLS:
+            CONTROLS[first.setting](Question(errors, about))
 
 
-def _of_the_sheet(name: str, refusal: Refusal) -> None:
-    sheet_setting([refusal.matches], name, f"{KEY}_{name}")
+def _of_the_sheets(name: str, question: Question) -> None:
+    sheet_setting(question.sheets, name, question.key)
 
 
-def _of_the_column(names: Sequence[str], refusal: Refusal) -> None:
-    if column := refusal.column:
-        for name in names:
-            column_setting(refusal.matches, *column, name, f"{KEY}_{name}")
+def _of_the_columns(names: Sequence[str], question: Question) -> None:
+    for name in names if question.places else ():
+        column_setting(question.places, name, f"{question.key}_{name}")
 
 
-def _date_order(refusal: Refusal) -> None:
-    """One answer serves the sheet, but for a column that turns out to differ."""
-    column = refusal.column
-    if refusal.matches.settings.date_order or (column and column[1].date_order):
-        _of_the_column(["date_order"], refusal)
+def _date_order(question: Question) -> None:
+    """One answer serves the sheets, but for a column that turns out to differ."""
+    stated = (p.matches.settings.date_order or p.source.date_order for p in question.places)
+    if any(stated):
+        _of_the_columns(["date_order"], question)
     else:
-        _of_the_sheet("date_order", refusal)
+        _of_the_sheets("date_order", question)
 
 
-def _codes(refusal: Refusal) -> None:
-    if column := refusal.column:
-        ask_codes(refusal.matches, *column, refusal.error.choices[:MOST_CODES], f"{KEY}_codes")
-    _of_the_column(["accept_loss"], refusal)
+def _codes(question: Question) -> None:
+    if places := question.places:
+        ask_codes(places, question.errors[0].choices[:MOST_CODES], f"{question.key}_codes")
+    _of_the_columns(["accept_loss"], question)
 
 
-def _missing(refusal: Refusal) -> None:
-    matches = refusal.matches
+def _missing(question: Question) -> None:
+    def answer(setting: str) -> None:
+        for matches in question.sheets:
+            matches.add_codes(setting, question.errors[0].choices)
+
     with st.container(horizontal=True):
         for label, setting in (("It means missing", "missing"), ("It is a real value", "real")):
-            answer = partial(matches.add_codes, setting, refusal.error.choices)
-            st.button(label, on_click=edit([matches], answer))
+            on_click = edit(question.sheets, partial(answer, setting))
+            st.button(label, key=f"{question.key}_{setting}", on_click=on_click)
 
 
-def _rows(refusal: Refusal) -> None:
-    error, matches = refusal.error, refusal.matches
+def _rows(question: Question) -> None:
+    [error], matches = question.errors, question.sheets[0]
     headers = list(dict.fromkeys(matches.headers.values()))
     # Without choices, the error's header is not one that tells rows apart.
     evident = headers.index(error.header) if error.choices and error.header in headers else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        header = st.selectbox("The column that tells", headers, evident, width=WIDTH)
+        header = st.selectbox("The column that tells", headers, evident, key=question.key, width=WIDTH)
         if header is None:
             return
         values = st.multiselect(
@@ -116,24 +132,28 @@ def _rows(refusal: Refusal) -> None:
             [*values_under(matches, header), ANY],
             format_func=value_title,
             select_all=False,
+            key=f"{question.key}_{header}",
             width=WIDTH,
         )
-        answer = partial(matches.choose_rows, str(error.table), header, values)
-        st.button("Load only those", on_click=edit([matches], answer), disabled=not values)
+        answer = edit([matches], partial(matches.choose_rows, str(error.table), header, values))
+        st.button("Load only those", key=f"{question.key}_go", on_click=answer, disabled=not values)
 
 
-QUESTIONS: dict[Setting | None, Callable[[Refusal], None]] = {
+CONTROLS: dict[Setting | None, Callable[[Question], None]] = {
     Setting.WHERE: _rows,
     Setting.CODES: _codes,
     Setting.MISSING: _missing,
     Setting.DATE_ORDER: _date_order,
-    Setting.DECIMAL: partial(_of_the_sheet, "decimal"),
-    Setting.ORIGIN: partial(_of_the_sheet, "origin"),
-    Setting.TIME_ZONE: partial(_of_the_sheet, "time_zone"),
-    Setting.UNIT: partial(_of_the_column, ["unit"]),
-    Setting.SWAPPED: partial(_of_the_column, ["swapped"]),
-    Setting.COUNTED_AS: partial(_of_the_column, ["counted_as"]),
-    Setting.FILL_DOWN: partial(_of_the_column, ["fill_down", "accept_loss"]),
-    Setting.ACCEPT_LOSS: partial(_of_the_column, ["accept_loss"]),
+    Setting.DECIMAL: partial(_of_the_sheets, "decimal"),
+    Setting.ORIGIN: partial(_of_the_sheets, "origin"),
+    Setting.TIME_ZONE: partial(_of_the_sheets, "time_zone"),
+    Setting.SIMILAR_IDS: partial(_of_the_sheets, "similar_ids"),
+    Setting.UNIT: partial(_of_the_columns, ["unit"]),
+    Setting.PRECISION: partial(_of_the_columns, ["precision"]),
+    Setting.COMBINE: partial(_of_the_columns, ["combine", "accept_loss"]),
+    Setting.SWAPPED: partial(_of_the_columns, ["swapped"]),
+    Setting.COUNTED_AS: partial(_of_the_columns, ["given_as"]),
+    Setting.FILL_DOWN: partial(_of_the_columns, ["fill_down", "accept_loss"]),
+    Setting.ACCEPT_LOSS: partial(_of_the_columns, ["accept_loss"]),
 }
-"""The other settings are settled by pickers that are on the page already."""
+"""The other settings are answered by pickers that are on the page already."""

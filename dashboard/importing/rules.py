@@ -8,7 +8,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.importing.editing import edit, editor
-from dashboard.importing.matches import PATIENT_ID, Matches, with_source
+from dashboard.importing.matches import PATIENT_ID, Matches
 from dashboard.widgets.wording import escaped
 from etl.mapping.column_map import ENDING, Block, Source
 from etl.mapping.headers import Headers, endings, source_at
@@ -26,7 +26,7 @@ Change = Callable[[Callable[[Block], Block]], None]
 
 
 def show_rules(matches: Matches, key: str) -> None:
-    if any(source.is_wide for rule in matches.rules for source in rule.sources.values()):
+    if any(rule.is_wide for rule in matches.rules):
         st.caption("This sheet is wide: a line holds several records, in repeated columns.")
     if filters := [header for rule in matches.rules for header in rule.where]:
         st.caption(f"Its rows are of several kinds, which “{escaped(filters[0])}” tells apart.")
@@ -107,7 +107,7 @@ def _show_editor(matches: Matches, number: int, key: str) -> None:
             st.selectbox,
             "Another column",
             None,
-            lambda label: change(lambda rule: with_source(rule, others[label], Source(value=""))),
+            lambda label: change(lambda rule: rule.with_sources({others[label]: Source(value="")})),
             of=[matches],
             key=f"{key}_another",
             options=list(others),
@@ -147,7 +147,7 @@ def _show_filters(matches: Matches, rule: Block, change: Change, key: str) -> No
 
 def _show_source(matches: Matches, rule: Block, column: Column, change: Change, key: str) -> None:
     def put(source: Source | None) -> None:
-        change(lambda rule: with_source(rule, column.name, source))
+        change(lambda rule: rule.with_sources({column.name: source}))
 
     source, headers = rule.sources.get(column.name), matches.headers
     offered = [

@@ -9,11 +9,11 @@ from typing import Any
 import streamlit as st
 
 from dashboard.importing.editing import editor
-from dashboard.importing.matches import Matches, Target
+from dashboard.importing.matches import Matches, Place
 from dashboard.widgets.wording import escaped
 from etl.checking.losses import doubtful_codes
-from etl.mapping.column_map import DATE_ORDERS, Source
-from etl.mapping.suggest import unknown_codes
+from etl.mapping.column_map import DATE_ORDERS
+from etl.mapping.vocabulary import MOST_CODES, unknown_codes
 from etl.reading.dates import ORIGINS
 from etl.reading.spelling import plain_code
 from etl.reading.undated import AGE_ON_DAY_1
@@ -22,7 +22,6 @@ from warehouse.axes import AGE, STUDY_DAY
 from warehouse.schema.inputs import Date, Number
 from warehouse.schema.kept import CATEGORY, NUMBER
 
-MOST_CODES = 15
 WIDTH = 250
 EMPTY = ""
 NO_CODES = "None: every number is real"
@@ -51,10 +50,28 @@ OPTIONS = {
         lambda: {day: f"{day.day} {day:%b %Y} ({users})" for day, users in ORIGINS.items()},
     ),
     "time_zone": Option("The clinics' time zone", _time_zones, "Times are as written"),
-    "counted_as": Option(
+    "given_as": Option(
         "In place of a date, it holds",
         lambda: {AGE.name: "an age in years", STUDY_DAY.name: "a study day"},
         "Nothing but dates",
+    ),
+    "precision": Option(
+        "How exact are its dates?",
+        lambda: {
+            "day": "Exact, as they are written",
+            "month": "The 1st or 15th, or Apr-09, means the month",
+            "year": "1 January or midyear means the year",
+        },
+    ),
+    "combine": Option(
+        "Of several numbers for one day, keep",
+        lambda: {way: f"the {way}" for way in ("mean", "lowest", "highest", "sum")},
+        "None of them",
+    ),
+    "similar_ids": Option(
+        "Ids that differ only in case or zeros",
+        lambda: {"same": "are the same patient", "different": "are different patients"},
+        "Ask me",
     ),
     "swapped": Option(
         "Did a spreadsheet swap day and month?",
@@ -62,19 +79,18 @@ OPTIONS = {
         "Not that I know",
     ),
 }
-OF_A_BIRTH = replace(OPTIONS["counted_as"], titles=lambda: {AGE_ON_DAY_1: "the age on study day 1"})
+OF_A_BIRTH = replace(OPTIONS["given_as"], titles=lambda: {AGE_ON_DAY_1: "the age on study day 1"})
 FLAGS = {
     "fill_down": "A blank repeats the cell above",
     "accept_loss": "Load even if many cells cannot be used",
-    "add_up": "Add up the rows of one patient and day",
 }
-OF_SHEETS = ("date_order", "decimal", "origin", "time_zone", "missing")
+OF_SHEETS = ("date_order", "decimal", "origin", "time_zone", "missing", "similar_ids")
 OF_EVERY_COLUMN = ("codes", "missing", "fill_down", "accept_loss")
 OF_A_KIND: dict[type, tuple[str, ...]] = {
-    Date: ("date_order", "origin", "time_zone", "swapped", "counted_as"),
-    Number: ("unit", "add_up"),
+    Date: ("date_order", "origin", "time_zone", "swapped", "precision", "given_as"),
+    Number: ("unit", "combine"),
 }
-"""By their names in a column map."""
+"""By their names in `Source`."""
 
 
 @dataclass(frozen=True)
@@ -101,40 +117,46 @@ def sheet_setting(sheets: Sequence[Matches], name: str, key: str) -> None:
     _setting(name, replace(control, value=None, unsaid="Differs by file") if others else control)
 
 
-def column_setting(matches: Matches, target: Target, source: Source, name: str, key: str) -> None:
-    def change(value: Any) -> None:
-        matches.adjust(target, source.headers[0], **{name: value})
+def column_setting(places: Sequence[Place], name: str, key: str) -> None:
+    """One control, which shows the first column's setting and changes that of them all."""
 
-    kind, control = target.column.kind, Control(getattr(source, name), change, [matches], key)
+    def change(value: Any) -> None:
+        for place in places:
+            place.adjust(**{name: value})
+
+    first = places[0]
+    kind = first.target.column.kind
+    control = Control(getattr(first.source, name), change, [p.matches for p in places], key)
     match name:
         case "codes":
-            ask_codes(matches, target, source, _codes_to_explain(matches, target, source), key)
-        case "kept_as":
+            ask_codes(places, _codes_to_explain(first), key)
+        case "given_as" if first.target.is_kept:
             _kind_kept(control)
+        case "given_as" if first.target.name == "birth_date":
+            _choice(OF_A_BIRTH, control)
         case "unit":
             if isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
                 units = {unit: unit for unit in (kind.unit, *kind.other_units)}
-                _choice(Option("Unit", units.copy, "As the header says"), control)
-        case "counted_as" if target.name == "birth_date":
-            _choice(OF_A_BIRTH, control)
+                said_by = f"“{first.source.unit_from}”" if first.source.unit_from else "the header"
+                _choice(Option("Unit", units.copy, f"As {said_by} says"), control)
         case _:
             _setting(name, control)
 
 
-def every_setting_of(matches: Matches, target: Target, source: Source, key: str) -> None:
-    names = (*OF_A_KIND.get(type(target.column.kind), ()), *OF_EVERY_COLUMN)
+def every_setting_of(place: Place, key: str) -> None:
+    names = (*OF_A_KIND.get(type(place.target.column.kind), ()), *OF_EVERY_COLUMN)
     for group in ([n for n in names if n not in FLAGS], [n for n in names if n in FLAGS]):
         with st.container(horizontal=True, gap="small"):
             for name in group:
-                column_setting(matches, target, source, name, f"{key}_{name}")
+                column_setting([place], name, f"{key}_{name}")
 
 
-def _codes_to_explain(matches: Matches, target: Target, source: Source) -> list[str]:
+def _codes_to_explain(place: Place) -> list[str]:
     """The cells that the column would not understand by itself."""
-    if not meanings_of(target.column):
-        return list(source.codes)
-    cells = matches.cells(target, source)
-    unknown = unknown_codes(cells, target.column)
+    if not meanings_of(place.target.column):
+        return list(place.source.codes)
+    cells = place.cells
+    unknown = unknown_codes(cells, place.target.column) + _doubtful(place)
     if not unknown or len(unknown) > MOST_CODES:
         return []
     # Where 2 means "no", 1 needs confirming too.
@@ -142,21 +164,22 @@ def _codes_to_explain(matches: Matches, target: Target, source: Source) -> list[
     return list(dict.fromkeys([*numbers, *unknown]))
 
 
-def ask_codes(
-    matches: Matches, target: Target, source: Source, codes: Sequence[str], key: str
-) -> None:
+def _doubtful(place: Place) -> list[str]:
+    return doubtful_codes(place.cells) if place.target.name == "sex" else []
+
+
+def ask_codes(places: Sequence[Place], codes: Sequence[str], key: str) -> None:
     if not codes:
         return
-    header, known = source.headers[0], meanings_of(target.column)
-    stated = {plain_code(code): meaning for code, meaning in source.codes.items()}
-    doubtful = doubtful_codes(matches.cells(target, source)) if target.name == "sex" else []
+    first = places[0]
+    known, doubtful = meanings_of(first.target.column), _doubtful(first)
+    stated = {plain_code(code): meaning for code, meaning in first.source.codes.items()}
 
     def change(code: str, meaning: str | None) -> None:
-        now = (matches.source_of(target, header) or source).codes
-        others = {each: said for each, said in now.items() if plain_code(each) != plain_code(code)}
-        matches.adjust(
-            target, header, codes=others if meaning is None else others | {code: meaning}
-        )
+        for place in places:
+            now = place.matches.source_of(place.target, place.source.headers[0]) or place.source
+            others = {c: said for c, said in now.codes.items() if plain_code(c) != plain_code(code)}
+            place.adjust(codes=others if meaning is None else others | {code: meaning})
 
     with st.container(horizontal=True, gap="xsmall"):
         for code in codes:
@@ -168,7 +191,7 @@ def ask_codes(
                 f"{escaped(code)} means",
                 meaning,
                 partial(change, code),
-                of=[matches],
+                of=[place.matches for place in places],
                 key=f"{key}_{code}",
                 options=[each for each in dict.fromkeys(options) if each is not None],
                 format_func=lambda each: each or "an empty cell",

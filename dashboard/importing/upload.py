@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import PurePath
 from typing import TypeVar
 
@@ -13,23 +15,27 @@ from dashboard.importing.drugs import show_unknown_drugs
 from dashboard.importing.matches import Matches
 from dashboard.importing.matching import show_matches
 from dashboard.importing.preview import show_plan
-from dashboard.importing.refusals import for_this_page, show_refusal
+from dashboard.importing.refusals import for_this_page, show_questions
 from dashboard.importing.report import forget_report, keep_report, show_report
 from dashboard.importing.settings import OF_SHEETS, WIDTH, sheet_setting
 from dashboard.shell.data import viewer
 from dashboard.shell.gate import logged_in_as
 from dashboard.widgets.wording import escaped
-from etl.checking.batch import Delivery, deliver
+from etl.checking.delivery import Delivery, deliver, open_sheets
 from etl.loading.changes import Absent
 from etl.loading.load import load
+from etl.loading.memory import memory_of
 from etl.loading.plan import Plan, Request, preview
 from etl.mapping.map_files import to_toml
-from etl.mapping.saved_maps import combined, save_maps, saved_map
-from etl.reading.sheets import SUFFIXES, parse_sheets
+from etl.mapping.remembered import Memory
+from etl.mapping.suggest import suggest_maps
+from etl.mapping.whole_map import one_map_for
+from etl.reading.sheets import SUFFIXES, Sheet, parse_sheets
 from warehouse.errors import InputError, Setting, UserError
-from warehouse.read.cohorts import populations
+from warehouse.read.cohorts import populations, values_of
 from warehouse.store.generations import current_generation
 
+SHEETS = "_import_sheets"
 ROUND, MATCHES, ANSWERS, AGREED = "_import_round", "_matches", "_import_answers", "_import_agreed"
 LOADED = "loaded"
 ENCODINGS = {
@@ -69,21 +75,23 @@ def show_upload() -> None:
         st.info("Name the cohort to continue.")
         return
     st.subheader("1. Match the columns", anchor=False)
-    sheets = _match(files, cohort)
+    state = cohort, current_generation()
+    memory = _unless_unchanged("memory", state, lambda: memory_of(cohort))
+    sheets = _match(files, cohort, memory)
     st.subheader("2. Check what will change", anchor=False)
     is_undated = any(source.counted_as for each in sheets for _, source in each.sources())
     request = _choose_request(cohort, is_undated=is_undated)
     try:
-        plan = _plan(sheets, request)
+        plan = _plan(sheets, request, memory)
     except InputError as error:
-        show_refusal(error, sheets)
+        show_questions(error, sheets)
         if error.setting is Setting.NOT_WITHDRAWN:
             _ask_about_withdrawn(error, cohort)
         return
     show_plan(plan)
     show_unknown_drugs(plan.delivery)
     st.subheader("3. Load", anchor=False)
-    _show_load_button(plan, sheets, agreed)
+    _show_load_button(plan, agreed)
 
 
 def keep_upload() -> None:
@@ -98,7 +106,7 @@ def _key(name: str) -> str:
 
 
 def _forget_upload() -> None:
-    for name in (MATCHES, ANSWERS):
+    for name in (SHEETS, MATCHES, ANSWERS):
         st.session_state.pop(name, None)
 
 
@@ -127,23 +135,21 @@ def _choose_files_and_cohort() -> tuple[list[UploadedFile], str]:
     return files, name
 
 
-def _match(files: list[UploadedFile], cohort: str) -> list[Matches]:
+def _match(files: list[UploadedFile], cohort: str, memory: Memory) -> list[Matches]:
     matching = st.container()
     with st.expander("How dates, numbers and letters are written"):
         settings = st.container(horizontal=True, gap="small")
-    encoding, saved = f"encoding_{cohort}", saved_map(cohort).encoding
-    st.session_state.setdefault(encoding, saved)
     chosen = settings.selectbox(
         "Encoding, if letters look wrong",
-        list(dict.fromkeys([*ENCODINGS, *filter(None, [saved])])),
+        list(ENCODINGS),
         None,
-        lambda name: ENCODINGS.get(name, name),
-        key=encoding,
-        placeholder="As the file shows",
+        ENCODINGS.__getitem__,
+        key=f"encoding_{cohort}",
+        placeholder=f"As last time: {memory.encoding}" if memory.encoding else "As the file shows",
         persist_state="page",
         width=WIDTH,
     )
-    by_key = _matches_of(files, cohort, chosen)
+    by_key = _matches_of(_sheets_of(files, chosen, memory.encoding), cohort, memory)
     with matching:
         for key, matches in by_key.items():
             show_matches(matches, f"match_{key}")
@@ -154,36 +160,43 @@ def _match(files: list[UploadedFile], cohort: str) -> list[Matches]:
     return sheets
 
 
-def _matches_of(files: list[UploadedFile], cohort: str, encoding: str | None) -> dict[str, Matches]:
-    """Those of each sheet. What a person has edited stays when they choose another cohort."""
-    earlier: dict[tuple[str, str, str | None], list[Matches]] = st.session_state.get(MATCHES, {})
-    current = {}
+def _sheets_of(files: list[UploadedFile], chosen: str | None, remembered: str | None) -> dict[str, tuple[Sheet, str | None]]:
+    """Each sheet with the encoding that it was read in, by a key that lasts while its file does."""
+    earlier, current = st.session_state.get(SHEETS, {}), {}
     names: Counter[str] = Counter()
     for file in files:
         names[file.name] += 1
         path, count = PurePath(file.name), names[file.name]
         name = f"{path.stem} ({count}){path.suffix}" if count > 1 else file.name
-        key = file.file_id, name, encoding
-        found = earlier.get(key) or [
-            Matches(sheet, cohort, encoding)
-            for sheet in parse_sheets(name, file.getvalue(), encoding)
-        ]
-        current[key] = [
-            each
-            if each.is_edited or each.cohort == cohort
-            else Matches(each.sheet, cohort, encoding)
-            for each in found
-        ]
-    st.session_state[MATCHES] = current
+        key = file.file_id, name, chosen, remembered
+        current[key] = earlier.get(key) or open_sheets(partial(parse_sheets, name, file.getvalue()), chosen, remembered)
+    st.session_state[SHEETS] = current
     return {
-        f"{file_id}_{number}": matches
-        for (file_id, _, _), found in current.items()
-        for number, matches in enumerate(found)
+        f"{key[0]}_{number}": (sheet, encoding)
+        for key, (sheets, encoding) in current.items()
+        for number, sheet in enumerate(sheets)
     }
+
+
+def _matches_of(sheets: dict[str, tuple[Sheet, str | None]], cohort: str, memory: Memory) -> dict[str, Matches]:
+    """The matches of each sheet. What a person has edited stays when they add a file or choose
+    another cohort."""
+    inputs, earlier = st.session_state.get(MATCHES, (None, {}))
+    if inputs == (sheets, cohort):
+        return earlier
+    suggestions = suggest_maps([sheet for sheet, _ in sheets.values()], memory=memory)
+    edited = {each.sheet: each for each in earlier.values() if each.is_edited}
+    current = {
+        key: edited.get(sheet) or Matches(suggestion, encoding)
+        for (key, (sheet, encoding)), suggestion in zip(sheets.items(), suggestions, strict=True)
+    }
+    st.session_state[MATCHES] = (sheets, cohort), current
+    return current
 
 
 def _choose_request(cohort: str, *, is_undated: bool) -> Request:
     absent: Absent | None = None
+    site = None
     with st.container(horizontal=True, gap="large"):
         as_of = None if is_undated else _choose_extract_date()
         if cohort in populations(viewer()):
@@ -194,7 +207,18 @@ def _choose_request(cohort: str, *, is_undated: bool) -> Request:
                 key=_key(f"absent_{cohort}"),
                 persist_state="page",
             )
-    return Request(cohort, absent or Absent.ASK, as_of, tuple(_vouched_for(cohort)))
+        if absent is Absent.REMOVE and (sites := values_of(populations(viewer())[cohort], "site")):
+            site = st.selectbox(
+                "Only at this site",
+                sites,
+                None,
+                key=_key(f"site_{cohort}"),
+                placeholder="Every site",
+                help="For one site's export. The other sites' patients keep their rows.",
+                persist_state="page",
+                width=WIDTH,
+            )
+    return Request(cohort, absent or Absent.ASK, as_of, tuple(_vouched_for(cohort)), site)
 
 
 def _choose_extract_date() -> date | None:
@@ -212,26 +236,19 @@ def _choose_extract_date() -> date | None:
 
 
 def _vouched_for(cohort: str) -> list[str]:
-    """The ids and files that a person has said are not of anyone who withdrew."""
+    """The ids that a person has said are not of anyone who withdrew."""
     return st.session_state.setdefault(ANSWERS, {}).setdefault(("vouched", cohort), [])
 
 
 def _ask_about_withdrawn(error: InputError, cohort: str) -> None:
-    is_about_ids = error.column is not None
-    chosen = st.multiselect(
-        "These are other people" if is_about_ids else "Nobody who withdrew is in",
-        error.choices,
-        select_all=False,
-        width=2 * WIDTH,
-    )
+    chosen = st.multiselect("These are other people", error.choices, select_all=False, width=2 * WIDTH)
     st.button("Confirm", disabled=not chosen, on_click=_vouched_for(cohort).extend, args=(chosen,))
 
 
-def _plan(sheets: list[Matches], request: Request) -> Plan:
-    maps = [(matches.sheet, matches.column_map) for matches in sheets]
-    delivery = _unless_unchanged("delivery", maps, lambda: _read(sheets))
-    state = maps, request, current_generation()
-    return _unless_unchanged("plan", state, lambda: preview(delivery, request))
+def _plan(sheets: list[Matches], request: Request, memory: Memory) -> Plan:
+    state = [(matches.sheet, matches.column_map) for matches in sheets], request.cohort, current_generation()
+    delivery = _unless_unchanged("delivery", state, lambda: _read(sheets, memory))
+    return _unless_unchanged("plan", (state, request), lambda: preview(delivery, request))
 
 
 def _unless_unchanged(name: str, inputs: object, work: Callable[[], Answer]) -> Answer:
@@ -243,23 +260,22 @@ def _unless_unchanged(name: str, inputs: object, work: Callable[[], Answer]) -> 
     return answers[name][1]
 
 
-def _read(sheets: list[Matches]) -> Delivery:
-    matched = [matches for matches in sheets if matches.column_map.blocks]
-    if not matched:
+def _read(sheets: list[Matches], memory: Memory) -> Delivery:
+    if not any(matches.column_map.blocks for matches in sheets):
         raise InputError("No column is matched yet.", setting=Setting.TABLE)
-    skipped = [
-        f"{matches.sheet} has no matched column, so it is not loaded."
-        for matches in sheets
-        if matches not in matched
-    ]
-    return deliver([layout for matches in matched for layout in matches.layouts()], skipped)
+    return deliver([matches.confirmed for matches in sheets], memory)
 
 
-def _show_load_button(plan: Plan, sheets: list[Matches], agreed: int | None) -> None:
-    notice = st.empty()
+def _show_load_button(plan: Plan, agreed: int | None) -> None:
+    notice, request = st.empty(), plan.request
     if question := plan.question:
         notice.warning(for_this_page(question))
-    matched = [matches for matches in sheets if matches.column_map.blocks]
+    if question and question.setting is Setting.ALLOW_REMOVALS:
+        # The tick is for these very removals, and not for those of a file that is added later.
+        allowed = st.checkbox("Remove those rows all the same", key=f"removals_{plan.fingerprint}")
+        request = replace(request, allow_removals=allowed)
+    delivery = plan.delivery
+    skipped = tuple(each.sheet for each in delivery.suggestions if each.is_skipped)
     with st.container(horizontal=True, vertical_alignment="center"):
         # The click runs the page again, with a plan made afresh. It stands for the one on screen.
         st.button(
@@ -270,7 +286,7 @@ def _show_load_button(plan: Plan, sheets: list[Matches], agreed: int | None) -> 
         )
         st.download_button(
             "Column map, for the command line",
-            to_toml(combined([matches.column_map for matches in matched])),
+            lambda: to_toml(one_map_for(delivery.whole_maps(), skipped)),
             "map.toml",
             type="tertiary",
             icon=":material/download:",
@@ -283,11 +299,9 @@ def _show_load_button(plan: Plan, sheets: list[Matches], agreed: int | None) -> 
     with st.spinner("Loading"):
         try:
             user = logged_in_as()
-            answers[LOADED] = load(plan.delivery, plan.request, user=user, previewed=agreed)
+            answers[LOADED] = load(delivery, request, user=user, previewed=agreed)
         except UserError as error:
             if LOADED not in answers:
                 notice.error(f"Nothing was loaded. {for_this_page(error)}")
                 return
-        if own := {matches.sheet: matches.column_map for matches in sheets if matches.is_own}:
-            save_maps(plan.request.cohort, own, min(answers[LOADED].load_ids, default=None))
     st.rerun()

@@ -9,7 +9,7 @@ from dashboard.widgets.forms import DECIMAL_ADVICE
 from warehouse.errors import InputError, Setting, UserError
 
 if TYPE_CHECKING:
-    from etl.checking.batch import Delivery
+    from etl.checking.delivery import Delivery
 
 Entered = tuple[dict[str, pl.DataFrame], list[str]]
 """One patient's input tables, and what was wrong with their rows."""
@@ -42,12 +42,12 @@ def read_files(files: Mapping[str, bytes], wanted: Sequence[str]) -> Entered:
 
 
 def delivery_of(files: Mapping[str, bytes], table: str | None = None) -> "Delivery":
-    from etl.checking.batch import deliver_sheets
+    from etl.checking.delivery import deliver
+    from etl.mapping.suggest import suggest_maps
     from etl.reading.sheets import parse_sheets
 
-    return deliver_sheets(
-        [sheet for file in sorted(files.items()) for sheet in parse_sheets(*file)], table
-    )
+    sheets = [sheet for file in sorted(files.items()) for sheet in parse_sheets(*file)]
+    return deliver(suggest_maps(sheets, table))
 
 
 def one_patient(delivery: "Delivery", wanted: Collection[str]) -> dict[str, pl.DataFrame]:

@@ -2,9 +2,12 @@
 
 import polars as pl
 
+from etl.checking.losses import ACCEPT
 from etl.checking.problems import KEPT, MADE_MISSING, SET_ASIDE, Problems
+from etl.mapping.layout import Layout
+from warehouse.errors import InputError, Setting
 from warehouse.outcomes.checks import REPEATED_KEY
-from warehouse.schema.inputs import InputTable
+from warehouse.schema.inputs import Column, InputTable, Number
 
 
 def drop_repeats(rows: pl.DataFrame, problems: Problems | None) -> pl.DataFrame:
@@ -48,7 +51,7 @@ def suffix_conflicting_ids(
     return suffixed.drop("original")
 
 
-def combine_by_key(rows: pl.DataFrame, table: InputTable, problems: Problems) -> pl.DataFrame:
+def combine_by_key(rows: pl.DataFrame, layouts: list[Layout], table: InputTable, problems: Problems) -> pl.DataFrame:
     """Rows with one key become one row, and a value on which they disagree becomes missing."""
     is_shared = rows.select(table.key).is_duplicated()
     shared = _sharpened(rows.filter(is_shared), table)
@@ -59,8 +62,11 @@ def combine_by_key(rows: pl.DataFrame, table: InputTable, problems: Problems) ->
     for column in (column for column in table.columns if column.name in rows.columns):
         stored = [name for name in column.stored_as if name not in table.key]
         conflict = pl.col(column.name).drop_nulls().n_unique() > 1
+        disputed = shared.filter(conflict.over(table.key) & pl.col(column.name).is_not_null())
+        if isinstance(column.kind, Number) and disputed.height >= max(10, rows.height / 5):
+            _ask_how_to_combine(layouts[disputed["part"][0]], column, disputed, rows.height)
         problems.add(
-            shared.filter(conflict.over(table.key) & pl.col(column.name).is_not_null()),
+            disputed,
             f"Rows for the same {' and '.join(table.key)} disagree",
             SET_ASIDE if column.required else MADE_MISSING,
             check=REPEATED_KEY,
@@ -72,6 +78,28 @@ def combine_by_key(rows: pl.DataFrame, table: InputTable, problems: Problems) ->
             unusable |= pl.col(column.name).is_null()
     merged = shared.group_by(table.key).agg(combined).filter(~unusable)
     return pl.concat([rows.filter(~is_shared), merged.select(rows.columns)]).sort("part", "line")
+
+
+def _ask_how_to_combine(layout: Layout, column: Column, disputed: pl.DataFrame, rows: int) -> None:
+    """So many numbers that disagree are repeated measurements, such as two trials of a walk."""
+    match = layout.matches[column.name]
+    if match.source.accept_loss or layout.table.one_row_per_patient:
+        return
+    has_steps = isinstance(column.kind, Number) and column.kind.allowed
+    ways = ("lowest", "highest") if has_steps else ("mean", "lowest", "highest", "sum")
+    quoted = " or ".join(f'"{way}"' for way in ways)
+    raise InputError(
+        f"{disputed.height:,} of {rows:,} rows share their {' and '.join(layout.table.key)} with "
+        "a row that has another number, as repeated measurements do.",
+        f"Give the column combine = {quoted} in a column map. {ACCEPT}",
+        file=str(layout.sheet),
+        table=layout.table.name,
+        column=column.name,
+        header=match.header,
+        line=disputed["line"][0],
+        setting=Setting.COMBINE,
+        choices=ways,
+    )
 
 
 def _sharpened(rows: pl.DataFrame, table: InputTable) -> pl.DataFrame:

@@ -8,10 +8,11 @@ from dataclasses import replace
 from datetime import date
 
 import polars as pl
+import polars.selectors as cs
 
 from etl.mapping.column_map import DATE_ORDERS
 from etl.mapping.headers import Match
-from etl.reading.dates import read_dates
+from etl.reading.dates import DAYS_FOR_A_YEAR, MONTH_AND_TWO_DIGITS, read_dates
 from etl.reading.spelling import SPREADSHEET_ERROR, plain, plain_code, quoted_examples
 from etl.reading.values import WHOLE_AS_DECIMAL, Values, expectation, meanings_of
 from warehouse.errors import InputError, Setting
@@ -51,6 +52,33 @@ def refuse_codes_read_as_numbers(columns: list[tuple[Match, Values]]) -> None:
             column=match.column.name,
             setting=Setting.MISSING,
             choices=tuple(codes),
+        )
+
+
+def refuse_years_written_as_days(match: Match, rows: pl.DataFrame, patients: pl.Series) -> None:
+    """A database that needs a whole date holds 1 January, or the like, where only the year is known.
+
+    It shows as many patients on that day of many years. Onset and diagnosis are often only
+    remembered, so for them one such day is enough beside exact dates in the same sheet.
+    """
+    name, source = match.column.name, match.source
+    if not isinstance(match.column.kind, Date) or source.precision or source.counted_as:
+        return
+    days = rows[name].filter(rows[f"{name}_precision"] == "day")
+    distinct = days.unique()
+    usual = distinct.filter(distinct.dt.strftime("%m-%d").is_in(DAYS_FOR_A_YEAR))
+    is_usual = (rows[name].is_in(usual.implode()) & (rows[f"{name}_precision"] == "day")).fill_null(False)
+    if is_usual.sum() < len(days) / 5 or patients.filter(is_usual).n_unique() < 10:
+        return
+    in_sheet = pl.concat(rows.select(cs.date()).get_columns()).drop_nulls().n_unique()
+    is_remembered = name in ("onset_date", "diagnosis_date") and in_sheet >= 15
+    if (len(usual) >= 5 and len(distinct) >= 30) or (is_remembered and is_usual.sum() > len(days) / 2):
+        raise InputError(
+            f"{is_usual.sum():,} of its {len(days):,} dates are on a day such as "
+            f"{rows[name].filter(is_usual).mode().min()}, which may stand for the whole year.",
+            'Give the column precision = "year" in a column map if so, or "day" if they are exact.',
+            setting=Setting.PRECISION,
+            choices=("year", "day"),
         )
 
 
@@ -153,6 +181,20 @@ def _in_the_other_order(match: Match, values: Values) -> None:
             )
 
 
+def _months_with_short_years(match: Match, values: Values) -> None:
+    if not isinstance(match.column.kind, Date) or match.source.counted_as:
+        return
+    lost = _unreadable(match, values)
+    short = lost.filter(lost.str.contains(f"^(?:{MONTH_AND_TWO_DIGITS.pattern})$"))
+    if match.source.precision != "month" and is_a_pattern(len(short), int(values.given.sum())):
+        raise InputError(
+            f"In dates such as {quoted_examples(short)}, the number could be a day or a year.",
+            'Give the column precision = "month" in a column map if it is the year.',
+            setting=Setting.PRECISION,
+            choices=("month",),
+        )
+
+
 def _ages_or_study_days(match: Match, values: Values) -> None:
     if not isinstance(match.column.kind, Date) or match.source.counted_as:
         return
@@ -208,6 +250,7 @@ def _often_blank(match: Match, values: Values) -> None:
 RULES = (
     _turned_into_dates,
     _in_the_other_order,
+    _months_with_short_years,
     _ages_or_study_days,
     _coded_otherwise,
     _mostly_unreadable,
@@ -233,9 +276,9 @@ def _unreadable_error(match: Match, values: Values, lost: pl.Series) -> InputErr
     codes = tuple(lost.unique(maintain_order=True))
     is_words = not lost.str.contains(r"\d").any()
     if meanings_of(match.column) or (is_words and len(codes) <= 10 and not match.column.required):
-        return InputError(
-            cause, "A column map can translate codes.", setting=Setting.CODES, choices=codes
-        )
+        meanings = " or ".join(dict.fromkeys(meanings_of(match.column).values()))
+        remedy = f"A column map can translate codes{f' to {meanings}' if meanings else ''}."
+        return InputError(cause, remedy, setting=Setting.CODES, choices=codes)
     return _lost(cause, match, values)
 
 

@@ -1,23 +1,27 @@
 """What a person should know about how their sheets were read, though no row was wrong."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from etl.mapping.column_map import Source
+from etl.mapping.headers import find_matches, names_of
 from etl.mapping.layout import Layout
 from etl.mapping.shapes import blocks_for_tests
+from etl.mapping.suggest import HEADERS, REMEMBERED, Suggestion
 from etl.reading.spelling import quoted_examples
 from warehouse.schema.inputs import Text
 
 
-def notes_on(layouts: list[Layout]) -> list[str]:
+def notes_on(layouts: list[Layout], suggestions: Sequence[Suggestion]) -> list[str]:
     by_sheet = defaultdict(list)
     for layout in layouts:
         by_sheet[layout.sheet].append(layout)
     rules = (_hidden_sheets, _assumed_code_page, _rows_left_out, _tests_left_out)
     notes = (note for own in by_sheet.values() for rule in rules for note in rule(own))
-    return list(dict.fromkeys([*notes, *_tables_not_fed(layouts)]))
+    bases = (note for each in suggestions for note in _basis(each, by_sheet[each.sheet]))
+    return list(dict.fromkeys([*notes, *bases, *_tables_not_fed(layouts, suggestions)]))
 
 
 def unused_headers(layouts: list[Layout]) -> dict[str, str]:
@@ -26,11 +30,29 @@ def unused_headers(layouts: list[Layout]) -> dict[str, str]:
     return {position: text for position, text in layouts[0].headers.items() if position not in used}
 
 
-def _tables_not_fed(layouts: list[Layout]) -> Iterator[str]:
+def _basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
+    """What the suggestion took from elsewhere than the given map and the dictionary's own names."""
+    sheet = suggestion.sheet
+    if suggestion.basis == REMEMBERED:
+        yield f"{sheet} is read with the column map of an earlier load."
+    for lost in dict.fromkeys(suggestion.lost):
+        yield f"{sheet} no longer has '{lost.header}', which was read as {lost.column}."
+    hinted = [
+        f"'{match.header}' as {name}" + (f" ({match.source.counted_as})" if match.source.counted_as else "")
+        for layout in layouts
+        for name, match in layout.matches.items()
+        if suggestion.basis == HEADERS and match.position and not layout.block.reshapes
+        if not find_matches(match.column, layout.headers, Source(names_of(match.column)))
+    ]
+    if hinted:
+        yield f"{sheet}: read {', '.join(dict.fromkeys(hinted))}."
+
+
+def _tables_not_fed(layouts: list[Layout], suggestions: Sequence[Suggestion]) -> Iterator[str]:
     fed = {layout.table.name for layout in layouts}
-    for block in (block for layout in layouts for block in layout.column_map.blocks):
-        if block.table not in fed and not block.file:
-            yield f"Nothing was read for {block.table}: no sheet has all its mapped headers."
+    for table in (table for each in suggestions for table in each.expected_tables):
+        if table not in fed:
+            yield f"Nothing was read for {table}: no sheet has all its mapped headers."
 
 
 def _hidden_sheets(layouts: list[Layout]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """What was wrong with a file's rows, and what was done about it."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 SET_ASIDE = "row set aside"
@@ -26,6 +28,14 @@ class Problems:
     def __init__(self) -> None:
         self._frames = [pl.DataFrame(schema=SCHEMA)]
         self._whereabouts: list[pl.DataFrame] = []
+
+    @classmethod
+    def of(cls, collected: Iterable["Problems"]) -> "Problems":
+        together = cls()
+        for each in collected:
+            together._frames += each._frames
+            together._whereabouts += each._whereabouts
+        return together
 
     def locate(self, rows: pl.DataFrame) -> None:
         """Gives rows' `site` and `row_key`: their key but for the id, as written if unreadable."""

@@ -1,9 +1,14 @@
 """Turns the rows under a header into typed rows of a table, setting aside what is not one."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
 import polars as pl
 
 from etl.checking.kept import refuse_personal
-from etl.checking.losses import ACCEPT, refuse_codes_read_as_numbers, refuse_loss
+from etl.checking.losses import ACCEPT, refuse_codes_read_as_numbers, refuse_loss, refuse_years_written_as_days
+from etl.checking.mixed import refuse_mixed_rows
+from etl.checking.readings import Reading, reading_of
 from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
 from etl.checking.strays import (
     any_of,
@@ -11,6 +16,7 @@ from etl.checking.strays import (
     has_more_cells,
     is_footer,
     is_header_again,
+    is_label_row,
 )
 from etl.mapping.headers import Match
 from etl.mapping.layout import Layout
@@ -18,24 +24,46 @@ from etl.mapping.shapes import MOST_ITEMS
 from etl.reading.numbers import evident_decimal_mark
 from etl.reading.spelling import without_missing_marks
 from etl.reading.values import Values, expectation, labelled, read_values
-from warehouse.errors import InputError, Setting, located
+from warehouse.errors import InputError, Questions, Setting, located
 from warehouse.outcomes.checks import (
     FOOTER,
     HEADER_AGAIN,
     IMPOSSIBLE_VALUE,
+    LABELS,
     UNFILLED,
     UNREADABLE_ROW,
 )
 from warehouse.schema.inputs import Rule
 
+COMBINATIONS = {"mean": pl.Expr.mean, "lowest": pl.Expr.min, "highest": pl.Expr.max, "sum": pl.Expr.sum}
 
-def read_rows(layout: Layout, body: pl.DataFrame, part: int, problems: Problems) -> pl.DataFrame:
+
+@dataclass(frozen=True)
+class Part:
+    """What one layout gives."""
+
+    layout: Layout
+    rows: pl.DataFrame
     """`part`, `line`, and the stored form of each column that the sheet has."""
-    values = _read_columns(layout, body)
-    rows = _typed_rows(layout, body, values, part)
-    remaining = _set_aside_strays(layout, body, values, rows, problems)
+    problems: Problems
+    readings: list[Reading]
+
+
+def read_part(layout: Layout, part: int, age_precisions: Mapping[tuple[str, str], str]) -> Part:
+    """Raises one InputError that holds the questions of all its columns."""
+    problems, questions = Problems(), Questions()
+    with located(str(layout.sheet), layout.table.name):
+        body = layout.body()
+        refuse_mixed_rows(layout, body)
+        values = _read_columns(layout, body, age_precisions, questions)
+        # A column that has raised a question is left out, so that the others can raise theirs.
+        readable = replace(layout, matches={name: layout.matches[name] for name in values})
+        rows = _typed_rows(readable, body, values, part)
+        with questions.collecting():
+            remaining = _set_aside_strays(readable, body, values, rows, problems)
+            _ask_about_patterns(readable, values, rows, remaining, questions)
+        questions.raise_any()
     _note_whereabouts(layout, body, values, rows, remaining, problems)
-    _refuse_patterns(layout, values, rows, remaining)
 
     for problem, applies in _reasons_to_set_aside(layout, values):
         _set_aside(rows, values, remaining & applies, problem, problems)
@@ -51,10 +79,15 @@ def read_rows(layout: Layout, body: pl.DataFrame, part: int, problems: Problems)
             value=column.cells.filter(rejected),
         )
 
-    rows = _added_up(layout, rows.filter(remaining), body.filter(remaining))
+    rows = _combined(layout, rows.filter(remaining), body.filter(remaining))
     if "patient_id" not in values:
         rows = rows.with_columns(patient_id=pl.int_range(1, pl.len() + 1).cast(pl.String))
-    return rows
+    readings = [
+        reading_of(layout, match, values[name].among(remaining), body[match.position].filter(remaining))
+        for name, match in layout.matches.items()
+        if match.position
+    ]
+    return Part(layout, rows, problems, readings)
 
 
 def apply_rules(rows: pl.DataFrame, layouts: list[Layout], problems: Problems) -> pl.DataFrame:
@@ -100,16 +133,23 @@ def _cells(layout: Layout, body: pl.DataFrame, match: Match) -> pl.Series:
     return labelled(cells, labels, match.column, match.source) if labels else cells
 
 
-def _read_columns(layout: Layout, body: pl.DataFrame) -> dict[str, Values]:
+def _read_columns(
+    layout: Layout,
+    body: pl.DataFrame,
+    age_precisions: Mapping[tuple[str, str], str],
+    questions: Questions,
+) -> dict[str, Values]:
     cells = {name: _cells(layout, body, match) for name, match in layout.matches.items()}
     numeric = (name for name, m in layout.matches.items() if m.holds_numbers)
     evident_mark = evident_decimal_mark(cells[name] for name in numeric)
     values = {}
     for name, match in layout.matches.items():
-        with located(str(layout.sheet), column=name, header=match.header):
-            values[name] = read_values(
-                cells[name], match, stated_mark=layout.column_map.decimal, evident_mark=evident_mark
-            )
+        # A whole age means what the cohort's stored ones mean, or the same row would get a new key.
+        precision = match.source.precision or age_precisions.get((layout.table.name, name))
+        settled = replace(match, source=replace(match.source, precision=precision))
+        units = body[match.unit_position] if match.unit_position else None
+        with questions.collecting(), located(str(layout.sheet), column=name, header=match.header):
+            values[name] = read_values(cells[name], settled, evident_mark, units)
     return values
 
 
@@ -155,6 +195,7 @@ def _set_aside_strays(
         remaining &= ~applies
     for problem, applies, whose in (
         (HEADER_AGAIN, is_header_again(layout, body), None),
+        (LABELS, is_label_row(layout, body, values), None),
         (FOOTER, in_footer, None),
         (UNFILLED, is_empty, pl.col("patient_id")),
     ):
@@ -194,7 +235,7 @@ def _note_whereabouts(
     site = key = pl.Series([None], dtype=pl.String).new_from_index(0, body.height)
     if layout.site:
         cells = _cells(layout, body, layout.site)
-        site = read_values(cells, layout.site, stated_mark=None, evident_mark=None).read
+        site = read_values(cells, layout.site).read
     parts = [
         pl.coalesce(column.as_text, values[name].cells if name in values else None, pl.lit(""))
         for name in layout.table.key
@@ -205,19 +246,20 @@ def _note_whereabouts(
     problems.locate(rows.select("part", "line", site=site, row_key=key).filter(records))
 
 
-def _refuse_patterns(
-    layout: Layout, values: dict[str, Values], rows: pl.DataFrame, records: pl.Series
+def _ask_about_patterns(
+    layout: Layout, values: dict[str, Values], rows: pl.DataFrame, records: pl.Series, questions: Questions
 ) -> None:
     """A row that is set aside for its key says nothing about its other columns."""
     required = [name for name, match in layout.matches.items() if match.column.required]
     keyed = records & ~any_of(rows, *(values[name].read.is_null() for name in required))
+    whose = rows["patient_id" if "patient_id" in values else "line"]
     for name, match in layout.matches.items():
-        with located(str(layout.sheet), column=name, header=match.header):
+        with questions.collecting(), located(str(layout.sheet), column=name, header=match.header):
             if match.source.kept_as:
-                own = values[name].among(keyed)
-                whose = rows.filter(keyed)["patient_id" if "patient_id" in values else "line"]
-                refuse_personal(match, own.cells.filter(own.given), whose.filter(own.given))
+                own = keyed & values[name].given
+                refuse_personal(match, values[name].cells.filter(own), whose.filter(own))
             refuse_loss(match, values[name].among(records if name in required else keyed))
+            refuse_years_written_as_days(match, rows, whose)
     kept = keyed & ~any_of(rows, *(_breaking(rule, rows) for rule in layout.table.rules))
     # Each test has a scale of its own, on which a code may stand out.
     tests = values["test"].read if "test" in values else None
@@ -248,15 +290,17 @@ def _reasons_to_set_aside(layout: Layout, values: dict[str, Values]) -> list[tup
     return reasons
 
 
-def _added_up(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.DataFrame:
-    names = [name for name, match in layout.matches.items() if match.source.add_up]
-    if not names:
+def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.DataFrame:
+    """Gives rows with one key the same number, where the map says how to make it of theirs."""
+    ways = {name: m.source.combine for name, m in layout.matches.items() if m.source.combine}
+    if not ways:
         return rows
-    parts, key = pl.col(names), layout.table.key
-    distinct = rows.filter(
-        body.select(pl.struct(pl.exclude("line")).is_first_distinct()).to_series()
+    is_first = body.select(pl.struct(pl.exclude("line")).is_first_distinct()).to_series()
+    numbers = (
+        pl.when(pl.col(name).count() > 0).then(COMBINATIONS[way](pl.col(name)).round(9)).over(layout.table.key).alias(name)
+        for name, way in ways.items()
     )
-    return distinct.with_columns(pl.when(parts.count() > 0).then(parts.sum()).over(key).name.keep())
+    return rows.filter(is_first).with_columns(numbers)
 
 
 def _refuse_if_often_broken(

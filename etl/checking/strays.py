@@ -8,6 +8,7 @@ from warehouse.errors import InputError
 from warehouse.schema.inputs import Text
 
 SUMMARY_WORDS = r"(?i)^(grand )?(totals?|sum|summ[ae]|mean|median|average|count)\b\D*$"
+MOST_LABEL_ROWS = 2
 
 
 def any_of(frame: pl.DataFrame, *conditions: pl.Series) -> pl.Series:
@@ -21,19 +22,23 @@ def is_header_again(layout: Layout, body: pl.DataFrame) -> pl.Series:
     return ~any_of(body, *(body[p].ne_missing(layout.headers[p]) for p in layout.positions))
 
 
+def is_label_row(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> pl.Series:
+    """The rows right under the header that describe its columns, as "Sex of the patient" does."""
+    typed, read, rejected = _typed_cells(layout, body, values)
+    ids = values["patient_id"].read if "patient_id" in values else None
+    if ids is not None:
+        is_odd = _is_unlike(ids.head(MOST_LABEL_ROWS), ids.slice(MOST_LABEL_ROWS, 1000))
+        rejected += is_odd.fill_null(False).extend_constant(False, len(ids) - len(is_odd)).cast(pl.Int64)
+    is_data = (read > 0) | (rejected < min(2, len(typed) + 1))
+    return (is_data.cum_sum() == 0) & is_data.head(MOST_LABEL_ROWS + 1).any()
+
+
 def is_footer(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> pl.Series:
     """The unbroken run of rows at the end that read as words about the data, not as data.
 
     Without ids nothing else shows that a total is nobody, so it counts wherever it was sorted to.
     """
-    typed = {
-        name: values[name]
-        for name, match in layout.matches.items()
-        if match.position and not isinstance(match.column.kind, Text)
-    }
-    zero = pl.zeros(body.height, pl.Int64, eager=True)
-    rejected = sum((column.rejected.cast(pl.Int64) for column in typed.values()), zero)
-    read = sum((column.given.cast(pl.Int64) for column in typed.values()), zero) - rejected
+    typed, read, rejected = _typed_cells(layout, body, values)
     if "patient_id" not in values:
         is_nobody = any_of(body, body["0"].str.contains(SUMMARY_WORDS), read == 0)
         looks_like_words = is_nobody | (rejected > read)
@@ -103,6 +108,22 @@ def has_fewer_cells(
     shifted = suspect if is_a_habit else short
     _refuse_if_many(body, shifted, "fewer", "Write a separator for each empty cell too.")
     return shifted
+
+
+def _typed_cells(
+    layout: Layout, body: pl.DataFrame, values: dict[str, Values]
+) -> tuple[dict[str, Values], pl.Series, pl.Series]:
+    """The columns that are not text, and how many of each row's cells in them were read and how
+    many rejected."""
+    typed = {
+        name: values[name]
+        for name, match in layout.matches.items()
+        if match.position and not isinstance(match.column.kind, Text)
+    }
+    zero = pl.zeros(body.height, pl.Int64, eager=True)
+    rejected = sum((column.rejected.cast(pl.Int64) for column in typed.values()), zero)
+    given = sum((column.given.cast(pl.Int64) for column in typed.values()), zero)
+    return typed, given - rejected, rejected
 
 
 def _header_width(layout: Layout) -> int:

@@ -44,8 +44,8 @@ class TableChanges:
     """The stored rows that the batch lacks, and that stay."""
     lacking: list[str]
     """The columns that have stored values, and that none of the batch's sheets has."""
-    ids_made_up: bool
-    """Whether any id, stored or new, was numbered or suffixed."""
+    replaceable_rows: int
+    """The stored rows that the batch speaks for: all of the table's, or one site's."""
     is_whole_table: bool
     """False for patients' details beside their visits, where another file has said more."""
 
@@ -86,14 +86,14 @@ class TableChanges:
 
 
 def compare(
-    db: Database, cohort: str, batch: Batch, absent: Absent, *, beside_others: bool
+    db: Database, cohort: str, batch: Batch, absent: Absent, among: set[str] | None, *, beside_others: bool
 ) -> TableChanges:
-    """`beside_others` says that all of the batch's sheets also feed another table."""
+    """Only the rows of the patients `among` can be removed, where those are given.
+
+    `beside_others` says that all of the batch's sheets also feed another table.
+    """
     table, stored = _as_loaded(db, cohort, batch)
     batch, key = replace(batch, table=table), list(table.key)
-    made_up, numbered = _kinds_of_id(db, cohort, batch)
-    # A number or a suffix may be someone else's by now, so nothing is carried over to it.
-    is_anothers = pl.lit(numbered) | (pl.col("patient_id").str.contains(r"#\d+$") & made_up)
     values = [name for name in stored.columns if name not in key]
     unread = [name for name in values if name not in batch.rows.columns]
     rows = batch.rows.with_columns(pl.lit(None, stored.schema[n]).alias(n) for n in unread)
@@ -101,7 +101,7 @@ def compare(
         stored.with_columns(is_stored=True), on=key, how="left", maintain_order="left"
     )
     rows = rows.with_columns(
-        pl.when(is_anothers | batch.has_column(name)).then(name).otherwise(was[name]).alias(name)
+        pl.when(batch.has_column(name)).then(name).otherwise(was[name]).alias(name)
         for name in values
         if was[name].count()
     )
@@ -114,14 +114,15 @@ def compare(
     is_whole_table = not (table.one_row_per_patient and beside_others and lacking)
     missing = stored.join(rows, on=key, how="anti").sort(key)
     removes = is_whole_table and absent is not Absent.KEEP
+    is_replaceable = pl.lit(True) if among is None else pl.col("patient_id").is_in(among)
     return TableChanges(
         batch,
         rows,
         overwritten=was.filter(rows["action"] == UPDATED),
-        removed=missing if removes else missing.clear(),
-        kept=missing.clear() if removes else missing,
+        removed=missing.filter(is_replaceable & removes),
+        kept=missing.remove(is_replaceable & removes),
         lacking=lacking,
-        ids_made_up=made_up and stored.height > 0,
+        replaceable_rows=stored.filter(is_replaceable).height,
         is_whole_table=is_whole_table,
     )
 
@@ -148,14 +149,3 @@ def row_key(table: InputTable) -> pl.Expr:
     parts = [table.column(name).as_text for name in table.key if name != "patient_id"]
     text = pl.concat_str(parts, separator=" | ") if parts else pl.lit(None, pl.String)
     return text.alias("row_key")
-
-
-def _kinds_of_id(db: Database, cohort: str, batch: Batch) -> tuple[bool, bool]:
-    """Whether any of the stored or new ids is made up, and whether any is a row's number."""
-    made_up, numbered = db.frame(
-        f"""SELECT bool_or(ids_made_up), bool_or(NOT list_contains(columns_read, 'patient_id'))
-            FROM store.loads
-            WHERE load_id IN (SELECT load_id FROM {batch.table.name} WHERE cohort = $cohort)""",
-        cohort=cohort,
-    ).row(0)
-    return bool(made_up) or batch.ids_made_up, bool(numbered) or batch.is_numbered

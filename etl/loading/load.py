@@ -5,18 +5,18 @@ from dataclasses import asdict, dataclass
 
 import polars as pl
 
-from etl.checking.batch import Delivery
+from etl.checking.delivery import Delivery
 from etl.checking.problems import SET_ASIDE
 from etl.loading.changes import TableChanges
-from etl.loading.numbering import numbers_in
+from etl.loading.memory import remember_layouts
 from etl.loading.plan import Plan, Request, TablePlan, plan_load
+from etl.mapping.map_files import to_toml
 from warehouse.database import Database, now, quoted
 from warehouse.errors import UserError
 from warehouse.schema.kept import packed
 from warehouse.store.cohorts import ensure_cohort, state_extract_date
 from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
 from warehouse.store.erasing.identity import masked
-from warehouse.store.erasing.row_numbers import count_as_given
 from warehouse.store.generations import publish
 from warehouse.store.history import copy_raised_problems, displaced, limit_undoing
 from warehouse.store.refresh import refresh
@@ -55,12 +55,10 @@ def load(
 
 def _store(db: Database, plan: Plan, user: str) -> range:
     cohort = plan.request.cohort
-    ensure_cohort(db, cohort, simulated=plan.simulated)
+    ensure_cohort(db, cohort, simulated=plan.simulated, frozen=plan.frozen)
     parts = sum(len(table.changes.batch.layouts) for table in plan.to_write)
     first_id = next_id = db.reserve_ids("load", parts)
     for table in plan.to_write:
-        if table.changes.batch.is_numbered:
-            count_as_given(db, cohort, numbers_in(table.changes.batch))
         _log(db, plan, table, next_id, user)
         _displace(db, cohort, table.changes, first_id)
         _write(db, cohort, table.changes, next_id)
@@ -73,6 +71,7 @@ def _store(db: Database, plan: Plan, user: str) -> range:
         earlier_extract_date=plan.earlier_extract_date,
         can_be_undone=True,
     )
+    remember_layouts(db, cohort, plan.delivery, first_id)
     copy_raised_problems(db, cohort, first_id)
     limit_undoing(db, cohort)
     # A date that was stated for older files says nothing about these.
@@ -83,7 +82,7 @@ def _store(db: Database, plan: Plan, user: str) -> range:
 
 def _log(db: Database, plan: Plan, table: TablePlan, first_id: int, user: str) -> None:
     cohort, changes, batch = plan.request.cohort, table.changes, table.changes.batch
-    withdrawn = Withdrawn(in_warehouse(db), cohort)
+    withdrawn, maps = Withdrawn(in_warehouse(db), cohort), plan.delivery.whole_maps()
 
     def stored_name(name: str) -> str:
         return masked(name, table.withdrawn_ids | withdrawn.named_in(name))
@@ -105,6 +104,7 @@ def _log(db: Database, plan: Plan, table: TablePlan, first_id: int, user: str) -
             ids_made_up=batch.ids_made_up,
             columns_read=list(layout.matches),
             columns_ignored=plan.delivery.ignored_headers(layout.sheet),
+            column_map=to_toml(maps[layout.sheet]),
         )
     db.insert("store.load_problems", _with_load_id(batch.problems, first_id))
     listed = _with_load_id(changes.listed, first_id)

@@ -1,23 +1,30 @@
 """Works out all that a load would do, without storing anything."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
 import polars as pl
 
-from etl.checking.batch import Batch, Delivery
+from etl.checking.batch import Batch
+from etl.checking.delivery import Delivery
 from etl.loading.changes import Absent, TableChanges, compare, row_key
-from etl.loading.stored_ids import with_stored_ids
+from etl.loading.frozen import require_a_free_name, require_the_same_file
+from etl.loading.one_site import patients_of_site
 from etl.loading.times import require_one_kind_of_time
-from etl.loading.withdrawn import screen
+from etl.loading.withdrawn import screen, withdrawn_elsewhere
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting, UserError
 from warehouse.store.cohorts import all_cohorts, are_simulated, require_joinable
 from warehouse.store.decisions.real_cohorts import require_no_real_decisions
+from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
 from warehouse.store.generations import read
 from warehouse.tables import input_tables
+
+# Our rule. A load that removes more than both of these is likelier to be a truncated export.
+MOST_REMOVED_SHARE, MOST_REMOVED_ROWS = 0.1, 20
+PERSONAL_DETAILS = {"sex": ("sex",), "date of birth": ("birth_date", "age")}
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,9 @@ class Request:
     absent: Absent = Absent.ASK
     as_of: date | None = None
     not_withdrawn: Collection[str] = ()
+    site: str | None = None
+    """The one site whose rows the files replace."""
+    allow_removals: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,11 +52,18 @@ class Plan:
     delivery: Delivery
     request: Request
     simulated: bool
-    tables: list[TablePlan]
-    earlier_extract_date: date | None
+    frozen: bool
+    tables: list[TablePlan] = field(default_factory=list)
+    """Empty where a frozen cohort is given its own file again."""
+    earlier_extract_date: date | None = None
     """The one that an earlier load stated."""
-    staying: set[str]
-    """Those who lose a row, and still have one in some table afterwards."""
+    staying: set[str] = field(default_factory=set)
+    """The patients who lose a row, and still have one in some table afterwards."""
+    loses_the_withdrawn: bool = False
+    """Whether most ids are new in a cohort from which someone withdrew under an old one."""
+    withdrawn_elsewhere: dict[str, list[str]] = field(default_factory=dict)
+    lacking_details: list[str] = field(default_factory=list)
+    """Those of `PERSONAL_DETAILS` that neither the files nor the cohort have."""
 
     @property
     def to_write(self) -> list[TablePlan]:
@@ -62,14 +79,21 @@ class Plan:
 
     @property
     def question(self) -> InputError | None:
-        """What must be settled with --replace or --merge before this can be stored."""
-        if self.request.absent is Absent.REMOVE:
-            return None
-        tables = [each.changes for each in self.tables if not each.changes.is_nothing]
-        if unmatched := [changes for changes in tables if changes.ids_made_up]:
-            return _cannot_be_matched(unmatched[0].table.name)
-        shrinking = [changes for changes in tables if changes.removed.height]
-        return _rows_are_absent(shrinking) if shrinking else None
+        """What must be said about the stored rows that the files lack, before this is stored."""
+        shrinking = [each.changes for each in self.tables if each.changes.removed.height]
+        warning = f" {UNRECOGNISABLE}" if self.loses_the_withdrawn else ""
+        if shrinking and self.request.absent is Absent.ASK:
+            return _rows_are_absent(shrinking, warning)
+        halved = list(filter(_removes_too_much, shrinking))
+        if halved and not self.request.allow_removals:
+            return _too_many_removals(halved, warning)
+        return None
+
+
+UNRECOGNISABLE = (
+    "Most of the ids have changed, so the patients who withdrew from this cohort can no longer be "
+    "recognised. Make sure that their rows are gone from the files."
+)
 
 
 def preview(delivery: Delivery, request: Request) -> Plan:
@@ -85,27 +109,45 @@ def plan_load(db: Database, delivery: Delivery, request: Request) -> Plan:
     existing = all_cohorts(db).get(cohort)
     simulated = are_simulated(ids) if ids or not existing else existing.simulated
     require_joinable(db, cohort, simulated=simulated)
-    require_one_kind_of_time(db, cohort, delivery, request.as_of)
+    if existing and existing.frozen:
+        require_the_same_file(db, cohort, delivery)
+        return Plan(delivery, request, simulated, frozen=True)
+    withdrawn = Withdrawn(in_warehouse(db), cohort)
+    if existing:
+        _require_ids(cohort, delivery)
+    else:
+        require_a_free_name(cohort, delivery, withdrawn)
     if simulated and not existing:
         require_no_real_decisions(cohort)
-    delivery = with_stored_ids(db, cohort, delivery, request.absent)
+    require_one_kind_of_time(existing, cohort, delivery, request.as_of)
     stated = db.value("SELECT stated_extract_date FROM store.cohorts WHERE cohort = $c", c=cohort)
     is_redated = request.as_of not in (None, stated)
+    among = patients_of_site(db, cohort, request.site, delivery) if request.site else None
 
     tables = []
     for whole in (*delivery.batches, *delivery.empty):
-        screened = screen(db, cohort, whole, request.not_withdrawn)
+        screened = screen(db, withdrawn, whole, request.not_withdrawn)
         batch, beside_others = screened.batch, _is_beside_others(whole, delivery)
-        changes = compare(db, cohort, batch, request.absent, beside_others=beside_others)
+        changes = compare(db, cohort, batch, request.absent, among, beside_others=beside_others)
         if whole.rows.height or changes.removed.height or changes.kept.height:
             is_stored = changes.is_nothing and not is_redated and _already_loaded(db, cohort, batch)
-            withdrawn = whole.rows.height - batch.rows.height
-            tables.append(TablePlan(changes, withdrawn, screened.skipped_ids, is_stored))
+            skipped_rows = whole.rows.height - batch.rows.height
+            tables.append(TablePlan(changes, skipped_rows, screened.skipped_ids, is_stored))
     if not tables:
         raise delivery.nothing_usable()
-    changed = [table.changes for table in tables]
-    _refuse_numbered_among_others(db, cohort, [changes.batch for changes in changed])
-    return Plan(delivery, request, simulated, tables, stated, _staying(db, cohort, changed))
+    has_real_ids = not simulated and not any(batch.is_numbered for batch in delivery.batches)
+    return Plan(
+        delivery,
+        request,
+        simulated,
+        delivery.is_frozen,
+        tables,
+        stated,
+        _staying(db, cohort, [table.changes for table in tables]),
+        bool(existing and withdrawn.all) and _are_mostly_new(db, cohort, ids),
+        withdrawn_elsewhere(db, cohort, ids) if has_real_ids else {},
+        _lacking_details(db, cohort, delivery),
+    )
 
 
 def named_rows(changes: TableChanges, rows: pl.DataFrame) -> list[str]:
@@ -141,47 +183,60 @@ def _staying(db: Database, cohort: str, tables: list[TableChanges]) -> set[str]:
     return losing.intersection(pl.concat(held).unique())
 
 
-def _refuse_numbered_among_others(db: Database, cohort: str, batches: list[Batch]) -> None:
-    """Row numbers would join one table's rows to other people's in the next."""
-    stored = db.frame(
-        """SELECT table_name, if(list_contains(columns_read, 'patient_id'), NULL, file)
-           FROM store.loads WHERE cohort = $cohort ORDER BY load_id""",
-        cohort=cohort,
+def _are_mostly_new(db: Database, cohort: str, ids: set[str]) -> bool:
+    stored = db.frame("SELECT patient_id FROM patients WHERE cohort = $cohort", cohort=cohort)
+    return 2 * len(ids.intersection(stored["patient_id"])) < min(len(ids), stored.height)
+
+
+def _lacking_details(db: Database, cohort: str, delivery: Delivery) -> list[str]:
+    stored = db.value(
+        "SELECT flatten(list(columns_read)) FROM store.loads WHERE cohort = $cohort", cohort=cohort
     )
-    numbered_files = dict(stored.rows()) | {
-        batch.table.name: batch.layouts[0].sheet.file if batch.is_numbered else None
-        for batch in batches
-    }
-    if len(numbered_files) > 1 and (file := next(filter(None, numbered_files.values()), None)):
+    read = {reading.match.column.name for reading in delivery.readings}.union(stored or ())
+    if any(reading.match.source.counted_as == "age" for reading in delivery.readings):
+        read.add("age")
+    return [detail for detail, columns in PERSONAL_DETAILS.items() if read.isdisjoint(columns)]
+
+
+def _require_ids(cohort: str, delivery: Delivery) -> None:
+    for batch in (batch for batch in delivery.batches if batch.ids_made_up):
         raise InputError(
-            f"{file} has no patient_id column, so its rows cannot be matched to the cohort's other "
-            "tables.",
-            "Name its id column patient_id, or say which it is in a column map.",
+            f"It does not give each patient an id, so its rows cannot be matched to '{cohort}'.",
+            "Name its id column patient_id, say which it is in a column map, or load it into "
+            "another cohort.",
+            file=str(batch.layouts[0].sheet),
             column="patient_id",
             setting=Setting.HEADER,
         )
 
 
-def _cannot_be_matched(table: str) -> InputError:
+def _removes_too_much(changes: TableChanges) -> bool:
+    most = max(MOST_REMOVED_ROWS, MOST_REMOVED_SHARE * changes.replaceable_rows)
+    return changes.removed.height > most
+
+
+def _too_many_removals(tables: list[TableChanges], warning: str) -> InputError:
+    counts = (f"{t.removed.height:,} of {t.replaceable_rows:,} rows of {t.table.name}" for t in tables)
     return InputError(
-        f"Some ids in {table} were numbered or suffixed by Ranvier, so old and new rows cannot be "
-        "matched safely.",
-        "Use --replace to replace the table, or load into another cohort.",
-        table=table,
-        setting=Setting.REPLACE,
+        f"This load would remove {' and '.join(counts)}. The export may be cut short, or be of "
+        f"only some sites.{warning}",
+        "If it is one site's, add --site NAME. If those rows really are to go, add --allow-removals.",
+        table=tables[0].table.name,
+        setting=Setting.ALLOW_REMOVALS,
     )
 
 
-def _rows_are_absent(tables: list[TableChanges]) -> InputError:
+def _rows_are_absent(tables: list[TableChanges], warning: str) -> InputError:
     causes = (
         f"{changes.removed.height:,} stored row(s) of {changes.table.name} are not in the new "
         f"data, such as {named_rows(changes, changes.removed.head(1))[0]}."
         for changes in tables
     )
     return InputError(
-        " ".join(causes),
-        "If they were corrected or deleted, use --replace to remove them. If the new data is only "
-        "a part, use --merge to keep them. --dry-run shows every change.",
+        " ".join(causes) + warning,
+        "If they were corrected or deleted, use --replace to remove them, with --site NAME if the "
+        "files are one site's. If the new data is only a part, use --merge to keep them. --dry-run "
+        "shows every change.",
         table=tables[0].table.name,
         setting=Setting.REPLACE_OR_MERGE,
     )

@@ -8,7 +8,7 @@ import polars as pl
 from etl.checking.problems import KEPT
 from etl.loading.changes import ADDED, UPDATED, Absent, TableChanges
 from etl.loading.load import Loaded
-from etl.loading.plan import Plan, TablePlan, named_rows
+from etl.loading.plan import UNRECOGNISABLE, Plan, TablePlan, named_rows
 from etl.loading.undo import Undone
 from warehouse.read.cohorts import studies_of
 from warehouse.read.population import Population, Scope
@@ -50,6 +50,11 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         yield f"{plan.request.cohort}, {counts_of(table, plan)}."
         yield from (f"  {line}" for line in (*_examples(table.changes), *remarks_on(table, plan)))
     yield from _about_the_whole(plan)
+    yield "How the columns were read:"
+    for reading in plan.delivery.readings:
+        layout, match = reading.layout, reading.match
+        target = f"{layout.table.name}.{match.column.name}"
+        yield f"  {layout.sheet}, '{match.header}' as {target}: {reading.in_words}"
     yield from _problems(plan)
     if question := plan.question:
         yield f"As it is, the load would stop. {question}"
@@ -98,9 +103,8 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
             f"other table, and so leave the cohort: {_some(sorted(leaving))}."
         )
     if changes.lacking:
-        but = ", except in rows whose ids were numbered or suffixed" if changes.ids_made_up else ""
         yield (
-            f"Columns of {name} that the files lack keep their stored values{but}: "
+            f"Columns of {name} that the files lack keep their stored values: "
             f"{_some(changes.lacking, 10)}."
         )
     if changes.kept.height and not changes.is_whole_table:
@@ -108,9 +112,30 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
             f"{changes.kept.height:,} stored row(s) of {name} are not in the files, and are kept: "
             "a sheet of other rows, which lacks those columns, is not the list of patients."
         )
-    if changes.batch.is_numbered:
-        sheet = changes.batch.layouts[0].sheet
-        yield f"{sheet} has no patient ids, so each new or changed row got a number of its own."
+
+
+def cautions(plan: Plan) -> Iterator[str]:
+    """What a person should know about the load as a whole."""
+    cohort = plan.request.cohort
+    if plan.frozen:
+        sheet = plan.delivery.batches[0].layouts[0].sheet
+        yield (
+            f"{sheet} does not give each patient an id of their own, so the cohort {cohort} is "
+            "frozen: it takes no other files, and this one is not read again."
+        )
+    if plan.loses_the_withdrawn:
+        yield UNRECOGNISABLE
+    for other, ids in plan.withdrawn_elsewhere.items():
+        again = command_line("drop", cohort, "--patient", ids[0])
+        yield (
+            f"These ids withdrew from the cohort {other}, and are in this load: {_some(ids, 10)}. "
+            f"If they are the same people, erase each here too, as with: {again}"
+        )
+    if plan.lacking_details and plan.to_write:
+        yield (
+            f"No column is matched to {' or '.join(plan.lacking_details)}, which Table 1, the "
+            "filters and the models need."
+        )
 
 
 def extract_date_remark(plan: Plan) -> str | None:
@@ -170,6 +195,7 @@ def _examples(changes: TableChanges) -> Iterator[str]:
 def _about_the_whole(plan: Plan) -> Iterator[str]:
     if remark := extract_date_remark(plan):
         yield remark
+    yield from cautions(plan)
     if not plan.to_write:
         yield "Nothing changed."
     yield from ignored_columns(plan)

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from etl.checking.batch import Delivery, read_delivery
+from etl.checking.delivery import Delivery, read_delivery
 from etl.simulators import write_simulation
 
 

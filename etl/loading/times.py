@@ -2,20 +2,19 @@
 
 from datetime import date
 
-from etl.checking.batch import Delivery
+from etl.checking.delivery import Delivery
 from warehouse.axes import AGE, AXES, STUDY_DAY, axis_of
-from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store.times import stored_axes
+from warehouse.store.cohorts import Cohort
 
 CALENDAR = "calendar"
 PLURALS = {CALENDAR: "dates", AGE.name: "ages", STUDY_DAY.name: "study days"}
 
 
 def require_one_kind_of_time(
-    db: Database, cohort: str, delivery: Delivery, as_of: date | None
+    stored: Cohort | None, cohort: str, delivery: Delivery, as_of: date | None
 ) -> None:
-    places = dict.fromkeys(stored_axes(db, cohort), "in the rows that it has")
+    places = {stored.time_axis: "in the rows that it has"} if stored and stored.time_axis else {}
     for batch in delivery.batches:
         for name in (name for name in batch.table.date_names if name in batch.rows.columns):
             for axis in set(map(axis_of, batch.rows[name].drop_nulls().unique())):

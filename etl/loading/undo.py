@@ -5,14 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from etl.mapping.map_history import take_back
-from etl.mapping.saved_maps import map_file
 from warehouse.database import Database, now
 from warehouse.errors import UserError
 from warehouse.store.cohorts import find_cohort, state_extract_date
-from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
 from warehouse.store.erasing.erasure import erase_cohort
-from warehouse.store.erasing.identity import stored_contents
 from warehouse.store.generations import publish
 from warehouse.store.history import UNDOABLE_LOADS, StoredDelivery, latest_delivery, put_back
 from warehouse.store.refresh import refresh
@@ -20,7 +16,7 @@ from warehouse.store.refresh import refresh
 OF_THE_DELIVERY = "load_id BETWEEN $first AND $last"
 CANNOT_BE_UNDONE = (
     f"Only a cohort's last {UNDOABLE_LOADS} loads can be undone, and none that was made by Ranvier "
-    "0.1.0, or before the erasure of a patient who may have had another id in it."
+    "0.1.0, or before a patient was erased from the cohort."
 )
 
 
@@ -35,12 +31,6 @@ class Undone:
 
 def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None = None) -> Undone:
     """`expected_load_id` is a part of the load that a person was shown. No other is undone."""
-    undone = _undo_in_warehouse(cohort, user, expected_load_id)
-    take_back(map_file(cohort), undone.loads["load_id"][0])
-    return undone
-
-
-def _undo_in_warehouse(cohort: str, user: str | None, expected_load_id: int | None) -> Undone:
     # A file that was loaded by mistake should leave nothing in the warehouse's bytes.
     with publish(rebuild=True) as db:
         delivery = _undoable(db, cohort, expected_load_id)
@@ -53,7 +43,7 @@ def _undo_in_warehouse(cohort: str, user: str | None, expected_load_id: int | No
             return Undone(cohort, loads, was_the_first=True)
 
         tables = loads["table_name"].unique().to_list()
-        for table in (*tables, "store.loads", "store.load_problems", "store.changes"):
+        for table in (*tables, "store.loads", "store.load_problems", "store.changes", "store.layouts"):
             db.run(f"DELETE FROM {table} WHERE {OF_THE_DELIVERY}", **ids)
         put_back(db, cohort, delivery.first_load_id, tables)
         db.run(
@@ -65,7 +55,6 @@ def _undo_in_warehouse(cohort: str, user: str | None, expected_load_id: int | No
             **ids,
         )
         state_extract_date(db, cohort, delivery.earlier_extract_date)
-        _refuse_if_anyone_withdrawn(db, cohort)
         refresh(db, cohort, tables)
     return Undone(cohort, loads, was_the_first=False)
 
@@ -90,14 +79,4 @@ def _refuse_if_scored(db: Database, cohort: str) -> None:
         raise UserError(
             f"This is the only load of '{cohort}', so its runs and predictions would go with it. "
             "`ranvier drop` removes a cohort with all of those."
-        )
-
-
-def _refuse_if_anyone_withdrawn(db: Database, cohort: str) -> None:
-    """An erasure clears the displaced rows, but cannot find a numbered one in a restored backup."""
-    withdrawn = Withdrawn(in_warehouse(db), cohort)
-    if withdrawn.all and any(map(withdrawn.known_by, stored_contents(db, cohort).values())):
-        raise UserError(
-            f"The latest load of '{cohort}' cannot be undone, since that would bring back a "
-            "patient who withdrew."
         )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -30,6 +30,8 @@ class Match:
     header: str
     source: Source
     unit: str | None
+    unit_position: str | None = None
+    """The column that gives each row's unit."""
 
     @property
     def holds_numbers(self) -> bool:
@@ -77,12 +79,23 @@ def find_matches(column: Column, row: Headers, source: Source) -> list[Match]:
     return exact if len(exact) == 1 and column.name not in source.headers else matches
 
 
-def source_at(row: Headers, position: str) -> Source:
-    """What picks this very column, even if others have its header."""
+def source_at(row: Headers, position: str, settings: Source | None = None) -> Source:
+    """The source that picks this very column, even if others have its header."""
     namesakes = [p for p, header in row.items() if plain(header) == plain(row[position])]
-    return Source(
-        (row[position],), position=namesakes.index(position) + 1 if namesakes[1:] else None
-    )
+    number = namesakes.index(position) + 1 if namesakes[1:] else None
+    return replace(settings or Source(), headers=(row[position],), position=number, optional=False)
+
+
+def source_of(matches: list[Match], row: Headers) -> Source | None:
+    """The source that gives these matches again by their very headers, or None if there are none."""
+    if not matches:
+        return None
+    first = matches[0]
+    if matches[1:]:
+        return replace(first.source, headers=tuple(dict.fromkeys(m.header for m in matches)))
+    # A unit in brackets is read from the header again, but one that is run into it is not.
+    unit = first.source.unit if UNIT_IN_BRACKETS.fullmatch(first.header) else first.unit
+    return source_at(row, str(first.position), replace(first.source, unit=unit))
 
 
 def endings(patterns: Iterable[str], headers: Iterable[str]) -> dict[str, str]:

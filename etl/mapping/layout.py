@@ -1,29 +1,27 @@
-"""Where a block's header and cells are in a sheet."""
+"""Applies a whole map: finds where each block's header and cells are in a sheet."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 import polars as pl
 
-from etl.mapping.blocks import blocks_fed, with_built_in_map
-from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.column_map import Block, ColumnMap
 from etl.mapping.headers import Headers, Match, find_matches, likeliest_header, opening_rows
 from etl.mapping.shapes import unrolled
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain, plain_code
 from warehouse.errors import InputError, Setting, located
-from warehouse.schema.inputs import InputTable, Number
-
-ANOTHER_ID = re.compile(r"mrn|(pat|subj|person|participant)\w*(id|no|nr|num|number|code|key)")
+from warehouse.schema.inputs import InputTable
 
 
 @dataclass(frozen=True)
 class Layout:
     sheet: Sheet
     block: Block
-    column_map: ColumnMap
+    """One ending of it, if it is wide."""
+    block_number: int
+    """The place of the block in its map."""
     header_line: int
     headers: Headers
     matches: dict[str, Match]
@@ -40,7 +38,7 @@ class Layout:
 
     @property
     def positions(self) -> set[str]:
-        return {match.position for match in self.matches.values() if match.position}
+        return {p for m in self.matches.values() for p in (m.position, m.unit_position) if p}
 
     @property
     def stored_names(self) -> set[str]:
@@ -101,21 +99,15 @@ class Layout:
         return {positions[plain(header)]: each for header, each in self.block.where.items()}
 
 
-def find_layouts(sheet: Sheet, table: str | None, column_map: ColumnMap) -> list[Layout]:
-    """One layout for each block that the sheet feeds, and for each ending of a wide one."""
-    if not column_map.blocks:
-        column_map = with_built_in_map(sheet, table, column_map)
-    with located(str(sheet)):
-        return layouts_for(sheet, blocks_fed(sheet, table, column_map), column_map)
-
-
-def layouts_for(sheet: Sheet, blocks: list[Block], column_map: ColumnMap) -> list[Layout]:
+def layouts_for(sheet: Sheet, column_map: ColumnMap) -> list[Layout]:
+    """One layout for each block of the map, and for each ending of a wide one."""
     rows, (_, likeliest) = opening_rows(sheet), likeliest_header(sheet)
-    blocks = [each for block in blocks for each in unrolled(block, likeliest)]
+    settled = enumerate(column_map.settled_blocks())
+    blocks = [(number, each) for number, block in settled for each in unrolled(block, likeliest)]
     layouts = []
-    for block in blocks:
+    for number, block in blocks:
         with located(str(sheet), block.table):
-            layouts.append(_layout(sheet, rows, block, column_map))
+            layouts.append(_layout(sheet, rows, block, number))
             _require_columns(layouts[-1], alone=len(blocks) == 1)
     return _side_by_side(layouts)
 
@@ -169,20 +161,32 @@ def _fits(cell: str, pattern: str) -> bool:
     return plain_code(cell) == plain_code(pattern)
 
 
-def _layout(sheet: Sheet, rows: dict[int, Headers], block: Block, column_map: ColumnMap) -> Layout:
-    found = {line: _match_row(sheet, row, block, column_map) for line, row in rows.items()}
+def _layout(sheet: Sheet, rows: dict[int, Headers], block: Block, number: int) -> Layout:
+    """The header is the opening row that has the most of the block's headers."""
+    columns = [column for column in block.declared.columns if column.name in block.sources]
+    found = {
+        line: [each for c in columns if (each := find_matches(c, row, block.sources[c.name]))]
+        for line, row in rows.items()
+    }
     line = max(found, key=lambda line: len(found[line]))
     matches = {}
-    for name, (first, *others) in found[line].items():
+    for first, *others in found[line]:
         if others:
-            raise _either(name, first.header, others[0].header)
-        source = column_map.settle(first.source, is_number=isinstance(first.column.kind, Number))
-        matches[name] = replace(first, source=source)
-    chosen = matches["patient_id"].header if "patient_id" in matches else ""
-    rivals = [header for header in rows[line].values() if ANOTHER_ID.fullmatch(plain(header))]
-    if plain(chosen) == "id" and rivals and "patient_id" not in block.sources:  # A row number?
-        raise _either("patient_id", chosen, rivals[0])
-    return Layout(sheet, block, column_map, line, rows[line], matches)
+            raise _either(first.column.name, first.header, others[0].header)
+        matches[first.column.name] = _with_unit_position(first, rows[line])
+    return Layout(sheet, block, number, line, rows[line], matches)
+
+
+def _with_unit_position(match: Match, row: Headers) -> Match:
+    """Where several columns are headed "unit", each serves the values to its left."""
+    if not (header := match.source.unit_from):
+        return match
+    positions = [position for position, text in row.items() if plain(text) == plain(header)]
+    if not positions:
+        cause = f"It has no column '{header}', which gives the units of {match.column.name}."
+        raise InputError(cause, "Correct unit_from in the column map.", setting=Setting.HEADER)
+    to_the_right = (position for position in positions if int(position) > int(match.position or 0))
+    return replace(match, unit_position=next(to_the_right, positions[-1]))
 
 
 def _either(column: str, header: str, other: str) -> InputError:
@@ -195,25 +199,6 @@ def _either(column: str, header: str, other: str) -> InputError:
         setting=Setting.POSITION if is_same else Setting.HEADER,
         choices=(header, other),
     )
-
-
-def _match_row(
-    sheet: Sheet, row: Headers, block: Block, column_map: ColumnMap
-) -> dict[str, list[Match]]:
-    claimed = {plain(header) for source in block.sources.values() for header in source.headers}
-    unclaimed = {position: text for position, text in row.items() if plain(text) not in claimed}
-    redcap = sheet.redcap
-    implied = {"patient_id": redcap.id_header, "site": redcap.group_header} if redcap else {}
-    matches = {}
-    for column in block.declared.columns:
-        if source := block.sources.get(column.name):
-            matches[column.name] = find_matches(column, row, source)
-        elif not column_map.only_listed:
-            own = [(column.name,), (column.label, *column.aliases)]
-            spellings = [(header,), *own] if (header := implied.get(column.name)) else own
-            found = (find_matches(column, unclaimed, Source(names)) for names in spellings)
-            matches[column.name] = next(filter(None, found), [])
-    return {name: found for name, found in matches.items() if found}
 
 
 def _require_columns(layout: Layout, *, alone: bool) -> None:

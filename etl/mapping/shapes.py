@@ -14,7 +14,6 @@ from etl.mapping.headers import (
     Headers,
     endings,
     likeliest_header,
-    names_of,
 )
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain
@@ -38,7 +37,7 @@ class LongShape:
 
 
 def wide_block(
-    row: Headers, table: InputTable, names: Callable[[Column], tuple[str, ...]] = names_of
+    row: Headers, table: InputTable, names: Callable[[Column], tuple[str, ...]]
 ) -> Block | None:
     """The block that reads `Date`, `EDSS`, `Date_2`, `EDSS_2`, if the table's date repeats so."""
     dates = [name for name in table.key if isinstance(table.column(name).kind, Date)]
@@ -67,7 +66,8 @@ def wide_block(
 def is_plainly_wide(block: Block, row: Headers) -> bool:
     """`Date_2` alone may be another kind of date, and `Date_raw` with `EDSS_raw` no other visit."""
     kept = _endings_read(_wide_headers(block, row))
-    return len(block.sources) > 1 and all(OCCASION.fullmatch(e) for e in kept if e)
+    wide = [source for source in block.sources.values() if source.is_wide]
+    return len(wide) > 1 and all(OCCASION.fullmatch(e) for e in kept if e)
 
 
 def unrolled(block: Block, row: Headers) -> list[Block]:

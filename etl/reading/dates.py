@@ -4,6 +4,7 @@ import calendar
 import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -21,6 +22,9 @@ UNKNOWN_PARTS = ("un", "uk", "nk", "unk", "xx", "xxx", "na")
 BETWEEN_PARTS = re.compile(r"(?<=\d)(st|nd|rd|th|er|r)\b|\b(de|del|of|r|d(?=['’]))\b")
 DAY_NUMBER = re.compile(r"(-?\d{1,5})(?:[.,]0+)?|(\d{5})[.,]\d+")
 YEAR_OR_COMPACT = re.compile(r"([12]\d{3}|\d{8})(?:[.,]0+)?")
+DAYS_FOR_A_YEAR, DAYS_FOR_A_MONTH = ("01-01", "06-15", "06-30", "07-01"), (1, 15)
+"""What a database that needs a whole date holds where only the year or the month is known."""
+MONTH_AND_TWO_DIGITS = re.compile(r"[^\W\d_]{3,}\W{1,2}\d\d|\d\d\W{1,2}[^\W\d_]{3,}\.?")
 DECIMAL_YEAR = re.compile(r"\d{4}[.,]\d")
 """2009.5 may be the middle of the year, and 2009.1 what a spreadsheet left of October."""
 
@@ -36,11 +40,18 @@ class Reading:
 Readings = dict[str, Reading | None]
 
 
-def read_dates(cells: pl.Series, kind: Date, source: Source) -> tuple[pl.Series, pl.Series]:
+class Dates(NamedTuple):
+    days: pl.Series
+    precisions: pl.Series
+    shown: dict[str, Any]
+    """The settings that the source left open, and that the cells themselves showed."""
+
+
+def read_dates(cells: pl.Series, kind: Date, source: Source) -> Dates:
     """Each cell's date and precision; null where it is no date.
 
     >>> def read(*cells, **settings):
-    ...     days, precisions = read_dates(pl.Series(cells), Date(), Source(**settings))
+    ...     days, precisions, _ = read_dates(pl.Series(cells), Date(), Source(**settings))
     ...     return [day and f"{day} {precision}" for day, precision in zip(days, precisions)]
     >>> read("14FEB2018:00:00:00", "15 maj 2019", "UN-DEC-2009", "2019---05")
     ['2018-02-14 day', '2019-05-15 day', '2009-12-16 month', '2019-07-02 year']
@@ -59,14 +70,15 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> tuple[pl.Series,
     distinct = dates.drop_nulls().unique(maintain_order=True)
     standard = _read_standard(distinct)
     texts = [text for text in distinct if text not in standard]
-    counted = _read_day_numbers(texts, kind, source.origin)
-    written = _read_written(
-        [text for text in texts if text not in counted], kind, source.date_order
-    )
+    counted, origin = _read_day_numbers(texts, kind, source.origin)
+    texts = [text for text in texts if text not in counted]
+    written, order = _read_written(texts, kind, source)
     readings = {
         text: reading for text, reading in (standard | counted | written).items() if reading
     }
     readings |= _unswapped(readings, source.swapped)
+    if source.precision in ("month", "year"):
+        readings = {text: _coarsened(each, source.precision) for text, each in readings.items()}
     for text, reading in readings.items():
         if reading.other_year:
             years = f"{reading.midpoint.year} or {reading.other_year}"
@@ -74,10 +86,21 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> tuple[pl.Series,
     midpoints = {text: reading.midpoint for text, reading in readings.items()}
     precisions = {text: reading.precision for text, reading in readings.items()}
     days = dates.replace_strict(midpoints, default=None, return_dtype=pl.Date)
-    return (
+    return Dates(
         local_days(days, cells, source.time_zone),
         dates.replace_strict(precisions, default=None, return_dtype=pl.String),
+        {"origin": origin if counted else None, "date_order": order},
     )
+
+
+def _coarsened(reading: Reading, precision: str) -> Reading:
+    """The year or the month that a date stands for, if it is a day that is written for one."""
+    day = reading.midpoint
+    if reading.precision != "day":
+        return reading
+    if precision == "year":
+        return _reading(day.year) if f"{day:%m-%d}" in DAYS_FOR_A_YEAR else reading
+    return _reading(day.year, day.month) if day.day in DAYS_FOR_A_MONTH else reading
 
 
 def _read_standard(texts: pl.Series) -> Readings:
@@ -87,7 +110,7 @@ def _read_standard(texts: pl.Series) -> Readings:
     return {text: Reading(day, "day") for text, day in zip(texts, days, strict=True) if day}
 
 
-def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> Readings:
+def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> tuple[Readings, date]:
     """Unless an origin is stated, a number below 3000 is a year or nothing."""
     matches = filter(None, map(DAY_NUMBER.fullmatch, texts))
     numbers = {match[0]: int(match[1] or match[2]) for match in matches}
@@ -98,7 +121,7 @@ def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> Read
     if origin is None:
         numbers = {t: n for t, n in numbers.items() if n >= 3000 and str(n) not in UNKNOWN_CODES}
         origin = _evident_origin(numbers, kind)
-    return {text: Reading(origin + timedelta(days), "day") for text, days in numbers.items()}
+    return {text: Reading(origin + timedelta(days), "day") for text, days in numbers.items()}, origin
 
 
 def _evident_origin(numbers: dict[str, int], kind: Date) -> date:
@@ -153,15 +176,22 @@ def _unswapped(readings: dict[str, Reading], swapped: bool | None) -> dict[str, 
     return {text: _reading(day.year, day.day, day.month) for text, day in swappable.items()}
 
 
-def _read_written(texts: list[str], kind: Date, order: str | None) -> Readings:
+def _read_written(texts: list[str], kind: Date, source: Source) -> tuple[Readings, str | None]:
+    """The readings, and their order if that made a difference."""
     parts = {text: _parts(text) for text in texts}
+    # "Apr-09" may lack the day or the year, unless a number such as 97 shows that they are years.
+    short = [text for text in texts if MONTH_AND_TWO_DIGITS.fullmatch(text)]
+    if source.precision == "month" or any(re.search(r"3[2-9]|[4-9]\d", text) for text in short):
+        parts |= {text: ["0", *sorted(parts[text], key=str.isdigit)] for text in short}
     words = (part for each in parts.values() if len(each) > 1 for part in each if part.isalpha())
     months = months_named(words)
-    by_order = {
+    by_order: dict[str, Readings] = {
         each: {text: _read(text, parts[text], months, kind, each) for text in texts}
-        for each in ([order] if order else DATE_ORDERS)
+        for each in ([source.date_order] if source.date_order else DATE_ORDERS)
     }
-    return by_order[order or _evident_order(by_order)]
+    order = source.date_order or _evident_order(by_order)
+    matters = any(readings != by_order[order] for readings in by_order.values())
+    return by_order[order], order if matters else None
 
 
 def _evident_order(by_order: dict[str, Readings]) -> str:

@@ -67,19 +67,21 @@ def read_bands(cells: pl.Series) -> pl.Series:
     return groups.select(pl.coalesce("1", "2", "3", pl.col("4") + 1)).to_series()
 
 
-def convert(numbers: pl.Series, kind: Number, stated_unit: str | None) -> pl.Series:
-    """To the column's own unit, refusing numbers that cannot be in the unit claimed for them.
+def convert(numbers: pl.Series, kind: Number, stated_unit: str | None) -> tuple[pl.Series, str]:
+    """The numbers in the column's own unit, and the unit that they were in. Numbers that cannot be
+    in the unit claimed for them are refused.
 
     >>> igg = Number("g/L", other_units={"mg/dL": 0.01}, usual_median=(3, 28))
-    >>> convert(pl.Series([1020.0]), igg, "mg/dl").to_list()
+    >>> convert(pl.Series([1020.0]), igg, "mg/dl")[0].to_list()
     [10.2]
     >>> convert(pl.Series([1020.0]), igg, None)
     Traceback (most recent call last):
     warehouse.errors.InputError: A median of 1020 is impossible in g/L. It looks like mg/dL. ...
     """
-    factor = _factors(kind)[_unit(numbers, kind, stated_unit)]
+    unit = _unit(numbers, kind, stated_unit)
+    factor = _factors(kind)[unit]
     # Rounding makes one measurement the same number whichever unit it came in.
-    return numbers if factor == 1 else (numbers * factor).round(9)
+    return numbers if factor == 1 else (numbers * factor).round(9), unit
 
 
 def _factors(kind: Number) -> dict[str, float]:

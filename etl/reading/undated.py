@@ -8,7 +8,6 @@ from warehouse.axes import AGE, AXES, DAYS_A_YEAR, STUDY_DAY, Axis
 
 AGE_ON_DAY_1 = "age on day 1"
 """For the birth, in a cohort of study days."""
-COUNTED_AS = (*AXES, AGE_ON_DAY_1)
 MOSTLY = 0.9
 """Our rule, so that a few exact ages change nobody else's."""
 
@@ -18,14 +17,21 @@ def unit_of(counted_as: str) -> Axis:
     return AXES.get(counted_as, AGE)
 
 
-def read_times(numbers: pl.Series, counted_as: str) -> list[pl.Series]:
+def age_precision(numbers: pl.Series) -> str:
+    """Ages that are nearly all whole are completed years. Among others, a whole age is exact."""
+    possible = numbers.filter(numbers.is_between(AGE.low, AGE.high))
+    return "year" if (possible % 1 == 0).sum() >= MOSTLY * len(possible) else "day"
+
+
+def read_times(numbers: pl.Series, counted_as: str, precision: str) -> list[pl.Series]:
     """Each number's stand-in day and precision; null where it is impossible.
 
-    Ages that are nearly all whole are completed years, and so stand for the middle of that year.
+    With the `precision` "year", a whole age stands for the middle of that year of life.
 
     >>> def read(counted_as, *numbers):
     ...     from warehouse.axes import day_text
-    ...     days, precisions = read_times(pl.Series(numbers, dtype=pl.Float64), counted_as)
+    ...     times = pl.Series(numbers, dtype=pl.Float64)
+    ...     days, precisions = read_times(times, counted_as, age_precision(times))
     ...     return [day and day_text(day, precision) for day, precision in zip(days, precisions)]
     >>> read("age", 34, 35.25, 340), read("age", 34, 35)
     (['age 34', 'age 35.25', None], ['age 34', 'age 35'])
@@ -35,8 +41,7 @@ def read_times(numbers: pl.Series, counted_as: str) -> list[pl.Series]:
     unit = unit_of(counted_as)
     possible = [n for n in numbers.drop_nulls().unique() if unit.low <= n <= unit.high]
     whole = [number for number in possible if number.is_integer()]
-    whole_cells, cells = (int(numbers.is_in(some).sum()) for some in (whole, possible))
-    completed = set(whole) if unit is AGE and whole_cells >= MOSTLY * cells else set()
+    completed = set(whole) if unit is AGE and precision == "year" else set()
     times = {n: n + 0.5 if n in completed else n for n in (possible if unit is AGE else whole)}
     if counted_as == AGE_ON_DAY_1:
         days = {n: STUDY_DAY.day(1) - timedelta(round(t * DAYS_A_YEAR)) for n, t in times.items()}

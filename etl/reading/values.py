@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import Any
 
 import polars as pl
 
 from etl.mapping.column_map import Source
 from etl.mapping.headers import Match
-from etl.reading.dates import UNKNOWN_PARTS, read_dates
+from etl.reading.dates import UNKNOWN_PARTS, Dates, read_dates
 from etl.reading.numbers import BAND, convert, read_bands, read_numbers
 from etl.reading.spelling import (
     MISSING_MARKS,
@@ -19,8 +20,7 @@ from etl.reading.spelling import (
     plain_code,
     without_missing_marks,
 )
-from etl.reading.undated import read_times, unit_of
-from warehouse.axes import END_OF_CALENDAR
+from etl.reading.undated import age_precision, read_times, unit_of
 from warehouse.schema.inputs import Choice, Column, Date, Number, Text, YesNo
 
 YES = ("yes", "y", "true", "t", "1", "positive", "pos", "present", "+", "checked")
@@ -32,7 +32,8 @@ NOT_YET = (
     r"|not (yet )?(ended|stopped)|pågående|pågår|igangværende|jatkuu|(fort)?laufend|andauernd"
     r"|lopend|en cours|en curso|em curso|in corso|nadal|trwa)\.?$|^9999$"
 )
-LAST_YEARS = "(2099|2100|2199|2200|2500|2999|3000|4000|4712|9999)"
+FURTHEST_PLAN_YEARS = 10
+LAST_YEARS = r"(2099|2100|2199|2200|2500|29\d\d|3000|4000|4712|999\d)"
 FAR_FUTURE = (
     rf"^{LAST_YEARS}(\D[01]?\d\D[0-3]?\d|1231|0101)"
     rf"|^[0-3]?\d(\D[0-3]?\d\D|\W?\p{{L}}{{3}}\W?){LAST_YEARS}"
@@ -65,6 +66,10 @@ class Values:
     """Whether each cell held something other than a mark for missing."""
     unknown: pl.Series
     """Whether each cell says that there is a value, but not which."""
+    shown: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that the map left open, and that the cells themselves showed."""
+    units: tuple[str, ...] = ()
+    """Those that the file's numbers were in."""
 
     @property
     def read(self) -> pl.Series:
@@ -75,18 +80,18 @@ class Values:
         return self.given & self.read.is_null()
 
     def among(self, rows: pl.Series) -> "Values":
-        return Values(
-            self.cells.filter(rows),
-            self.stored.filter(rows),
-            self.given.filter(rows),
-            self.unknown.filter(rows),
-        )
+        kept = {name: getattr(self, name).filter(rows) for name in ("cells", "stored", "given", "unknown")}
+        return replace(self, **kept)
 
 
 def read_values(
-    seen: pl.Series, match: Match, *, stated_mark: str | None, evident_mark: str | None
+    seen: pl.Series, match: Match, evident_mark: str | None = None, units: pl.Series | None = None
 ) -> Values:
-    """Raises InputError where the column as a whole is ambiguous."""
+    """The column's values. `units` has each row's unit, where a column gives them.
+
+    Raises InputError where the column as a whole is ambiguous.
+    """
+    source, shown, read_in = match.source, dict[str, Any](), list[str]()
     column, kind = match.column, match.column.kind
     # A dash means missing, except as the opposite of a plus.
     signs = {"-": "no", "−": "no"} if isinstance(kind, YesNo) and (seen == "+").any() else {}
@@ -109,21 +114,45 @@ def read_values(
             stored = [_recode(cells, meanings_of(column)) == "yes"]
         case Choice():
             stored = [_recode(cells, meanings_of(column), keep_others=kind.open)]
-        case Date() if counted_as := match.source.counted_as:
+        case Date() if counted_as := source.counted_as:
             times = read_numbers(
-                cells, Number(), stated_mark=stated_mark, evident_mark=evident_mark
+                cells, Number(), stated_mark=source.decimal, evident_mark=evident_mark
             )
-            stored = read_times(times, counted_as)
+            precision = source.precision or age_precision(times)
+            stored = read_times(times, counted_as, precision)
+            shown = {"precision": precision} if counted_as != "study day" else {}
         case Date():
-            placeholders = NO_DATE if match.source.origin else f"{NO_DATE}|{NO_YEAR}"
+            placeholders = NO_DATE if source.origin else f"{NO_DATE}|{NO_YEAR}"
             is_placeholder = cells.str.contains(placeholders).fill_null(False)
             unknown = unknown.fill_null(False) | is_placeholder
-            stored = _dates(blanked(cells, is_placeholder), kind, match.source)
+            dates = read_dates(blanked(cells, is_placeholder), kind, source)
+            stored, shown = _possible_dates(dates, kind), dates.shown
         case Number():
-            numbers = read_numbers(cells, kind, stated_mark=stated_mark, evident_mark=evident_mark)
-            stored = _numbers(cells, convert(numbers, kind, match.unit), kind)
+            numbers = read_numbers(cells, kind, stated_mark=source.decimal, evident_mark=evident_mark)
+            numbers, read_in = _converted(numbers, kind, match.unit, units)
+            stored = _numbers(cells, numbers, kind)
+            is_by_median = kind.unit_from_median and not match.unit and units is None
+            shown = {"decimal": "," if evident_mark == "," else None}
+            shown["unit"] = read_in[0] if is_by_median and numbers.count() else None
     frame = pl.DataFrame(dict(zip(column.stored_as, stored, strict=True)))
-    return Values(seen, frame, given, unknown.fill_null(False))
+    shown = {name: value for name, value in shown.items() if value and not getattr(source, name)}
+    return Values(seen, frame, given, unknown.fill_null(False), shown, tuple(filter(None, read_in)))
+
+
+def _converted(
+    numbers: pl.Series, kind: Number, unit: str | None, units: pl.Series | None
+) -> tuple[pl.Series, list[str]]:
+    """The numbers in the column's own unit, and the units that they were in."""
+    if units is None:
+        converted, found = convert(numbers, kind, unit)
+        return converted, [found]
+    units = without_missing_marks(units).fill_null(unit or "")
+    converted, read_in = numbers, []
+    for each in units.filter(numbers.is_not_null()).unique(maintain_order=True):
+        own, found = convert(blanked(numbers, units != each), kind, each or None)
+        converted = own.fill_null(converted)
+        read_in.append(found)
+    return converted, list(dict.fromkeys(read_in))
 
 
 def read_ids(cells: pl.Series) -> pl.Series:
@@ -171,7 +200,7 @@ def expectation(match: Match) -> str:
         case Choice(spellings=spellings):
             return f"one of {', '.join(spellings)}"
         case Date(earliest_year=year, may_be_future=future):
-            return f"a date from {year} {'on' if future else 'to today'}"
+            return f"a date from {year} to {f'{FURTHEST_PLAN_YEARS} years ahead' if future else 'today'}"
         case Number(allowed=allowed) if allowed:
             return (
                 f"on the scale {', '.join(f'{step:g}' for step in allowed[:3])} … {allowed[-1]:g}"
@@ -207,15 +236,15 @@ def _without_open_ends(cells: pl.Series, column: Column) -> pl.Series:
     return blanked(cells, cells.str.contains(never))
 
 
-def _dates(cells: pl.Series, kind: Date, source: Source) -> list[pl.Series]:
-    midpoints, precisions = read_dates(cells, kind, source)
+def _possible_dates(dates: Dates, kind: Date) -> list[pl.Series]:
+    midpoints, precisions, _ = dates
     today = date.today()
     begun = (
         (midpoints <= today)
         | ((precisions == "month") & (midpoints.dt.truncate("1mo") <= today))
         | ((precisions == "year") & (midpoints.dt.year() <= today.year))
     )
-    is_planned = (midpoints < END_OF_CALENDAR) & kind.may_be_future
+    is_planned = (midpoints.dt.year() <= today.year + FURTHEST_PLAN_YEARS) & kind.may_be_future
     possible = (midpoints.dt.year() >= kind.earliest_year) & (begun | is_planned)
     return [series.set(~possible.fill_null(False), None) for series in (midpoints, precisions)]
 

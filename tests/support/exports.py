@@ -1,14 +1,15 @@
 """Reading files as a load does, without a warehouse."""
 
 import io
-import tomllib
 from dataclasses import replace
 
 import pytest
 import xlsxwriter
 
-from etl.checking.batch import deliver_sheets
+from etl.checking.delivery import deliver
 from etl.mapping.map_files import parse_map, to_toml
+from etl.mapping.suggest import suggest_maps
+from etl.mapping.whole_map import one_map_for
 from etl.reading.sheets import parse_sheets
 from warehouse.errors import InputError
 
@@ -27,11 +28,19 @@ def sheets_of(files, encoding=None):
 
 
 def delivered(files, settings="", table=None):
-    """Every map is also written and read back, as the Import page does to those that it saves."""
-    column_map = parse_map(tomllib.loads(settings), "map")
-    again = parse_map(tomllib.loads(to_toml(column_map)), "map")
-    assert _by_table(again) == _by_table(column_map)
-    return deliver_sheets(sheets_of(files, column_map.encoding), table, column_map)
+    """Every map is also written and read back, and the whole map must read the files alike."""
+    column_map = parse_map(settings)
+    assert _by_table(parse_map(to_toml(column_map))) == _by_table(column_map)
+    sheets = sheets_of(files, column_map.encoding)
+    delivery = deliver(suggest_maps(sheets, table, column_map))
+    skipped = tuple(each.sheet for each in delivery.suggestions if each.is_skipped)
+    whole = parse_map(to_toml(one_map_for(delivery.whole_maps(), skipped)))
+    assert _rows(deliver(suggest_maps(sheets, given=whole))) == _rows(delivery)
+    return delivery
+
+
+def _rows(delivery):
+    return {batch.table.name: batch.rows.to_dicts() for batch in delivery.batches}
 
 
 def _by_table(column_map):

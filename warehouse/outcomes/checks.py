@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from warehouse.axes import AXES
 from warehouse.database import Database, quoted
 from warehouse.schema.check_sql import (
     FORMATS,
@@ -15,7 +14,7 @@ from warehouse.schema.check_sql import (
     suspects,
 )
 from warehouse.schema.inputs import Check, Date, InputTable
-from warehouse.store.times import stored_axes
+from warehouse.store.cohorts import find_cohort
 from warehouse.tables import input_tables
 
 # What every table is checked for as it is read. A table's rules and checks add to these.
@@ -24,9 +23,10 @@ IMPOSSIBLE_VALUE = "An unreadable or impossible value"
 REPEATED_KEY = "Rows that repeat or contradict each other"
 
 HEADER_AGAIN = "The header again"
+LABELS = "A row of labels under the header"
 FOOTER = "A legend, note or total under the data"
 UNFILLED = "Nothing is filled in for any table"
-NOT_DATA = (HEADER_AGAIN, FOOTER, UNFILLED)
+NOT_DATA = (HEADER_AGAIN, LABELS, FOOTER, UNFILLED)
 
 HERE = Path(__file__).parent
 
@@ -39,7 +39,7 @@ def run_checks(db: Database, cohort: str) -> None:
            FROM store.loads WHERE cohort = $cohort GROUP BY ALL ORDER BY ALL""",
         cohort=cohort,
     )
-    formats = UNDATED_FORMATS if stored_axes(db, cohort) & AXES.keys() else FORMATS
+    formats = UNDATED_FORMATS if find_cohort(db, cohort).is_undated else FORMATS
     for name, had_load_problems in loaded.rows():
         table = input_tables()[name]
         _count_checked(db, cohort, table)

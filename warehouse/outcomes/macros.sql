@@ -46,9 +46,13 @@ CREATE OR REPLACE MACRO time_axis(day) AS
          WHEN day < DATE '3800-01-01' THEN 'age'
          WHEN day IS NOT NULL THEN 'study day' END;
 
--- The age in years or the study day. Null for a real date.
-CREATE OR REPLACE MACRO time_of(day) AS
-    CASE time_axis(day) WHEN 'age' THEN (day - DATE '3600-01-01') / 365.25
+-- With as few decimals as tell its day from every other.
+CREATE OR REPLACE MACRO age_in_years(days) AS
+    round(days / 365.25, if(ceil(round(days / 365.25, 2) * 365.25 - 0.2) = days, 2, 3));
+
+-- Null for a real date.
+CREATE OR REPLACE MACRO age_or_study_day(day) AS
+    CASE time_axis(day) WHEN 'age' THEN age_in_years(day - DATE '3600-01-01')
                         WHEN 'study day' THEN day - DATE '4000-01-01' END;
 
 CREATE OR REPLACE MACRO calendar_year(day) AS
@@ -59,11 +63,9 @@ CREATE OR REPLACE MACRO day_text(day, stated_as) AS
     CASE
         WHEN time_axis(day) = 'calendar'
             THEN left(day::VARCHAR, CASE stated_as WHEN 'year' THEN 4 WHEN 'month' THEN 7 ELSE 10 END)
-        WHEN time_axis(day) = 'study day' THEN printf('day %g', time_of(day))
-        WHEN stated_as = 'year' THEN printf('age %g', floor(time_of(day)))
-        ELSE printf('age %g', round(time_of(day), if(
-            ceil(round(time_of(day), 2) * 365.25 - 0.2) = day - DATE '3600-01-01', 2, 3
-        )))
+        WHEN time_axis(day) = 'study day' THEN printf('day %g', age_or_study_day(day))
+        WHEN stated_as = 'year' THEN printf('age %g', floor(age_or_study_day(day)))
+        ELSE printf('age %g', age_or_study_day(day))
     END;
 
 -- A day with its precision, as pages take it. It sorts by the day.

@@ -8,9 +8,9 @@ from warehouse.database import Database, cause, quoted, without_decimals
 from warehouse.errors import UserError
 from warehouse.read.cohorts import populations
 from warehouse.read.population import Viewer
+from warehouse.read.public_dates import hide_stand_in_days
 from warehouse.read.quality.data_queries import PUBLIC_COLUMNS, data_queries
 from warehouse.read.snapshot import reading
-from warehouse.read.stand_ins import refuse_invented_dates
 from warehouse.store.decisions.reviews import all_reviews
 from warehouse.store.generations import read
 
@@ -22,7 +22,8 @@ def run_query(sql: str) -> pl.DataFrame:
         db.viewing("reviews", all_reviews()),
         db.viewing("data_queries", _data_queries(db, sql)),
     ):
-        db.run("SET enable_external_access = false")
+        hide_stand_in_days(db, sql)
+        db.run("SET enable_external_access = false; SET lock_configuration = true")
         try:
             statements = db.connection.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
@@ -39,8 +40,6 @@ def run_query(sql: str) -> pl.DataFrame:
                 )
             )
             result = result.project(", ".join(columns))
-            refuse_invented_dates(db, sql, result.sql_query())
-            db.run("SET lock_configuration = true")
             return without_stand_ins(without_decimals(result.pl()))
         except duckdb.Error as error:
             raise UserError(cause(error)) from error

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from warehouse.axes import Axis, axis_of
+from warehouse.axes import AXES, Axis
 from warehouse.read.asking import ask, ask_about_everyone
 from warehouse.read.conditions import Value
 from warehouse.read.fields import FIELDS, Field, field_named
@@ -60,8 +60,7 @@ def has_calendar(population: Population) -> bool:
 
 def undated_axis(population: Population) -> Axis | None:
     """Age or study day, if the cohort's times are those."""
-    day = ask(population.unfiltered(), "SELECT max(last_contact) FROM patient_details").item()
-    return axis_of(day) if day else None
+    return AXES.get(ask(population, "SELECT max(time_axis) FROM store.cohorts").item())
 
 
 def fields_of(population: Population) -> list[Field]:

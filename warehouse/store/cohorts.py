@@ -1,9 +1,10 @@
 """Looking up and creating cohorts."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
+from warehouse.axes import AXES
 from warehouse.database import Database
 from warehouse.errors import UserError
 
@@ -16,10 +17,18 @@ class Cohort:
     name: str
     simulated: bool
     revision: int
+    frozen: bool = False
+    """Whether it takes no more loads."""
+    time_axis: str | None = field(default=None, compare=False)
+    """One of "calendar", "age" and "study day". None while it has no times."""
+
+    @property
+    def is_undated(self) -> bool:
+        return self.time_axis in AXES
 
 
 def all_cohorts(db: Database) -> dict[str, Cohort]:
-    rows = db.frame("SELECT cohort, simulated, revision FROM store.cohorts ORDER BY cohort").rows()
+    rows = db.frame("SELECT cohort, simulated, revision, frozen, time_axis FROM store.cohorts ORDER BY cohort").rows()
     return {row[0]: Cohort(*row) for row in rows}
 
 
@@ -29,6 +38,13 @@ def find_cohort(db: Database, name: str) -> Cohort:
         known = f"The cohorts are: {', '.join(cohorts)}." if cohorts else "None is loaded yet."
         raise UserError(f"There is no cohort '{name}'. {known}")
     return cohorts[name]
+
+
+def has_numbered_rows(db: Database, name: str) -> bool:
+    """Whether the cohort's file had no ids, so that its patients go by the numbers of their rows."""
+    latest = """SELECT NOT arg_max(list_contains(columns_read, 'patient_id'), load_id)
+                FROM store.loads WHERE cohort = $name"""
+    return bool(db.value(latest, name=name))
 
 
 def are_simulated(patient_ids: Collection[str]) -> bool:
@@ -44,11 +60,11 @@ def are_simulated(patient_ids: Collection[str]) -> bool:
     return bool(simulated)
 
 
-def ensure_cohort(db: Database, name: str, *, simulated: bool) -> None:
+def ensure_cohort(db: Database, name: str, *, simulated: bool, frozen: bool) -> None:
     require_joinable(db, name, simulated=simulated)
     if name not in all_cohorts(db):
         revision = db.reserve_ids("revision")
-        db.insert_row("store.cohorts", cohort=name, simulated=simulated, revision=revision)
+        db.insert_row("store.cohorts", cohort=name, simulated=simulated, revision=revision, frozen=frozen)
 
 
 def state_extract_date(db: Database, name: str, day: date | None) -> None:
@@ -62,7 +78,14 @@ def state_extract_date(db: Database, name: str, day: date | None) -> None:
 def require_joinable(db: Database, name: str, *, simulated: bool) -> None:
     if not name or name != name.strip() or not name.isprintable():
         raise UserError("A cohort needs a printable name, without spaces at either end.")
-    existing = all_cohorts(db).get(name)
+    cohorts = all_cohorts(db)
+    existing = cohorts.get(name)
+    for other in () if existing else cohorts:
+        if other.casefold() == name.casefold():
+            raise UserError(
+                f"There is a cohort '{other}', whose name differs from '{name}' only in letter "
+                "case. Write it in the same way to load into it, or choose another name."
+            )
     if existing and existing.simulated != simulated:
         has, given = ("simulated", "real") if existing.simulated else ("real", "simulated")
         raise UserError(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date
 
 from warehouse.database import Database
-from warehouse.store.erasing.identity import has_numbered_rows, likeness, unsuffixed
 from warehouse.tables import input_tables
 
 UNDOABLE_LOADS = 3
@@ -71,52 +70,3 @@ def limit_undoing(db: Database, cohort: str, loads: int = UNDOABLE_LOADS) -> Non
         )
         for table in (*input_tables(), RAISED):
             db.run(f"DELETE FROM {displaced(table)} WHERE displaced_by IN $older", older=older)
-
-
-def erase_under_other_ids(db: Database, cohort: str, patient_ids: Collection[str]) -> None:
-    """Erases the history that may be these patients', under an id that they once had.
-
-    Some of it may be another's, without whom no load could be undone whole.
-    """
-    if doubtful := _possible_earlier_ids(db, cohort, patient_ids):
-        db.run(
-            "DELETE FROM store.changes WHERE cohort = $cohort AND patient_id IN $ids",
-            cohort=cohort,
-            ids=list(doubtful),
-        )
-    if doubtful or has_numbered_rows(db, cohort):
-        limit_undoing(db, cohort, 0)
-
-
-def vacated_ids(db: Database, cohort: str, patient_ids: Collection[str]) -> list[str]:
-    """The ids that these patients may have had, until a load changed or removed their row."""
-    return db.frame(
-        """SELECT DISTINCT patient_id FROM store.changes
-           WHERE cohort = $cohort AND action <> 'added' AND patient_id IN $ids::VARCHAR[]""",
-        cohort=cohort,
-        ids=list(_possible_earlier_ids(db, cohort, patient_ids)),
-    )["patient_id"].to_list()
-
-
-def _possible_earlier_ids(db: Database, cohort: str, patient_ids: Collection[str]) -> set[str]:
-    """Another suffix, a lookalike that is no longer in the cohort, or any row number from before
-    the cohort had ids."""
-    if has_numbered_rows(db, cohort):
-        return set()  # Their `other_possible_numbers` are erased as their own are.
-    tables = ("store.changes", *map(displaced, input_tables()))
-    earlier = _ids_in(db, cohort, tables).difference(patient_ids)
-    if db.value(
-        "FROM store.loads WHERE cohort = $cohort AND NOT list_contains(columns_read, 'patient_id')",
-        cohort=cohort,
-    ):
-        return earlier
-    erased = set(map(likeness, patient_ids))
-    alike = {id_ for id_ in earlier if likeness(id_) in erased}
-    if any(id_ != unsuffixed(id_) for id_ in (*patient_ids, *alike)):
-        return alike
-    return alike - _ids_in(db, cohort, ["patients"])
-
-
-def _ids_in(db: Database, cohort: str, tables: Collection[str]) -> set[str]:
-    selections = (f"SELECT DISTINCT patient_id FROM {t} WHERE cohort = $cohort" for t in tables)
-    return set(db.frame(" UNION ".join(selections), cohort=cohort)["patient_id"])

@@ -60,6 +60,12 @@ def remove_leftovers_unless_busy() -> None:
             remove_leftovers()
 
 
+def undeleted_files(db: Database) -> list[Path]:
+    """The old files that may hold patient data. The caller holds the writer's lock."""
+    old = _all_but(named_generation()) | (own_files("models") - model_files(db))
+    return sorted(old | own_files("jobs") | own_files("reviews"))
+
+
 def remove(paths: Iterable[Path]) -> None:
     for path in paths:
         # Windows cannot remove a file that a reader has open; a later command will.

@@ -11,7 +11,6 @@ from pathlib import Path
 from warehouse.database import Database, literal, quoted
 from warehouse.errors import UserError
 from warehouse.schema.kept import KEPT
-from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.history import displaced
 from warehouse.store.home import folder
 from warehouse.store.refresh import derived_tables, refresh
@@ -35,7 +34,6 @@ def migrate(db: Database) -> None:
     for step in range(version + 1, FORMAT_VERSION + 1):
         _run_scripts(db, f"store/migrations/v{step}/*.sql")
     _create_input_tables(db)
-    _count_mixed_cohorts_as_real(db)
     _rebuild_definitions(db)
     db.run(
         "CREATE OR REPLACE TABLE store.format AS SELECT $version AS version, $hash AS definitions",
@@ -72,15 +70,6 @@ def _ensure_table(db: Database, table: str, columns: dict[str, str]) -> None:
     stored = db.connection.table(table).columns
     for name in (name for name in declared if name not in stored):
         db.run(f"ALTER TABLE {table} ADD COLUMN {declared[name]}")
-
-
-def _count_mixed_cohorts_as_real(db: Database) -> None:
-    """In format 1, one simulated id among real ones made a cohort simulated."""
-    db.run(
-        """UPDATE store.cohorts SET simulated = false WHERE simulated
-           AND cohort IN (SELECT cohort FROM patients WHERE NOT starts_with(patient_id, $mark))""",
-        mark=SIMULATED_PREFIX,
-    )
 
 
 def _rebuild_definitions(db: Database) -> None:

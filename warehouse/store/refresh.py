@@ -10,7 +10,7 @@ from warehouse.discovery import declared_in
 from warehouse.outcomes.checks import run_checks
 from warehouse.schema.derived import DerivedTable
 from warehouse.schema.records import RecordSet
-from warehouse.store.times import stored_axes
+from warehouse.store.times import store_time_axis
 from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
@@ -28,7 +28,8 @@ def derived_tables() -> dict[str, DerivedTable]:
 def refresh(db: Database, cohort: str, changed: Iterable[str]) -> None:
     """Bring patients, checks, outcomes and records up to date with the changed input tables."""
     list_every_patient(db, cohort)
-    _begin_ages_at_birth(db, cohort)
+    if store_time_axis(db, cohort) == AGE.name:
+        _begin_ages_at_birth(db, cohort)
     outdated = {*changed, "patients"}
     for table in derived_tables().values():
         if outdated.intersection(table.needs):
@@ -58,14 +59,13 @@ def list_every_patient(db: Database, cohort: str) -> None:
 
 
 def _begin_ages_at_birth(db: Database, cohort: str) -> None:
-    """Then every age is worked out as in a dated cohort."""
-    if AGE.name in stored_axes(db, cohort):
-        db.run(
-            """UPDATE patients SET birth_date = $birth, birth_date_precision = 'day'
-               WHERE cohort = $cohort AND birth_date IS NULL""",
-            birth=AGE.origin,
-            cohort=cohort,
-        )
+    """Gives everyone the birth at age 0, so that every age is worked out as in a dated cohort."""
+    db.run(
+        """UPDATE patients SET birth_date = $birth, birth_date_precision = 'day'
+           WHERE cohort = $cohort AND birth_date IS NULL""",
+        birth=AGE.origin,
+        cohort=cohort,
+    )
 
 
 def _summarise(db: Database, cohort: str, records: RecordSet) -> None:

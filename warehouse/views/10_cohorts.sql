@@ -1,7 +1,8 @@
 CREATE VIEW cohorts AS
-SELECT cohort, simulated, (SELECT count(*) FROM patients p WHERE p.cohort = c.cohort) AS patients
+SELECT cohort, simulated, (SELECT count(*) FROM patients p WHERE p.cohort = c.cohort) AS patients,
+       frozen, time_axis
 FROM store.cohorts c;
-COMMENT ON VIEW cohorts IS 'a named population, real or simulated.';
+COMMENT ON VIEW cohorts IS 'a named population, real or simulated. A `frozen` one takes no more loads, and `time_axis` says whether its times are calendar dates, ages or study days.';
 
 CREATE VIEW loads AS SELECT * EXCLUDE (last_load_id) FROM store.loads;
 COMMENT ON VIEW loads IS 'a file or sheet that was loaded into one table: its hash, who, when (UTC) and the counts.';

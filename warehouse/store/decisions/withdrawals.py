@@ -8,12 +8,13 @@ import hashlib
 import re
 import secrets
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 
 from warehouse.database import Database
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable, Transaction
 from warehouse.store.erasing.identity import is_distinctive, likeness, phrases, unsuffixed
+from warehouse.store.migrations.older_withdrawals import usual_spellings
 
 DURABLE = DurableTable(
     "withdrawals",
@@ -21,7 +22,6 @@ DURABLE = DurableTable(
     key=("cohort", "salt", "digest"),
     about_erasures=True,
 )
-LONGEST_PADDING = 10
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ class Withdrawal:
     cohort: str
     salt: str
     digest: str
-    """Of the id or, where a load made the id up, of the patient's `identity.contents`."""
+    """Of the id."""
     likeness: str | None = field(default=None, compare=False)
-    """What else they may be stored as: the digest of the id's `identity.likeness` or, without an
-    id, the row numbers that they may have had, as `#3 #7`. Format 1 kept none."""
+    """The digest of the id's `identity.likeness` or, in a file without ids, the row's number, as
+    `#7`. Format 1 kept none."""
 
     @property
     def numbers(self) -> set[str]:
@@ -52,18 +52,16 @@ class Withdrawn:
         for each in self.all:
             self._by_likeness.setdefault(each.likeness, set()).add(each)
 
-    def new(self, known_by: str, patient_id: str) -> Withdrawal:
+    def new(self, patient_id: str, *, is_a_number: bool = False) -> Withdrawal:
+        """A row's number is marked as one, so that it is never taken for the same id."""
         salt = min(self._salts, default=secrets.token_hex(16))
-        return Withdrawal(
-            self.cohort, salt, _digest(salt, known_by), _digest(salt, likeness(patient_id))
-        )
-
-    def new_without_id(self, content: str, numbers: Iterable[str]) -> Withdrawal:
-        listed = " ".join(f"#{number}" for number in sorted(numbers))
-        return replace(self.new(content, content), likeness=listed)
+        if is_a_number:
+            return Withdrawal(self.cohort, salt, _digest(salt, f"#{patient_id}"), f"#{patient_id}")
+        alike = _digest(salt, likeness(patient_id))
+        return Withdrawal(self.cohort, salt, _digest(salt, patient_id), alike)
 
     def known_by(self, text: str) -> Withdrawal | None:
-        """The withdrawal of exactly this id, or these contents."""
+        """The withdrawal of exactly this id."""
         found = (self._by_digest.get(_digest(salt, text)) for salt in self._salts)
         return next(filter(None, found), None)
 
@@ -81,7 +79,7 @@ class Withdrawn:
             each for salt in self._salts for each in self._by_likeness.get(_digest(salt, alike), ())
         }
         if None in self._by_likeness:
-            found.update(filter(None, map(self.known_by, _usual_spellings(patient_id))))
+            found.update(filter(None, map(self.known_by, usual_spellings(patient_id))))
         return found
 
 
@@ -100,13 +98,3 @@ def note(store: Transaction, withdrawals: Iterable[Withdrawal]) -> None:
 
 def _digest(salt: str, text: str) -> str:
     return hashlib.sha256(f"{salt}:{text}".encode()).hexdigest()
-
-
-def _usual_spellings(patient_id: str) -> set[str]:
-    """To try against withdrawals that have only the digest of the exact id."""
-    base = unsuffixed(patient_id)
-    spellings = {patient_id, base, base.upper(), base.lower(), base.title(), f"{base}.0"}
-    spellings.update(f"{base}#{number}" for number in range(1, 5))
-    if (number := likeness(base)).isdigit():
-        spellings.update(number.zfill(width) for width in range(LONGEST_PADDING + 1))
-    return spellings

@@ -3,12 +3,12 @@
 Tables are found from the catalogue, so that no table of a future study can be forgotten.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from warehouse.database import Database
 from warehouse.store.cohorts import all_cohorts
-from warehouse.store.erasing.identity import masked
-from warehouse.store.history import erase_under_other_ids, vacated_ids
+from warehouse.store.erasing.identity import is_distinctive, masked
+from warehouse.store.history import limit_undoing
 from warehouse.store.refresh import refresh
 from warehouse.studies import record_sets
 from warehouse.studies.flags import rebuild_flags
@@ -33,6 +33,22 @@ def known_patients(db: Database, cohort: str) -> set[str]:
     return set(db.frame(everywhere, cohort=cohort)["patient_id"].drop_nulls())
 
 
+def present_patients(db: Database, cohort: str) -> set[str]:
+    """The ids in the files that are loaded now, those whose rows were set aside too."""
+    rows = db.frame(
+        """SELECT patient_id FROM patients WHERE cohort = $cohort
+           UNION SELECT patient_id FROM store.problems WHERE cohort = $cohort""",
+        cohort=cohort,
+    )
+    return set(rows["patient_id"].drop_nulls())
+
+
+def has_departed(db: Database, cohort: str, patient_id: str) -> bool:
+    """Whether the id had left the cohort when an erasure cleared its history."""
+    sql = "FROM store.departed WHERE cohort = $cohort AND digest = sha256($cohort || ':' || $id)"
+    return db.value(sql, cohort=cohort, id=patient_id) is not None
+
+
 def erase_cohort(db: Database, cohort: str) -> None:
     for id_column, owners in (
         ("run_id", "store.runs WHERE $cohort IN (trained_on, validated_on)"),
@@ -46,34 +62,40 @@ def erase_cohort(db: Database, cohort: str) -> None:
 
 
 def erase_patients(db: Database, cohort: str, patient_ids: Collection[str]) -> None:
-    """Their rows go, and so do the models that were fitted on them. Runs keep their metrics."""
+    """Their rows go, and so do the models that were fitted on them. Runs keep their metrics.
+
+    Any id that has left the cohort may have been theirs, as when a registry merges two ids of one
+    person. So whatever is still stored under such ids goes too, and no earlier load can be undone.
+    """
     if cohort not in all_cohorts(db):
         return
-    key = {"cohort": cohort, "ids": list(patient_ids)}
+    departed = known_patients(db, cohort) - present_patients(db, cohort) - set(patient_ids)
+    key = {"cohort": cohort, "ids": [*patient_ids, *departed]}
     up_to_date = db.frame("SELECT study FROM champions WHERE cohort = $cohort AND NOT stale", **key)
     before = {
         study: _others_records(db, study, cohort, patient_ids) for [study] in up_to_date.rows()
     }
-    vacated = vacated_ids(db, cohort, patient_ids)
     db.run(
         f"""UPDATE store.runs SET model_file = NULL WHERE {OWN_RUNS}
             AND run_id IN (SELECT run_id FROM store.folds WHERE patient_id IN $ids)""",
-        cohort=cohort,
-        ids=[*patient_ids, *vacated],
+        **key,
     )
-    _erase_earlier_predictions(db, cohort, vacated)
-    _erase_problems_without_an_id(db, cohort, patient_ids)
-    erase_under_other_ids(db, cohort, patient_ids)
+    db.run(
+        """INSERT INTO store.departed
+           SELECT $cohort, sha256($cohort || ':' || unnest($ids::VARCHAR[]))""",
+        cohort=cohort,
+        ids=list(departed),
+    )
+    _erase_problems_without_an_id(db, cohort, [*patient_ids, *filter(is_distinctive, departed)])
+    limit_undoing(db, cohort, 0)
     for table, belongs in _tables_of_patients(db).items():
         db.run(f"DELETE FROM {table} WHERE {belongs} AND patient_id IN $ids", **key)
-    for table, column, name in list(_source_names(db, cohort)):
-        if (new := masked(name, patient_ids)) != name:
-            db.run(
-                f"UPDATE {table} SET {column} = $new WHERE cohort = $cohort AND {column} = $name",
-                new=new,
-                name=name,
-                cohort=cohort,
-            )
+    db.run(
+        """UPDATE store.raised_problems SET paired_with = NULL
+           WHERE cohort = $cohort AND paired_with IN $ids""",
+        **key,
+    )
+    _mask_ids(db, cohort, patient_ids)
     revision = db.reserve_ids("revision")
     db.run("UPDATE store.cohorts SET revision = $new WHERE cohort = $cohort", new=revision, **key)
     refresh(db, cohort, input_tables())
@@ -103,22 +125,8 @@ def _columns(db: Database) -> dict[str, set[str]]:
     return {name: set(columns) for name, columns in tables.rows()}
 
 
-def _erase_earlier_predictions(db: Database, cohort: str, ids: list[str]) -> None:
-    """They hold the inputs of whoever had the id then. An up-to-date one is its present owner's."""
-    for table in tables_with(db, "cohort", "patient_id", "prediction_id") if ids else ():
-        db.run(
-            f"""DELETE FROM {table} WHERE cohort = $cohort AND patient_id IN $ids
-                AND prediction_id NOT IN (
-                    SELECT prediction_id FROM store.current_predictions
-                    JOIN champions USING (study, cohort) WHERE NOT stale
-                )""",
-            cohort=cohort,
-            ids=ids,
-        )
-
-
 def _erase_problems_without_an_id(db: Database, cohort: str, ids: Collection[str]) -> None:
-    """Those that quote the patient's line, and those that may be theirs under an earlier number."""
+    """Erases the problems that quote the patient's line, or are about it."""
     rows = " UNION ALL ".join(
         f"SELECT load_id, line, patient_id FROM {name} WHERE cohort = $cohort AND load_id NOT NULL"
         for name in input_tables()
@@ -129,22 +137,28 @@ def _erase_problems_without_an_id(db: Database, cohort: str, ids: Collection[str
                 OR (load_id, line) IN (
                     SELECT (load_id, line) FROM ({rows}) WHERE patient_id IN $ids
                 )
-                OR load_id IN (
-                    SELECT load_id FROM store.loads ANTI JOIN ({rows}) USING (load_id)
-                    WHERE ids_made_up
-                )
             )""",
         cohort=cohort,
         ids=list(ids),
     )
 
 
-def _source_names(db: Database, cohort: str) -> Iterator[tuple[str, str, str]]:
-    for column in ("file", "sheet"):
+def _mask_ids(db: Database, cohort: str, ids: Collection[str]) -> None:
+    """Takes the ids out of the names of files and sheets, and out of the stored column maps."""
+    in_maps = list(filter(is_distinctive, ids))
+    for column, hidden in (("file", ids), ("sheet", ids), ("column_map", in_maps)):
         for table in tables_with(db, "cohort", column):
-            names = f"SELECT DISTINCT {column} FROM {table} WHERE cohort = $cohort"
-            for name in db.frame(names, cohort=cohort)[column].drop_nulls():
-                yield table, column, name
+            texts = f"SELECT DISTINCT {column} FROM {table} WHERE cohort = $cohort"
+            for text in db.frame(texts, cohort=cohort)[column].drop_nulls():
+                # In a map an id may be a bare key, where the usual mask would break the TOML.
+                new = masked(text, hidden, "withdrawn") if column == "column_map" else masked(text, hidden)
+                if new != text:
+                    db.run(
+                        f"UPDATE {table} SET {column} = $new WHERE cohort = $cohort AND {column} = $text",
+                        new=new,
+                        text=text,
+                        cohort=cohort,
+                    )
 
 
 def _others_records(db: Database, study: str, cohort: str, ids: Collection[str]) -> int | None:

@@ -11,14 +11,12 @@ from pathlib import Path
 
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store.cohorts import all_cohorts
+from warehouse.store.cohorts import all_cohorts, has_numbered_rows
 from warehouse.store.decisions import erasures_due, withdrawals
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.drafts import next_generation, open_current
 from warehouse.store.erasing.erasure import erase_cohort, erase_patients, known_patients
 from warehouse.store.erasing.erasure_mark import mark_erasure
-from warehouse.store.erasing.identity import has_numbered_rows, stored_contents
-from warehouse.store.erasing.row_numbers import other_possible_suffixes
 from warehouse.store.erasing.summaries import blur_summaries
 from warehouse.store.home import folder, write_durably
 from warehouse.store.leftovers import own_files, remove
@@ -100,11 +98,10 @@ def _stored_as(db: Database, store: DurableStore, withdrawn: withdrawals.Withdra
     """Every id under which these stores, which may be a backup's, may hold whoever withdrew."""
     cohort = withdrawn.cohort
     known = known_patients(db, cohort) | store.patient_ids(cohort)
-    rows = stored_contents(db, cohort, last=withdrawn.numbers)
-    ids = {*filter(withdrawn.covers, known), *(i for i in rows if withdrawn.known_by(rows[i]))}
+    ids = set(filter(withdrawn.covers, known))
     if has_numbered_rows(db, cohort) or cohort not in all_cohorts(db):
         ids |= known & withdrawn.numbers
-    return ids | other_possible_suffixes(db, cohort, ids, known)
+    return ids
 
 
 def _is_erasure_due(db: Database | None) -> bool:

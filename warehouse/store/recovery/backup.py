@@ -1,14 +1,19 @@
 """The whole home as one zip file, which is written only from stores that are whole."""
 
+import json
 import os
 import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from warehouse.errors import UserError
+from warehouse.store.cohorts import all_cohorts
+from warehouse.store.decisions import backups
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.drafts import new_name
+from warehouse.store.erasing.erasure import known_patients
 from warehouse.store.erasing.unfinished import STAGED_FOLDERS, STAGED_STORE
 from warehouse.store.generations import read, writer_lock
 from warehouse.store.home import folder, sync
@@ -16,6 +21,15 @@ from warehouse.store.leftovers import model_files, remove_leftovers
 from warehouse.store.recovery.health import find_damage
 
 WAREHOUSE = "warehouse.duckdb"
+PATIENTS = "patients.json"
+"""Each cohort's ids, so that an erasure can tell who is in a backup without unpacking it."""
+
+
+@dataclass(frozen=True)
+class Backups:
+    holding: list[Path]
+    unreadable: list[Path]
+    """The backups that have been moved or deleted, and may hold anyone."""
 
 
 def back_up(target: Path) -> None:
@@ -27,6 +41,10 @@ def back_up(target: Path) -> None:
             raise UserError(f"No backup was written. {' '.join(damage)}")
         with read() as db:
             generation, models = db.path, model_files(db)
+            ids = {
+                name: sorted(known_patients(db, name) | DurableStore().patient_ids(name))
+                for name in all_cohorts(db)
+            }
         if generation is None:
             raise UserError("The warehouse is empty, so there is nothing to back up.")
         edited = (path for name in STAGED_FOLDERS for path in folder(name).iterdir())
@@ -35,12 +53,28 @@ def back_up(target: Path) -> None:
         try:
             copy.parent.mkdir()
             DurableStore().copy_to(copy)
-            _write_zip(target, {WAREHOUSE: generation, STAGED_STORE: copy, **files})
+            _write_zip(target, {WAREHOUSE: generation, STAGED_STORE: copy, **files}, json.dumps(ids))
+            backups.note(target)
         finally:
             remove_leftovers()
 
 
-def _write_zip(target: Path, files: Mapping[str, Path]) -> None:
+def backups_holding(cohort: str, patient_ids: Collection[str] | None = None) -> Backups:
+    """Of the backups that were written from this home, those with the cohort or these patients."""
+    found = Backups([], [])
+    for path in backups.paths():
+        try:
+            with zipfile.ZipFile(path) as archive:
+                ids = json.loads(archive.read(PATIENTS)).get(cohort, [])
+        except (OSError, zipfile.BadZipFile, KeyError):
+            found.unreadable.append(path)
+        else:
+            if ids and (patient_ids is None or not set(patient_ids).isdisjoint(ids)):
+                found.holding.append(path)
+    return found
+
+
+def _write_zip(target: Path, files: Mapping[str, Path], patients: str) -> None:
     """Owner-only from its first byte, and under its real name only once it has been read back."""
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.partial")
     partial = Path(name)
@@ -48,6 +82,7 @@ def _write_zip(target: Path, files: Mapping[str, Path]) -> None:
         with os.fdopen(descriptor, "wb") as file, zipfile.ZipFile(file, "w") as archive:
             for member, path in files.items():
                 archive.write(path, member)
+            archive.writestr(PATIENTS, patients)
         sync(partial)
         with zipfile.ZipFile(partial) as archive:
             if archive.testzip():

@@ -22,6 +22,7 @@ from warehouse.store.decisions.real_cohorts import has_real_decisions
 from warehouse.store.decisions.reviews import all_reviews
 from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn
 from warehouse.store.drafts import new_name, next_generation, open_current
+from warehouse.store.erasing.erasure import present_patients
 from warehouse.store.erasing.unfinished import (
     STAGED_FOLDERS,
     STAGED_STORE,
@@ -34,7 +35,7 @@ from warehouse.store.home import sync, write_durably
 from warehouse.store.leftovers import model_files, own_files, remove_leftovers
 from warehouse.store.recovery.backup import WAREHOUSE
 from warehouse.store.recovery.damage import DamagedError, WriteError, verify_warehouse
-from warehouse.store.recovery.lookalikes import identities, lookalikes
+from warehouse.store.recovery.lookalikes import lookalikes, may_hide_someone
 
 IS_ENCRYPTED = 0x1
 """A flag of a zip file's member."""
@@ -48,6 +49,8 @@ class Restored:
     """False in a new home, and in one where a record of withdrawals could not be read."""
     with_lookalikes: list[str]
     """The cohorts from which rows were left out that may be those of someone who withdrew."""
+    may_hide_someone: list[str]
+    """The cohorts that may hold someone who withdrew, under the number of another row."""
     dropped_cohorts_back: list[str]
     simulated_over_real: list[str]
     """Simulated cohorts under whose names decisions about real patients are kept."""
@@ -61,7 +64,7 @@ class Kept:
 
     withdrawals: set[Withdrawal] = field(default_factory=set)
     last_ids: list[tuple[str, int]] = field(default_factory=list)
-    """Reviews name runs, predictions and numbered rows by id, so none may be used again."""
+    """Reviews name runs and predictions by id, so none may be used again."""
     dropped: set[str] = field(default_factory=set)
     staying: dict[str, set[str]] = field(default_factory=dict)
     """Those who did not withdraw, in each cohort from which someone did."""
@@ -82,7 +85,10 @@ def restore(source: Path) -> Restored:
             with next_generation(rebuild=bool(kept.withdrawals), staged=staged / WAREHOUSE) as db:
                 for name, last in kept.last_ids:
                     db.reserve_ids_up_to(name, last)
-                with_lookalikes = _note_lookalikes(db, store, kept)
+                since = kept.withdrawals - withdrawals.in_warehouse(db)
+                news = [Withdrawn(since, name) for name in sorted({each.cohort for each in since})]
+                hiding = [each.cohort for each in news if may_hide_someone(db, each)]
+                with_lookalikes = _note_lookalikes(db, store, news, kept)
                 erase_from_warehouse(db, store)
                 erase_from_store(store)
                 _put_models_in_place(db, staged)
@@ -96,6 +102,7 @@ def restore(source: Path) -> Restored:
             len(withdrawals.in_store(DurableStore())),
             kept.stores_read == 2,
             with_lookalikes,
+            hiding,
             sorted(kept.dropped.intersection(cohorts)),
             [name for name, c in cohorts.items() if c.simulated and has_real_decisions(name)],
             [*own_files("reviews") - aside_before],
@@ -140,7 +147,7 @@ def _what_to_keep(backed_up: DurableStore) -> Kept:
                 kept.stores_read += 1
                 kept.last_ids += db.frame("SELECT name, last FROM store.counters").rows()
                 for cohort in {each.cohort for each in kept.withdrawals}:
-                    kept.staying[cohort] = set(identities(db, cohort).values())
+                    kept.staying[cohort] = present_patients(db, cohort)
     with suppress(DamagedError):
         kept.withdrawals |= withdrawals.in_store(store)
         kept.dropped = dropped_cohorts.names(store, since=backed_up)
@@ -151,14 +158,14 @@ def _what_to_keep(backed_up: DurableStore) -> Kept:
     return kept
 
 
-def _note_lookalikes(db: Database, store: DurableStore, kept: Kept) -> list[str]:
+def _note_lookalikes(db: Database, store: DurableStore, news: list[Withdrawn], kept: Kept) -> list[str]:
     """Makes their erasure from the backup due, and returns their cohorts."""
-    since, cohorts = kept.withdrawals - withdrawals.in_warehouse(db), []
-    for cohort in sorted({each.cohort for each in since}):
-        if ids := lookalikes(db, Withdrawn(since, cohort), kept.staying.get(cohort, set())):
-            cohorts.append(cohort)
+    cohorts = []
+    for withdrawn in news:
+        if ids := lookalikes(db, withdrawn, kept.staying.get(withdrawn.cohort, set())):
+            cohorts.append(withdrawn.cohort)
             with store.writing() as transaction:
-                erasures_due.note(transaction, cohort, ids)
+                erasures_due.note(transaction, withdrawn.cohort, ids)
     return cohorts
 
 

@@ -1,0 +1,158 @@
+"""Applies the maps to a delivery's sheets, and gives a checked batch for each table."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from etl.checking.batch import Batch, batch_of
+from etl.checking.ids import id_spellings
+from etl.checking.notes import notes_on, unused_headers
+from etl.checking.readings import Reading
+from etl.checking.rows import Part, read_part
+from etl.mapping.column_map import ColumnMap
+from etl.mapping.layout import Layout, layouts_for
+from etl.mapping.remembered import Memory
+from etl.mapping.suggest import Suggestion, suggest_maps
+from etl.reading.sheets import FORMATS, Sheet, find_files, read_sheets
+from warehouse.errors import InputError, Questions, Setting, located
+
+
+@dataclass(frozen=True)
+class Delivery:
+    batches: list[Batch]
+    empty: list[Batch]
+    """For the tables whose columns the sheets have, but no row. Replacing empties those."""
+    suggestions: Sequence[Suggestion]
+    """Each sheet with the map that was applied to it."""
+    readings: list[Reading]
+    skipped: list[str]
+    """Files and sheets, such as a codebook, that fit no table where others do, and why."""
+    notes: list[str] = field(default_factory=list)
+    """What was assumed or left out, such as a code page or a hidden sheet."""
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether its patients have no ids of their own, so that no other file can follow it."""
+        return any(batch.ids_made_up for batch in self.batches)
+
+    def nothing_usable(self) -> InputError:
+        cause = " ".join(["There are no usable rows.", *self.notes])
+        return InputError(cause, file=str(self.empty[0].layouts[0].sheet))
+
+    def ignored_headers(self, sheet: Sheet) -> list[str]:
+        batches = (*self.batches, *self.empty)
+        layouts = [lay for batch in batches for lay in batch.layouts if lay.sheet is sheet]
+        return list(unused_headers(layouts).values())
+
+    def whole_maps(self) -> dict[Sheet, ColumnMap]:
+        """Each loaded sheet's map, with what its cells showed, such as the order of its dates."""
+        maps = {each.sheet: each.column_map for each in self.suggestions if each.column_map.blocks}
+        for reading in (reading for reading in self.readings if reading.shown):
+            layout, name = reading.layout, reading.match.column.name
+            blocks = list(maps[layout.sheet].blocks)
+            block = blocks[layout.block_number]
+            source = replace(block.sources[name], **reading.shown)
+            blocks[layout.block_number] = block.with_sources({name: source})
+            maps[layout.sheet] = replace(maps[layout.sheet], blocks=tuple(blocks))
+        return maps
+
+
+def open_sheets(
+    read: Callable[[str | None], list[Sheet]], stated: str | None, remembered: str | None
+) -> tuple[list[Sheet], str | None]:
+    """A file's sheets, and the encoding that was named for them. The cohort's earlier encoding
+    serves only a file that is not Unicode."""
+    sheets = read(stated)
+    return (read(remembered), remembered) if remembered and sheets[0].assumed_encoding else (sheets, stated)
+
+
+def suggest_for_files(
+    paths: Iterable[Path], table: str | None, given: ColumnMap | None, memory: Memory
+) -> tuple[list[Suggestion], list[str]]:
+    """The suggestion for each sheet of the files, and why a folder's other files are skipped."""
+    files, others = find_files(paths)
+    stated = given.encoding if given else None
+    opened = (open_sheets(partial(read_sheets, path), stated, memory.encoding) for path in files)
+    sheets = [sheet for own, _ in opened for sheet in own]
+    unread = [f"{path.name} is not a {FORMATS} file." for path in others]
+    return suggest_maps(sheets, table, given, memory), unread
+
+
+def read_delivery(
+    paths: Iterable[Path],
+    table: str | None = None,
+    given: ColumnMap | None = None,
+    memory: Memory | None = None,
+) -> Delivery:
+    memory = memory or Memory()
+    suggestions, unread = suggest_for_files(paths, table, given, memory)
+    return deliver(suggestions, memory, unread)
+
+
+def deliver(
+    suggestions: Sequence[Suggestion], memory: Memory | None = None, unread: Sequence[str] = ()
+) -> Delivery:
+    """Raises one InputError that holds every question that the sheets leave open."""
+    memory, questions = memory or Memory(), Questions()
+    by_table: dict[str, list[Layout]] = defaultdict(list)
+    for each in (each for each in suggestions if not each.is_skipped):
+        with questions.collecting(), located(str(each.sheet)):
+            if each.question:
+                raise each.question
+            for layout in layouts_for(each.sheet, each.column_map):
+                by_table[layout.table.name].append(layout)
+    layouts = [layout for own in by_table.values() for layout in own]
+    _require_ids_beside_other_sheets(layouts)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # polars works on one column with one core.
+        reads = [
+            pool.submit(read_part, layout, number, memory.age_precisions)
+            for own in by_table.values()
+            for number, layout in enumerate(own)
+        ]
+        parts: dict[str, list[Part]] = defaultdict(list)
+        for layout, read in zip(layouts, reads, strict=True):
+            with questions.collecting():
+                parts[layout.table.name].append(read.result())
+        all_parts = [part for own in parts.values() for part in own]
+        spellings = {}
+        with questions.collecting():
+            spellings = id_spellings(all_parts, memory.ids, _similar_ids(suggestions))
+        stands_alone = len(layouts) == 1 and not memory.ids
+        whole = [own for name, own in parts.items() if len(own) == len(by_table[name])]
+        batches = []
+        for made in [pool.submit(batch_of, own, spellings, stands_alone=stands_alone) for own in whole]:
+            with questions.collecting():
+                batches.append(made.result())
+    questions.raise_any()
+    skipped = [each.question.worded("") for each in suggestions if each.is_skipped and each.question]
+    return Delivery(
+        [batch for batch in batches if batch.rows.height],
+        [batch for batch in batches if batch.rows.is_empty()],
+        suggestions,
+        [reading for part in all_parts for reading in part.readings],
+        [*skipped, *unread],
+        notes_on(layouts, suggestions),
+    )
+
+
+def _similar_ids(suggestions: Sequence[Suggestion]) -> str | None:
+    return next(filter(None, (each.column_map.similar_ids for each in suggestions)), None)
+
+
+def _require_ids_beside_other_sheets(layouts: list[Layout]) -> None:
+    """Row numbers would join one sheet's rows to other people's in the next."""
+    for layout in layouts if layouts[1:] else ():
+        if "patient_id" not in layout.matches:
+            raise InputError(
+                "It has no patient_id column, so its rows cannot be matched to the other sheets.",
+                "Name its id column patient_id, say which it is in a column map, or load it alone.",
+                file=str(layout.sheet),
+                table=layout.table.name,
+                column="patient_id",
+                setting=Setting.HEADER,
+            )

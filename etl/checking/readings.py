@@ -1,0 +1,61 @@
+"""How each column was read: the file's values beside the stored ones, for a person to check."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from etl.mapping.headers import Match
+from etl.mapping.layout import Layout
+from etl.reading.values import Values
+from warehouse.schema.inputs import Choice, Date, Number, YesNo
+
+MOST_CODES, TEXT_EXAMPLES = 12, 3
+
+
+@dataclass(frozen=True)
+class Reading:
+    layout: Layout
+    match: Match
+    shown: Mapping[str, Any]
+    """The settings that the map left open, and that the cells themselves showed."""
+    examples: list[tuple[str, str]]
+    """Cells with their stored values: each code, the two extremes, or the first few texts."""
+    units: tuple[str, ...]
+
+    @property
+    def in_words(self) -> str:
+        """The examples as text, such as `1 → male, 2 → female`."""
+        kind = self.match.column.kind
+        pairs = [cell if cell == stored else f"{cell} → {stored}" for cell, stored in self.examples]
+        if not pairs:
+            return "No value"
+        if not isinstance(kind, Date | Number):
+            return ", ".join(pairs)
+        text = f"From {pairs[0]} to {pairs[-1]}" if pairs[1:] else pairs[0]
+        if isinstance(kind, Number) and self.units and kind.other_units:
+            return f"{text}, read in {' and '.join(self.units)} and stored in {kind.unit}"
+        return f"{text} {kind.unit}".strip() if isinstance(kind, Number) else text
+
+
+def reading_of(layout: Layout, match: Match, values: Values, in_file: pl.Series) -> Reading:
+    """`in_file` has the cells as the file holds them, before any of its labels were applied."""
+    column, kind = match.column, match.column.kind
+    rows = values.stored.with_columns(_in_file=in_file, _cell=values.cells)
+    if isinstance(kind, Date | Number):
+        extremes = (values.read.arg_min(), values.read.arg_max())
+        rows = rows[[position for position in dict.fromkeys(extremes) if position is not None]]
+    elif isinstance(kind, Choice | YesNo):
+        rows = rows.drop_nulls("_in_file").unique("_in_file").sort("_in_file").head(MOST_CODES)
+    else:
+        rows = rows.drop_nulls(column.name).head(100).unique("_in_file", maintain_order=True)
+        rows = rows.head(TEXT_EXAMPLES)
+    stored = column.as_text
+    if isinstance(kind, YesNo):
+        stored = pl.col(column.name).replace_strict([False, True], kind.words, default=None)
+    elif isinstance(kind, Number):
+        stored = stored.str.strip_suffix(".0")
+    pairs = rows.select("_in_file", "_cell", _stored=stored.fill_null("unknown")).rows()
+    examples = [(raw if raw == seen else f"{raw} ({seen})", value) for raw, seen, value in pairs]
+    return Reading(layout, match, values.shown, examples, values.units)

@@ -1,0 +1,32 @@
+"""A load that replaces the rows of one site's patients, and leaves every other site as it is."""
+
+import polars as pl
+
+from etl.checking.delivery import Delivery
+from warehouse.database import Database
+from warehouse.errors import UserError
+
+
+def patients_of_site(db: Database, cohort: str, site: str, delivery: Delivery) -> set[str]:
+    """The site's stored patients and those in the files, none of whom may be at another site."""
+    stored = db.frame(
+        "SELECT patient_id, site FROM patient_details WHERE cohort = $cohort", cohort=cohort
+    )
+    in_files = {id_ for batch in delivery.batches for id_ in batch.rows["patient_id"].unique()}
+    # A patient who moved has the site that the new list of patients gives them.
+    listed = [b.rows for b in delivery.batches if b.table.name == "patients" and "site" in b.rows]
+    seen = [b.rows for b in delivery.batches if "site" in b.rows]
+    every = pl.concat(rows.select("patient_id", "site") for rows in (*listed, stored, *seen))
+    sites = every.drop_nulls().unique("patient_id", keep="first", maintain_order=True)
+    if site not in every["site"]:
+        known = ", ".join(stored["site"].drop_nulls().unique().sort()) or "none"
+        raise UserError(f"There is no site '{site}' in '{cohort}' or the files. Its sites are: {known}.")
+    others = sites.filter(pl.col("patient_id").is_in(in_files), pl.col("site") != site)
+    if others.height:
+        id_, elsewhere = others.sort("patient_id").row(0)
+        raise UserError(
+            f"The files are not of {site} alone: they have rows of {others.height:,} patients of "
+            f"other sites, such as {id_} of {elsewhere}. Remove those rows, or load the files as "
+            "the whole tables or as a part."
+        )
+    return in_files.union(stored.filter(site=site)["patient_id"])

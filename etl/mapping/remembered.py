@@ -1,0 +1,121 @@
+"""What a cohort's earlier loads said, and which of their maps serves next month's sheet."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.headers import Headers, endings, find_matches, likeliest_header, source_of
+from etl.mapping.vocabulary import table_named
+from etl.reading.sheets import Sheet
+from etl.reading.spelling import plain
+
+SHARE_IF_NAMED_ALIKE, SHARE_OTHERWISE = 0.5, 0.7
+"""How many of their headers two sheets must have in common to be of one layout."""
+
+
+@dataclass(frozen=True)
+class SavedLayout:
+    """The map that a person gave or confirmed for a sheet. The sheet's name and headers are kept
+    as digests, since a file can be named after a patient."""
+
+    name: str
+    headers: list[str]
+    column_map: ColumnMap
+
+    @classmethod
+    def of(cls, sheet: Sheet, column_map: ColumnMap) -> "SavedLayout":
+        # The digits of a name are the month's.
+        name = re.sub(r"\d", "", f"{Path(sheet.file).stem} {sheet.name or ''}")
+        headers = sorted(set(map(_digest, likeliest_header(sheet)[1].values())))
+        return cls(_digest(name), headers, column_map)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What a cohort already holds, as far as that decides how further files are read."""
+
+    layouts: Sequence[SavedLayout] = ()
+    """The latest first."""
+    older_map: ColumnMap | None = None
+    """One map for all of the cohort's files, as an earlier release kept it."""
+    ids: Sequence[str] = ()
+    age_precisions: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """For each table and column of ages, whether its whole ages are a "year" or an exact "day"."""
+
+    @property
+    def encoding(self) -> str | None:
+        maps = (*(layout.column_map for layout in self.layouts), self.older_map)
+        return next((each.encoding for each in maps if each and each.encoding), None)
+
+
+@dataclass(frozen=True)
+class Lost:
+    """A match whose header the sheet no longer has."""
+
+    table: str
+    column: str
+    header: str
+
+
+def likest_layout(layouts: Sequence[SavedLayout], sheet: Sheet) -> SavedLayout | None:
+    """A list of visits and one of relapses can have the same headers, so names count too."""
+    own, named = SavedLayout.of(sheet, ColumnMap()), table_named(sheet)
+    candidates = []
+    for layout in layouts:
+        shared = set(own.headers).intersection(layout.headers)
+        share = len(shared) / max(len(own.headers), len(layout.headers))
+        feeds_it = named and any(block.table == named.name for block in layout.column_map.blocks)
+        if layout.name == own.name or feeds_it:
+            if share >= SHARE_IF_NAMED_ALIKE:
+                candidates.append(((layout.name == own.name, share), layout))
+        elif share >= SHARE_OTHERWISE and not named:
+            candidates.append(((False, share), layout))
+    return max(candidates, key=lambda each: each[0])[1] if candidates else None
+
+
+def carried_over(
+    layout: SavedLayout, row: Headers, fresh: Sequence[Block]
+) -> tuple[list[Block], list[Lost]]:
+    """The layout's blocks as they fit this header row, and the matches that it has lost.
+
+    `fresh` is what the row suggests by itself, of which only the new headers' matches are taken.
+    """
+    blocks, lost = [], []
+    for block in layout.column_map.blocks:
+        found = {name: _found(block, name, row) for name in block.sources}
+        gone = (name for name, source in found.items() if not source)
+        lost += [Lost(block.table, name, block.sources[name].headers[0]) for name in gone]
+        blocks.append(replace(block, file=()).with_sources(found))
+    taken = {source.headers for block in blocks for source in block.sources.values()}
+    for block in fresh:
+        new = {
+            name: source
+            for name, source in block.sources.items()
+            if source.headers and not source.is_wide and source.headers not in taken
+            if _digest(source.headers[0]) not in layout.headers
+        }
+        own = [n for n, each in enumerate(blocks) if each.table == block.table]
+        if len(own) == 1 and not block.reshapes:
+            blocks[own[0]] = blocks[own[0]].with_sources(new | dict(blocks[own[0]].sources))
+        elif new.keys() - {"patient_id", "date"} and (block.reshapes or not own):
+            blocks.append(block)
+    lost = [e for e in lost if not any(b.table == e.table and e.column in b.sources for b in blocks)]
+    return blocks, lost
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(plain(text).encode()).hexdigest()[:8]
+
+
+def _found(block: Block, name: str, row: Headers) -> Source | None:
+    """The block's source as this sheet spells its header, if it has it."""
+    source = block.sources[name]
+    if not source.headers or source.is_wide:
+        return source if not source.headers or endings(source.headers, row.values()) else None
+    matches = find_matches(block.declared.column(name), row, replace(source, unit=None))
+    states_a_new_unit = matches and matches[0].unit and matches[0].header not in source.headers
+    found = source_of(matches, row)
+    return found if states_a_new_unit or not found else replace(found, unit=source.unit)

@@ -1,0 +1,15 @@
+"""A withdrawal of format 1 has only the digest of the exact id, and none of its likeness."""
+
+from warehouse.store.erasing.identity import likeness, unsuffixed
+
+LONGEST_PADDING = 10
+
+
+def usual_spellings(patient_id: str) -> set[str]:
+    """The other ways in which an id is often written, to try against such digests."""
+    base = unsuffixed(patient_id)
+    spellings = {patient_id, base, base.upper(), base.lower(), base.title(), f"{base}.0"}
+    spellings.update(f"{base}#{number}" for number in range(1, 5))
+    if (number := likeness(base)).isdigit():
+        spellings.update(number.zfill(width) for width in range(LONGEST_PADDING + 1))
+    return spellings
