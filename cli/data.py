@@ -35,7 +35,8 @@ def load(
         bool, typer.Option("--allow-removals", help="Let --replace remove over a tenth of a table.")
     ] = False,
     write_map: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the whole column map, and load nothing.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the whole column map, and load nothing."),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what would change, and store nothing.")
@@ -48,7 +49,9 @@ def load(
     ] = None,
     not_withdrawn: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="An id that only looks like that of a patient who withdrew."),
+        typer.Option(
+            metavar="ID", help="An id that only looks like that of a patient who withdrew."
+        ),
     ] = None,
 ) -> None:
     """Load CSV, Excel, Parquet, SPSS, Stata or SAS files into a cohort, all or nothing."""

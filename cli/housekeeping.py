@@ -73,7 +73,9 @@ def _say_what_remains(undeleted: list[Path], cohort: str, ids: list[str] | None)
     for path in backups.holding:
         print(f"The backup {path} still holds their data. Make a new backup, and delete that one.")
     for path in backups.unreadable:
-        print(f"The backup {path} is no longer there. If it was moved, it may still hold their data.")
+        print(
+            f"The backup {path} is no longer there. If it was moved, it may still hold their data."
+        )
 
 
 def prune(

@@ -75,7 +75,9 @@ class InputError(UserError):
         groups = self.by_answer()
         if len(groups) == 1:
             return worded_together(groups[0], self.remedy)
-        lines = (f"{n}. {worded_together(each, each[0].remedy)}" for n, each in enumerate(groups, 1))
+        lines = (
+            f"{n}. {worded_together(each, each[0].remedy)}" for n, each in enumerate(groups, 1)
+        )
         return "\n".join([f"There are {len(groups)} questions about these files.", *lines])
 
     def by_answer(self) -> list[list["InputError"]]:
@@ -99,7 +101,9 @@ class InputError(UserError):
 def worded_together(questions: list[InputError], remedy: str) -> str:
     """The first question with this way out, and the other columns that it is also asked of."""
     first, *others = questions
-    places = (f"'{each.header}' in {each.file}" if each.header else str(each.file) for each in others)
+    places = (
+        f"'{each.header}' in {each.file}" if each.header else str(each.file) for each in others
+    )
     also = f" The same goes for {', '.join(places)}." if others else ""
     return first.worded(remedy) + also
 

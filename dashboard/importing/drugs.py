@@ -5,7 +5,7 @@ import streamlit as st
 
 from dashboard.shell.data import viewer
 from dashboard.widgets.wording import counted, escaped
-from etl.checking.batch import Delivery
+from etl.checking.delivery import Delivery
 from warehouse.outcomes.drugs import (
     DRUG_CLASSES,
     Drug,

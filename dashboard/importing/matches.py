@@ -64,7 +64,9 @@ class Matches:
         self.lines = self.records.height
         start = suggestion.column_map
         self.is_remembered = suggestion.basis == REMEMBERED
-        self.recognised_as = None if self.is_remembered or not start.blocks else _format_of(suggestion)
+        self.recognised_as = (
+            None if self.is_remembered or not start.blocks else _format_of(suggestion)
+        )
         self.settings = replace(start, blocks=(), encoding=encoding, only_listed=True)
         ids = (block.sources.get(PATIENT_ID.name) for block in start.blocks)
         self.patient_id = next(filter(None, ids), None)
@@ -198,7 +200,9 @@ class Matches:
     def _find_records(self) -> None:
         with suppress(InputError):
             if self.column_map.blocks:
-                legend = set.intersection(*map(_legend_lines, layouts_for(self.sheet, self.column_map)))
+                legend = set.intersection(
+                    *map(_legend_lines, layouts_for(self.sheet, self.column_map))
+                )
                 self.records = self._under_header.filter(~pl.col("line").is_in(list(legend)))
 
 

@@ -96,7 +96,9 @@ def _match_column(matches: Matches, position: str, key: str) -> None:
         )
         for target, source in chosen.items():
             for setting in (*(["given_as"] if source.given_as else []), "unit", "codes"):
-                column_setting([Place(matches, target, source)], setting, f"{key}_{target}_{setting}")
+                column_setting(
+                    [Place(matches, target, source)], setting, f"{key}_{target}_{setting}"
+                )
 
 
 def _is_in_a_rule(matches: Matches, header: str) -> bool:

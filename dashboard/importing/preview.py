@@ -49,9 +49,16 @@ def _show_table(planned: TablePlan, plan: Plan) -> None:
     name, _, counts = counts_of(planned, plan).partition(":")
     summary = f"**{name}**:{counts}; {set_aside:,} set aside, {counted(others, 'other problem')}"
     remarks = list(remarks_on(planned, plan))
-    needs_a_look = bool(problems.height or changes.overwritten.height or changes.removed.height or plan.lacking_details)
+    needs_a_look = bool(
+        problems.height
+        or changes.overwritten.height
+        or changes.removed.height
+        or plan.lacking_details
+    )
     icon = ":material/warning:" if needs_a_look else ":material/check:"
-    with st.expander(summary, expanded=needs_a_look or bool(remarks or changes.counts().added), icon=icon):
+    with st.expander(
+        summary, expanded=needs_a_look or bool(remarks or changes.counts().added), icon=icon
+    ):
         for remark in remarks:
             st.markdown(escaped(remark))
         _show_readings(plan, name)

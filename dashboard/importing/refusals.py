@@ -124,7 +124,9 @@ def _rows(question: Question) -> None:
     # Without choices, the error's header is not one that tells rows apart.
     evident = headers.index(error.header) if error.choices and error.header in headers else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        header = st.selectbox("The column that tells", headers, evident, key=question.key, width=WIDTH)
+        header = st.selectbox(
+            "The column that tells", headers, evident, key=question.key, width=WIDTH
+        )
         if header is None:
             return
         values = st.multiselect(

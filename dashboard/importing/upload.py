@@ -160,7 +160,9 @@ def _match(files: list[UploadedFile], cohort: str, memory: Memory) -> list[Match
     return sheets
 
 
-def _sheets_of(files: list[UploadedFile], chosen: str | None, remembered: str | None) -> dict[str, tuple[Sheet, str | None]]:
+def _sheets_of(
+    files: list[UploadedFile], chosen: str | None, remembered: str | None
+) -> dict[str, tuple[Sheet, str | None]]:
     """Each sheet with the encoding that it was read in, by a key that lasts while its file does."""
     earlier, current = st.session_state.get(SHEETS, {}), {}
     names: Counter[str] = Counter()
@@ -169,7 +171,9 @@ def _sheets_of(files: list[UploadedFile], chosen: str | None, remembered: str | 
         path, count = PurePath(file.name), names[file.name]
         name = f"{path.stem} ({count}){path.suffix}" if count > 1 else file.name
         key = file.file_id, name, chosen, remembered
-        current[key] = earlier.get(key) or open_sheets(partial(parse_sheets, name, file.getvalue()), chosen, remembered)
+        current[key] = earlier.get(key) or open_sheets(
+            partial(parse_sheets, name, file.getvalue()), chosen, remembered
+        )
     st.session_state[SHEETS] = current
     return {
         f"{key[0]}_{number}": (sheet, encoding)
@@ -178,7 +182,9 @@ def _sheets_of(files: list[UploadedFile], chosen: str | None, remembered: str | 
     }
 
 
-def _matches_of(sheets: dict[str, tuple[Sheet, str | None]], cohort: str, memory: Memory) -> dict[str, Matches]:
+def _matches_of(
+    sheets: dict[str, tuple[Sheet, str | None]], cohort: str, memory: Memory
+) -> dict[str, Matches]:
     """The matches of each sheet. What a person has edited stays when they add a file or choose
     another cohort."""
     inputs, earlier = st.session_state.get(MATCHES, (None, {}))
@@ -241,12 +247,18 @@ def _vouched_for(cohort: str) -> list[str]:
 
 
 def _ask_about_withdrawn(error: InputError, cohort: str) -> None:
-    chosen = st.multiselect("These are other people", error.choices, select_all=False, width=2 * WIDTH)
+    chosen = st.multiselect(
+        "These are other people", error.choices, select_all=False, width=2 * WIDTH
+    )
     st.button("Confirm", disabled=not chosen, on_click=_vouched_for(cohort).extend, args=(chosen,))
 
 
 def _plan(sheets: list[Matches], request: Request, memory: Memory) -> Plan:
-    state = [(matches.sheet, matches.column_map) for matches in sheets], request.cohort, current_generation()
+    state = (
+        [(matches.sheet, matches.column_map) for matches in sheets],
+        request.cohort,
+        current_generation(),
+    )
     delivery = _unless_unchanged("delivery", state, lambda: _read(sheets, memory))
     return _unless_unchanged("plan", (state, request), lambda: preview(delivery, request))
 

@@ -67,7 +67,11 @@ def open_sheets(
     """A file's sheets, and the encoding that was named for them. The cohort's earlier encoding
     serves only a file that is not Unicode."""
     sheets = read(stated)
-    return (read(remembered), remembered) if remembered and sheets[0].assumed_encoding else (sheets, stated)
+    return (
+        (read(remembered), remembered)
+        if remembered and sheets[0].assumed_encoding
+        else (sheets, stated)
+    )
 
 
 def suggest_for_files(
@@ -125,11 +129,15 @@ def deliver(
         stands_alone = len(layouts) == 1 and not memory.ids
         whole = [own for name, own in parts.items() if len(own) == len(by_table[name])]
         batches = []
-        for made in [pool.submit(batch_of, own, spellings, stands_alone=stands_alone) for own in whole]:
+        for made in [
+            pool.submit(batch_of, own, spellings, stands_alone=stands_alone) for own in whole
+        ]:
             with questions.collecting():
                 batches.append(made.result())
     questions.raise_any()
-    skipped = [each.question.worded("") for each in suggestions if each.is_skipped and each.question]
+    skipped = [
+        each.question.worded("") for each in suggestions if each.is_skipped and each.question
+    ]
     return Delivery(
         [batch for batch in batches if batch.rows.height],
         [batch for batch in batches if batch.rows.is_empty()],

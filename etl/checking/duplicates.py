@@ -51,7 +51,9 @@ def suffix_conflicting_ids(
     return suffixed.drop("original")
 
 
-def combine_by_key(rows: pl.DataFrame, layouts: list[Layout], table: InputTable, problems: Problems) -> pl.DataFrame:
+def combine_by_key(
+    rows: pl.DataFrame, layouts: list[Layout], table: InputTable, problems: Problems
+) -> pl.DataFrame:
     """Rows with one key become one row, and a value on which they disagree becomes missing."""
     is_shared = rows.select(table.key).is_duplicated()
     shared = _sharpened(rows.filter(is_shared), table)

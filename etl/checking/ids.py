@@ -1,4 +1,4 @@
-"""Ids that are spelt in two ways, as when a spreadsheet drops zeros or a typist changes the case."""
+"""Ids that are spelt in two ways, as when a spreadsheet drops their zeros."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,9 @@ COHORT = "the cohort"
 EXAMPLES = 3
 
 
-def id_spellings(parts: Sequence[Part], stored_ids: Sequence[str], answer: str | None) -> dict[str, str]:
+def id_spellings(
+    parts: Sequence[Part], stored_ids: Sequence[str], answer: str | None
+) -> dict[str, str]:
     """The id to store for each id that is spelt otherwise in the files.
 
     Ids are text, so `007` and `7` are two patients where one list of patients has both. Where one
@@ -26,20 +28,26 @@ def id_spellings(parts: Sequence[Part], stored_ids: Sequence[str], answer: str |
         if "patient_id" in part.layout.matches:
             ids = part.rows.select(id=pl.col("patient_id").unique().replace(older).sort())
             is_a_list = part.layout.table.one_row_per_patient and not part.layout.is_flat
-            sources.append(ids.with_columns(source=pl.lit(str(part.layout.sheet)), is_a_list=is_a_list))
+            sources.append(
+                ids.with_columns(source=pl.lit(str(part.layout.sheet)), is_a_list=is_a_list)
+            )
     folded = pl.col("id").str.to_lowercase().str.replace_all(r"(^|\D)0+(\d)", "${1}${2}")
     spellings = pl.col("id").n_unique()
     found = pl.concat(sources).with_columns(folded=folded).filter(spellings.over("folded") > 1)
     has_all = spellings.over("folded", "source") == spellings.over("folded")
     found = found.with_columns(has_all=has_all)
     are_distinct = pl.col("has_all").all() | (pl.col("has_all") & pl.col("is_a_list")).any()
-    doubtful = found.filter(~are_distinct.over("folded")).unique("id", keep="first", maintain_order=True)
+    doubtful = found.filter(~are_distinct.over("folded")).unique(
+        "id", keep="first", maintain_order=True
+    )
     if doubtful.is_empty() or answer == "different":
         return older
     if answer is None:
         raise _same_or_different(doubtful)
     # The first spelling is the cohort's, or else that of the list of patients.
-    respelt = doubtful.with_columns(kept=pl.first("id").over("folded")).filter(pl.col("source") != COHORT)
+    respelt = doubtful.with_columns(kept=pl.first("id").over("folded")).filter(
+        pl.col("source") != COHORT
+    )
     return older | dict(respelt.select("id", "kept").rows())
 
 

@@ -56,7 +56,7 @@ def refuse_codes_read_as_numbers(columns: list[tuple[Match, Values]]) -> None:
 
 
 def refuse_years_written_as_days(match: Match, rows: pl.DataFrame, patients: pl.Series) -> None:
-    """A database that needs a whole date holds 1 January, or the like, where only the year is known.
+    """A database that needs a whole date holds 1 January, or the like, for a bare year.
 
     It shows as many patients on that day of many years. Onset and diagnosis are often only
     remembered, so for them one such day is enough beside exact dates in the same sheet.
@@ -67,15 +67,19 @@ def refuse_years_written_as_days(match: Match, rows: pl.DataFrame, patients: pl.
     days = rows[name].filter(rows[f"{name}_precision"] == "day")
     distinct = days.unique()
     usual = distinct.filter(distinct.dt.strftime("%m-%d").is_in(DAYS_FOR_A_YEAR))
-    is_usual = (rows[name].is_in(usual.implode()) & (rows[f"{name}_precision"] == "day")).fill_null(False)
+    is_usual = (rows[name].is_in(usual.implode()) & (rows[f"{name}_precision"] == "day")).fill_null(
+        False
+    )
     if is_usual.sum() < len(days) / 5 or patients.filter(is_usual).n_unique() < 10:
         return
     in_sheet = pl.concat(rows.select(cs.date()).get_columns()).drop_nulls().n_unique()
     is_remembered = name in ("onset_date", "diagnosis_date") and in_sheet >= 15
-    if (len(usual) >= 5 and len(distinct) >= 30) or (is_remembered and is_usual.sum() > len(days) / 2):
+    if (len(usual) >= 5 and len(distinct) >= 30) or (
+        is_remembered and is_usual.sum() > len(days) / 2
+    ):
         raise InputError(
             f"{is_usual.sum():,} of its {len(days):,} dates are on a day such as "
-            f"{rows[name].filter(is_usual).mode().min()}, which may stand for the whole year.",
+            f"{rows[name].filter(is_usual).mode().sort()[0]}, which may stand for the whole year.",
             'Give the column precision = "year" in a column map if so, or "day" if they are exact.',
             setting=Setting.PRECISION,
             choices=("year", "day"),

@@ -38,7 +38,8 @@ def _basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
     for lost in dict.fromkeys(suggestion.lost):
         yield f"{sheet} no longer has '{lost.header}', which was read as {lost.column}."
     hinted = [
-        f"'{match.header}' as {name}" + (f" ({match.source.counted_as})" if match.source.counted_as else "")
+        f"'{match.header}' as {name}"
+        + (f" ({match.source.counted_as})" if match.source.counted_as else "")
         for layout in layouts
         for name, match in layout.matches.items()
         if suggestion.basis == HEADERS and match.position and not layout.block.reshapes

@@ -6,10 +6,15 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from etl.checking.kept import refuse_personal
-from etl.checking.losses import ACCEPT, refuse_codes_read_as_numbers, refuse_loss, refuse_years_written_as_days
+from etl.checking.losses import (
+    ACCEPT,
+    refuse_codes_read_as_numbers,
+    refuse_loss,
+    refuse_years_written_as_days,
+)
 from etl.checking.mixed import refuse_mixed_rows
-from etl.checking.readings import Reading, reading_of
 from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
+from etl.checking.readings import Reading, reading_of
 from etl.checking.strays import (
     any_of,
     has_fewer_cells,
@@ -18,6 +23,7 @@ from etl.checking.strays import (
     is_header_again,
     is_label_row,
 )
+from etl.mapping.column_map import Precision
 from etl.mapping.headers import Match
 from etl.mapping.layout import Layout
 from etl.mapping.shapes import MOST_ITEMS
@@ -35,7 +41,12 @@ from warehouse.outcomes.checks import (
 )
 from warehouse.schema.inputs import Rule
 
-COMBINATIONS = {"mean": pl.Expr.mean, "lowest": pl.Expr.min, "highest": pl.Expr.max, "sum": pl.Expr.sum}
+COMBINATIONS = {
+    "mean": pl.Expr.mean,
+    "lowest": pl.Expr.min,
+    "highest": pl.Expr.max,
+    "sum": pl.Expr.sum,
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +60,9 @@ class Part:
     readings: list[Reading]
 
 
-def read_part(layout: Layout, part: int, age_precisions: Mapping[tuple[str, str], str]) -> Part:
+def read_part(
+    layout: Layout, part: int, age_precisions: Mapping[tuple[str, str], Precision]
+) -> Part:
     """Raises one InputError that holds the questions of all its columns."""
     problems, questions = Problems(), Questions()
     with located(str(layout.sheet), layout.table.name):
@@ -83,7 +96,9 @@ def read_part(layout: Layout, part: int, age_precisions: Mapping[tuple[str, str]
     if "patient_id" not in values:
         rows = rows.with_columns(patient_id=pl.int_range(1, pl.len() + 1).cast(pl.String))
     readings = [
-        reading_of(layout, match, values[name].among(remaining), body[match.position].filter(remaining))
+        reading_of(
+            layout, match, values[name].among(remaining), body[match.position].filter(remaining)
+        )
         for name, match in layout.matches.items()
         if match.position
     ]
@@ -136,7 +151,7 @@ def _cells(layout: Layout, body: pl.DataFrame, match: Match) -> pl.Series:
 def _read_columns(
     layout: Layout,
     body: pl.DataFrame,
-    age_precisions: Mapping[tuple[str, str], str],
+    age_precisions: Mapping[tuple[str, str], Precision],
     questions: Questions,
 ) -> dict[str, Values]:
     cells = {name: _cells(layout, body, match) for name, match in layout.matches.items()}
@@ -247,7 +262,11 @@ def _note_whereabouts(
 
 
 def _ask_about_patterns(
-    layout: Layout, values: dict[str, Values], rows: pl.DataFrame, records: pl.Series, questions: Questions
+    layout: Layout,
+    values: dict[str, Values],
+    rows: pl.DataFrame,
+    records: pl.Series,
+    questions: Questions,
 ) -> None:
     """A row that is set aside for its key says nothing about its other columns."""
     required = [name for name, match in layout.matches.items() if match.column.required]
@@ -297,7 +316,10 @@ def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.Data
         return rows
     is_first = body.select(pl.struct(pl.exclude("line")).is_first_distinct()).to_series()
     numbers = (
-        pl.when(pl.col(name).count() > 0).then(COMBINATIONS[way](pl.col(name)).round(9)).over(layout.table.key).alias(name)
+        pl.when(pl.col(name).count() > 0)
+        .then(COMBINATIONS[way](pl.col(name)).round(9))
+        .over(layout.table.key)
+        .alias(name)
         for name, way in ways.items()
     )
     return rows.filter(is_first).with_columns(numbers)

@@ -28,7 +28,9 @@ def is_label_row(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) 
     ids = values["patient_id"].read if "patient_id" in values else None
     if ids is not None:
         is_odd = _is_unlike(ids.head(MOST_LABEL_ROWS), ids.slice(MOST_LABEL_ROWS, 1000))
-        rejected += is_odd.fill_null(False).extend_constant(False, len(ids) - len(is_odd)).cast(pl.Int64)
+        rejected += (
+            is_odd.fill_null(False).extend_constant(False, len(ids) - len(is_odd)).cast(pl.Int64)
+        )
     is_data = (read > 0) | (rejected < min(2, len(typed) + 1))
     return (is_data.cum_sum() == 0) & is_data.head(MOST_LABEL_ROWS + 1).any()
 

@@ -86,7 +86,13 @@ class TableChanges:
 
 
 def compare(
-    db: Database, cohort: str, batch: Batch, absent: Absent, among: set[str] | None, *, beside_others: bool
+    db: Database,
+    cohort: str,
+    batch: Batch,
+    absent: Absent,
+    among: set[str] | None,
+    *,
+    beside_others: bool,
 ) -> TableChanges:
     """Only the rows of the patients `among` can be removed, where those are given.
 

@@ -41,7 +41,11 @@ def require_a_free_name(cohort: str, delivery: Delivery, withdrawn: Withdrawn) -
         if batch.is_numbered or id_ != unsuffixed(id_)
     }
     is_numbered = any(batch.is_numbered for batch in delivery.batches)
-    if withdrawn.numbers or (is_numbered and withdrawn.all) or any(map(withdrawn.resembling, made_up)):
+    if (
+        withdrawn.numbers
+        or (is_numbered and withdrawn.all)
+        or any(map(withdrawn.resembling, made_up))
+    ):
         raise UserError(
             f"Patients withdrew from an earlier cohort called '{cohort}', and without ids of their "
             "own they cannot be recognised in these files. Make sure that their rows are gone, "
@@ -51,5 +55,6 @@ def require_a_free_name(cohort: str, delivery: Delivery, withdrawn: Withdrawn) -
         raise UserError(
             f"Reviews, groups or data queries are still kept for an earlier cohort called "
             f"'{cohort}', and would pass to other patients, since this file does not give each an "
-            f"id of their own. Use another name, or erase them first: {command_line('drop', cohort)}"
+            "id of their own. Use another name, or erase them first: "
+            f"{command_line('drop', cohort)}"
         )

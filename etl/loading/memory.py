@@ -1,6 +1,7 @@
 """Reads from the warehouse what decides how a cohort's next files are read, and adds to it."""
 
 from etl.checking.delivery import Delivery
+from etl.mapping.column_map import Precision
 from etl.mapping.map_files import parse_map, read_map, to_toml
 from etl.mapping.remembered import Memory, SavedLayout
 from warehouse.axes import AGE
@@ -43,7 +44,7 @@ def remember_layouts(db: Database, cohort: str, delivery: Delivery, load_id: int
             db.insert_row("store.layouts", cohort=cohort, load_id=load_id, **row)
 
 
-def _age_precisions(db: Database, cohort: str) -> dict[tuple[str, str], str]:
+def _age_precisions(db: Database, cohort: str) -> dict[tuple[str, str], Precision]:
     found = {
         (table.name, name): db.value(
             f"SELECT max({quoted(f'{name}_precision')}) FROM {table.name} WHERE cohort = $cohort",

@@ -20,7 +20,9 @@ def patients_of_site(db: Database, cohort: str, site: str, delivery: Delivery) -
     sites = every.drop_nulls().unique("patient_id", keep="first", maintain_order=True)
     if site not in every["site"]:
         known = ", ".join(stored["site"].drop_nulls().unique().sort()) or "none"
-        raise UserError(f"There is no site '{site}' in '{cohort}' or the files. Its sites are: {known}.")
+        raise UserError(
+            f"There is no site '{site}' in '{cohort}' or the files. Its sites are: {known}."
+        )
     others = sites.filter(pl.col("patient_id").is_in(in_files), pl.col("site") != site)
     if others.height:
         id_, elsewhere = others.sort("patient_id").row(0)

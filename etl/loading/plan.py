@@ -216,11 +216,13 @@ def _removes_too_much(changes: TableChanges) -> bool:
 
 
 def _too_many_removals(tables: list[TableChanges], warning: str) -> InputError:
-    counts = (f"{t.removed.height:,} of {t.replaceable_rows:,} rows of {t.table.name}" for t in tables)
+    counts = (
+        f"{t.removed.height:,} of {t.replaceable_rows:,} rows of {t.table.name}" for t in tables
+    )
     return InputError(
         f"This load would remove {' and '.join(counts)}. The export may be cut short, or be of "
         f"only some sites.{warning}",
-        "If it is one site's, add --site NAME. If those rows really are to go, add --allow-removals.",
+        "If it is one site's, add --site NAME. If those rows are to go, add --allow-removals.",
         table=tables[0].table.name,
         setting=Setting.ALLOW_REMOVALS,
     )

@@ -43,7 +43,13 @@ def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None =
             return Undone(cohort, loads, was_the_first=True)
 
         tables = loads["table_name"].unique().to_list()
-        for table in (*tables, "store.loads", "store.load_problems", "store.changes", "store.layouts"):
+        for table in (
+            *tables,
+            "store.loads",
+            "store.load_problems",
+            "store.changes",
+            "store.layouts",
+        ):
             db.run(f"DELETE FROM {table} WHERE {OF_THE_DELIVERY}", **ids)
         put_back(db, cohort, delivery.first_load_id, tables)
         db.run(

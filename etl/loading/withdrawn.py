@@ -21,7 +21,9 @@ class Screened:
     """Their ids, as far as the files gave them."""
 
 
-def screen(db: Database, withdrawn: Withdrawn, batch: Batch, not_withdrawn: Collection[str]) -> Screened:
+def screen(
+    db: Database, withdrawn: Withdrawn, batch: Batch, not_withdrawn: Collection[str]
+) -> Screened:
     """`not_withdrawn` names the ids that the user vouches for."""
     if not withdrawn.all:
         return Screened(batch, set())

@@ -50,6 +50,7 @@ Text = Annotated[str, BeforeValidator(lambda v: v if isinstance(v, dict | list) 
 Texts = Annotated[tuple[Text, ...], BeforeValidator(listed)]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
+Precision = Literal["day", "month", "year"]
 Combination = Literal["mean", "lowest", "highest", "sum"]
 NO_OTHER_KEYS = ConfigDict(extra="forbid")
 
@@ -89,7 +90,7 @@ class Source(Settings):
         Literal["age", "study day", "age on day 1", "category", "number"] | None, Field(alias="as")
     ] = None
     """What stands in place of a date, or what a kept column holds."""
-    precision: Literal["day", "month", "year"] | None = None
+    precision: Precision | None = None
     """What a date on 1 January or the like, or a whole age, stands for."""
     swapped: StrictBool | None = None
     """Whether a spreadsheet swapped day and month in the cells that it took for dates."""

@@ -67,7 +67,9 @@ def _long_blocks(sheet: Sheet, row: Headers, named: str | None) -> list[Block]:
 
 
 def _with_id_and_date(blocks: list[Block], row: Headers) -> list[Block]:
-    found = known_columns(input_table("visits"), row) | known_columns(input_table("assessments"), row)
+    found = known_columns(input_table("visits"), row) | known_columns(
+        input_table("assessments"), row
+    )
     if not blocks or not found.keys() >= set(SHARED):
         return []
     shared = {name: found[name] for name in SHARED}
@@ -85,7 +87,10 @@ def _from_forms(sheet: Sheet, export: RedcapExport, named: str | None) -> list[B
         for block in _plain_blocks(fields, named or table_hinted(form.name), input_tables()):
             own = {n: source_at(row, positions[s.headers[0]], s) for n, s in block.sources.items()}
             tables[block.table] = own | tables[block.table]
-    return [Block(table, sources).with_sources(redcap_sources(export, table)) for table, sources in tables.items()]
+    return [
+        Block(table, sources).with_sources(redcap_sources(export, table))
+        for table, sources in tables.items()
+    ]
 
 
 def redcap_sources(export: RedcapExport, table: str) -> dict[str, Source]:
@@ -120,9 +125,15 @@ def _plain_blocks(row: Headers, named: str | None, wanted: Collection[str]) -> l
     blocks: list[Block] = []
     for name in order:
         used = {s.headers: column for block in blocks for column, s in block.sources.items()}
-        free = {c: s for c, s in found[name].items() if s.headers not in used or used[s.headers] == c in SHARED}
+        free = {
+            c: s
+            for c, s in found[name].items()
+            if s.headers not in used or used[s.headers] == c in SHARED
+        }
         telling = free.keys() - ({"patient_id"} if name == "patients" else FOUND_ANYWHERE)
-        borrows_a_date = tables[name].needs_own_date and "date" in free and free["date"].headers in used
+        borrows_a_date = (
+            tables[name].needs_own_date and "date" in free and free["date"].headers in used
+        )
         # A table with one row a patient, such as `cis`, cannot be part of a list of events.
         is_apart = named and name != "patients" and tables[name].one_row_per_patient
         is_told = (telling or is_told_by_its_date(name)) and (name == "patients" or evidence(name))

@@ -87,7 +87,7 @@ def source_at(row: Headers, position: str, settings: Source | None = None) -> So
 
 
 def source_of(matches: list[Match], row: Headers) -> Source | None:
-    """The source that gives these matches again by their very headers, or None if there are none."""
+    """The source that gives these matches again by their very headers, if there are any."""
     if not matches:
         return None
     first = matches[0]

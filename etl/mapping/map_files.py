@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -20,7 +20,7 @@ from warehouse.tables import input_table
 from warehouse.validation import in_words
 
 Part = TypeVar("Part", Source, Block, ColumnMap)
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def read_map(path: Path) -> ColumnMap:
@@ -61,7 +61,9 @@ def to_toml(column_map: ColumnMap) -> str:
             if len(source.headers) == 1:
                 settings["from"] = source.headers[0]
             place = spec.setdefault("keep", {}) if source.kept_as else spec
-            place[name.removeprefix(PREFIX)] = settings["from"] if [*settings] == ["from"] else settings
+            place[name.removeprefix(PREFIX)] = (
+                settings["from"] if [*settings] == ["from"] else settings
+            )
         tables[block.table].append(spec)
     blocks = {table: specs[0] if len(specs) == 1 else specs for table, specs in tables.items()}
     return tomli_w.dumps(_stated(column_map, "blocks") | blocks)
@@ -73,14 +75,14 @@ def _are_tables(values: list[Any]) -> bool:
 
 def _stated(part: Part, *left_out: str) -> dict[str, Any]:
     """The settings that differ from their defaults, by their names in a file."""
-    adapter: TypeAdapter[Part] = _adapter(type(part))
-    return adapter.dump_python(part, by_alias=True, exclude_defaults=True, exclude=set(left_out))
+    return _adapter(type(part)).dump_python(
+        part, by_alias=True, exclude_defaults=True, exclude=set(left_out)
+    )
 
 
 def _validated(kind: type[Part], settings: Mapping[str, Any], place: str) -> Part:
-    adapter: TypeAdapter[Part] = _adapter(kind)
     try:
-        return adapter.validate_python(settings)
+        return _adapter(kind).validate_python(settings)
     except ValidationError as error:
         raise UserError(f"{place}{in_words(error)}") from error
 
@@ -91,7 +93,9 @@ def _block(name: str, spec: dict[str, Any]) -> Block:
     own = {key: spec.pop(key) for key in ("file", "where") if key in spec}
     kept = spec.pop("keep", {}) if table.keeps_more else {}
     if unknown := [key for key in spec if key not in columns]:
-        raise UserError(f"'{unknown[0]}' is not a column of {name}. Choose from: {', '.join(columns)}.")
+        raise UserError(
+            f"'{unknown[0]}' is not a column of {name}. Choose from: {', '.join(columns)}."
+        )
     if not isinstance(kept, dict):
         raise UserError('keep must be like { region = "Region" }.')
     sources = {key: _column_source(columns[key], each) for key, each in spec.items()}

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.column_map import Block, ColumnMap, Precision, Source
 from etl.mapping.headers import Headers, endings, find_matches, likeliest_header, source_of
 from etl.mapping.vocabulary import table_named
 from etl.reading.sheets import Sheet
@@ -42,7 +42,7 @@ class Memory:
     older_map: ColumnMap | None = None
     """One map for all of the cohort's files, as an earlier release kept it."""
     ids: Sequence[str] = ()
-    age_precisions: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    age_precisions: Mapping[tuple[str, str], Precision] = field(default_factory=dict)
     """For each table and column of ages, whether its whole ages are a "year" or an exact "day"."""
 
     @property
@@ -102,7 +102,9 @@ def carried_over(
             blocks[own[0]] = blocks[own[0]].with_sources(new | dict(blocks[own[0]].sources))
         elif new.keys() - {"patient_id", "date"} and (block.reshapes or not own):
             blocks.append(block)
-    lost = [e for e in lost if not any(b.table == e.table and e.column in b.sources for b in blocks)]
+    lost = [
+        e for e in lost if not any(b.table == e.table and e.column in b.sources for b in blocks)
+    ]
     return blocks, lost
 
 

@@ -9,7 +9,15 @@ import polars as pl
 from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.fitting import built_in_map_for, fitting_blocks, is_for
 from etl.mapping.from_headers import SHARED, blocks_from_headers, redcap_sources
-from etl.mapping.headers import Headers, endings, find_matches, likeliest_header, names_of, opening_rows, source_of
+from etl.mapping.headers import (
+    Headers,
+    endings,
+    find_matches,
+    likeliest_header,
+    names_of,
+    opening_rows,
+    source_of,
+)
 from etl.mapping.layout import layouts_for
 from etl.mapping.map_files import built_in_maps
 from etl.mapping.remembered import Lost, Memory, carried_over, likest_layout
@@ -43,7 +51,10 @@ class Suggestion:
 
 
 def suggest_maps(
-    sheets: Sequence[Sheet], table: str | None = None, given: ColumnMap | None = None, memory: Memory | None = None
+    sheets: Sequence[Sheet],
+    table: str | None = None,
+    given: ColumnMap | None = None,
+    memory: Memory | None = None,
 ) -> list[Suggestion]:
     """The map for each sheet, from the first of these that speaks of it: the `given` map, the
     cohort's earlier maps, a built-in map, and the sheet's own name and headers."""
@@ -57,11 +68,16 @@ def suggest_maps(
     for sheet in sheets:
         own = only or (each.name if (each := table_named(sheet)) else None)
         # A table that has a sheet of its own takes no stray columns from the other sheets.
-        tables = {own, *(() if only or given.blocks or goes_by_name else input_tables().keys() - named)}
+        tables = {
+            own,
+            *(() if only or given.blocks or goes_by_name else input_tables().keys() - named),
+        }
         suggestion = Suggestion(sheet, replace(given, blocks=()))
         try:
             with located(str(sheet)):
-                suggestion = _suggest(sheet, own, {name for name in tables if name}, only, given, memory)
+                suggestion = _suggest(
+                    sheet, own, {name for name in tables if name}, only, given, memory
+                )
                 _require_clear(suggestion)
         except InputError as error:
             suggestion = replace(suggestion, question=error)
@@ -70,7 +86,12 @@ def suggest_maps(
 
 
 def _suggest(
-    sheet: Sheet, named: str | None, tables: set[str], only: str | None, given: ColumnMap, memory: Memory
+    sheet: Sheet,
+    named: str | None,
+    tables: set[str],
+    only: str | None,
+    given: ColumnMap,
+    memory: Memory,
 ) -> Suggestion:
     basis, lost = HEADERS, list[Lost]()
     if given.blocks:
@@ -86,7 +107,9 @@ def _suggest(
         if layout := likest_layout(memory.layouts, sheet):
             blocks, lost = carried_over(layout, likeliest_header(sheet)[1], blocks)
             basis, start = REMEMBERED, _with_settings(layout.column_map, given)
-        elif memory.older_map and (older := _from_map(sheet, memory.older_map, named, only, strictly=True)):
+        elif memory.older_map and (
+            older := _from_map(sheet, memory.older_map, named, only, strictly=True)
+        ):
             basis, blocks, start = REMEMBERED, older, _with_settings(memory.older_map, given)
     blocks = [_with_readings(sheet, b) for b in blocks if only in (None, b.table)]
     if not blocks and named:
@@ -104,7 +127,12 @@ def _with_settings(column_map: ColumnMap, given: ColumnMap) -> ColumnMap:
 
 
 def _from_map(
-    sheet: Sheet, column_map: ColumnMap, named: str | None, only: str | None, *, strictly: bool = False
+    sheet: Sheet,
+    column_map: ColumnMap,
+    named: str | None,
+    only: str | None,
+    *,
+    strictly: bool = False,
 ) -> list[Block]:
     """The map's blocks that serve the sheet, each with the very headers that it reads.
 
@@ -114,7 +142,9 @@ def _from_map(
     meant = [] if strictly else [block for block in blocks if named in (None, block.table)]
     blocks = fitting_blocks(sheet, blocks, named) or meant
     claimed = [s for block in blocks for name, s in block.sources.items()]
-    shared = [s for block in blocks for name, s in block.sources.items() if name in (*SHARED, "site")]
+    shared = [
+        s for block in blocks for name, s in block.sources.items() if name in (*SHARED, "site")
+    ]
 
     def completed(block: Block, row: Headers) -> tuple[int, Block]:
         found = {
@@ -198,4 +228,6 @@ def _skipped_if_harmless(suggestion: Suggestion, suggestions: list[Suggestion]) 
     )
     if not (is_left_out or is_an_aside):
         return suggestion
-    return replace(suggestion, column_map=replace(suggestion.column_map, blocks=()), is_skipped=True)
+    return replace(
+        suggestion, column_map=replace(suggestion.column_map, blocks=()), is_skipped=True
+    )

@@ -73,7 +73,11 @@ def own_date(table: InputTable, row: Headers) -> Source | None:
 
 def with_unit_column(source: Source, column: Column, row: Headers) -> Source:
     """The source, with the column beside it that gives each row's unit, if there is one."""
-    if source.unit or source.unit_from or not (isinstance(column.kind, Number) and column.kind.other_units):
+    if (
+        source.unit
+        or source.unit_from
+        or not (isinstance(column.kind, Number) and column.kind.other_units)
+    ):
         return source
     words = _hints()["columns"]["unit"]
     for match in (match for match in find_matches(column, row, source) if match.position):
@@ -99,7 +103,9 @@ def unknown_codes(cells: pl.Series, column: Column) -> list[str]:
 def translated_codes(cells: pl.Series, column: Column) -> dict[str, str]:
     """The meaning of each of the column's values that is a known word of another language."""
     meanings = set(meanings_of(column).values())
-    words = {plain(word): m for m, words in _hints()["codes"].items() if m in meanings for word in words}
+    words = {
+        plain(word): m for m, words in _hints()["codes"].items() if m in meanings for word in words
+    }
     codes = sorted(unknown_codes(cells.unique(), column)[:MOST_CODES]) if words else []
     return {code: words[plain(code)] for code in codes if plain(code) in words}
 
@@ -121,7 +127,9 @@ def _abbreviates(header: str, column: Column) -> bool:
     begins, ends = map(plain, parts.groups())
     is_long_enough = len(begins + ends) > 4
     names = map(plain, known_names(column))
-    return is_long_enough and any(n.startswith(begins) and n[len(begins) :].endswith(ends) for n in names)
+    return is_long_enough and any(
+        n.startswith(begins) and n[len(begins) :].endswith(ends) for n in names
+    )
 
 
 def _date(table: InputTable, row: Headers) -> Source | None:

@@ -121,7 +121,9 @@ def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> tupl
     if origin is None:
         numbers = {t: n for t, n in numbers.items() if n >= 3000 and str(n) not in UNKNOWN_CODES}
         origin = _evident_origin(numbers, kind)
-    return {text: Reading(origin + timedelta(days), "day") for text, days in numbers.items()}, origin
+    return {
+        text: Reading(origin + timedelta(days), "day") for text, days in numbers.items()
+    }, origin
 
 
 def _evident_origin(numbers: dict[str, int], kind: Date) -> date:

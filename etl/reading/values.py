@@ -80,7 +80,10 @@ class Values:
         return self.given & self.read.is_null()
 
     def among(self, rows: pl.Series) -> "Values":
-        kept = {name: getattr(self, name).filter(rows) for name in ("cells", "stored", "given", "unknown")}
+        kept = {
+            name: getattr(self, name).filter(rows)
+            for name in ("cells", "stored", "given", "unknown")
+        }
         return replace(self, **kept)
 
 
@@ -128,7 +131,9 @@ def read_values(
             dates = read_dates(blanked(cells, is_placeholder), kind, source)
             stored, shown = _possible_dates(dates, kind), dates.shown
         case Number():
-            numbers = read_numbers(cells, kind, stated_mark=source.decimal, evident_mark=evident_mark)
+            numbers = read_numbers(
+                cells, kind, stated_mark=source.decimal, evident_mark=evident_mark
+            )
             numbers, read_in = _converted(numbers, kind, match.unit, units)
             stored = _numbers(cells, numbers, kind)
             is_by_median = kind.unit_from_median and not match.unit and units is None
@@ -200,7 +205,8 @@ def expectation(match: Match) -> str:
         case Choice(spellings=spellings):
             return f"one of {', '.join(spellings)}"
         case Date(earliest_year=year, may_be_future=future):
-            return f"a date from {year} to {f'{FURTHEST_PLAN_YEARS} years ahead' if future else 'today'}"
+            last = f"{FURTHEST_PLAN_YEARS} years ahead" if future else "today"
+            return f"a date from {year} to {last}"
         case Number(allowed=allowed) if allowed:
             return (
                 f"on the scale {', '.join(f'{step:g}' for step in allowed[:3])} … {allowed[-1]:g}"

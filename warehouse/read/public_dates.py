@@ -17,14 +17,18 @@ def hide_stand_in_days(db: Database, sql: str) -> None:
     if PREFIX not in sql.lower() and not any(c.is_undated for c in all_cohorts(db).values()):
         return
     tables = db.frame(
-        """SELECT table_name, list(column_name ORDER BY column_index), list(data_type ORDER BY column_index)
+        """SELECT table_name, list(column_name ORDER BY column_index),
+                  list(data_type ORDER BY column_index)
            FROM duckdb_columns()
            WHERE database_name = 'warehouse' AND schema_name = 'main' AND table_name IN $words
            GROUP BY ALL HAVING bool_or(data_type = 'DATE')""",
         words=["", *re.findall(r"\w+", sql.lower())],
     )
     for table, names, types in tables.rows():
-        columns = (_with_its_time(n) if t == "DATE" else quoted(n) for n, t in zip(names, types, strict=True))
+        columns = (
+            _with_its_time(n) if t == "DATE" else quoted(n)
+            for n, t in zip(names, types, strict=True)
+        )
         db.run(
             f"""CREATE TEMPORARY VIEW {quoted(table)} AS
                 SELECT {", ".join(columns)} FROM warehouse.main.{quoted(table)}"""

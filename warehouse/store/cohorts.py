@@ -28,7 +28,9 @@ class Cohort:
 
 
 def all_cohorts(db: Database) -> dict[str, Cohort]:
-    rows = db.frame("SELECT cohort, simulated, revision, frozen, time_axis FROM store.cohorts ORDER BY cohort").rows()
+    rows = db.frame(
+        "SELECT cohort, simulated, revision, frozen, time_axis FROM store.cohorts ORDER BY cohort"
+    ).rows()
     return {row[0]: Cohort(*row) for row in rows}
 
 
@@ -41,7 +43,7 @@ def find_cohort(db: Database, name: str) -> Cohort:
 
 
 def has_numbered_rows(db: Database, name: str) -> bool:
-    """Whether the cohort's file had no ids, so that its patients go by the numbers of their rows."""
+    """Whether the cohort's file had no ids, so that its patients go by their rows' numbers."""
     latest = """SELECT NOT arg_max(list_contains(columns_read, 'patient_id'), load_id)
                 FROM store.loads WHERE cohort = $name"""
     return bool(db.value(latest, name=name))
@@ -64,7 +66,9 @@ def ensure_cohort(db: Database, name: str, *, simulated: bool, frozen: bool) -> 
     require_joinable(db, name, simulated=simulated)
     if name not in all_cohorts(db):
         revision = db.reserve_ids("revision")
-        db.insert_row("store.cohorts", cohort=name, simulated=simulated, revision=revision, frozen=frozen)
+        db.insert_row(
+            "store.cohorts", cohort=name, simulated=simulated, revision=revision, frozen=frozen
+        )
 
 
 def state_extract_date(db: Database, name: str, day: date | None) -> None:

@@ -12,6 +12,12 @@ def store_time_axis(db: Database, cohort: str) -> str | None:
         for name, table in input_tables().items()
         if table.date_names
     )
-    axis = db.value(f"SELECT time_axis(day) FROM ({days}) WHERE day NOT NULL LIMIT 1", cohort=cohort)
-    db.run("UPDATE store.cohorts SET time_axis = $axis WHERE cohort = $cohort", axis=axis, cohort=cohort)
+    axis = db.value(
+        f"SELECT time_axis(day) FROM ({days}) WHERE day NOT NULL LIMIT 1", cohort=cohort
+    )
+    db.run(
+        "UPDATE store.cohorts SET time_axis = $axis WHERE cohort = $cohort",
+        axis=axis,
+        cohort=cohort,
+    )
     return axis

@@ -90,7 +90,8 @@ def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> Found:
             hint = f"Did you mean {' or '.join(here)}?" if here else "Check the spelling."
             raise UserError(
                 f"There is no patient '{patient_id}' in cohort '{cohort}', so nothing was erased. "
-                f"{hint} To keep this id out of later loads and restores all the same, add --unlisted."
+                f"{hint} To keep this id out of later loads and restores all the same, add "
+                "--unlisted."
             )
     paired = db.frame(
         """SELECT DISTINCT if(patient_id IN $ids, paired_with, patient_id) AS other

@@ -151,10 +151,15 @@ def _mask_ids(db: Database, cohort: str, ids: Collection[str]) -> None:
             texts = f"SELECT DISTINCT {column} FROM {table} WHERE cohort = $cohort"
             for text in db.frame(texts, cohort=cohort)[column].drop_nulls():
                 # In a map an id may be a bare key, where the usual mask would break the TOML.
-                new = masked(text, hidden, "withdrawn") if column == "column_map" else masked(text, hidden)
+                new = (
+                    masked(text, hidden, "withdrawn")
+                    if column == "column_map"
+                    else masked(text, hidden)
+                )
                 if new != text:
                     db.run(
-                        f"UPDATE {table} SET {column} = $new WHERE cohort = $cohort AND {column} = $text",
+                        f"""UPDATE {table} SET {column} = $new
+                            WHERE cohort = $cohort AND {column} = $text""",
                         new=new,
                         text=text,
                         cohort=cohort,

@@ -1,4 +1,4 @@
-"""The column maps that formats 1 and 2 kept in the home's `maps` folder. Nothing writes them now."""
+"""The column maps that formats 1 and 2 kept in the home's `maps` folder."""
 
 import json
 from pathlib import Path
@@ -19,7 +19,9 @@ def saved_layouts(cohort: str) -> list[tuple[str, list[str], str]]:
     """Format 2's layouts, the latest first, as the rows of `store.layouts` have them now."""
     path = map_file(cohort).with_suffix(".json")
     try:
-        return [(each["name"], each["headers"], each["toml"]) for each in json.loads(path.read_bytes())]
+        return [
+            (each["name"], each["headers"], each["toml"]) for each in json.loads(path.read_bytes())
+        ]
     except FileNotFoundError:
         return []
     except (ValueError, TypeError, KeyError) as error:

@@ -53,7 +53,9 @@ def back_up(target: Path) -> None:
         try:
             copy.parent.mkdir()
             DurableStore().copy_to(copy)
-            _write_zip(target, {WAREHOUSE: generation, STAGED_STORE: copy, **files}, json.dumps(ids))
+            _write_zip(
+                target, {WAREHOUSE: generation, STAGED_STORE: copy, **files}, json.dumps(ids)
+            )
             backups.note(target)
         finally:
             remove_leftovers()

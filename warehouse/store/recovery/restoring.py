@@ -158,7 +158,9 @@ def _what_to_keep(backed_up: DurableStore) -> Kept:
     return kept
 
 
-def _note_lookalikes(db: Database, store: DurableStore, news: list[Withdrawn], kept: Kept) -> list[str]:
+def _note_lookalikes(
+    db: Database, store: DurableStore, news: list[Withdrawn], kept: Kept
+) -> list[str]:
     """Makes their erasure from the backup due, and returns their cohorts."""
     cohorts = []
     for withdrawn in news:
