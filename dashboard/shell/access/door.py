@@ -43,7 +43,7 @@ class Door:
         if login is None:
             return KEY_HOLDER if self.is_key(self._token(browser)) else GUEST
         identity = self.identity(browser, login)
-        return login.people.get(identity.email) if identity else None
+        return login.access.by_email.get(identity.email) if identity else None
 
     def identity(self, browser: HTTPConnection, login: Login) -> Identity | None:
         identity = self._identities.get(self._token(browser))
@@ -59,7 +59,9 @@ class Door:
         token = secrets.token_urlsafe()
         still_open = {t: each for t, each in self._identities.items() if _is_open(each, login)}
         self._identities = still_open | {token: identity}
-        self._set_cookie(response, token, login.hours, secure=login.address.startswith("https:"))
+        self._set_cookie(
+            response, token, login.access.login_hours, secure=login.address.startswith("https:")
+        )
 
     def log_out(self, browser: HTTPConnection) -> Identity | None:
         return self._identities.pop(self._token(browser), None)
@@ -73,4 +75,4 @@ class Door:
 
 
 def _is_open(identity: Identity, login: Login) -> bool:
-    return time.time() - identity.since < login.hours * HOUR_SECONDS
+    return time.time() - identity.since < login.access.login_hours * HOUR_SECONDS

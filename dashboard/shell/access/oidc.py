@@ -31,7 +31,7 @@ def login_routes(door: Door) -> list[Route]:
             return RedirectResponse("/")
         page = request.session[WANTED] = "/" + request.query_params.get("next", "").lstrip("/")
         try:
-            return await _provider(login).authorize_redirect(request, login.redirect_uri)
+            return await _provider(login).authorize_redirect(request, login.auth.redirect_uri)
         except Exception as error:
             return _failure("The login service does not answer.", error, login, page)
 
@@ -55,7 +55,10 @@ def login_routes(door: Door) -> list[Route]:
         if identity and login:
             try:
                 return await _provider(login).logout_redirect(
-                    request, login.redirect_uri, identity.id_token, client_id=login.client_id
+                    request,
+                    login.auth.redirect_uri,
+                    identity.id_token,
+                    client_id=login.auth.client_id,
                 )
             except Exception as error:
                 log.info("Logged out here, but not at the provider: %r", error)
@@ -67,9 +70,9 @@ def login_routes(door: Door) -> list[Route]:
 def _provider(login: Login) -> Any:
     return OAuth().register(
         "provider",
-        client_id=login.client_id,
-        client_secret=login.client_secret,
-        server_metadata_url=login.server_metadata_url,
+        client_id=login.auth.client_id,
+        client_secret=login.auth.client_secret,
+        server_metadata_url=login.auth.server_metadata_url,
         client_kwargs={
             "scope": "openid email profile",
             "prompt": "select_account",

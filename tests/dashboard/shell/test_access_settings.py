@@ -23,13 +23,13 @@ def test_the_allowed_manage_every_site_unless_they_are_given_less():
         "Berg@example.org" = { role = "reviewer", sites = ["Malmö", "Umeå"] }
         "okafor@example.org" = { role = "viewer" }""")
     login = read_login()
-    assert list(login.people.values()) == [
+    assert list(login.access.by_email.values()) == [
         Person(Role.MANAGER, "lind@example.org"),
         Person(Role.REVIEWER, "berg@example.org", ("Malmö", "Umeå")),
         Person(Role.VIEWER, "okafor@example.org"),
     ]
-    assert all(Person.from_json(each.to_json()) == each for each in login.people.values())
-    assert login.hours == 10
+    assert all(Person.from_json(each.to_json()) == each for each in login.access.by_email.values())
+    assert login.access.login_hours == 10
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,10 @@ def test_the_allowed_manage_every_site_unless_they_are_given_less():
     [
         ('people."a@b" = { role = "viewer", site = ["Umeå"] }', "no setting 'site'"),
         ('people."a@b" = { role = "viewer", sites = "Umeå" }', "sites must be a list"),
-        ('people."a@b" = { role = "viewer", sites = [12] }', "quoted texts"),
+        (
+            'people."a@b" = { role = "viewer", sites = [12] }',
+            'Item 1 of access.people."a@b".sites must be a quoted text',
+        ),
         ('people."a@b" = { role = "viewer", sites = [] }', "sites is empty"),
         ('people."a@b" = { role = "manager", sites = ["Umeå"] }', "cannot be limited"),
         ('people."a@b" = { role = "admin" }', "viewer, reviewer, manager"),
