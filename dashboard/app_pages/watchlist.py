@@ -31,9 +31,6 @@ lists = {title: partial(show, population) for title, show in REGISTRY_LISTS.item
 for study in studies_of(population):
     for title, show_own in views_of(study).work_lists.items():
         lists[title] = partial(show_own, population.in_study(study))
-        if "confidence" in st.query_params and "tab" not in st.query_params:
-            # Only a model's list has a confidence, so that is the one that the link means.
-            st.session_state.setdefault("tab", title)
 tabs(lists)
 if st.session_state["tab"] in REGISTRY_LISTS:
     st.query_params.pop("confidence", None)

@@ -17,7 +17,6 @@ from warehouse.read.groups import EVERYONE_ELSE, groups_of
 from warehouse.read.population import Population, Scope
 
 NOTHING, OUTCOME, GROUP, COHORT = "Nothing", "Outcome", "Group", "Cohort"
-KEY = "compare"
 
 
 def choose_comparison(population: Population, usual: str) -> Comparison:
@@ -32,8 +31,9 @@ def choose_comparison(population: Population, usual: str) -> Comparison:
     if len(population.chosen("site")) > 1:
         usual = "Site"
     usual = usual if usual in options else NOTHING
-    _read_older_links()
-    by = st.selectbox("Compare by", options, None, key=KEY, bind="query-params", placeholder=usual)
+    by = st.selectbox(
+        "Compare by", options, None, key="compare", bind="query-params", placeholder=usual
+    )
     by = by or usual
     if by == GROUP:
         return _with_groups(population)
@@ -62,11 +62,3 @@ def _other_cohorts(population: Population) -> dict[str, Population]:
         if name != population.cohort
         and (not isinstance(population, Scope) or population.study in studies_of(other))
     }
-
-
-def _read_older_links() -> None:
-    """Links that were made when each tab had its own switch."""
-    switches = {"by_site": "Site", "pooled": NOTHING}
-    for name in ("by", "sites_by", *switches):
-        if value := st.query_params.pop(name, None):
-            st.session_state[KEY] = switches.get(name) or sentence(value.removeprefix("By "))

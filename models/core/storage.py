@@ -3,13 +3,8 @@
 A file knows Ranvier's own classes by name alone, so a class may move but must keep its name.
 """
 
-import io
-import json
 import warnings
 import zipfile
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
 
 import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
@@ -21,9 +16,9 @@ from models.core.study import Study
 from warehouse.errors import UserError
 from warehouse.store.generations import read
 from warehouse.store.home import folder
+from warehouse.store.migrations.model_files import with_todays_modules
 from warehouse.wording import command
 
-SCHEMA = "schema.json"
 SHARED_TYPES = (Calibration, Champion, ClinicalScore, Linear, Standardiser, Trees)
 LIBRARY_TYPES = (
     "catboost.core.CatBoostClassifier",
@@ -55,28 +50,10 @@ def load_champion(study: Study, run_id: int, trained_on: str) -> Champion:
             # scikit-learn makes no promise that another version's model predicts the same.
             warnings.simplefilter("error", InconsistentVersionWarning)
             own_types = (*SHARED_TYPES, *study.stored_types)
-            content = _with_todays_modules(folder("models") / file, own_types)
+            content = with_todays_modules(folder("models") / file, own_types)
             return skops.io.loads(content, trusted=[*LIBRARY_TYPES, *own_types])
     except Exception as error:  # Each library fails in its own way on a file that it cannot read.
         cause = type(error).__name__
         raise UserError(
             f"The models of run {run_id} cannot be loaded ({cause}). {advice}"
         ) from error
-
-
-def _with_todays_modules(file: Path, own_types: Iterable[type]) -> bytes:
-    modules = {kind.__name__: kind.__module__ for kind in own_types}
-
-    def relocated(node: dict[str, Any]) -> dict[str, Any]:
-        if str(node.get("__module__")).startswith("models."):
-            node["__module__"] = modules[node["__class__"]]
-        return node
-
-    content = io.BytesIO(file.read_bytes())
-    # Of two members with one name the later is read, which spares repacking a large forest.
-    with zipfile.ZipFile(content, "a") as archive, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Duplicate name")
-        archive.writestr(
-            SCHEMA, json.dumps(json.loads(archive.read(SCHEMA), object_hook=relocated))
-        )
-    return content.getvalue()

@@ -16,10 +16,10 @@ from warehouse.database import Database, quoted
 from warehouse.errors import UserError
 from warehouse.read.asking import first
 from warehouse.read.population import Scope
-from warehouse.read.results.basis import LEAK
 from warehouse.schema.records import MOSTLY
 from warehouse.store.cohorts import find_cohort, require_nobody_erased
 from warehouse.store.generations import publish, read
+from warehouse.store.migrations.leaky_runs import LEAK, is_leaky
 from warehouse.studies import record_set
 from warehouse.wording import command
 
@@ -167,7 +167,7 @@ def _stored_run(db: Database, run_id: int | None) -> StoredRun | None:
 
 
 def _require_no_leak(run: StoredRun) -> None:
-    if record_set(run.study).leaky_exclusion in run.exclusion_reasons:
+    if is_leaky(run.protocol, run.exclusion_reasons):
         raise UserError(
             f"Run {run.run_id} can no longer be used, as {LEAK}. Train again, with "
             f"`{command('train', run.study, run.trained_on)}`."

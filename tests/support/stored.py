@@ -92,7 +92,7 @@ def load_command(folder, cohort, scores, *options):
 def review(cohort, patient, note="", file=None):
     """Store a verdict without training anything."""
     shown = ("model", 1, None, "MS", 0.5, "[]", "[]", "[]", file, None, "signature")
-    seen = Seen("cis", cohort, patient, patient, 1, *shown)
+    seen = Seen("cis", cohort, patient, patient, 1, *shown, '{"label": null, "features": {}}')
     add_reviews(Verdict("Dr Lind", False, "data error", note), [seen])
 
 

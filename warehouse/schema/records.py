@@ -99,9 +99,6 @@ class RecordSet:
     """The groups that count toward "most inputs", if the others are often missing by nature."""
     required_group: str = ""
     """Without any of this group's features, a model that uses them gives no number."""
-    leaky_exclusion: str = ""
-    """An exclusion of an earlier release that depended on the label. A stored run that made it has
-    learnt from the calendar, and must be trained again."""
 
     @property
     def table(self) -> str:

@@ -158,7 +158,9 @@ def test_curves_go_by_age_and_course_at_their_start(registry):
 
 
 def test_the_wait_for_a_first_drug_is_not_credited_to_its_tier(registry):
-    reached = column(cohort_page(tab="Milestones", compare="First drug's tier"), "Patients who reached it")
+    reached = column(
+        cohort_page(tab="Milestones", compare="First drug's tier"), "Patients who reached it"
+    )
     before, everyone = sql(
         """SELECT count(*) FILTER (start_date IS NULL OR start_date >= end_date), count(*)
            FROM milestones
@@ -168,13 +170,13 @@ def test_the_wait_for_a_first_drug_is_not_credited_to_its_tier(registry):
     assert (reached["none"], sum(reached.values())) == (before, everyone)
 
 
-def test_links_of_the_first_release_show_what_they_showed(registry):
+def test_a_link_chooses_the_sites_the_tab_and_the_comparison(registry):
     sites = ["Northgate", "Riverside"]
     assert (
         list(column(cohort_page(study="course", site=sites, tab="Relapses"), "Patients")) == sites
     )
-    assert len(column(cohort_page(study="course", tab="Relapses", by_site="true"), "Patients")) == 5
-    by_sex = cohort_page(study="course", by="By sex").dataframe[0].value
+    assert len(column(cohort_page(study="course", tab="Relapses", compare="Site"), "Patients")) == 5
+    by_sex = cohort_page(study="course", compare="Sex").dataframe[0].value
     assert by_sex.columns[1].startswith("female") and "Untreated: yes" in by_sex.iloc[:, 0].array
     flow = cohort_page(study="course", tab="Exclusions").dataframe[0].value
     assert flow["Visits"][0] == scalar("SELECT count(*) FROM course_records WHERE cohort = 'sim'")

@@ -9,14 +9,16 @@ from tests.support.queries import load_export, statuses
 from warehouse.database import now
 from warehouse.outcomes.drugs import SHIPPED_CLASSES
 from warehouse.read.quality.data_errors import PROBLEM
+from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.reviews import Seen, Verdict, add_reviews
 from warehouse.store.home import folder
+from warehouse.store.migrate import FORMAT_VERSION
 
 VISITS = "patient_id,date,edss,course\na,2021-01-01,2,RRMS\nb,2021-01-01,3,RRMS"
 
 
-@pytest.fixture
-def questioned(tmp_path):
+@pytest.fixture(params=[1, FORMAT_VERSION], ids="format {}".format)
+def questioned(tmp_path, request):
     """A verdict on a's visit, a day after it was loaded."""
     drugs = "patient_id,drug,start_date\na,Newzumab,2020-01-01"
     with patch("etl.loading.load.now", lambda: now() - timedelta(1)):
@@ -25,8 +27,12 @@ def questioned(tmp_path):
     [visit] = sql("FROM course_records WHERE patient_id = 'a'").to_dicts()
     features = {name: visit[name] for name in ("edss", "on_second_line")}
     shown = ("model", 1, "RRMS", "SPMS", 0.9, "[]", json.dumps(features), "{}", None, None, "")
-    seen = Seen("course", "c", "a", visit["record_id"], 1, *shown)
+    recorded = json.dumps({"label": "RRMS", "features": features}) if request.param > 1 else None
+    seen = Seen("course", "c", "a", visit["record_id"], 1, *shown, recorded)
     add_reviews(Verdict("Dr Lind", False, "data error", "The EDSS is wrong"), [seen])
+    with DurableStore().writing() as store:
+        store.execute(f"PRAGMA user_version = {request.param}")
+    DurableStore().verify()
 
 
 def test_only_an_export_that_corrects_the_record_fixes_its_query(questioned, tmp_path):

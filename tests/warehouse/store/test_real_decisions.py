@@ -23,6 +23,8 @@ def save_a_group_that_names_nobody(*, simulated=False):
 def review_as_format_1_did():
     review("c", "QZ-anna")
     DurableStore().clear(real_cohorts.DURABLE)
+    with DurableStore().writing() as store:
+        store.execute("PRAGMA user_version = 1")
 
 
 def open_without_the_key():

@@ -14,16 +14,10 @@ from warehouse.read.dates import written
 from warehouse.read.population import Population
 from warehouse.read.studies.records import record_date
 from warehouse.store.decisions.reviews import DATA_ERROR, all_reviews
+from warehouse.store.migrations.loads_without_history import LOADS_WITHOUT_HISTORY
 from warehouse.studies import record_sets
 
 PROBLEM = "A reviewer found a data error"
-# A review of format 1 has only its prediction's label and inputs.
-AS_PREDICTED = (
-    pl.struct("label").struct.json_encode().str.strip_suffix("}")
-    + ', "features": '
-    + pl.col("inputs")
-    + "}"
-)
 SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("query_id", "site", "patient_id", "problem", "details"), pl.String()),
@@ -52,7 +46,6 @@ def data_errors(cohort: Population) -> pl.DataFrame:
         .filter(pl.col("study").is_in(list(record_sets())), cohort=cohort.cohort)
         .with_columns(replaced=~pl.struct(*record, "reviewer").is_last_distinct())
         .filter(verdict=DATA_ERROR)
-        .with_columns(pl.col("recorded").fill_null(AS_PREDICTED))
         .with_columns(
             returns=pl.col("recorded").n_unique().over(record) - 1,
             raised_at=pl.col("reviewed_at").min().over(*record, "recorded"),
@@ -78,18 +71,17 @@ def data_errors(cohort: Population) -> pl.DataFrame:
 
 
 def _edits(cohort: Population, patient_ids: list[str]) -> Edits:
-    """An undone load, and one of format 1, lists no changes and may have edited anyone."""
+    """The edits of these patients. A load that lists no changes may have edited anyone."""
     edits = ask(
         cohort,
-        r"""SELECT patient_id, loaded_at AS "at",
-                   if(action = 'added', regexp_extract(row_key, '\d{4}-\d\d-\d\d'), NULL) AS day
+        rf"""SELECT patient_id, loaded_at AS "at",
+                   if(action = 'added', regexp_extract(row_key, '\d{{4}}-\d\d-\d\d'), NULL) AS day
             FROM changes JOIN store.loads USING (load_id) WHERE patient_id IN $ids
             UNION
             SELECT patient_id, "at", NULL FROM members, (
                 SELECT undone_at AS "at" FROM store.deliveries WHERE undone_at IS NOT NULL
                 UNION
-                SELECT loaded_at FROM store.loads
-                ANTI JOIN store.deliveries d ON load_id BETWEEN d.first_load_id AND d.last_load_id
+                SELECT loaded_at FROM {LOADS_WITHOUT_HISTORY}
             ) WHERE patient_id IN $ids""",
         ids=patient_ids,
     )

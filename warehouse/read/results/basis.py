@@ -2,10 +2,10 @@
 
 from warehouse.read.results.runs import Run
 from warehouse.schema.analyses import FOLLOW_UP
+from warehouse.store.migrations.leaky_runs import LEAK
 from warehouse.wording import metric_name
 
 FOLLOW_UP_UNKNOWN = "follow-up unknown"
-LEAK = "an earlier Ranvier taught it to misread anything newly recorded"
 
 
 def rests_on(run: Run) -> str:

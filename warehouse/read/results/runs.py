@@ -11,6 +11,7 @@ from warehouse.intervals import Estimate
 from warehouse.read.asking import ask_about_everyone, each, first
 from warehouse.read.population import Scope
 from warehouse.schema.analyses import Analysis
+from warehouse.store.migrations.leaky_runs import is_leaky
 
 SMALL_COHORT_PATIENTS = 300
 
@@ -76,8 +77,7 @@ class Run:
     @property
     def leaks(self) -> bool:
         """Whether an earlier release trained it on records that were chosen by their label."""
-        leaky = self.scope.records.leaky_exclusion
-        return self.protocol == "default" and leaky in self.exclusion_reasons
+        return is_leaky(self.protocol, self.exclusion_reasons)
 
     def leaderboard(self) -> pl.DataFrame:
         return self.ask("FROM leaderboard WHERE run_id = $run ORDER BY value DESC, model")

@@ -25,6 +25,7 @@ from warehouse.store.decisions.durable_tables import (
 from warehouse.store.erasing.identity import is_distinctive, masked
 from warehouse.store.home import folder, patiently, write_durably
 from warehouse.store.migrate import FORMAT_VERSION
+from warehouse.store.migrations.reviews import complete_reviews
 from warehouse.store.recovery.damage import DamagedDurableStoreError
 
 WAIT_SECONDS = 60
@@ -182,4 +183,5 @@ class DurableStore:
                 store.execute("BEGIN IMMEDIATE")
                 drop_guards(store)
                 declare_tables(store)
+                complete_reviews(store, version)
                 store.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

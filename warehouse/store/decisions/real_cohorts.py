@@ -5,7 +5,6 @@ may open one of those. A group or a data query need not name a patient, so this 
 """
 
 from warehouse.errors import UserError
-from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable, Transaction
 
@@ -17,11 +16,7 @@ def note(store: Transaction, cohort: str) -> None:
 
 
 def has_real_decisions(cohort: str) -> bool:
-    store = DurableStore()
-    # Format 1 noted nothing, but had only reviews, each of which names a patient.
-    ids = store.patient_ids(cohort)
-    is_noted = cohort in store.frame(DURABLE)["cohort"]
-    return is_noted or not all(id_.startswith(SIMULATED_PREFIX) for id_ in ids)
+    return cohort in DurableStore().frame(DURABLE)["cohort"]
 
 
 def require_no_real_decisions(cohort: str) -> None:

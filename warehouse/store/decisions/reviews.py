@@ -55,7 +55,7 @@ class Seen:
     file: str | None
     line: int | None
     signature: str
-    recorded: str | None = None
+    recorded: str
     """The record's label and features just then, which a stale prediction's inputs are not."""
 
 

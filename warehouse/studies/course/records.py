@@ -28,5 +28,4 @@ RECORDS = RecordSet(
     needs=("visits", "patients", "follow_up", "visit_courses", "visit_history"),
     source=Path(__file__).with_suffix(".sql"),
     counted_groups=("basic",),
-    leaky_exclusion="RRMS in the last two years of follow-up",
 )

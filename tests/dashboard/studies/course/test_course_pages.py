@@ -143,7 +143,7 @@ def test_a_call_and_its_confidence_go_from_a_list_to_the_page_and_its_printout(r
 
 
 def test_the_watchlist_is_in_order_of_urgency_with_reasons(registry):
-    app = open_page("watchlist", cohort="sim", confidence="85")
+    app = open_page("watchlist", cohort="sim", tab=MODELS_LIST, confidence="85")
     expected = sql("FROM course_watchlist('sim', 0.85)")["patient_id"].to_list()
     assert listed_patients(app) == expected != []
     assert pl.read_csv(download(app, "CSV"))["Patient"].to_list() == expected

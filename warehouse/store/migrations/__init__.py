@@ -1,0 +1,1 @@
+"""Everything that exists only for homes of an older format."""
