@@ -15,8 +15,9 @@ from etl.mapping.headers import endings, likeliest_header, source_at
 from etl.mapping.layout import Layout, layouts_for
 from etl.mapping.saved_maps import remembered
 from etl.mapping.suggest import suggest, suggest_kind, suggest_meaning, unknown_codes
+from etl.reading.labels import labelled
 from etl.reading.sheets import Sheet
-from etl.reading.values import labelled, meanings_of, read_values
+from etl.reading.values import meanings_of, read_values
 from warehouse.errors import InputError
 from warehouse.schema.inputs import Column
 from warehouse.schema.kept import CATEGORY, PREFIX, kept_column

@@ -13,6 +13,12 @@ MAX_BYTES = 1024**3
 MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
 """Empty ones included, since each takes memory."""
+MAX_CELL_CHARACTERS = 32_767
+"""As many as a cell holds in Excel."""
+
+
+class MissingLabel(str):
+    """The label, which may be empty, of a code that its file declares to be a missing value."""
 
 
 @dataclass(frozen=True)
@@ -53,3 +59,17 @@ def limit_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
             f"{MAX_COLUMNS:,} columns or {most_cells:,} cells.",
             "Delete any stray cell far from the data, or split it into several files.",
         )
+
+
+def limit_cell_length(cells: pl.DataFrame) -> None:
+    is_too_long = pl.any_horizontal(False, pl.exclude("line").str.len_chars() > MAX_CELL_CHARACTERS)
+    if len(lines := cells.select(pl.col("line").filter(is_too_long))):
+        raise cell_too_long(lines.item(0, 0))
+
+
+def cell_too_long(line: int | None = None) -> InputError:
+    return InputError(
+        f"A cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.",
+        "Shorten it, or leave its column out. In a text file, look also for an unclosed quote.",
+        line=line,
+    )

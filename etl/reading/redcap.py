@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from etl.reading.grids import HEADER_SEARCH_ROWS
+from etl.reading.grids import HEADER_SEARCH_ROWS, MissingLabel
 from etl.reading.spelling import plain
 
 OWN_HEADERS = {
@@ -15,7 +15,9 @@ OWN_HEADERS = {
 }
 FORM_STATUS = re.compile(r".+_complete|Complete\?")
 BOX = re.compile(r"(?P<field>.+?)(___| ?\(choice=)(?P<choice>.+?)\)?")
-MISSING_DATA_CODES = ("UNK", "NI", "NASK", "ASKU", "NAV", "MSK", "INV")
+CODES_LIKE_INITIALS = ("NI", "NAV", "MSK", "INV")
+"""As a site or a patient's id these are names: MSK is also Memorial Sloan Kettering."""
+MISSING_DATA_CODES = ("UNK", "NASK", "ASKU", *CODES_LIKE_INITIALS)
 TICKED, FILLED_IN = ("1", "Checked"), ("1", "2", "Unverified", "Complete")
 
 
@@ -71,18 +73,26 @@ def forms_of(cells: pl.DataFrame) -> list[Form]:
 
 
 def as_recorded(cells: pl.DataFrame, export: RedcapExport) -> pl.DataFrame:
-    """With "unknown" for a missing-data code, and without the boxes that nobody answered."""
+    """The rows from the header on, without the boxes that nobody answered."""
     cells = cells.filter(pl.col("line") >= export.header_line)
     headers = _headers(cells)
-    fields = [
-        p for p, text in headers.items() if text not in (export.id_header, export.group_header)
-    ]
-    body = cells[1:].with_columns(pl.col(fields).replace(MISSING_DATA_CODES, "unknown"))
-    body = body.with_columns(
+    body = cells[1:].with_columns(
         pl.when(_is_answered(boxes, headers)).then(pl.col(boxes)).name.keep()
         for boxes in _boxes_by_field(headers)
     )
     return pl.concat([cells[:1], body])
+
+
+def missing_data_labels(cells: pl.DataFrame) -> dict[str, dict[str, MissingLabel]]:
+    """A label for each missing-data code in each column, by position.
+
+    The cells keep their codes, because only the column that they are loaded as shows their meaning.
+    """
+    return {
+        column.name: dict.fromkeys(codes, MissingLabel())
+        for column in cells.drop("line")
+        if len(codes := column.filter(column.is_in(MISSING_DATA_CODES)).unique())
+    }
 
 
 def _headers(cells: pl.DataFrame) -> dict[str, str]:

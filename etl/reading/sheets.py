@@ -12,8 +12,8 @@ from pyarrow import ArrowException
 from pyreadstat import PyreadstatError, ReadstatError
 from python_calamine import CalamineError
 
-from etl.reading.grids import Grid, limit_bytes
-from etl.reading.redcap import RedcapExport, as_recorded, recognise_redcap
+from etl.reading.grids import Grid, limit_bytes, limit_cell_length
+from etl.reading.redcap import RedcapExport, as_recorded, missing_data_labels, recognise_redcap
 from etl.reading.text_files import read_text
 from etl.reading.typed_files import STATISTICS_READERS, read_parquet, read_statistics_file
 from etl.reading.workbooks import read_workbook
@@ -43,7 +43,7 @@ class Sheet:
     widths: pl.Series | None = None
     """For a text file, the number of cells on each line; null where a quoted cell runs on."""
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """For the file of a statistics package, each column's value labels by their codes."""
+    """For a file of REDCap or a statistics package, each column's value labels by their codes."""
     assumed_encoding: str | None = None
     """For a text file that is not Unicode, and whose code page nobody named."""
     hidden_sheets: tuple[str, ...] = ()
@@ -79,6 +79,9 @@ def parse_sheets(file: str, content: bytes, encoding: str | None = None) -> list
     """The file's visible sheets that hold something."""
     with located(file):
         grids = _read_grids(Path(file).suffix.lower(), content, encoding)
+        for grid in grids:
+            if grid.cells.height:
+                limit_cell_length(grid.cells)
     digest = hashlib.sha256(content).hexdigest()
     hidden = tuple(str(grid.name) for grid in grids if grid.is_hidden)
     sheets = []
@@ -86,11 +89,18 @@ def parse_sheets(file: str, content: bytes, encoding: str | None = None) -> list
         if grid.cells.height and (cells := _tidy(grid.cells)).height:
             redcap = recognise_redcap(cells)
             cells = as_recorded(cells, redcap) if redcap else cells
-            known = (grid.widths, grid.labels, grid.assumed_encoding, hidden, redcap)
+            labels = _with_redcaps_codes(grid, cells) if redcap else grid.labels
+            known = (grid.widths, labels, grid.assumed_encoding, hidden, redcap)
             sheets.append(Sheet(file, grid.name, digest, cells, *known))
     if not sheets:
         raise InputError("It is empty.", file=file)
     return sheets
+
+
+def _with_redcaps_codes(grid: Grid, cells: pl.DataFrame) -> dict[str, dict[str, str]]:
+    """The grid's own labels, and those of REDCap's missing-data codes."""
+    codes = missing_data_labels(cells)
+    return {p: {**grid.labels.get(p, {}), **codes.get(p, {})} for p in {*grid.labels, *codes}}
 
 
 def _may_be_data(path: Path) -> bool:

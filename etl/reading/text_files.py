@@ -1,11 +1,14 @@
 """Opens CSV files, whatever their separator."""
 
+import codecs
 import csv
+import io
+import re
 
 import polars as pl
 from bs4 import UnicodeDammit
 
-from etl.reading.grids import HEADER_SEARCH_ROWS, Grid, limit_shape
+from etl.reading.grids import HEADER_SEARCH_ROWS, Grid, cell_too_long, limit_shape
 from warehouse.errors import InputError
 
 QUOTE_ADVICE = "Look for a stray or unclosed quote."
@@ -19,14 +22,31 @@ def read_text(content: bytes, encoding: str | None) -> list[Grid]:
     text = (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip("\n"):
         return []
+    if encoding and not _was_read_as(encoding, decoded):
+        raise InputError(
+            f"It is not written in the stated encoding, {encoding}.",
+            "State the encoding in which it was saved, such as cp1252, or state none.",
+        )
     try:
         cells, widths = _split(text)
-    except (csv.Error, pl.exceptions.PolarsError) as error:
+    except csv.Error as error:  # Unless it is strict, it objects only to a vast cell.
+        raise cell_too_long() from error
+    except pl.exceptions.PolarsError as error:
         raise InputError(
             f"It cannot be read ({str(error).splitlines()[0]}).", QUOTE_ADVICE
         ) from error
     is_assumed = not encoding and not used.startswith("utf")
     return [Grid(cells, widths=widths, assumed_encoding=used if is_assumed else None)]
+
+
+def _was_read_as(encoding: str, decoded: UnicodeDammit) -> bool:
+    """Whether it was decoded whole, in this encoding or the one of its own byte order mark.
+
+    The library goes on to other encodings when one fails, and says which it used.
+    """
+    stated = {codecs.lookup(e).name for e in (encoding, decoded.detector.sniffed_encoding) if e}
+    used = codecs.lookup(decoded.original_encoding or encoding).name
+    return used in stated and not decoded.contains_replacement_characters
 
 
 def _split(text: str) -> tuple[pl.DataFrame, pl.Series]:
@@ -40,6 +60,7 @@ def _split(text: str) -> tuple[pl.DataFrame, pl.Series]:
     }
     separator = max(widths, key=lambda candidate: _regularity(widths[candidate]))
     limit_shape(text.count("\n") + 1, widths[separator][-1])
+    text = _with_standard_quotes(text, separator)
     # The spare column shows rows that have more cells than the header.
     names = [str(position) for position in range(widths[separator][-1] + 1)]
     grid = pl.read_csv(
@@ -57,6 +78,26 @@ def _split(text: str) -> tuple[pl.DataFrame, pl.Series]:
     counts = lines.str.replace_all('"[^"]*("|$)', "").str.count_matches(separator, literal=True) + 1
     runs_on = lines.str.count_matches('"', literal=True) % 2 == 1
     return grid, counts.set(runs_on, None)
+
+
+def _with_standard_quotes(text: str, separator: str) -> str:
+    """The text with its inner quotes doubled, where R or MySQL put a backslash before them.
+
+    A cell may also end in a backslash, so the text changes only if that mends its quoting.
+    """
+    if '\\"' not in text or _is_well_quoted(text, separator):
+        return text
+    doubled = re.sub(r'\\(")|\\(\\)', r"\1\1\2", text)
+    return doubled if _is_well_quoted(doubled, separator) else text
+
+
+def _is_well_quoted(text: str, separator: str) -> bool:
+    try:
+        for _ in csv.reader(io.StringIO(text), delimiter=separator, strict=True):
+            pass
+    except csv.Error:
+        return False
+    return True
 
 
 def _refuse_swallowed_rows(grid: pl.DataFrame, separator: str, width: int) -> None:

@@ -2,23 +2,33 @@
 
 import io
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import polars as pl
 import polars.selectors as cs
 import pyarrow.parquet
 import pyreadstat
 
-from etl.reading.grids import Grid, grid_of, limit_bytes, limit_shape
+from etl.reading.date_formats import SAS, SPSS, STATA, DateFormat, DateFormats, date_format
+from etl.reading.grids import Grid, MissingLabel, grid_of, limit_bytes, limit_shape
 
-STATISTICS_READERS: dict[str, Callable[..., Any]] = {
-    ".sav": pyreadstat.read_sav,
-    ".zsav": pyreadstat.read_sav,
-    ".dta": pyreadstat.read_dta,
-    ".xpt": pyreadstat.read_xport,
-    ".sas7bdat": pyreadstat.read_sas7bdat,
-}
 BYTES_PER_CELL = 16
+
+
+class Package(NamedTuple):
+    read: Callable[..., Any]
+    date_formats: DateFormats
+
+
+STATISTICS_READERS = {
+    ".sav": Package(partial(pyreadstat.read_sav, user_missing=True), SPSS),
+    ".zsav": Package(partial(pyreadstat.read_sav, user_missing=True), SPSS),
+    ".dta": Package(partial(pyreadstat.read_dta, user_missing=True), STATA),
+    ".sas7bdat": Package(partial(pyreadstat.read_sas7bdat, user_missing=True), SAS),
+    # The library gives a transport file's special missing values as empty cells.
+    ".xpt": Package(pyreadstat.read_xport, SAS),
+}
 
 
 def read_parquet(content: bytes) -> list[Grid]:
@@ -38,17 +48,39 @@ def read_parquet(content: bytes) -> list[Grid]:
 
 
 def read_statistics_file(suffix: str, content: bytes) -> list[Grid]:
-    """Values that the file declares missing are empty."""
-    read = STATISTICS_READERS[suffix]
-    _, stated = read(io.BytesIO(content), metadataonly=True, output_format="polars")
+    """One grid, with dates as their formats state them, and a label for each missing value."""
+    read, date_formats = STATISTICS_READERS[suffix]
+    _, stated = read(io.BytesIO(content), metadataonly=True, output_format="dict")
     rows = stated.number_rows or 0
     limit_shape(rows, stated.number_columns)
     limit_bytes(rows * sum(stated.variable_storage_width.values()), "Unpacked, it")
-    table, stated = read(io.BytesIO(content), output_format="polars")
-    labels = {
-        str(table.columns.index(name)): {
-            str(code).removesuffix(".0"): label for code, label in labelled.items()
+    # The library knows only some formats of days and times, and none of longer periods.
+    table, stated = read(
+        io.BytesIO(content), output_format="dict", disable_datetime_conversion=True
+    )
+    columns, labels = [], {}
+    for position, (name, cells) in enumerate(table.items()):
+        dates = date_format(stated.original_variable_types[name], date_formats)
+        value_labels = stated.variable_value_labels.get(name, {})
+        values = set(cells) - {None}
+        missing = {value for value in values if _is_declared_missing(value, name, stated)}
+        texts = {value: _text(value, None if value in missing else dates) for value in values}
+        columns.append(pl.Series(name, list(map(texts.get, cells)), pl.String))
+        labels[str(position)] = {
+            **{texts.get(code) or _text(code, dates): text for code, text in value_labels.items()},
+            **{texts[code]: MissingLabel(value_labels.get(code, "")) for code in missing},
         }
-        for name, labelled in stated.variable_value_labels.items()
-    }
-    return [Grid(grid_of(table), labels=labels)]
+    return [Grid(grid_of(pl.DataFrame(columns)), labels=labels)]
+
+
+def _is_declared_missing(value: float | str, column: str, stated: Any) -> bool:
+    """Stata and SAS tag a missing value with a letter, and SPSS declares ranges."""
+    return value in stated.missing_user_values.get(column, ()) or any(
+        each["lo"] <= value <= each["hi"] for each in stated.missing_ranges.get(column, ())
+    )
+
+
+def _text(value: float | str, dates: DateFormat | None) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    return dates.write(value) if dates else str(value).removesuffix(".0")

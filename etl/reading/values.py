@@ -1,7 +1,6 @@
 """Turns one column's cells into values of its declared kind."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,9 +9,8 @@ import polars as pl
 from etl.mapping.column_map import Source
 from etl.mapping.headers import Match
 from etl.reading.dates import UNKNOWN_PARTS, read_dates
-from etl.reading.numbers import BAND, convert, read_bands, read_numbers
+from etl.reading.numbers import convert, read_bands, read_numbers
 from etl.reading.spelling import (
-    MISSING_MARKS,
     SPREADSHEET_ERROR,
     UNKNOWN_MARKS,
     blanked,
@@ -128,27 +126,6 @@ def read_values(
 
 def read_ids(cells: pl.Series) -> pl.Series:
     return _as_seen(cells).str.replace(f"{WHOLE_AS_DECIMAL}|{AS_A_FORMULA}", "${1}${2}")
-
-
-def labelled(
-    cells: pl.Series, labels: Mapping[str, str], column: Column, source: Source
-) -> pl.Series:
-    """With a statistics package's labels for its codes, unless the map itself names the code.
-
-    A number stays, though it be labelled "mild", unless its label is a number or says "missing".
-    """
-    named = {plain_code(code) for code in (*source.codes, *(source.missing or ()))}
-    texts = pl.Series(list(labels.values()), dtype=pl.String)
-    is_a_value = texts.str.contains(rf"^-?\d+([.,]\d+)?$|{BAND}") | texts.str.to_lowercase().is_in(
-        MISSING_MARKS
-    )
-    applying = {
-        code: label
-        for (code, label), is_value in zip(labels.items(), is_a_value, strict=True)
-        if plain_code(code) not in named
-        and (is_value or not isinstance(column.kind, Number | Date))
-    }
-    return cells.replace(applying) if applying else cells
 
 
 def meanings_of(column: Column) -> dict[str, str]:

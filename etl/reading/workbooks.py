@@ -15,6 +15,7 @@ from python_calamine import (
 )
 
 from etl.reading.extents import Extent, extents, old_extents
+from etl.reading.formulas import refuse_uncalculated_formulas
 from etl.reading.grids import Grid, limit_bytes, limit_shape
 
 MAX_WORKBOOK_CELLS = 20_000_000
@@ -29,7 +30,7 @@ Rows = list[list[Any]]
 
 def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
     """The library can tell Excel's merged cells, but not OpenDocument's."""
-    unpacked = _size_within_limits(content)
+    unpacked = _checked_size(content)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     grids = []
     for listed in workbook.sheets_metadata:
@@ -45,13 +46,15 @@ def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
     return grids
 
 
-def _size_within_limits(content: bytes) -> int:
+def _checked_size(content: bytes) -> int:
     """The bytes that it unpacks to. The library, too, goes by a file's content and not its name."""
     if content.startswith(OLD_FORMAT):
         return _limit_sheets(old_extents(content), len(content))
     if zipfile.is_zipfile(io.BytesIO(content)):
         archive = zipfile.ZipFile(io.BytesIO(content))
-        return _limit_sheets(extents(archive), sum(each.file_size for each in archive.infolist()))
+        size = _limit_sheets(extents(archive), sum(each.file_size for each in archive.infolist()))
+        refuse_uncalculated_formulas(archive)
+        return size
     return len(content)
 
 
