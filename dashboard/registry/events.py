@@ -68,7 +68,8 @@ def scan_counts(scan: Scan) -> list[str]:
 
 
 def score(test: Assessment) -> str:
-    return f"{test.name}: {test.score:g} {test.measured_in}".strip()
+    result = "unable" if test.was_unable else f"{test.score:g} {test.measured_in}"
+    return f"{test.name}: {result}".strip()
 
 
 def since_visit_before(history: History, seen: Visit) -> tuple[str, list[str]]:

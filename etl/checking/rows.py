@@ -15,9 +15,10 @@ from etl.checking.strays import (
 from etl.mapping.headers import Match
 from etl.mapping.layout import Layout
 from etl.mapping.shapes import MOST_ITEMS
+from etl.reading.labels import labelled
 from etl.reading.numbers import evident_decimal_mark
 from etl.reading.spelling import without_missing_marks
-from etl.reading.values import Values, expectation, labelled, read_values
+from etl.reading.values import Values, expectation, read_values
 from warehouse.errors import InputError, Setting, located
 from warehouse.outcomes.checks import (
     FOOTER,
@@ -219,6 +220,7 @@ def _refuse_patterns(
                 refuse_personal(match, own.cells.filter(own.given), whose.filter(own.given))
             refuse_loss(match, values[name].among(records if name in required else keyed))
     kept = keyed & ~any_of(rows, *(_breaking(rule, rows) for rule in layout.table.rules))
+    kept &= ~rows.select(layout.table.holds_known_code).to_series().fill_null(False)
     # Each test has a scale of its own, on which a code may stand out.
     tests = values["test"].read if "test" in values else None
     scales = (

@@ -73,7 +73,11 @@ CREATE OR REPLACE MACRO dated(day, stated_as) AS
 
 -- CIS counts. In a registry, an unrecorded course is taken for MS.
 CREATE OR REPLACE MACRO has_ms(course) AS
-    coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS', 'CIS');
+    coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS', 'MS', 'CIS');
+
+-- A plain 'MS' states no course, so it gives way to a course of MS that is recorded elsewhere.
+CREATE OR REPLACE MACRO stated_course(course, other) AS
+    if(course = 'MS' AND other IN ('RRMS', 'SPMS', 'PPMS'), other, coalesce(course, other));
 
 -- Has MS, had not left follow-up by the day, and was seen in the 24 months up to it.
 -- `last_seen` is the last visit up to that day.
@@ -123,13 +127,13 @@ CREATE OR REPLACE MACRO course_on(
 ) AS
     CASE
         WHEN course_seen_on = last_seen AND NOT coalesce(spms_date > last_seen AND spms_date <= day, false)
-            THEN visit_course
+            THEN stated_course(visit_course, if(spms_date <= day, 'SPMS', if(spms_date > day, 'RRMS', course)))
         WHEN spms_date <= day AND course IS DISTINCT FROM 'PPMS' THEN 'SPMS'
         -- Today's course of MS says nothing of the time before the diagnosis.
-        WHEN diagnosed_from > day AND coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS') THEN visit_course
+        WHEN diagnosed_from > day AND coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS', 'MS') THEN visit_course
         WHEN course = 'PPMS' THEN course
-        WHEN least(spms_date, first_spms_visit) > day THEN coalesce(visit_course, 'RRMS')
-        ELSE coalesce(course, visit_course)
+        WHEN least(spms_date, first_spms_visit) > day THEN stated_course(visit_course, 'RRMS')
+        ELSE stated_course(course, visit_course)
     END;
 
 -- Aggregates over the `treatment_spans` of one patient that cover a day. Of several, the latest

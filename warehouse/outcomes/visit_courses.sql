@@ -3,7 +3,7 @@ WITH recorded AS (
     SELECT
         patient_id,
         min(date) FILTER (course = 'SPMS') AS first_seen_as_spms,
-        arg_max(course, date) AS last_course
+        arg_max(nullif(course, 'MS'), date) AS last_course
     FROM visits
     WHERE cohort = $cohort
     GROUP BY patient_id
@@ -15,7 +15,7 @@ SELECT
         AND year(date) = year(spms_date) AS near_vague_conversion,
     people.course = 'SPMS' AND spms_date IS NULL AND first_seen_as_spms IS NULL AS undated_spms,
     CASE
-        WHEN visits.course IS NOT NULL THEN visits.course
+        WHEN visits.course <> 'MS' THEN visits.course
         WHEN coalesce(people.course, last_course) IN ('PPMS', 'RIS', 'control', 'other')
             THEN coalesce(people.course, last_course)
         WHEN near_vague_conversion THEN NULL
@@ -30,6 +30,6 @@ SELECT
         AND coalesce(last_course, 'RRMS') IN ('RRMS', 'CIS') AS still_relapsing
 FROM visits
 JOIN recorded USING (patient_id)
-LEFT JOIN (FROM patients WHERE cohort = $cohort) people USING (patient_id)
+LEFT JOIN (SELECT * REPLACE (nullif(course, 'MS') AS course) FROM patients WHERE cohort = $cohort) people USING (patient_id)
 WHERE visits.cohort = $cohort AND edss IS NOT NULL
 ORDER BY patient_id, date

@@ -9,7 +9,7 @@ from warehouse.schema.kept import CATEGORY, KINDS, NAME, NUMBER
 UNKNOWN = "Unknown"
 FINEST_STEP = 1e-6
 """For a kept number, whose limits are exact: up to 25 does not take in 25.5."""
-COURSE_ORDER, TIER_ORDER = ("CIS", "RRMS", "SPMS", "PPMS"), ("none", "moderate", "high")
+COURSE_ORDER, TIER_ORDER = ("CIS", "RRMS", "SPMS", "PPMS", "MS"), ("none", "moderate", "high")
 
 
 @dataclass(frozen=True)

@@ -153,6 +153,8 @@ class InputTable:
     misaligned row any cell may be a name or a birth date."""
     keeps_more: bool = False
     """Whether an analyst may choose further columns, which are stored in `kept`."""
+    holds_known_code: pl.Expr = field(default_factory=lambda: pl.lit(False))
+    """The rows whose number is a code that the table defines, and so is not taken for "missing"."""
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)

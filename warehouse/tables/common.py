@@ -10,6 +10,7 @@ COURSES = Choice(
         "RRMS": ("RR", "relapsing-remitting", "relapsing-remitting MS", "relapsing"),
         "SPMS": ("SP", "secondary progressive", "secondary progressive MS"),
         "PPMS": ("PP", "primary progressive", "primary progressive MS", "PRMS", "PR"),
+        "MS": ("multiple sclerosis", "PwMS", "CDMS", "clinically definite MS"),
         "CIS": ("clinically isolated syndrome",),
         "RIS": ("radiologically isolated syndrome",),
         "control": ("healthy", "healthy control", "HC"),

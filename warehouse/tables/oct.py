@@ -165,7 +165,7 @@ TABLE = InputTable(
             "The group contradicts the patient's course",
             fails="""(this."group" = 'control') <> (patient.course = 'control')""",
             applies="""this."group" IS NOT NULL
-                       AND patient.course IN ('RRMS', 'SPMS', 'PPMS', 'control')""",
+                       AND patient.course IN ('RRMS', 'SPMS', 'PPMS', 'MS', 'control')""",
             says="The scan of {this.date:date} is in the group {this.group}, "
             "but the course is {patient.course}.",
         ),

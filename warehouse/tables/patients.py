@@ -36,7 +36,13 @@ DETAILS = (
     Column(
         "diagnosis_date", "Diagnosis", Date(), "The MS diagnosis.", aliases=("date of diagnosis",)
     ),
-    Column("course", "Course", COURSES, "The latest recorded course.", aliases=("ms course",)),
+    Column(
+        "course",
+        "Course",
+        COURSES,
+        "The latest recorded course. `MS` is MS whose course is not stated.",
+        aliases=("ms course",),
+    ),
     Column("spms_date", "SPMS from", Date(), "The recorded start of secondary progression."),
     Column("exit_date", "Left follow-up", Date(), "Death or loss to follow-up."),
     Column(
@@ -72,7 +78,7 @@ TABLE = InputTable(
         Check(
             "An SPMS date, but another course",
             fails="this.course <> 'SPMS'",
-            applies="this.spms_date IS NOT NULL AND this.course IS NOT NULL",
+            applies="this.spms_date IS NOT NULL AND this.course <> 'MS'",
             says="SPMS from {this.spms_date:date}, but the course is {this.course}.",
         ),
     ),

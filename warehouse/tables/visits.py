@@ -23,7 +23,8 @@ TABLE = InputTable(
             "course",
             "Course",
             COURSES,
-            "The course recorded at this visit. It wins over the one in `patients`.",
+            "The course recorded at this visit. It wins over the one in `patients`, unless it "
+            "is a plain `MS`.",
             aliases=("ms course",),
         ),
         Column(

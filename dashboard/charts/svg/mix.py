@@ -20,6 +20,7 @@ COURSES: Looks = {
     "SPMS": Look("SPMS", COURSE_COLOURS["SPMS"]),
     "PPMS": Look("PPMS", GREEN),
     "CIS": Look("CIS", PINK),
+    "MS": Look("MS, course not stated", PALE),
     None: UNKNOWN,
 }
 TIERS: Looks = {

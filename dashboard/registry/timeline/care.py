@@ -115,10 +115,13 @@ def _scores(tests: list[Assessment], window: Window) -> go.Scatter:
         (tooltip(events.score(test), test.date) for test in tests),
         mode="markers+text",
         text=[
-            f"{test.score:g}" if next_day - test.date.day >= window.room_for(5) else ""
+            ("unable" if test.was_unable else f"{test.score:g}")
+            if next_day - test.date.day >= window.room_for(6)
+            else ""
             for test, next_day in zip(tests, following, strict=True)
         ],
         textposition="middle right",
+        cliponaxis=False,
         textfont=SMALL,
         marker={"size": 5, "color": GREY},
     )

@@ -133,13 +133,18 @@ def test_optic_neuritis_excludes_that_eye_from_then_on_and_unknown_stays_unknown
 
 
 def test_the_patients_table_gives_the_label_and_age_that_an_export_lacks(tmp_path):
-    load_rows(pl.concat(grid_rows(patient) for patient in "ABC"), tmp_path)
+    load_rows(pl.concat(grid_rows(patient) for patient in "ABCD"), tmp_path)
     (tmp_path / "patients.csv").write_text(
-        "patient_id,course,birth_date\nA,RRMS,1983-04-05\nB,control,\nC,CIS,\n"
+        "patient_id,course,birth_date\nA,RRMS,1983-04-05\nB,control,\nC,CIS,\nD,MS,\n"
     )
     ranvier("load", tmp_path / "patients.csv", "--cohort", "eyes")
     found = sql("SELECT label, round(age), scored FROM oct_records ORDER BY patient_id")
-    assert found.rows() == [("MS", 40, True), ("control", None, True), (None, None, True)]
+    assert found.rows() == [
+        ("MS", 40, True),
+        ("control", None, True),
+        (None, None, True),
+        ("MS", None, True),
+    ]
 
 
 def test_an_edited_zone_map_changes_the_features_and_a_broken_one_is_named(tmp_path, home):

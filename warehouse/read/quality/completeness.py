@@ -26,14 +26,15 @@ def completeness(population: Population) -> pl.DataFrame:
                FROM visits JOIN follow_up USING (patient_id) JOIN extract_dates ON true
                WHERE date BETWEEN first_visit AND extract_date GROUP BY ALL
            ), seen AS (
-               SELECT *, coalesce(course, arg_max(visit_course, year) OVER so_far) AS known_course
+               SELECT *, arg_max(visit_course, year) OVER so_far AS last_course,
+                      stated_course(course, last_course) AS known_course
                FROM years JOIN patients USING (patient_id)
                WINDOW so_far AS (PARTITION BY patient_id ORDER BY year)
            ), judged AS (
                SELECT own.site, year, unnest($items) AS item, unnest([
                    if(known_course = 'RIS', NULL, onset_date IS NOT NULL),
                    if(known_course IN ('CIS', 'RIS'), NULL, diagnosis_date IS NOT NULL),
-                   known_course IS NOT NULL,
+                   nullif(known_course, 'MS') IS NOT NULL,
                    has_edss
                ]) AS is_recorded
                FROM seen JOIN patient_details own USING (patient_id)

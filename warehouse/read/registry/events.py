@@ -73,6 +73,10 @@ class Assessment:
         known = SCALES[self.test].unit if self.test in SCALES else ""
         return known or self.unit or ""
 
+    @property
+    def was_unable(self) -> bool:
+        return self.test in SCALES and SCALES[self.test].means_unable(self.score)
+
 
 @dataclass(frozen=True)
 class Worsening:

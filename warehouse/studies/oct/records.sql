@@ -20,7 +20,7 @@ SELECT
     CASE
         WHEN groups_disagree THEN NULL
         WHEN "group" IS NOT NULL THEN "group"
-        WHEN course IN ('RRMS', 'SPMS', 'PPMS') THEN 'MS'
+        WHEN course IN ('RRMS', 'SPMS', 'PPMS', 'MS') THEN 'MS'
         WHEN course = 'control' THEN 'control'
     END AS label,
     CASE
