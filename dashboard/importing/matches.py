@@ -14,8 +14,9 @@ from etl.mapping.layout import Layout, layouts_for
 from etl.mapping.map_files import built_in_maps
 from etl.mapping.suggest import GIVEN, REMEMBERED, Suggestion
 from etl.mapping.vocabulary import translated_codes, with_unit_column
+from etl.reading.labels import labelled
 from etl.reading.spelling import without_missing_marks
-from etl.reading.values import labelled, read_values
+from etl.reading.values import read_values
 from warehouse.errors import InputError
 from warehouse.schema.inputs import Column
 from warehouse.schema.kept import CATEGORY, PREFIX, kept_column
