@@ -5,8 +5,6 @@ import pytest
 
 from dashboard.importing.jobs import jobs
 from etl.mapping.column_map import ColumnMap
-from etl.mapping.layout import find_layouts
-from etl.mapping.saved_maps import map_file
 from etl.reading.sheets import parse_sheets
 from tests.support.commands import public_data, ranvier, scalar, sql
 from tests.support.files import stored, write

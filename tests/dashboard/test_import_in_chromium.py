@@ -1,9 +1,9 @@
 """Months of importing, as people do it."""
 
 import pytest
+from etl.mapping.saved_maps import saved_map
 from playwright.sync_api import expect
 
-from etl.mapping.saved_maps import saved_map
 from tests.support.browser import another_browser, chromium, pick, see, serving, settle
 from tests.support.commands import ranvier, sql
 from tests.support.files import write

@@ -2,7 +2,7 @@
 
 import pytest
 
-from etl.checking.batch import read_delivery
+from etl.checking.delivery import read_delivery
 from etl.mapping.map_files import read_map, to_toml
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.pages import open_page, text_of

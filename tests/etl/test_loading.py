@@ -2,8 +2,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from etl.mapping.column_map import ColumnMap
-from etl.mapping.suggest import suggest
+from etl.mapping.suggest import suggest_maps
 from etl.reading.sheets import read_sheets
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import stored, write
@@ -192,12 +191,14 @@ def test_relapses_never_borrow_the_date_of_a_visit(tmp_path):
         f'[visits]\n{both}edss = "edss"\n[relapses]\n{both}steroids = "steroids"',
     )
     assert "date column of their own" in refused("load", file, "--cohort", "c", "--map", map_file)
-    assert [block.table for block in suggest(read_sheets(file)[0], ColumnMap())] == ["visits"]
+    assert [block.table for block in suggest_maps(read_sheets(file))[0].column_map.blocks] == [
+        "visits"
+    ]
 
 
 def test_numbered_rows_are_never_joined_to_another_table(load):
-    assert "got a number" in load("MRN,sex\n5,F\n1,M\n", table="patients")
-    assert "patients.csv has no patient_id" in load("patient_id,date\n1,2020\n", using=refused)
+    assert "is frozen" in load("MRN,sex\n5,F\n1,M\n", table="patients")
+    assert "is frozen" in load("patient_id,date\n1,2020\n", using=refused)
 
 
 def test_a_sheet_named_after_a_table_is_never_skipped(tmp_path):
@@ -207,10 +208,7 @@ def test_a_sheet_named_after_a_table_is_never_skipped(tmp_path):
     assert "no column 'patient_id'" in refused("load", tmp_path / "export.xlsx", "--cohort", "c")
 
 
-def test_a_withdrawn_patient_does_not_return_under_a_suffix(load):
-    load("patient_id,sex\n5,F\n6,M\n", table="patients")
-    ranvier("drop", "c", "--patient", "5", "--yes")
-    load("patient_id,sex\n5,F\n5,M\n6,M\n7,F\n7,M\n", "--replace", table="patients")
-    assert stored("patients", "c")["patient_id"].to_list() == ["6", "7#1", "7#2"]
+def test_dropping_a_repeated_id_takes_each_of_its_rows(load):
+    load("patient_id,sex\n6,M\n7,F\n7,M\n", table="patients")
     assert "7#1 and 7#2" in ranvier("drop", "c", "--patient", "7", "--yes")
     assert stored("patients", "c")["patient_id"].to_list() == ["6"]

@@ -11,9 +11,9 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.checking.batch import deliver, read_delivery
+from etl.checking.delivery import deliver, read_delivery
 from etl.mapping.column_map import Block, ColumnMap, Source
-from etl.mapping.layout import find_layouts
+from etl.mapping.suggest import suggest_maps
 from etl.reading import grids, sheets
 from tests.support.commands import ranvier, refused, sql
 from tests.support.files import stored, write
@@ -24,7 +24,7 @@ CLEAN = "patient_id,date,edss,course,site\n007,2015-03-14,2.5,RRMS,Malmö\n7,201
 
 def read(text, table="visits", encoding="utf-8", **settings):
     [sheet] = sheets.parse_sheets(f"{table}.csv", text.encode(encoding))
-    [batch] = deliver(find_layouts(sheet, None, ColumnMap(**settings)), []).batches
+    [batch] = deliver(suggest_maps([sheet], None, ColumnMap(**settings))).batches
     return batch
 
 

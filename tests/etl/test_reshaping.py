@@ -1,13 +1,13 @@
 """Exports that are not one row a record: wide, long, REDCap's, and the registries' own."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.checking.batch import deliver
-from etl.mapping.column_map import ColumnMap
-from etl.mapping.layout import layouts_for
-from etl.mapping.suggest import suggest, suggest_long, suggest_wide
+from etl.checking.delivery import deliver
+from etl.mapping.suggest import suggest_maps
 from tests.support.commands import ranvier, refused, sql
 from tests.support.exports import batch_of, delivered, lines_of, refusal, sheets_of
 from tests.support.files import write
@@ -18,8 +18,8 @@ SCORE = ("patient_id", "date", "test", "score")
 
 
 def as_suggested(files):
-    [sheet] = sheets_of(files)
-    return deliver(layouts_for(sheet, suggest(sheet, ColumnMap()), ColumnMap(only_listed=True)), [])
+    """As a person would load them who confirmed the suggestion."""
+    return deliver([replace(each, question=None) for each in suggest_maps(sheets_of(files))])
 
 
 WIDE = """ID,Date of birth,Site,{0},{1},{2},{3}
@@ -96,8 +96,8 @@ def test_numbered_dates_alone_are_asked_about_and_a_plain_sheet_is_not_wide_or_l
     files = {"relapses": "id,date_1,date_2\na,2015,2017\nb,2016,"}
     assert refusal(files).choices == ("date{n}",)
     assert batch_of(delivered(files, 'relapses.date = "date{n}"'), "relapses").rows.height == 3
-    [sheet] = sheets_of({"mri": "id,date,t2,gd_brain\na,2015,3,1"})
-    assert suggest_wide(sheet) == suggest_long(sheet) == []
+    [scans] = suggest_maps(sheets_of({"mri": "id,date,t2,gd_brain\na,2015,3,1"}))
+    assert not any(block.reshapes for block in scans.column_map.blocks)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from etl.checking.batch import read_delivery
+from etl.checking.delivery import read_delivery
 from etl.loading.changes import Absent
 from etl.loading.load import NotAsPreviewedError, load
 from etl.loading.plan import Request, preview

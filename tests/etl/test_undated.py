@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.mapping.map_files import read_map, to_toml
-from etl.reading.undated import read_times
 from tests.support.commands import public_data, ranvier, refused, scalar, sql
 from tests.support.registry import derived
 from warehouse.axes import AGE, STUDY_DAY, day_text
@@ -122,35 +121,33 @@ def test_sql_writes_a_day_as_python_does():
     ]
 
 
-def test_one_exact_age_among_whole_ones_moves_no_other():
-    whole = [float(age) for age in range(30, 45)]
-    alone = read_times(pl.Series(whole), "age")
-    days, precisions = read_times(pl.Series([*whole, 50.25]), "age")
-    assert days.head(-1).equals(alone[0]) and precisions.head(-1).equals(alone[1])
-    assert precisions[-1] == "day"
+@pytest.mark.parametrize(
+    ("first", "later"), [((40, 41), (41.3,)), ((40, 40.25, 40.5), range(41, 70))]
+)
+def test_whole_ages_mean_in_a_later_file_what_they_meant_in_the_first(files, first, later):
+    def visits(ages):
+        return "\n".join(["id,age,edss", *(f"a,{age},2" for age in ages)])
+
+    ranvier(*files(BY_AGE, visits=visits(first)))
+    ranvier(*files(BY_AGE, visits=visits([*first, *later])), "--merge")
+    assert scalar("SELECT count(*) FROM visits") == len(first) + len(later)
 
 
-def test_no_query_makes_a_date_of_an_age(files):
-    ranvier(*files(BY_AGE, visits="id,age,edss\na,34.5,2\na,36.5,3"))
+def test_an_undated_cohorts_public_dates_are_null_with_their_times_beside_them(files):
+    ranvier(*files(BY_AGE, visits="id,age,edss\na,34.5,2\na,36.25,3"))
     ranvier(*files(visits="id,date,edss\nb,2020-01-05,2")[:2], "--cohort", "dated")
-    for invented in (
-        "year(date)",
-        "extract(month FROM date)",
-        "left(date::VARCHAR, 4)",
-        "current_date - date",
-        "list(date)",
-        "avg(date)",
-    ):
-        assert "time_of(date)" in refused("sql", f"SELECT {invented} FROM Visits")
-    assert scalar("SELECT year(date) FROM visits WHERE cohort = 'dated'") == 2020
-    assert sql(
-        """SELECT min(date), max(date) - min(date), round(max(time_of(date)), 1),
-                  min(day_text(date, 'day')), max(calendar_year(date)), round(max(age), 1)
-           FROM visits JOIN course_records USING (cohort, patient_id, date) WHERE cohort = 'c' """
-    ).rows() == [("age 34.5", 731, 36.5, "age 34.5", None, 36.5)]
-    assert scalar("SELECT day_text(date, 'year')::INT FROM visits WHERE cohort = 'dated'") == 2020
-    halved = "FROM visits, range(100) USING SAMPLE 50% (bernoulli)"
-    assert 0 < sql(halved).height < 300
-    assert "invented" in refused("sql", f"SELECT year(date) {halved}")
-    assert sql("SELECT random(), now() FROM visits USING SAMPLE 2").height == 2
-    assert "date" in sql("DESCRIBE visits")["column_name"]
+    assert sql("SELECT cohort, time_axis FROM cohorts ORDER BY 1").rows() == [
+        ("c", "age"),
+        ("dated", "calendar"),
+    ]
+    assert scalar("SELECT count(*) FROM Visits WHERE date >= '2019-01-01'") == 1
+    assert sql("SELECT year(date), time_of_date FROM visits ORDER BY ALL").rows() == [
+        (2020, None),
+        (None, 34.5),
+        (None, 36.25),
+    ]
+    joined = """SELECT max(age), max(time_of_last_visit) FROM visits
+                JOIN course_records USING (cohort, patient_id, time_of_date)
+                JOIN follow_up USING (cohort, patient_id)"""
+    assert sql(joined).row(0) == pytest.approx((36.25, 36.25), abs=0.003)
+    assert "time_of_date" in sql("DESCRIBE visits")["column_name"]

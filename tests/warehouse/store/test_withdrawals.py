@@ -1,13 +1,16 @@
 """A withdrawal is for good, however the patient's id or row comes back."""
 
+import shutil
+from pathlib import Path
+
 import polars as pl
 import pytest
 
 from tests.support.commands import attempt, ranvier, refused, scalar, sql
 from tests.support.faults import failing_write
 from tests.support.files import load_frame, workups, write
+from tests.support.queries import load_export
 from tests.support.stored import load_command, review, workups_command
-from tests.support.studies import train_only
 from warehouse.errors import UserError
 from warehouse.read.cohorts import size
 from warehouse.read.conditions import Listed
@@ -20,7 +23,7 @@ from warehouse.store.decisions.durable_tables import DurableTable
 from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn
 from warehouse.store.erasing import erasure
 from warehouse.store.erasing.identity import likeness, masked
-from warehouse.store.generations import publish
+from warehouse.store.generations import current_generation, publish
 
 slow = pytest.mark.slow
 
@@ -35,12 +38,6 @@ def is_in_any_file(home, text):
 
 def ages():
     return dict(sql("SELECT patient_id, age FROM cis").rows())
-
-
-def load_ages(folder, rows, header="age,vep"):
-    """The arguments that replace the work-ups."""
-    file = write(folder / "cis.csv", "\n".join([header, *(f"{row},yes" for row in rows)]))
-    return ("load", file, "--cohort", "c", "--replace")
 
 
 @pytest.mark.parametrize(
@@ -60,7 +57,7 @@ def test_other_ids_are_not(one, other):
     ("then", "now"), [("AB12", "ab12"), ("007", "7"), ("217#1", "217"), ("3.0", "3")]
 )
 def test_a_withdrawal_from_format_1_also_knows_the_usual_retypings(then, now):
-    new = Withdrawn([], "c").new(then, then)
+    new = Withdrawn([], "c").new(then)
     withdrawn = Withdrawn([Withdrawal("c", new.salt, new.digest)], "c")
     assert withdrawn.covers(then) and not withdrawn.covers(now)
     assert withdrawn.resembling(now) and not withdrawn.resembling("8")
@@ -102,41 +99,79 @@ def test_someone_whom_a_load_removed_can_still_withdraw(home, tmp_path):
 
 
 @slow
-def test_a_suffix_never_decides_who_is_skipped(tmp_path):
-    header = "patient_id,age,vep"
-    ranvier(*load_ages(tmp_path, ["217,30", "217,40", "5,50"], header))
-    drop("217#1")
-    ranvier(*load_ages(tmp_path, ["217,20", "217,30", "217,40", "5,50"], header))
-    assert sorted(ages().values()) == [20, 40, 50]
-    assert ": 217." in refused(*load_ages(tmp_path, ["217,30", "5,50"], header))
-    assert "217#1, 217#2" in refused(*load_ages(tmp_path, ["217,31", "217,40"], header))
+def test_a_mistyped_id_is_refused_even_after_a_load_has_removed_rows(tmp_path):
+    ranvier(*workups_command(tmp_path, "c", {"QZ-gone": 1, "kept": 1}))
+    ranvier(*workups_command(tmp_path, "c", {"kept": 1}, "--replace"))
+    assert "nothing was erased" in refused("drop", "c", "--patient", "QZ-gome", "--yes")
+    said = ranvier("drop", "c", "--patient", "QZ-later", "--unlisted", "--yes")
+    assert "Erased" not in said and "Recorded the withdrawal" in said
+    assert "1 skipped" in ranvier(*workups_command(tmp_path, "c", {"QZ-later": 1, "kept": 2}))
 
 
 @slow
-def test_without_ids_a_patient_is_known_by_her_values_wherever_her_row_is(tmp_path):
-    ranvier(*load_ages(tmp_path, [31, 22, 43, 54]))
-    review("c", "3", "About the one aged 43")
+def test_someone_whose_two_ids_were_merged_is_gone_under_both(home, tmp_path):
+    def export(*ids):
+        people = "".join(f"\n{id_},F,1970-03-04,2000-05-06" for id_ in ids)
+        return {
+            "patients": f"id,sex,birth_date,onset_date\nkept,M,1980,2010{people}",
+            "visits": "id,date,edss" + "".join(f"\n{id_},2020-02-03,2" for id_ in ("kept", *ids)),
+        }
+
+    load_export(tmp_path, **export("QZ-anna", "QZ-twice"))
+    load_export(tmp_path, "--replace", **export("QZ-anna"))
+    assert "ranvier drop c --patient QZ-twice" in drop("QZ-anna")
+    assert not is_in_any_file(home, "QZ-")
+    assert "before a patient was erased" in refused("undo", "--cohort", "c")
+    drop("QZ-twice")
+    assert "2 skipped as withdrawn" in load_export(tmp_path, **export("QZ-anna", "QZ-twice"))
+
+
+@slow
+def test_drop_names_the_backups_that_hold_the_patient_and_no_others(tmp_path):
+    before, holding, moved = (tmp_path / f"{name}.zip" for name in ("before", "holding", "moved"))
+    ranvier(*workups_command(tmp_path, "c", {"kept": 1}))
+    ranvier("backup", before)
+    ranvier(*workups_command(tmp_path, "c", {"QZ-anna": 1, "kept": 1}))
+    ranvier("backup", holding), ranvier("backup", moved)
+    moved.unlink()
+    said = drop("QZ-anna")
+    assert f"{holding} still holds" in said and f"{moved} is no longer there" in said
+    assert str(before) not in said
+
+
+@slow
+def test_drop_says_when_an_old_file_could_not_be_deleted(tmp_path, monkeypatch):
+    ranvier(*workups_command(tmp_path, "c", {"QZ-anna": 1, "QZ-bert": 1, "kept": 1}))
+    assert "could not be deleted" not in drop("QZ-bert")
+    old, unlink = current_generation(), Path.unlink
+
+    def as_on_windows(path, **options):
+        if path == old:
+            raise PermissionError("It is open in another program.")
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    assert f"{old} could not be deleted" in drop("QZ-anna")
+
+
+@slow
+def test_a_load_into_another_cohort_reports_an_id_that_withdrew_elsewhere(tmp_path):
+    ranvier(*workups_command(tmp_path, "c", {"QZ-anna": 1, "kept": 1}))
+    drop("QZ-anna")
+    said = ranvier(*workups_command(tmp_path, "trial", {"QZ-anna": 1, "kept": 1}))
+    assert "withdrew from the cohort c, and are in this load: QZ-anna." in said
+
+
+@slow
+def test_she_stays_out_of_a_backup_that_spells_her_id_otherwise(home, tmp_path):
+    ranvier(*workups_command(tmp_path, "c", {"007": 1, "kept": 2}))
     ranvier("backup", tmp_path / "backup.zip")
-    ranvier(*load_ages(tmp_path, [22, 54, 43, 31]))
-    assert ages() == {"1": 31, "2": 22, "3": 43, "4": 54}
-    assert "by their values" in drop("1")
-    assert "1 skipped as withdrawn" in ranvier(*load_ages(tmp_path, [54, 19, 43, 22, 31]))
-    assert ages() == {"2": 22, "3": 43, "4": 54, "5": 19}
-    ranvier("restore", tmp_path / "backup.zip", "--yes")
-    assert ages() == {"2": 22, "3": 43, "4": 54}
-    assert sql("SELECT patient_id FROM reviews").rows() == [("3",)]
-
-
-@slow
-def test_without_ids_a_load_asks_if_her_row_is_changed_or_gone_and_spares_her_twin(tmp_path):
-    ranvier(*load_ages(tmp_path, [30, 30, 40]))
-    drop("1")
-    ranvier(*load_ages(tmp_path, [40, 30, 30]))
-    assert ages() == {"2": 30, "3": 40}
-    assert "cannot be found" in refused(*load_ages(tmp_path, [31, 30, 40]))
-    assert "--not-withdrawn cis.csv" in refused(*load_ages(tmp_path, [30, 40]))
-    ranvier(*load_ages(tmp_path, [30, 40]), "--not-withdrawn", "cis.csv")
-    assert ages() == {"2": 30, "3": 40}
+    answer = write(tmp_path / "map.toml", 'similar_ids = "different"')
+    ranvier(*workups_command(tmp_path, "c", {"7": 1, "kept": 2}, "--replace", "--map", answer))
+    drop(7)
+    shutil.rmtree(home / "warehouse")
+    assert "were left out" in ranvier("restore", tmp_path / "backup.zip", "--yes")
+    assert ages() == {"kept": 2}
 
 
 @slow
@@ -253,18 +288,3 @@ def test_an_id_leaves_others_notes_and_groups_names_and_stays_out_of_later_names
     assert scalar("SELECT arg_max(file, load_id) FROM loads") == "visits 3 without (withdrawn).csv"
     assert not any(is_in_any_file(home, id_) for id_ in ("QZ-anna", "qz-anna", "QZ_Anna"))
     DurableStore().verify()
-
-
-@slow
-def test_without_ids_her_predictions_and_models_under_an_earlier_number_go_too(home, tmp_path):
-    rows = workups(tmp_path).drop("patient_id")
-    her = rows.head(1).with_columns(age=pl.lit("41.125"))
-    load_frame(pl.concat([her, rows[1:]], how="vertical_relaxed"), tmp_path, "cis", "c")
-    train_only("cis", "c", "logistic_regression")
-    hers = "SELECT count(*) FROM shap_values WHERE feature_value = 41.125"
-    assert scalar(hers) == 1
-    corrected = pl.concat([rows[1:], her.with_columns(age=pl.lit("42.5"))], how="vertical_relaxed")
-    load_frame(corrected, tmp_path, "cis", "c", "--replace")
-    drop(scalar("SELECT patient_id FROM cis WHERE age = 42.5"))
-    assert scalar(hers) == 0 and not list((home / "models").iterdir())
-    assert scalar("SELECT count(*) FROM predictions WHERE is_champion") == rows.height - 1

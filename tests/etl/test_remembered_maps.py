@@ -1,0 +1,122 @@
+"""A map is stored with its load, and serves the next file of that layout."""
+
+import json
+import tomllib
+
+import pytest
+
+from etl.mapping.column_map import ColumnMap
+from etl.mapping.remembered import SavedLayout
+from tests.support.commands import ranvier, refused, scalar, sql
+from tests.support.exports import sheets_of
+from tests.support.files import write
+from warehouse.store.migrations.older_maps import map_file
+
+pytestmark = pytest.mark.slow
+
+PEOPLE = "Nr,Q1,Q2\n1,F,1970"
+CLINICS = "Kod,Q3\n1,East"
+OF_PEOPLE = 'patients = { patient_id = "Nr", sex = "Q1", birth_date = "Q2" }'
+OF_CLINICS = 'patients = { patient_id = "Kod", site = "Q3" }'
+
+
+@pytest.fixture
+def load(tmp_path):
+    def run(name, text, settings=None, using=ranvier):
+        options = ["--map", write(tmp_path / "map.toml", settings)] if settings else []
+        file = write(tmp_path / f"{name}.csv", text)
+        return using("load", file, "--cohort", "c", "--merge", *options)
+
+    return run
+
+
+def person(columns, patient="2"):
+    return sql(f"SELECT {columns} FROM patients WHERE patient_id = '{patient}'").row(0)
+
+
+def test_next_months_files_need_no_map_and_each_keeps_its_own(load):
+    load("people_01", PEOPLE, OF_PEOPLE)
+    load("clinics_01", CLINICS, OF_CLINICS)
+    assert "column map of an earlier load" in load("people_02", "Nr,Q1,Q2\n2,M,1980")
+    load("renamed", "Kod,Q3\n2,West")
+    assert person("sex, year(birth_date), site") == ("male", 1980, "West")
+
+
+def test_a_renamed_header_loses_only_its_own_match_and_a_known_one_is_taken_up(load):
+    load("people_01", PEOPLE, OF_PEOPLE)
+    assert "no longer has 'Q2'" in load("people_02", "Nr,Q1,Q9\n2,M,1980")
+    assert person("sex, birth_date") == ("male", None)
+    load("people_03", "Nr,Q1,Born\n2,M,1980")
+    assert person("year(birth_date)") == (1980,)
+
+
+def test_a_column_that_was_left_out_stays_out(load):
+    load(
+        "people_01",
+        "Nr,Q1,site\n1,F,East",
+        'only_listed = true\npatients = { patient_id = "Nr", sex = "Q1" }',
+    )
+    assert "columns not stored: site" in load("people_02", "Nr,Q1,site\n2,F,West")
+
+
+def test_files_with_the_same_headers_are_told_apart_by_name(load):
+    for name, table in (("seen_2023", "visits"), ("attacks_2023", "relapses")):
+        load(name, "Nr,Q1\n1,2020", f'{table} = {{ patient_id = "Nr", date = "Q1" }}')
+    assert "visits: 1 added" in load("seen_2024", "Nr,Q1\n1,2021")
+    assert "relapses: 1 added" in load("attacks_2024", "Nr,Q1\n1,2022")
+
+
+def test_an_answer_is_remembered_but_what_one_file_showed_is_not(load):
+    load("visits_1", "id,date,edss\na,25/03/2020,1")
+    assert tomllib.loads(scalar("SELECT column_map FROM loads"))["visits"]["date"] == {
+        "from": "date",
+        "date_order": "day-first",
+    }
+    unclear = "id,date,edss\na,04/03/2021,1"
+    assert "could be day-first or month-first" in load("visits_2", unclear, using=refused)
+    load("visits_2", unclear, 'date_order = "month-first"')
+    load("visits_3", "id,date,edss\na,05/03/2022,1")
+    assert sql("SELECT month(date) FROM visits ORDER BY date").to_series().to_list() == [3, 4, 5]
+
+
+def test_a_header_that_now_states_its_unit_overrules_the_remembered_one(load):
+    settings = 'csf = { patient_id = "Nr", date = "Day", crp = { from = "CRP", unit = "mg/dL" } }'
+    load("csf_01", "Nr,Day,CRP\n1,2020,2", settings)
+    load("csf_02", "Nr,Day,CRP\n1,2021,2")
+    load("csf_03", "Nr,Day,CRP (mg/L)\n1,2022,2")
+    assert sql("SELECT crp FROM csf ORDER BY date").to_series().to_list() == [20, 20, 2]
+
+
+def test_a_remembered_encoding_serves_only_a_file_that_is_not_unicode(load, tmp_path):
+    load("patients_1", "id,site\n1,Brno", 'encoding = "cp1250"')
+    for id_, encoding in (("2", "cp1250"), ("3", "utf-8")):
+        (tmp_path / "patients_2.csv").write_text(f"id,site\n{id_},Plzeň", encoding)
+        ranvier("load", tmp_path / "patients_2.csv", "--cohort", "c", "--merge")
+        assert person("site", id_) == ("Plzeň",)
+
+
+def test_undoing_a_load_takes_back_its_map(load):
+    load("people_01", PEOPLE, OF_PEOPLE)
+    load("people_02", PEOPLE, OF_PEOPLE.replace("birth_date", "onset_date"))
+    ranvier("undo", "--cohort", "c")
+    load("people_03", "Nr,Q1,Q2\n2,M,1980")
+    assert person("year(birth_date), onset_date") == (1980, None)
+
+
+def test_the_maps_that_older_formats_saved_are_still_used(load):
+    load("visits", "id,date,edss\n1,2020,1")
+    write(map_file("c"), f"only_listed = true\n{OF_PEOPLE}")
+    layout = SavedLayout.of(*sheets_of({"clinics": CLINICS}), ColumnMap())
+    saved = {"name": layout.name, "headers": layout.headers, "toml": OF_CLINICS}
+    write(map_file("c").with_suffix(".json"), json.dumps([saved]))
+    load("any", PEOPLE)
+    load("clinics", CLINICS)
+    assert person("sex, site", "1") == ("female", "East")
+
+
+def test_an_erasure_takes_an_id_out_of_the_stored_maps(load, home):
+    load("visits", "id,date,edss\nQZ-anna,2020,1\nkept,2020,1")
+    load("visits", "id,date,edss\nkept,2021,2", 'visits.where = { id = "!QZ-anna" }')
+    ranvier("drop", "c", "--patient", "QZ-anna", "--yes")
+    assert not any(b"QZ-anna" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert "1 added" in load("visits", "id,date,edss\nkept,2022,2")
