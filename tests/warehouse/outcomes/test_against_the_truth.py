@@ -7,7 +7,7 @@ import pytest
 from tests.support import truth
 from tests.support.registry import all_derived
 from warehouse.read.conditions import Listed
-from warehouse.read.describing.comparison import by_field
+from warehouse.read.describing.comparison import by_field, together
 from warehouse.read.population import Population
 from warehouse.read.registry import outcomes, survival, treatments
 from warehouse.read.snapshot import reading
@@ -74,6 +74,19 @@ def test_each_estimate_is_within_sampling_error_of_the_truth_or_unknown(record):
         error = (high - low) / (2 * 1.96)
         assert error < 0.15 * TRUTH[name], "So wide an interval would let anything pass."
         assert abs(value - TRUTH[name]) < STANDARD_ERRORS * error, (name, site, value)
+
+
+def test_the_worsening_rate_of_the_first_and_last_years_is_as_true_as_any_other():
+    """Visits are yearly, and the registry closes at the end of 2020."""
+    tables = truth.true_registry(5 * PATIENTS, np.random.default_rng(0))
+    yearly = pl.int_range(pl.len()).over("patient_id") % 2 == 0
+    seen = tables["visits"].filter(yearly, pl.col("date").dt.year() <= 2020)
+    not_yet_worse = seen.filter(pl.first("edss").over("patient_id") == 2)
+    with scratch({"visits": not_yet_worse}, *WANTED) as db, reading(db):
+        years = outcomes.worsening_rates_by_year(together(Population(SCRATCH_COHORT)), "fixed", 3)
+    expected = truth.WORSENING_RATE * years["person_years"]
+    assert years["year"].max() == 2019
+    assert ((years["events"] - expected).abs() < STANDARD_ERRORS * expected.sqrt()).all()
 
 
 def yearly_shares(tables):

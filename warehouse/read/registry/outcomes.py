@@ -15,7 +15,7 @@ RATE = """sum(relapses)::BIGINT AS relapses, sum(relapse_years) AS person_years,
 CLOCKS = {"onset": "onset_date", "first visit": "entry_date"}
 AGE_AT = {"onset": "age_at_onset", "first visit": "age_at_first_visit"}
 CONFIRMATION_MONTHS = (3, 6, 12)
-WORSENING_KINDS = ("PIRA", "RAW", "undefined", "awaiting confirmation")
+WORSENING_KINDS = ("PIRA", "RAW", "undefined", "unconfirmed")
 SETTLED = "(SELECT extract_date FROM extract_dates) >= make_date(year + 1, 12, 1)"
 """Until the December after a year, many of its worsenings await the visit that confirms them."""
 
@@ -91,20 +91,22 @@ def years_before_relapses_were_recorded(comparison: Comparison) -> float:
     return float(years["years"].sum())
 
 
+WITH_EDSS = "(SELECT patient_id FROM observation WHERE kind = 'edss')"
 AT_RISK = f"""(
     SELECT grp, patient_id, from_date, least(to_date, only_event) AS to_date
     FROM {_with_ms("worsening_follow_up")} LEFT JOIN (
         SELECT patient_id, date AS only_event FROM worsening_by_confirmation
         WHERE $baseline = 'fixed' AND baseline = 'fixed' AND months = $months AND confirmed
     ) USING (patient_id)
-    WHERE months = $months AND coalesce(only_event >= from_date, true))"""
+    WHERE months = $months AND coalesce(only_event > from_date, true))"""
 """The fixed baseline gives a patient one event at most, so their time at risk ends there."""
 EVENTS = f"""(
     SELECT grp, patient_id, year(date) AS year, confirmed,
-           if(confirmed, type, 'awaiting confirmation') AS kind
+           if(confirmed, type, '{WORSENING_KINDS[-1]}') AS kind
     FROM {_with_ms("worsening_by_confirmation")} LEFT JOIN {AT_RISK} USING (grp, patient_id)
     WHERE baseline = $baseline AND months = $months
-      AND (NOT confirmed OR date BETWEEN from_date AND to_date))"""
+      AND (NOT confirmed OR date > from_date AND date <= to_date)
+      AND patient_id IN {WITH_EDSS})"""
 
 
 def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
@@ -129,8 +131,7 @@ def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFram
 def left_out_of_worsening(comparison: Comparison, baseline: str, months: int) -> LeftOut:
     return _followed_left_out(
         comparison,
-        f"""WHEN patient_id NOT IN (SELECT patient_id FROM observation WHERE kind = 'edss')
-                THEN 'no EDSS is recorded'
+        f"""WHEN patient_id NOT IN {WITH_EDSS} THEN 'no EDSS is recorded'
             WHEN patient_id NOT IN (SELECT patient_id FROM {AT_RISK})
                 THEN 'too few EDSS scores to confirm a rise'""",
         baseline=baseline,
@@ -147,20 +148,29 @@ def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.
 
 
 def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
-    """`value` is the confirmed `events` in 100 `person_years` at risk, in each `SETTLED` year."""
+    """`value` is the confirmed `events` in 100 `person_years` at risk, in each `SETTLED` year.
+
+    A worsening is dated by the score that shows it, so the time since the score before counts in
+    that score's year too. Calendar time would leave the last year all of its events but only the
+    months up to each visit, and so double its rate.
+    """
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients, coalesce(sum(found), 0) AS events,
-                   sum(years_within(make_date(year, 1, 1) - 1, make_date(year, 12, 31),
-                                    from_date, to_date)) AS person_years,
-                   100 * events / person_years AS value
+                   sum(years) AS person_years, 100 * events / person_years AS value
             FROM (
-                SELECT *, unnest(range(year(from_date), year(to_date) + 1)) AS year FROM {AT_RISK}
+                SELECT grp, patient_id, year(date) AS year,
+                       sum(years_between(greatest(scored_before, from_date), date)) AS years
+                FROM {AT_RISK} JOIN (
+                    SELECT patient_id, date,
+                           lag(date) OVER (PARTITION BY patient_id ORDER BY date) AS scored_before
+                    FROM visits WHERE edss IS NOT NULL
+                ) USING (patient_id)
+                WHERE date > from_date AND date <= to_date GROUP BY ALL
             ) LEFT JOIN (
                 SELECT grp, patient_id, year, count(*) AS found
                 FROM {EVENTS} WHERE confirmed GROUP BY ALL
             ) USING (grp, patient_id, year)
-            WHERE {SETTLED}
-            GROUP BY grp, year HAVING person_years > 0 ORDER BY grp, year""",
+            WHERE {SETTLED} GROUP BY grp, year ORDER BY grp, year""",
         baseline=baseline,
         months=months,
     )
