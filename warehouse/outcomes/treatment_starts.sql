@@ -24,10 +24,12 @@ observed AS (
         least(relapse.to_date, last_day) AS relapses_to,
         -- The year before a first visit is history, which a site takes only once it records relapses.
         start_date BETWEEN relapse.from_date AND relapse.to_date
-            AND site_recorded_by(relapse.site_from_date, start_date - 365) AS year_before_is_known
+            AND site_recorded_by(relapse.site_from_date, start_date - 365) AS year_before_is_known,
+        coalesce(score.from_date <= start_date, false) AND NOT end_unknown AS worsening_is_observed
     FROM starts
     LEFT JOIN (FROM observation WHERE kind = 'treatments') treatment USING (cohort, patient_id)
     LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
+    LEFT JOIN (FROM observation WHERE kind = 'edss') score USING (cohort, patient_id)
 ),
 seen AS (
     SELECT
@@ -65,11 +67,12 @@ SELECT
     CASE WHEN year_before_is_known THEN coalesce(year_before, 0)::INT END AS relapses_year_before,
     CASE WHEN relapses_from IS NOT NULL THEN coalesce(on_drug, 0)::INT END AS relapses_on_drug,
     days_to_first::INT AS days_to_relapse,
-    CASE WHEN worsened_on <= least(last_day, scored_until) THEN (worsened_on - start_date)::INT END AS days_to_worsening,
+    CASE WHEN worsening_is_observed AND worsened_on <= least(last_day, scored_until)
+         THEN (worsened_on - start_date)::INT END AS days_to_worsening,
     (enters_on - start_date)::INT AS entry_day,
     (relapses_from - start_date)::INT AS relapse_entry_day,
     (relapses_to - relapses_from)::INT AS relapse_days,
-    CASE WHEN baseline_edss IS NOT NULL AND last_day IS NOT NULL
+    CASE WHEN worsening_is_observed AND baseline_edss IS NOT NULL
          THEN greatest(0, least(last_day, scored_until, worsened_on) - start_date)::INT END AS worsening_days
 FROM observed
 JOIN patient_details own USING (cohort, patient_id)

@@ -241,3 +241,17 @@ def test_worsening_on_a_drug_is_from_the_edss_that_its_row_shows(scores, expecte
         visits=seen(*years, edss=pl.Series(scores, dtype=pl.Float64)),
     )
     assert found.rows() == [expected]
+
+
+def test_a_course_that_ended_on_an_unknown_day_is_not_blamed_for_a_later_worsening():
+    years = [f"{year}-01-01" for year in range(2011, 2016)]
+    found = derived(
+        "SELECT days_to_worsening, worsening_days FROM treatment_starts ORDER BY sequence",
+        treatments=given(
+            ("Rebif", "2011-01-01", None),
+            ("Tysabri", "2012-01-01", None),
+            stop_reason=["side effects", None],
+        ),
+        visits=seen(*years, edss=pl.Series([2.0, 2, 2, 4, 4])),
+    )
+    assert found.rows() == [(None, None), (731, 731)]
