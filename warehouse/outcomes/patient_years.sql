@@ -33,7 +33,7 @@ scanned AS (
     SELECT patient_id, year(date) AS year, count(new_t2_lesions) > 0 AS could_be_quiet,
            bool_or(scan_is_active(new_t2_lesions, gd_brain, gd_spine)) AS mri_activity
     FROM mri JOIN (FROM observation WHERE kind = 'mri') USING (cohort, patient_id)
-    WHERE cohort = $cohort AND site_recorded_by(site_from_date, date) GROUP BY ALL
+    WHERE cohort = $cohort AND date BETWEEN from_date AND to_date GROUP BY ALL
 ),
 treated AS (
     SELECT patient_id, year, main_treatment(span) AS taken
@@ -54,6 +54,7 @@ parts AS (
         -- A rise that is not confirmed, and was not refuted either, leaves the year unknown.
         CASE WHEN compared THEN if(confirmed IS NULL, false, nullif(confirmed, false)) END AS worsening,
         mri_activity,
+        compared,
         could_be_quiet
     FROM years
     LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
@@ -67,10 +68,11 @@ parts AS (
 -- A year that could only ever fail, such as one with a relapse but no scan, would bias the share.
 -- So would one that was followed too briefly to fail.
 SELECT
-    * EXCLUDE (could_be_quiet),
+    * EXCLUDE (compared, could_be_quiet),
     CASE WHEN person_years < 0.5 THEN 'followed for under half of the year'
          WHEN coalesce(relapse_years, 0) < 0.5 THEN 'relapses were not being recorded'
-         WHEN worsening IS NULL THEN 'no EDSS to compare, or a rise that is not confirmed'
+         WHEN compared IS NOT true THEN 'no EDSS to compare with an earlier score'
+         WHEN worsening IS NULL THEN 'a rise in EDSS is not confirmed'
          WHEN could_be_quiet IS NOT true THEN 'no MRI scan with a count of new lesions'
     END AS why_no_neda,
     CASE WHEN why_no_neda IS NULL THEN NOT (relapse_activity OR worsening OR mri_activity) END AS neda

@@ -1,6 +1,6 @@
 -- One row per patient and year, on the year's day: 31 December, or the extract date in its own year.
--- Each indicator is null where the patient does not count. If it concerns them but could not be
--- observed, `why_not_<indicator>` gives the reason.
+-- Each indicator is null where the patient does not count. If it concerns them, or may do, but could
+-- not be observed, `why_not_<indicator>` gives the reason.
 WITH observed AS (
     SELECT
         patient_id,
@@ -90,7 +90,11 @@ states AS (
         course_on(day, course, diagnosed_from, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen)
             AS course_then,
         is_active(course_then, left_on, last_seen, day) AS active,
-        active AND treatments_from <= day AND taken.end_unknown IS NOT true AS treatment_known,
+        active AND coalesce(course_then, 'RRMS') = 'RRMS' AS may_have_active_rrms,
+        CASE WHEN taken.end_unknown THEN 'a drug ended on an unknown day'
+             WHEN coalesce(treatments_from > day, true) THEN 'treatments were not being recorded'
+        END AS why_no_treatment,
+        active AND why_no_treatment IS NULL AS treatment_known,
         CASE WHEN NOT seen_in_the_year THEN 'not seen in the year'
              WHEN first_visit > make_date(year, 1, 1) THEN 'first seen during the year'
              WHEN coalesce(relapses_from > make_date(year, 1, 1), true) THEN 'relapses were not being recorded'
@@ -111,16 +115,17 @@ judged AS (
         *,
         indicator(active, NULL::VARCHAR, scored) AS indicator_edss_recorded,
         indicator(
-            active AND course_then = 'RRMS',
-            CASE WHEN scans_from IS NULL OR NOT site_recorded_by(site_scans_from, months_later(day + 1, -24))
+            may_have_active_rrms,
+            CASE WHEN course_then IS NULL THEN 'the course at the time is unknown'
+                 WHEN scans_from IS NULL OR NOT site_recorded_by(site_scans_from, months_later(day + 1, -24))
                  THEN 'scans had not been recorded for 24 months' END,
             was_scanned
         ) AS indicator_mri_in_24_months,
         indicator(
-            active AND course_then = 'RRMS' AND coalesce(onset_date >= day - INTERVAL 15 YEAR, true),
-            CASE WHEN onset_date IS NULL THEN 'no date of onset'
-                 WHEN taken.end_unknown THEN 'a drug ended on an unknown day'
-                 WHEN treatment_known IS NOT true THEN 'treatments were not being recorded' END,
+            may_have_active_rrms AND coalesce(onset_date >= day - INTERVAL 15 YEAR, true),
+            CASE WHEN course_then IS NULL THEN 'the course at the time is unknown'
+                 WHEN onset_date IS NULL THEN 'no date of onset'
+                 ELSE why_no_treatment END,
             taken.disease_modifying IS true
         ) AS indicator_treated_early_rrms,
         -- Until their 183 days are over, a patient could pass but not fail. A year alone cannot time
@@ -142,7 +147,9 @@ judged AS (
             diagnosis_date <= onset_date + 365
         ) AS indicator_diagnosed_within_12_months,
         indicator(
-            treatment_known AND taken.disease_modifying AND was_treated, why_no_relapses, relapses IS NULL
+            active AND (NOT treatment_known OR taken.disease_modifying AND was_treated),
+            coalesce(why_no_treatment, why_no_relapses),
+            relapses IS NULL
         ) AS indicator_relapse_free_on_treatment
     FROM states
 )
@@ -156,6 +163,7 @@ SELECT
     CASE WHEN treatment_known THEN coalesce(taken.generic_name, 'none') END AS treatment,
     CASE WHEN treatment_known THEN coalesce(taken.drug_class, 'none') END AS treatment_class,
     CASE WHEN treatment_known THEN taken.efficacy END AS efficacy,
+    CASE WHEN active THEN why_no_treatment END AS why_no_treatment,
     struct_extract(COLUMNS('^indicator_(.*)'), 'met') AS '\1',
     struct_extract(COLUMNS('^indicator_(.*)'), 'why_not') AS 'why_not_\1'
 FROM judged

@@ -129,6 +129,22 @@ def test_a_rise_at_a_lost_patients_last_visit_is_not_neda(before, last, expected
     assert found.rows() == [expected]
 
 
+@pytest.mark.parametrize(("active_on", "expected"), [(20, True), (200, False), (340, True)])
+def test_a_scan_before_the_first_visit_or_after_the_exit_does_not_count_against_neda(
+    active_on, expected
+):
+    found = derived(
+        "SELECT neda FROM patient_years",
+        patients=pl.DataFrame({"patient_id": ["a"], "exit_date": on(310)}),
+        visits=visits({50: 2, 300: 2}),
+        relapses=relapses(),
+        mri=pl.DataFrame(
+            {"patient_id": "a", "date": [on(100), on(active_on)], "new_t2_lesions": [0, 3]}
+        ),
+    )
+    assert found.item() is expected
+
+
 def test_edss_10_before_a_lower_score_is_a_slip_and_no_worsening():
     assert derived("FROM worsening_events", visits=visits([1, 10, 1, 1])).is_empty()
 
@@ -166,7 +182,14 @@ def test_todays_course_is_not_read_back_to_before_the_diagnosis():
         visits=each_year("a", range(2012, 2022)),
         treatments=treated(date(2020, 3, 2)),
     )
-    assert found == {2020: True, 2021: True}
+    unknown = dict.fromkeys(range(2012, 2020), "the course at the time is unknown")
+    assert found == unknown | {2020: True, 2021: True}
+
+
+@pytest.mark.parametrize("name", ["treated_early_rrms", "relapse_free_on_treatment"])
+def test_an_indicator_names_those_whose_treatment_is_unknown_as_left_out(name):
+    found = indicator_years(name, {"onset_date": on(0)}, visits=each_year("a", [2015]))
+    assert found == {2015: "treatments were not being recorded"}
 
 
 @pytest.mark.parametrize(
