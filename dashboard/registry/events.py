@@ -31,7 +31,8 @@ def visit(seen: Visit) -> str:
 def relapse(attack: Relapse) -> str:
     answers = {words: getattr(attack, name) for name, words in RELAPSE_DETAILS.items()}
     details = (words[answer] for words, answer in answers.items() if answer is not None)
-    return ", ".join(filter(None, ["Relapse", *details]))
+    repeat = "counted with the relapse before" if attack.is_repeat else None
+    return ", ".join(filter(None, ["Relapse", *details, repeat]))
 
 
 def rise(event: Worsening) -> str:

@@ -97,9 +97,10 @@ def _worsening(history: History) -> Fact:
 
 def _relapse(history: History) -> Fact:
     label = "Last relapse"
-    for relapse in history.relapses:
+    attacks = [relapse for relapse in history.relapses if not relapse.is_repeat]
+    for relapse in attacks:
         if relapse.date.day == history.person.last_relapse:
-            return Fact(label, str(relapse.date), f"{len(history.relapses)} recorded")
+            return Fact(label, str(relapse.date), f"{len(attacks)} recorded")
     if history.person.relapses_known:
         return Fact(label, "None recorded")
     return Fact(label, "Unknown", NOT_RECORDED_HERE)

@@ -25,6 +25,8 @@ class Relapse:
     multifocal: bool | None
     steroids: bool | None
     full_remission: bool | None
+    is_repeat: bool
+    """Whether it began so soon after another relapse that the two count as one attack."""
 
 
 @dataclass(frozen=True)

@@ -157,7 +157,12 @@ def history_of(population: Population, person: Person) -> History:
     return History(
         person=person,
         visits=_plausible(visits, person),
-        relapses=own(Relapse, f"SELECT * REPLACE ({DATE}) FROM relapses"),
+        relapses=own(
+            Relapse,
+            f"""SELECT * REPLACE ({DATE}), observed IS NULL AS is_repeat FROM relapses
+                LEFT JOIN (SELECT patient_id, date, observed FROM counted_relapses)
+                USING (patient_id, date)""",
+        ),
         treatments=own(
             Treatment,
             """SELECT * REPLACE (dated(acts_until, 'year') AS acts_until),
