@@ -9,7 +9,7 @@ from dashboard.quality.sites import site_title
 from dashboard.shell.access.people import Role
 from dashboard.shell.gate import may, reviewer_name
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import escaped
+from dashboard.widgets.wording import counted, escaped
 from warehouse.errors import UserError
 from warehouse.read.cohorts import extract_date, has_visits
 from warehouse.read.dates import When
@@ -18,7 +18,8 @@ from warehouse.read.quality.recording import SiteRecording, site_recordings
 from warehouse.store.recording import KINDS, Statement, state_recording
 
 FOLLOW, ALWAYS, FROM_A_DAY, NEVER = "Follow the data", "Always", "From a day", "Not recorded"
-EARLIEST_DAY = date(1900, 1, 1)
+DAY_LIMITS = (date(1900, 1, 1), date(2100, 1, 1))
+"""Without limits, Streamlit refuses a day that is over ten years from the one that it shows."""
 
 
 def show_recording(population: Population) -> None:
@@ -27,22 +28,27 @@ def show_recording(population: Population) -> None:
         st.info("A patient is observed from their first visit, and there are no visits here.")
         return
     st.caption(
-        "Rates, curves and indicators count only the time in which a site was recording. Outside "
-        "that time, a missing row means unknown, and not that nothing happened. Each day follows "
-        "the data unless a manager has stated it."
+        "Since when has each site recorded each kind of data? Rates, curves and indicators count "
+        "only that time. Ranvier estimates each answer from the data, unless a manager has stated "
+        "it."
     )
-    sites = list(dict.fromkeys(site for site, _ in recordings))
+    sites = {site_title(site): site for site, _ in recordings}
     rows = [
-        {"Site": site_title(site)} | {KINDS[kind]: _cell(recordings[site, kind]) for kind in KINDS}
-        for site in sites
+        {"Site": title} | {KINDS[kind]: _cell(recordings[site, kind]) for kind in KINDS}
+        for title, site in sites.items()
     ]
-    table(pl.DataFrame(rows), "recording", population)
-    if may(Role.MANAGER):
-        st.subheader("State when a site began", anchor=False)
+    if not may(Role.MANAGER):
+        table(pl.DataFrame(rows), "recording", population)
+        return
+    answers, form = st.columns([2, 1], gap="medium")
+    with answers:
+        table(pl.DataFrame(rows), "recording", population)
+    with form.container(border=True):
+        st.markdown("**State when a site began**")
         with st.container(horizontal=True):
-            chosen = st.selectbox("Site", sites, format_func=site_title, key="recording_site")
+            title = st.selectbox("Site", list(sites), key="recording_site")
             kind = st.selectbox("Kind of data", list(KINDS), format_func=KINDS.__getitem__)
-        _ask_for_a_statement(population, recordings[chosen, kind])
+        _ask_for_a_statement(population, recordings[sites[title], kind])
 
 
 def _cell(recording: SiteRecording) -> str:
@@ -57,28 +63,28 @@ def _in_words(recorded: bool, from_date: date | None) -> str:
 def _ask_for_a_statement(population: Population, recording: SiteRecording) -> None:
     suggestion = _in_words(recording.suggested_recorded, recording.suggested_from_date)
     evidence = (
-        f"The data suggest: **{suggestion}**. Patients with such rows: "
-        f"{recording.patients_with_rows:,}. Patients with a visit: {recording.patients_seen:,}."
+        f"The data suggest: **{suggestion}**. The site has seen "
+        f"{counted(recording.patients_seen, 'patient')}, and has this kind of data for "
+        f"{recording.patients_with_rows:,}."
     )
     if recording.stated_at:
         who = f" by {escaped(recording.stated_by)}" if recording.stated_by else ""
         evidence += f" The present answer was stated{who} on {When(recording.stated_at.date())}."
-    st.markdown(evidence)
+    st.caption(evidence)
 
     last_day = extract_date(population)
     answers = [FOLLOW, ALWAYS, *([FROM_A_DAY] if last_day else []), NEVER]
     stated = FROM_A_DAY if recording.from_date else ALWAYS if recording.recorded else NEVER
-    # The key changes with what is stored, so the form never shows another site's answer.
+    # The keys change with what is stored, so the form never shows or saves a stale answer.
     key = f"{population.cohort} {recording}"
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        present = answers.index(stated if recording.stated else FOLLOW)
-        answer = st.radio("Recorded", answers, present, horizontal=True, key=f"answer {key}")
+    present = answers.index(stated if recording.stated else FOLLOW)
+    answer = st.radio("Recorded", answers, present, horizontal=True, key=f"answer {key}")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         day = None
         if answer == FROM_A_DAY:
-            day = st.date_input(
-                "First day", recording.from_date, EARLIEST_DAY, key=f"day {key}", width=160
-            )
-        is_saved = st.button("Save", type="primary", disabled=answer == FROM_A_DAY and not day)
+            day = st.date_input("First day", recording.from_date, *DAY_LIMITS, key=f"day {key}")
+        lacks_a_day = answer == FROM_A_DAY and not day
+        is_saved = st.button("Save", type="primary", disabled=lacks_a_day, key=f"save {key}")
     if is_saved:
         statement = None if answer == FOLLOW else Statement(answer != NEVER, day)
         try:
