@@ -53,6 +53,7 @@ CLINIC = {
         pt left,Gilenya,2015-01-01,,""",
     "mri": """patient_id,date,new_t2_lesions
         pt vague,2019-02,0
+        pt breaks,2022-03-01,0
         pt breaks,2022-10-01,2
         pt early,2022-04-01,3""",
     "assessments": """patient_id,date,test,score,unit
