@@ -58,7 +58,8 @@ def relapse_counts(
             FROM year_ends WHERE active GROUP BY year, ROLLUP (course) HAVING patients > 0""",
     )
     years = year.day.timetuple().tm_yday / (365 + isleap(year.number))
-    return {
-        course: RelapseCounts(*map(disclosure.count, counts), years=years)
-        for _, course, *counts in rows.filter(year=year.number).rows()
-    }
+    by_course = {}
+    for _, course, *exact in rows.filter(year=year.number).rows():
+        patients, relapsed, relapses, left_out = map(disclosure.count, exact)
+        by_course[course] = RelapseCounts(patients, relapsed, relapses, left_out, years)
+    return by_course
