@@ -26,7 +26,7 @@ WORSENING_COLOURS = dict(zip(WORSENING_KINDS, (VERMILLION, PINK, GREY, PALE), st
 EVENT_TITLES = dict(
     zip(
         WORSENING_KINDS,
-        ("PIRA events", "RAW events", "Undefined events", "Unconfirmed events"),
+        ("PIRA events", "RAW events", "Undefined events", "Unconfirmed"),
         strict=True,
     )
 )
@@ -86,9 +86,9 @@ def show_relapses(comparison: Comparison) -> None:
         )
     st.caption(left_out)
     st.caption(
-        "Relapses between first and last visit, over that time, in MS and CIS. Rows under 30 days "
-        "apart are one relapse. Intervals allow for some patients relapsing far more than others. "
-        f"{ONLY_ENOUGH}"
+        "The annualised relapse rate in MS and CIS, from each patient's first visit to their last. "
+        "Relapses that begin under 30 days apart count as one. Intervals allow for some patients "
+        f"relapsing far more than others. {ONLY_ENOUGH}"
     )
     if "course" in comparison.fields():
         st.caption("All of a patient's years count under their latest course, RRMS years included.")
@@ -106,7 +106,7 @@ def show_worsening(comparison: Comparison) -> None:
         found = f"No worsening was found in {at_risk} at risk."
         st.info(f"{found if totals['patients'].sum() else 'Worsening is unknown.'} {left_out}")
         return
-    chart, counts = st.columns([2, 3], gap="medium")
+    chart, counts = st.columns([3, 5], gap="medium")
     with chart:
         if len(comparison.sides) == 1:
             stacked = partial(stacked_years, count="events", colours=WORSENING_COLOURS)
@@ -133,7 +133,7 @@ def show_worsening(comparison: Comparison) -> None:
         f"A rise in EDSS that a visit {months} months or more later confirms. PIRA comes without a "
         "relapse and RAW with one; where relapses were not being recorded, the type is undefined. "
         "The fixed baseline gives each patient's first event, and the roving one every event. "
-        "An unconfirmed event still awaits its confirming visit."
+        "“Unconfirmed” counts the rises that still await their confirming visit."
     )
 
 
@@ -143,7 +143,7 @@ def show_neda(comparison: Comparison) -> None:
         return
     years = outcomes.neda_by_year(comparison)
     left_out = (
-        f"{left_out_in_words(outcomes.left_out_of_neda(comparison))} "
+        f"{left_out_in_words(outcomes.left_out_of_neda(comparison))}  \n"
         f"{left_out_in_words(outcomes.years_left_out_of_neda(comparison), 'patient-year')}"
     )
     if not years["patients"].sum():

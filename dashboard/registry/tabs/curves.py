@@ -2,20 +2,22 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import ceil
 
 import polars as pl
 import streamlit as st
 
 from dashboard.registry.tabs.charts import survival_curves
 from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
-from dashboard.widgets.wording import counted
+from dashboard.widgets.wording import counted, escaped
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.fields import field_named
 from warehouse.read.registry import survival
 
 MOST_CURVES = 6
 MOST_TICKS = 8
-CONDITIONAL_ON = "Conditional on year"
+MEDIAN = "Median years (95% CI)"
+IS_CONDITIONAL = pl.col("starts") > 0
 
 
 @dataclass(frozen=True)
@@ -53,39 +55,38 @@ def show_curves(
     if title:
         totals = totals.sort("patients", descending=True, maintain_order=True)
     at_risk = survival.numbers_at_risk(counts, _ticks(max(drawn["years"], default=0)))
-    is_conditional, starts = (totals["starts"] > 0).any(), pl.col("starts").round(2)
     chart, medians = st.columns([6, 5], gap="medium")
     with chart:
         _draw(drawn, totals, at_risk, words)
     with medians:
         too_few = pl.col("grp").is_in(list(survival.too_few_for_a_median(counts)))
-        columns = [
+        median = (
             pl.when(too_few)
             .then(pl.lit("too few patients"))
             .otherwise(with_interval(totals, ".1f", "not reached"))
-            .alias("Median years (95% CI)"),
-            *([starts.alias(CONDITIONAL_ON)] if is_conditional else []),
-            pl.col("patients").alias("Patients"),
-            pl.col("reached").alias(words.event),
-        ]
+        )
+        footnote = pl.when(IS_CONDITIONAL).then(pl.lit(" *")).otherwise(pl.lit(""))
+        sizes = [pl.col("patients").alias("Patients"), pl.col("reached").alias(words.event)]
         by_time = at_risk.select(
             "grp", "at_risk", time=pl.format("At risk at year {}", pl.col("years").cast(int))
         )
-        whole = totals.select("grp", *columns).join(
+        starts = pl.col("starts").round(2).alias("Among those free of the event at year")
+        whole = totals.select("grp", median.alias(MEDIAN), starts, *sizes).join(
             by_time.pivot("time", index="grp"), on="grp", maintain_order="left"
         )
         table_of_sides(
             comparison,
             totals,
             words.name,
-            *columns,
+            (median + footnote).alias(MEDIAN),
+            *sizes,
             title=title,
             whole=lambda: whole.rename({"grp": title or comparison.title}),
         )
+        if totals.filter(IS_CONDITIONAL).height:
+            st.caption(_condition_in_words(totals, words))
         if not title and len(comparison.tested) > 1:
             st.markdown(_test_in_words(comparison, counts))
-        if is_conditional:
-            st.markdown(_condition_in_words(totals, words))
     st.caption(f"{left_out} {_limits_in_words(totals, curves)}")
 
 
@@ -128,21 +129,28 @@ def _ticks(longest: float) -> list[int]:
 
 
 def _condition_in_words(totals: pl.DataFrame, words: CurveWords) -> str:
-    curves, when = "Each curve and its median", f"the time under “{CONDITIONAL_ON}”"
-    if totals.height == 1:
-        curves, when = "The curve and its median", f"{round(totals['starts'].item(), 2):g} years"
-    return (
-        f"**{curves} are conditional:** they describe only patients who {words.still_free} at "
-        f"{when}. Before then, fewer than {survival.FEWEST_AT_RISK} were being followed."
+    when = ", ".join(
+        _time_in_words(years) + (f" ({escaped(name)})" if totals.height > 1 else "")
+        for name, years in totals.filter(IS_CONDITIONAL).select("grp", "starts").rows()
     )
+    return (
+        "\\* **The curve and its median are conditional:** they describe only patients who "
+        f"{words.still_free} at {when}. Before then, fewer than {survival.FEWEST_AT_RISK} were "
+        "being followed."
+    )
+
+
+def _time_in_words(years: float) -> str:
+    return f"{round(years, 1):g} years" if years >= 2 else counted(ceil(12 * years), "month")
 
 
 def _limits_in_words(totals: pl.DataFrame, curves: pl.DataFrame) -> str:
     said = (
-        f"A curve runs from the first time that {survival.FEWEST_AT_RISK} are at risk to the last"
+        f"A curve starts when {survival.FEWEST_AT_RISK} patients are first at risk, and ends when "
+        "fewer remain"
     )
-    outside = int(totals["reached"].sum() - curves["reached"].sum())
-    return f"{said}, which leaves out {counted(outside, 'event')}." if outside else f"{said}."
+    outside = int(totals["reached"].sum()) - int(curves["reached"].sum())
+    return f"{said}. This leaves out {counted(outside, 'event')}." if outside else f"{said}."
 
 
 def _test_in_words(comparison: Comparison, counts: pl.DataFrame) -> str:

@@ -31,7 +31,9 @@ def show_milestones(comparison: Comparison) -> None:
             "A patient counts under “none” until their first drug. Who gets which drug depends on "
             "how ill they are, so these curves are not the drugs' effects."
         )
-    st.caption(
-        f"Kaplan-Meier, from {clock}. Patients enter at their first visit. An EDSS level counts "
-        "once it holds for six months."
+    counts_when = (
+        "SPMS counts from its recorded date"
+        if milestone == "SPMS"
+        else "An EDSS level counts once it holds for six months"
     )
+    st.caption(f"Kaplan-Meier, from {clock}. Patients enter at their first visit. {counts_when}.")

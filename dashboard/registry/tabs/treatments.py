@@ -92,9 +92,12 @@ def show_use(courses: Courses) -> None:
         wide = latest.select("grp", "patients", Drug="kind").pivot("grp", index="Drug").fill_null(0)
         shown = wide.sort(pl.sum_horizontal(pl.exclude("Drug")), "Drug", descending=[True, False])
         table(shown, "treatment_use", None, simulated=comparison.simulated, height=300)
+    last_year = max(latest["year"])
+    left_out = treatments.left_out_of_use(comparison, last_year)
+    st.caption(f"{last_year}: {left_out_in_words(left_out, 'active patient')}")
     st.caption(
-        "What active patients were on at the end of each year, or on the extract date in its own. "
-        f"The table is of {_years_in_words(latest)}."
+        "The drugs that active patients were taking at the end of each year or, in the last year, "
+        f"on the extract date. The table counts patients in {_years_in_words(latest)}."
     )
 
 
@@ -112,7 +115,7 @@ def show_persistence(courses: Courses) -> None:
     courses = replace(courses, comparison=comparison)
     words = CurveWords(
         "treatment_persistence",
-        share="Share still on it",
+        share="Share still on the drug",
         time="Years since starting",
         event="Patients who stopped",
         still_free="were still on the drug",
@@ -124,7 +127,8 @@ def show_persistence(courses: Courses) -> None:
     which = "each drug" if courses.by_drug else "the drug" if courses.drug else "any drug"
     st.caption(
         f"Kaplan-Meier, for each patient's first course of {which}, up to their last contact. A "
-        "course that began before the first visit enters the curve at that visit."
+        "course that began before the first visit enters the curve at that visit. A change of "
+        "dose or brand is not a stop."
     )
 
 
@@ -185,6 +189,10 @@ def show_relapses_on_treatment(courses: Courses) -> None:
         name, title = "relapses_on_treatment", _title(courses)
         table_of_sides(courses.comparison, rates, name, *columns, title=title)
     st.caption(left_out)
+    st.caption(
+        "“Year before” is the mean number of relapses in the year before the drug was started, "
+        "for starts during follow-up."
+    )
 
 
 def _title(courses: Courses) -> str | None:

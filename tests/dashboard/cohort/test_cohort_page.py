@@ -158,7 +158,9 @@ def test_curves_go_by_age_and_course_at_their_start(registry):
 
 
 def test_the_wait_for_a_first_drug_is_not_credited_to_its_tier(registry):
-    reached = column(cohort_page(tab="Milestones", compare="First drug's tier"), "Patients who reached it")
+    reached = column(
+        cohort_page(tab="Milestones", compare="First drug's tier"), "Patients who reached it"
+    )
     before, everyone = sql(
         """SELECT count(*) FILTER (start_date IS NULL OR start_date >= end_date), count(*)
            FROM milestones

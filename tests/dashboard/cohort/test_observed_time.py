@@ -7,12 +7,17 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from dashboard.registry.summary import standing
 from dashboard.shell.access.people import Person, Role
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import open_page, press, rerun, text_of
 from tests.support.people import as_person
 from tests.support.registry import load_texts
 from warehouse.errors import UserError
+from warehouse.read.describing.comparison import together
+from warehouse.read.population import Population
+from warehouse.read.registry import outcomes
+from warehouse.read.registry.history import find_person, history_of
 from warehouse.store.recording import Statement, state_recording
 
 pytestmark = pytest.mark.slow
@@ -74,6 +79,19 @@ def test_the_rate_on_a_drug_and_its_curve_begin_when_the_patients_were_observed(
     assert "only patients who were still on the drug at 9 years" in text_of(app)
 
 
+def test_the_use_of_drugs_says_whose_drug_is_unknown():
+    said = text_of(open_page("cohort", tab="Treatments"))
+    assert "2024: 30 active patients are left out: treatments were not being recorded." in said
+
+
+def test_a_patients_page_counts_an_attack_that_was_entered_twice_once(tmp_path):
+    (tmp_path / "relapses.csv").write_text("patient_id,date\nN0,2021-06-10")
+    ranvier("load", tmp_path / "relapses.csv", "--cohort", "c", "--merge")
+    everyone = Population("c")
+    facts = standing(history_of(everyone, find_person(everyone, "N0")))
+    assert ("Last relapse", "1 Jun 2021", "2 recorded") in [fact[:3] for fact in facts]
+
+
 def test_a_site_without_any_edss_has_unknown_worsening():
     app = open_page("cohort", tab="Worsening", compare="Site")
     rows = rows_of(app)
@@ -82,8 +100,19 @@ def test_a_site_without_any_edss_has_unknown_worsening():
     assert "no EDSS is recorded (30); too few EDSS scores to confirm a rise (1)" in text_of(app)
 
 
+def test_a_site_that_is_stated_to_record_no_edss_has_no_rise_awaiting_confirmation():
+    def unconfirmed():
+        return outcomes.worsening(together(Population("c")), "roving", 3)["unconfirmed"].item()
+
+    assert unconfirmed() == 2
+    state_recording("c", "North", "edss", Statement(False))
+    assert unconfirmed() == 0
+
+
 def test_a_curve_that_starts_late_is_labelled_as_conditional():
-    said = text_of(open_page("cohort", tab="Milestones"))
+    app = open_page("cohort", tab="Milestones")
+    said = text_of(app)
+    assert rows_of(app)["All patients"]["Median years (95% CI)"].endswith("*")
     assert "The curve and its median are conditional" in said
     assert "had not reached EDSS 4 at 13 years" in said
     assert "conditional" not in text_of(
@@ -98,7 +127,10 @@ def test_table_one_knows_no_relapses_of_someone_who_was_seen_once():
 
 def test_an_indicator_says_whom_it_leaves_out():
     app = open_page("indicators", indicator="relapse_free_on_treatment", year="2015")
-    assert "30 patients are left out: relapses were not being recorded." in text_of(app)
+    assert (
+        "60 patients are left out: relapses were not being recorded (30); treatments were not "
+        "being recorded (30)." in text_of(app)
+    )
 
 
 def state_on_the_page(answer, day=None):
@@ -125,6 +157,11 @@ def test_a_statement_holds_through_later_loads_until_it_is_taken_back(tmp_path):
     assert sql(RATE).is_empty()
     assert state_on_the_page("Follow the data") == "From 1 Jan 2018"
     assert scalar(RATE) == 0.33
+
+
+def test_a_stated_day_can_be_moved_by_over_ten_years():
+    state_recording("c", "North", "relapses", Statement(True, date(2009, 1, 1)))
+    assert state_on_the_page("From a day", date(2022, 1, 1)) == "From 1 Jan 2022 (stated)"
 
 
 def test_a_day_after_the_extract_date_is_refused():

@@ -7,7 +7,7 @@ import polars as pl
 from warehouse.read.asking import ask
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.population import Population
-from warehouse.read.registry.left_out import LeftOut, tally
+from warehouse.read.registry.left_out import LeftOut, patients_left_out, tally
 from warehouse.read.registry.outcomes import RATE
 from warehouse.read.registry.survival import daily_counts
 
@@ -54,6 +54,13 @@ def use_by_year(comparison: Comparison) -> pl.DataFrame:
     )
 
 
+def left_out_of_use(comparison: Comparison, year: int) -> LeftOut:
+    """The patients who were active on the year's day, but whose drug is unknown."""
+    reasons = """SELECT patient_id, why_no_treatment AS reason
+                 FROM year_ends WHERE active AND year = $year"""
+    return patients_left_out(comparison, reasons, year=year)
+
+
 def share_by_year(courses: Courses) -> pl.DataFrame:
     """`value` is the share of each side's active `patients` who are on the drug, or on any."""
     takes = pl.col("kind") == courses.drug if courses.drug else pl.col("kind") != "none"
@@ -69,7 +76,7 @@ FIRST_COURSES = """(
 """A patient counts once on a curve, or its interval and test would be too sure."""
 WHY_NOT_OBSERVED = """
     WHEN days_on_drug IS NULL THEN 'ended on an unknown day'
-    WHEN entry_day IS NULL THEN 'not taken while treatments were being recorded'"""
+    WHEN entry_day IS NULL THEN 'not taken during recorded follow-up'"""
 WHY_NOT_ON_A_CURVE = f"""CASE {WHY_NOT_OBSERVED}
     WHEN days_on_drug = entry_day AND NOT (stopped AND entry_day = 0)
         THEN 'no follow-up on the drug' END"""
