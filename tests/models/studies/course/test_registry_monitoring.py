@@ -36,7 +36,8 @@ def train_on_a_registry_with_swapped_courses():
         tables[name].write_csv(files / f"{name}.csv")
     (home() / "swapped").write_text("\n".join(swapped))
     ranvier("load", files, "--cohort", "registry")
-    train_only("registry", "random_forest", "edss_alone")
+    # Named, since a baseline that took its place would leave only the EDSS to monitor.
+    train_only("registry", "random_forest", "edss_alone", model="random_forest")
 
 
 @pytest.fixture(autouse=True)
