@@ -15,6 +15,7 @@ MISTAKES = {
     "int_type": "must be a whole number",
     "float_type": "must be a number",
     "greater_than": "must be above {gt:g}",
+    "greater_than_equal": "must be at least {ge:g}",
     "less_than_equal": "must be at most {le:g}",
     "string_too_short": "is empty",
     **dict.fromkeys(("list_type", "tuple_type"), "must be a list, in square brackets"),

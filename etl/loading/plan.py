@@ -20,6 +20,7 @@ from warehouse.store.cohorts import all_cohorts, are_simulated, require_joinable
 from warehouse.store.decisions.real_cohorts import require_no_real_decisions
 from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
 from warehouse.store.generations import read
+from warehouse.store.migrations.older_ids import require_no_ids_read_as_one
 from warehouse.tables import input_tables
 
 # Our rule. A load that removes more than both of these is likelier to be a truncated export.
@@ -84,9 +85,9 @@ class Plan:
         warning = f" {UNRECOGNISABLE}" if self.loses_the_withdrawn else ""
         if shrinking and self.request.absent is Absent.ASK:
             return _rows_are_absent(shrinking, warning)
-        halved = list(filter(_removes_too_much, shrinking))
-        if halved and not self.request.allow_removals:
-            return _too_many_removals(halved, warning)
+        too_many = list(filter(_removes_too_much, shrinking))
+        if too_many and not self.request.allow_removals:
+            return _too_many_removals(too_many, warning)
         return None
 
 
@@ -117,6 +118,8 @@ def plan_load(db: Database, delivery: Delivery, request: Request) -> Plan:
         _require_ids(cohort, delivery)
     else:
         require_a_free_name(cohort, delivery, withdrawn)
+    if request.absent is not Absent.REMOVE:
+        require_no_ids_read_as_one(db, cohort)
     if simulated and not existing:
         require_no_real_decisions(cohort)
     require_one_kind_of_time(existing, cohort, delivery, request.as_of)

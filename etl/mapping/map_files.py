@@ -47,7 +47,7 @@ def built_in_maps() -> dict[str, ColumnMap]:
 
 def parse_map(toml: str) -> ColumnMap:
     settings = tomllib.loads(toml)
-    tables = [key for key, value in settings.items() if value and _are_tables(listed(value))]
+    tables = [key for key, value in settings.items() if _are_tables(listed(value))]
     blocks = tuple(_block(table, spec) for table in tables for spec in listed(settings.pop(table)))
     return replace(_validated(ColumnMap, settings | {"blocks": ()}, ""), blocks=blocks)
 
@@ -70,7 +70,7 @@ def to_toml(column_map: ColumnMap) -> str:
 
 
 def _are_tables(values: list[Any]) -> bool:
-    return all(isinstance(value, dict) for value in values)
+    return bool(values) and all(isinstance(value, dict) for value in values)
 
 
 def _stated(part: Part, *left_out: str) -> dict[str, Any]:

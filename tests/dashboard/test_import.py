@@ -4,9 +4,9 @@ import tomllib
 import pytest
 
 from dashboard.importing.jobs import jobs
-from etl.mapping.column_map import ColumnMap
-from etl.reading.sheets import parse_sheets
+from etl.mapping.suggest import suggest_maps
 from tests.support.commands import public_data, ranvier, scalar, sql
+from tests.support.exports import sheets_of
 from tests.support.files import stored, write
 from tests.support.pages import open_page, rerun, text_of
 from tests.support.reviewing import press
@@ -55,14 +55,15 @@ def test_an_analyst_corrects_the_matches_and_next_month_they_are_remembered(tmp_
     assert "1 added, 0 updated, 3 unchanged" in text_of(
         press(upload("later.csv", later.encode()), "Load into clinic")
     )
-    assert tomllib.loads(map_file("clinic").read_text("utf-8"))["date_order"] == "day-first"
+    stored_map = scalar("SELECT arg_max(column_map, load_id) FROM loads")
+    assert tomllib.loads(stored_map)["visits"]["date"]["date_order"] == "day-first"
     ranvier(
         "load",
         write(tmp_path / "later.csv", later),
         "--cohort",
         "by command",
         "--map",
-        map_file("clinic"),
+        write(tmp_path / "map.toml", stored_map),
     )
     for table in ("patients", "visits"):
         assert stored(table, "by command").equals(stored(table, "clinic"))
@@ -90,7 +91,8 @@ def test_a_flat_sheets_relapse_dates_are_suggested_as_relapses(headers):
 def test_a_public_workbook_loads_from_the_page_as_from_the_command_line():
     workbook = public_data("cis/mexico.xlsx")
     app = upload("Data Base.xlsx", workbook.read_bytes())
-    assert app.dataframe[1].value["Action"].value_counts()["row set aside"] == 15
+    [problems] = [table.value for table in app.dataframe if "Action" in table.value]
+    assert problems["Action"].value_counts()["row set aside"] == 15
     press(app, "Load into clinic")
     ranvier("load", workbook, "--cohort", "by command")
     assert stored("cis", "clinic").equals(stored("cis", "by command"))
@@ -98,9 +100,9 @@ def test_a_public_workbook_loads_from_the_page_as_from_the_command_line():
 
 @pytest.mark.parametrize("table", input_tables().values(), ids=input_tables())
 def test_every_column_of_a_template_is_recognised(table):
-    [sheet] = parse_sheets(f"{table.name}.csv", template(table).write_csv().encode())
-    [layout] = find_layouts(sheet, None, ColumnMap())
-    assert list(layout.matches) == [column.name for column in table.columns]
+    [suggestion] = suggest_maps(sheets_of({table.name: template(table).write_csv()}))
+    [block] = suggestion.column_map.blocks
+    assert set(block.sources) == {column.name for column in table.columns}
 
 
 def test_training_starts_from_the_page_and_pages_work_meanwhile(home):

@@ -1,9 +1,9 @@
 """Months of importing, as people do it."""
 
 import pytest
-from etl.mapping.saved_maps import saved_map
 from playwright.sync_api import expect
 
+from etl.loading.memory import memory_of
 from tests.support.browser import another_browser, chromium, pick, see, serving, settle
 from tests.support.commands import ranvier, sql
 from tests.support.files import write
@@ -112,7 +112,8 @@ def test_three_months_of_an_export_in_several_files(clinic, tmp_path):
     page.get_by_role("button", name="Yes, undo it").click()
     see(page, "Took back the load of")
     assert sql(BIRTHS).rows() == everyone and sql("FROM relapses").height == 1
-    assert "Q7" in str(saved_map("Skåne")) and "Q8" not in str(saved_map("Skåne"))
+    remembered = str(memory_of("Skåne").layouts)
+    assert "Q7" in remembered and "Q8" not in remembered
 
 
 def test_of_two_people_importing_at_once_each_stores_only_what_they_saw(clinic, tmp_path):

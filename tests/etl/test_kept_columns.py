@@ -73,7 +73,7 @@ def read(files, header, cells, kind="category"):
     lines = "".join(f'\n{number},F,"{cell}"' for number, cell in enumerate(cells))
     column_map = f'[patients.keep]\nextra = {{ from = "{header}", as = "{kind}" }}'
     _, folder, *_, path = files(column_map, patients=f"id,sex,{header}{lines}")
-    return read_delivery([folder], column_map=read_map(path))
+    return read_delivery([folder], given=read_map(path))
 
 
 @pytest.mark.parametrize(

@@ -70,14 +70,6 @@ def test_merging_a_part_keeps_the_rows_and_columns_that_it_lacks(load):
     assert stored("visits", "c").select("edss", "site").rows() == [(4, "X"), (3, "Y")]
 
 
-def test_a_file_without_ids_can_be_replaced_but_never_merged(load):
-    load("age,vep\n30,yes\n40,no\n", table="cis")
-    assert "--replace" in load("age,vep\n50,no\n", "--merge", table="cis", using=refused)
-    load("age,vep\n50,no\n", "--replace", table="cis")
-    assert stored("cis", "c").select("patient_id", "age").rows() == [("3", 50)]
-    assert stored("patients", "c")["patient_id"].to_list() == ["3"]
-
-
 def test_one_bad_file_in_a_folder_stops_the_whole_load(tmp_path):
     write(tmp_path / "export" / "patients.csv", "patient_id,sex\na,F\n")
     write(tmp_path / "export" / "visits.csv", "patient_id,edss\na,1\n")

@@ -250,8 +250,10 @@ def test_a_day_completes_its_own_year_and_contradicts_another():
         "patients_2": "id,dob,sex\na,1970-03-14,\nb,1981-03-14,M\nc,1990-05,\nd,1960-03-14,M",
     }
     assert lines_of(delivered(files), "patients", "patient_id", "birth_date") == [
-        *("a,1970-03-14", "b#1,1980-07-02", "b#2,1981-03-14", "c,1990-05-16"),
-        *("d#1,1960-07-02", "d#2,1960-03-14"),
+        "a,1970-03-14",
+        "b,",
+        "c,1990-05-16",
+        "d,1960-03-14",
     ]
 
 

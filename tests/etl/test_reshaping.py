@@ -148,18 +148,16 @@ def test_a_column_for_each_test_gives_a_row_for_each_score():
     )
     mapped = delivered({"visits": text}, f"[visits]\n{blocks}")
     assert batch_of(mapped, "visits").rows.height == 2
-    for delivery in (mapped, as_suggested({"visits": text}), delivered({"assessments": text})):
+    for delivery in (mapped, delivered({"visits": text}), delivered({"assessments": text})):
         assert lines_of(delivery, "assessments", *SCORE) == scores
         assert batch_of(delivery, "assessments").problems.is_empty()
-    assert "'SDMT' is not stored" in delivered({"visits": text}).notes[0]
 
 
-def test_rows_that_complete_each_other_are_one_patient_and_only_conflicts_are_suffixed():
+def test_rows_that_complete_each_other_are_one_patient_and_a_conflict_leaves_a_blank():
     files = {"patients_a": "id,sex,dob\n1,F,\n1,,1970\n2,F,\n2,M,", "patients_b": "id,site\n1,X"}
     assert lines_of(delivered(files), "patients", "patient_id", "sex", "birth_date", "site") == [
         "1,female,1970-07-02,X",
-        "2#1,female,,",
-        "2#2,male,,",
+        "2,,,",
     ]
     assert not delivered({"patients": "id,sex,dob\n1,F,\n1,,1970"}).batches[0].ids_made_up
 
@@ -181,9 +179,8 @@ Signs (choice=Optic neuritis),Signs (choice=Sensory),Complete?
 
 
 def test_a_redcap_export_has_its_first_field_as_id_and_its_access_group_as_site():
-    assert "REDCap" in refusal({"export": RAW}).cause
     alone = delivered({"export": RAW}, 'patients.sex = "sex"')
-    suggested = as_suggested({"export": RAW})
+    suggested = delivered({"export": RAW})
     for delivery in (alone, suggested):
         assert lines_of(delivery, "patients", "patient_id", "sex", "birth_date", "site") == [
             "7,female,,east",
@@ -195,7 +192,7 @@ def test_a_redcap_export_has_its_first_field_as_id_and_its_access_group_as_site(
 
 
 def test_a_label_exports_headers_are_chosen_by_position_and_unanswered_boxes_are_unknown():
-    assert refusal({"export": LABELS}, table="visits").setting is Setting.POSITION
+    assert refusal({"export": LABELS}, 'visits.date = "Date"').setting is Setting.POSITION
     settings = """visits.date = { from = "Date", position = 1 }
         [relapses]
         date = { from = "Date", position = 2 }

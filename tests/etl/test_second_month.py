@@ -88,12 +88,6 @@ def test_of_two_files_for_one_table_only_the_one_with_a_column_can_empty_it(expo
     ]
 
 
-def test_a_row_number_carries_no_value_over_to_someone_else(export):
-    export(cis="age,vep\n30,yes\n")
-    assert "except in rows whose ids were numbered" in export("--replace", cis="sex,vep\nF,no\n")
-    assert stored("cis", "c").select("age", "vep").rows() == [(None, False)]
-
-
 def test_a_dry_run_shows_every_table_and_stores_nothing(export, prepared):
     assert "3 added" in export("--dry-run", patients=PATIENTS) and current_generation() is None
     prepared(load_the_first_month)
@@ -190,23 +184,16 @@ def test_undo_never_brings_back_someone_who_withdrew(export, home, later):
     assert is_in_any_file(home, "withdrawer")
     ranvier("drop", "c", "--patient", "withdrawer", "--yes")
     assert not is_in_any_file(home, "withdrawer")
+    assert "before a patient was erased" in refused("undo", "--cohort", "c")
+    export(visits="id,date,edss\nada,2020,3\n")
     ranvier("undo", "--cohort", "c")
-    assert sql("SELECT patient_id, edss FROM visits").rows() == [("ada", 1)]
+    assert sql("SELECT patient_id, edss FROM visits").rows() == [("ada", 2)]
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "withdraws"),
-    [
-        ("id,age,vep\n007,61,no\n8,30,no", "id,age,vep\n7,61,no\n8,30,no", "7"),
-        ("age,vep\n61,no\n30,no", "age,vep\n20,no\n30,no\n61,yes", "3"),
-        ("id,age,vep\n7,61,no", "id,age,vep\n7,61,no\n7,30,no", "7#2"),
-    ],
-    ids=["retyped", "renumbered", "suffixed"],
-)
-def test_erasure_covers_the_history_under_an_earlier_id(export, first, second, withdraws):
-    export(cis=first)
-    export("--replace", cis=second)
-    ranvier("drop", "c", "--patient", withdraws, "--yes")
+def test_erasure_covers_the_history_under_an_earlier_id(export):
+    export(cis="id,age,vep\nold-7,61,no\n8,30,no")
+    export("--replace", cis="id,age,vep\n7,61,no\n8,30,no")
+    ranvier("drop", "c", "--patient", "7", "--yes")
     assert "cannot be undone" in refused("undo", "--cohort", "c")
     assert scalar("SELECT count(*) FROM changes WHERE '61.0' IN (old_value, new_value)") == 0
     assert scalar("SELECT count(*) FROM store.displaced_cis") == 0

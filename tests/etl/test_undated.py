@@ -24,7 +24,7 @@ def test_a_trial_loads_by_study_day(tmp_path):
         BY_DAY.replace('"day"', '"QSDY"') + '\nedss = "QSSTRESN"\nwhere.QSTESTCD = "EDSS0101"'
     )
     ranvier("load", public_data("exports/sdtm"), "--cohort", "c", "--map", tmp_path / "map.toml")
-    assert sql("SELECT record_id, date, edss FROM course_records").rows()[:2] == [
+    assert sql("SELECT record_id, time_of_date, edss FROM course_records").rows()[:2] == [
         ("T1/001|day -7", "day -7", 2.0),
         ("T1/001|day 85", "day 85", 2.5),
     ]
@@ -33,7 +33,7 @@ def test_a_trial_loads_by_study_day(tmp_path):
 
 def test_ages_come_back_as_they_were_given_and_a_bad_one_is_reported(files):
     ranvier(*files(BY_AGE, visits="id;age;edss\na;34,51;2\na;36;2,5\na;340;3\nb;20,1;1\nb;20,1;2"))
-    assert sql("SELECT date, round(age, 2) FROM course_records").rows() == [
+    assert sql("SELECT time_of_date, round(age, 2) FROM course_records").rows() == [
         ("age 34.51", 34.51),
         ("age 36", 36.0),
     ]
@@ -53,7 +53,10 @@ def test_a_trial_has_ages_from_the_age_on_its_first_day(files):
     column_map = BY_DAY + '\n[patients]\nbirth_date = { from = "AGE", as = "age on day 1" }'
     ranvier(*files(column_map, visits="id,day,edss\na,1,2\na,366,2", patients="id,AGE\na,40"))
     assert sql("SELECT round(age, 1) FROM course_records").rows() == [(40.5,), (41.5,)]
-    assert sql("SELECT day_text(date, 'day') FROM visits").rows() == [("day 1",), ("day 366",)]
+    assert sql("SELECT date, time_of_date FROM visits").rows() == [
+        (None, "day 1"),
+        (None, "day 366"),
+    ]
     corrected = ranvier(*files(column_map, patients="id,AGE\na,41.25"), "--dry-run")
     assert "from age 40.5 on day 1 to age 41.25 on day 1" in corrected
 
@@ -84,7 +87,7 @@ def test_the_next_month_is_reported_in_ages_and_can_be_undone(files):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('sex.as = "age"', "sex is no date"),
+        ('sex.as = "age"', "sex cannot be given as age"),
         ('birth_date.as = "age"', "birth_date is not needed"),
         ('onset_date.as = "age on day 1"', "Only birth_date"),
         ('onset_date.as = "week"', "as must be"),

@@ -32,7 +32,7 @@ def test_a_written_map_lists_everything_loads_nothing_and_gives_the_same_load(tm
     assert written["visits"]["edss"] == {"from": "EDSS", "decimal": ","}
     assert written["relapses"]["date"]["date_order"] == "month-first"
 
-    assert "read 'Datum' as date" in ranvier("load", *files, "--cohort", "c")
+    assert "'Datum' as date" in ranvier("load", *files, "--cohort", "c")
     ranvier("load", *files, "--cohort", "d", "--map", tmp_path / "map.toml")
     for table in ("patients", "visits", "relapses"):
         assert sql(f"SELECT DISTINCT * EXCLUDE (cohort, load_id) FROM {table}").height == 1

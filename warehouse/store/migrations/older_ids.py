@@ -2,9 +2,25 @@
 
 import polars as pl
 
+from warehouse.database import Database
+from warehouse.errors import InputError
+
 
 def ids_as_stored(stored: pl.Series, as_read_now: pl.Series) -> dict[str, str]:
     """The stored id for each id that is now read otherwise, since the patient's other tables,
     reviews and groups go by the stored one. Where the cohort has both, `3` is the patient `3`."""
     differs = (stored != as_read_now) & ~as_read_now.is_in(stored.implode())
     return dict(zip(as_read_now.filter(differs), stored.filter(differs), strict=True))
+
+
+def require_no_ids_read_as_one(db: Database, cohort: str) -> None:
+    """For a load that keeps stored rows, which would leave some of them under the other id."""
+    both = """SELECT min(whole.patient_id) FROM patients AS whole JOIN patients AS other
+                ON other.cohort = whole.cohort AND other.patient_id = whole.patient_id || '.0'
+              WHERE whole.cohort = $cohort AND regexp_full_match(whole.patient_id, '[0-9]+')"""
+    if id_ := db.value(both, cohort=cohort):
+        raise InputError(
+            f"The cohort has the ids '{id_}' and '{id_}.0', which are now read as one.",
+            "If they are two patients, give one another id in every file. Then, or if they are "
+            "one, load all of the cohort's files together, with --replace.",
+        )
