@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from etl.checking.batch import Batch, batch_of
-from etl.checking.ids import id_spellings
+from etl.checking.ids import id_spellings, respelling_notes
 from etl.checking.notes import notes_on, unused_headers
 from etl.checking.readings import Reading
 from etl.checking.rows import Part, read_part
@@ -125,7 +125,7 @@ def deliver(
         all_parts = [part for own in parts.values() for part in own]
         spellings = {}
         with questions.collecting():
-            spellings = id_spellings(all_parts, memory.ids, _similar_ids(suggestions))
+            spellings = id_spellings(all_parts, memory, _similar_ids(suggestions))
         stands_alone = len(layouts) == 1 and not memory.ids
         whole = [own for name, own in parts.items() if len(own) == len(by_table[name])]
         batches = []
@@ -144,7 +144,7 @@ def deliver(
         suggestions,
         [reading for part in all_parts for reading in part.readings],
         [*skipped, *unread],
-        notes_on(layouts, suggestions),
+        [*notes_on(layouts, suggestions), *respelling_notes(spellings)],
     )
 
 

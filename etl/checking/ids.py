@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from etl.checking.rows import Part
+from etl.mapping.remembered import Memory
 from etl.reading.values import read_ids
 from warehouse.errors import InputError, Setting
 from warehouse.store.migrations.older_ids import ids_as_stored
@@ -13,15 +14,13 @@ COHORT = "the cohort"
 EXAMPLES = 3
 
 
-def id_spellings(
-    parts: Sequence[Part], stored_ids: Sequence[str], answer: str | None
-) -> dict[str, str]:
+def id_spellings(parts: Sequence[Part], memory: Memory, answer: str | None) -> dict[str, str]:
     """The id to store for each id that is spelt otherwise in the files.
 
     Ids are text, so `007` and `7` are two patients where one list of patients has both. Where one
     file has one spelling and another file or the cohort has the other, a person must say.
     """
-    stored = pl.Series("id", stored_ids, pl.String)
+    stored = pl.Series("id", memory.ids, pl.String)
     older = ids_as_stored(stored, read_ids(stored))
     sources = [stored.to_frame().with_columns(source=pl.lit(COHORT), is_a_list=True)]
     for part in sorted(parts, key=lambda part: part.layout.table.name != "patients"):
@@ -48,7 +47,17 @@ def id_spellings(
     respelt = doubtful.with_columns(kept=pl.first("id").over("folded")).filter(
         pl.col("source") != COHORT
     )
-    return older | dict(respelt.select("id", "kept").rows())
+    # Under another spelling, the rows of a patient who withdrew would no longer be skipped.
+    pairs = respelt.filter(pl.col("id") != pl.col("kept")).select("id", "kept").rows()
+    return older | {id_: kept for id_, kept in pairs if not memory.has_withdrawn(id_)}
+
+
+def respelling_notes(spellings: dict[str, str]) -> list[str]:
+    """The answer may be last month's, and these may be ids that nobody has been asked about."""
+    pairs = [f"'{id_}' as '{kept}'" for id_, kept in sorted(spellings.items())]
+    more = f", and {len(pairs) - EXAMPLES:,} more" if len(pairs) > EXAMPLES else ""
+    listed = ", ".join(pairs[:EXAMPLES])
+    return [f"Ids that are spelt in two ways are read as one: {listed}{more}."] if pairs else []
 
 
 def _same_or_different(doubtful: pl.DataFrame) -> InputError:

@@ -281,7 +281,10 @@ def _unreadable_error(match: Match, values: Values, lost: pl.Series) -> InputErr
     is_words = not lost.str.contains(r"\d").any()
     if meanings_of(match.column) or (is_words and len(codes) <= 10 and not match.column.required):
         meanings = " or ".join(dict.fromkeys(meanings_of(match.column).values()))
-        remedy = f"A column map can translate codes{f' to {meanings}' if meanings else ''}."
+        remedy = (
+            f"A column map can translate codes{f' to {meanings}' if meanings else ''}: give the "
+            f'column codes = {{ "{min(codes)}" = "its meaning" }}, and so on for each code.'
+        )
         return InputError(cause, remedy, setting=Setting.CODES, choices=codes)
     return _lost(cause, match, values)
 

@@ -36,7 +36,11 @@ def _basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
     if suggestion.basis == REMEMBERED:
         yield f"{sheet} is read with the column map of an earlier load."
     for lost in dict.fromkeys(suggestion.lost):
-        yield f"{sheet} no longer has '{lost.header}', which was read as {lost.column}."
+        yield (
+            f"{sheet} no longer has '{lost.header}', which was read as {lost.column}. If it was "
+            f'renamed, load again with {lost.table}.{lost.column} = "its new header" in a '
+            "column map."
+        )
     hinted = [
         f"'{match.header}' as {name}"
         + (f" ({match.source.counted_as})" if match.source.counted_as else "")

@@ -312,7 +312,7 @@ def _reasons_to_set_aside(layout: Layout, values: dict[str, Values]) -> list[tup
 
 
 def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.DataFrame:
-    """Gives rows with one key the same number, where the map says how to make it of theirs."""
+    """Gives rows with one key one number, where the map says how to make it of theirs."""
     ways = {name: m.source.combine for name, m in layout.matches.items() if m.source.combine}
     if not ways:
         return rows
@@ -324,7 +324,9 @@ def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.Data
         .alias(name)
         for name, way in ways.items()
     )
-    return rows.filter(is_first).with_columns(numbers)
+    # The rows that went into one number were used, and are not repeats to be reported.
+    combined = rows.filter(is_first).with_columns(numbers)
+    return combined.filter(pl.struct(pl.exclude("line")).is_first_distinct())
 
 
 def _refuse_if_often_broken(

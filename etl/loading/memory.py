@@ -7,6 +7,7 @@ from etl.mapping.remembered import Memory, SavedLayout
 from warehouse.axes import AGE
 from warehouse.database import Database, quoted
 from warehouse.store.cohorts import all_cohorts
+from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
 from warehouse.store.generations import read
 from warehouse.store.migrations import older_maps
 from warehouse.tables import input_tables
@@ -23,6 +24,7 @@ def memory_of(cohort: str) -> Memory:
         ).rows()
         ids = db.frame("SELECT patient_id FROM patients WHERE cohort = $cohort", cohort=cohort)
         precisions = _age_precisions(db, cohort) if stored.time_axis == AGE.name else {}
+        withdrawn = Withdrawn(in_warehouse(db), cohort)
     older = older_maps.map_file(cohort)
     return Memory(
         [
@@ -32,6 +34,7 @@ def memory_of(cohort: str) -> Memory:
         read_map(older) if older.exists() else None,
         ids["patient_id"].to_list(),
         precisions,
+        withdrawn.covers,
     )
 
 

@@ -21,6 +21,7 @@ from warehouse.validation import in_words
 
 Part = TypeVar("Part", Source, Block, ColumnMap)
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+OF_COLUMNS_ONLY = {"as", *vars(Source())} - vars(ColumnMap()).keys()
 
 
 def read_map(path: Path) -> ColumnMap:
@@ -47,6 +48,11 @@ def built_in_maps() -> dict[str, ColumnMap]:
 
 def parse_map(toml: str) -> ColumnMap:
     settings = tomllib.loads(toml)
+    if misplaced := [key for key in settings if key in OF_COLUMNS_ONLY]:
+        raise UserError(
+            f"{misplaced[0]} is a setting of one column, so write its table and column before it, "
+            f"in the form TABLE.COLUMN.{misplaced[0]} = …"
+        )
     tables = [key for key, value in settings.items() if _are_tables(listed(value))]
     blocks = tuple(_block(table, spec) for table in tables for spec in listed(settings.pop(table)))
     return replace(_validated(ColumnMap, settings | {"blocks": ()}, ""), blocks=blocks)

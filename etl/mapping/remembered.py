@@ -2,18 +2,19 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from etl.mapping.column_map import Block, ColumnMap, Precision, Source
 from etl.mapping.headers import Headers, endings, find_matches, likeliest_header, source_of
-from etl.mapping.vocabulary import table_named
+from etl.mapping.vocabulary import table_hinted, table_named, with_unit_column
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain
 
 SHARE_IF_NAMED_ALIKE, SHARE_OTHERWISE = 0.5, 0.7
 """How many of their headers two sheets must have in common to be of one layout."""
+DIGEST_LENGTH = 8
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,11 @@ class SavedLayout:
 
     @classmethod
     def of(cls, sheet: Sheet, column_map: ColumnMap) -> "SavedLayout":
-        # The digits of a name are the month's.
-        name = re.sub(r"\d", "", f"{Path(sheet.file).stem} {sheet.name or ''}")
+        # The digits of a name are the month's, but a single one may tell Sheet1 from Sheet2.
+        title = f"{Path(sheet.file).stem} {sheet.name or ''}"
+        name = _digest(re.sub(r"\d", "", title)) + _digest(re.sub(r"\d\d+", "", title))
         headers = sorted(set(map(_digest, likeliest_header(sheet)[1].values())))
-        return cls(_digest(name), headers, column_map)
+        return cls(name, headers, column_map)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Memory:
     ids: Sequence[str] = ()
     age_precisions: Mapping[tuple[str, str], Precision] = field(default_factory=dict)
     """For each table and column of ages, whether its whole ages are a "year" or an exact "day"."""
+    has_withdrawn: Callable[[str], bool] = field(default=lambda _: False, compare=False)
 
     @property
     def encoding(self) -> str | None:
@@ -60,19 +63,28 @@ class Lost:
     header: str
 
 
-def likest_layout(layouts: Sequence[SavedLayout], sheet: Sheet) -> SavedLayout | None:
-    """A list of visits and one of relapses can have the same headers, so names count too."""
+def likest_layout(
+    layouts: Sequence[SavedLayout], sheet: Sheet, only: str | None = None
+) -> SavedLayout | None:
+    """A list of visits and one of relapses can have the same headers, so names count too.
+
+    `only` is the table that the sheet is said to be.
+    """
     own, named = SavedLayout.of(sheet, ColumnMap()), table_named(sheet)
+    title = f"{sheet.name or ''} {Path(sheet.file).stem}"
+    table = only or (named.name if named else table_hinted(title))
     candidates = []
     for layout in layouts:
         shared = set(own.headers).intersection(layout.headers)
         share = len(shared) / max(len(own.headers), len(layout.headers))
-        feeds_it = named and any(block.table == named.name for block in layout.column_map.blocks)
-        if layout.name == own.name or feeds_it:
-            if share >= SHARE_IF_NAMED_ALIKE:
-                candidates.append(((layout.name == own.name, share), layout))
-        elif share >= SHARE_OTHERWISE and not named:
-            candidates.append(((False, share), layout))
+        feeds_it = any(block.table == table for block in layout.column_map.blocks)
+        is_named_alike = layout.name[:DIGEST_LENGTH] == own.name[:DIGEST_LENGTH]
+        if feeds_it or (is_named_alike and not only):
+            fits = share >= SHARE_IF_NAMED_ALIKE
+        else:
+            fits = share >= SHARE_OTHERWISE and not table
+        if fits:
+            candidates.append(((is_named_alike, share, layout.name == own.name), layout))
     return max(candidates, key=lambda each: each[0])[1] if candidates else None
 
 
@@ -85,7 +97,7 @@ def carried_over(
     """
     blocks, lost = [], []
     for block in layout.column_map.blocks:
-        found = {name: _found(block, name, row) for name in block.sources}
+        found = {name: _found(block, name, row, layout.headers) for name in block.sources}
         gone = (name for name, source in found.items() if not source)
         lost += [Lost(block.table, name, block.sources[name].headers[0]) for name in gone]
         blocks.append(replace(block, file=()).with_sources(found))
@@ -109,15 +121,23 @@ def carried_over(
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(plain(text).encode()).hexdigest()[:8]
+    return hashlib.sha256(plain(text).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
-def _found(block: Block, name: str, row: Headers) -> Source | None:
+def _found(block: Block, name: str, row: Headers, known_headers: list[str]) -> Source | None:
     """The block's source as this sheet spells its header, if it has it."""
     source = block.sources[name]
     if not source.headers or source.is_wide:
         return source if not source.headers or endings(source.headers, row.values()) else None
-    matches = find_matches(block.declared.column(name), row, replace(source, unit=None))
-    states_a_new_unit = matches and matches[0].unit and matches[0].header not in source.headers
-    found = source_of(matches, row)
-    return found if states_a_new_unit or not found else replace(found, unit=source.unit)
+    column, unitless = block.declared.column(name), replace(source, unit=None, unit_from=None)
+    matches = find_matches(column, row, unitless)
+    if (found := source_of(matches, row)) is None:
+        return None
+    # A unit that this sheet states, in a header or in a column, overrules the remembered unit.
+    found = with_unit_column(found, column, row)
+    is_in_a_new_header = matches[0].unit and matches[0].header not in source.headers
+    is_in_a_new_column = found.unit_from and _digest(found.unit_from) not in known_headers
+    if is_in_a_new_header or is_in_a_new_column:
+        return found
+    has_units = source.unit_from and plain(source.unit_from) in map(plain, row.values())
+    return replace(found, unit=source.unit, unit_from=source.unit_from if has_units else None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from etl.mapping.answers import answered, only_answers
 from etl.mapping.column_map import Block, ColumnMap, Source
 from etl.mapping.fitting import built_in_map_for, fitting_blocks, is_for
 from etl.mapping.from_headers import SHARED, blocks_from_headers, redcap_sources
@@ -59,6 +60,10 @@ def suggest_maps(
     """The map for each sheet, from the first of these that speaks of it: the `given` map, the
     cohort's earlier maps, a built-in map, and the sheet's own name and headers."""
     given, memory = given or ColumnMap(), memory or Memory()
+    if only_answers(given):
+        usual = suggest_maps(sheets, table, replace(given, blocks=()), memory)
+        if amended := _amended(usual, given):
+            return amended
     only = input_table(table).name if table else None
     named = {each.name for sheet in sheets if (each := table_named(sheet))}
     maps = [built_in_maps()[name] for sheet in sheets if (name := built_in_map_for(sheet, only))]
@@ -72,17 +77,43 @@ def suggest_maps(
             own,
             *(() if only or given.blocks or goes_by_name else input_tables().keys() - named),
         }
-        suggestion = Suggestion(sheet, replace(given, blocks=()))
         try:
             with located(str(sheet)):
-                suggestion = _suggest(
-                    sheet, own, {name for name in tables if name}, only, given, memory
-                )
-                _require_clear(suggestion)
+                suggestion = _suggest(sheet, own, set(filter(None, tables)), only, given, memory)
+            suggestions.append(_checked(suggestion))
         except InputError as error:
-            suggestion = replace(suggestion, question=error)
-        suggestions.append(suggestion)
+            suggestions.append(Suggestion(sheet, replace(given, blocks=()), question=error))
     return [_skipped_if_harmless(each, suggestions) for each in suggestions]
+
+
+def _amended(usual: list[Suggestion], given: ColumnMap) -> list[Suggestion] | None:
+    """The suggestions with the given answers. None if one is about a table that no sheet feeds."""
+    amended, unused = [], list(given.blocks)
+    for each in usual:
+        blocks, (_, row) = list(each.column_map.blocks), likeliest_header(each.sheet)
+        fed = {block.table for block in blocks}
+        own = [b for b in given.blocks if b.table in fed and is_for(b, each.sheet)]
+        for answer in own:
+            if (changed := answered(blocks, answer, row)) is None:
+                return None
+            blocks = changed
+        unused = [answer for answer in unused if answer not in own]
+        read = (_with_readings(each.sheet, b) for b in blocks if b.sources.keys() - {"patient_id"})
+        column_map = replace(each.column_map, blocks=tuple(read))
+        named = {(answer.table, name) for answer in own for name in answer.sources}
+        lost = [gone for gone in each.lost if (gone.table, gone.column) not in named]
+        stated = replace(each, column_map=column_map, is_stated=True, lost=lost, question=None)
+        amended.append(_checked(stated) if own else each)
+    return None if unused else [_skipped_if_harmless(each, amended) for each in amended]
+
+
+def _checked(suggestion: Suggestion) -> Suggestion:
+    try:
+        with located(str(suggestion.sheet)):
+            _require_clear(suggestion)
+    except InputError as error:
+        return replace(suggestion, question=error)
+    return suggestion
 
 
 def _suggest(
@@ -104,7 +135,7 @@ def _suggest(
         [] if start.only_listed else blocks_from_headers(sheet, named, tables)
     )
     if not given.blocks:
-        if layout := likest_layout(memory.layouts, sheet):
+        if layout := likest_layout(memory.layouts, sheet, only):
             blocks, lost = carried_over(layout, likeliest_header(sheet)[1], blocks)
             basis, start = REMEMBERED, _with_settings(layout.column_map, given)
         elif memory.older_map and (
@@ -121,9 +152,14 @@ def _suggest(
 
 
 def _with_settings(column_map: ColumnMap, given: ColumnMap) -> ColumnMap:
-    """The map, with whatever the given one states at its top."""
+    """The map, with whatever the given one states at its top. Codes for missing add up, as their
+    answers do on the Import page, until a code is said to be real or the list to be empty."""
     unset = vars(ColumnMap())
-    return replace(column_map, **{n: v for n, v in vars(given).items() if v != unset[n]})
+    stated = {name: value for name, value in vars(given).items() if value != unset[name]}
+    if column_map.missing and given.missing != ():
+        codes = dict.fromkeys((*column_map.missing, *(given.missing or ())))
+        stated["missing"] = tuple(code for code in codes if code not in given.real) or None
+    return replace(column_map, **stated)
 
 
 def _from_map(

@@ -120,3 +120,57 @@ def test_an_erasure_takes_an_id_out_of_the_stored_maps(load, home):
     ranvier("drop", "c", "--patient", "QZ-anna", "--yes")
     assert not any(b"QZ-anna" in path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert "1 added" in load("visits", "id,date,edss\nkept,2022,2")
+
+
+def test_an_answer_adds_to_what_is_remembered(load):
+    load("people_01", PEOPLE, OF_PEOPLE)
+    said = load("people_02", "Nr,Q1,Q9\n2,M,1980", 'patients.birth_date = "Q9"')
+    assert "no longer has" not in said
+    load("people_03", "Nr,Q1,Q9\n3,K,1990", 'patients.sex.codes = { K = "female" }')
+    load("people_04", "Nr,Q1,Q9\n4,K,1995")
+    assert sql("SELECT sex, year(birth_date) FROM patients ORDER BY patient_id").rows()[1:] == [
+        ("male", 1980),
+        ("female", 1990),
+        ("female", 1995),
+    ]
+
+
+def test_a_new_column_of_units_overrules_the_remembered_unit(load):
+    load("csf_01", "id,date,CRP\n1,2020,2", 'csf.crp.unit = "mg/dL"')
+    load("csf_02", "id,date,CRP,CRP unit\n1,2021,2,mg/L")
+    load("csf_03", "id,date,CRP,CRP unit\n1,2022,3,mg/dL")
+    assert "states no unit" in load("csf_04", "id,date,CRP\n1,2023,4", using=refused)
+    load("csf_04", "id,date,CRP\n1,2023,4", 'csf.crp.unit = "mg/L"')
+    assert sql("SELECT crp FROM csf ORDER BY date").to_series().to_list() == [20, 2, 30, 4]
+
+
+def test_a_file_of_relapses_does_not_take_the_map_of_a_file_of_visits(load, tmp_path):
+    load("visits", "id,date,site,edss\n1,2020,East,2", "missing = [99]")
+    assert "relapses: 1 added" in load("skov", "id,date,site\n1,2021,East")
+    other = write(tmp_path / "list.csv", "id,date,site\n1,2022,East")
+    ranvier("load", other, "--cohort", "c", "--merge", "--table", "relapses")
+    assert (sql("FROM visits").height, sql("FROM relapses").height) == (1, 2)
+
+
+def test_numbered_files_with_the_same_headers_each_keep_their_map(load):
+    load("lab1_202401", "id,date,CRP\n1,2020,2", 'csf.crp.unit = "mg/dL"')
+    load("lab2_202401", "id,date,CRP\n2,2020,2", 'csf.crp.unit = "mg/L"')
+    load("lab1_202402", "id,date,CRP\n1,2021,3")
+    assert scalar("SELECT crp FROM csf WHERE year(date) = 2021") == 30
+
+
+def test_ids_are_respelt_openly_and_never_that_of_a_patient_who_withdrew(load):
+    load("visits", "id,date,edss\n007,2020,1\n7,2020,2\n8,2020,3")
+    ranvier("drop", "c", "--patient", "007", "--yes")
+    said = load("visits", "id,date,edss\n007,2021,1\n008,2021,3", 'similar_ids = "same"')
+    assert "1 skipped as withdrawn" in said and "'008' as '8'" in said
+    assert sql("SELECT patient_id FROM visits WHERE year(date) = 2021").rows() == [("8",)]
+
+
+def test_codes_for_missing_add_up_until_one_is_said_to_be_real(load):
+    load("mri", "id,date,t2_lesions\n1,2020,9", "missing = [9]")
+    load("mri", "id,date,t2_lesions\n1,2021,9\n1,2022,99", "missing = [99]")
+    load("mri", "id,date,t2_lesions\n1,2023,9\n1,2024,99", "real = [9]")
+    assert sql("SELECT year(date), t2_lesions FROM mri WHERE t2_lesions NOT NULL").rows() == [
+        (2023, 9)
+    ]

@@ -121,7 +121,7 @@ s2,EDSS0101,4.5,2018-02-20
 
 
 def test_only_the_chosen_items_of_a_long_sheet_are_read():
-    unchosen = 'visits = { date = "QSDTC", edss = "QSSTRESN" }'
+    unchosen = 'visits = { patient_id = "USUBJID", date = "QSDTC", edss = "QSSTRESN" }'
     error = refusal({"trial": LONG}, unchosen)
     assert (error.setting, error.header) == (Setting.WHERE, "QSTESTCD")
     chosen = delivered({"trial": LONG}, unchosen[:-1] + ', where = { QSTESTCD = "edss*" } }')
@@ -192,7 +192,8 @@ def test_a_redcap_export_has_its_first_field_as_id_and_its_access_group_as_site(
 
 
 def test_a_label_exports_headers_are_chosen_by_position_and_unanswered_boxes_are_unknown():
-    assert refusal({"export": LABELS}, 'visits.date = "Date"').setting is Setting.POSITION
+    unplaced = 'visits = { patient_id = "Record ID", date = "Date" }'
+    assert refusal({"export": LABELS}, unplaced).setting is Setting.POSITION
     settings = """visits.date = { from = "Date", position = 1 }
         [relapses]
         date = { from = "Date", position = 2 }

@@ -1,0 +1,67 @@
+"""A short map that answers a question about a column, and leaves all else as it would be read.
+
+A map that describes a table says which column is the patient's id. One that names no id, such as
+`patients.sex.codes = { 0 = "female" }`, must not cost a file its other tables, its built-in map or
+what was said of it last month.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.from_headers import SHARED
+from etl.mapping.headers import Headers, find_matches, source_of
+
+
+def only_answers(given: ColumnMap) -> bool:
+    def is_an_answer(block: Block) -> bool:
+        ids = block.sources.get("patient_id", Source())
+        names_the_id = ids.headers and not _settings(ids)
+        return bool(block.sources) and not (names_the_id or block.reshapes)
+
+    return bool(given.blocks) and not given.only_listed and all(map(is_an_answer, given.blocks))
+
+
+def answered(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block] | None:
+    """The blocks with what the answer says of their table. None if it names another header for a
+    block that reshapes the sheet, whose other columns would then no longer belong with it."""
+    result = list(blocks)
+    for name, said in answer.sources.items():
+        found = source_of(find_matches(answer.declared.column(name), row, said), row)
+        for number, block in enumerate(result):
+            if block.table != answer.table:
+                continue
+            if (was := block.sources.get(name)) and _is_about(said, name, found, was):
+                stated = _settings(said) | {"codes": {**was.codes, **said.codes}}
+                result[number] = block.with_sources({name: replace(was, **stated)})
+            elif block.reshapes:
+                return None
+            elif found or not said.optional:
+                result = [_without(each, found, name, answer) for each in result]
+                result[number] = result[number].with_sources({name: found or said})
+    return result
+
+
+def _settings(source: Source) -> dict[str, Any]:
+    """What a source states besides its header."""
+    unset = vars(Source(source.headers))
+    return {name: value for name, value in vars(source).items() if value != unset[name]}
+
+
+def _is_about(said: Source, name: str, found: Source | None, was: Source) -> bool:
+    """Whether the answer means the header that is read already, by naming it or by naming none."""
+    names_none = said.headers == (name,) and _settings(said) and len(was.headers) == 1
+    return bool(names_none or (found and found.headers == was.headers))
+
+
+def _without(block: Block, taken: Source | None, name: str, answer: Block) -> Block:
+    """The block without its own guess at a header that the answer gives to the column `name`."""
+    guessed = (
+        other
+        for other, source in block.sources.items()
+        if taken and (source.headers, source.position) == (taken.headers, taken.position)
+        if not (other == name and name in (*SHARED, "site"))
+        if not (block.table == answer.table and other in answer.sources)
+    )
+    return block.with_sources(dict.fromkeys(guessed))
