@@ -54,6 +54,7 @@ def _show_table(planned: TablePlan, plan: Plan) -> None:
         or changes.overwritten.height
         or changes.removed.height
         or plan.lacking_details
+        or (changes.lacking and changes.counts().added)
     )
     icon = ":material/warning:" if needs_a_look else ":material/check:"
     with st.expander(

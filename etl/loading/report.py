@@ -121,7 +121,7 @@ def cautions(plan: Plan) -> Iterator[str]:
         sheet = plan.delivery.batches[0].layouts[0].sheet
         yield (
             f"{sheet} does not give each patient an id of their own, so the cohort {cohort} is "
-            "frozen: it takes no other files, and this one is not read again."
+            "frozen: it takes no other files, and loading this file again changes nothing."
         )
     if plan.loses_the_withdrawn:
         yield UNRECOGNISABLE
