@@ -181,7 +181,8 @@ def test_a_month_with_a_two_digit_year_is_read_if_the_column_shows_it_and_else_a
 
 
 def test_an_end_centuries_away_is_never_stored_as_real():
-    text = "id,drug,start_date,end_date\na,Rebif,2010,2998-12-31\nb,Rebif,2010,2201-05-05\nc,Rebif,2010,2011"
+    text = "id,drug,start_date,end_date\na,Rebif,2010,2998-12-31\nb,Rebif,2010,2201-05-05\n"
+    text += "c,Rebif,2010,2011"
     delivery = delivered({"treatments": text})
     assert lines_of(delivery, "treatments", "patient_id", "end_date") == ["a,", "c,2011-07-02"]
     assert batch_of(delivery, "treatments").problems["patient_id"].to_list() == ["b"]

@@ -11,6 +11,7 @@ import zipfile
 from datetime import date
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -170,6 +171,32 @@ def test_a_stored_backup_restores_without_whoever_withdrew_since(stored, monkeyp
     ranvier("restore", stored / "backup.zip")
     assert_whole(stored, RESULTS[1:])
     assert scalar("SELECT patients FROM cohorts WHERE cohort = 'registry'") == 8
+
+
+@pytest.mark.parametrize(
+    "as_it_was_loaded",
+    ["columns_read = list_filter(columns_read, lambda c: c <> 'patient_id')", "ids_made_up = true"],
+    ids=["numbered", "suffixed"],
+)
+def test_a_cohort_whose_ids_were_made_up_opens_frozen_and_whole(tmp_path, as_it_was_loaded):
+    with zipfile.ZipFile(HOMES / "format_2.zip") as archive:
+        archive.extractall(tmp_path)
+    [file] = (tmp_path / "home" / "warehouse").glob("*.duckdb")
+    with duckdb.connect(file) as then:
+        then.execute(f"UPDATE store.loads SET {as_it_was_loaded} WHERE cohort = 'cis'")
+    assert sql("SELECT cohort FROM cohorts WHERE frozen").rows() == [("cis",)]
+    assert_whole(tmp_path, ("cis", "patients", "predictions", "reviews"))
+    assert "is frozen" in refused("simulate", "cis", "--cohort", "cis", "--patients", 5)
+
+
+def test_a_load_that_format_2_stored_can_be_undone(tmp_path):
+    with zipfile.ZipFile(HOMES / "format_2.zip") as archive:
+        archive.extractall(tmp_path)
+    added = "SELECT count(*) FROM visits WHERE cohort = 'registry' AND date = '2022-06-01'"
+    assert scalar(added) == 1
+    ranvier("undo", "--cohort", "registry")
+    assert scalar(added) == 0
+    assert "SIM-000002" not in sql("FROM patients WHERE cohort = 'registry'")["patient_id"]
 
 
 def store_a_home():
