@@ -137,7 +137,8 @@ def next_job(
     if verb in ("load", "replace"):
         cohort, whole = rng.choice(COHORTS), verb == "replace"
         ages = {patient: rng.choice((20, 35, 50)) for patient in rng.sample(PATIENTS, 100)}
-        arguments = workups_command(folder, cohort, ages, "--replace" if whole else "--merge")
+        options = ("--replace", "--allow-removals") if whole else ("--merge",)
+        arguments = workups_command(folder, cohort, ages, *options)
         return Job(verb, partial(ranvier, *arguments), stored.loaded(cohort, ages, whole=whole))
     cohort, patient = rng.choice(sorted(reviewed(stored)) or stored.patients())
     if verb == "withdraw":

@@ -56,7 +56,7 @@ def test_an_analyst_corrects_the_matches_and_next_month_they_are_remembered(tmp_
         press(upload("later.csv", later.encode()), "Load into clinic")
     )
     stored_map = scalar("SELECT arg_max(column_map, load_id) FROM loads")
-    assert tomllib.loads(stored_map)["visits"]["date"]["date_order"] == "day-first"
+    assert tomllib.loads(stored_map)["date_order"] == "day-first"
     ranvier(
         "load",
         write(tmp_path / "later.csv", later),

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 def new_rows(app):
     """The preview of the only table."""
     assert not app.error, app.error[0].value
-    return app.dataframe[0].value.astype(str)
+    return next(table.value for table in app.dataframe if "Line" in table.value).astype(str)
 
 
 def test_every_setting_has_a_way_out_on_the_page():

@@ -34,12 +34,8 @@ def test_both_are_chosen_in_plain_words_and_remembered():
         "number",
     ]
     press(app, "Load into clinic")
-    assert sql("SELECT kept, date FROM patients JOIN visits USING (patient_id) ORDER BY 2").row(
-        -1
-    ) == (
-        '{"Region": "South", "Weight kg": 80.0}',
-        "age 50",
-    )
+    rows = sql("SELECT kept, time_of_date FROM patients JOIN visits USING (patient_id) ORDER BY 2")
+    assert rows.row(-1) == ('{"Region": "South", "Weight kg": 80.0}', 50)
 
     next_month = upload("export.csv", EXPORT.replace(b"South", b"West"))
     assert not next_month.error

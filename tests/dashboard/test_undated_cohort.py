@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from python_calamine import CalamineWorkbook
 
 from dashboard.registry.tabs.treatments import VIEWS
-from tests.support.commands import ranvier, scalar, sql
+from tests.support.commands import scalar, sql
 from tests.support.pages import deferred, open_page, page_names, text_of
 from tests.support.undated import load_dated_and_by_age
 
@@ -142,7 +142,7 @@ def test_no_public_table_has_a_date():
         if (dates := [each for text in texts for each in dates_in(text)])
     }
     assert found == {}
-    assert "age " in ranvier("sql", "SELECT max(date) FROM visits WHERE cohort = 'ages'")
+    assert 40 < scalar("SELECT max(time_of_date) FROM visits WHERE cohort = 'ages'") < 120
 
 
 @pytest.mark.parametrize(

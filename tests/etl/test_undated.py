@@ -25,17 +25,17 @@ def test_a_trial_loads_by_study_day(tmp_path):
     )
     ranvier("load", public_data("exports/sdtm"), "--cohort", "c", "--map", tmp_path / "map.toml")
     assert sql("SELECT record_id, time_of_date, edss FROM course_records").rows()[:2] == [
-        ("T1/001|day -7", "day -7", 2.0),
-        ("T1/001|day 85", "day 85", 2.5),
+        ("T1/001|day -7", -7, 2.0),
+        ("T1/001|day 85", 85, 2.5),
     ]
     assert scalar("SELECT count(*) FROM extract_dates") == 0
 
 
 def test_ages_come_back_as_they_were_given_and_a_bad_one_is_reported(files):
     ranvier(*files(BY_AGE, visits="id;age;edss\na;34,51;2\na;36;2,5\na;340;3\nb;20,1;1\nb;20,1;2"))
-    assert sql("SELECT time_of_date, round(age, 2) FROM course_records").rows() == [
-        ("age 34.51", 34.51),
-        ("age 36", 36.0),
+    assert sql("SELECT round(time_of_date, 2), round(age, 2) FROM course_records").rows() == [
+        (34.51, 34.51),
+        (36, 36.0),
     ]
     assert "The date is not an age from 0 to 120 years" in sql("FROM problems")["problem"]
 
@@ -54,8 +54,8 @@ def test_a_trial_has_ages_from_the_age_on_its_first_day(files):
     ranvier(*files(column_map, visits="id,day,edss\na,1,2\na,366,2", patients="id,AGE\na,40"))
     assert sql("SELECT round(age, 1) FROM course_records").rows() == [(40.5,), (41.5,)]
     assert sql("SELECT date, time_of_date FROM visits").rows() == [
-        (None, "day 1"),
-        (None, "day 366"),
+        (None, 1),
+        (None, 366),
     ]
     corrected = ranvier(*files(column_map, patients="id,AGE\na,41.25"), "--dry-run")
     assert "from age 40.5 on day 1 to age 41.25 on day 1" in corrected
