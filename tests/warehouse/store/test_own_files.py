@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import attempt, ranvier, refused, scalar, sql
+from tests.support.commands import attempt, ranvier, refused, scalar
 from tests.support.files import write
 from tests.support.stored import workups_command
-from warehouse.store.generations import current_generation, publish
+from warehouse.store.generations import current_generation
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +36,7 @@ def test_files_that_were_in_the_home_before_outlive_every_command(home, tmp_path
         ranvier(*command)
     assert [path.read_text() for path in theirs] == ["mine"] * len(names)
     with zipfile.ZipFile(tmp_path / "backup.zip") as backup:
-        assert backup.namelist() == ["warehouse.duckdb", "reviews.sqlite"]
+        assert backup.namelist() == ["warehouse.duckdb", "reviews.sqlite", "patients.json"]
 
 
 @pytest.mark.parametrize("pointer", ["{name}\n", "{name}\r\n", "", "åäö", None])
@@ -87,13 +87,3 @@ def test_the_pointer_is_swapped_and_read_although_windows_refuses_at_first(prepa
 def test_simulated_and_real_ids_in_one_delivery_are_refused(tmp_path):
     message = refused(*workups_command(tmp_path, "c", {"AB12": 1, "CD34": 1, "SIM-1": 1}))
     assert "such as SIM-1" in message and "such as AB12" in message
-
-
-def test_a_mixed_cohort_from_format_1_counts_as_real_and_is_not_overwritten(prepared):
-    prepared(three_patients)
-    with publish() as db:
-        db.run("UPDATE cis SET patient_id = 'AB12' WHERE patient_id = 'SIM-000001'")
-        db.run("UPDATE patients SET patient_id = 'AB12' WHERE patient_id = 'SIM-000001'")
-        db.run("UPDATE store.format SET definitions = 'older'")
-    assert sql("SELECT cohort, simulated FROM cohorts").rows() == [("c", False)]
-    assert "holds real patients" in refused("simulate", "cis", "--cohort", "c", "--patients", 3)

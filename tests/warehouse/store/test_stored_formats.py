@@ -80,6 +80,16 @@ def opened(release, stored, prepared):
     return stored
 
 
+def unpack(version, folder, change=None):
+    """The home of that format, after a change that its own release could have made."""
+    with zipfile.ZipFile(HOMES / f"format_{version}.zip") as archive:
+        archive.extractall(folder)
+    if change:
+        [file] = (folder / "home" / "warehouse").glob("*.duckdb")
+        with duckdb.connect(file) as then:
+            then.execute(change)
+
+
 def assert_whole(stored, tables=None):
     for table, expected in json.loads((stored / "expected.json").read_text("utf-8")).items():
         if tables is None or table in tables:
@@ -139,8 +149,7 @@ def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_numb
 
 
 def test_a_course_champion_that_learnt_from_the_calendar_must_be_trained_again(tmp_path):
-    with zipfile.ZipFile(HOMES / "format_1.zip") as archive:
-        archive.extractall(tmp_path)
+    unpack(1, tmp_path)
     again = "ranvier train course --cohort course"
     run = scalar("SELECT run_id FROM champions WHERE study = 'course'")
     assert again in refused("score", "course", "--cohort", "course")
@@ -155,8 +164,7 @@ def test_a_course_champion_that_learnt_from_the_calendar_must_be_trained_again(t
 
 
 def test_the_demo_replaces_its_own_champion_if_that_must_be_trained_again(tmp_path, monkeypatch):
-    with zipfile.ZipFile(HOMES / "format_1.zip") as archive:
-        archive.extractall(tmp_path)
+    unpack(1, tmp_path)
     monkeypatch.setattr("cli.demo.DEMO_PREFIX", "")
     assert "(train again)" in ranvier("status")
     ranvier("demo", "--no-serve")
@@ -179,19 +187,22 @@ def test_a_stored_backup_restores_without_whoever_withdrew_since(stored, monkeyp
     ids=["numbered", "suffixed"],
 )
 def test_a_cohort_whose_ids_were_made_up_opens_frozen_and_whole(tmp_path, as_it_was_loaded):
-    with zipfile.ZipFile(HOMES / "format_2.zip") as archive:
-        archive.extractall(tmp_path)
-    [file] = (tmp_path / "home" / "warehouse").glob("*.duckdb")
-    with duckdb.connect(file) as then:
-        then.execute(f"UPDATE store.loads SET {as_it_was_loaded} WHERE cohort = 'cis'")
+    unpack(2, tmp_path, f"UPDATE store.loads SET {as_it_was_loaded} WHERE cohort = 'cis'")
     assert sql("SELECT cohort FROM cohorts WHERE frozen").rows() == [("cis",)]
     assert_whole(tmp_path, ("cis", "patients", "predictions", "reviews"))
     assert "is frozen" in refused("simulate", "cis", "--cohort", "cis", "--patients", 5)
 
 
+def test_a_mixed_cohort_from_format_1_counts_as_real_and_is_not_overwritten(tmp_path):
+    mixed = "INSERT INTO patients (cohort, patient_id) VALUES ('registry', 'AB12')"
+    unpack(1, tmp_path, mixed)
+    assert sql("SELECT cohort FROM cohorts WHERE NOT simulated").rows() == [("registry",)]
+    again = ("simulate", "course", "--cohort", "registry", "--patients", 3)
+    assert "holds real patients" in refused(*again)
+
+
 def test_a_load_that_format_2_stored_can_be_undone(tmp_path):
-    with zipfile.ZipFile(HOMES / "format_2.zip") as archive:
-        archive.extractall(tmp_path)
+    unpack(2, tmp_path)
     added = "SELECT count(*) FROM visits WHERE cohort = 'registry' AND date = '2022-06-01'"
     assert scalar(added) == 1
     ranvier("undo", "--cohort", "registry")
