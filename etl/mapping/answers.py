@@ -33,9 +33,10 @@ def answered(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block
             if block.table != answer.table:
                 continue
             if (was := block.sources.get(name)) and _is_about(said, name, found, was):
-                stated = _settings(said) | {"codes": {**was.codes, **said.codes}}
-                result[number] = block.with_sources({name: replace(was, **stated)})
-            elif block.reshapes:
+                codes = {**was.codes, **said.codes}
+                source = replace(replace(was, **_settings(said)), codes=codes)
+                result[number] = block.with_sources({name: source})
+            elif block.is_wide or (block.reshapes and name not in SHARED):
                 return None
             elif found or not said.optional:
                 result = [_without(each, found, name, answer) for each in result]

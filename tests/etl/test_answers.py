@@ -46,6 +46,13 @@ def test_an_answer_serves_every_repeat_of_a_wide_column():
     assert lines_of(delivery, "visits", "date_precision", "edss") == ["year,2.0", "year,3.0"]
 
 
+def test_another_header_for_the_date_keeps_the_chosen_rows_of_a_long_sheet():
+    rows = "s1,EDSS0101,2,2018-01-20,2018-01-25\ns1,BDI0101,1,2018-03-20,2018-03-25"
+    files = {"qs": f"USUBJID,QSTESTCD,QSSTRESN,QSDTC,Seen\n{rows}"}
+    delivery = delivered(files, 'visits.date = "Seen"')
+    assert lines_of(delivery, "visits", "date", "edss") == ["2018-01-25,2.0"]
+
+
 def test_an_answer_that_names_an_absent_header_is_refused():
     assert "no column 'Q9' (course)" in str(refusal(FLAT, 'visits.course = "Q9"'))
 

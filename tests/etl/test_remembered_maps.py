@@ -139,9 +139,14 @@ def test_a_new_column_of_units_overrules_the_remembered_unit(load):
     load("csf_01", "id,date,CRP\n1,2020,2", 'csf.crp.unit = "mg/dL"')
     load("csf_02", "id,date,CRP,CRP unit\n1,2021,2,mg/L")
     load("csf_03", "id,date,CRP,CRP unit\n1,2022,3,mg/dL")
-    assert "states no unit" in load("csf_04", "id,date,CRP\n1,2023,4", using=refused)
-    load("csf_04", "id,date,CRP\n1,2023,4", 'csf.crp.unit = "mg/L"')
-    assert sql("SELECT crp FROM csf ORDER BY date").to_series().to_list() == [20, 2, 30, 4]
+    assert sql("SELECT crp FROM csf ORDER BY date").to_series().to_list() == [20, 2, 30]
+
+
+def test_the_unit_is_asked_for_once_its_column_is_gone(load):
+    load("csf_01", "id,date,CRP,CRP unit\n1,2020,2,mg/dL", "missing = [99]")
+    assert "states no unit" in load("csf_02", "id,date,CRP\n1,2021,4", using=refused)
+    load("csf_02", "id,date,CRP\n1,2021,4", 'csf.crp.unit = "mg/L"')
+    assert sql("SELECT crp FROM csf ORDER BY date").to_series().to_list() == [20, 4]
 
 
 def test_a_file_of_relapses_does_not_take_the_map_of_a_file_of_visits(load, tmp_path):
