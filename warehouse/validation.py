@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 MISTAKES = {
     "missing": "is missing",
-    "extra_forbidden": "is not a setting",
+    **dict.fromkeys(("extra_forbidden", "unexpected_keyword_argument"), "is not a setting"),
     "value_error": "{error}",
     "literal_error": "must be {expected}",
     "string_type": "must be a quoted text",

@@ -25,7 +25,7 @@ from warehouse.errors import InputError, Questions, Setting, located
 class Delivery:
     batches: list[Batch]
     empty: list[Batch]
-    """For the tables whose columns the sheets have, but no row. Replacing empties those."""
+    """The batches with a header and no row. A load that replaces empties their tables."""
     suggestions: Sequence[Suggestion]
     """Each sheet with the map that was applied to it."""
     readings: list[Reading]

@@ -317,9 +317,12 @@ def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.Data
     if not ways:
         return rows
     is_first = body.select(pl.struct(pl.exclude("line")).is_first_distinct()).to_series()
+    # A code, such as the 777 of a peg test, is no measurement. It stands only if there is none.
+    measured = {name: pl.when(~layout.table.holds_known_code).then(name) for name in ways}
     numbers = (
-        pl.when(pl.col(name).count() > 0)
-        .then(COMBINATIONS[way](pl.col(name)).round(9))
+        pl.when(measured[name].count() > 0)
+        .then(COMBINATIONS[way](measured[name]).round(9))
+        .otherwise(pl.col(name).max())
         .over(layout.table.key)
         .alias(name)
         for name, way in ways.items()

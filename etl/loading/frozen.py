@@ -14,7 +14,7 @@ from warehouse.wording import command_line
 
 
 def require_the_same_file(db: Database, cohort: str, delivery: Delivery) -> None:
-    """For a frozen cohort, to which only its own file can be given again."""
+    """Refuses every file but the one that gave the frozen cohort."""
     file, sha256, table = db.frame(
         """SELECT file, sha256, table_name FROM store.loads WHERE cohort = $cohort
            ORDER BY load_id DESC LIMIT 1""",
@@ -32,8 +32,11 @@ def require_the_same_file(db: Database, cohort: str, delivery: Delivery) -> None
 
 
 def require_a_free_name(cohort: str, delivery: Delivery, withdrawn: Withdrawn) -> None:
-    """For a new cohort. Reviews, groups and withdrawals go by its name and outlive a cohort, and
-    a row's number or suffix meant someone else when they were made."""
+    """Refuses a new cohort a name under which decisions about other patients are kept.
+
+    Reviews, groups and withdrawals outlive a cohort, and a row's number or suffix meant someone
+    else when they were made.
+    """
     made_up = {
         id_
         for batch in delivery.batches

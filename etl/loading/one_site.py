@@ -13,10 +13,10 @@ def patients_of_site(db: Database, cohort: str, site: str, delivery: Delivery) -
         "SELECT patient_id, site FROM patient_details WHERE cohort = $cohort", cohort=cohort
     )
     in_files = {id_ for batch in delivery.batches for id_ in batch.rows["patient_id"].unique()}
-    # A patient who moved has the site that the new list of patients gives them.
-    listed = [b.rows for b in delivery.batches if b.table.name == "patients" and "site" in b.rows]
-    seen = [b.rows for b in delivery.batches if "site" in b.rows]
-    every = pl.concat(rows.select("patient_id", "site") for rows in (*listed, stored, *seen))
+    # The stored site comes first, since two sites may give one id to different people.
+    batches = sorted(delivery.batches, key=lambda batch: batch.table.name != "patients")
+    given = [batch.rows for batch in batches if "site" in batch.rows]
+    every = pl.concat(rows.select("patient_id", "site") for rows in (stored, *given))
     sites = every.drop_nulls().unique("patient_id", keep="first", maintain_order=True)
     if site not in every["site"]:
         known = ", ".join(stored["site"].drop_nulls().unique().sort()) or "none"
@@ -28,7 +28,7 @@ def patients_of_site(db: Database, cohort: str, site: str, delivery: Delivery) -
         id_, elsewhere = others.sort("patient_id").row(0)
         raise UserError(
             f"The files are not of {site} alone: they have rows of {others.height:,} patients of "
-            f"other sites, such as {id_} of {elsewhere}. Remove those rows, or load the files as "
-            "the whole tables or as a part."
+            f"other sites, such as {id_} of {elsewhere}. Remove those rows or, if a patient "
+            "has moved, first load their new site with --merge."
         )
     return in_files.union(stored.filter(site=site)["patient_id"])

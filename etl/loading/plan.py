@@ -64,7 +64,7 @@ class Plan:
     """Whether most ids are new in a cohort from which someone withdrew under an old one."""
     withdrawn_elsewhere: dict[str, list[str]] = field(default_factory=dict)
     lacking_details: list[str] = field(default_factory=list)
-    """Those of `PERSONAL_DETAILS` that neither the files nor the cohort have."""
+    """The `PERSONAL_DETAILS` that neither the files nor the cohort have."""
 
     @property
     def to_write(self) -> list[TablePlan]:

@@ -91,16 +91,16 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
     """What the counts alone would hide."""
     changes, name = table.changes, table.changes.table.name
     gone = set(changes.removed["patient_id"]).difference(changes.rows["patient_id"].unique())
-    condition = "If the absent rows are removed, " if plan.request.absent is Absent.ASK else ""
+    would = "would " if plan.request.absent is Absent.ASK else ""
     if staying := gone & plan.staying:
         yield (
-            f"{condition}{len(staying):,} patient(s) with no row left in {name} stay in the "
-            f"cohort, through their rows in other tables: {_some(sorted(staying))}."
+            f"Patients who are no longer in {name} {would}stay in the cohort if other tables have "
+            f"them. That is {len(staying):,}: {_some(sorted(staying))}."
         )
     if leaving := gone - plan.staying:
         yield (
-            f"{condition}{len(leaving):,} patient(s) with no row left in {name} have none in any "
-            f"other table, and so leave the cohort: {_some(sorted(leaving))}."
+            f"Patients who are no longer in the export {would}leave the cohort. "
+            f"That is {len(leaving):,}: {_some(sorted(leaving))}."
         )
     if changes.lacking:
         yield (

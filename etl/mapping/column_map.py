@@ -103,12 +103,12 @@ class Source(Settings):
 
     @property
     def counted_as(self) -> str | None:
-        """For a date that the file gives as an age or a study day."""
+        """The kind of number, such as an age, that the file gives in place of a date."""
         return None if self.kept_as else self.given_as
 
     @property
     def kept_as(self) -> str | None:
-        """For a further column of patients, whether it is a category or a number."""
+        """Whether a kept column of patients is a category or a number."""
         return self.given_as if self.given_as in ("category", "number") else None
 
     @property

@@ -126,7 +126,8 @@ def _digest(text: str) -> str:
 
 def _found(block: Block, name: str, row: Headers, known_headers: list[str]) -> Source | None:
     """The block's source as this sheet spells its header, if it has it."""
-    source = block.sources[name]
+    # A swap of day and month befell one file, and would spoil a later one that was saved rightly.
+    source = replace(block.sources[name], swapped=None)
     if not source.headers or source.is_wide:
         return source if not source.headers or endings(source.headers, row.values()) else None
     column, unitless = block.declared.column(name), replace(source, unit=None, unit_from=None)

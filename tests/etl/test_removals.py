@@ -56,6 +56,15 @@ def test_a_sites_export_that_is_cut_short_or_not_its_own_is_refused(replace):
     assert "Its sites are: North, South" in replace(visits(NORTH), "--site", "Nord", using=refused)
 
 
+def test_a_site_does_not_take_over_an_id_that_another_site_has(replace, tmp_path):
+    listed = "\n".join(["id,site", *(f"{id_},North" for id_ in (*NORTH, "S0"))])
+    (tmp_path / "patients.csv").write_text(listed)
+    options = (tmp_path / "patients.csv", "--site", "North")
+    assert "such as S0 of South" in replace(visits([*NORTH, "S0"]), *options, using=refused)
+    ranvier("load", tmp_path / "patients.csv", "--cohort", "c", "--merge")
+    assert "41 unchanged" in replace(visits([*NORTH, "S0"]), *options)
+
+
 def test_new_ids_in_a_cohort_with_withdrawals_say_that_those_people_cannot_be_recognised(replace):
     renamed = visits(f"x{id_}" for id_ in NORTH + SOUTH)
     assert "withdrew" not in replace(renamed, using=refused)

@@ -97,8 +97,8 @@ def test_a_dry_run_shows_every_table_and_stores_nothing(export, prepared):
     for line in (
         "patients: 0 added, 1 updated, 0 unchanged, 2 removed",
         "birth_date in 1 row(s), such as (ada) from 1970 to 1971",
-        "stay in the cohort, through their rows in other tables: bob.",
-        "leave the cohort: cyd.",
+        "stay in the cohort if other tables have them. That is 1: bob.",
+        "leave the cohort. That is 1: cyd.",
         "Added: (dee, 2020-03-01)",
     ):
         assert line in said

@@ -8,7 +8,7 @@ from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.exports import batch_of, delivered, lines_of, refusal
 from tests.support.files import write
 from tests.support.queries import load_export
-from warehouse.errors import Setting
+from warehouse.errors import Setting, UserError
 
 
 def lines(header, rows):
@@ -168,6 +168,28 @@ def test_two_trials_a_day_are_asked_about_and_can_be_averaged():
             delivered(files, f'assessments.score = {{ combine = "{way}" }}'), "assessments"
         ).rows
         assert (rows.height, rows["score"][0]) == (8, first)
+
+
+def test_a_trial_that_the_patient_was_unable_to_do_is_not_averaged_with_a_time():
+    trials = ["a,2020,1,9hpt,20", "a,2020,2,9hpt,777", "b,2020,1,9hpt,777", "b,2020,2,9hpt,777"]
+    files = {"assessments": lines("id,date,trial,test,score", trials)}
+    delivery = delivered(files, 'assessments.score = { combine = "mean" }')
+    assert lines_of(delivery, "assessments", "patient_id", "score") == ["a,20.0", "b,777.0"]
+
+
+@pytest.mark.slow
+def test_a_swap_of_day_and_month_is_not_carried_over_to_the_next_file(tmp_path):
+    swapped = write(tmp_path / "visits.csv", "id,date\na,2018-03-04\nb,25/06/2018")
+    answer = write(tmp_path / "map.toml", "visits.date.swapped = true")
+    ranvier("load", swapped, "--cohort", "c", "--map", answer)
+    ranvier("load", write(swapped, "id,date\nc,2019-01-02"), "--cohort", "c", "--merge")
+    days = sql("SELECT date::TEXT AS day FROM visits ORDER BY patient_id")["day"]
+    assert days.to_list() == ["2018-04-03", "2018-06-25", "2019-01-02"]
+
+
+def test_a_mistyped_setting_is_named():
+    with pytest.raises(UserError, match="date_ordre is not a setting"):
+        delivered({"visits": "id,date\na,2020"}, 'date_ordre = "day-first"')
 
 
 def test_a_month_with_a_two_digit_year_is_read_if_the_column_shows_it_and_else_asked_about():

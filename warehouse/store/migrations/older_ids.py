@@ -14,7 +14,8 @@ def ids_as_stored(stored: pl.Series, as_read_now: pl.Series) -> dict[str, str]:
 
 
 def require_no_ids_read_as_one(db: Database, cohort: str) -> None:
-    """For a load that keeps stored rows, which would leave some of them under the other id."""
+    """Refuses to keep the stored rows of a cohort with both spellings, since the files' rows for
+    `3.0` would go to `3`."""
     both = """SELECT min(whole.patient_id) FROM patients AS whole JOIN patients AS other
                 ON other.cohort = whole.cohort AND other.patient_id = whole.patient_id || '.0'
               WHERE whole.cohort = $cohort AND regexp_full_match(whole.patient_id, '[0-9]+')"""
