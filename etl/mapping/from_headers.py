@@ -32,7 +32,9 @@ def blocks_from_headers(sheet: Sheet, named: str | None, tables: Collection[str]
     wide = [block for block in _wide_blocks(sheet, named) if block.table in tables]
     tests = _with_id_and_date(blocks_for_tests(row), row) if "assessments" in tables else []
     others = set(tables) - {block.table for block in (*wide, *tests)}
-    return [*_plain_blocks(row, named, others), *wide, *tests]
+    blocks = [*_plain_blocks(row, named, others), *wide, *tests]
+    # A device's export identifies people by name and birth date, so no other table takes from it.
+    return [block for block in blocks if block.declared.comes_with_names] or blocks
 
 
 def header_row(sheet: Sheet, table: str | None) -> Headers:

@@ -234,7 +234,7 @@ def test_skewed_laboratory_values_get_medians_and_quartiles():
 )
 def test_one_small_skewed_column_gives_its_whole_row_medians(tmp_path, small_site, has_means):
     ages = [*(("large", age) for age in range(20, 70)), *(("small", age) for age in small_site)]
-    rows = (f"p{n},{site},1950-01-01,{1950 + age}-01-01" for n, (site, age) in enumerate(ages))
+    rows = (f"p{n},{site},1950,{1950 + age}" for n, (site, age) in enumerate(ages))
     load_texts(tmp_path, patients="\n".join(["patient_id,site,birth_date,onset_date", *rows]))
     cell = column(open_page("cohort", compare="Site"), "small (n = 10)")["Age at onset (years)"]
     assert cell == ("44.5 ± 3.0" if has_means else "30.0 (30.0–30.0)")
