@@ -33,9 +33,14 @@ class Reading:
             return "No value"
         if not isinstance(kind, Date | Number):
             return ", ".join(pairs)
-        text = f"From {pairs[0]} to {pairs[-1]}" if pairs[1:] else pairs[0]
+        if not pairs[1:]:
+            text = pairs[0]
+        elif isinstance(kind, Date):
+            text = f"Earliest: {pairs[0]}. Latest: {pairs[1]}"
+        else:
+            text = f"Lowest: {pairs[0]}. Highest: {pairs[1]}"
         if isinstance(kind, Number) and self.units and kind.other_units:
-            return f"{text}, read in {' and '.join(self.units)} and stored in {kind.unit}"
+            return f"{text}. Read in {' and '.join(self.units)} and stored in {kind.unit}"
         return f"{text} {kind.unit}".strip() if isinstance(kind, Number) else text
 
 

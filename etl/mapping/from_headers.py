@@ -42,8 +42,18 @@ def header_row(sheet: Sheet, table: str | None) -> Headers:
     _, likeliest = likeliest_header(sheet)
     if table is None:
         return likeliest
-    rows = (likeliest, *opening_rows(sheet).values())
-    return max(rows, key=lambda row: len(known_columns(input_table(table), row)))
+
+    def count_known(row: Headers) -> int:
+        return len(known_columns(input_table(table), row))
+
+    # Matching is slow, and a row of data has too few words to name more columns.
+    to_beat = count_known(likeliest)
+    rivals = (
+        row
+        for row in opening_rows(sheet).values()
+        if sum(any(map(str.isalpha, cell)) for cell in row.values()) > to_beat
+    )
+    return max((likeliest, *rivals), key=count_known)
 
 
 def _wide_blocks(sheet: Sheet, named: str | None) -> list[Block]:

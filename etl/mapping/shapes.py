@@ -41,11 +41,12 @@ def wide_block(
 ) -> Block | None:
     """The block that reads `Date`, `EDSS`, `Date_2`, `EDSS_2`, if the table's date repeats so."""
     dates = [name for name in table.key if isinstance(table.column(name).kind, Date)]
-    if not dates:
+    patterns_of_dates = _patterns(names(table.column(dates[0])), row) if dates else {}
+    of_dates = set[str]().union(*patterns_of_dates.values()) - {"precision"}
+    if of_dates <= {""}:
         return None
     found = {c.name: _patterns(names(c), row) for c in table.columns if c.name != "patient_id"}
     counts = Counter(ending for each in found.values() for ending in set().union(*each.values()))
-    of_dates = set[str]().union(*found[dates[0]].values()) - {"precision"}
     repeats = {
         ending
         for ending in of_dates - {""}

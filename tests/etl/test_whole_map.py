@@ -71,8 +71,11 @@ def test_a_reading_shows_the_files_values_beside_the_stored_ones():
     settings = 'patients.sex = { codes = { 1 = "male", 2 = "female" } }'
     read = {r.match.column.name: r.in_words for r in delivered(files, settings).readings}
     assert read["sex"] == "1 → male, 2 → female"
-    assert read["birth_date"] == "From 1960 to 25.03.1970 → 1970-03-25"
-    assert read["serum_igg"] == "From 900 → 9 to 1020 → 10.2, read in mg/dL and stored in g/L"
+    assert read["birth_date"] == "Earliest: 1960. Latest: 25.03.1970 → 1970-03-25"
+    assert (
+        read["serum_igg"]
+        == "Lowest: 900 → 9. Highest: 1020 → 10.2. Read in mg/dL and stored in g/L"
+    )
 
 
 def test_an_age_or_a_study_day_stands_in_for_a_date_that_the_sheet_lacks():
