@@ -14,7 +14,7 @@ MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
 """Empty ones included, since each takes memory."""
 MAX_CELL_CHARACTERS = 32_767
-"""As many as a cell holds in Excel."""
+"""The most characters that a cell holds in Excel."""
 
 
 class MissingLabel(str):

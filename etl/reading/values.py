@@ -67,7 +67,7 @@ class Values:
     shown: Mapping[str, Any] = field(default_factory=dict)
     """The settings that the map left open, and that the cells themselves showed."""
     units: tuple[str, ...] = ()
-    """Those that the file's numbers were in."""
+    """The units that the file's numbers were in."""
 
     @property
     def read(self) -> pl.Series:
