@@ -19,7 +19,7 @@ from warehouse.store.recording import KINDS, Statement, state_recording
 
 FOLLOW, ALWAYS, FROM_A_DAY, NEVER = "Follow the data", "Always", "From a day", "Not recorded"
 DAY_LIMITS = (date(1900, 1, 1), date(2100, 1, 1))
-"""Without limits, Streamlit refuses a day that is over ten years from the one that it shows."""
+"""The date picker's range. Streamlit's default allows only ten years from the day shown."""
 
 
 def show_recording(population: Population) -> None:

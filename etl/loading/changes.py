@@ -94,7 +94,7 @@ def compare(
     *,
     beside_others: bool,
 ) -> TableChanges:
-    """Only the rows of the patients `among` can be removed, where those are given.
+    """What the batch would change. If `among` is given, only those patients can lose rows.
 
     `beside_others` says that all of the batch's sheets also feed another table.
     """

@@ -45,7 +45,7 @@ class Memory:
     """One map for all of the cohort's files, as an earlier release kept it."""
     ids: Sequence[str] = ()
     age_precisions: Mapping[tuple[str, str], Precision] = field(default_factory=dict)
-    """For each table and column of ages, whether its whole ages are a "year" or an exact "day"."""
+    """Whether a whole age is a "year" of life or an exact "day", by table and column."""
     has_withdrawn: Callable[[str], bool] = field(default=lambda _: False, compare=False)
 
     @property

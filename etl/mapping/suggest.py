@@ -37,7 +37,7 @@ GIVEN, REMEMBERED, HEADERS = "given", "remembered", "headers"
 class Suggestion:
     sheet: Sheet
     column_map: ColumnMap
-    """It lists every column that is read. Without blocks, the sheet is not loaded."""
+    """The map of every column that is read. A sheet whose map has no blocks is not loaded."""
     basis: str = HEADERS
     """`GIVEN`, `REMEMBERED`, `HEADERS`, or the name of a built-in map."""
     is_stated: bool = False

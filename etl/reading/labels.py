@@ -15,7 +15,7 @@ from warehouse.schema.inputs import Column, Date, Number
 from warehouse.tables.common import PATIENT_ID, SITE
 
 LEADING_NUMBER = r"-?\d+[.,]\d+(?=\s)|-?\d+(?:[.,]\d+)?(?=\s*$|\s*[-–—:=()]\s*[^\d\s])"
-"""As in "1.5 no disability" and "2 - minimal", but not "2 canes"."""
+"""The score that begins the label "1.5 no disability" or "2 - minimal", but not "2 canes"."""
 
 
 def labelled(

@@ -16,7 +16,7 @@ OWN_HEADERS = {
 FORM_STATUS = re.compile(r".+_complete|Complete\?")
 BOX = re.compile(r"(?P<field>.+?)(___| ?\(choice=)(?P<choice>.+?)\)?")
 CODES_LIKE_INITIALS = ("NI", "NAV", "MSK", "INV")
-"""As a site or a patient's id these are names: MSK is also Memorial Sloan Kettering."""
+"""Missing-data codes that can also name a site or a patient: MSK is Memorial Sloan Kettering."""
 MISSING_DATA_CODES = ("UNK", "NASK", "ASKU", *CODES_LIKE_INITIALS)
 TICKED, FILLED_IN = ("1", "Checked"), ("1", "2", "Unverified", "Complete")
 

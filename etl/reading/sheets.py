@@ -43,7 +43,7 @@ class Sheet:
     widths: pl.Series | None = None
     """For a text file, the number of cells on each line; null where a quoted cell runs on."""
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """For a file of REDCap or a statistics package, each column's value labels by their codes."""
+    """Each column's value labels by their codes, from REDCap or a statistics package."""
     assumed_encoding: str | None = None
     """For a text file that is not Unicode, and whose code page nobody named."""
     hidden_sheets: tuple[str, ...] = ()

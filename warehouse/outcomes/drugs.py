@@ -58,7 +58,7 @@ def classify(drugs: Iterable[str]) -> pl.DataFrame:
 
 
 def unknown_drugs(drugs: Iterable[str]) -> list[str]:
-    """Those of the names, as they were written, that do not name exactly one known drug."""
+    """The drug texts, as they were written, that do not name exactly one known drug."""
     return classify(sorted(set(drugs))).filter(~pl.col("recognised"))["drug"].to_list()
 
 

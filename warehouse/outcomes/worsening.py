@@ -27,7 +27,7 @@ class Lasting(NamedTuple):
     lowest: np.ndarray
     highest: np.ndarray
     lowest_unconfirmed: np.ndarray
-    """For a visit that has no confirming one, the lowest score until it is too late for one."""
+    """The lowest EDSS from a visit that nothing confirms until it is too late to confirm it."""
     awaiting: np.ndarray
     """Whether a future visit could still confirm it."""
 

@@ -14,7 +14,7 @@ from etl.simulators import write_simulated_files
 from etl.simulators.course import draw
 
 PATIENTS = 1000
-"""With far fewer, much of the annual report is redacted."""
+"""The sample's size. With far fewer patients, much of the annual report would be redacted."""
 FIRST_MONTH, SECOND_MONTH = date(2022, 1, 31), date(2022, 2, 28)
 FILES = {
     "patients": "Patienten",
