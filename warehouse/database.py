@@ -37,7 +37,8 @@ class Database:
             }
         )
         self.run("SET enable_progress_bar = false")
-        options = "(READ_ONLY)" if read_only else ""
+        # Only drafts are written, and one that is cut short is thrown away. So no log is needed.
+        options = "(READ_ONLY)" if read_only else "(RECOVERY_MODE no_wal_writes)" if path else ""
         self.run(f"ATTACH {literal(str(path or ':memory:'))} AS warehouse {options}; USE warehouse")
 
     def __enter__(self) -> Self:
@@ -66,6 +67,14 @@ class Database:
         """The first cell of the result, or None if it has no rows."""
         rows = self.connection.sql(sql, params=_used(sql, params)).fetchall()
         return rows[0][0] if rows else None
+
+    def columns(self, table: str) -> dict[str, str]:
+        """The name and type of each column, in order. Empty if there is no such table."""
+        try:
+            rows = self.connection.table(table)
+        except duckdb.CatalogException:
+            return {}
+        return dict(zip(rows.columns, map(str, rows.types), strict=True))
 
     @contextmanager
     def viewing(self, name: str, frame: pl.DataFrame) -> Iterator[None]:

@@ -14,6 +14,7 @@ from warehouse.schema.inputs import InputTable
 from warehouse.schema.kept import kept_in, unpacked, with_kept
 
 ADDED, UPDATED, UNCHANGED, REMOVED = "added", "updated", "unchanged", "removed"
+PLACE = ("load_id", "line")
 
 
 class Absent(Enum):
@@ -39,6 +40,8 @@ class TableChanges:
     """The rows to store, each with its `action`."""
     overwritten: pl.DataFrame
     """The updated rows as they were, in the same order."""
+    resent: pl.DataFrame
+    """The key of each unchanged row, with the `load_id` and `line` that it had."""
     removed: pl.DataFrame
     kept: pl.DataFrame
     """The stored rows that the batch lacks, and that stay."""
@@ -56,6 +59,12 @@ class TableChanges:
     @property
     def is_nothing(self) -> bool:
         return self.removed.is_empty() and (self.rows["action"] == UNCHANGED).all()
+
+    @property
+    def patients(self) -> frozenset[str]:
+        """The patients who gain, lose or change a row."""
+        differing = (self.rows.remove(action=UNCHANGED), self.removed)
+        return frozenset(id_ for rows in differing for id_ in rows["patient_id"].unique())
 
     def counts(self, part: int | None = None) -> Counts:
         """Removed rows count with the first part."""
@@ -100,7 +109,7 @@ def compare(
     """
     table, stored = _as_loaded(db, cohort, batch)
     batch, key = replace(batch, table=table), list(table.key)
-    values = [name for name in stored.columns if name not in key]
+    values = [name for name in stored.columns if name not in (*key, *PLACE)]
     unread = [name for name in values if name not in batch.rows.columns]
     rows = batch.rows.with_columns(pl.lit(None, stored.schema[n]).alias(n) for n in unread)
     was = rows.select(key).join(
@@ -114,7 +123,7 @@ def compare(
     differs = pl.any_horizontal(False, *(pl.col(name).ne_missing(was[name]) for name in values))
     if_stored = pl.when(differs).then(pl.lit(UPDATED)).otherwise(pl.lit(UNCHANGED))
     action = pl.when(was["is_stored"]).then(if_stored).otherwise(pl.lit(ADDED))
-    rows = rows.select("part", "line", *stored.columns, action=action)
+    rows = rows.select("part", "line", *key, *values, action=action)
 
     lacking = [c.name for c in table.columns if c.name in unread and stored[c.name].count()]
     is_whole_table = not (table.one_row_per_patient and beside_others and lacking)
@@ -125,6 +134,7 @@ def compare(
         batch,
         rows,
         overwritten=was.filter(rows["action"] == UPDATED),
+        resent=was.select(*key, *PLACE).filter(rows["action"] == UNCHANGED),
         removed=missing.filter(is_replaceable & removes),
         kept=missing.remove(is_replaceable & removes),
         lacking=lacking,
@@ -137,7 +147,7 @@ def _as_loaded(db: Database, cohort: str, batch: Batch) -> tuple[InputTable, pl.
     """The table and its stored rows, with every column that is kept there or in the batch."""
     stored, kept = unpacked(
         db.frame(
-            f"""SELECT * EXCLUDE (cohort, load_id, line) FROM {batch.table.name}
+            f"""SELECT * EXCLUDE (cohort) FROM {batch.table.name}
                 WHERE cohort = $cohort AND load_id IS NOT NULL""",
             cohort=cohort,
         )

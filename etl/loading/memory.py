@@ -8,12 +8,14 @@ from warehouse.axes import AGE
 from warehouse.database import Database, quoted
 from warehouse.store.cohorts import all_cohorts
 from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
-from warehouse.store.generations import read
+from warehouse.store.generations import current_generation, read
 from warehouse.store.migrations import older_maps
 from warehouse.tables import input_tables
 
 
 def memory_of(cohort: str) -> Memory:
+    if current_generation() is None:  # Reading would create every table, only to find them empty.
+        return Memory()
     with read() as db:
         if (stored := all_cohorts(db).get(cohort)) is None:
             return Memory()

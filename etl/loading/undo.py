@@ -7,10 +7,17 @@ import polars as pl
 
 from warehouse.database import Database, now
 from warehouse.errors import UserError
+from warehouse.schema.affected import EVERYONE, Patients
 from warehouse.store.cohorts import find_cohort, state_extract_date
 from warehouse.store.erasing.erasure import erase_cohort
 from warehouse.store.generations import publish
-from warehouse.store.history import UNDOABLE_LOADS, StoredDelivery, latest_delivery, put_back
+from warehouse.store.history import (
+    UNDOABLE_LOADS,
+    StoredDelivery,
+    latest_delivery,
+    put_back,
+    put_back_raised_problems,
+)
 from warehouse.store.refresh import refresh
 
 OF_THE_DELIVERY = "load_id BETWEEN $first AND $last"
@@ -43,15 +50,10 @@ def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None =
             return Undone(cohort, loads, was_the_first=True)
 
         tables = loads["table_name"].unique().to_list()
-        for table in (
-            *tables,
-            "store.loads",
-            "store.load_problems",
-            "store.changes",
-            "store.layouts",
-        ):
-            db.run(f"DELETE FROM {table} WHERE {OF_THE_DELIVERY}", **ids)
-        put_back(db, cohort, delivery.first_load_id, tables)
+        changed: dict[str, Patients] = {t: put_back(db, t, cohort, delivery) for t in tables}
+        for log in ("store.loads", "store.load_problems", "store.changes", "store.layouts"):
+            db.run(f"DELETE FROM {log} WHERE {OF_THE_DELIVERY}", **ids)
+        put_back_raised_problems(db, cohort, delivery.first_load_id)
         db.run(
             """UPDATE store.deliveries
                SET can_be_undone = false, undone_by = $user, undone_at = $now
@@ -60,8 +62,8 @@ def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None =
             now=now(),
             **ids,
         )
-        state_extract_date(db, cohort, delivery.earlier_extract_date)
-        refresh(db, cohort, tables)
+        changed |= state_extract_date(db, cohort, delivery.earlier_extract_date)
+        refresh(db, cohort, changed, resent=dict.fromkeys(tables, EVERYONE))
     return Undone(cohort, loads, was_the_first=False)
 
 

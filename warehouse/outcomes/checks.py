@@ -1,9 +1,11 @@
 """Data-quality checks, by table and site."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from warehouse.database import Database, quoted
+from warehouse.schema.affected import Patients, choose, narrow
 from warehouse.schema.check_sql import (
     FORMATS,
     UNDATED_FORMATS,
@@ -31,23 +33,48 @@ NOT_DATA = (HEADER_AGAIN, LABELS, FOOTER, UNFILLED)
 HERE = Path(__file__).parent
 
 
-def run_checks(db: Database, cohort: str) -> None:
-    for results in ("store.problems", "store.checks"):
-        db.run(f"DELETE FROM {results} WHERE cohort = $cohort", cohort=cohort)
-    loaded = db.frame(
-        """SELECT table_name, bool_or(load_id IN (SELECT load_id FROM store.load_problems))
-           FROM store.loads WHERE cohort = $cohort GROUP BY ALL ORDER BY ALL""",
-        cohort=cohort,
+def check_needs(name: str, tables: Iterable[str]) -> set[str]:
+    """The tables that an input table's checks read, as far as they are among `tables`."""
+    queries = (
+        check.among.read_text("utf-8") for check in input_tables()[name].checks if check.among
     )
-    formats = UNDATED_FORMATS if find_cohort(db, cohort).is_undated else FORMATS
-    for name, had_load_problems in loaded.rows():
-        table = input_tables()[name]
+    words = set(re.findall(r"[\w.]+", " ".join(queries)))
+    return {name, "patients", "patient_details", "extract_dates", *words.intersection(tables)}
+
+
+def check_table(shared: Database, cohort: str, name: str, patients: Patients) -> None:
+    """Checks these patients' rows of an input table again, and counts its checks for each site.
+
+    What was wrong in the files, and any check that pairs two patients, concerns the whole table.
+    """
+    table = input_tables()[name]
+    own = [check for check in table.checks if not check.names_a_patient]
+    with shared.cursor() as db:
+        of_the_table = "WHERE cohort = $cohort AND table_name = $table"
+        key = {"cohort": cohort, "table": name, "own": ["", *(check.problem for check in own)]}
+        db.run(f"DELETE FROM store.checks {of_the_table}", **key)
+        db.run(
+            f"""DELETE FROM store.problems {of_the_table}
+                AND ({choose(db, patients)} OR check_name NOT IN $own)""",
+            **key,
+        )
+        had_load_problems = db.value(
+            f"""SELECT bool_or(load_id IN (SELECT load_id FROM store.load_problems))
+                FROM store.loads {of_the_table}""",
+            **key,
+        )
+        if had_load_problems is None:  # Nothing was ever loaded into it.
+            return
+        formats = UNDATED_FORMATS if find_cohort(db, cohort).is_undated else FORMATS
         _count_checked(db, cohort, table)
         if had_load_problems:
             _list_load_problems(db, cohort, table, formats)
-        for check in table.checks:
+        for check in (check for check in table.checks if check.names_a_patient):
             _list_failures(db, cohort, table, check, formats)
-    _remember_problems(db, cohort)
+        narrow(db, patients)
+        if db.value(f"SELECT true FROM {name} WHERE cohort = $cohort LIMIT 1", **key):
+            for check in own:
+                _list_failures(db, cohort, table, check, formats)
 
 
 def _site(table: InputTable) -> str:
@@ -142,7 +169,7 @@ def _list_failures(
     )
 
 
-def _remember_problems(db: Database, cohort: str) -> None:
+def remember_problems(db: Database, cohort: str) -> None:
     routine = [r.problem for table in input_tables().values() for r in table.rules if r.is_routine]
     sql = (HERE / "raised_problems.sql").read_text("utf-8")
     db.run(sql, cohort=cohort, nothing_to_ask=[*NOT_DATA, *routine])

@@ -1,5 +1,6 @@
 -- One row per patient. A visit before birth is a slip, and one after a stated extract date is yet
 -- to come. So the other outcomes read only visits from `first_visit` to `last_visit`.
+-- The extract date itself is not kept here, so that a new one changes few rows.
 WITH seen AS (
     SELECT
         patient_id, min(date) AS first_visit, max(date) AS last_visit, count(*) AS visits,
@@ -21,13 +22,12 @@ stopped AS (
 )
 SELECT
     patient_id, site, seen.* EXCLUDE (patient_id),
-    least(left_on, extract_date) AS closes_on,
+    if(last_score IS NULL, NULL, least(last_score, closes_on)) AS last_observed_score,
     if(last_visit IS NULL, NULL, least(last_visit, closes_on)) AS seen_until,
     least(last_contact, closes_on) AS in_contact_until,
     -- A recorded stop is itself a contact.
     least(greatest(last_contact, last_stop), closes_on) AS treatment_known_until
-FROM patient_details
-LEFT JOIN extract_dates USING (cohort)
+FROM (SELECT *, least(left_on, extract_date) AS closes_on FROM patient_details LEFT JOIN extract_dates USING (cohort))
 LEFT JOIN seen USING (patient_id)
 LEFT JOIN stopped USING (patient_id)
 WHERE cohort = $cohort

@@ -64,5 +64,6 @@ DERIVED = (
         "one indicator in one year at one site, or at all sites if `site` is null.",
         needs=("year_ends",),
         source=indicators,
+        is_summary=True,
     ),
 )

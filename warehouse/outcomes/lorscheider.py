@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.outcomes.scores import DAYS_APART, Scores
+from warehouse.outcomes.scores import DAYS_APART, SCORES_NEED, Scores
 from warehouse.schema.derived import DerivedTable
 
 MINIMUM_EDSS = 4
@@ -62,7 +62,7 @@ DERIVED = (
         "lorscheider_spms",
         "one patient who meets the Lorscheider definition of SPMS, known from `confirmed_date`. It "
         "is `modified` where the pyramidal score, or the patient's relapses, are unknown.",
-        needs=("visits", "relapses", "observation"),
+        needs=SCORES_NEED,
         source=lorscheider_spms,
     ),
 )

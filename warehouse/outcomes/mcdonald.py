@@ -74,5 +74,6 @@ DERIVED = (
         "one work-up by the McDonald `criteria` of one year: `met`, `not met` or `cannot tell`.",
         needs=("cis", "cis_records", "ocb_records", "oct_records"),
         source=mcdonald,
+        settings=(SHIPPED_SETTINGS.name,),
     ),
 )

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.outcomes.scores import Scores
+from warehouse.outcomes.scores import SCORES_NEED, Scores
 from warehouse.outcomes.worsening import CONFIRMATION_DAYS
 from warehouse.schema.derived import DerivedTable
 
@@ -27,9 +27,17 @@ def milestone_entries(db: Database, cohort: str) -> pl.DataFrame:
 
 DERIVED = (
     DerivedTable(
+        "store.conversions",
+        "one cohort, and whether any conversion to SPMS in it is dated.",
+        needs=("patient_status",),
+        source="""SELECT count(spms_from) > 0 AS has_dated_conversion FROM patient_status
+                  WHERE cohort = $cohort HAVING count(*) > 0""",
+        is_summary=True,
+    ),
+    DerivedTable(
         "store.milestone_entries",
         "one patient's time at risk of a milestone, or the reason why they are `left_out`.",
-        needs=("visits", "relapses", "observation", "patient_status"),
+        needs=("patient_status", "store.conversions", *SCORES_NEED),
         source=milestone_entries,
     ),
     DerivedTable(

@@ -22,9 +22,9 @@ conversion AS (
         CASE WHEN spms_from <= first_visit THEN 'already SPMS at the first visit'
              WHEN spms_from IS NULL AND course = 'PPMS' THEN 'primary progressive MS'
              WHEN spms_from IS NULL AND course = 'SPMS' THEN 'SPMS without a date'
-             WHEN nullif(course, 'MS') IS NULL AND count(spms_from) OVER () = 0 THEN 'courses are not recorded'
+             WHEN nullif(course, 'MS') IS NULL AND NOT has_dated_conversion THEN 'courses are not recorded'
              WHEN seen_until <= first_visit THEN 'seen only once' END
-    FROM patient_status JOIN store.contacts USING (cohort, patient_id)
+    FROM patient_status JOIN store.contacts USING (cohort, patient_id) JOIN store.conversions USING (cohort)
     WHERE cohort = $cohort
 )
 SELECT

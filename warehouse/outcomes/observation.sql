@@ -4,17 +4,17 @@
 -- often be a relapse or its steroids, so only the time that ends in a relapse would be added.
 WITH own AS (
     SELECT
-        patient_id, site, closes_on,
+        patient_id, site,
         unnest(['edss', 'relapses', 'treatments', 'mri']) AS kind,
         unnest([first_score, first_visit, first_visit, first_visit]) AS first_day,
-        unnest([last_score, seen_until, treatment_known_until, in_contact_until]) AS last_day
+        unnest([last_observed_score, seen_until, treatment_known_until, in_contact_until]) AS last_day
     FROM store.contacts WHERE cohort = $cohort
 )
 FROM (
     SELECT
         patient_id, own.kind,
         greatest(first_day, recording.from_date) AS from_date,
-        least(last_day, closes_on) AS to_date,
+        last_day AS to_date,
         recording.from_date AS site_from_date
     FROM own JOIN site_recording recording
         ON recording.site IS NOT DISTINCT FROM own.site AND recording.kind = own.kind

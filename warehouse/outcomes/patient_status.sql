@@ -5,7 +5,7 @@ WITH people AS (
         patient_id, left_on, first_visit, first_spms_visit, course, spms_date,
         earliest_day(diagnosis_date, diagnosis_date_precision) AS diagnosed_from,
         kind IS NOT NULL AS treatments_observed,
-        bool_or(time_axis(last_contact) <> 'calendar') OVER () AS undated,
+        (SELECT time_axis <> 'calendar' FROM store.cohorts WHERE cohort = $cohort) AS undated,
         extract_date AS as_of,
         if(stated, extract_date, greatest(extract_date, last_contact)) AS today,
         counted_until(extract_date, stated) AS counts_until

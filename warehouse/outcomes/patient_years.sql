@@ -8,7 +8,7 @@ years AS (
         least(greatest(make_date(year, 7, 1), first_visit), seen_until) AS midyear
     FROM (
         SELECT *, unnest(range(year(first_visit), year(seen_until) + 1))::INT AS year
-        FROM followed SEMI JOIN extract_dates USING (cohort)
+        FROM followed WHERE time_axis(first_visit) = 'calendar'
     )
 ),
 seen AS (

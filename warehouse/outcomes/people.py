@@ -92,7 +92,8 @@ DERIVED = (
     DerivedTable(
         "extract_dates",
         "one cohort that has real dates, with the day that stands for today in it.",
-        needs=("patient_details",),
+        needs=("patient_details", "store.cohorts", *input_tables()),
         source=extract_dates,
+        is_summary=True,
     ),
 )

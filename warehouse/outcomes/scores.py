@@ -16,21 +16,31 @@ RELAPSE_SETTLES_DAYS = 30
 RELAPSE_BEFORE_DAYS, RELAPSE_AFTER_DAYS = 90, 30
 EDSS_OF_DEATH = 10
 
+SCORES_NEED = (
+    *("visits", "relapses", "patients", "patient_details"),
+    *("store.contacts", "observation", "extract_dates"),
+)
+"""The tables that `Scores.read` reads."""
+
 PATIENT_NUMBERS = """
     SELECT patient_id, row_number() OVER (ORDER BY patient_id) AS patient
     FROM patient_details WHERE cohort = $cohort"""
 SCORES = f"""
+    WITH people AS MATERIALIZED (
+        SELECT patient_id, patient, first_visit, last_visit, score.from_date, score.to_date,
+               relapse.kind IS NOT NULL AS relapses_observed, relapse.site_from_date
+        FROM store.contacts JOIN ({PATIENT_NUMBERS}) USING (patient_id)
+        LEFT JOIN (FROM observation WHERE kind = 'edss') score USING (cohort, patient_id)
+        LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
+        WHERE cohort = $cohort
+    )
     SELECT patient, patient * {DAYS_APART} + (date - DATE '1900-01-01') AS day,
            date, edss, pyramidal_fs, date_precision IS NOT DISTINCT FROM 'year' AS year_only,
-           score.from_date AS observed_from,
-           coalesce(date BETWEEN score.from_date AND score.to_date, false) AS observed,
-           relapse.kind IS NOT NULL
-               AND site_recorded_by(relapse.site_from_date, date - {RELAPSE_BEFORE_DAYS})
+           from_date AS observed_from,
+           coalesce(date BETWEEN from_date AND to_date, false) AS observed,
+           relapses_observed AND site_recorded_by(site_from_date, date - {RELAPSE_BEFORE_DAYS})
                AS relapses_known
-    FROM visits JOIN store.contacts USING (cohort, patient_id)
-    LEFT JOIN (FROM observation WHERE kind = 'edss') score USING (cohort, patient_id)
-    LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
-    JOIN ({PATIENT_NUMBERS}) USING (patient_id)
+    FROM visits JOIN people USING (patient_id)
     WHERE cohort = $cohort AND date BETWEEN first_visit AND last_visit AND edss IS NOT NULL
     ORDER BY day"""
 PATIENTS = """

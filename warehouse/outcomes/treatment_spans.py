@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.outcomes.drugs import classify
+from warehouse.outcomes.drugs import ASSIGNED_FILE, SHIPPED_CLASSES, classify
 from warehouse.schema.derived import DerivedTable
 from warehouse.tables.treatments import STOP_REASONS
 
@@ -35,5 +35,6 @@ DERIVED = (
         "one row of `treatments` that names a drug, which acts from `start_date` to `acts_until`.",
         needs=("treatments", "patient_details"),
         source=treatment_spans,
+        settings=(SHIPPED_CLASSES.name, ASSIGNED_FILE),
     ),
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.outcomes.scores import Scores
+from warehouse.outcomes.scores import SCORES_NEED, Scores
 from warehouse.outcomes.treatment_spans import LONGEST_GAP_DAYS
 from warehouse.outcomes.worsening import USUAL_MONTHS, worsening_from
 from warehouse.schema.derived import DerivedTable
@@ -27,7 +27,7 @@ DERIVED = (
     DerivedTable(
         "treatment_starts",
         "one course of a disease-modifying drug, with baseline values and outcomes.",
-        needs=("treatment_periods", "observation", "counted_relapses"),
+        needs=("treatment_periods", "counted_relapses", *SCORES_NEED),
         source=treatment_starts,
     ),
 )

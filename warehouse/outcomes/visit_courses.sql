@@ -27,9 +27,11 @@ SELECT
     END AS course,
     spms_date IS NULL
         AND coalesce(people.course, last_course) IS NOT DISTINCT FROM 'RRMS'
-        AND coalesce(last_course, 'RRMS') IN ('RRMS', 'CIS') AS still_relapsing
+        AND coalesce(last_course, 'RRMS') IN ('RRMS', 'CIS') AS still_relapsing,
+    coalesce(date > last_visit - INTERVAL 2 YEAR, true) AS recent
 FROM visits
 JOIN recorded USING (patient_id)
+JOIN (SELECT patient_id, last_visit FROM store.contacts WHERE cohort = $cohort) USING (patient_id)
 LEFT JOIN (SELECT * REPLACE (nullif(course, 'MS') AS course) FROM patients WHERE cohort = $cohort) people USING (patient_id)
 WHERE visits.cohort = $cohort AND edss IS NOT NULL
 ORDER BY patient_id, date

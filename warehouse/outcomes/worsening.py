@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.outcomes.scores import RELAPSE_AFTER_DAYS, RELAPSE_BEFORE_DAYS, Scores
+from warehouse.outcomes.scores import RELAPSE_AFTER_DAYS, RELAPSE_BEFORE_DAYS, SCORES_NEED, Scores
 from warehouse.schema.derived import DerivedTable
 
 # By months: 12, 24 or 48 weeks, with a tolerance of one week early and two years late.
@@ -190,7 +190,7 @@ DERIVED = (
     DerivedTable(
         "store.edss_rises",
         "one rise in EDSS that is `confirmed`, `awaiting` confirmation, or can never be confirmed.",
-        needs=("visits", "relapses", "observation"),
+        needs=SCORES_NEED,
         source=partial(_for_each_confirmation, edss_rises),
     ),
     DerivedTable(
@@ -211,7 +211,7 @@ DERIVED = (
     DerivedTable(
         "worsening_follow_up",
         "one patient's time at risk of a worsening that is confirmed over 3, 6 or 12 `months`.",
-        needs=("visits", "relapses", "observation"),
+        needs=SCORES_NEED,
         source=partial(_for_each_confirmation, time_at_risk),
     ),
 )

@@ -7,9 +7,14 @@ from pathlib import Path
 import polars as pl
 
 from warehouse.database import Database
+from warehouse.schema.affected import EVERYONE, NOBODY, Patients, choose, narrow
 
 Source = str | Path | Callable[[Database, str], pl.DataFrame]
 """SQL that selects the rows of `$cohort`, its file, or a function of the database and cohort."""
+
+ROW_DIGEST = "hash(hash(*COLUMNS(*)))"
+"""DuckDB's hash of several values is linear in the last, so equal changes to two rows could cancel
+in a sum. Hashing it again prevents that."""
 
 
 @dataclass(frozen=True)
@@ -19,22 +24,68 @@ class DerivedTable:
     name: str
     one_row_is: str
     needs: tuple[str, ...]
-    """The input and derived tables that it reads. A change to any of them rebuilds it.
+    """Every input and derived table that its source reads.
 
-    Where a stored cohort has no rows in the first, it has none in this table.
+    A patient or a cohort without rows in the first has none in this table.
     """
     source: Source
     finished_by: str = "FROM source"
     """A last step in SQL, which reads the rows so far as `source`."""
+    is_summary: bool = False
+    """Whether it describes the whole cohort. Any other table has a `patient_id`, and a patient's
+    rows in it depend only on that patient's rows and on summaries."""
+    settings: tuple[str, ...] = ()
+    """The names of the files in the home's settings that its source reads."""
 
-    def create(self, db: Database) -> None:
-        self._write(db, f"CREATE OR REPLACE TABLE {self.name} AS", cohort="")
-
-    def clear(self, db: Database, cohort: str) -> None:
-        db.run(f"DELETE FROM {self.name} WHERE cohort = $cohort", cohort=cohort)
+    def create(self, db: Database) -> bool:
+        """Replaces the table with an empty one if its columns are no longer right, and says so."""
+        if not db.columns(self.name):
+            self._write(db, f"CREATE TABLE {self.name} AS", cohort="")
+            return True
+        self._write(db, "CREATE OR REPLACE TEMPORARY TABLE fresh AS", cohort="")
+        is_outdated = [*db.columns("fresh").items()] != [*db.columns(self.name).items()]
+        if is_outdated:
+            db.run(f"CREATE OR REPLACE TABLE {self.name} AS FROM fresh LIMIT 0")
+        db.run("DROP TABLE fresh")
+        return is_outdated
 
     def fill(self, db: Database, cohort: str) -> None:
-        self._write(db, f"INSERT INTO {self.name} BY NAME", cohort)
+        self._write(db, f"INSERT INTO warehouse.{self.name} BY NAME", cohort)
+
+    def update(self, shared: Database, cohort: str, patients: Patients) -> Patients:
+        """Recomputes these patients' rows and stores those that differ. Returns whose they are."""
+        patients = EVERYONE if self.is_summary else patients
+        with shared.cursor() as db:
+            in_cohort = f"FROM warehouse.{self.name} WHERE cohort = $cohort"
+            stored = f"{in_cohort} AND {narrow(db, patients)}"
+            any_source = f"FROM {self.needs[0]} WHERE cohort = $cohort"
+            had_rows, has_source = db.value(
+                f"SELECT (EXISTS ({stored}), EXISTS ({any_source}))", cohort=cohort
+            )
+            if not (had_rows or has_source):
+                return NOBODY
+            if not had_rows and patients is EVERYONE and not self.is_summary:
+                self.fill(db, cohort)
+                return EVERYONE
+            self._write(db, "CREATE TEMPORARY TABLE fresh AS", cohort)
+            differing = self._differing(db, stored, cohort)
+            if differing != NOBODY:
+                theirs = choose(db, differing)
+                db.run(f"DELETE {in_cohort} AND {theirs}", cohort=cohort)
+                db.run(f"INSERT INTO warehouse.{self.name} FROM fresh WHERE {theirs}")
+            return differing
+
+    def _differing(self, db: Database, stored: str, cohort: str) -> Patients:
+        """The patients whose rows in `fresh` are not the stored ones."""
+        whose = "''" if self.is_summary else "patient_id"
+        ids = db.frame(
+            f"""SELECT id FROM (
+                    SELECT {whose} AS id, {ROW_DIGEST}::HUGEINT AS digest FROM fresh
+                    UNION ALL SELECT {whose}, -{ROW_DIGEST}::HUGEINT {stored}
+                ) GROUP BY id HAVING sum(digest) <> 0""",
+            cohort=cohort,
+        )["id"]
+        return EVERYONE if self.is_summary and len(ids) else frozenset(ids.to_list())
 
     def _write(self, db: Database, statement: str, cohort: str) -> None:
         select = f"SELECT $cohort::VARCHAR AS cohort, * FROM ({self.finished_by})"

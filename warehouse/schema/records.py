@@ -99,6 +99,8 @@ class RecordSet:
     """The groups that count toward "most inputs", if the others are often missing by nature."""
     required_group: str = ""
     """Without any of this group's features, a model that uses them gives no number."""
+    settings: tuple[str, ...] = ()
+    """The names of the files in the home's settings that the source reads."""
 
     @property
     def table(self) -> str:
@@ -108,7 +110,9 @@ class RecordSet:
     def derived(self) -> DerivedTable:
         one_row_is = f"one {self.record} of the `{self.study}` study, with its label and features."
         needs = (*self.needs, "patient_details")
-        return DerivedTable(self.table, one_row_is, needs, self.source, SITE_AND_LATEST)
+        return DerivedTable(
+            self.table, one_row_is, needs, self.source, SITE_AND_LATEST, settings=self.settings
+        )
 
     @property
     def feature_names(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from datetime import date
 from warehouse.axes import AXES
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.schema.affected import EVERYONE, Changed
 
 SIMULATED_PREFIX = "SIM-"
 """Simulated patients' ids begin with this, so the mark survives a trip through files."""
@@ -71,12 +72,10 @@ def ensure_cohort(db: Database, name: str, *, simulated: bool, frozen: bool) -> 
         )
 
 
-def state_extract_date(db: Database, name: str, day: date | None) -> None:
-    db.run(
-        "UPDATE store.cohorts SET stated_extract_date = $day WHERE cohort = $name",
-        day=day,
-        name=name,
-    )
+def state_extract_date(db: Database, name: str, day: date | None) -> Changed:
+    stated = db.value("SELECT stated_extract_date FROM store.cohorts WHERE cohort = $c", c=name)
+    db.run("UPDATE store.cohorts SET stated_extract_date = $day WHERE cohort = $c", day=day, c=name)
+    return {} if day == stated else {"store.cohorts": EVERYONE}
 
 
 def require_joinable(db: Database, name: str, *, simulated: bool) -> None:

@@ -1,10 +1,11 @@
 """What earlier loads stored: the changes that each made, and the rows needed to undo the latest."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
-from warehouse.database import Database
+import polars as pl
+
+from warehouse.database import Database, quoted
 from warehouse.tables import input_tables
 
 UNDOABLE_LOADS = 3
@@ -20,7 +21,10 @@ class StoredDelivery:
 
 
 def displaced(table: str) -> str:
-    """Where a table's rows go when a load overwrites or removes them, each with `displaced_by`."""
+    """Where a table's rows go when a load overwrites or removes them, each with `displaced_by`.
+
+    A row that a load `only_moved` is there with just its key, `load_id` and `line`.
+    """
     return f"store.displaced_{table}"
 
 
@@ -44,15 +48,70 @@ def copy_raised_problems(db: Database, cohort: str, delivery_id: int) -> None:
     )
 
 
-def put_back(db: Database, cohort: str, delivery_id: int, tables: Collection[str]) -> None:
-    """The rows that a load displaced from these input tables, and the problems raised till then."""
-    db.run(f"DELETE FROM store.{RAISED} WHERE cohort = $cohort", cohort=cohort)
-    for name, table in {RAISED: f"store.{RAISED}", **{name: name for name in tables}}.items():
-        rows = f"FROM {displaced(name)} WHERE displaced_by = $id"
+def displace(db: Database, table: str, cohort: str, keys: pl.DataFrame, delivery_id: int) -> None:
+    """Moves aside the stored rows with these keys, which a load changes or removes."""
+    if keys.is_empty():
+        return
+    outgoing = f"""FROM {table} WHERE cohort = $cohort AND load_id NOT NULL
+                   AND EXISTS (FROM other WHERE {_same_key(table)})"""
+    with db.viewing("other", keys):
         db.run(
-            f"INSERT INTO {table} BY NAME SELECT * EXCLUDE (displaced_by) {rows}", id=delivery_id
+            f"INSERT INTO {displaced(table)} BY NAME SELECT *, $id AS displaced_by {outgoing}",
+            cohort=cohort,
+            id=delivery_id,
         )
-        db.run(f"DELETE {rows}", id=delivery_id)
+        db.run(f"DELETE {outgoing}", cohort=cohort)
+
+
+def move(
+    db: Database, table: str, cohort: str, before: pl.DataFrame, now: pl.DataFrame, delivery_id: int
+) -> None:
+    """Gives unchanged rows their new `load_id` and `line`. Both frames have those and the key.
+
+    DuckDB stores each column by itself, so none of the rows' values is written again.
+    """
+    if now.height:
+        db.insert(
+            displaced(table), before, cohort=cohort, displaced_by=delivery_id, only_moved=True
+        )
+        with db.viewing("moved", now):
+            db.run(_placing(table, "FROM moved"), cohort=cohort)
+
+
+def put_back(db: Database, table: str, cohort: str, delivery: StoredDelivery) -> frozenset[str]:
+    """Makes an input table what it was before the load. Returns the patients whose rows differ."""
+    key = {"cohort": cohort, "first": delivery.first_load_id, "last": delivery.last_load_id}
+    aside = f"FROM {displaced(table)} WHERE displaced_by = $first"
+    db.run(_placing(table, f"{aside} AND only_moved"), **key)
+    outgoing = f"FROM {table} WHERE load_id BETWEEN $first AND $last"
+    returning = f"{aside} AND only_moved IS NULL"
+    whose = db.frame(f"SELECT patient_id {outgoing} UNION SELECT patient_id {returning}", **key)
+    db.run(f"DELETE {outgoing}", **key)
+    db.run(
+        f"INSERT INTO {table} BY NAME SELECT * EXCLUDE (displaced_by, only_moved) {returning}",
+        **key,
+    )
+    db.run(f"DELETE {aside}", **key)
+    return frozenset(whose["patient_id"])
+
+
+def put_back_raised_problems(db: Database, cohort: str, delivery_id: int) -> None:
+    aside = f"FROM {displaced(RAISED)} WHERE displaced_by = $id"
+    db.run(f"DELETE FROM store.{RAISED} WHERE cohort = $cohort", cohort=cohort)
+    db.run(
+        f"INSERT INTO store.{RAISED} BY NAME SELECT * EXCLUDE (displaced_by) {aside}",
+        id=delivery_id,
+    )
+    db.run(f"DELETE {aside}", id=delivery_id)
+
+
+def _placing(table: str, places: str) -> str:
+    return f"""UPDATE {table} SET load_id = other.load_id, line = other.line FROM ({places}) other
+               WHERE {table}.cohort = $cohort AND {_same_key(table)}"""
+
+
+def _same_key(table: str) -> str:
+    return " AND ".join(f"{table}.{n} = other.{n}" for n in map(quoted, input_tables()[table].key))
 
 
 def limit_undoing(db: Database, cohort: str, loads: int = UNDOABLE_LOADS) -> None:

@@ -1,24 +1,20 @@
 """Brings a warehouse of any earlier format up to this release's.
 
 Stored results change shape only through `migrations/v<N>/`. Everything that can be recomputed
-(views, outcomes, records) is rebuilt whenever its definition differs from the one that was stored.
+is brought up to date with its definition: every view, and each derived table whose own changed.
 """
 
-import hashlib
-from functools import cache
-from pathlib import Path
+import polars as pl
 
 from warehouse.database import Database, literal, quoted
 from warehouse.errors import UserError
 from warehouse.schema.kept import KEPT
+from warehouse.store.definitions import MACROS, PACKAGE, definition_of_each, definitions
 from warehouse.store.history import displaced
-from warehouse.store.home import folder
-from warehouse.store.refresh import derived_tables, refresh
-from warehouse.store.targets import targets_file
+from warehouse.store.refresh import CHECKS, derived_tables, refresh
 from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
-PACKAGE = Path(__file__).parents[1]
 FORMAT_VERSION = 3
 
 
@@ -33,6 +29,8 @@ def migrate(db: Database) -> None:
     db.run("CREATE SCHEMA IF NOT EXISTS store")
     for step in range(version + 1, FORMAT_VERSION + 1):
         _run_scripts(db, f"store/migrations/v{step}/*.sql")
+    if version < FORMAT_VERSION:  # A migration may have changed any stored row.
+        db.run("DELETE FROM store.definitions")
     _create_input_tables(db)
     _rebuild_definitions(db)
     db.run(
@@ -61,13 +59,15 @@ def _create_input_tables(db: Database) -> None:
         if table.keeps_more:
             columns[KEPT] = "VARCHAR"
         _ensure_table(db, table.name, columns)
-        _ensure_table(db, displaced(table.name), columns | {"displaced_by": "BIGINT"})
+        _ensure_table(
+            db, displaced(table.name), columns | {"displaced_by": "BIGINT", "only_moved": "BOOLEAN"}
+        )
 
 
 def _ensure_table(db: Database, table: str, columns: dict[str, str]) -> None:
     declared = {name: f"{quoted(name)} {sql_type}" for name, sql_type in columns.items()}
     db.run(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(declared.values())})")
-    stored = db.connection.table(table).columns
+    stored = db.columns(table)
     for name in (name for name in declared if name not in stored):
         db.run(f"ALTER TABLE {table} ADD COLUMN {declared[name]}")
 
@@ -76,14 +76,21 @@ def _rebuild_definitions(db: Database) -> None:
     views = "SELECT schema_name, view_name FROM duckdb_views() WHERE database_name = 'warehouse'"
     for schema, view in db.frame(f"{views} AND NOT internal").rows():
         db.run(f"DROP VIEW {quoted(schema)}.{quoted(view)}")
-    _run_scripts(db, "outcomes/macros.sql")
-    for table in derived_tables().values():
-        table.create(db)
+    db.run(MACROS.read_text("utf-8"))
+    digests, stored = definition_of_each(), dict(db.frame("FROM store.definitions").rows())
+    redefined = {name for name in digests if digests[name] != stored.get(name)}
+    for name, table in derived_tables().items():
+        if name in redefined and table.create(db):  # Its readers may pass its new columns on.
+            redefined |= {CHECKS, *(n for n, t in derived_tables().items() if name in t.needs)}
     _create_unscored_records(db)
     _run_scripts(db, "views/*.sql")
     _run_scripts(db, "studies/*/views.sql")
     for cohort in db.frame("SELECT cohort FROM store.cohorts")["cohort"]:
-        refresh(db, cohort, input_tables())
+        refresh(db, cohort, {}, redefined=redefined)
+    db.run("DELETE FROM store.definitions")
+    db.insert(
+        "store.definitions", pl.DataFrame({"name": [*digests], "digest": [*digests.values()]})
+    )
 
 
 def _create_unscored_records(db: Database) -> None:
@@ -98,16 +105,3 @@ def _create_unscored_records(db: Database) -> None:
 def _run_scripts(db: Database, pattern: str) -> None:
     for script in sorted(PACKAGE.glob(pattern)):
         db.run(script.read_text("utf-8"))
-
-
-def definitions() -> str:
-    # Nothing is derived from the targets, so setting one rebuilds nothing.
-    settings = set(folder("settings").glob("*.*")) - {targets_file()}
-    edited = (path.read_bytes() for path in sorted(settings))
-    return hashlib.sha256(_shipped_definitions() + b"".join(edited)).hexdigest()
-
-
-@cache
-def _shipped_definitions() -> bytes:
-    files = (path for path in sorted(PACKAGE.rglob("*.*")) if path.suffix != ".pyc")
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()

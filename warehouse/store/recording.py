@@ -5,6 +5,7 @@ from datetime import date
 
 from warehouse.database import Database, now
 from warehouse.errors import UserError
+from warehouse.schema.affected import EVERYONE
 from warehouse.store.cohorts import find_cohort
 from warehouse.store.generations import publish
 from warehouse.store.refresh import refresh
@@ -35,7 +36,7 @@ def state_recording(
         if statement:
             _require_a_possible_day(db, cohort, statement.from_date)
             db.insert_row(STATEMENTS, **key, **vars(statement), stated_by=user, stated_at=now())
-        refresh(db, cohort, [STATEMENTS])
+        refresh(db, cohort, {STATEMENTS: EVERYONE})
 
 
 def _require_a_possible_day(db: Database, cohort: str, day: date | None) -> None:

@@ -1,18 +1,36 @@
-"""Recomputes what follows from a cohort's input tables."""
+"""Recomputes what follows from a change to a cohort, for the patients whom it affects.
 
-from collections.abc import Iterable
-from functools import cache
+Each derived table is computed again for the patients whose rows changed in a table that it reads,
+and passes on only those whose own rows then differ. A summary of the cohort, such as its extract
+date, is computed whole. If it differs, the tables that read it are computed for everyone.
+"""
+
+from collections.abc import Collection
+from functools import cache, partial
 from graphlib import TopologicalSorter
 
-from warehouse.axes import AGE
 from warehouse.database import Database, quoted
 from warehouse.discovery import declared_in
-from warehouse.outcomes.checks import run_checks
+from warehouse.outcomes.checks import check_needs, check_table, remember_problems
+from warehouse.schema.affected import (
+    EVERYONE,
+    NOBODY,
+    Changed,
+    Patients,
+    affected,
+    choose,
+    create_narrow_views,
+    together,
+)
 from warehouse.schema.derived import DerivedTable
 from warehouse.schema.records import RecordSet
+from warehouse.store.steps import Step, run_in_order
 from warehouse.store.times import store_time_axis
 from warehouse.studies import record_sets
 from warehouse.tables import input_tables
+
+CHECKS = "checks"
+"""Stands for every data-quality check among the `redefined` tables."""
 
 
 @cache
@@ -25,54 +43,99 @@ def derived_tables() -> dict[str, DerivedTable]:
     return {name: tables[name] for name in order if name in tables}
 
 
-def refresh(db: Database, cohort: str, changed: Iterable[str]) -> None:
-    """Bring patients, checks, outcomes and records up to date with the changed input tables."""
-    list_every_patient(db, cohort)
-    if store_time_axis(db, cohort) == AGE.name:
-        _begin_ages_at_birth(db, cohort)
-    outdated = {*changed, "patients"}
-    for table in derived_tables().values():
-        if outdated.intersection(table.needs):
-            table.clear(db, cohort)
-            if db.value(f"FROM {table.needs[0]} WHERE cohort = $cohort LIMIT 1", cohort=cohort):
-                table.fill(db, cohort)
-            outdated.add(table.name)
-    run_checks(db, cohort)
+def patient_tables() -> list[str]:
+    """The input and derived tables in which each row is one patient's."""
+    return [*input_tables(), *(name for name, t in derived_tables().items() if not t.is_summary)]
+
+
+def refresh(
+    db: Database,
+    cohort: str,
+    changed: Changed,
+    *,
+    resent: Changed | None = None,
+    redefined: Collection[str] | None = None,
+) -> None:
+    """Brings the cohort's patients, outcomes, records and checks up to date.
+
+    `resent` has each table that was loaded, with the patients whose rows now have another file or
+    line. In an upgrade, `redefined` names the derived tables whose definitions changed.
+    """
+    is_upgrade = redefined is not None
+    changed, resent, redefined = dict(changed), resent or {}, redefined or ()
+    listed = _list_every_patient(db, cohort, affected(changed, input_tables()))
+    changed["patients"] = together((changed.get("patients", NOBODY), listed))
+    if store_time_axis(db, cohort):
+        changed |= {"store.cohorts": EVERYONE, "patients": EVERYONE}
+    create_narrow_views(db, patient_tables())
+
+    def derive(table: DerivedTable) -> None:
+        patients = EVERYONE if table.name in redefined else affected(changed, table.needs)
+        if patients != NOBODY:
+            differing = table.update(db, cohort, patients)
+            changed[table.name] = together((changed.get(table.name, NOBODY), differing))
+
+    def check(name: str, needs: Collection[str]) -> None:
+        patients = together((affected(changed, needs), resent.get(name, NOBODY)))
+        if CHECKS in redefined or patients != NOBODY or name in resent:
+            check_table(db, cohort, name, EVERYONE if CHECKS in redefined else patients)
+
+    def finish(records: RecordSet) -> None:
+        with db.cursor() as own:
+            if resent.get(records.needs[0], NOBODY) != NOBODY:
+                _follow_moved_lines(own, cohort, records)
+            if is_upgrade or changed.get(records.table, NOBODY) != NOBODY:
+                _summarise(own, cohort, records)
+
+    steps = {name: Step(t.needs, partial(derive, t)) for name, t in derived_tables().items()}
+    for name in input_tables():
+        needs = check_needs(name, patient_tables())
+        steps[f"checks of {name}"] = Step(needs, partial(check, name, needs))
     for records in record_sets().values():
-        _summarise(db, cohort, records)
+        steps[f"summary of {records.table}"] = Step((records.table,), partial(finish, records))
+    run_in_order(steps)
+    remember_problems(db, cohort)
 
 
-def list_every_patient(db: Database, cohort: str) -> None:
-    """Give an empty `patients` row to everyone who appears only in other tables."""
-    elsewhere = " UNION ".join(
-        f"SELECT cohort, patient_id FROM {name} WHERE cohort = $cohort"
+def _list_every_patient(db: Database, cohort: str, among: Patients) -> Patients:
+    """Gives an empty `patients` row to everyone who appears only in other tables, and takes it from
+    whoever no longer does. Returns the patients who gained or lost one."""
+    theirs = f"cohort = $cohort AND {choose(db, among)}"
+    elsewhere = " UNION ALL ".join(
+        f"SELECT cohort, patient_id FROM {name} WHERE {theirs}"
         for name in input_tables()
         if name != "patients"
     )
-    db.run("DELETE FROM patients WHERE cohort = $cohort AND load_id IS NULL", cohort=cohort)
+    empty_rows = f"FROM patients WHERE {theirs} AND load_id IS NULL"
+    before = db.frame(f"SELECT patient_id {empty_rows}", cohort=cohort)["patient_id"]
+    db.run(f"DELETE {empty_rows}", cohort=cohort)
     db.run(
         f"""INSERT INTO patients BY NAME
             SELECT DISTINCT * FROM ({elsewhere}) ANTI JOIN patients USING (cohort, patient_id)
             ORDER BY patient_id""",
         cohort=cohort,
     )
+    after = db.frame(f"SELECT patient_id {empty_rows}", cohort=cohort)["patient_id"]
+    return frozenset(before).symmetric_difference(after)
 
 
-def _begin_ages_at_birth(db: Database, cohort: str) -> None:
-    """Gives everyone the birth at age 0, so that every age is worked out as in a dated cohort."""
+def _follow_moved_lines(db: Database, cohort: str, records: RecordSet) -> None:
+    """Points each record at the first of its source rows again, after those were resent."""
+    source = input_tables()[records.needs[0]]
+    key = [name for name in source.key if name in db.columns(records.table)]
     db.run(
-        """UPDATE patients SET birth_date = $birth, birth_date_precision = 'day'
-           WHERE cohort = $cohort AND birth_date IS NULL""",
-        birth=AGE.origin,
+        f"""UPDATE {records.table} record SET load_id = place[1], line = place[2]
+            FROM (SELECT {", ".join(key)}, min((load_id, line)) AS place
+                  FROM {source.name} WHERE cohort = $cohort GROUP BY ALL) source
+            WHERE cohort = $cohort AND {" AND ".join(f"record.{n} = source.{n}" for n in key)}
+              AND (load_id <> place[1] OR line <> place[2])""",
         cohort=cohort,
     )
 
 
 def _summarise(db: Database, cohort: str, records: RecordSet) -> None:
     columns = ("record_id", "date", "site", "label", "exclusion", "scored", *records.feature_names)
-    # DuckDB's hash of several values is linear in the last, so equal changes to two rows could
-    # cancel. Hashing it again prevents that.
-    content = f"hash(hash({', '.join(map(quoted, columns))}))"
+    content = f"hash(hash({', '.join(map(quoted, columns))}))"  # Twice, as `ROW_DIGEST` explains.
     key = {"study": records.study, "cohort": cohort}
     db.run("DELETE FROM store.record_sets WHERE study = $study AND cohort = $cohort", **key)
     db.run(

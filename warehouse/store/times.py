@@ -1,23 +1,36 @@
 """Stores whether a cohort's times are dates, ages or study days."""
 
+from warehouse.axes import AGE
 from warehouse.database import Database
 from warehouse.tables import input_tables
 
 
-def store_time_axis(db: Database, cohort: str) -> str | None:
-    """Returns "calendar", "age" or "study day", or None if the cohort has no times. A load never
-    mixes them, so any one time shows which."""
+def store_time_axis(db: Database, cohort: str) -> bool:
+    """Stores "calendar", "age" or "study day", or null if the cohort has no times, and says whether
+    that changed. A load never mixes them, so any one time shows which.
+
+    In a cohort of ages everyone is given the birth at age 0, so that every age is worked out as in
+    a dated cohort. That birth came from no file, and so does not show the kind of time.
+    """
     days = " UNION ALL ".join(
         f"SELECT greatest({', '.join(table.date_names)}) AS day FROM {name} WHERE cohort = $cohort"
         for name, table in input_tables().items()
         if table.date_names
     )
-    axis = db.value(
-        f"SELECT time_axis(day) FROM ({days}) WHERE day NOT NULL LIMIT 1", cohort=cohort
-    )
-    db.run(
-        "UPDATE store.cohorts SET time_axis = $axis WHERE cohort = $cohort",
-        axis=axis,
-        cohort=cohort,
-    )
-    return axis
+    given = {"cohort": cohort, "origin": AGE.origin}
+    axis = db.value(f"SELECT time_axis(day) FROM ({days}) WHERE day <> $origin LIMIT 1", **given)
+    before = db.value("SELECT time_axis FROM store.cohorts WHERE cohort = $cohort", **given)
+    if axis != before:
+        db.run(
+            "UPDATE store.cohorts SET time_axis = $axis WHERE cohort = $cohort", axis=axis, **given
+        )
+    if AGE.name in (axis, before):
+        birth, precision = (AGE.origin, "day") if axis == AGE.name else (None, None)
+        db.run(
+            """UPDATE patients SET birth_date = $birth, birth_date_precision = $precision
+               WHERE cohort = $cohort AND coalesce(birth_date, $origin) = $origin""",
+            birth=birth,
+            precision=precision,
+            **given,
+        )
+    return axis != before

@@ -59,7 +59,7 @@ def test_a_stated_extract_date_stands_for_today():
             stated_extract_date=on(200),
         )
         for table in derived_tables().values():
-            table.clear(db, SCRATCH_COHORT)
+            db.run(f"DELETE FROM {table.name}")
             table.fill(db, SCRATCH_COHORT)
         assert db.frame("SELECT as_of, edss, active FROM patient_status").row(0) == (on(200), 3, 1)
         assert db.frame("SELECT day FROM year_ends").item() == on(200)

@@ -239,7 +239,7 @@ def test_predictions_are_stale_if_an_erasure_changes_other_patients_records(
 ):
     def refresh_with_a_knock_on_effect(db, cohort, changed):
         db.run("UPDATE cis SET age = age + 1 WHERE patient_id = 'SIM-000009'")
-        refresh(db, cohort, changed)
+        refresh(db, cohort, {**changed, "cis": changed["cis"] | {"SIM-000009"}})
 
     refresh = erasure.refresh
     monkeypatch.setattr(erasure, "refresh", refresh_with_a_knock_on_effect)

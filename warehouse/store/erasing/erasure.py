@@ -9,7 +9,7 @@ from warehouse.database import Database
 from warehouse.store.cohorts import all_cohorts
 from warehouse.store.erasing.identity import is_distinctive, masked
 from warehouse.store.history import limit_undoing
-from warehouse.store.refresh import refresh
+from warehouse.store.refresh import patient_tables, refresh
 from warehouse.studies import record_sets
 from warehouse.studies.flags import rebuild_flags
 from warehouse.tables import input_tables
@@ -98,7 +98,7 @@ def erase_patients(db: Database, cohort: str, patient_ids: Collection[str]) -> N
     _mask_ids(db, cohort, patient_ids)
     revision = db.reserve_ids("revision")
     db.run("UPDATE store.cohorts SET revision = $new WHERE cohort = $cohort", new=revision, **key)
-    refresh(db, cohort, input_tables())
+    refresh(db, cohort, dict.fromkeys(patient_tables(), frozenset(key["ids"])))
     for study, records in before.items():
         # Others' records can change too, as when the erased visit was the cohort's latest.
         if records == _others_records(db, study, cohort, patient_ids):

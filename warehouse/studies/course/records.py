@@ -25,7 +25,7 @@ RECORDS = RecordSet(
     classes=("RRMS", "SPMS"),
     probability_of="Probability of SPMS",
     features=FEATURES,
-    needs=("visits", "patients", "follow_up", "visit_courses", "visit_history"),
+    needs=("visits", "patients", "visit_courses", "visit_history", "store.follow_up_length"),
     source=Path(__file__).with_suffix(".sql"),
     counted_groups=("basic",),
 )

@@ -3,15 +3,9 @@ WITH labelled AS (
     SELECT
         *,
         CASE WHEN course IN ('RRMS', 'SPMS') THEN course END AS label,
-        coalesce(date > last_visit - INTERVAL 2 YEAR, true) AS recent,
         still_relapsing AND recent AND label IS NOT DISTINCT FROM 'RRMS' AS unsettled
     FROM visit_courses
-    LEFT JOIN (SELECT cohort, patient_id, last_visit FROM follow_up) USING (cohort, patient_id)
     WHERE cohort = $cohort
-),
--- Follow-up is short if holding back the recent visits would remove most labelled visits.
-cohort_rule AS (
-    SELECT avg(recent::INT) > 0.5 AS short_follow_up FROM labelled WHERE label IS NOT NULL
 )
 SELECT
     patient_id || '|' || day_text(date, 'day') AS record_id,
@@ -28,6 +22,7 @@ SELECT
         WHEN label IS NULL AND near_vague_conversion THEN 'In the year of an inexactly dated conversion'
         WHEN label IS NULL THEN 'Course not recorded'
         -- SPMS too: keeping only those would teach that anything recently recorded means SPMS.
+        -- Where follow-up is short, holding them back would remove most labelled visits.
         WHEN recent AND NOT short_follow_up THEN 'In the last two years of follow-up'
     END AS exclusion,
     labelled.course IS NULL OR label IS NOT NULL AS scored,
@@ -40,4 +35,4 @@ FROM labelled
 JOIN visit_history USING (cohort, patient_id, date)
 JOIN visits USING (cohort, patient_id, date)
 LEFT JOIN patients USING (cohort, patient_id)
-CROSS JOIN cohort_rule
+LEFT JOIN store.follow_up_length USING (cohort)

@@ -8,7 +8,7 @@ import polars as pl
 
 from warehouse.database import Database
 from warehouse.schema.records import Feature, RecordSet
-from warehouse.studies.oct.zones import ZoneMap, zone_map
+from warehouse.studies.oct.zones import SHIPPED_MAP, ZoneMap, zone_map
 from warehouse.tables.oct import (
     CELLS,
     MEASURED_LAYERS,
@@ -96,4 +96,5 @@ RECORDS = RecordSet(
     ),
     needs=("oct", "patients"),
     source=eye_records,
+    settings=(SHIPPED_MAP.name,),
 )

@@ -1,0 +1,55 @@
+"""The patients whom a change affects, and queries that see only those patients' rows."""
+
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+
+from warehouse.database import Database
+
+Patients = frozenset[str] | None
+EVERYONE = None
+NOBODY: Patients = frozenset()
+Changed = Mapping[str, Patients]
+"""The patients whose rows changed, by table. A change to a cohort's summary affects everyone."""
+
+
+def affected(changed: Changed, tables: Iterable[str]) -> Patients:
+    """The patients whose rows changed in any of the tables."""
+    return together(changed.get(table, NOBODY) for table in tables)
+
+
+def together(groups: Iterable[Patients]) -> Patients:
+    found = frozenset[str]()
+    for patients in groups:
+        if patients is None:
+            return EVERYONE
+        found |= patients
+    return found
+
+
+def choose(db: Database, patients: Patients) -> str:
+    """A SQL condition for these patients' rows, which holds until the connection chooses again."""
+    if patients is None:
+        return "true"
+    with db.viewing("ids", pl.DataFrame({"id": list(patients)}, {"id": pl.String})):
+        db.run("CREATE OR REPLACE TEMPORARY TABLE chosen AS FROM ids")
+    return "patient_id IN (FROM chosen)"
+
+
+def create_narrow_views(db: Database, tables: Iterable[str]) -> None:
+    """Prepares `narrow` for tables that have a `patient_id`. The views are never stored."""
+    rows = f"WHERE {choose(db, NOBODY)}"
+    views = (f"CREATE OR REPLACE VIEW memory.{t} AS FROM warehouse.{t} {rows}" for t in tables)
+    db.run("; ".join(("CREATE SCHEMA IF NOT EXISTS memory.store", *views)))
+
+
+def narrow(db: Database, patients: Patients) -> str:
+    """From now on, this connection's queries see only these patients' rows.
+
+    So the SQL of an outcome or a check is written once, for a whole cohort, and serves for a few
+    patients too. `warehouse.visits` still names the whole table. Returns the condition of `choose`.
+    """
+    condition = choose(db, patients)
+    if patients is not None:
+        db.run("SET search_path = 'memory.main,memory.store,warehouse.main,warehouse.store'")
+    return condition

@@ -1,0 +1,31 @@
+"""Runs steps side by side, since DuckDB gives a query over a small table only one core."""
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from graphlib import TopologicalSorter
+from typing import NamedTuple
+
+MOST_AT_ONCE = 4
+"""The steps share one limit on memory."""
+
+
+class Step(NamedTuple):
+    after: Collection[str]
+    """The steps that must end first. A name that is no step's is ignored."""
+    run: Callable[[], None]
+
+
+def run_in_order(steps: Mapping[str, Step]) -> None:
+    order = TopologicalSorter({name: steps.keys() & step.after for name, step in steps.items()})
+    order.prepare()
+    running: dict[Future[None], str] = {}
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE))
+    try:
+        while order.is_active():
+            running |= {pool.submit(steps[name].run): name for name in order.get_ready()}
+            for ended in wait(running, return_when=FIRST_COMPLETED).done:
+                ended.result()
+                order.done(running.pop(ended))
+    finally:
+        pool.shutdown(cancel_futures=True)
