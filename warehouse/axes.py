@@ -14,6 +14,7 @@ import polars.selectors as cs
 
 DAYS_A_YEAR = 365.25
 END_OF_CALENDAR = date(3500, 1, 1)
+ISO_DIGITS = {"year": 4, "month": 7}
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def day_text(day: date, stated_as: str | None = None) -> str:
     """
     axis = axis_of(day)
     if axis is None:
-        return day.isoformat()[: {"year": 4, "month": 7}.get(stated_as or "")]
+        return day.isoformat()[: ISO_DIGITS.get(stated_as or "")]
     if axis is AGE and stated_as == "year":
         return f"age {math.floor(AGE.number(day))}"
     return axis.text(day)
@@ -88,15 +89,21 @@ def as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
     """`day_text` for a column."""
 
     def written(pairs: pl.Series) -> pl.Series:
-        distinct = pairs.struct.unnest().drop_nulls("day").unique()
-        texts = pl.Series("text", [day_text(*pair) for pair in distinct.rows()], pl.String)
-        return pairs.struct.unnest().join(
-            distinct.with_columns(texts),
-            on=distinct.columns,
+        rows = pairs.struct.unnest()
+        digits = pl.col("stated_as").replace_strict(ISO_DIGITS, default=10)
+        texts = rows.select(pl.col("day").cast(pl.String).str.head(digits)).to_series()
+        stand_ins = rows.filter(pl.col("day") >= END_OF_CALENDAR).unique()
+        if stand_ins.is_empty():
+            return texts
+        own = pl.Series("text", [day_text(*pair) for pair in stand_ins.rows()], pl.String)
+        found = rows.join(
+            stand_ins.with_columns(own),
+            on=rows.columns,
             how="left",
             nulls_equal=True,
             maintain_order="left",
-        )["text"]
+        )
+        return found["text"].fill_null(texts)
 
     pairs = pl.struct(day=days.cast(pl.Date), stated_as=stated_as.cast(pl.String))
     return pairs.map_batches(written, pl.String)

@@ -80,8 +80,10 @@ def suggest_for_files(
     """The suggestion for each sheet of the files, and why a folder's other files are skipped."""
     files, others = find_files(paths)
     stated = given.encoding if given else None
-    opened = (open_sheets(partial(read_sheets, path), stated, memory.encoding) for path in files)
-    sheets = [sheet for own, _ in opened for sheet in own]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        readers = (partial(read_sheets, path) for path in files)
+        opened = pool.map(partial(open_sheets, stated=stated, remembered=memory.encoding), readers)
+        sheets = [sheet for own, _ in opened for sheet in own]
     unread = [f"{path.name} is not a {FORMATS} file." for path in others]
     return suggest_maps(sheets, table, given, memory), unread
 

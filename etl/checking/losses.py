@@ -300,7 +300,7 @@ def _likely_codes(match: Match, values: Values) -> list[int]:
     kind = match.column.kind
     if not isinstance(kind, Number) or match.source.missing == ():
         return []
-    if not values.cells.str.contains("99|88|77|-9").any():
+    if not values.cells.unique().str.contains("99|88|77|-9").any():
         return []
     numbers = (
         values.cells.filter(values.read.is_not_null())

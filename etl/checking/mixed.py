@@ -39,6 +39,8 @@ def _evident_items(layout: Layout, body: pl.DataFrame) -> str | None:
     ]
     if layout.is_flat or layout.table.comes_with_names:
         return None
+    if key and body.select(key).hash_rows().n_unique() == body.height:
+        return None
     differing = body.drop_nulls(key).unique(layout.positions)
     disputed = differing.filter(pl.struct(key).is_duplicated())
     if disputed.height < max(2, body.height / 5):

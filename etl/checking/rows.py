@@ -196,8 +196,9 @@ def _set_aside_strays(
     is_empty = ~any_of(body, *(values[name].given for name in telling or ())) & (
         telling is not None
     )
+    others = layout.telling_positions if is_empty.any() else ()
     is_anothers = any_of(
-        body, *(without_missing_marks(body[p]).is_not_null() for p in layout.telling_positions)
+        body, *(without_missing_marks(body[p]).is_not_null() for p in others)
     ) | bool(layout.sheet.redcap or layout.block.where)
     remaining = ~(is_empty & is_anothers)
     in_footer = is_footer(layout, body, values)

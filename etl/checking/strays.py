@@ -58,7 +58,7 @@ def is_footer(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> 
             ids.is_null() & ~has_its_key,
             ids.str.contains(SUMMARY_WORDS),
             is_sentence & (read == 0),
-            is_alone & _is_unlike(ids, ids.filter(~is_alone)),
+            is_alone & _is_unlike(ids, ids.filter(~is_alone)) if is_alone.any() else is_alone,
         )
     is_data = ~looks_like_words.fill_null(False)
     return ((is_data.cum_sum(reverse=True) == 0) | is_nobody) & is_data.any()
@@ -101,6 +101,8 @@ def has_fewer_cells(
         & ~body["0"].str.contains(SUMMARY_WORDS).fill_null(False)
     )
     short = any_of(body, (widths < full) & (~in_footer | is_one_short))
+    if not short.any():
+        return short
     signs = [column.rejected for column in values.values()]
     if "patient_id" in values:
         ids = values["patient_id"].read
@@ -141,8 +143,9 @@ def _is_unlike(ids: pl.Series, others: pl.Series) -> pl.Series:
             pl.concat_str(texts.str.contains(kind).alias(kind) for kind in kinds)
         ).to_series()
 
-    known = make_up(others.drop_nulls().unique()).unique()
-    return ~make_up(ids).is_in(known.implode()) & (len(known) > 0)
+    known, distinct = make_up(others.drop_nulls().unique()).unique(), ids.drop_nulls().unique()
+    unlike = distinct.filter(~make_up(distinct).is_in(known.implode()) & (len(known) > 0))
+    return ids.is_in(unlike.implode())
 
 
 def _refuse_if_many(body: pl.DataFrame, shifted: pl.Series, how: str, remedy: str) -> None:

@@ -17,7 +17,9 @@ def require_one_kind_of_time(
     places = {stored.time_axis: "in the rows that it has"} if stored and stored.time_axis else {}
     for batch in delivery.batches:
         for name in (name for name in batch.table.date_names if name in batch.rows.columns):
-            for axis in set(map(axis_of, batch.rows[name].drop_nulls().unique())):
+            # The kinds lie one after another in time, so the extremes show any mixture.
+            days = batch.rows[name].drop_nulls()
+            for axis in map(axis_of, (*days.bottom_k(1), *days.top_k(1))):
                 places.setdefault(axis.name if axis else CALENDAR, f"in {batch.table.name}, {name}")
     kinds = [kind for kind in PLURALS if kind in places]
     if len(kinds) > 1:

@@ -104,14 +104,14 @@ def endings(patterns: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
     >>> endings(["EDSS{n}"], ["Date", "EDSS", "EDSS_2", "edss (v3)"])
     {'': 'EDSS', '2': 'EDSS_2', 'v3': 'edss (v3)'}
     """
-    fitting = [
-        re.compile("(.*)".join(map(plain, p.split(ENDING, 1)))) for p in patterns if ENDING in p
-    ]
+    around = [tuple(map(plain, p.split(ENDING, 1))) for p in patterns if ENDING in p]
     found = {}
     for header in headers:
-        fits = (pattern.fullmatch(plain(_without_unit(header))) for pattern in fitting)
-        if first := next(filter(None, fits), None):
-            found[first[1]] = header
+        text = plain(_without_unit(header))
+        for before, after in around:
+            if text.startswith(before) and text[len(before) :].endswith(after):
+                found[text[len(before) : len(text) - len(after)]] = header
+                break
     return found
 
 

@@ -164,10 +164,13 @@ def _fits(cell: str, pattern: str) -> bool:
 def _layout(sheet: Sheet, rows: dict[int, Headers], block: Block, number: int) -> Layout:
     """The header is the opening row that has the most of the block's headers."""
     columns = [column for column in block.declared.columns if column.name in block.sources]
-    found = {
-        line: [each for c in columns if (each := find_matches(c, row, block.sources[c.name]))]
-        for line, row in rows.items()
-    }
+    found = {}
+    for line, row in rows.items():
+        found[line] = [
+            each for c in columns if (each := find_matches(c, row, block.sources[c.name]))
+        ]
+        if len(found[line]) == len(columns):
+            break
     line = max(found, key=lambda line: len(found[line]))
     matches = {}
     for first, *others in found[line]:

@@ -66,6 +66,11 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> Dates:
     >>> read("16000", origin=date(1960, 1, 1))
     ['2003-10-22 day']
     """
+    if not source.swapped and source.precision in (None, "day") and _are_standard(cells).all():
+        days = cells.str.to_date("%Y-%m-%d", strict=False)
+        return Dates(
+            days, pl.select(pl.when(days.is_not_null()).then(pl.lit("day"))).to_series(), {}
+        )
     dates = without_times(cells)
     distinct = dates.drop_nulls().unique(maintain_order=True)
     standard = _read_standard(distinct)
@@ -103,9 +108,13 @@ def _coarsened(reading: Reading, precision: str) -> Reading:
     return _reading(day.year, day.month) if day.day in DAYS_FOR_A_MONTH else reading
 
 
+def _are_standard(texts: pl.Series) -> pl.Series:
+    return texts.str.contains(r"^[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$")
+
+
 def _read_standard(texts: pl.Series) -> Readings:
     """Most dates are whole and in ISO's form, which needs no thought and is read in bulk."""
-    texts = texts.filter(texts.str.contains(r"^[12]\d{3}-\d\d-\d\d$"))
+    texts = texts.filter(_are_standard(texts))
     days = texts.str.to_date("%Y-%m-%d", strict=False)
     return {text: Reading(day, "day") for text, day in zip(texts, days, strict=True) if day}
 

@@ -94,10 +94,15 @@ def read_values(
     """
     source, shown, read_in = match.source, dict[str, Any](), list[str]()
     column, kind = match.column, match.column.kind
+    # Most columns repeat a few texts, so each is read once and then spread over its cells.
+    cells = seen.unique(maintain_order=True)
+    positions = (
+        seen.replace_strict(cells, pl.int_range(len(cells), eager=True)) if len(seen) else []
+    )
     # A dash means missing, except as the opposite of a plus.
-    signs = {"-": "no", "−": "no"} if isinstance(kind, YesNo) and (seen == "+").any() else {}
+    signs = {"-": "no", "−": "no"} if isinstance(kind, YesNo) and (cells == "+").any() else {}
     codes = signs | dict.fromkeys(match.source.missing or (), "unknown") | dict(match.source.codes)
-    cells = _recode(seen, codes, keep_others=True)
+    cells = _recode(cells, codes, keep_others=True)
     unknown = cells.str.to_lowercase().is_in(UNKNOWN_MARKS)
     cells = without_missing_marks(cells)
     if isinstance(kind, Date):
@@ -108,17 +113,17 @@ def read_values(
         cells = cells.str.replace_many(list(FULL_WIDTH), list(FULL_WIDTH.values()))
     match kind:
         case Text() if column.name == "patient_id":
-            stored = [read_ids(cells)]
+            stored = [read_ids(cells)[positions]]
         case Text():
-            stored = [_as_seen(cells)]
+            stored = [_as_seen(cells)[positions]]
         case YesNo():
-            stored = [_recode(cells, meanings_of(column)) == "yes"]
+            stored = [(_recode(cells, meanings_of(column)) == "yes")[positions]]
         case Choice():
-            stored = [_recode(cells, meanings_of(column), keep_others=kind.open)]
+            stored = [_recode(cells, meanings_of(column), keep_others=kind.open)[positions]]
         case Date() if counted_as := source.counted_as:
             times = read_numbers(
                 cells, Number(), stated_mark=source.decimal, evident_mark=evident_mark
-            )
+            )[positions]
             precision = source.precision or age_precision(times)
             stored = read_times(times, counted_as, precision)
             shown = {"precision": precision} if counted_as != "study day" else {}
@@ -126,20 +131,21 @@ def read_values(
             placeholders = NO_DATE if source.origin else f"{NO_DATE}|{NO_YEAR}"
             is_placeholder = cells.str.contains(placeholders).fill_null(False)
             unknown = unknown.fill_null(False) | is_placeholder
-            dates = read_dates(blanked(cells, is_placeholder), kind, source)
+            dates = read_dates(blanked(cells, is_placeholder)[positions], kind, source)
             stored, shown = _possible_dates(dates, kind), dates.shown
         case Number():
             numbers = read_numbers(
                 cells, kind, stated_mark=source.decimal, evident_mark=evident_mark
             )
-            numbers, read_in = _converted(numbers, kind, match.unit, units)
-            stored = _numbers(cells, numbers, kind)
+            numbers, read_in = _converted(numbers[positions], kind, match.unit, units)
+            stored = _numbers(cells[positions], numbers, kind)
             is_by_median = kind.unit_from_median and not match.unit and units is None
             shown = {"decimal": "," if evident_mark == "," else None}
             shown["unit"] = read_in[0] if is_by_median and numbers.count() else None
     frame = pl.DataFrame(dict(zip(column.stored_as, stored, strict=True)))
     shown = {name: value for name, value in shown.items() if value and not getattr(source, name)}
-    return Values(seen, frame, given, unknown.fill_null(False), shown, tuple(filter(None, read_in)))
+    given, unknown = given[positions], unknown.fill_null(False)[positions]
+    return Values(seen, frame, given, unknown, shown, tuple(filter(None, read_in)))
 
 
 def _converted(
