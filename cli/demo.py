@@ -79,4 +79,4 @@ def _predict(name: str, cohort: str, using: str | None, *, training: bool) -> No
         if training:
             train(Request(study, cohort, settings=Settings(quick=True)), progress)
         else:
-            score(study, cohort, using, progress)
+            score(name, cohort, using, progress)

@@ -83,10 +83,9 @@ def score(
 
 def _score(study: str, cohort: str, using: str | None) -> str:
     from models.jobs import scoring
-    from models.studies import find_study
 
     with progress_display() as progress:
-        done = scoring.score(find_study(study), cohort, using, progress)
+        done = scoring.score(study, cohort, using, progress)
     report = (
         f"Run {done.run_id} scored {done.scored:,} new or changed record(s); "
         f"{done.unchanged:,} unchanged, {done.gone:,} gone."

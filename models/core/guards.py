@@ -1,18 +1,14 @@
 """Reasons to refuse to train or score."""
 
-import numpy as np
 import polars as pl
-from scipy.stats import rankdata
 
-from models.core.estimators import Standardiser
-from models.core.sample import Floats, Sample, trainable
+from models.core.sample import trainable
 from warehouse.errors import UserError
 from warehouse.schema.records import RecordSet
 from warehouse.store.cohorts import Cohort
 
 MIN_PATIENTS = 30
 MIN_PATIENTS_PER_CLASS = 10
-LEAK_AUC = 0.99
 
 
 def require_records(records: pl.DataFrame, declared: RecordSet, cohort: str) -> None:
@@ -50,36 +46,12 @@ def require_enough_labels(records: pl.DataFrame, declared: RecordSet, cohort: st
         )
 
 
-def require_no_leak(sample: Sample, declared: RecordSet) -> None:
-    filled = Standardiser.fitted_to(sample.x).fill(sample.x)
-    for what, columns in (("Whether it is missing", np.isnan(sample.x)), ("Its value", filled)):
-        aucs = _best_auc_alone(columns, sample)
-        if aucs.max() > LEAK_AUC:
-            feature = declared.feature(sample.features[aucs.argmax()])
-            raise UserError(
-                f"The feature {feature.name} ({feature.label}) leaks the label. {what} all but "
-                f"determines the class (AUC {aucs.max():.3f}), so it was probably recorded after "
-                "the outcome. Load the cohort again with that column left empty."
-            )
-
-
 def require_real_model_for(cohort: Cohort, trained_on: str, *, simulated: bool) -> None:
     if simulated and not cohort.simulated:
         raise UserError(
             f"A model trained on the simulated cohort '{trained_on}' cannot be applied to the real "
             f"cohort '{cohort.name}'. Train on real data first."
         )
-
-
-def _best_auc_alone(columns: np.ndarray, sample: Sample) -> Floats:
-    """Each column's AUC in its better direction, for the class that it separates best."""
-    ranks = rankdata(columns, axis=0)
-    aucs = []
-    for class_ in np.unique(sample.y):
-        inside = sample.y == class_
-        auc = (ranks[inside].mean(axis=0) - (inside.sum() + 1) / 2) / (~inside).sum()
-        aucs.append(np.maximum(auc, 1 - auc))
-    return np.max(aucs, axis=0)
 
 
 def missing_share(records: pl.DataFrame, features: tuple[str, ...]) -> float:

@@ -8,15 +8,18 @@ from typing import Any
 
 import polars as pl
 
-from models.monitoring import compare_with_training, monitor
+from models.core import guards
+from models.core.sample import read_records
+from models.monitoring import Monitoring, compare_with_training, monitor
 from warehouse.database import Database, now
 from warehouse.schema.analyses import Analysis
 from warehouse.schema.records import RecordSet
-from warehouse.store.cohorts import Cohort, require_nobody_erased
+from warehouse.store.cohorts import Cohort, find_cohort, require_nobody_erased
 from warehouse.store.generations import publish
 from warehouse.store.home import folder, write_durably
 from warehouse.store.pruning import prune
 from warehouse.studies import record_set
+from warehouse.studies.flags import rebuild_flags
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,18 @@ class Results:
     """The serialised champion, for a run that becomes one."""
 
 
+def take_snapshot(db: Database, declared: RecordSet, name: str) -> Snapshot:
+    cohort = find_cohort(db, name)
+    records = read_records(db, declared, name)
+    guards.require_records(records, declared, name)
+    fingerprint = db.value(
+        "SELECT fingerprint FROM store.record_sets WHERE study = $study AND cohort = $cohort",
+        study=declared.study,
+        cohort=name,
+    )
+    return Snapshot(cohort, records, fingerprint)
+
+
 def store_run(results: Results) -> int:
     with publish() as db:
         for snapshot in results.snapshots:
@@ -59,7 +74,7 @@ def store_run(results: Results) -> int:
         records = record_set(results.run["study"])
         if results.models is not None:
             write_durably(folder("models") / str(model_file), results.models)
-            crown(db, records, results.run["trained_on"], run_id)
+            set_champion(db, records, results.run["trained_on"], run_id)
         elif results.run["validated_on"]:
             compare_with_training(db, records, run_id, results.run["validated_on"])
         prune(db)
@@ -78,12 +93,15 @@ def mark_scored(db: Database, run_id: int, snapshot: Snapshot) -> None:
     db.insert_row("store.scorings", **key, fingerprint=snapshot.fingerprint, scored_at=now())
 
 
-def crown(db: Database, records: RecordSet, cohort: str, run_id: int) -> None:
-    """Make a run the cohort's champion, and flag and monitor its predictions."""
+def set_champion(
+    db: Database, records: RecordSet, cohort: str, run_id: int, judged: Monitoring | None = None
+) -> None:
+    """Makes a run the cohort's champion, and flags and monitors its predictions."""
     key = {"study": records.study, "cohort": cohort}
     db.run("DELETE FROM store.champions WHERE study = $study AND cohort = $cohort", **key)
     db.insert_row("store.champions", **key, run_id=run_id)
-    monitor(db, records, run_id, cohort)
+    rebuild_flags(db, records, cohort)
+    (judged or monitor(db, records, run_id, cohort)).store(db, records.study, run_id, cohort)
 
 
 def analysis_rows(analyses: Mapping[Analysis, pl.DataFrame]) -> pl.DataFrame:

@@ -8,15 +8,14 @@ import polars as pl
 from models.core import guards
 from models.core.champion import NO_FOLDS
 from models.core.sample import answerable
-from models.core.storage import load_champion
-from models.core.study import Progress, Study, silently
-from models.jobs.results import crown, mark_scored, store_predictions
-from models.jobs.training import take_snapshot
+from models.core.study import Progress, silently
+from models.jobs.results import mark_scored, set_champion, store_predictions, take_snapshot
+from models.monitoring import monitor
 from warehouse.database import Database, quoted
 from warehouse.errors import UserError
 from warehouse.read.asking import first
 from warehouse.read.population import Scope
-from warehouse.schema.records import MOSTLY
+from warehouse.schema.records import MOSTLY, RecordSet
 from warehouse.store.cohorts import find_cohort, require_nobody_erased
 from warehouse.store.generations import publish, read
 from warehouse.store.migrations.leaky_runs import LEAK, is_leaky
@@ -24,6 +23,10 @@ from warehouse.studies import record_set
 from warehouse.wording import command
 
 SPARSER = 0.1
+OUTDATED = """prediction_id IN (
+    SELECT prediction_id FROM store.standing_predictions WHERE run_id = $run AND cohort = $cohort
+    EXCEPT FROM unchanged
+)"""
 
 
 @dataclass(frozen=True)
@@ -51,56 +54,78 @@ class StoredRun:
 
 
 def score(
-    study: Study, cohort: str, using: str | None = None, progress: Progress = silently
+    study: str, cohort: str, using: str | None = None, progress: Progress = silently
 ) -> Scoring:
+    """Predicts and looks for drift with no lock, which it takes only to store the results."""
+    declared = record_set(study)
     with read() as db:
-        snapshot = take_snapshot(db, study, cohort)
-        run = _champion_run(db, study, cohort, using)
+        snapshot = take_snapshot(db, declared, cohort)
+        run = _champion_run(db, declared.study, cohort, using)
         run_id, source = run.run_id, find_cohort(db, run.trained_on)
         guards.require_real_model_for(snapshot.cohort, source.name, simulated=run.simulated)
         _require_no_leak(run)
         eligible = snapshot.records.filter("scored")
         _require_inputs(db, eligible, run, cohort)
-        records = answerable(eligible, study.records, run.features)
-        stored = _stored_records(db, study, run, cohort)
-        folds = db.frame("SELECT patient_id, fold FROM store.folds WHERE run_id = $run", run=run_id)
-        champion_before = _champion_id(db, study.name, cohort)
-
-    unchanged = stored.filter("is_current").join(records, on="record_id", how="semi")
-    pending = records.join(unchanged, on="record_id", how="anti", maintain_order="left")
-    rows = pl.DataFrame()
-    if pending.height:
-        rows = (
-            load_champion(study, run_id, source.name)
-            .apply(
-                pending,
-                folds if source.name == cohort else NO_FOLDS,
-                partial(progress, f"Scoring {study.name}"),
-            )
-            .with_columns(model=pl.lit(run.model), split=pl.lit("scored"))
-        )
+        records = answerable(eligible, declared, run.features)
+        stored = _stored_records(db, declared, run, cohort)
+        champion_before = _champion_id(db, declared.study, cohort)
+        unchanged = stored.filter("is_current").join(records, on="record_id", how="semi")
+        pending = records.join(unchanged, on="record_id", how="anti", maintain_order="left")
+        rows = _predict(db, run, cohort, pending, progress) if pending.height else pl.DataFrame()
+        with db.viewing("unchanged", unchanged.select("prediction_id")):
+            judged = monitor(db, declared, run_id, cohort, _once_stored(db, run_id, cohort, rows))
 
     with publish() as db:
         for each in (source, snapshot.cohort):
             require_nobody_erased(db, each)
-        if _champion_id(db, study.name, cohort) != champion_before:
+        if _champion_id(db, declared.study, cohort) != champion_before:
             raise UserError("The champion changed while this job ran. Run it again.")
-        with db.viewing("unchanged", unchanged):
+        with db.viewing("unchanged", unchanged.select("prediction_id")):
             db.run(
-                """UPDATE store.predictions SET superseded = true
-                   WHERE prediction_id IN (
-                       SELECT prediction_id FROM store.standing_predictions
-                       WHERE run_id = $run AND cohort = $cohort
-                       EXCEPT SELECT prediction_id FROM unchanged
-                   )""",
+                f"UPDATE store.predictions SET superseded = true WHERE {OUTDATED}",
                 run=run_id,
                 cohort=cohort,
             )
         store_predictions(db, run_id, rows)
         mark_scored(db, run_id, snapshot)
-        crown(db, study.records, cohort, run_id)
+        set_champion(db, declared, cohort, run_id, judged)
     gone = stored.join(eligible, on="record_id", how="anti").height
     return Scoring(run_id, pending.height, unchanged.height, gone, eligible.height - records.height)
+
+
+def _predict(
+    db: Database, run: StoredRun, cohort: str, records: pl.DataFrame, progress: Progress
+) -> pl.DataFrame:
+    # The models' libraries take seconds to import, which a job with nothing to predict is spared.
+    from models.core.storage import load_champion
+    from models.studies import find_study
+
+    folds = db.frame("SELECT patient_id, fold FROM store.folds WHERE run_id = $run", run=run.run_id)
+    rows = load_champion(find_study(run.study), run.run_id, run.trained_on).apply(
+        records,
+        folds if run.trained_on == cohort else NO_FOLDS,
+        partial(progress, f"Scoring {run.study}"),
+    )
+    return rows.with_columns(model=pl.lit(run.model), split=pl.lit("scored"))
+
+
+def _once_stored(db: Database, run_id: int, cohort: str, rows: pl.DataFrame) -> str:
+    """The name of a view of the predictions as they will be when these rows are stored too."""
+    db.run("CREATE TEMPORARY TABLE scored AS FROM store.predictions LIMIT 0")
+    last_id = db.value("SELECT last FROM store.counters WHERE name = 'prediction'")
+    db.insert("scored", rows, prediction_id=last_id + 1, run_id=run_id, superseded=False)
+    db.run(
+        f"""CREATE TEMPORARY TABLE outdated AS
+            SELECT prediction_id FROM store.predictions WHERE {OUTDATED}""",
+        run=run_id,
+        cohort=cohort,
+    )
+    db.run(
+        """CREATE TEMPORARY VIEW once_stored AS
+           SELECT * REPLACE (superseded OR prediction_id IN (FROM outdated) AS superseded)
+           FROM store.predictions UNION ALL FROM scored"""
+    )
+    return "once_stored"
 
 
 def scorable_studies(cohort: str, using: str | None = None) -> list[str]:
@@ -130,7 +155,7 @@ def promote(run_id: int) -> Scope:
         if not run.has_models:
             raise UserError(f"Run {run_id} cannot be champion: {_why_without_models(run)}.")
         _require_no_leak(run)
-        crown(db, record_set(run.study), run.trained_on, run_id)
+        set_champion(db, record_set(run.study), run.trained_on, run_id)
     return Scope(run.trained_on, run.simulated, study=run.study)
 
 
@@ -150,14 +175,14 @@ def _champion_id(db: Database, study: str, cohort: str) -> int | None:
     )
 
 
-def _champion_run(db: Database, study: Study, cohort: str, using: str | None) -> StoredRun:
+def _champion_run(db: Database, study: str, cohort: str, using: str | None) -> StoredRun:
     owner = find_cohort(db, using or cohort).name
-    run = _stored_run(db, _champion_id(db, study.name, owner))
+    run = _stored_run(db, _champion_id(db, study, owner))
     if run is None:
         borrow = "" if using else ", or borrow another cohort's with --using COHORT"
         raise UserError(
-            f"Cohort '{owner}' has no {study.name} champion. Train one with "
-            f"`{command('train', study.name, owner)}`{borrow}."
+            f"Cohort '{owner}' has no {study} champion. Train one with "
+            f"`{command('train', study, owner)}`{borrow}."
         )
     return run
 
@@ -193,7 +218,7 @@ def _require_inputs(db: Database, records: pl.DataFrame, run: StoredRun, cohort:
         )
 
 
-def _stored_records(db: Database, study: Study, run: StoredRun, cohort: str) -> pl.DataFrame:
+def _stored_records(db: Database, declared: RecordSet, run: StoredRun, cohort: str) -> pl.DataFrame:
     """The run's live predictions, and whether each one's record still is as it was."""
     inputs = ", ".join(f"r.{quoted(name)}::DOUBLE" for name in run.features)
     return db.frame(
@@ -201,7 +226,7 @@ def _stored_records(db: Database, study: Study, run: StoredRun, cohort: str) -> 
                    AND (p.inputs, p.label, p.exclusion, p.date)
                        IS NOT DISTINCT FROM ([{inputs}], r.label, r.exclusion, r.date) AS is_current
             FROM store.standing_predictions p
-            LEFT JOIN {study.records.table} r USING (cohort, record_id)
+            LEFT JOIN {declared.table} r USING (cohort, record_id)
             WHERE run_id = $run AND cohort = $cohort""",
         run=run.run_id,
         cohort=cohort,

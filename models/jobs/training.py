@@ -13,17 +13,17 @@ import polars as pl
 
 from models.core import guards
 from models.core.champion import NO_FOLDS, as_lists, prediction_rows
-from models.core.sample import Sample, answerable, read_records, recorded_features, trainable
+from models.core.leaks import require_no_leak
+from models.core.sample import Sample, answerable, recorded_features, trainable
 from models.core.storage import serialise
 from models.core.study import Evaluation, HeldOut, Progress, Settings, Study, silently
 from models.evaluation.bootstrap import summarise
 from models.evaluation.default_protocol import choose_entrants, evaluate
 from models.evaluation.robustness import robustness_tables
 from models.jobs.ranges import training_ranges
-from models.jobs.results import Results, Snapshot, analysis_rows, store_run
-from warehouse.database import Database, now
+from models.jobs.results import Results, Snapshot, analysis_rows, store_run, take_snapshot
+from warehouse.database import now
 from warehouse.errors import UserError
-from warehouse.store.cohorts import find_cohort
 from warehouse.store.generations import read
 
 RECORDED_LIBRARIES = {
@@ -67,18 +67,6 @@ def train(request: Request, progress: Progress = silently) -> int:
     return store_run(Results(run, snapshots, tables, predictions, outcome.models))
 
 
-def take_snapshot(db: Database, study: Study, name: str) -> Snapshot:
-    cohort = find_cohort(db, name)
-    records = read_records(db, study.records, name)
-    guards.require_records(records, study.records, name)
-    fingerprint = db.value(
-        "SELECT fingerprint FROM store.record_sets WHERE study = $study AND cohort = $cohort",
-        study=study.name,
-        cohort=name,
-    )
-    return Snapshot(cohort, records, fingerprint)
-
-
 def _read(request: Request) -> list[Snapshot]:
     if request.protocol == "paper" and (request.model or request.validate_on):
         raise UserError("The paper protocol is fixed: it takes neither --model nor --validate-on.")
@@ -86,7 +74,7 @@ def _read(request: Request) -> list[Snapshot]:
         raise UserError("--validate-on needs a cohort other than the one that is trained on.")
     with read() as db:
         names = [request.cohort, *filter(None, [request.validate_on])]
-        snapshots = [take_snapshot(db, request.study, name) for name in names]
+        snapshots = [take_snapshot(db, request.study.records, name) for name in names]
     if request.protocol == "paper":
         as_published = request.study.paper.as_published
         snapshots = [replace(each, records=as_published(each.records)) for each in snapshots]
@@ -106,7 +94,7 @@ def _checked_sample(study: Study, snapshots: list[Snapshot]) -> Sample:
         names = " and ".join(f"'{snapshot.cohort.name}'" for snapshot in snapshots)
         raise UserError(f"No feature of the {study.name} study is recorded in {names}.")
     sample = Sample.of(trainable(snapshots[0].records), features, study.records.classes)
-    guards.require_no_leak(sample, study.records)
+    require_no_leak(sample, study.records)
     return sample
 
 

@@ -1,58 +1,94 @@
-"""Flags, drift and performance over time, for a champion's current predictions."""
+"""Drift and performance over time, for a champion's current predictions."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, fields
 
 import polars as pl
 
+from models.monitoring.drift import Shift
 from models.monitoring.findings import Finding, between_cohorts, new_records, within_cohort
 from models.monitoring.performance import performance_rows
-from models.monitoring.windows import KNOWN_AT_TRAINING, TRAINED_ON, Predictions, windows
+from models.monitoring.windows import STORED, Watched, windows
 from warehouse.database import Database
 from warehouse.schema.records import RecordSet
-from warehouse.studies.flags import rebuild_flags
+
+Rows = list[dict[str, object]]
 
 
-def monitor(db: Database, records: RecordSet, run_id: int, cohort: str) -> None:
-    """For a run that has just become, or still is, the cohort's champion."""
-    rebuild_flags(db, records, cohort)
-    db.run(
-        """INSERT INTO store.training_marks
-           SELECT run_id, max(prediction_id) FROM store.predictions
-           WHERE run_id = $run AND run_id NOT IN (SELECT run_id FROM store.training_marks)
-           GROUP BY run_id""",
-        run=run_id,
-    )
-    current = Predictions.read(db, records, run_id, cohort)
-    findings = list(within_cohort(current.places, current.series))
-    if _trained_on(db, run_id) != cohort:
-        compare_with_training(db, records, run_id, cohort)
+@dataclass(frozen=True)
+class Monitoring:
+    drift: dict[str, Rows]
+    """Rows of `store.drift`, by the cohort that is their reference."""
+    performance: Rows
+
+    def store(self, db: Database, study: str, run_id: int, cohort: str) -> None:
+        db.run(
+            """INSERT INTO store.training_marks
+               SELECT run_id, max(prediction_id) FROM store.predictions
+               WHERE run_id = $run AND run_id NOT IN (SELECT run_id FROM store.training_marks)
+               GROUP BY run_id""",
+            run=run_id,
+        )
+        key = {"study": study, "cohort": cohort}
+        for reference, rows in self.drift.items():
+            _replace(db, "store.drift", rows, run_id, reference_cohort=reference, **key)
+        _replace(db, "store.window_metrics", self.performance, run_id, **key)
+
+
+def monitor(
+    db: Database, records: RecordSet, run_id: int, cohort: str, predictions: str = STORED
+) -> Monitoring:
+    """Judges a run as the cohort's champion. It writes nothing, and so needs no lock.
+
+    `predictions` may name a view of the predictions as they will be once a job has stored its own.
+    """
+    watched = Watched.read(db, records, run_id, cohort, predictions)
+    current, drift = watched.current, {}
+    findings = list(within_cohort(current.places, current.series, _judged(db, run_id, cohort)))
+    if (trained_on := _trained_on(db, run_id)) != cohort:
+        drift[trained_on] = _against_training(db, records, run_id, watched)
     elif current.places["is_new"].any():
-        training = Predictions.read(db, records, run_id, cohort, KNOWN_AT_TRAINING)
-        findings += new_records(current, training)
+        findings += new_records(current, watched.known_at_training)
     performance = [
         {"site": window.site, "period": window.year} | vars(measure)
         for window in windows(current.places)
         for measure in performance_rows(current, window.rows)
     ]
-    key = {"study": records.study, "cohort": cohort}
-    _replace(db, "store.drift", _rows(findings), run_id, reference_cohort=cohort, **key)
-    _replace(db, "store.window_metrics", performance, run_id, **key)
+    return Monitoring(drift | {cohort: _rows(findings)}, performance)
 
 
 def compare_with_training(db: Database, records: RecordSet, run_id: int, cohort: str) -> None:
-    """A whole cohort against the other one that the run was trained on."""
-    trained_on = _trained_on(db, run_id)
-    current = Predictions.read(db, records, run_id, cohort)
-    training = Predictions.read(db, records, run_id, trained_on, TRAINED_ON)
-    key = {"study": records.study, "cohort": cohort, "reference_cohort": trained_on}
-    _replace(db, "store.drift", _rows(between_cohorts(current, training)), run_id, **key)
+    """Stores how a whole cohort differs from the other one that the run was trained on."""
+    rows = _against_training(db, records, run_id, Watched.read(db, records, run_id, cohort))
+    key = {"study": records.study, "cohort": cohort, "reference_cohort": _trained_on(db, run_id)}
+    _replace(db, "store.drift", rows, run_id, **key)
+
+
+def _against_training(db: Database, records: RecordSet, run_id: int, watched: Watched) -> Rows:
+    training = Watched.read(db, records, run_id, _trained_on(db, run_id)).trained_on
+    return _rows(between_cohorts(watched.current, training))
+
+
+def _judged(db: Database, run_id: int, cohort: str) -> dict[str, list[Shift]]:
+    """The stored comparisons of each window, by the digest of the values that they compared."""
+    stored = db.frame(
+        f"""SELECT window_digest, {", ".join(field.name for field in fields(Shift))}
+            FROM store.drift WHERE run_id = $run AND cohort = $cohort AND window_digest NOT NULL""",
+        run=run_id,
+        cohort=cohort,
+    )
+    judged = defaultdict(list)
+    for digest, *shift in stored.rows():
+        judged[digest].append(Shift(*shift))
+    return dict(judged)
 
 
 def _trained_on(db: Database, run_id: int) -> str:
     return db.value("SELECT trained_on FROM store.runs WHERE run_id = $run", run=run_id)
 
 
-def _rows(findings: Iterable[Finding]) -> list[dict[str, object]]:
+def _rows(findings: Iterable[Finding]) -> Rows:
     return [
         vars(finding.shift)
         | {name: cell for name, cell in vars(finding).items() if name != "shift"}
@@ -60,9 +96,7 @@ def _rows(findings: Iterable[Finding]) -> list[dict[str, object]]:
     ]
 
 
-def _replace(
-    db: Database, table: str, rows: list[dict[str, object]], run_id: int, **key: str
-) -> None:
+def _replace(db: Database, table: str, rows: Rows, run_id: int, **key: str) -> None:
     db.run(f"DELETE FROM {table} WHERE {' AND '.join(f'{name} = ${name}' for name in key)}", **key)
     db.insert(
         table, pl.DataFrame(rows, infer_schema_length=None).fill_nan(None), run_id=run_id, **key

@@ -1,7 +1,9 @@
 """Every comparison that is stored for a cohort: its windows, lasting changes and new records."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -12,11 +14,13 @@ from models.monitoring.ageing import allowing_for_ageing, yearly_ageing
 from models.monitoring.changes import Change, Track, cohort_change, expected_means, site_changes
 from models.monitoring.drift import Series, Shift, compare_all
 from models.monitoring.panel import Mask, Panel, scores_of, years_followed
-from models.monitoring.windows import Predictions, first_of_each, rows_of, windows
+from models.monitoring.windows import Predictions, Window, first_of_each, rows_of, windows
+from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
 
 LATEST_SHARE, LATEST_RECORDS = 0.25, 200
 """New records are held against the training data's latest years that hold at least this much.
 Against its first years too, they would raise every old change of treatment anew."""
+TESTS_CODE = Path(__file__).with_name("drift.py").read_bytes()
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Finding:
     since: int | None = None
     until: int | None = None
     measured_from: int | None = None
+    window_digest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,26 +57,42 @@ def lasting_changes(places: pl.DataFrame, series: Mapping[Series, Floats]) -> di
     return found
 
 
-def within_cohort(places: pl.DataFrame, series: Mapping[Series, Floats]) -> Iterator[Finding]:
+def within_cohort(
+    places: pl.DataFrame,
+    series: Mapping[Series, Floats],
+    judged: Mapping[str, list[Shift]] | None = None,
+) -> Iterator[Finding]:
+    """A window whose digest is among those `judged` keeps the comparisons that it had."""
     lasting, left_out = lasting_changes(places, series), {}
     for key, found in lasting.items():
         for change in found.changes:
             yield Finding(compared="change", **vars(change))
         if of_sites := [change for change in found.changes if change.site is not None]:
             left_out[key] = _records_in(places, of_sites)
+    row_digests = pl.DataFrame(list(series.values()), orient="col").hash_rows().to_numpy()
     for window in windows(places):
         if (others := window.reference) is None:
             continue
-        reference = at(series, others)
-        if window.site is not None:
-            reference |= {key: reference[key][~out[others]] for key, out in left_out.items()}
+        usual = {key: others[~out[others]] for key, out in left_out.items() if window.site}
+        digest = _digest(window, usual, row_digests)
+        if (shifts := (judged or {}).get(digest)) is None:
+            reference = {key: values[usual.get(key, others)] for key, values in series.items()}
+            shifts = compare_all(at(series, window.rows), reference)
         period = None if window.year is None else str(window.year)
-        for shift in compare_all(at(series, window.rows), reference):
+        for shift in shifts:
             overall = None if window.site else lasting.get(Series(shift.kind, shift.feature))
             expected = (
                 overall.expected.get(window.year) if overall and shift.mean is not None else None
             )
-            yield Finding(shift, site=window.site, period=period, expected=expected)
+            yield Finding(shift, "window", window.site, period, expected, window_digest=digest)
+
+
+def _digest(window: Window, usual: Mapping[Series, Ints], row_digests: np.ndarray) -> str:
+    """A digest of all that a window's comparisons depend on, the code of the tests included."""
+    sides = [("window", window.rows), ("reference", window.reference), *usual.items()]
+    sums = [(name, int(row_digests[rows].sum())) for name, rows in sides]
+    described = repr((window.site, window.year, sums, MIN_EFFECT, MIN_PATIENTS)).encode()
+    return hashlib.sha256(TESTS_CODE + described).hexdigest()[:16]
 
 
 def new_records(current: Predictions, training: Predictions) -> Iterator[Finding]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from models.core.sample import Floats, Ints
 from models.monitoring.windows import rows_of
@@ -76,5 +75,5 @@ def years_followed(places: pl.DataFrame) -> Floats:
 
 def scores_of(values: Floats) -> Floats:
     """Ranks, in standard deviations, so that one wild value decides nothing."""
-    ranks = rankdata(values, nan_policy="omit")
+    ranks = pl.Series(values, nan_to_null=True).rank().cast(pl.Float64).to_numpy()
     return (ranks - np.nanmean(ranks)) / np.nanstd(ranks)

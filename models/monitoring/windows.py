@@ -9,11 +9,10 @@ import polars as pl
 
 from models.core.sample import Floats, Ints, Sample
 from models.monitoring.drift import PREDICTION, Series, series_of
-from warehouse.database import Database
+from warehouse.database import Database, literal
 from warehouse.schema.records import RecordSet
 
-CURRENT, TRAINED_ON, KNOWN_AT_TRAINING = "NOT superseded", "split = 'cv'", "at_training"
-"""Conditions on `store.watched`."""
+STORED = "store.predictions"
 
 
 @dataclass(frozen=True)
@@ -31,25 +30,7 @@ class Predictions:
     p_values: Floats
 
     @classmethod
-    def read(
-        cls, db: Database, records: RecordSet, run_id: int, cohort: str, which: str = CURRENT
-    ) -> "Predictions":
-        features, classes = db.frame(
-            "SELECT features, classes FROM runs WHERE run_id = $run", run=run_id
-        ).row(0)
-        stored = db.frame(
-            f"""SELECT patient_id, site, p.year, is_new, inputs, probability, probabilities,
-                       p_values, if(p.exclusion IS NULL, p.label, NULL) AS label,
-                       list_position($classes, predicted) - 1 AS predicted
-                FROM store.watched p
-                LEFT JOIN {records.table} USING (cohort, patient_id, record_id)
-                WHERE run_id = $run AND cohort = $cohort AND {which}
-                ORDER BY draw""",
-            run=run_id,
-            cohort=cohort,
-            classes=classes,
-        )
-
+    def of(cls, stored: pl.DataFrame, features: list[str], classes: list[str]) -> "Predictions":
         def matrix(column: str, width: int) -> Floats:
             return stored[column].list.to_array(width).to_numpy().reshape(-1, width)
 
@@ -77,6 +58,52 @@ class Predictions:
 
 
 @dataclass(frozen=True)
+class Watched:
+    """Every explained prediction of a run for a cohort, the superseded ones too."""
+
+    rows: pl.DataFrame
+    features: list[str]
+    classes: list[str]
+
+    @classmethod
+    def read(
+        cls, db: Database, records: RecordSet, run_id: int, cohort: str, predictions: str = STORED
+    ) -> "Watched":
+        features, classes = db.frame(
+            "SELECT features, classes FROM runs WHERE run_id = $run", run=run_id
+        ).row(0)
+        rows = db.frame(
+            f"""SELECT patient_id, site, p.year, is_new, inputs, probability, probabilities,
+                       p_values, if(p.exclusion IS NULL, p.label, NULL) AS label,
+                       list_position($classes, predicted) - 1 AS predicted,
+                       superseded, split, at_training
+                FROM store.watched_among({literal(predictions)}) p
+                LEFT JOIN {records.table} USING (cohort, patient_id, record_id)
+                WHERE run_id = $run AND cohort = $cohort
+                ORDER BY draw""",
+            run=run_id,
+            cohort=cohort,
+            classes=classes,
+        )
+        return cls(rows, features, classes)
+
+    @cached_property
+    def current(self) -> Predictions:
+        return self._where(~pl.col("superseded"))
+
+    @property
+    def trained_on(self) -> Predictions:
+        return self._where(pl.col("split") == "cv")
+
+    @property
+    def known_at_training(self) -> Predictions:
+        return self._where(pl.col("at_training"))
+
+    def _where(self, condition: pl.Expr) -> Predictions:
+        return Predictions.of(self.rows.filter(condition), self.features, self.classes)
+
+
+@dataclass(frozen=True)
 class Window:
     site: str | None
     year: int | None
@@ -99,9 +126,9 @@ def windows(places: pl.DataFrame) -> Iterator[Window]:
 def _site_windows(places: pl.DataFrame, year: int | None) -> Iterator[Window]:
     at_a_site = places.drop_nulls("site")
     rows = rows_of(at_a_site)
-    names, site_of = np.unique(at_a_site["site"].to_list(), return_inverse=True)
-    for position, site in enumerate(names.tolist() if len(names) > 1 else ()):
-        yield Window(site, year, rows[site_of == position], rows[site_of != position])
+    names, site_of = at_a_site["site"].unique().sort(), at_a_site["site"].rank("dense").to_numpy()
+    for rank, site in enumerate(names if len(names) > 1 else (), 1):
+        yield Window(site, year, rows[site_of == rank], rows[site_of != rank])
 
 
 def first_of_each(places: pl.DataFrame) -> pl.DataFrame:

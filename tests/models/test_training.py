@@ -9,8 +9,7 @@ from models.core.model import Explainable
 from models.core.sample import Sample, read_records, trainable
 from models.core.storage import load_champion, serialise
 from models.core.study import Settings
-from models.jobs.results import Results, store_run
-from models.jobs.training import take_snapshot
+from models.jobs.results import Results, store_run, take_snapshot
 from models.studies import find_study
 from models.studies.cis.two_stage import TwoStage
 from tests.support.commands import ranvier, refused, scalar, sql
@@ -147,7 +146,7 @@ def test_repeated_training_keeps_metrics_and_prunes_the_bulk(simulated_workups, 
             """SELECT * EXCLUDE (run_id, prediction_id) FROM store.predictions
                WHERE scale IS NOT NULL"""
         )
-        again = Results(run, [take_snapshot(db, CIS, "sim")], {}, [rows], b"models")
+        again = Results(run, [take_snapshot(db, CIS.records, "sim")], {}, [rows], b"models")
     for _ in range(6):
         store_run(again)
     assert sql("SELECT run_id FROM runs WHERE pruned ORDER BY 1")["run_id"].to_list() == [1, 2]

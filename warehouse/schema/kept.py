@@ -39,6 +39,8 @@ def kept_in(table: InputTable) -> list[Column]:
 
 
 def with_kept(table: InputTable, columns: Iterable[Column]) -> InputTable:
+    if not (columns := list(columns)):
+        return table
     known = {column.name: column for column in table.columns}
     for column in columns:
         if known.setdefault(column.name, column) != column:

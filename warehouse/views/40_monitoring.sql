@@ -5,20 +5,22 @@ COMMENT ON VIEW flags IS 'a reason to look at a champion''s prediction. `rank` i
 
 -- The predictions that monitoring counts. Where a patient counts once, it is by their lowest `draw`,
 -- which is a random record: their latest would always be from late in their disease.
-CREATE VIEW store.watched AS
+CREATE OR REPLACE MACRO store.watched_among(predictions) AS TABLE
 SELECT
     p.*,
     calendar_year(date) AS year,
     md5_number(record_id) AS draw,
     coalesce(prediction_id <= last_prediction_id, true) AS at_training,
     coalesce(first_id > last_prediction_id, false) AS is_new
-FROM store.predictions p
+FROM query_table(predictions) p
 JOIN (
     SELECT run_id, cohort, record_id, min(prediction_id) AS first_id
-    FROM store.predictions WHERE scale IS NOT NULL GROUP BY ALL
+    FROM query_table(predictions) WHERE scale IS NOT NULL GROUP BY ALL
 ) USING (run_id, cohort, record_id)
 LEFT JOIN store.training_marks USING (run_id)
 WHERE scale IS NOT NULL;
+
+CREATE VIEW store.watched AS FROM store.watched_among('store.predictions');
 
 -- A window is `in_change` if a lasting change of its site covers it.
 CREATE VIEW store.drift_with_changes AS

@@ -167,6 +167,10 @@ def test_any_loads_undos_and_erasures_leave_what_one_fresh_load_would(
             assert_the_same(found, contents(without=ignored), story)
 
 
+def noting_queries(method, queries):
+    return lambda db, query, **params: queries.append(query) or method(db, query, **params)
+
+
 def test_each_derived_table_names_every_table_that_it_reads(monkeypatch):
     queries, known = (
         [],
@@ -174,11 +178,9 @@ def test_each_derived_table_names_every_table_that_it_reads(monkeypatch):
     )
     with scratch({}) as db:
         for method in ("run", "frame", "value"):
-            real = getattr(Database, method)
-            spy = lambda *args, real=real, **params: (
-                queries.append(args[1]) or real(*args, **params)
-            )  # noqa: E731
-            monkeypatch.setattr(Database, method, spy)
+            monkeypatch.setattr(
+                Database, method, noting_queries(getattr(Database, method), queries)
+            )
         for table in derived_tables().values():
             queries.clear()
             table.fill(db, "")

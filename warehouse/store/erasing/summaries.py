@@ -36,7 +36,8 @@ def blur_summaries(db: Database, cohort: str) -> None:
         step = f"(4 * nullif(spread, 0) / {n})"
         db.run(
             f"""UPDATE store.drift
-                SET {mean} = if({n} < $fewest, NULL, round({mean} / {step}) * {step})
+                SET {mean} = if({n} < $fewest, NULL, round({mean} / {step}) * {step}),
+                    window_digest = NULL
                 WHERE {of} = $cohort""",
             **key,
         )

@@ -3,14 +3,17 @@
 import numpy as np
 import polars as pl
 import pytest
+from filelock import FileLock, Timeout
 
 from etl.simulators.course import SHIFTED_FEATURE, SHIFTED_FROM_YEAR, SHIFTED_SITE, SIMULATOR
+from models.monitoring import findings
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import train_only
 from tests.support.files import load_frame, stored
 from tests.support.pages import follow, open_page, text_of
 from tests.support.recounting import assert_recomputable
 from warehouse.read.population import Scope
+from warehouse.store.generations import publish
 from warehouse.store.home import home
 
 pytestmark = pytest.mark.slow
@@ -120,3 +123,46 @@ def test_a_corrected_edss_is_rescored(tmp_path):
     assert set(sql("SELECT patient_id FROM predictions WHERE superseded")["patient_id"]) == {
         safest["patient_id"]
     }
+
+
+def writer_lock_is_held():
+    try:
+        with FileLock(home() / "warehouse" / "writer.lock", timeout=0):
+            return False
+    except (Timeout, RuntimeError):  # The second says that this very thread holds it.
+        return True
+
+
+def monitored():
+    return [sql(f"FROM store.{table} ORDER BY ALL") for table in ("drift", "window_metrics")]
+
+
+def test_scoring_judges_only_the_windows_that_changed_and_holds_no_lock_meanwhile(
+    tmp_path, monkeypatch
+):
+    latest = stored("visits", "registry").drop_nulls("edss").sort("date").tail(30)
+    load_frame(
+        latest.select("patient_id", "date", edss=8.0), tmp_path, "visits", "registry", "--merge"
+    )
+    locked, compare_all = [], findings.compare_all
+
+    def noting(*sides):
+        locked.append(writer_lock_is_held())
+        return compare_all(*sides)
+
+    monkeypatch.setattr(findings, "compare_all", noting)
+    ranvier("score", "course", "--cohort", "registry")
+    some, found = len(locked), monitored()
+    assert some > 0 and not any(locked)
+
+    with publish() as db:
+        db.run("UPDATE store.drift SET window_digest = NULL")
+    ranvier("promote", 1)
+    assert len(locked) - some > 10 * some and all(locked[some:])
+    assert all(frame.equals(again) for frame, again in zip(found, monitored(), strict=True))
+
+
+def test_scoring_with_nothing_new_opens_no_model(registry):
+    for file in (registry / "models").iterdir():
+        file.write_bytes(b"damaged")
+    assert "scored 0 new" in ranvier("score", "course", "--cohort", "registry")
