@@ -1,7 +1,7 @@
 """Ten times a national registry: loading, training and pages."""
 
-from benchmarks.course import COHORT, PATIENTS, simulated_export
 from benchmarks.harness import fresh_home, ranvier, report
+from benchmarks.loads import COHORT, PATIENTS, Loads
 from benchmarks.pages import measure_first_visits
 from tests.support.browser import serving
 
@@ -10,13 +10,15 @@ TIMES = 10
 
 def main() -> None:
     with fresh_home() as folder:
-        loading = ranvier("load", simulated_export(folder, PATIENTS * TIMES), "--cohort", COHORT)
-        report(f"Load {PATIENTS * TIMES:,} patients, with outcomes and records", loading, "4 GiB")
+        loads = Loads(folder, PATIENTS * TIMES)
+        loads.first()
         report(
             "Train, with --quick",
             ranvier("train", "course", "--cohort", COHORT, "--quick"),
             "16 GiB",
         )
+        loads.next_month()
+        loads.single_rows()
         with serving() as address:
             measure_first_visits(address, COHORT)
 

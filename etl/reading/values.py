@@ -96,7 +96,7 @@ def read_values(
     column, kind = match.column, match.column.kind
     # Most columns repeat a few texts, so each is read once and then spread over its cells.
     cells = seen.unique(maintain_order=True)
-    positions = seen.replace_strict(cells, range(len(cells)), return_dtype=pl.UInt32)
+    positions = seen.replace_strict(cells, range(len(cells))).cast(pl.UInt32)
     # A dash means missing, except as the opposite of a plus.
     signs = {"-": "no", "−": "no"} if isinstance(kind, YesNo) and (cells == "+").any() else {}
     codes = signs | dict.fromkeys(match.source.missing or (), "unknown") | dict(match.source.codes)

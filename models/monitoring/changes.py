@@ -156,9 +156,10 @@ def expected_means(track: Track, usual: Mask, change: Change | None) -> dict[int
 def _stretches(track: Track, usual: Mask) -> Iterator[Stretch]:
     """Each site's likeliest, if it would be significant were the years independent."""
     panel = track.panel
-    peers, peer_means = panel.by_period(track.scores, usual & track.known & (panel.site != NONE))
-    for site in range(len(panel.sites)):
-        counts, means = panel.by_period(track.scores, usual & track.known & (panel.site == site))
+    among = usual & track.known & (panel.site != NONE)
+    peers, peer_means = panel.by_period(track.scores, among)
+    by_site = zip(*panel.by_site_and_period(track.scores, among), strict=True)
+    for site, (counts, means) in enumerate(by_site):
         others = peers - counts
         seen = np.flatnonzero(counts * others)
         if not len(seen):

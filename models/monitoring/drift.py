@@ -95,7 +95,7 @@ def _test(values: Floats, reference: Floats) -> tuple[float, float]:
     if len(levels) == 1:
         return 0.0, 1.0
     here = np.bincount(np.searchsorted(levels, values), minlength=len(levels))
-    effect, p_value = _rank_test(here, both - here)
+    effect, p_value = _rank_test(here.astype(float), (both - here).astype(float))
     if len(levels) == 2 or both.max() >= MOSTLY_ONE_VALUE * both.sum():
         p_value = _exact_test(here, both)
     return effect, p_value

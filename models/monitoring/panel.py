@@ -63,9 +63,18 @@ class Panel:
 
     def by_period(self, values: Floats, among: Mask) -> tuple[Floats, Floats]:
         """The number of these records in each period, and the mean of their values."""
-        counts = np.bincount(self.period[among], minlength=len(self.years)).astype(np.float64)
-        sums = np.bincount(self.period[among], values[among], len(self.years))
-        return counts, sums / counts.clip(min=1)
+        return _tally(self.period[among], values[among], len(self.years))
+
+    def by_site_and_period(self, values: Floats, among: Mask) -> tuple[Floats, Floats]:
+        """The counts and means of `by_period` for records that have a site, a row for each site."""
+        shape, cells = (len(self.sites), len(self.years)), self.site * len(self.years) + self.period
+        counts, means = _tally(cells[among], values[among], shape[0] * shape[1])
+        return counts.reshape(shape), means.reshape(shape)
+
+
+def _tally(groups: Ints, values: Floats, size: int) -> tuple[Floats, Floats]:
+    counts = np.bincount(groups, minlength=size).astype(np.float64)
+    return counts, np.bincount(groups, values, size) / counts.clip(min=1)
 
 
 def years_followed(places: pl.DataFrame) -> Floats:
