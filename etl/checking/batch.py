@@ -6,7 +6,8 @@ import polars as pl
 
 from etl.checking.duplicates import combine_by_key, drop_repeats, suffix_conflicting_ids
 from etl.checking.problems import Problems
-from etl.checking.rows import Part, apply_rules
+from etl.checking.row_rules import apply_rules
+from etl.checking.rows import Part
 from etl.mapping.layout import Layout
 from warehouse.errors import InputError, located
 from warehouse.outcomes.checks import NOT_DATA, UNREADABLE_ROW

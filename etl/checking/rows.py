@@ -7,7 +7,6 @@ import polars as pl
 
 from etl.checking.kept import refuse_personal
 from etl.checking.losses import (
-    ACCEPT,
     refuse_codes_read_as_numbers,
     refuse_loss,
     refuse_years_written_as_days,
@@ -15,6 +14,7 @@ from etl.checking.losses import (
 from etl.checking.mixed import refuse_mixed_rows
 from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
 from etl.checking.readings import Reading, reading_of
+from etl.checking.row_rules import breaking
 from etl.checking.strays import (
     any_of,
     has_fewer_cells,
@@ -31,7 +31,7 @@ from etl.reading.labels import labelled
 from etl.reading.numbers import evident_decimal_mark
 from etl.reading.spelling import without_missing_marks
 from etl.reading.values import Values, expectation, read_values
-from warehouse.errors import InputError, Questions, Setting, located
+from warehouse.errors import Questions, located
 from warehouse.outcomes.checks import (
     FOOTER,
     HEADER_AGAIN,
@@ -40,7 +40,6 @@ from warehouse.outcomes.checks import (
     UNFILLED,
     UNREADABLE_ROW,
 )
-from warehouse.schema.inputs import Rule
 
 COMBINATIONS = {
     "mean": pl.Expr.mean,
@@ -104,41 +103,6 @@ def read_part(
         if match.position
     ]
     return Part(layout, rows, problems, readings)
-
-
-def apply_rules(rows: pl.DataFrame, layouts: list[Layout], problems: Problems) -> pl.DataFrame:
-    table = layouts[0].table
-    for rule in table.rules:
-        broken = _breaking(rule, rows)
-        _refuse_if_often_broken(rule, rows, broken, layouts)
-        if rule.blanks is None:
-            judged = [
-                f"{column.label} " + column.as_text
-                for column in table.columns
-                if column.name in (*table.key[1:], *rule.broken.meta.root_names())
-                and column.name in rows.columns
-            ]
-            quoted = pl.concat_str(pl.lit(None), *judged, separator=", ", ignore_nulls=True)
-            problems.add(rows.filter(broken), rule.problem, SET_ASIDE, value=quoted)
-            rows = rows.filter(~broken)
-        elif broken.any():
-            blanked = pl.col(*table.column(rule.blanks).stored_as)
-            problems.add(
-                rows.filter(broken),
-                rule.problem,
-                MADE_MISSING,
-                column=rule.blanks,
-                value=table.column(rule.blanks).as_text,
-            )
-            rows = rows.with_columns(pl.when(~broken).then(blanked).name.keep())
-    return rows
-
-
-def _breaking(rule: Rule, rows: pl.DataFrame) -> pl.Series:
-    absent = {name for name in rule.broken.meta.root_names() if name not in rows.columns}
-    return (
-        rows.with_columns(**dict.fromkeys(absent)).select(rule.broken).to_series().fill_null(False)
-    )
 
 
 def _cells(layout: Layout, body: pl.DataFrame, match: Match) -> pl.Series:
@@ -281,7 +245,7 @@ def _ask_about_patterns(
                 refuse_personal(match, values[name].cells.filter(own), whose.filter(own))
             refuse_loss(match, values[name].among(records if name in required else keyed))
             refuse_years_written_as_days(match, rows, whose)
-    kept = keyed & ~any_of(rows, *(_breaking(rule, rows) for rule in layout.table.rules))
+    kept = keyed & ~any_of(rows, *(breaking(rule, rows) for rule in layout.table.rules))
     kept &= ~rows.select(layout.table.holds_known_code).to_series().fill_null(False)
     # Each test has a scale of its own, on which a code may stand out.
     tests = values["test"].read if "test" in values else None
@@ -331,23 +295,3 @@ def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.Data
     # The rows that went into one number were used, and are not repeats to be reported.
     combined = rows.filter(is_first).with_columns(numbers)
     return combined.filter(pl.struct(pl.exclude("line")).is_first_distinct())
-
-
-def _refuse_if_often_broken(
-    rule: Rule, rows: pl.DataFrame, broken: pl.Series, layouts: list[Layout]
-) -> None:
-    if rule.is_routine or broken.sum() < max(5, rows.height / 5):
-        return
-    first = rows.filter(broken).row(0, named=True)
-    layout = layouts[first["part"]]
-    matches = [m for name, m in layout.matches.items() if name in rule.broken.meta.root_names()]
-    if matches and not any(match.source.accept_loss for match in matches) and not broken.all():
-        raise InputError(
-            f"{rule.problem}, here and in {broken.sum() - 1:,} more of {rows.height:,} rows.",
-            f"Correct them if you can. {ACCEPT}",
-            file=str(layout.sheet),
-            column=matches[-1].column.name,
-            header=matches[-1].header,
-            line=first["line"],
-            setting=Setting.ACCEPT_LOSS,
-        )
