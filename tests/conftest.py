@@ -1,5 +1,6 @@
 """Every test gets a home of its own. Trained homes are built once and then copied."""
 
+import gc
 import os
 import shutil
 
@@ -13,9 +14,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.support.commands import public_data, ranvier
-from warehouse.database import Database
-from warehouse.store.drafts import Draft
-from warehouse.store.migrate import migrate
+from tests.support.storage import one_empty_warehouse, without_syncs_or_threads
 
 settings.register_profile(
     "seeded",
@@ -28,22 +27,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    """Keep the garbage collector from searching the imported modules again and again."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
-def empty_warehouse(tmp_path_factory):
-    """A home's first draft is a copy of this, since creating the tables outlasts most tests."""
+def quick_storage(tmp_path_factory):
     folder = tmp_path_factory.mktemp("empty")
-
-    def open_draft(draft, path):
-        if not path.exists():
-            shutil.copyfile(folder / "empty.duckdb", path)
-        Database.__init__(draft, path)
-
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RANVIER_HOME", str(folder / "home"))
-        with Database(folder / "empty.duckdb") as db:
-            migrate(db)
-        patch.setattr(Draft, "__init__", open_draft)
-        yield
+        with without_syncs_or_threads(), one_empty_warehouse(folder / "empty.duckdb"):
+            yield
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 from streamlit import config
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime.media_file_manager import MediaFileManager
-from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1 import AppTest, local_script_runner
 
 from dashboard.shell.navigation import page_entries
 from tests.support.commands import ROOT
@@ -18,6 +18,17 @@ admit_key_holder()
 # Ranvier uses no packaged component, and looking for them takes longer than most pages do.
 patch.object(BidiComponentManager, "discover_and_register_components").start()
 _downloads = {}
+
+
+def _wait_for_script(runner, timeout):
+    """AppTest would poll a thousand times a second, and take the GIL from the page each time."""
+    runner._script_thread.join(timeout)
+    if not runner.script_stopped():
+        runner.request_stop()
+        raise TimeoutError(f"The page was still running after {timeout} s.")
+
+
+patch.object(local_script_runner, "require_widgets_deltas", _wait_for_script).start()
 
 
 def page_names():
