@@ -53,10 +53,10 @@ def resampled_weights(patients: Ints, seed: int, resamples: int | None = None) -
     yield np.ones((1, len(patients)))
     while remaining:
         block = min(remaining, max(FEWEST_AT_ONCE, WEIGHTS_AT_ONCE // len(patients)))
-        drawn = [
-            np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(block)
-        ]
-        yield np.array(drawn, dtype=np.float64)[:, position]
+        # Each resample has a range of bins of its own, so that one pass counts them all.
+        drawn = rng.integers(count, size=(block, count)) + count * np.arange(block)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        yield times.astype(np.float64)[:, position]
         remaining -= block
 
 

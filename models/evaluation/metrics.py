@@ -84,16 +84,22 @@ def _roc_auc(
 ) -> dict[str, Floats]:
     scored = _scored_classes(probabilities.shape[1])
     groups = [np.arange(len(y))] if folds is None else _rows_by_fold(folds)
-    fold_aucs = np.ma.masked_invalid(
+    fold_aucs = np.array(
         [
             np.mean([_auc(weights, rows, probabilities[:, c], y == c) for c in scored], axis=0)
             for rows in groups
         ]
     )
-    metrics = {"roc_auc": fold_aucs.mean(axis=0).filled(np.nan)}
+    metrics = {"roc_auc": _mean_over_folds(fold_aucs)}
     if folds is not None:
-        metrics["roc_auc_fold_sd"] = fold_aucs.std(axis=0).filled(np.nan)
+        variance = _mean_over_folds((fold_aucs - metrics["roc_auc"]) ** 2)
+        metrics["roc_auc_fold_sd"] = np.sqrt(variance)
     return metrics
+
+
+def _mean_over_folds(values: Floats) -> Floats:
+    """Leaves out folds whose value is NaN. Unlike `np.nanmean`, it does not warn if all are."""
+    return np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
 
 
 def _rows_by_fold(folds: Ints) -> list[Ints]:

@@ -234,7 +234,7 @@ def _result_tables(
 
 def _run_row(request: Request, snapshot: Snapshot, outcome: Outcome) -> dict[str, Any]:
     study = request.study
-    versions = {d.name: d.version for d in distributions() if d.name.lower() in RECORDED_LIBRARIES}
+    versions = {d.name: d.version for name in RECORDED_LIBRARIES for d in distributions(name=name)}
     repeats = len(outcome.held_out[0].repeats)
     return {
         "study": study.name,
