@@ -3,6 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Wheels alone, so that nobody needs a compiler.
 INSTALL := $(BIN)/pip install --quiet --only-binary :all:
+# DuckDB allocates and frees a great deal as it plans a query. These settings let glibc reuse that
+# memory, and other systems ignore them.
+MALLOC := glibc.malloc.tcache_count=2000:glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432
+# Compiled first, or with PYTHONDONTWRITEBYTECODE every process that a test starts would compile.
+PYTEST := $(BIN)/python -m compileall -q cli dashboard etl models warehouse && \
+	GLIBC_TUNABLES=$(MALLOC) $(BIN)/pytest -n 2 --dist worksteal
 
 .PHONY: demo install test test-fast lint bench pins
 
@@ -12,10 +18,10 @@ demo: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(PYTEST)
 
 test-fast: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+	$(PYTEST) -m "not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
