@@ -1,9 +1,9 @@
 """Kills jobs on both sides of the pointer swap, under busy readers, and checks what is stored.
 
-Loads, drops, backups, restores, prunes and the storing of a training run happen in processes forked
-from one that has already imported Ranvier. Half are killed at a random point of their work, and
-half just as their generation or its pointer appears. Readers are woken as a job begins its draft
-and as it is about to swap, so their time goes on the moments that matter.
+Loads, drops, backups, restores, prunes, scorings and the storing of a training run happen in
+processes forked from one that has already imported Ranvier. Half are killed at a random point of
+their work, and half just as their generation or its pointer appears. Readers are woken as a job
+begins its draft and as it is about to swap, so their time goes on the moments that matter.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from unittest.mock import patch
 
 import psutil
@@ -28,6 +28,7 @@ from models.jobs.results import Results, store_run
 from tests.support.commands import ranvier
 from tests.support.stored import COHORTS, Stored, leftovers, review, workups_command
 from tests.support.studies import train_only
+from warehouse.database import Database
 from warehouse.store.decisions import withdrawals
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import read
@@ -35,13 +36,20 @@ from warehouse.store.home import home
 from warehouse.store.pointer import named_generation
 
 PATIENTS = [f"QZ-{number}" for number in range(400)]
+SIMULATED_PATIENTS = [f"SIM-{number + 1:06}" for number in range(150)]
+"""The cohort `sim`, which has the champion."""
+REVISED_PATIENTS = SIMULATED_PATIENTS[::3]
+"""Each revision gives them all the same new age, so a prediction shows which revision it is of."""
+AGES = range(20, 50)
+TRAINED_AGE = AGES[0]
 READERS = 2
 BACKUPS_KEPT = 5
 VERBS = {
     **{"load": 3, "replace": 2, "withdraw": 4, "restore": 3},
-    **{"drop": 1, "prune": 1, "backup": 2, "train": 1},
+    **{"drop": 1, "prune": 1, "backup": 2, "train": 1, "score": 6},
 }
-"""How often each is chosen."""
+"""How often each is chosen. A scoring with nothing to do gives way to a revision of the ages."""
+SCORE = ("score", "--cohort", "sim")
 SWAP_SECONDS = 0.05
 READ_SECONDS = 0.05
 DEADLY_TIMERS = {signal.ITIMER_PROF: signal.SIGPROF, signal.ITIMER_REAL: signal.SIGALRM}
@@ -50,10 +58,24 @@ CONTEXT = multiprocessing.get_context("forkserver")
 
 
 @dataclass(frozen=True)
+class Scored(Stored):
+    """What a home holds, with the revised patients' age as loaded and as last predicted from."""
+
+    loaded_age: int = TRAINED_AGE
+    scored_age: int = TRAINED_AGE
+
+    @classmethod
+    def in_home(cls, patients: list[str] = PATIENTS) -> Self:
+        with read() as db:
+            loaded_age, scored_age = ages_of_whole_predictions(db)
+        return replace(super().in_home(patients), loaded_age=loaded_age, scored_age=scored_age)
+
+
+@dataclass(frozen=True)
 class Job:
     verb: str
     work: Callable[[], object]
-    after: Stored
+    after: Scored
     backup: Path | None = None
     """The file that it writes."""
 
@@ -84,6 +106,32 @@ class Readers:
             self.across_a_swap[me] += named_generation() != before
 
 
+def ages_of_whole_predictions(db: Database) -> tuple[int, int]:
+    """The revised patients' loaded and scored age. Raises if a scoring is only partly stored."""
+    current = db.frame(
+        """SELECT patient_id, prediction_id, cis.age AS loaded_age, scored_age,
+                  abs(base_value + total - output) < 1e-6 AS adds_up
+           FROM predictions JOIN cis USING (cohort, patient_id)
+           LEFT JOIN (
+               SELECT prediction_id, sum(shap) AS total,
+                      max(feature_value) FILTER (feature = 'age') AS scored_age
+               FROM shap_values GROUP BY prediction_id
+           ) USING (prediction_id)
+           WHERE is_champion ORDER BY patient_id"""
+    )
+    assert current["patient_id"].to_list() == SIMULATED_PATIENTS, "Predictions are lost or doubled"
+    assert current["adds_up"].sum() == current.height, "A prediction lacks its SHAP values"
+    revised = current.filter(current["patient_id"].is_in(REVISED_PATIENTS))
+    ages = revised.select("loaded_age", "scored_age").unique()
+    assert ages.height == 1, "The predictions are of several revisions"
+    loaded_age, scored_age = map(int, ages.row(0))
+    is_stale = db.value("SELECT stale FROM champions")
+    assert is_stale == (loaded_age != scored_age), "The champion's staleness is wrong"
+    flagged = set(db.frame("FROM store.flags")["prediction_id"])
+    assert flagged and flagged <= set(current["prediction_id"]), "Flags are lost or outdated"
+    return loaded_age, scored_age
+
+
 def read_and_check() -> None:
     """Raises if the read fails, is half-written, or shows someone who has withdrawn."""
     recorded = withdrawals.in_store(DurableStore())
@@ -92,6 +140,7 @@ def read_and_check() -> None:
             db.frame(f"SELECT cohort, patient_id FROM {table} ORDER BY ALL")
             for table in ("cis", "patients")
         )
+        ages_of_whole_predictions(db)
     assert workups.equals(patients), "A reader saw half of a write"
     for cohort in COHORTS:
         withdrawn = withdrawals.Withdrawn(recorded, cohort)
@@ -131,7 +180,7 @@ def work_until_killed(
 
 
 def next_job(
-    rng: random.Random, stored: Stored, backups: dict[Path, Stored], folder: Path, run: Results
+    rng: random.Random, stored: Scored, backups: dict[Path, Scored], folder: Path, run: Results
 ) -> Job:
     [verb] = rng.choices(list(VERBS), list(VERBS.values())) if stored.workups else ["load"]
     if verb in ("load", "replace"):
@@ -153,17 +202,30 @@ def next_job(
         file = folder / f"{rng.getrandbits(64)}.zip"
         return Job(verb, partial(ranvier, "backup", file), stored, file)
     if verb == "train":
-        return Job(verb, partial(store_run, run), replace(stored, runs=stored.runs + 1))
+        trained = replace(stored, runs=stored.runs + 1, scored_age=TRAINED_AGE)
+        return Job(verb, partial(store_run, run), trained)
+    if verb == "score" and stored.scored_age == stored.loaded_age:
+        age = rng.choice([age for age in AGES if age != stored.loaded_age])
+        return Job("revise", revision(folder, age), replace(stored, loaded_age=age))
+    if verb == "score":
+        return Job(verb, partial(ranvier, *SCORE), replace(stored, scored_age=stored.loaded_age))
     return Job(verb, partial(ranvier, "prune"), stored)
+
+
+def revision(folder: Path, age: int) -> Callable[[], object]:
+    """The load that gives the revised patients this age."""
+    ages = dict.fromkeys(REVISED_PATIENTS, age)
+    return partial(ranvier, *workups_command(folder, "sim", ages, "--merge"))
 
 
 def reviewed(stored: Stored) -> set[tuple[str, str]]:
     return {each[:2] for each in stored.reviews}.intersection(stored.patients())
 
 
-def a_finished_training() -> Results:
+def a_finished_training(folder: Path) -> Results:
     """Training writes nothing until it ends, so one run's results serve every job."""
-    ranvier("simulate", "cis", "--cohort", "sim", "--patients", 150)
+    ranvier("simulate", "cis", "--cohort", "sim", "--patients", len(SIMULATED_PATIENTS))
+    revision(folder, TRAINED_AGE)()
     with patch("models.jobs.training.store_run", wraps=store_run) as storing:
         train_only("cis", "sim", "logistic_regression")
     results: Results = storing.call_args.args[0]
@@ -184,13 +246,14 @@ def cpu_seconds_so_far() -> float:
 
 
 def run(kills: int, seed: int, folder: Path) -> None:
-    rng, training = random.Random(seed), a_finished_training()
-    first = next_job(rng, Stored(runs=1), {}, folder, training)
+    rng, training = random.Random(seed), a_finished_training(folder)
+    first = next_job(rng, Scored(runs=1), {}, folder, training)
     first.work()
     stored = first.after
     ranvier("backup", folder / "first.zip")
     ranvier("restore", folder / "first.zip", "--yes")
     backups = {folder / "first.zip": stored}
+    ranvier(*SCORE)
     preload_what_jobs_import()
     readers = Readers()
     reading = [
@@ -223,7 +286,7 @@ def run(kills: int, seed: int, folder: Path) -> None:
             usual_cpu[job.verb] = sum(server.cpu_times()[2:4]) - cpu_before
         swapped = named_generation() != pointed_to
         was_killed = -process.exitcode in DEADLY_TIMERS.values()
-        now = Stored.in_home(PATIENTS)
+        now = Scored.in_home()
         allowed = [stored, job.after] if was_killed and not swapped else [job.after]
         crashed = (process.exitcode and not was_killed) or not all(r.is_alive() for r in reading)
         if crashed or now not in allowed:
@@ -255,9 +318,9 @@ def run(kills: int, seed: int, folder: Path) -> None:
     report("Before and after the pointer swap", f"{sides['before']:,} and {sides['after']:,}")
     report("Withdrawals and reviews held", f"{len(stored.withdrawn):,} and {len(stored.reviews):,}")
     report("Reads", f"{sum(readers.reads):,}, {sum(readers.across_a_swap):,} of them across a swap")
-    if not (sides["before"] and sides["after"] and any(readers.across_a_swap)):
-        sys.exit("Too few kills to prove anything about the swap.")
-    print("Nothing was lost, nobody came back, and no read failed.")
+    if not (sides["before"] and sides["after"] and verbs["score"] and any(readers.across_a_swap)):
+        sys.exit("Too few kills to prove anything about the swap or about scoring.")
+    print("Nothing was lost, nobody came back, predictions were whole, and no read failed.")
 
 
 def main() -> None:
