@@ -14,11 +14,15 @@ def train_few(*names, **request):
 
 
 @pytest.fixture
-def away(tmp_path):
+def away(prepared, tmp_path):
     """`home` has dates. In `away` there are none, and every outcome is reversed."""
-    load_frame(workups(tmp_path, 200), tmp_path, "cis", "home")
-    opposite = workups(tmp_path, 120, seed=1).drop("date").with_columns(~pl.col("converted"))
-    load_frame(opposite, tmp_path, "cis", "away")
+
+    def load_home_and_away():
+        load_frame(workups(tmp_path, 200), tmp_path, "cis", "home")
+        opposite = workups(tmp_path, 120, seed=1).drop("date").with_columns(~pl.col("converted"))
+        load_frame(opposite, tmp_path, "cis", "away")
+
+    prepared(load_home_and_away)
 
 
 def test_a_borrowed_champion_says_so_and_quotes_the_hit_rate_here(away):

@@ -30,20 +30,26 @@ def load(tmp_path):
     return run
 
 
+@pytest.fixture
+def first_month(prepared, load):
+    def load_people_with_a_map():
+        load("people_01", PEOPLE, OF_PEOPLE)
+
+    prepared(load_people_with_a_map)
+
+
 def person(columns, patient="2"):
     return sql(f"SELECT {columns} FROM patients WHERE patient_id = '{patient}'").row(0)
 
 
-def test_next_months_files_need_no_map_and_each_keeps_its_own(load):
-    load("people_01", PEOPLE, OF_PEOPLE)
+def test_next_months_files_need_no_map_and_each_keeps_its_own(first_month, load):
     load("clinics_01", CLINICS, OF_CLINICS)
     assert "column map of an earlier load" in load("people_02", "Nr,Q1,Q2\n2,M,1980")
     load("renamed", "Kod,Q3\n2,West")
     assert person("sex, year(birth_date), site") == ("male", 1980, "West")
 
 
-def test_a_renamed_header_loses_only_its_own_match_and_a_known_one_is_taken_up(load):
-    load("people_01", PEOPLE, OF_PEOPLE)
+def test_a_renamed_header_loses_only_its_own_match_and_a_known_one_is_taken_up(first_month, load):
     assert "no longer has 'Q2'" in load("people_02", "Nr,Q1,Q9\n2,M,1980")
     assert person("sex, birth_date") == ("male", None)
     load("people_03", "Nr,Q1,Born\n2,M,1980")
@@ -95,8 +101,7 @@ def test_a_remembered_encoding_serves_only_a_file_that_is_not_unicode(load, tmp_
         assert person("site", id_) == ("Plzeň",)
 
 
-def test_undoing_a_load_takes_back_its_map(load):
-    load("people_01", PEOPLE, OF_PEOPLE)
+def test_undoing_a_load_takes_back_its_map(first_month, load):
     load("people_02", PEOPLE, OF_PEOPLE.replace("birth_date", "onset_date"))
     ranvier("undo", "--cohort", "c")
     load("people_03", "Nr,Q1,Q2\n2,M,1980")
@@ -122,8 +127,7 @@ def test_an_erasure_takes_an_id_out_of_the_stored_maps(load, home):
     assert "1 added" in load("visits", "id,date,edss\nkept,2022,2")
 
 
-def test_an_answer_adds_to_what_is_remembered(load):
-    load("people_01", PEOPLE, OF_PEOPLE)
+def test_an_answer_adds_to_what_is_remembered(first_month, load):
     said = load("people_02", "Nr,Q1,Q9\n2,M,1980", 'patients.birth_date = "Q9"')
     assert "no longer has" not in said
     load("people_03", "Nr,Q1,Q9\n3,K,1990", 'patients.sex.codes = { K = "female" }')

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.commands import ranvier, refused, scalar, sql
+from tests.support.files import write
 from tests.support.queries import load_export
 
 pytestmark = pytest.mark.slow
@@ -20,9 +21,12 @@ NORTH, SOUTH = ids_of("North", 40), ids_of("South", 260)
 
 
 @pytest.fixture
-def replace(tmp_path):
-    sites = (*(f"{id_},North" for id_ in NORTH), *(f"{id_},South" for id_ in SOUTH))
-    load_export(tmp_path, patients="\n".join(["id,site", *sites]), visits=visits(NORTH + SOUTH))
+def replace(prepared, tmp_path):
+    def load_two_sites():
+        sites = (*(f"{id_},North" for id_ in NORTH), *(f"{id_},South" for id_ in SOUTH))
+        load_export(tmp_path, patients="\n".join(["id,site", *sites]), visits=visits(NORTH + SOUTH))
+
+    prepared(load_two_sites)
 
     def run(text, *options, using=ranvier):
         (tmp_path / "visits.csv").write_text(text)
@@ -73,4 +77,5 @@ def test_new_ids_in_a_cohort_with_withdrawals_say_that_those_people_cannot_be_re
 
 
 def test_cohorts_do_not_differ_only_in_letter_case(replace, tmp_path):
-    assert "only in letter case" in refused("load", tmp_path / "visits.csv", "--cohort", "C")
+    file = write(tmp_path / "visits.csv", visits(NORTH + SOUTH))
+    assert "only in letter case" in refused("load", file, "--cohort", "C")

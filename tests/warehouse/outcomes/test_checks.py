@@ -84,12 +84,19 @@ def test_each_planted_fault_is_found_in_words_and_its_sound_neighbour_is_not(tmp
     assert sql("FROM visits").height == 20
 
 
+@pytest.fixture
+def faulty_export(prepared, tmp_path):
+    def load_faulty_export():
+        load_export(tmp_path, patients=PATIENTS, visits=VISITS)
+
+    prepared(load_faulty_export)
+
+
 def problems():
     return sql("SELECT problem_id, patient_id, site, details FROM problems ORDER BY ALL")
 
 
-def test_a_set_aside_row_is_filed_under_its_own_site_cell(tmp_path):
-    load_export(tmp_path, patients=PATIENTS, visits=VISITS)
+def test_a_set_aside_row_is_filed_under_its_own_site_cell(faulty_export):
     set_aside = sql("SELECT patient_id, site FROM problems WHERE action = 'row set aside'")
     assert set(set_aside.rows()) == {
         *(("n2", "North"), ("stranger", "North"), (None, "North")),
@@ -113,16 +120,16 @@ def rows_of(text, keep):
         (lambda row: "n2,2017" in row, ()),
     ],
 )
-def test_a_merge_closes_what_it_corrects_and_doubles_nothing(tmp_path, resent, corrected):
-    load_export(tmp_path, patients=PATIENTS, visits=VISITS)
+def test_a_merge_closes_what_it_corrects_and_doubles_nothing(
+    faulty_export, tmp_path, resent, corrected
+):
     before = problems().rows()
     mended = VISITS.replace("3.2", "3").replace("31/02/2016", "2016-02-28")
     load_export(tmp_path, "--merge", visits=rows_of(mended, resent))
     assert problems().rows() == [p for p in before if not any(bad in p[3] for bad in corrected)]
 
 
-def test_a_merge_that_lacks_a_column_corrects_nothing_in_it(tmp_path):
-    load_export(tmp_path, patients=PATIENTS, visits=VISITS)
+def test_a_merge_that_lacks_a_column_corrects_nothing_in_it(faulty_export, tmp_path):
     before = problems()
     load_export(tmp_path, "--merge", visits="patient_id,date,course\nn1,2015-01-01,RRMS")
     assert problems().equals(before)

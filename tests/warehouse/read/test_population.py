@@ -32,10 +32,13 @@ VISITS = """patient_id,date,edss,site
 
 
 @pytest.fixture
-def registry(tmp_path):
-    treatments = "patient_id,drug,start_date\nstays,Newdrug,2020-01-01"
-    load_texts(tmp_path, patients=PATIENTS, visits=VISITS, treatments=treatments)
-    load_texts(tmp_path, "other", visits="patient_id,date,edss\nelsewhere,2020-01-01,1")
+def registry(prepared, tmp_path):
+    def load_two_cohorts():
+        treatments = "patient_id,drug,start_date\nstays,Newdrug,2020-01-01"
+        load_texts(tmp_path, patients=PATIENTS, visits=VISITS, treatments=treatments)
+        load_texts(tmp_path, "other", visits="patient_id,date,edss\nelsewhere,2020-01-01,1")
+
+    prepared(load_two_cohorts)
     return Population("c")
 
 

@@ -80,14 +80,20 @@ def opened(release, stored, prepared):
     return stored
 
 
-def unpack(version, folder, change=None):
+def only_format(version):
+    """Run a test on the home of this format alone."""
+    return pytest.mark.parametrize(
+        "release", [HOMES / f"format_{version}.zip"], ids=[f"format_{version}"]
+    )
+
+
+def unpack(version, folder, change):
     """The home of that format, after a change that its own release could have made."""
     with zipfile.ZipFile(HOMES / f"format_{version}.zip") as archive:
         archive.extractall(folder)
-    if change:
-        [file] = (folder / "home" / "warehouse").glob("*.duckdb")
-        with duckdb.connect(file) as then:
-            then.execute(change)
+    [file] = (folder / "home" / "warehouse").glob("*.duckdb")
+    with duckdb.connect(file) as then:
+        then.execute(change)
 
 
 def assert_whole(stored, tables=None):
@@ -148,8 +154,8 @@ def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_numb
         np.testing.assert_allclose(rows["base_probability"], typical, atol=1e-9)
 
 
-def test_a_course_champion_that_learnt_from_the_calendar_must_be_trained_again(tmp_path):
-    unpack(1, tmp_path)
+@only_format(1)
+def test_a_course_champion_that_learnt_from_the_calendar_must_be_trained_again(opened):
     again = "ranvier train course --cohort course"
     run = scalar("SELECT run_id FROM champions WHERE study = 'course'")
     assert again in refused("score", "course", "--cohort", "course")
@@ -163,8 +169,8 @@ def test_a_course_champion_that_learnt_from_the_calendar_must_be_trained_again(t
     assert "train again" not in ranvier("status")
 
 
-def test_the_demo_replaces_its_own_champion_if_that_must_be_trained_again(tmp_path, monkeypatch):
-    unpack(1, tmp_path)
+@only_format(1)
+def test_the_demo_replaces_its_own_champion_if_that_must_be_trained_again(opened, monkeypatch):
     monkeypatch.setattr("cli.demo.DEMO_PREFIX", "")
     assert "(train again)" in ranvier("status")
     ranvier("demo", "--no-serve")
@@ -201,8 +207,8 @@ def test_a_mixed_cohort_from_format_1_counts_as_real_and_is_not_overwritten(tmp_
     assert "holds real patients" in refused(*again)
 
 
-def test_a_load_that_format_2_stored_can_be_undone(tmp_path):
-    unpack(2, tmp_path)
+@only_format(2)
+def test_a_load_that_format_2_stored_can_be_undone(opened):
     added = "SELECT count(*) FROM visits WHERE cohort = 'registry' AND date = '2022-06-01'"
     assert scalar(added) == 1
     ranvier("undo", "--cohort", "registry")
