@@ -42,9 +42,16 @@ def quick_storage(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, request):
+    """Deleted if the test passes, since all homes together would write gigabytes to the disk.
+
+    `tmp_path` stays, or the next test could get the same path and with it this one's cache.
+    """
     monkeypatch.setenv("RANVIER_HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
+    failures_before = request.session.testsfailed
+    yield tmp_path / "home"
+    if request.session.testsfailed == failures_before:
+        shutil.rmtree(tmp_path / "home", ignore_errors=True)
 
 
 @pytest.fixture
