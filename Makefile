@@ -3,12 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Wheels alone, so that nobody needs a compiler.
 INSTALL := $(BIN)/pip install --quiet --only-binary :all:
-# DuckDB allocates and frees a great deal as it plans a query. These settings let glibc reuse that
-# memory, and other systems ignore them.
-MALLOC := glibc.malloc.tcache_count=2000:glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432
-# Compiled first, or with PYTHONDONTWRITEBYTECODE every process that a test starts would compile.
-PYTEST := $(BIN)/python -m compileall -q cli dashboard etl models warehouse && \
-	GLIBC_TUNABLES=$(MALLOC) $(BIN)/pytest -n 2 --dist worksteal
+# With PYTHONDONTWRITEBYTECODE, every process that a test starts would otherwise compile Ranvier.
+COMPILE := $(BIN)/python -m compileall -q cli dashboard etl models warehouse
 
 .PHONY: demo install test test-fast lint bench pins
 
@@ -18,10 +14,12 @@ demo: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(PYTEST)
+	$(COMPILE)
+	$(BIN)/pytest -n 2 --dist worksteal
 
 test-fast: .venv/installed-dev
-	$(PYTEST) -m "not slow"
+	$(COMPILE)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -14,7 +14,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.support.commands import public_data, ranvier
-from tests.support.storage import one_empty_warehouse, without_syncs_or_threads
+from tests.support.storage import one_empty_warehouse, without_syncs
 
 settings.register_profile(
     "seeded",
@@ -37,7 +37,7 @@ def quick_storage(tmp_path_factory):
     folder = tmp_path_factory.mktemp("empty")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RANVIER_HOME", str(folder / "home"))
-        with without_syncs_or_threads(), one_empty_warehouse(folder / "empty.duckdb"):
+        with without_syncs(), one_empty_warehouse(folder / "empty.duckdb"):
             yield
 
 

@@ -13,15 +13,14 @@ from warehouse.store.migrate import is_current, migrate
 
 
 @contextmanager
-def without_syncs_or_threads():
-    """No test cuts the power, and test processes already keep every core busy."""
+def without_syncs():
+    """Do not wait for the disk, since no test cuts the power. A bad descriptor still fails."""
     connect = duckdb.connect
 
-    def connect_cheaply(*arguments, config=(), **options):
-        cheap = {"fsync_mode": "none", "threads": 1, "async_threads": 0}
-        return connect(*arguments, config=cheap | dict(config), **options)
+    def connect_unsynced(*arguments, config=(), **options):
+        return connect(*arguments, config={"fsync_mode": "none", **dict(config)}, **options)
 
-    with patch.object(duckdb, "connect", connect_cheaply), patch.object(os, "fsync", os.fstat):
+    with patch.object(duckdb, "connect", connect_unsynced), patch.object(os, "fsync", os.fstat):
         yield
 
 
