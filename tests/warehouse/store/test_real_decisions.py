@@ -10,7 +10,6 @@ from warehouse.read.groups import save_group
 from warehouse.read.population import Population, Viewer
 from warehouse.store.decisions import real_cohorts
 from warehouse.store.decisions.durable import DurableStore
-from warehouse.store.home import home
 
 pytestmark = pytest.mark.slow
 
@@ -32,24 +31,18 @@ def open_without_the_key():
     return list(populations(Viewer(real_cohorts=False)))
 
 
-def a_real_cohort_in_a_simulated_ones_place():
-    ranvier(*SIMULATE)
-    ranvier("backup", home() / "simulated.zip")
-    ranvier("drop", "c", "--yes")
-    ranvier(*workups_command(home(), "c", {"QZ-anna": 30}))
-
-
 @pytest.mark.parametrize("decide", [save_a_group_that_names_nobody, review_as_format_1_did])
-def test_a_simulated_cohort_in_a_real_ones_place_is_refused_or_needs_the_key(
-    prepared, tmp_path, decide
-):
-    backup = prepared(a_real_cohort_in_a_simulated_ones_place) / "simulated.zip"
+def test_a_simulated_cohort_in_a_real_ones_place_is_refused_or_needs_the_key(tmp_path, decide):
+    ranvier(*SIMULATE)
+    ranvier("backup", tmp_path / "simulated.zip")
+    ranvier("drop", "c", "--yes")
+    ranvier(*workups_command(tmp_path, "c", {"QZ-anna": 30}))
     decide()
     ranvier("undo", "--cohort", "c")
     assert "still kept for 'c'" in refused(*SIMULATE)
     assert "still kept for 'c'" in refused(*workups_command(tmp_path, "c", {"SIM-1": 30}))
 
-    assert "needs the key" in ranvier("restore", backup, "--yes")
+    assert "needs the key" in ranvier("restore", tmp_path / "simulated.zip", "--yes")
     assert open_without_the_key() == [] and list(populations(Viewer())) == ["c"]
 
     ranvier("drop", "c", "--yes")
