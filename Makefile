@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Wheels alone, so that nobody needs a compiler.
 INSTALL := $(BIN)/pip install --quiet --only-binary :all:
+# With PYTHONDONTWRITEBYTECODE, every process that a test starts would otherwise compile Ranvier.
+COMPILE := $(BIN)/python -m compileall -q cli dashboard etl models warehouse
 
 .PHONY: demo install test test-fast lint bench pins
 
@@ -12,9 +14,11 @@ demo: install
 install: .venv/installed
 
 test: .venv/installed-dev
+	$(COMPILE)
 	$(BIN)/pytest -n 2 --dist worksteal
 
 test-fast: .venv/installed-dev
+	$(COMPILE)
 	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 lint: .venv/installed-dev
