@@ -18,6 +18,7 @@ SEED = 2027
 BARE_IMPORT = """
 import pathlib, sys, duckdb
 with duckdb.connect(sys.argv[2]) as db:
+    db.execute("SET enable_progress_bar = false")
     for file in pathlib.Path(sys.argv[1]).glob("*.csv"):
         db.execute(f"CREATE TABLE {file.stem} AS FROM read_csv('{file}')")
 """

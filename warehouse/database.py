@@ -17,6 +17,7 @@ from warehouse.store.home import folder
 STORAGE_VERSION = "v2.0.0"
 """The format of new files, which every DuckDB that `pyproject.toml` allows can read. By default
 DuckDB writes its latest, so a backup might not open on a computer with an earlier DuckDB."""
+SESSION = "USE warehouse; SET enable_progress_bar = false"
 
 
 class Database:
@@ -36,10 +37,9 @@ class Database:
                 "temp_directory": str(folder("spill") / uuid.uuid4().hex),
             }
         )
-        self.run("SET enable_progress_bar = false")
         # Only drafts are written, and one that is cut short is thrown away. So no log is needed.
         options = "(READ_ONLY)" if read_only else "(RECOVERY_MODE no_wal_writes)" if path else ""
-        self.run(f"ATTACH {literal(str(path or ':memory:'))} AS warehouse {options}; USE warehouse")
+        self.run(f"ATTACH {literal(str(path or ':memory:'))} AS warehouse {options}; {SESSION}")
 
     def __enter__(self) -> Self:
         return self
@@ -51,7 +51,7 @@ class Database:
         """Another connection to the same database, for another thread."""
         twin = copy.copy(self)
         twin.connection = self.connection.cursor()
-        twin.run("USE warehouse")
+        twin.run(SESSION)
         return twin
 
     def run(self, sql: str, /, **params: Any) -> None:

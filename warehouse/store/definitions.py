@@ -75,7 +75,7 @@ def _shipped_definitions() -> bytes:
 
 @cache
 def _files(package: Path) -> list[Path]:
-    return [path for path in package.rglob("*.*") if path.suffix != ".pyc"]
+    return [path for path in package.rglob("*.*") if path.parent.name != "__pycache__"]
 
 
 def _contents(files: Iterable[Path]) -> list[bytes]:

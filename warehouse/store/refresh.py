@@ -63,7 +63,8 @@ def refresh(
     """
     is_upgrade = redefined is not None
     changed, resent, redefined = dict(changed), resent or {}, redefined or ()
-    listed = _list_every_patient(db, cohort, affected(changed, input_tables()))
+    among = EVERYONE if is_upgrade else affected(changed, input_tables())
+    listed = _list_every_patient(db, cohort, among)
     changed["patients"] = together((changed.get("patients", NOBODY), listed))
     if store_time_axis(db, cohort):
         changed |= {"store.cohorts": EVERYONE, "patients": EVERYONE}
