@@ -13,6 +13,7 @@ from dashboard.shell.scope import mark_simulated, page_heading
 from dashboard.shell.views import views_of
 from dashboard.widgets.filters import chosen_confidence
 from dashboard.widgets.patient_panel import part_title, show_patient_panel
+from dashboard.widgets.stepping import show_list_links
 from dashboard.widgets.wording import escaped
 from warehouse.read.cohorts import populations, studies_of
 from warehouse.read.population import Population, Scope
@@ -30,7 +31,6 @@ def choose_part(titles: dict[str, str]) -> str:
     def follow() -> None:
         st.query_params["study"] = st.session_state["open_study"]
         st.query_params.pop("record", None)
-        st.session_state.pop("record", None)
 
     linked = st.query_params.get("study", "")
     part = linked if linked in titles else next(iter(titles))
@@ -63,6 +63,9 @@ def offer_printout(population: Population, history: History, visit: Visit | None
         report_button("Summary to print", "patient_summary", population, summary)
 
 
+# The address says which visit or scan is open, so a choice never carries over to the next patient.
+for choice in ("record", "scan"):
+    st.session_state.pop(choice, None)
 population = populations(viewer()).get(st.query_params.get("cohort", ""))
 patient_id = st.query_params.get("patient", "")
 person = find_person(population, patient_id) if population else None
@@ -81,8 +84,8 @@ heading, actions = page_heading(
 )
 with heading:
     mark_simulated(population.simulated)
-listed_by = {name: st.query_params[name] for name in ("cohort", "group") if name in st.query_params}
-actions.page_link("app_pages/patients.py", label="All patients", query_params=listed_by)
+with actions:
+    show_list_links()
 printing = actions.container(width="content")
 history = history_of(population, person)
 show_facts(standing(history))

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import streamlit as st
 
+from dashboard.shell.patient_lists import OPEN_PAGE
 from dashboard.shell.views import PageEntry, Section, all_views
 
 PAGES = Path(__file__).parents[1] / "app_pages"
+HISTORY_SCRIPT = (PAGES.parent / "assets" / "history.js").read_text("utf-8")
 
 SHARED_PAGES = (
     PageEntry(Section.HOME, PAGES / "overview.py", "Overview", "home"),
@@ -34,7 +36,17 @@ def page_entries() -> list[PageEntry]:
     ]
 
 
-def sections() -> dict[str, list[st.Page]]:
+def open_navigation() -> st.Page:
+    """Draw the sidebar's menu, and return the page that the address names."""
+    page = st.navigation(_sections(), expanded=True)
+    [file] = [entry.file for entry in page_entries() if entry.title == page.title]
+    st.session_state[OPEN_PAGE] = page.title, file
+    with st.container(key="history_script"):
+        st.html(f"<script>{HISTORY_SCRIPT}</script>", unsafe_allow_javascript=True)
+    return page
+
+
+def _sections() -> dict[str, list[st.Page]]:
     entries = page_entries()
     pages = {
         section.value: [_page(e) for e in entries if e.section is section] for section in Section

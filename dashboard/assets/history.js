@@ -1,0 +1,44 @@
+// Opens a patient in the same tab, and makes the browser's Back button return to their list.
+//
+// Streamlit opens a table's links in a new tab, and its own page links add several history entries,
+// some with one page's path and another's parameters. But it draws the right page for any address
+// on a "popstate" event. So the sidebar's links, and those to and from a patient, write one entry
+// and then send that event.
+(() => {
+  if (window.followsPatientLinks) return;
+  window.followsPatientLinks = true;
+
+  const isPatient = (url) => url.origin === location.origin && url.pathname === "/patient";
+  const wantsNewTab = (click) =>
+    click && (click.ctrlKey || click.metaKey || click.shiftKey || click.button);
+
+  // All that is done on patients' pages shares one entry, so the list is always one step back.
+  const pushState = history.pushState.bind(history);
+  history.pushState = (state, title, address) => {
+    const stays = isPatient(location) && isPatient(new URL(address, location));
+    stays ? history.replaceState(state, title, address) : pushState(state, title, address);
+  };
+
+  const follow = (address, click) => {
+    const url = new URL(address, location);
+    const inSidebar = click?.target.closest?.("[data-testid=stSidebarNavLink]");
+    const leavesPatient = isPatient(location) && url.origin === location.origin;
+    if (!(isPatient(url) || leavesPatient || inSidebar) || wantsNewTab(click)) return false;
+    history.pushState({}, "", url);
+    dispatchEvent(new PopStateEvent("popstate"));
+    return true;
+  };
+
+  const openTab = window.open.bind(window);
+  window.open = (address, ...rest) =>
+    follow(address, window.event) ? null : openTab(address, ...rest);
+
+  const onClick = (click) => {
+    const link = click.target.closest?.("a[href]:not([download])");
+    if (link && follow(link.getAttribute("href"), click)) {
+      click.preventDefault();
+      click.stopPropagation();
+    }
+  };
+  addEventListener("click", onClick, true);
+})();
