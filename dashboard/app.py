@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard.shell.data import begin_page
 from dashboard.shell.errors import show_error
 from dashboard.shell.gate import person, show_person
-from dashboard.shell.navigation import sections
+from dashboard.shell.navigation import open_navigation
 from warehouse.errors import UserError
 from warehouse.read.population import Viewer
 
@@ -16,7 +16,7 @@ ASSETS = Path(__file__).parent / "assets"
 st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=220)
 st.logo(ASSETS / "logo.svg", icon_image=ASSETS / "icon.svg", size="large")
 st.html(ASSETS / "style.css")
-page = st.navigation(sections(), expanded=True)
+page = open_navigation()
 st.sidebar.caption("For research and quality work. Not a medical device.")
 with st.container(key="person", horizontal=True, vertical_alignment="center", width="content"):
     show_person()

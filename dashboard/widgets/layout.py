@@ -9,7 +9,7 @@ import polars.selectors as cs
 import streamlit as st
 
 from dashboard.charts.palette import GREY
-from dashboard.shell.scope import patient_link
+from dashboard.shell.patient_lists import patient_links
 from warehouse.export import to_csv, to_excel
 from warehouse.read.dates import written
 from warehouse.read.population import Population
@@ -69,10 +69,8 @@ def table(
             help="1% and 99% include anything beyond them.",
         )
     if population and PATIENT in frame.columns:
-        links = [
-            row[PATIENT] and patient_link(population, row[PATIENT], row.get(RECORD), links_to)
-            for row in frame.to_dicts()
-        ]
+        rows = [(row[PATIENT], row.get(RECORD)) for row in frame.to_dicts()]
+        links = patient_links(population, rows, links_to)
         config[RECORD] = None
         shown = shown.with_columns(pl.Series(PATIENT, links, pl.String))
         config[PATIENT] = st.column_config.LinkColumn(display_text="&patient=(.*)$", pinned=True)

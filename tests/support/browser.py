@@ -141,14 +141,14 @@ def click_visit(page, position):
 
 
 def open_first_patient(page):
-    """Click the first id of the page's first table, which is a canvas, and return the new tab."""
+    """Click the first id of the page's first table, which is a canvas, and return the page."""
     settle(page)
     grid = page.locator(".dvn-scroller").first
     grid.hover(position={"x": 14, "y": 50})
-    with page.context.expect_page() as opened:
-        grid.click(position={"x": 14, "y": 50}, delay=100)
-    settle(opened.value)
-    return opened.value
+    grid.click(position={"x": 14, "y": 50}, delay=100)
+    expect(page.get_by_role("heading", name=re.compile("^Patient "))).to_be_visible()
+    settle(page)
+    return page
 
 
 def _answers(address):
