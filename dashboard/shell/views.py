@@ -65,6 +65,8 @@ class Views:
     record_view: Callable[[Scope, Record, Prediction], None] | None = None
     """Drawn under a stored prediction, wherever one is shown."""
     calculator: Callable[[], None] | None = None
+    opinions: Mapping[str, str] = field(default_factory=dict)
+    """What the model thinks of a record, as a sentence, for each conformal set."""
 
 
 @cache
