@@ -5,7 +5,9 @@ from dashboard.shell.views import all_views
 from warehouse.studies import record_sets
 
 calculators = {study: views.calculator for study, views in all_views().items() if views.calculator}
-_, pickers = page_heading("Calculator", "One patient's estimate. Nothing that you enter is stored.")
+_, pickers = page_heading(
+    "Calculator", "Get an estimate for one patient. Nothing that you enter is stored."
+)
 with pickers:
     study = remembered_choice(
         "Study", "study", list(calculators), lambda s: record_sets()[s].title, resets=["cohort"]

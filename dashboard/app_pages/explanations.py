@@ -16,62 +16,67 @@ from warehouse.read.results.reliance import (
     with_labels,
 )
 from warehouse.read.results.runs import Run
+from warehouse.read.results.waterfall import shap_scale
 
 PLOTTED_FEATURES = 14
+NO_PREDICTIONS = (
+    "This chart shows individual predictions, and none of the patients whom you may see in this "
+    "cohort has one. The Importance tab covers the whole cohort."
+)
 
 
-def choose_class(run: Run) -> str | None:
-    """With three classes SHAP values are about the predicted one, so they cannot be pooled."""
-    if len(run.classes) == 2:
-        return None
-    classes = predicted_classes(run)
-    return st.selectbox(
-        "Among those predicted", classes, key="class", bind="query-params", width=220
-    )
+def choose_values(run: Run) -> pl.DataFrame:
+    """Sample the predictions to plot, and stop the page if the viewer may see none.
 
-
-def scale_of(run: Run) -> str:
-    return sampled_values(run)["scale"][0]
+    With three classes SHAP values are about the predicted class, so they cannot be pooled.
+    """
+    classes, chosen = predicted_classes(run), None
+    if not classes:
+        st.info(NO_PREDICTIONS)
+        st.stop()
+    if len(run.classes) > 2:
+        chosen = st.selectbox("Predicted as", classes, key="class", bind="query-params", width=220)
+    return sampled_values(run, chosen)
 
 
 def sample_note(run: Run, values: pl.DataFrame) -> str:
-    count = values.height // values["feature"].n_unique()
+    count, noun = values.height // values["feature"].n_unique(), run.scope.records.record
     drawn = ", drawn at random" if count == SAMPLED_RECORDS else ""
-    return f"Each dot is one of {counted(count, run.scope.records.record)}{drawn}."
+    return f"Each dot is one {noun} ({counted(count, noun)}{drawn})."
 
 
 def show_importance(run: Run) -> None:
     ranked = importance(run)
     st.caption(
-        "How far each feature moves a prediction, on average over the training cohort. It shows "
-        "what the model uses, not what causes the outcome."
+        "A longer bar means that the finding moves the model's estimate more, on average over the "
+        "patients it was trained on. This shows what the model uses, not what causes the outcome."
     )
-    st.altair_chart(charts.importance(ranked.head(30), scale_of(run)), width="stretch")
+    st.altair_chart(charts.importance(ranked.head(30), shap_scale(run)), width="stretch")
     with st.expander("As a table"):
-        table(ranked.select(Feature="label", Importance="importance"), "importance", run.scope)
+        table(ranked.select(Finding="label", Importance="importance"), "importance", run.scope)
 
 
 def show_beeswarm(run: Run) -> None:
     order = importance(run)["label"].head(PLOTTED_FEATURES).to_list()
-    values = sampled_values(run, choose_class(run)).filter(pl.col("label").is_in(order))
+    values = choose_values(run).filter(pl.col("label").is_in(order))
     st.caption(
-        f"{sample_note(run, values)} To the right, the feature raised the prediction. Grey is "
-        "unknown."
+        f"{sample_note(run, values)} A dot to the right of zero means that the finding raised the "
+        "estimate. The colour gives the finding's value, and grey means that it was unknown."
     )
-    st.altair_chart(charts.beeswarm(values, order, scale_of(run)), width="stretch")
+    st.altair_chart(charts.beeswarm(values, order, shap_scale(run)), width="stretch")
 
 
 def show_dependence(run: Run) -> None:
     features = {label: name for name, label in importance(run).select("feature", "label").rows()}
-    label = st.selectbox("Feature", list(features), key="feature", bind="query-params", width=320)
+    label = st.selectbox("Finding", list(features), key="feature", bind="query-params", width=320)
     feature = run.scope.records.feature(features[label])
-    values = sampled_values(run, choose_class(run)).filter(feature=feature.name)
+    values = choose_values(run).filter(feature=feature.name)
     st.caption(
-        f"{sample_note(run, values)} Above zero, this value raised the prediction. "
+        f"{sample_note(run, values)} A dot above zero means that its value raised the estimate. "
         f"{feature.meaning}"
     )
     st.altair_chart(
-        charts.dependence(values, feature.title, feature.levels, scale_of(run)), width="stretch"
+        charts.dependence(values, feature.title, feature.levels, shap_scale(run)), width="stretch"
     )
 
 
@@ -79,19 +84,20 @@ def show_coefficients(run: Run) -> None:
     coefficients = pl.DataFrame(run.details(run.lead)["coefficients"])
     stages = with_labels(run, coefficients).partition_by("stage")
     st.caption(
-        "From the model fitted on everyone. Features are standardised, so bars can be compared; "
-        "an earlier stage's probability enters unscaled. Sex is coded 1 for female."
+        "A bar to the right raises the estimate. These are the coefficients of the model fitted on "
+        "all patients. Findings are standardised, so their bars can be compared, but the bar for "
+        "an earlier stage's probability cannot. The bar for sex is the effect of being female."
     )
     for column, stage in zip(st.columns(len(stages)), stages, strict=True):
         column.subheader(stage["stage"][0], anchor=False)
         column.altair_chart(charts.coefficient_bars(stage), width="stretch")
 
 
-scope = open_study_page("Explanations", "What does the champion rely on?", whole_cohort=True)
+scope = open_study_page("Explanations", "Which findings does the model rely on?", whole_cohort=True)
 champion = require_champion(scope)
 run = champion.run
 st.markdown(
-    f"**{champion.title}**, trained on {escaped(run.trained_on)}, relies most on: "
+    f"The model in use ({champion.title}, trained on {escaped(run.trained_on)}) relies most on: "
     f"**{', '.join(importance(run)['label'].head(3))}**."
 )
 has_coefficients = "coefficients" in run.details(run.lead)

@@ -26,7 +26,8 @@ TIMELINE = "timeline"
 
 
 def choose_part(titles: dict[str, str]) -> str:
-    """The address names a part by its study. One that has no part of its own is on the timeline."""
+    """Choose a part of the page. The address names it by its study, and a study with no part of
+    its own is on the timeline."""
 
     def follow() -> None:
         st.query_params["study"] = st.session_state["open_study"]

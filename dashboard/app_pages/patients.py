@@ -1,5 +1,7 @@
 """Finding patients."""
 
+from collections.abc import Sequence
+
 import polars as pl
 import streamlit as st
 
@@ -12,9 +14,10 @@ from dashboard.widgets.filters import (
     confidence_slider,
     demographic_filters,
     one_of,
+    some_of,
 )
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
-from dashboard.widgets.wording import call_in_words, counted, escaped, record_part
+from dashboard.widgets.wording import MODELS_VIEW, counted, escaped, record_part, view_in_words
 from warehouse.read.cohorts import (
     choices_of,
     has_calendar,
@@ -57,17 +60,24 @@ def search(population: Population, text: str) -> Listed | IdContains:
     return Listed(tuple(found))
 
 
+def view_filter(classes: Sequence[str]) -> list[Condition]:
+    calls = {view_in_words(call): call for call in possible_calls(classes)}
+    chosen = some_of(MODELS_VIEW, "call", list(calls))
+    return [OneOf("call", tuple(calls.get(view, view) for view in chosen))] if chosen else []
+
+
 def record_filters(scope: Scope) -> list[Condition]:
     classes = scope.records.classes
     conditions = one_of("Recorded", "label", classes)
     if champion_of(scope):
-        conditions += one_of("Call", "call", possible_calls(classes))
+        conditions += view_filter(classes)
         confidence_slider()
     return conditions
 
 
 def column_titles(population: Population, *, is_registry: bool) -> dict[str, str]:
-    """A study of the course adds only its probability, so that one column gives the course."""
+    """Title the list's columns. The course study adds only its probability, so that a single
+    column gives the course."""
     titles = {"patient_id": PATIENT} | (REGISTRY_COLUMNS if is_registry else {"course": "Course"})
     if isinstance(population, Scope):
         records = population.records
@@ -75,7 +85,7 @@ def column_titles(population: Population, *, is_registry: bool) -> dict[str, str
             titles["predicted"] = "Predicted"
         titles["probability"] = records.probability_of
         if not views_of(population.study).timeline_overlay:
-            titles |= {"call": "Call", "label": "Recorded", "date": f"Latest {records.record}"}
+            titles |= {"call": MODELS_VIEW, "label": "Recorded", "date": f"Latest {records.record}"}
     return titles | {"age": "Age", "sex": "Sex", "site": "Site"}
 
 
@@ -84,7 +94,7 @@ def choose_order(titles: dict[str, str]) -> tuple[str, bool]:
     usual = [name for name in ("last_visit", "probability") if name in titles]
     columns = {titles[name]: name for name in (*usual, *titles)}
     title = st.selectbox("Sort by", list(columns), key="sort", bind="query-params", width=190)
-    reverse = st.toggle("Reverse", key="reverse", bind="query-params")
+    reverse = st.toggle("Reverse order", key="reverse", bind="query-params")
     return columns[title], reverse == (columns[title] in ASCENDING)
 
 
@@ -94,7 +104,7 @@ def as_table(population: Population, rows: pl.DataFrame, titles: dict[str, str])
     if not isinstance(population, Scope):
         return titled(rows, titles)
     classes = population.records.classes
-    calls = {call: call_in_words(call, classes) for call in possible_calls(classes)}
+    calls = {call: view_in_words(call) for call in possible_calls(classes)}
     rows = rows.with_columns((pl.col("probability") * 100).round(1), pl.col("call").replace(calls))
     ids = rows.select("patient_id", pl.col("record_id").fill_null("")).rows()
     parts = pl.Series("Which", [record_part(*pair) or None for pair in ids], pl.String)
@@ -106,18 +116,17 @@ def headline(everyone: Population, listed: int, filters: list[Condition], *, act
     """How many are listed, and whom each filter hides."""
     total = size(everyone)
     in_view = size(everyone.where(ACTIVE)) if active else total
-    hidden = []
+    noun = "active patient" if active else "patient"
+    said = [f"**{counted(listed, noun)}**" + (f" of {total:,}." if listed < total else ".")]
     if in_view < total:
-        hidden.append(
-            f"{total - in_view:,} who are not active (left follow-up, unseen for 24 months, or "
-            "without MS)"
+        said.append(
+            f"“Active” hides {total - in_view:,} who have left follow-up, were not seen in the "
+            "last 24 months, or do not have MS or CIS."
         )
     if listed < in_view:
-        hidden.append(f"{in_view - listed:,} by the filters ({'; '.join(map(str, filters))})")
-    text = f"**{counted(listed, 'active patient' if active else 'patient')}**"
-    return (
-        f"{text} of {total:,}. Hidden: {escaped(', and '.join(hidden))}." if hidden else f"{text}."
-    )
+        chosen = escaped("; ".join(map(str, filters)))
+        said.append(f"Your filters hide {in_view - listed:,} ({chosen}).")
+    return " ".join(said)
 
 
 heading, pickers = page_heading(
@@ -172,7 +181,7 @@ listing = PatientList(population, chosen_confidence(), tuple(on_records), sort_b
 rows = listing.rows(SHOWN_ROWS)
 summary = headline(everyone, rows["total"][0] if rows.height else 0, filters, active=active)
 if rows.height == SHOWN_ROWS:
-    summary += f" The first {SHOWN_ROWS} are shown; downloads have all."
+    summary += f" The first {SHOWN_ROWS} are shown, and the downloads have them all."
 st.markdown(summary)
 if isinstance(searched, Listed):
     shown = set(listing.rows()["patient_id"])

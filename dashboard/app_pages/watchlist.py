@@ -17,12 +17,14 @@ from warehouse.read.dates import When
 heading, pickers = page_heading("Watchlist", "Who needs a look, and why? Click an id to open it.")
 population = choose_population(heading, pickers, populations(viewer()))
 if not has_visits(population.unfiltered()):
-    st.info("These lists need visits, and this cohort has none. Choose another, or import some.")
+    st.info(
+        "These lists need visits, and there are none here. Choose another cohort, or import visits."
+    )
     st.page_link("app_pages/import_files.py")
     st.stop()
 today = extract_date(population)
 if today is None:
-    say_it_needs_a_calendar("The Watchlist, which counts back from the extract date,")
+    say_it_needs_a_calendar("The Watchlist")
     st.stop()
 with pickers, st.container(width=200):
     population = site_filter(population)
@@ -35,6 +37,6 @@ tabs(lists)
 if st.session_state["tab"] in REGISTRY_LISTS:
     st.query_params.pop("confidence", None)
 st.caption(
-    f"As of the extract date, {When(today)}. An active patient has MS or CIS, has not left "
-    "follow-up, and was seen in the last 24 months."
+    f"All periods count back from the extract date, {When(today)}. An active patient has MS or "
+    "CIS, has not left follow-up, and was seen in the last 24 months."
 )

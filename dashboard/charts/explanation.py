@@ -69,10 +69,13 @@ def importance(features: pl.DataFrame, scale: str) -> Any:
         alt.Chart(features)
         .mark_bar(color=TEAL, height=14)
         .encode(
-            x=alt.X("importance:Q", title=f"Mean absolute SHAP value ({scale})"),
+            x=alt.X(
+                "importance:Q",
+                title=f"Average effect on the estimate (mean absolute SHAP value, {scale})",
+            ),
             y=alt.Y("label:N", sort="-x", axis=wide_labels()),
             tooltip=[
-                alt.Tooltip("label:N", title="Feature"),
+                alt.Tooltip("label:N", title="Finding"),
                 alt.Tooltip("importance:Q", format=".3f"),
             ],
         )
@@ -105,7 +108,7 @@ def beeswarm(values: pl.DataFrame, order: list[str], scale: str) -> Any:
         legend=legend,
     )
     base = alt.Chart(dots.select("label", "shown", "shap", "level", "offset")).encode(
-        x=alt.X("shap:Q", title=f"SHAP value ({scale})"),
+        x=alt.X("shap:Q", title=f"Effect on the estimate (SHAP value, {scale})"),
         y=alt.Y("label:N", scale=alt.Scale(domain=order), axis=wide_labels()),
         yOffset=alt.YOffset("offset:Q", scale=alt.Scale(domain=[-1.3, 1.3])),
         tooltip=[alt.Tooltip("shown:N", title="Value"), alt.Tooltip("shap:Q", format="+.3f")],
@@ -118,7 +121,7 @@ def beeswarm(values: pl.DataFrame, order: list[str], scale: str) -> Any:
 
 def dependence(values: pl.DataFrame, title: str, levels: tuple[str, ...], scale: str) -> Any:
     """One feature's `value`, `shown` and `shap`."""
-    y = alt.Y("shap:Q", title=f"SHAP value ({scale})")
+    y = alt.Y("shap:Q", title=f"Effect on the estimate (SHAP value, {scale})")
     jitter = np.random.default_rng(0).uniform(-1, 1, values.height)
     dots = alt.Chart(values.with_columns(jitter=jitter)).mark_circle(
         color=TEAL, opacity=0.45, size=36
@@ -145,7 +148,7 @@ def coefficient_bars(coefficients: pl.DataFrame) -> Any:
             y=alt.Y("label:N", sort="-x", axis=wide_labels()),
             color=_direction("value"),
             tooltip=[
-                alt.Tooltip("label:N", title="Feature"),
+                alt.Tooltip("label:N", title="Finding"),
                 alt.Tooltip("value:Q", format="+.3f"),
             ],
         )

@@ -13,23 +13,23 @@ from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import History
 from warehouse.read.results.predictions import Prediction
 
-SHIFT = "Effect"
+SHIFT = "Effect on the estimate"
 
 
 def show_changes(
     population: Population, history: History, visit: Visit, estimates: Mapping[date, Prediction]
 ) -> None:
-    """Where a model has `estimates` for both visits, with what each change did to them."""
+    """List the changed findings and, if both visits have `estimates`, each change's effect."""
     before = next((v for v in reversed(history.visits) if v.findings and v.date < visit.date), None)
     if not (visit.findings and before and before.findings):
-        st.caption("Findings are compared between two visits with an EDSS.")
+        st.caption("There is nothing to compare: this visit and an earlier one both need an EDSS.")
         return
     then, now = estimates.get(before.date.day), estimates.get(visit.date.day)
     changed = changed_findings(before.findings, visit.findings, then, now)
     st.markdown(f"**Findings that changed since {before.date}**")
     effect = st.column_config.NumberColumn(
         format="%+.2f",
-        help="How far this finding's bar in the waterfall moved between the two visits.",
+        help="Above zero, the change raised the model's estimate. Below zero, it lowered it.",
     )
     table(changed, "course_changes", population, columns={SHIFT: effect}, height="content")
 

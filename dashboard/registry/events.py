@@ -1,14 +1,32 @@
 """A patient's events in a clinician's words. The text is plain: callers escape it."""
 
-from warehouse.read.registry.events import Assessment, Relapse, Scan, Treatment, Visit, Worsening
+from collections.abc import Sequence
+from datetime import timedelta
+
+from warehouse.outcomes.scores import RELAPSE_AFTER_DAYS, RELAPSE_BEFORE_DAYS
+from warehouse.read.registry.events import (
+    Assessment,
+    Progression,
+    Relapse,
+    Scan,
+    Treatment,
+    Visit,
+    Worsening,
+)
 from warehouse.read.registry.history import History
 from warehouse.tables.mri import COUNTS
 
 WORSENING_TYPES = {
     "PIRA": "without a relapse (PIRA)",
-    "RAW": "with a relapse (RAW)",
-    "undefined": "of undefined type",
+    "RAW": "after a relapse (RAW)",
+    "undefined": "that may or may not be due to a relapse",
 }
+PIRA_RULE = (
+    f"A worsening counts as PIRA when no relapse began in the {RELAPSE_BEFORE_DAYS} days before "
+    f"it or the {RELAPSE_AFTER_DAYS} days after."
+)
+NEARBY = timedelta(365)
+"""A relapse this close to a PIRA makes a reader doubt the label, so the rule is given there."""
 RELAPSE_DETAILS = {
     "optic_neuritis": ("", "optic neuritis"),
     "sensory": ("", "sensory"),
@@ -31,19 +49,26 @@ def visit(seen: Visit) -> str:
 def relapse(attack: Relapse) -> str:
     answers = {words: getattr(attack, name) for name, words in RELAPSE_DETAILS.items()}
     details = (words[answer] for words, answer in answers.items() if answer is not None)
-    repeat = "counted with the relapse before" if attack.is_repeat else None
+    repeat = "counted as part of the previous relapse" if attack.is_repeat else None
     return ", ".join(filter(None, ["Relapse", *details, repeat]))
 
 
-def rise(event: Worsening) -> str:
+def rise(event: Worsening | Progression) -> str:
     return f"EDSS {event.baseline_edss:.1f} ({event.baseline_date}) to {event.edss:.1f}"
 
 
-def worsening(event: Worsening) -> str:
+def is_pira_beside_relapse(event: Worsening, relapses: Sequence[Relapse]) -> bool:
+    first = min(event.baseline_date.day, event.date.day - NEARBY)
+    near = (first <= attack.date.day <= event.date.day + NEARBY for attack in relapses)
+    return event.type == "PIRA" and event.confirmed_date is not None and any(near)
+
+
+def worsening(event: Worsening, relapses: Sequence[Relapse]) -> str:
     if event.confirmed_date is None:
         return f"Worsening awaiting confirmation: {rise(event)}"
     kind = WORSENING_TYPES[event.type]
-    return f"Worsening {kind}: {rise(event)}, confirmed {event.confirmed_date}"
+    said = f"Worsening {kind}: {rise(event)}, confirmed {event.confirmed_date}"
+    return f"{said}. {PIRA_RULE}" if is_pira_beside_relapse(event, relapses) else said
 
 
 def treatment_span(course: Treatment) -> str:
@@ -77,9 +102,9 @@ def since_visit_before(history: History, seen: Visit) -> tuple[str, list[str]]:
     """A heading, and what happened between the visit before and this one."""
     before = history.visit_before(seen)
     if before is None:
-        return "Since the visit before", ["This is the first visit."]
+        return "Since the previous visit", ["This is the first visit."]
     found = [(attack.date, relapse(attack)) for attack in history.relapses]
-    found += [(event.date, worsening(event)) for event in history.worsening]
+    found += [(event.date, worsening(event, history.relapses)) for event in history.worsening]
     found += [(scan.date, f"MRI, {SCAN_ACTIVITY[scan.active]}") for scan in history.scans]
     for course in history.treatments:
         found.append((course.start, f"Started {course.drug}"))
@@ -88,7 +113,7 @@ def since_visit_before(history: History, seen: Visit) -> tuple[str, list[str]]:
             found.append((course.end, f"Stopped {course.drug}{why}"))
     found.sort(key=lambda event: event[0])
     lines = [f"{when}: {text}" for when, text in found if before.date < when <= seen.date]
-    heading = f"Since {before.date}, {before.date.until(seen.date)} before"
+    heading = f"Since the previous visit ({before.date}, {before.date.until(seen.date)} earlier)"
     if before.edss is not None and seen.edss is not None and before.edss != seen.edss:
-        lines.insert(0, f"EDSS {before.edss:.1f} to {seen.edss:.1f}")
-    return heading, lines or ["No event is recorded in between."]
+        lines.insert(0, f"EDSS went from {before.edss:.1f} to {seen.edss:.1f}")
+    return heading, lines or ["No relapse, scan or change of treatment is recorded."]

@@ -39,8 +39,8 @@ def registry_filters(population: Population) -> list[Condition]:
         key="recent",
         bind="query-params",
         placeholder="All",
-        help="Any of these, counting back from the extract date. As on the Watchlist, a worsening "
-        "counts from the visit that confirmed it.",
+        help="Lists patients who had any of the chosen events in the 24 months before the extract "
+        "date. A worsening is dated by the visit that confirmed it.",
     ):
         conditions.append(AnyOf(tuple(OneOf(RECENT_EVENTS[event], (True,)) for event in recent)))
     return conditions

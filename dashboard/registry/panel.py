@@ -35,7 +35,7 @@ class Overlay:
         return course_panel(history)
 
     def show_estimate(self, visit: Visit) -> None:
-        """Beside what happened since the visit before."""
+        """Draw the model's estimate, beside what happened since the previous visit."""
 
     def show_details(self, population: Population, history: History, visit: Visit) -> None:
         show_changes(population, history, visit, {})
@@ -56,8 +56,8 @@ def show_timeline(
     stored: bool = True,
     on_visit: Callable[[Visit | None], None] = lambda visit: None,
 ) -> None:
-    """Of a history that is not `stored`, no date goes into the URL. `on_visit` draws whatever else
-    on the page depends on the chosen visit."""
+    """Draw the timeline and the chosen visit. `on_visit` draws whatever else depends on that
+    visit. A history that is not `stored` puts no date into the URL."""
     if history.dates:
         bands = edss_bands(population)
         figure = timeline(history, bands, overlay.course_panel(history))
@@ -95,7 +95,7 @@ def _show_visits(
     if not visits:
         on_visit(None)
         return
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns(2, gap="medium")
     row = left.container(horizontal=True, vertical_alignment="center")
     with row:
         titles = {key: str(visit.date) for key, visit in visits.items()}
@@ -122,10 +122,15 @@ def _follow_click(picker: str, visits: list[Visit], in_url: bool) -> None:
 
 def _how_to_read(history: History, bands: pl.DataFrame) -> str:
     if history.person.onset is None:
-        about_bands = "Percentile bands need a date of onset."
+        shading = "The EDSS is not compared with the cohort's, because onset is not recorded."
     elif bands.height < 2:
-        about_bands = "The cohort is too small for percentile bands."
+        shading = "The EDSS is not compared with the cohort's, because the cohort is too small."
     else:
         fewest, most = bands.select(pl.min("patients"), most=pl.max("patients")).row(0)
-        about_bands = f"Bands: the cohort, as long after onset (n = {fewest:,} to {most:,})."
-    return f"PIRA is confirmed worsening without a relapse, and RAW with one. {about_bands}"
+        shading = (
+            "Shading: the EDSS of other patients with the same disease duration "
+            f"({fewest:,} to {most:,} patients for each year)."
+        )
+    has_pira = any(event.type == "PIRA" for event in history.worsening)
+    pira = f" PIRA is progression independent of relapse activity. {events.PIRA_RULE}"
+    return shading + pira * has_pira

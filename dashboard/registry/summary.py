@@ -7,12 +7,14 @@ from typing import NamedTuple
 import streamlit as st
 
 from dashboard.charts.palette import COURSE_COLOURS, GREY, INK, VERMILLION
+from dashboard.registry.events import is_pira_beside_relapse
 from dashboard.widgets.wording import sentence
+from warehouse.outcomes.scores import RELAPSE_BEFORE_DAYS
 from warehouse.read.population import Population
 from warehouse.read.registry.history import History, Person
 
-NOT_RECORDED_HERE = "not recorded here"
-SCAN_READINGS = {True: "active", False: "quiet", None: "activity unknown"}
+NOT_RECORDED_HERE = "not recorded"
+SCAN_READINGS = {True: "active", False: "no new lesions", None: "activity unknown"}
 
 
 class Fact(NamedTuple):
@@ -62,7 +64,7 @@ def _course(history: History) -> Fact:
     if person.course is None:
         return Fact("Course", "Unknown")
     if person.course == "SPMS":
-        when = f"since {person.spms_from}" if person.spms_from else "without a date"
+        when = f"since {person.spms_from}" if person.spms_from else "start not recorded"
     else:
         when = f"diagnosed {person.diagnosis.roughly()}" if person.diagnosis else ""
     return Fact("Course", sentence(person.course), when, COURSE_COLOURS.get(person.course, INK))
@@ -88,11 +90,18 @@ def _worsening(history: History) -> Fact:
     label = "Last worsening"
     if not history.worsening:
         can_tell = sum(visit.edss is not None for visit in history.visits) > 1
-        return Fact(label, "None seen") if can_tell else Fact(label, "Unknown", "too few scores")
+        return (
+            Fact(label, "None seen")
+            if can_tell
+            else Fact(label, "Unknown", "under two EDSS scores")
+        )
     latest = history.worsening[-1]
     if latest.confirmed_date is None:
         return Fact(label, "Unconfirmed", str(latest.date))
-    return Fact(label, "Confirmed" if latest.type == "undefined" else latest.type, str(latest.date))
+    when = str(latest.date)
+    if is_pira_beside_relapse(latest, history.relapses):
+        when += f", no relapse in the {RELAPSE_BEFORE_DAYS} days before"
+    return Fact(label, "Confirmed" if latest.type == "undefined" else latest.type, when)
 
 
 def _relapse(history: History) -> Fact:

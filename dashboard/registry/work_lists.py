@@ -6,9 +6,12 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
+from dashboard.charts.svg.mix import TIERS
 from dashboard.registry import events
+from dashboard.widgets.filters import some_of
 from dashboard.widgets.layout import PATIENT, table
 from dashboard.widgets.wording import counted, sentence
+from warehouse.outcomes.drugs import EFFICACY_TIERS
 from warehouse.read.population import Population
 from warehouse.read.registry import work_lists
 from warehouse.read.registry.work_lists import (
@@ -24,7 +27,7 @@ from warehouse.read.registry.work_lists import (
 
 SHOWN_PATIENTS = 300
 WHY = "Why"
-ROW_PIXELS, MOST_PIXELS = 35, 390
+ROW_PIXELS, MOST_PIXELS = 35, 355
 
 Cells = Mapping[str, str | float | None]
 
@@ -51,7 +54,7 @@ def show_work_list(
 
     headline = f"**{counted(len(listed), 'active patient')}** {who}"
     if len(listed) > SHOWN_PATIENTS:
-        headline += f" The first {SHOWN_PATIENTS} are shown; downloads have all."
+        headline += f" The first {SHOWN_PATIENTS} are shown, and the downloads have them all."
     st.markdown(headline)
     if listed:
         height = min(MOST_PIXELS, row_height * len(listed) + 38)
@@ -71,21 +74,29 @@ def _status(entry: Entry) -> Cells:
 
 
 def show_activity(population: Population) -> None:
-    def why(entry: Breakthrough) -> str:
+    def describe(entry: Breakthrough) -> Cells:
         signs = {"relapse": entry.relapse, "new lesions": entry.active_scan}
         seen = " and ".join(f"{sign} {when}" for sign, when in signs.items() if when)
-        return f"{seen}; on the drug since {entry.started.roughly()}"
+        why = f"{sentence(seen)}; on the drug since {entry.started.roughly()}"
+        return {WHY: why, **_status(entry), "Tier": TIERS[entry.tier].label}
 
+    everyone = work_lists.activity_on_treatment(population)
+    tiers = {TIERS[tier].label: tier for tier in (*reversed(EFFICACY_TIERS), "other")}
+    with st.container(horizontal=True, gap="medium", width=620):
+        drugs = some_of("Drug", "drug", sorted(set(everyone.rows["treatment"])))
+        chosen = some_of("Efficacy tier", "tier", list(tiers))
+    listed = everyone.having(treatment=drugs, tier=[tiers.get(title, title) for title in chosen])
+    hidden = len(everyone) - len(listed)
     show_work_list(
         population,
         "activity_on_treatment",
-        work_lists.activity_on_treatment(population),
-        f"with a relapse, or a new or enhancing lesion, in the last {RECENT_MONTHS} months and "
-        f"after at least {MONTHS_TO_TAKE_EFFECT} months on the drug that they still take. A "
-        "new lesion counts only if the scan before was also taken on that drug. The latest come "
-        "first.",
-        _with_status(why),
+        listed,
+        f"had a relapse or a new or enhancing lesion in the last {RECENT_MONTHS} months, after at "
+        f"least {MONTHS_TO_TAKE_EFFECT} months on their current drug. The most recent come first."
+        + (f" The drug and tier filters hide {hidden:,} more." if hidden else ""),
+        describe,
     )
+    st.caption("A new T2 lesion counts only if the previous scan was also taken on that drug.")
 
 
 def show_pira(population: Population) -> None:
@@ -96,10 +107,11 @@ def show_pira(population: Population) -> None:
         population,
         "recent_pira",
         work_lists.recent_pira(population),
-        f"with a worsening without a relapse (PIRA) that was confirmed in the last {RECENT_MONTHS} "
-        "months. The latest come first.",
+        "had progression independent of relapse activity (PIRA) confirmed in the last "
+        f"{RECENT_MONTHS} months. The most recent come first.",
         _with_status(why),
     )
+    st.caption(events.PIRA_RULE)
 
 
 def show_awaiting(population: Population) -> None:
@@ -111,8 +123,8 @@ def show_awaiting(population: Population) -> None:
         population,
         "awaiting_confirmation",
         work_lists.awaiting_confirmation(population),
-        "with a rise in EDSS that awaits its confirming visit, 12 weeks or more later. The "
-        "longest wait comes first.",
+        "had a rise in EDSS that is not yet confirmed. Confirming it takes another visit, at "
+        "least 12 weeks after the rise. The longest wait comes first.",
         _with_status(why),
     )
 
@@ -129,14 +141,14 @@ def show_overdue(population: Population) -> None:
         population,
         "overdue",
         work_lists.overdue(population),
-        "with no visit for 12 months, or with RRMS and no MRI for 24. Those seen longest ago come "
-        "first.",
+        "had no visit in the last 12 months, or had RRMS and no MRI in the last 24 months. "
+        "Patients who were seen longest ago come first.",
         _with_status(why),
     )
     if lapsed := work_lists.lapsed(population):
         st.caption(
-            f"Not listed: {counted(lapsed, 'patient')} unseen for over 24 months, with no end of "
-            "follow-up on record."
+            f"The list leaves out {counted(lapsed, 'patient')} last seen over 24 months ago, "
+            "although no end of follow-up is recorded for them."
         )
 
 

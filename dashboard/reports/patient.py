@@ -8,8 +8,15 @@ from dashboard.registry.problems import problems_in_words
 from dashboard.registry.summary import identity, standing
 from dashboard.reports import render
 from dashboard.shell.views import views_of
-from dashboard.widgets.patient_panel import estimate_in_words, known_answer, part_title
-from dashboard.widgets.wording import call_in_words, leading_findings, record_part, sentence
+from dashboard.widgets.patient_panel import (
+    NO_LONGER_NEEDED,
+    age_warning,
+    estimate_in_words,
+    known_answer,
+    part_title,
+)
+from dashboard.widgets.prediction import opinion
+from dashboard.widgets.wording import leading_findings, record_part, sentence
 from warehouse.read.cohorts import studies_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
@@ -27,8 +34,8 @@ LATEST_EVENTS = 3
 class Estimate:
     headline: str
     known_answer: str | None
-    """Where there is one, the estimate is history, and gets one line."""
-    calls: list[str]
+    """If the answer is known by now, the estimate gets only one line."""
+    opinions: list[str]
     reasons: list[str]
     cautions: list[str]
 
@@ -43,8 +50,8 @@ class Examined:
 def patient_summary(
     population: Population, history: History, visit: Visit | None, confidence: float
 ) -> str:
-    """It covers the `visit`, if the patient has any, and the latest of each examination. For an
-    earlier visit, that is the latest one up to its day, and later ones are only named."""
+    """Write the summary of a `visit`, with the latest of each examination. An earlier visit gets
+    the latest examinations up to its day, and later examinations are only named."""
     person, at_visit, examinations, examined_since = history.person, None, [], []
     latest_visit = history.visits[-1] if history.visits else None
     until = visit.date if visit and visit != latest_visit else None
@@ -87,7 +94,7 @@ def patient_summary(
 def _estimate(
     scope: Scope, person: Person, records: list[Record], confidence: float
 ) -> Estimate | None:
-    """Of one day's records."""
+    """Put the model's estimate for one day's records into words."""
     patient_id, ids = person.patient_id, {record.record_id for record in records}
     found = [p for p in current_predictions(scope, patient_id, confidence) if p.record_id in ids]
     if not found:
@@ -97,27 +104,26 @@ def _estimate(
         part = record_part(patient_id, prediction.record_id)
         return f"{sentence(part)}: {text}" if part else text
 
+    known = known_answer(scope, person, records[0])
+    old = "" if views_of(scope.study).timeline_overlay else age_warning(scope, person, records[0])
     return Estimate(
         headline=estimate_in_words(scope, patient_id, found),
-        known_answer=known_answer(scope, person, records[0]),
-        calls=[
-            named(p, f"Call at {confidence:.0%} confidence: {call_in_words(p.call, p.classes)}.")
-            for p in found
-        ],
+        known_answer=known and f"{known} {NO_LONGER_NEEDED}",
+        opinions=[named(p, opinion(scope.records, p)) for p in found],
         reasons=[named(p, text) for p in found for text in leading_findings(findings_of(scope, p))],
-        cautions=list(filter(None, _cautions(scope, found[0]))),
+        cautions=list(filter(None, (old, *_cautions(scope, found[0])))),
     )
 
 
 def _cautions(scope: Scope, prediction: Prediction) -> Iterator[str]:
     yield scope.records.caveat
     if unknown := prediction.inputs.count(None):
-        yield f"{unknown} of {len(prediction.inputs)} inputs were unknown."
+        yield f"{unknown} of the {len(prediction.inputs)} findings in the model were unknown."
     if champion := champion_of(scope):
         yield rests_on(champion.run)
         if champion.stale:
             yield "The cohort's data is newer than this estimate."
-        yield f"{champion.title}, run {champion.run_id}."
+        yield f"Model: {champion.title} (training run {champion.run_id})."
 
 
 def _latest_entries(history: History) -> Iterator[tuple[str, list[str]]]:
@@ -127,7 +133,8 @@ def _latest_entries(history: History) -> Iterator[tuple[str, list[str]]]:
     last_scores = {(test.test, test.measured_in): test for test in history.tests}.values()
     yield "Visits", [f"{v.date}: {events.visit(v)}" for v in history.visits[latest]]
     yield "Relapses", [f"{r.date}: {events.relapse(r)}" for r in history.relapses[latest]]
-    yield "Worsening", [f"{w.date}: {events.worsening(w)}" for w in history.worsening[latest]]
+    rises = history.worsening[latest]
+    yield "Worsening", [f"{w.date}: {events.worsening(w, history.relapses)}" for w in rises]
     yield "Treatments", [events.treatment(course) for course in drugs[latest]]
     yield "MRI", [f"{s.date}: {' · '.join(events.scan_counts(s))}" for s in history.scans[latest]]
     if last_scores:

@@ -1,5 +1,6 @@
-"""The trained champion behind a calculator that has no built-in model."""
+"""What calculators share: the trained champion behind them, and their questions about input."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import streamlit as st
 
 from dashboard.shell.data import viewer
 from dashboard.shell.scope import remembered_choice, show_basis
+from dashboard.widgets.wording import bullets
 from warehouse.read.cohorts import populations
 from warehouse.read.results.runs import Run
 from warehouse.read.results.status import champion_of
@@ -21,19 +23,23 @@ def choose_champion(study: str) -> Run:
     runs = (champion_of(each.in_study(study)) for each in populations(viewer()).values())
     champions = {c.scope.cohort: c.run for c in runs if c and c.run.trained_on == c.scope.cohort}
     if not champions:
-        st.info(
-            "This calculator uses a model trained on one of your cohorts, and there is none yet:"
-        )
+        st.info("An estimate needs a model trained on one of your cohorts. To train one, run:")
         st.code(command("train", study, "NAME"), language="bash")
         st.stop()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = champions[remembered_choice("Model trained on", "cohort", list(champions))]
         if chosen.simulated:
             st.warning(
-                "Simulated data trained this model. Its numbers say nothing about a real patient."
+                "This model learned from simulated data, so it says nothing about a real patient."
             )
     show_basis(chosen)
     return chosen
+
+
+def show_questions(questions: Sequence[str]) -> None:
+    """Ask about entries that contradict each other, above the result that they affect."""
+    if questions:
+        st.warning(f"**Please check what you entered.**\n{bullets(questions)}")
 
 
 def fitted_champion(run: Run) -> "Champion":

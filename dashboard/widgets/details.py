@@ -4,12 +4,10 @@ from collections.abc import Callable, Mapping
 
 import streamlit as st
 
-from dashboard.widgets.filters import (
-    confidence_slider,
-)
+from dashboard.widgets.filters import confidence_slider
 
 
-def details(draw: Callable[[], None], title: str = "Details") -> None:
+def details(draw: Callable[[], object], title: str = "Details") -> None:
     """Nothing is asked or drawn until it is opened."""
     opener = st.expander(title, key="details", bind="query-params")
     if opener.open:
@@ -29,7 +27,9 @@ def choose(label: str, key: str, titles: Mapping[str, str], *, in_url: bool = Tr
     if st.session_state.get(key) not in titles:
         linked = st.query_params.get(key) if in_url else None
         if linked and linked not in titles:
-            st.caption(f":orange[The link's {label.lower()} is not on record. This is the latest.]")
+            st.caption(
+                f":orange[The linked {label.lower()} is not on record, so the latest is shown.]"
+            )
         st.session_state[key] = linked if linked in titles else next(iter(titles))
     return st.selectbox(
         label,

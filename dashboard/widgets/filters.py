@@ -74,7 +74,7 @@ def _kept_filter(everyone: Population, field: Field) -> list[Condition]:
 
 
 def chosen_confidence() -> float:
-    """It is kept in the URL, so that it holds while the slider is out of sight."""
+    """Read the confidence from the URL, where it holds while the slider is out of sight."""
     allowed = {str(percent): percent for percent in CONFIDENCE_PERCENTS}
     return allowed.get(st.query_params.get("confidence", ""), DEFAULT_CONFIDENCE_PERCENT) / 100
 
@@ -91,7 +91,8 @@ def confidence_slider() -> float:
         format="%d%%",
         key="confidence",
         on_change=follow,
-        help="Higher confidence misses the recorded class less often, but more often leaves more "
-        "than one class open. It is a long-run error rate, not the chance that one call is right.",
+        help="At 92%, the model wrongly rules out the true answer for about 8 patients in 100. A "
+        "higher setting makes fewer such errors, but leaves the model undecided more often. It is "
+        "not the chance that the model is right about one patient.",
     )
     return chosen / 100

@@ -12,7 +12,7 @@ from warehouse.errors import InputError, UserError
 from warehouse.schema.inputs import Column, Number
 
 UNKNOWN = "unknown"
-DECIMAL_ADVICE = "Write decimals with a point, and no mark between thousands."
+DECIMAL_ADVICE = "Write decimals with a point, and use no thousands separator."
 LAST_OPENED = "_last_opened_form"
 MAX_UPLOAD_MB = 1
 """The server would hold a larger upload in a temporary file."""
@@ -96,7 +96,7 @@ def open_form(study: str) -> Form:
 
 
 def typed_number(column: Column, text: str, unit: str | None = None) -> float | None:
-    """In the column's own unit, read as a file's cell would be. None if nothing was typed."""
+    """Read a number as a file's cell would be, in the column's own unit. Empty text is None."""
     from etl.reading.numbers import read_numbers
 
     if not text:
@@ -113,7 +113,7 @@ def typed_number(column: Column, text: str, unit: str | None = None) -> float | 
         amount = f"{value:,g} {kind.unit}".strip()
         advice = " Check its unit." if kind.other_units else ""
         raise UserError(
-            f"{column.label} cannot be {amount}: it lies between {kind.low:,g} and "
+            f"{column.label} cannot be {amount}. It must be between {kind.low:,g} and "
             f"{kind.high:,.0f}.{advice}"
         )
     return value

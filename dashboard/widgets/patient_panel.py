@@ -1,6 +1,7 @@
 """One study's part of a patient's page: the findings, then the estimate."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
 
 import polars as pl
@@ -16,6 +17,8 @@ from dashboard.widgets.layout import table
 from dashboard.widgets.prediction import (
     describe_source,
     probability_title,
+    show_call,
+    show_earlier_stages,
     show_prediction,
     why_no_prediction,
 )
@@ -25,6 +28,9 @@ from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person, history_of
 from warehouse.read.results.predictions import Prediction, current_predictions
 from warehouse.read.studies.records import Record, records_of
+
+NO_LONGER_NEEDED = "The model's estimate is kept only for reference."
+OLD_AFTER = timedelta(365)
 
 
 def show_patient_panel(scope: Scope, person: Person) -> None:
@@ -55,8 +61,27 @@ def known_answer(scope: Scope, person: Person, record: Record) -> str | None:
     return examination.known_answer(person, record) if examination else None
 
 
+def as_of(scope: Scope, person: Person, record: Record) -> str:
+    """Name the record that a verdict rests on, and its age if it is over a year old."""
+    noun = scope.records.record
+    if record.date is None:
+        return f"as of the {noun}, whose date is not recorded"
+    said = f"as of the {noun} of {record.date}"
+    if person.today and _is_old(person, record):
+        return f"{said}, {record.date.until(person.today)} before the extract date"
+    return said
+
+
+def age_warning(scope: Scope, person: Person, record: Record) -> str:
+    return f"The estimate is {as_of(scope, person, record)}." if _is_old(person, record) else ""
+
+
+def _is_old(person: Person, record: Record) -> bool:
+    return bool(person.today and record.date and person.today.day - record.date.day > OLD_AFTER)
+
+
 def estimate_in_words(scope: Scope, patient_id: str, predictions: Sequence[Prediction]) -> str:
-    """Of one day's records, each named where there are two."""
+    """Give the probability for one day's records, naming each record if there are two."""
     values = (
         f"{percent(p.probability)} ({part})" if part else percent(p.probability)
         for p in predictions
@@ -97,18 +122,20 @@ def _show_estimate(
 
     def show_details() -> None:
         offer_confidence(confidence)
-        p_values = zip(prediction.classes, prediction.p_values, strict=False)
-        st.caption(" · ".join(f"p-value of {name}: {p:.2g}" for name, p in p_values))
+        show_call(scope, prediction, confidence)
+        show_earlier_stages(prediction)
         if known:
             show_in_full()
 
     estimate = escaped(estimate_in_words(scope, person.patient_id, same_day))
     if known:
-        st.caption(f"{known} The model's estimate is only history. {estimate}.")
+        st.caption(f"{known} {NO_LONGER_NEEDED} {estimate}.")
     elif len(same_day) > 1:
         st.markdown(estimate)
     show_notices(scope)
     if not known:
+        if old := age_warning(scope, person, record):
+            st.markdown(f":orange[:material/history:] {old}")
         show_in_full()
     details(show_details)
 

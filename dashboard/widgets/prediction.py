@@ -1,9 +1,12 @@
 """One prediction in full: the answer, its reasons, and what it had to assume."""
 
+from typing import Any
+
 import polars as pl
 import streamlit as st
 
 from dashboard.charts.explanation import waterfall
+from dashboard.shell.views import views_of
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import call_in_words, counted, escaped, percent, sentence
 from warehouse.read.population import Scope
@@ -18,15 +21,34 @@ from warehouse.schema.records import RecordSet
 from warehouse.wording import command
 
 
+def opinion(records: RecordSet, prediction: Prediction) -> str:
+    """Say what the model thinks in plain text, with no word of the method."""
+    said = call_as_sentence(records, prediction.call)
+    # A conformal set can hold only the less likely class, and would then seem to contradict it.
+    is_less_likely = prediction.call in set(prediction.classes) - {prediction.predicted}
+    return f"{said} This is a borderline case." if is_less_likely else said
+
+
+def call_as_sentence(records: RecordSet, call: str) -> str:
+    if own_words := views_of(records.study).opinions.get(call):
+        return own_words
+    if call in ("neither", "no class"):
+        return f"This {records.record} is unlike those that the model learned from."
+    if call in records.classes:
+        return f"The model points to {call}."
+    return f"The model cannot decide between {call.replace(' or ', ' and ')}."
+
+
 def show_prediction(scope: Scope, prediction: Prediction, confidence: float) -> None:
     run = find_run(scope, prediction.run_id)
-    with st.container(horizontal=True):
-        show_probability(prediction, scope.records, horizon(run))
-        call = call_in_words(prediction.call, prediction.classes)
-        st.metric(f"Call at {confidence:.0%} confidence", call, border=True)
-        st.metric("Recorded", sentence(prediction.label or "not yet known"), border=True)
-    # What it rests on is in the page's notices, just above.
-    st.caption(_hit_rate(run, prediction.call, confidence))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xxsmall"):
+            st.markdown(f"**{opinion(scope.records, prediction)}**")
+            # What the prediction rests on is in the page's notices, just above.
+            st.caption(_hit_rate(run, prediction.call, confidence))
+        show_probability(prediction, scope.records, horizon(run), width=220)
+        recorded = sentence(prediction.label or "not yet known")
+        st.metric("Recorded", recorded, border=True, width=220)
     found = findings_of(scope, prediction)
     chart, inputs = st.columns([3, 2], gap="medium")
     with chart:
@@ -36,21 +58,40 @@ def show_prediction(scope: Scope, prediction: Prediction, confidence: float) -> 
         table(listed, f"{scope.study}_findings", scope, height=300)
 
 
-def show_probability(prediction: Prediction, records: RecordSet, within: str = "") -> None:
-    """Metrics for a horizontal container: any steps on the way, then the probability."""
-    probability = prediction.probability
-    for name, value in prediction.earlier_stages.items():
-        st.metric(name, percent(value), border=True)
-        st.metric(
-            "Change from the findings", f"{100 * (probability - value):+.0f} points", border=True
-        )
+def show_probability(
+    prediction: Prediction, records: RecordSet, within: str = "", width: Any = "stretch"
+) -> None:
     st.metric(
         probability_title(prediction, records),
-        percent(probability),
+        percent(prediction.probability),
         within or None,
         delta_color="off",
         delta_arrow="off",
         border=True,
+        width=width,
+    )
+
+
+def show_earlier_stages(prediction: Prediction) -> None:
+    """A first stage's estimate belongs under Details, or a result has two starting points."""
+    for name, value in prediction.earlier_stages.items():
+        st.markdown(
+            f"{name}: **{percent(value)}**. This is the model's first stage, before any symptom or "
+            "test is known. The second stage weighs that figure together with the findings."
+        )
+
+
+def show_call(scope: Scope, prediction: Prediction, confidence: float) -> None:
+    """Give the conformal set and its p-values, for Details."""
+    call = call_in_words(prediction.call, prediction.classes)
+    p_values = zip(prediction.classes, prediction.p_values, strict=False)
+    listed = "; ".join(f"{name}: {p:.2g}" for name, p in p_values)
+    calibrating = held_out_calls(find_run(scope, prediction.run_id), prediction.call, confidence)
+    st.markdown(f"Call at {confidence:.0%} confidence: **{call}**")
+    st.caption(
+        "The call lists each answer that the model cannot rule out, which is each one with a "
+        f"p-value over {1 - confidence:.2f} ({listed}). "
+        f"{too_few_to_exclude(calibrating, confidence)}"
     )
 
 
@@ -63,11 +104,17 @@ def probability_title(prediction: Prediction, records: RecordSet) -> str:
 def show_waterfall(prediction: Prediction, records: RecordSet, found: pl.DataFrame) -> None:
     title = probability_title(prediction, records)
     st.altair_chart(waterfall(waterfall_of(prediction, found), title), width="stretch")
-    st.caption("From the top, each finding moves the estimate: to the right if it raises it.")
+    st.caption(
+        "Read from the top. The estimate starts at a typical patient's, and each finding moves it "
+        "right (higher) or left (lower)."
+    )
     if missing := found.filter("missing")["label"].to_list():
         st.caption(f"**Unknown:** {', '.join(missing)}.")
     if outside := found.filter("outside")["finding"].to_list():
-        st.warning(f"Outside anything that the model was trained on: {'; '.join(outside)}.")
+        st.warning(
+            "The estimate may be unreliable, because the model was trained on no patient with such "
+            f"a value. {'; '.join(outside)}."
+        )
 
 
 def track_record(scope: Scope, prediction: Prediction, confidence: float) -> str:
@@ -77,35 +124,25 @@ def track_record(scope: Scope, prediction: Prediction, confidence: float) -> str
 
 
 def _hit_rate(run: Run, call: str, confidence: float) -> str:
-    """How often the cohort's records with this call, unseen by the model, were recorded so."""
-    noun, classes = run.scope.records.record, run.classes
-    calibrating = held_out_calls(run, call, confidence)
-    is_own = run.trained_on == run.scope.cohort
-    counts = calibrating if is_own else borrowed_calls(run, call, confidence)
+    """Say how often the model was right when it said the same of records it had not seen."""
+    noun, is_own = run.scope.records.record, run.trained_on == run.scope.cohort
+    counts = (held_out_calls if is_own else borrowed_calls)(run, call, confidence)
     called = int(counts["called"].sum())
-    alike = (
-        counted(called, f"held-out {noun}") if is_own else f"this cohort's {counted(called, noun)}"
-    )
-    if call in ("neither", "no class"):
-        text = f"This {noun} is unlike those of any class at this confidence."
-    elif call not in classes:
-        excluded = [name for name in classes if call != "both" and name not in call.split(" or ")]
-        outcome = f"rules out only “{excluded[0]}”" if excluded else "cannot choose"
-        others = f", as for {alike}" if called else ""
-        text = f"At this confidence the model {outcome}{others}."
-    elif called:
-        matched = float(counts.filter(label=call)["called"].sum())
-        text = f"Of {alike} with this call, {percent(matched / called)} were recorded as {call}."
-    else:
-        text = "How often this call is right in this cohort is not known."
-    return f"{text} {too_few_to_exclude(calibrating, confidence)}".strip()
+    if not called:
+        return f"The model has said this of no {noun} in this cohort whose outcome is known."
+    same = f"The model said the same of {counted(called, noun)} with a known outcome in this cohort"
+    if call not in run.classes:
+        return f"{same}."
+    matched = float(counts.filter(label=call)["called"].sum())
+    return f"{same}, and was right about {percent(matched / called)} of them."
 
 
 def too_few_to_exclude(counts: pl.DataFrame, confidence: float) -> str:
     if scarce := too_scarce_to_exclude(counts, confidence):
+        named = " or ".join(f"“{name}”" for name in scarce)
         return (
-            f"There are too few {' and '.join(scarce)} records ever to rule that class out at "
-            f"{confidence:.0%}."
+            f"The model can never rule out {named} at {confidence:.0%} confidence, because the "
+            "cohort has too few such records."
         )
     return ""
 
@@ -125,8 +162,8 @@ def describe_source(scope: Scope, patient_id: str, record_id: str) -> str:
 def why_no_prediction(scope: Scope, record: Record) -> str:
     noun = scope.records.record
     if not record.scored:
-        return f"This {noun} gets no prediction. {record.exclusion}."
+        return f"The model gives no estimate for this {noun}. The reason: {record.exclusion}."
     if reason := why_no_number(scope, record.record_id):
-        return f"This {noun} gets no prediction. {reason}."
+        return f"The model gives no estimate for this {noun}. {reason}."
     step = command("score" if champion_of(scope) else "train", scope.study, scope.cohort)
-    return f"This {noun} has no prediction yet. To make one, run: {escaped(step)}"
+    return f"This {noun} has no estimate yet. To make one, run: {escaped(step)}"

@@ -7,6 +7,7 @@ import polars as pl
 
 WORD_JOINER = "\u2060"
 LEADING_FINDINGS = 3
+MODELS_VIEW = "The model's view"
 
 
 def escaped(text: object) -> str:
@@ -27,8 +28,14 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def call_in_words(call: str, classes: Sequence[str]) -> str:
-    """A conformal set, as every page and printout names it."""
+    """Name a conformal set by its classes, for Details."""
     return sentence(" or ".join(classes) if call == "both" else call)
+
+
+def view_in_words(call: str) -> str:
+    """Name a conformal set for a clinician's list, under the heading `MODELS_VIEW`."""
+    unusual = "Unusual case"
+    return {"both": "Undecided", "neither": unusual, "no class": unusual}.get(call, sentence(call))
 
 
 def percent(share: float | None) -> str:
@@ -56,7 +63,7 @@ def left_out_in_words(reasons: Mapping[str, int], noun: str = "patient") -> str:
 
 
 def sentence(text: str) -> str:
-    """With a capital first letter, leaving `RRMS` as it is."""
+    """Capitalise the first letter, leaving `RRMS` as it is."""
     return text[:1].upper() + text[1:]
 
 
@@ -74,10 +81,13 @@ def record_part(patient_id: str, record_id: str) -> str:
 
 
 def leading_findings(findings: pl.DataFrame) -> list[str]:
-    """Those of a prediction's findings that move it most, each with the way that it does."""
+    """Name the findings that move an estimate most, in one sentence for each direction."""
     leading = findings.filter(pl.col("shap") != 0).head(LEADING_FINDINGS)
-    return [
-        f"{finding} ({'raises' if shap > 0 else 'lowers'} it"
-        + (", and is outside what the model was trained on)" if outside else ")")
-        for finding, shap, outside in leading.select("finding", "shap", "outside").rows()
-    ]
+    named: dict[str, list[str]] = {}
+    for label, shown, shap, outside in leading.select("label", "shown", "shap", "outside").rows():
+        beyond = ", beyond the model's training data" if outside else ""
+        value = shown.replace(" (", ", ").replace(")", "")
+        named.setdefault("Raising" if shap > 0 else "Lowering", []).append(
+            f"{label} ({value}{beyond})"
+        )
+    return [f"{way} the estimate: {', '.join(each)}." for way, each in named.items()]

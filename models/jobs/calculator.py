@@ -12,6 +12,12 @@ from warehouse.schema.records import MOSTLY, RecordSet
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
 
 
+def warm_up() -> None:
+    """Create the in-memory warehouse now, which would otherwise delay the first calculation."""
+    with scratch({}):
+        pass
+
+
 def derive_records(declared: RecordSet, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """The records that these input rows would give if they were loaded."""
     with scratch(tables, declared.table) as db:
@@ -33,6 +39,6 @@ def calculate(
 def require_most_inputs(records: pl.DataFrame, features: tuple[str, ...]) -> None:
     if missing_share(records, features) > MOSTLY:
         raise UserError(
-            f"Most of the {len(features)} inputs that the model needs are unknown, so a number "
-            "would say more about its assumptions than about this patient. Fill in at least half."
+            f"There is no estimate yet, because most of the {len(features)} values that the model "
+            "uses are unknown. Fill in at least half."
         )

@@ -7,7 +7,15 @@ import polars as pl
 
 from dashboard.charts.palette import PALE, PINK, TEAL
 from dashboard.registry.timeline.axis import Window, position, windows
-from dashboard.registry.timeline.canvas import SMALL, Panel, note, stacked
+from dashboard.registry.timeline.canvas import (
+    SMALL,
+    Panel,
+    Spec,
+    legend_entry,
+    note,
+    scatter,
+    stacked,
+)
 from dashboard.registry.timeline.care import care_panel
 from dashboard.registry.timeline.disability import disability_panel
 from warehouse.read.dates import When
@@ -16,6 +24,7 @@ from warehouse.read.registry.history import History
 PIXELS = 370
 """What the panels share on a small screen. The EDSS takes what the lanes leave, within limits."""
 EDSS_PIXELS = (130, 220)
+BAND_OPACITY = 0.12
 
 
 def timeline(history: History, bands: pl.DataFrame, course: Panel) -> go.Figure:
@@ -32,24 +41,24 @@ def timeline(history: History, bands: pl.DataFrame, course: Panel) -> go.Figure:
     hint = "Click a visit to choose it. Drag to zoom, and double-click to reset."
     panels[0].notes.append(note(hint, 1, yref="paper", yanchor="bottom", yshift=5))
     panels[0].shapes += [_through_all(relapse.date) for relapse in history.relapses]
-    figure = stacked(panels, window)
-    figure.layout.updatemenus = [_span_buttons(spans)]
-    return figure
+    if history.visits:
+        course.traces.append(legend_entry("The chosen visit", "square", TEAL, opacity=BAND_OPACITY))
+    return stacked(panels, window, updatemenus=[_span_buttons(spans)])
 
 
 def highlight(chart: str, visit: int) -> str:
     """CSS that shows the band of the visit with this index, in the chart with this key. A changed
     figure would be drawn afresh, and lose its zoom."""
     band = f".st-key-{chart} .scatterlayer .trace:first-child .point:nth-of-type({visit + 1})"
-    return f"{band} {{ opacity: 0.12 !important }}"
+    return f"{band} {{ opacity: {BAND_OPACITY} !important }}"
 
 
-def _visit_bands(history: History, panel: Panel) -> go.Scatter:
+def _visit_bands(history: History, panel: Panel) -> Spec:
     """A panel's first trace: an unseen band at each visit. It also keeps an empty panel's axis."""
     dates = [visit.date for visit in history.visits] or history.dates[:1]
-    return go.Scatter(
+    return scatter(
         x=[position(when.day) for when in dates],
-        y=[sum(panel.axis.range) / 2] * len(dates),
+        y=[sum(panel.axis["range"]) / 2] * len(dates),
         mode="markers",
         marker={
             "symbol": "line-ns",
@@ -58,30 +67,28 @@ def _visit_bands(history: History, panel: Panel) -> go.Scatter:
             "line": {"width": 20, "color": TEAL},
         },
         hoverinfo="skip",
-        showlegend=False,
     )
 
 
-def _through_all(when: When) -> go.layout.Shape:
+def _through_all(when: When) -> Spec:
     x, line = position(when.day), {"color": PINK, "width": 1, "dash": "dot"}
-    return go.layout.Shape(
-        type="line", yref="paper", x0=x, x1=x, y0=0, y1=1, layer="between", line=line
-    )
+    ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
+    return {"type": "line", "layer": "between", "line": line} | ends
 
 
-def _span_buttons(spans: Mapping[str, Window]) -> go.layout.Updatemenu:
-    return go.layout.Updatemenu(
-        type="buttons",
-        direction="right",
-        buttons=[
+def _span_buttons(spans: Mapping[str, Window]) -> Spec:
+    return {
+        "type": "buttons",
+        "direction": "right",
+        "buttons": [
             {"label": name, "method": "relayout", "args": [{"xaxis.range": window.range}]}
             for name, window in spans.items()
         ],
-        showactive=False,
-        x=1,
-        y=1,
-        xanchor="right",
-        yanchor="bottom",
-        bordercolor=PALE,
-        font=SMALL,
-    )
+        "showactive": False,
+        "x": 1,
+        "y": 1,
+        "xanchor": "right",
+        "yanchor": "bottom",
+        "bordercolor": PALE,
+        "font": SMALL,
+    }

@@ -1,9 +1,7 @@
 """The time axis. Every mark of a timeline is placed through it."""
 
 from datetime import date, timedelta
-from typing import NamedTuple
-
-import plotly.graph_objects as go
+from typing import Any, NamedTuple
 
 from dashboard.charts.palette import INK, PALE
 from warehouse.axes import axis_of
@@ -46,18 +44,17 @@ def is_at(x: object, day: date) -> bool:
     return str(x)[:10] == day.isoformat()
 
 
-def time_axis(window: Window) -> go.layout.XAxis:
+def time_axis(window: Window) -> dict[str, Any]:
     axis = axis_of(window.start)
-    return go.layout.XAxis(
-        type="linear" if axis else "date",
-        tickprefix=f"{axis.word} " if axis else None,
-        tickformat="~g" if axis else None,
-        zeroline=False,
-        range=window.range,
-        gridcolor=GRID,
-        linecolor=PALE,
-        tickfont={"size": 12, "color": INK},
-    )
+    undated = {"type": "linear", "tickprefix": f"{axis.word} ", "tickformat": "~g"} if axis else {}
+    return {
+        "type": "date",
+        "zeroline": False,
+        "range": window.range,
+        "gridcolor": GRID,
+        "linecolor": PALE,
+        "tickfont": {"size": 12, "color": INK},
+    } | undated
 
 
 def windows(history: History) -> dict[str, Window]:

@@ -1,4 +1,8 @@
-"""Panels stacked on one time axis."""
+"""Panels stacked on one time axis, with one legend.
+
+The parts of a figure are plain dictionaries in Plotly's schema. Plotly's own classes validate
+every value, which took half of the page's time, so the tests validate the figure instead.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,45 +15,59 @@ from dashboard.charts.palette import GREY, INK, PALE
 from dashboard.registry.timeline.axis import GRID, Window, position, time_axis
 from warehouse.read.dates import When
 
-LANE_PIXELS, GAP_PIXELS = 22, 6
-MARGIN = {"l": 124, "r": 170, "t": 30, "b": 22}
+LANE_PIXELS, GAP_PIXELS, LEGEND_ROW_PIXELS = 22, 6, 19
+MARGIN = {"l": 124, "r": 205, "t": 30, "b": 22}
 SMALL = {"size": 11, "color": INK}
 PLOTLY_CONFIG = {"displayModeBar": False, "doubleClick": "reset", "showTips": False}
+LEGEND = {
+    "x": 1.005,
+    "y": 1,
+    "yref": "container",
+    "yanchor": "top",
+    "font": SMALL,
+    "bgcolor": "rgba(0, 0, 0, 0)",
+    "traceorder": "normal",
+    "itemclick": False,
+    "itemdoubleclick": False,
+}
+
+Spec = dict[str, Any]
+"""A trace, an axis, a shape or an annotation."""
 
 
 @dataclass
 class Panel:
     pixels: int
-    axis: go.layout.YAxis
-    traces: list[go.Scatter | go.Bar] = field(default_factory=list)
-    shapes: list[go.layout.Shape] = field(default_factory=list)
-    """Their `y` values are on this panel's axis. So are the notes'."""
-    notes: list[go.layout.Annotation] = field(default_factory=list)
+    axis: Spec
+    traces: list[Spec] = field(default_factory=list)
+    shapes: list[Spec] = field(default_factory=list)
+    """The `y` values of shapes and notes are on this panel's axis."""
+    notes: list[Spec] = field(default_factory=list)
 
 
-def stacked(panels: Sequence[Panel], window: Window) -> go.Figure:
+def stacked(panels: Sequence[Panel], window: Window, **more_layout: Any) -> go.Figure:
     total = sum(panel.pixels + GAP_PIXELS for panel in panels) - GAP_PIXELS
-    top = total
-    axes_and_legends: dict[str, go.layout.YAxis | go.layout.Legend] = {}
+    top, axes = total, {}
     for number, panel in enumerate(panels, 1):
         suffix = "" if number == 1 else number
-        panel.axis.domain = [(top - panel.pixels) / total, top / total]
-        axes_and_legends |= {f"yaxis{suffix}": panel.axis, f"legend{suffix}": _legend(top / total)}
+        domain = [(top - panel.pixels) / total, top / total]
+        axes[f"yaxis{suffix}"] = panel.axis | {"domain": domain}
         for trace in panel.traces:
-            trace.yaxis, trace.legend = f"y{suffix}", f"legend{suffix}"
+            trace["yaxis"] = f"y{suffix}"
         for drawn in (*panel.shapes, *panel.notes):
-            drawn.yref = drawn.yref or f"y{suffix}"
+            drawn.setdefault("yref", f"y{suffix}")
         top -= panel.pixels + GAP_PIXELS
-    time = time_axis(window)
-    time.anchor = f"y{suffix}"
+    traces = [trace for panel in panels for trace in panel.traces]
+    legend_pixels = LEGEND_ROW_PIXELS * (1 + _name_each_mark_once(traces))
     layout = {
-        "xaxis": time,
+        "xaxis": time_axis(window) | {"anchor": f"y{suffix}"},
         "shapes": [shape for panel in panels for shape in panel.shapes],
         "annotations": [note for panel in panels for note in panel.notes],
-        "height": total + MARGIN["t"] + MARGIN["b"],
-        "margin": MARGIN,
+        "height": max(total + MARGIN["t"] + MARGIN["b"], legend_pixels),
+        "margin": MARGIN | {"autoexpand": False},
         "template": {},
         "showlegend": True,
+        "legend": LEGEND,
         "font": {"family": "Source Sans, sans-serif", "color": GREY, "size": 12},
         "barmode": "overlay",
         "dragmode": "zoom",
@@ -57,27 +75,26 @@ def stacked(panels: Sequence[Panel], window: Window) -> go.Figure:
         "hoverlabel": {"bgcolor": "white", "bordercolor": PALE, "font": {"color": INK, "size": 13}},
         "uniformtext": {"mode": "hide", "minsize": 10},
     }
-    traces = [trace for panel in panels for trace in panel.traces]
-    return go.Figure(traces, layout | axes_and_legends)
+    return go.Figure(traces, layout | axes | more_layout, _validate=False)
 
 
-def _legend(top: float) -> go.layout.Legend:
-    return go.layout.Legend(
-        x=1.005,
-        y=top,
-        yanchor="top",
-        font=SMALL,
-        bgcolor="rgba(0, 0, 0, 0)",
-        traceorder="normal",
-        itemclick=False,
-        itemdoubleclick=False,
-    )
+def _name_each_mark_once(traces: Sequence[Spec]) -> int:
+    """Put the first trace of each name in the legend, and return the number of entries."""
+    named = set()
+    for trace in traces:
+        trace["showlegend"] = "name" in trace and trace["name"] not in named
+        named.add(trace.get("name"))
+    return len(named - {None})
 
 
-def value_axis(**settings: Any) -> go.layout.YAxis:
-    return go.layout.YAxis(
-        fixedrange=True, zeroline=False, gridcolor=GRID, ticklabelstandoff=5, **settings
-    )
+def value_axis(**settings: Any) -> Spec:
+    usual = {"fixedrange": True, "zeroline": False, "gridcolor": GRID, "ticklabelstandoff": 5}
+    return usual | settings
+
+
+def scatter(**settings: Any) -> Spec:
+    """A trace that has a `name` is explained in the legend."""
+    return {"type": "scatter", **settings}
 
 
 def lanes(titles: Sequence[str]) -> Panel:
@@ -93,21 +110,20 @@ def lanes(titles: Sequence[str]) -> Panel:
 
 def points(
     dates: Iterable[When], heights: Iterable[float | None], hover: Iterable[str], **style: Any
-) -> go.Scatter:
+) -> Spec:
     """Clicking a point dims the others by default, which here would hide the history."""
     usual = {
         "mode": "markers",
         "hovertemplate": "%{hovertext}<extra></extra>",
-        "showlegend": "name" in style,
         "unselected": {"marker": {"opacity": 1}, "textfont": {"color": INK}},
     }
     x = [position(when.day) for when in dates]
-    return go.Scatter(x=x, y=list(heights), hovertext=list(hover), **(usual | style))
+    return scatter(x=x, y=list(heights), hovertext=list(hover), **(usual | style))
 
 
-def legend_entry(name: str, symbol: str, colour: str) -> go.Scatter:
-    marker = {"symbol": symbol, "color": colour, "size": 10}
-    return go.Scatter(mode="markers", x=[None], y=[None], name=name, marker=marker)
+def legend_entry(name: str, symbol: str, colour: str, **style: Any) -> Spec:
+    marker = {"symbol": symbol, "color": colour, "size": 10, **style}
+    return scatter(mode="markers", x=[None], y=[None], name=name, marker=marker)
 
 
 def tooltip(heading: object, *lines: object) -> str:
@@ -115,15 +131,7 @@ def tooltip(heading: object, *lines: object) -> str:
     return "<br>".join([f"<b>{escape(str(heading))}</b>", *rest])
 
 
-def note(text: str, height: float, **style: Any) -> go.layout.Annotation:
+def note(text: str, height: float, **style: Any) -> Spec:
     """Words at the left edge of a panel, wherever it is zoomed to."""
-    return go.layout.Annotation(
-        text=text,
-        xref="paper",
-        x=0.004,
-        xanchor="left",
-        y=height,
-        showarrow=False,
-        font={"color": GREY, "size": 11},
-        **style,
-    )
+    place = {"xref": "paper", "x": 0.004, "xanchor": "left", "y": height}
+    return {"text": text, "showarrow": False, "font": {"color": GREY, "size": 11}} | place | style

@@ -3,12 +3,10 @@
 from collections import defaultdict
 from datetime import date
 
-import plotly.graph_objects as go
-
 from dashboard.charts.palette import GREY, PINK, TEAL
 from dashboard.registry import events
 from dashboard.registry.timeline.axis import Window
-from dashboard.registry.timeline.canvas import SMALL, Panel, lanes, note, points, tooltip
+from dashboard.registry.timeline.canvas import SMALL, Panel, Spec, lanes, note, points, tooltip
 from dashboard.registry.timeline.treatments import (
     treatment_lanes,
     treatment_legend,
@@ -17,13 +15,13 @@ from dashboard.registry.timeline.treatments import (
 from warehouse.read.registry.events import Assessment, Scan
 from warehouse.read.registry.history import History
 
-Lane = tuple[str, list[go.Scatter | go.Bar] | str]
+Lane = tuple[str, list[Spec] | str]
 """A title, with the lane's traces or the reason why it has none."""
 TITLE_LETTERS = 20
 SHORT_NAMES = {"msis29_psychological": "MSIS-29 psych.", "9hpt_nondominant": "9HPT non-dom."}
 SCAN_MARKS = {
-    True: ("MRI: active", "circle", PINK),
-    False: ("MRI: quiet", "circle-open", TEAL),
+    True: ("MRI: new or enhancing lesions", "circle", PINK),
+    False: ("MRI: no new lesions", "circle-open", TEAL),
     None: ("MRI: activity unknown", "circle-open-dot", GREY),
 }
 
@@ -39,22 +37,23 @@ def care_panel(history: History, window: Window) -> Panel:
         *_tests(history.tests, window),
     ]
     panel = lanes([title for title, _ in content])
-    for height, (_, traces) in enumerate(content):
+    for height, (title, traces) in enumerate(content):
         if isinstance(traces, str):
             panel.notes.append(note(traces, height, bgcolor="white"))
             continue
         for trace in traces:
-            trace.y = [height] * len(trace.x)
+            trace["y"] = [height] * len(trace["x"])
         panel.traces += traces
-    panel.traces += treatment_legend(history)
+        if title == "Treatment":
+            panel.traces += treatment_legend(history)
     return panel
 
 
 def _nothing(*, known: bool) -> str:
-    return "None recorded" if known else "Unknown: not recorded here"
+    return "None recorded" if known else "Unknown: not recorded for this patient"
 
 
-def _relapses(history: History) -> list[go.Scatter]:
+def _relapses(history: History) -> list[Spec]:
     """Steroid courses last days, so they are a mark in this lane rather than a bar."""
     steroids = [course for course in history.treatments if course.is_for_a_relapse]
     courses = points(
@@ -68,12 +67,13 @@ def _relapses(history: History) -> list[go.Scatter]:
         (relapse.date for relapse in history.relapses),
         [],
         (tooltip(relapse.date, events.relapse(relapse)) for relapse in history.relapses),
+        name="Relapse (and its dotted line)",
         marker={"symbol": "triangle-up", "size": 13, "color": PINK},
     )
-    return [trace for trace in (courses, onsets) if trace.x]
+    return [trace for trace in (courses, onsets) if trace["x"]]
 
 
-def _scans(scans: list[Scan]) -> list[go.Scatter]:
+def _scans(scans: list[Scan]) -> list[Spec]:
     return [
         points(
             (scan.date for scan in alike),
@@ -106,13 +106,14 @@ def _title(test: Assessment) -> str:
     return f"{name[: room - 1]}…{unit}" if len(name) > room else name + unit
 
 
-def _scores(tests: list[Assessment], window: Window) -> go.Scatter:
+def _scores(tests: list[Assessment], window: Window) -> Spec:
     """A score that would run into the next is left to its tooltip."""
     following = [test.date.day for test in tests[1:]] + [date.max]
     return points(
         (test.date for test in tests),
         [],
         (tooltip(events.score(test), test.date) for test in tests),
+        name="Test, with its score",
         mode="markers+text",
         text=[
             ("unable" if test.was_unable else f"{test.score:g}")

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import plotly.graph_objects as go
-
 from dashboard.charts.palette import COURSE_COLOURS, GREY
-from dashboard.registry.timeline.canvas import Panel, lanes, legend_entry, points, tooltip
+from dashboard.registry.timeline.canvas import Panel, Spec, lanes, legend_entry, points, tooltip
 from warehouse.read.dates import When
 from warehouse.read.registry.history import History
 
@@ -19,17 +17,23 @@ SYMBOLS = {
     "both": "diamond",
     "neither": "hexagon",
 }
-GLYPHS = {"circle": "●", "square": "■"}
+LEGEND = {
+    "RRMS": "RRMS",
+    "SPMS": "SPMS",
+    "PPMS": "PPMS",
+    "CIS": "CIS",
+    "both": "The model is undecided",
+    "neither": "Like neither RRMS nor SPMS",
+}
 
 
 def course_panel(history: History, *more_lanes: str) -> Panel:
     """Every visit has a token, which is empty where its course is unknown."""
-    panel, visits = lanes(["Visits, by course", *more_lanes]), history.visits
+    panel, visits = lanes(["Recorded course", *more_lanes]), history.visits
     hover = [tooltip(f"Recorded: {visit.course or 'unknown'}", visit.date) for visit in visits]
     courses = [visit.course or "" for visit in visits]
     panel.traces.append(course_tokens([visit.date for visit in visits], courses, 0, hover))
-    if key := _key(courses):
-        panel.traces.append(legend_entry(key, "circle", "rgba(0, 0, 0, 0)"))
+    panel.traces += course_legend(courses)
     return panel
 
 
@@ -37,18 +41,20 @@ def _colour(course: str) -> str:
     return COURSE_COLOURS.get(course, GREY)
 
 
-def _key(courses: Sequence[str]) -> str:
-    """On one line, which is all the room that a lane has."""
-    return " ".join(
-        f'<span style="color: {_colour(course)}">{GLYPHS[symbol]}</span> {course}'
-        for course, symbol in SYMBOLS.items()
+def course_legend(courses: Sequence[str]) -> list[Spec]:
+    entries = [
+        legend_entry(f"{LETTERS[course]}: {meaning}", SYMBOLS[course], _colour(course))
+        for course, meaning in LEGEND.items()
         if course in courses
-    )
+    ]
+    if not LEGEND.keys() >= set(courses):
+        entries.append(legend_entry("Visit, course unknown or other", "circle-open", GREY))
+    return entries
 
 
 def course_tokens(
     dates: Sequence[When], courses: Sequence[str], lane: int, hover: list[str]
-) -> go.Scatter:
+) -> Spec:
     white = {"color": "white"}
     roomy = len(dates) <= MOST_LETTERED_VISITS
     return points(
@@ -60,10 +66,10 @@ def course_tokens(
         textfont=white | {"size": 10},
         unselected={"marker": {"opacity": 1}, "textfont": white},
         marker={
-            "size": [15 if course and roomy else 8 for course in courses],
+            "size": [15 if course in SYMBOLS and roomy else 8 for course in courses],
             "color": [_colour(course) for course in courses],
             "symbol": [SYMBOLS.get(course, "circle-open") for course in courses],
-            "line": {"width": 0},
+            "line": {"width": [0 if course in SYMBOLS else 1.5 for course in courses]},
             "opacity": 1,
         },
     )

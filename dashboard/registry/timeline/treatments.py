@@ -2,25 +2,22 @@
 
 from datetime import date, timedelta
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import plotly.graph_objects as go
-
-from dashboard.charts.palette import GREY, INK, TEAL
+from dashboard.charts.palette import GREY, INK
+from dashboard.charts.svg.mix import TIERS, Look
 from dashboard.registry import events
 from dashboard.registry.timeline.axis import Window, length, position
-from dashboard.registry.timeline.canvas import SMALL, legend_entry, points, tooltip
+from dashboard.registry.timeline.canvas import SMALL, Spec, legend_entry, points, tooltip
 from dashboard.widgets.wording import sentence
 from warehouse.read.registry.events import Treatment
 from warehouse.read.registry.history import History
 
-TREATMENT_COLOURS = {
-    "first-line": ("#BFE0EA", INK),
-    "second-line": (TEAL, "white"),
-    "stem cell": (INK, "white"),
-    "other": ("#D5DBDF", INK),
-    "symptomatic": ("#EEF0F2", INK),
+LOOKS = {
+    **{tier: TIERS[tier] for tier in ("high", "moderate", "other")},
+    "symptomatic": Look("Symptomatic", "#EEF0F2"),
 }
+STILL_ACTING = "Still acting after the last dose"
 SHORTEST_BAR = timedelta(7)
 
 
@@ -31,7 +28,7 @@ class Bar(NamedTuple):
     """How far it takes up its lane, with the line or the words that follow it."""
 
 
-def treatment_lanes(history: History, window: Window) -> list[list[go.Scatter | go.Bar]]:
+def treatment_lanes(history: History, window: Window) -> list[list[Spec]]:
     """Treatments that overlap get a lane each."""
     person = history.person
     today = person.exit.day if person.exit else window.end
@@ -46,18 +43,30 @@ def treatment_lanes(history: History, window: Window) -> list[list[go.Scatter | 
     return [[_bars(lane, window), *_endings(lane)] for lane in stacked]
 
 
-def treatment_legend(history: History) -> list[go.Scatter]:
-    classes = {course.drug_class for course in history.treatments}
-    return [
-        legend_entry(f"Treatment: {drug_class}", "square", fill)
-        for drug_class, (fill, _) in TREATMENT_COLOURS.items()
-        if drug_class in classes
+def treatment_legend(history: History) -> list[Spec]:
+    courses = [course for course in history.treatments if not course.is_for_a_relapse]
+    entries = [
+        legend_entry(f"Treatment: {look.label.lower()}", "square", look.colour)
+        for tier, look in LOOKS.items()
+        if any(course.tier == tier for course in courses)
     ]
+    if any(map(_goes_on_acting, courses)):
+        entries.append(
+            legend_entry(STILL_ACTING, "line-ew", GREY, line={"width": 4, "color": GREY})
+        )
+    return entries
+
+
+def _goes_on_acting(course: Treatment) -> bool:
+    if course.end is None or course.acts_until is None or course.end_unknown:
+        return False
+    return course.acts_until.day > max(course.end.day, course.start.day + SHORTEST_BAR)
 
 
 def treatment_tooltip(course: Treatment) -> str:
     span, why = events.treatment_span(course), events.stop_reason(course)
-    return tooltip(sentence(course.drug), sentence(course.drug_class), span, why)
+    kind = "Relapse treatment" if course.is_for_a_relapse else LOOKS[course.tier].label
+    return tooltip(sentence(course.drug), kind, span, why)
 
 
 def _bar(course: Treatment, today: date, window: Window) -> Bar:
@@ -81,10 +90,10 @@ def _label(bar: Bar, window: Window) -> str:
     return name if bar.end - window.start > window.room_for(len(name)) else ""
 
 
-def _bars(lane: list[Bar], window: Window) -> go.Bar:
-    fills, inks = zip(*(TREATMENT_COLOURS[bar.course.drug_class] for bar in lane), strict=True)
-    return go.Bar(
-        orientation="h",
+def _bars(lane: list[Bar], window: Window) -> Spec:
+    fills = [LOOKS[bar.course.tier].colour for bar in lane]
+    inks = ["white" if bar.course.tier == "high" else INK for bar in lane]
+    return _bar_trace(
         base=[position(bar.course.start.day) for bar in lane],
         x=[length(bar.course.start.day, bar.end) for bar in lane],
         width=0.96,
@@ -94,14 +103,11 @@ def _bars(lane: list[Bar], window: Window) -> go.Bar:
         textangle=0,
         textfont={"color": inks, "size": 11},
         marker={"color": fills, "cornerradius": 3, "line": {"color": "white", "width": 1}},
-        unselected={"marker": {"opacity": 1}},
         hovertext=[treatment_tooltip(bar.course) for bar in lane],
-        hovertemplate="%{hovertext}<extra></extra>",
-        showlegend=False,
     )
 
 
-def _endings(lane: list[Bar]) -> list[go.Scatter | go.Bar]:
+def _endings(lane: list[Bar]) -> list[Spec]:
     """An open arrow where nobody knows the end, and a thin bar while a drug goes on acting."""
     traces = []
     if unknown := [bar.course for bar in lane if bar.course.end_unknown]:
@@ -110,6 +116,7 @@ def _endings(lane: list[Bar]) -> list[go.Scatter | go.Bar]:
                 (course.end or course.start for course in unknown),
                 [],
                 map(treatment_tooltip, unknown),
+                name="Stopped on an unknown day",
                 mode="markers+text",
                 text=[escape(_unknown_end(course), quote=False) for course in unknown],
                 textposition="middle right",
@@ -117,18 +124,23 @@ def _endings(lane: list[Bar]) -> list[go.Scatter | go.Bar]:
                 marker={"symbol": "triangle-right-open", "size": 11, "color": INK},
             )
         )
-    if acting := [bar for bar in lane if bar.reach > bar.end and not bar.course.end_unknown]:
+    if acting := [bar for bar in lane if _goes_on_acting(bar.course)]:
         traces.append(
-            go.Bar(
-                orientation="h",
+            _bar_trace(
                 base=[position(bar.end) for bar in acting],
                 x=[length(bar.end, bar.reach) for bar in acting],
                 width=0.2,
                 marker={"color": GREY},
-                unselected={"marker": {"opacity": 1}},
-                hovertext=[tooltip(sentence(bar.course.drug), "Goes on acting") for bar in acting],
-                hovertemplate="%{hovertext}<extra></extra>",
-                showlegend=False,
+                hovertext=[tooltip(sentence(bar.course.drug), STILL_ACTING) for bar in acting],
             )
         )
     return traces
+
+
+def _bar_trace(**settings: Any) -> Spec:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "unselected": {"marker": {"opacity": 1}},
+        "hovertemplate": "%{hovertext}<extra></extra>",
+    } | settings

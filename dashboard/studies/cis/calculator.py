@@ -1,13 +1,17 @@
 """One work-up by the McDonald criteria, then its risk of conversion from the built-in model."""
 
+from functools import partial
 from typing import Any
 
 import polars as pl
 import streamlit as st
 
 from dashboard.studies.cis.criteria import show_criteria
+from dashboard.studies.cis.questions import questions_about
+from dashboard.widgets.calculating import show_questions
+from dashboard.widgets.details import details
 from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
-from dashboard.widgets.prediction import show_probability, show_waterfall
+from dashboard.widgets.prediction import show_earlier_stages, show_probability, show_waterfall
 from dashboard.widgets.wording import escaped
 from warehouse.errors import UserError
 from warehouse.intervals import Estimate
@@ -33,6 +37,17 @@ EXAMPLES = {
 }
 """The paper's patients, with the risk that it prints for each."""
 EXPLAINED_FINDINGS = 3
+SUBJECTS = {
+    ("polysymptomatic", "no"): "Having a single symptom",
+    ("polysymptomatic", "yes"): "Having several symptoms",
+    ("female", "female"): "Being female",
+    ("female", "male"): "Being male",
+    ("breastfed", "yes"): "Having been breastfed",
+    ("breastfed", "no"): "Not having been breastfed",
+    ("varicella", "yes"): "Having had chickenpox",
+    ("varicella", "no"): "Never having had chickenpox",
+}
+"""How a sentence names a feature's value, where the label and the value would not read well."""
 
 
 def show_calculator() -> None:
@@ -46,6 +61,7 @@ def show_calculator() -> None:
     with result:
         try:
             workup = _read(answers)
+            show_questions(list(questions_about(workup.row(0, named=True))))
             show_criteria(verdicts_on(workup), answers["second_attack"])
         except UserError as error:
             st.error(escaped(error))
@@ -66,12 +82,13 @@ def show_calculator() -> None:
 def _evidence(results: dict[str, dict[str, float]]) -> str:
     mexico, lithuania = results["mexico"], results["lithuania"]
     return (
-        f"Fitted on {mexico['patients']} Mexican patients: AUC {_auc(mexico):.2f}. Their follow-up "
-        "is unknown, so it cannot say within how long. **A refit on the eight findings that a "
-        f"Lithuanian cohort also records fell from {results['mexico_shared_features']['value']:.2f}"
-        f" to {_auc(lithuania):.2f}** in its {lithuania['patients']} patients, where counting "
-        f"lesions gave {results['lithuania_lesion_count']['value']:.2f}. "
-        "It may not fit your clinic."
+        f"**This model may not fit your clinic.** It was fitted on {mexico['patients']} Mexican "
+        f"patients, in whom its AUC is {_auc(mexico):.2f}; 0.5 would be chance. Their follow-up "
+        "is unknown, so the risk has no time frame. A version with only eight findings was also "
+        f"tested on {lithuania['patients']} Lithuanian patients. Its AUC fell from "
+        f"{results['mexico_shared_features']['value']:.2f} in Mexico to {_auc(lithuania):.2f} "
+        "there, where simply counting lesions gave "
+        f"{results['lithuania_lesion_count']['value']:.2f}."
     )
 
 
@@ -82,7 +99,7 @@ def _auc(result: dict[str, float]) -> Estimate:
 def _ask_all(form: Form) -> dict[str, Any]:
     with st.container(horizontal=True, vertical_alignment="center"):
         for title, (example, risk) in EXAMPLES.items():
-            about = f"An example from the SeruNet-MS paper, whose own model gives {risk}."
+            about = f"A patient from the SeruNet-MS paper. The paper's own model gives {risk}."
             st.button(title, on_click=form.restart, args=(example,), help=about)
         form.offer_clearing()
     answers: dict[str, Any] = {}
@@ -132,16 +149,28 @@ def _ask(form: Form, column: Column, meaning: str | None = None) -> Any:
 
 
 def _show_result(prediction: Prediction, ranges: list[TrainingRange]) -> None:
-    with st.container(horizontal=True, gap="xsmall"):
-        show_probability(prediction, RECORDS, FOLLOW_UP_UNKNOWN)
+    show_probability(prediction, RECORDS, FOLLOW_UP_UNKNOWN)
     found = findings(prediction, RECORDS, ranges)
     show_waterfall(prediction, RECORDS, found)
-    st.caption("Once one symptom is present, the others count as absent unless you enter them.")
+    st.caption("If any symptom is present, the model takes symptoms left unknown to be absent.")
     leading = found.filter(~pl.col("missing")).head(EXPLAINED_FINDINGS).to_dicts()
-    st.markdown(
-        "\n".join(
-            f"- **{row['finding']}** {'raises' if row['shap'] > 0 else 'lowers'} the risk. "
-            f"{row['meaning']}"
-            for row in leading
-        )
-    )
+    st.markdown("\n".join(f"- {_effect_in_words(finding)}" for finding in leading))
+    details(partial(show_earlier_stages, prediction))
+
+
+def _effect_in_words(finding: dict[str, Any]) -> str:
+    """A test's meaning is given only if it was abnormal, since it describes an abnormal result."""
+    name, label, shown = finding["feature"], finding["label"], finding["shown"]
+    subject = SUBJECTS.get((name, shown))
+    meaning = ""
+    if subject is None:
+        mid_sentence = label if label[:2].isupper() else label[0].lower() + label[1:]
+        subject = {
+            "present": f"Having {mid_sentence}",
+            "absent": f"Having no {mid_sentence}",
+            "normal": f"A normal {mid_sentence}",
+            "abnormal": f"An abnormal {mid_sentence}",
+        }.get(shown, f"{label} ({shown})")
+        is_test = RECORDS.feature(name).group != "symptoms"
+        meaning = finding["meaning"] if is_test and shown in ("present", "abnormal") else ""
+    return f"**{subject}** {'raises' if finding['shap'] > 0 else 'lowers'} the risk. {meaning}"

@@ -7,24 +7,26 @@ import streamlit as st
 from warehouse.outcomes.mcdonald_rules import CANNOT_TELL, MET, NOT_MET, Verdict
 
 BADGES = {MET: "orange", NOT_MET: "blue", CANNOT_TELL: "gray"}
-PROVISO = "For a typical first attack, if there is no better explanation."
+PROVISO = "The criteria assume a typical first attack with no better explanation."
 ALREADY_MS = (
-    "This is already MS by the criteria. A risk of conversion is only that of becoming clinically "
-    "definite."
+    "This is already MS by the criteria, so “conversion” means only becoming clinically definite."
 )
 CONVERTED = "With a second attack, this is clinically definite MS. No risk of conversion is given."
 
 
-def show_criteria(verdicts: Sequence[Verdict], second_attack: bool | None) -> None:
+def show_criteria(verdicts: Sequence[Verdict], second_attack: bool | None, dated: str = "") -> None:
+    """`dated` says when a stored work-up's verdicts held."""
     with st.container(border=True, gap="xsmall"):
+        if dated:
+            st.markdown(dated)
         for criteria, result, reason in verdicts:
             st.markdown(f"**McDonald {criteria}:** :{BADGES[result]}-badge[**{result}**] {reason}")
         st.caption(_conclusion(verdicts, second_attack))
 
 
-def criteria_in_words(verdicts: Sequence[Verdict], second_attack: bool | None) -> str:
+def criteria_in_words(verdicts: Sequence[Verdict], second_attack: bool | None, dated: str) -> str:
     said = (f"McDonald {criteria}: {result}. {reason}" for criteria, result, reason in verdicts)
-    return " ".join([*said, _conclusion(verdicts, second_attack)])
+    return " ".join([dated, *said, _conclusion(verdicts, second_attack)])
 
 
 def _conclusion(verdicts: Sequence[Verdict], second_attack: bool | None) -> str:

@@ -6,9 +6,9 @@ import streamlit as st
 
 from dashboard.shell.views import Examination
 from dashboard.studies.cis.criteria import criteria_in_words, show_criteria
-from dashboard.widgets.patient_panel import known_diagnosis
+from dashboard.widgets.patient_panel import as_of, known_diagnosis
 from warehouse.read.population import Scope
-from warehouse.read.registry.history import Person
+from warehouse.read.registry.history import Person, find_person
 from warehouse.read.registry.mcdonald import verdicts_of
 from warehouse.read.studies.records import Record
 from warehouse.schema.inputs import Column
@@ -23,7 +23,8 @@ GROUPS = {
 
 
 def show_work_up(scope: Scope, work_up: Record) -> None:
-    show_criteria(verdicts_of(scope, work_up.patient_id), work_up.values["second_attack"])
+    verdicts = verdicts_of(scope, work_up.patient_id)
+    show_criteria(verdicts, work_up.values["second_attack"], _dated(scope, work_up))
     for place, (title, columns) in zip(st.columns(len(GROUPS)), GROUPS.items(), strict=True):
         lines = (
             f"- **{_finding(work_up, column)}**"
@@ -33,7 +34,13 @@ def show_work_up(scope: Scope, work_up: Record) -> None:
         )
         place.markdown("\n".join([f"**{title}**", *lines]))
     if work_up.scored and (filled_in := _filled_in(work_up)):
-        st.caption(f"The model fills in from the other symptoms: {', '.join(filled_in)}.")
+        st.caption(f"Some symptoms are not recorded, so the model assumes: {', '.join(filled_in)}.")
+
+
+def _dated(scope: Scope, work_up: Record) -> str:
+    [person] = filter(None, [find_person(scope, work_up.patient_id)])
+    said = f"These verdicts are {as_of(scope, person, work_up)}. They ignore any later finding."
+    return " ".join(filter(None, (said, known_diagnosis(person))))
 
 
 def _recorded(work_up: Record, column: Column) -> bool | None:
@@ -63,7 +70,7 @@ def _describe(work_ups: Sequence[Record]) -> str:
 
 def _judge(scope: Scope, work_up: Record) -> str:
     verdicts = verdicts_of(scope, work_up.patient_id)
-    return criteria_in_words(verdicts, work_up.values["second_attack"])
+    return criteria_in_words(verdicts, work_up.values["second_attack"], _dated(scope, work_up))
 
 
 def _known_answer(person: Person, work_up: Record) -> str | None:

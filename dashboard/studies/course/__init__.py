@@ -11,4 +11,10 @@ VIEWS = Views(
     work_lists={watchlist.TITLE: watchlist.show_watchlist},
     timeline_overlay=stored_calls,
     calculator=show_calculator,
+    opinions={
+        "RRMS": "The model thinks that this visit looks like RRMS.",
+        "SPMS": "The model thinks that this visit looks like SPMS.",
+        "both": "The model cannot tell whether this visit is RRMS or SPMS.",
+        "neither": "To the model, this visit looks like neither RRMS nor SPMS.",
+    },
 )

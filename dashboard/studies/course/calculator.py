@@ -10,10 +10,10 @@ import streamlit as st
 from dashboard.registry.panel import show_history
 from dashboard.studies.course.entry import PERSON, read_typed, typed_rows
 from dashboard.studies.course.panel import Calls
-from dashboard.widgets.calculating import choose_champion, fitted_champion
+from dashboard.widgets.calculating import choose_champion, fitted_champion, show_questions
 from dashboard.widgets.forms import Form, open_form
 from dashboard.widgets.uploaded import Entered, read_files
-from dashboard.widgets.wording import bullets, counted, escaped, percent
+from dashboard.widgets.wording import counted, escaped, percent
 from warehouse.errors import UserError
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import failed_checks
@@ -25,12 +25,18 @@ from warehouse.store.recording import STATEMENTS
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
 from warehouse.studies.course.records import RECORDS
 from warehouse.tables import input_table
+from warehouse.tables.chronology import BIRTH
 
 WAYS = ("Type", "Upload", "Example")
 FILES = (
-    "One patient's files, named after their tables: visits, and any of patients, relapses, "
-    "treatments, mri and assessments. A workbook may have a sheet for each."
+    "Upload one patient's files. Name one file “visits”, and any others “patients”, “relapses”, "
+    "“treatments”, “mri” or “assessments”. A workbook with sheets of those names also works."
 )
+NO_AGE = "There is no estimate, because a date comes before the date of birth."
+CONTRADICTED = {
+    "relapses": "You ticked “No relapse ever”, but entered a relapse. The relapse is counted.",
+    "treatments": "You ticked “Never treated”, but entered a treatment. The treatment is counted.",
+}
 
 
 def show_calculator() -> None:
@@ -53,12 +59,15 @@ def show_calculator() -> None:
         answer.markdown(f":red[{escaped(error)}]")
         return
     history, records, suspect = _derive(tables, known)
-    predictions, outcome = _predict(run, records, history, tables["patients"])
+    if any(f"before {BIRTH.name}." in problem for problem in suspect):
+        predictions, outcome = pl.DataFrame(), NO_AGE
+    else:
+        predictions, outcome = _predict(run, records, history, tables["patients"])
     problems += suspect
-    look = f" :orange[{counted(len(problems), 'problem')} below.]" if problems else ""
+    problems += [CONTRADICTED[kind] for kind in known if known[kind] and kind in tables]
+    look = f" :orange[Please check {counted(len(problems), 'problem')} below.]" if problems else ""
     answer.markdown(outcome + look)
-    if problems:
-        st.warning(bullets(problems))
+    show_questions(problems)
     calls = Calls(run.scope, partial(with_calls, run.scope, predictions), [])
     show_history(run.scope, history, calls, stored=False)
 
@@ -77,7 +86,7 @@ def _ask(form: Form, way: str, tab: Any) -> tuple[Callable[[], Entered] | None, 
                 "relapses": st.checkbox("No relapse ever", **form.kept(f"no_relapses_{way}")),
                 "treatments": st.checkbox("Never treated", **form.kept(f"no_treatments_{way}")),
             }
-            st.caption("Otherwise an empty list means unknown.")
+            st.caption("Unless you tick its box, an empty table means that the history is unknown.")
     return read, known
 
 
@@ -116,14 +125,14 @@ def _predict(
 
     if not records["scored"].any():
         reasons = records["exclusion"].to_list() or ["No visit has an EDSS"]
-        return pl.DataFrame(), f"There is no prediction. {reasons[0]}."
+        return pl.DataFrame(), f"There is no estimate. {reasons[0]}."
     champion = fitted_champion(run)
     # The rule by which a loaded visit gets a number.
     enough = records.filter("scored", RECORDS.why_no_number(champion.features).is_null())
     if enough.is_empty():
         given = patient.row(0, named=True)
         lacking = (input_table("patients").column(n).label for n in PERSON if not given.get(n))
-        return pl.DataFrame(), f"There is no number yet. Please add: {', '.join(lacking)}."
+        return pl.DataFrame(), f"There is no estimate yet. Please add: {', '.join(lacking)}."
     counted_inputs = RECORDS.in_groups(*RECORDS.counted_groups)
     essential = tuple(name for name in champion.features if name in counted_inputs)
     predictions = calculate(champion, enough, essential)

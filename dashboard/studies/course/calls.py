@@ -3,19 +3,17 @@
 from collections.abc import Mapping
 from math import log10
 
-import plotly.graph_objects as go
-
 from dashboard.charts.palette import COURSE_COLOURS, INK
 from dashboard.registry.timeline.canvas import (
     Panel,
-    legend_entry,
     note,
     points,
     tooltip,
     value_axis,
 )
-from dashboard.registry.timeline.course import SYMBOLS, course_tokens
-from dashboard.widgets.wording import call_in_words, percent
+from dashboard.registry.timeline.course import SYMBOLS, course_legend, course_tokens
+from dashboard.widgets.prediction import opinion
+from dashboard.widgets.wording import percent
 from warehouse.read.dates import When
 from warehouse.read.results.predictions import Prediction
 from warehouse.studies.course.records import RECORDS
@@ -25,26 +23,22 @@ SMALLEST_DRAWN_P = 0.001
 
 
 def add_calls(panel: Panel, predictions: Mapping[When, Prediction]) -> None:
-    """In the lane under the recorded course."""
+    """Draw the model's view of each visit in the lane under the recorded course."""
     hover = [
         tooltip(
-            f"Predicted: {call_in_words(p.call, p.classes)}",
             when,
+            opinion(RECORDS, p),
             f"{RECORDS.probability_of}: {percent(p.probability)}",
         )
         for when, p in predictions.items()
     ]
     calls = [p.call for p in predictions.values()]
     panel.traces.append(course_tokens(list(predictions), calls, 1, hover))
-    panel.traces += [
-        legend_entry(call_in_words(call, RECORDS.classes), SYMBOLS[call], COURSE_COLOURS[call])
-        for call in ("both", "neither")
-        if call in calls
-    ]
+    panel.traces += course_legend(calls)
 
 
 def p_value_panel(predictions: Mapping[When, Prediction], confidence: float) -> Panel:
-    """On a log scale, because the set turns on the small values."""
+    """Draw the p-values on a log scale, because the small values decide the set."""
     threshold, floor = 1 - confidence, SMALLEST_DRAWN_P / 1.8
     axis = value_axis(
         type="log",
@@ -70,8 +64,9 @@ def p_value_panel(predictions: Mapping[When, Prediction], confidence: float) -> 
     across = {"xref": "paper", "x0": 0, "x1": 1, "y1": threshold, "layer": "below"}
     dashed = {"color": INK, "width": 1, "dash": "dash"}
     panel.shapes += [
-        go.layout.Shape(type="rect", y0=floor, fillcolor="#F4F6F8", line={"width": 0}, **across),
-        go.layout.Shape(type="line", y0=threshold, line=dashed, **across),
+        {"type": "rect", "y0": floor, "fillcolor": "#F4F6F8", "line": {"width": 0}} | across,
+        {"type": "line", "y0": threshold, "line": dashed} | across,
     ]
-    panel.notes.append(note(f"Ruled out at {confidence:.0%}", log10(floor), yanchor="bottom"))
+    ruled_out = f"A course below the dashed line is ruled out at {confidence:.0%} confidence"
+    panel.notes.append(note(ruled_out, log10(floor), yanchor="bottom"))
     return panel

@@ -36,7 +36,7 @@ EXAMPLE: dict[str, list[tuple[str, ...]]] = {
 }
 DATE_ADVICE = "Write dates as 2024-03-15, 2024-03 or 2024."
 FIRST_LINE = 2
-"""That of a file's first row, under its header."""
+"""The line number of a file's first row, under its header."""
 
 
 def typed_rows(form: Form, way: str, *, example: bool) -> dict[str, pl.DataFrame]:
@@ -98,7 +98,7 @@ def read_typed(typed: Mapping[str, pl.DataFrame]) -> Entered:
 
 
 def _place(table: str, row: int | None, column: Column | None) -> str:
-    """As the form names it."""
+    """Name a cell as the form does."""
     label = column.label if column else ""
     if table == "patients":
         return label or "The patient"
@@ -116,7 +116,7 @@ def _error_in_the_form(error: InputError) -> str:
         return error.cause
     column = input_table(error.table).column(error.column) if error.column else None
     if error.setting is Setting.DATE_ORDER:
-        cause = "The day cannot be told from the month."
+        cause = "It is not clear which number is the day and which is the month."
     elif column:
         cause = "What is typed here cannot be read."
     else:

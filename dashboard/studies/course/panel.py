@@ -16,11 +16,13 @@ from dashboard.widgets.details import offer_confidence
 from dashboard.widgets.filters import chosen_confidence
 from dashboard.widgets.prediction import (
     describe_source,
+    opinion,
+    show_call,
     show_waterfall,
     track_record,
     why_no_prediction,
 )
-from dashboard.widgets.wording import bullets, call_in_words, escaped, leading_findings, percent
+from dashboard.widgets.wording import escaped, leading_findings, percent
 from warehouse.read.dates import When
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
@@ -42,20 +44,21 @@ class Calls(Overlay):
     def course_panel(self, history: History) -> Panel:
         if not (predicted := self._at_visits(history)):
             return course_panel(history)
-        panel = course_panel(history, "The model's call")
+        panel = course_panel(history, "The model's view")
         add_calls(panel, predicted)
         return panel
 
     def show_estimate(self, visit: Visit) -> None:
         if prediction := self.by_day.get(visit.date.day):
-            st.markdown(
-                f"{RECORDS.probability_of}: **{escaped(percent(prediction.probability))}** · "
-                f"Call at {self.confidence:.0%}: "
-                f"**{call_in_words(prediction.call, prediction.classes)}**"
+            reasons = leading_findings(findings_of(self.scope, prediction))
+            lines = (
+                f"**{opinion(RECORDS, prediction)}**",
+                f"{RECORDS.probability_of}: **{escaped(percent(prediction.probability))}**",
+                *map(escaped, reasons),
             )
+            st.markdown("  \n".join(lines))
             if self.records:
                 show_notices(self.scope)
-            st.markdown(bullets(leading_findings(findings_of(self.scope, prediction))))
         elif record := self.records.get(visit.date):
             st.caption(why_no_prediction(self.scope, record))
 
@@ -63,6 +66,8 @@ class Calls(Overlay):
         prediction = self.by_day.get(visit.date.day)
         if predicted := self._at_visits(history):
             offer_confidence(self.confidence)
+            if prediction:
+                show_call(self.scope, prediction, self.confidence)
             window = next(iter(windows(history).values()))
             figure = stacked([p_value_panel(predicted, self.confidence)], window)
             st.plotly_chart(figure, theme=None, config=PLOTLY_CONFIG, alt="P-values by visit")

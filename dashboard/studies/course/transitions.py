@@ -23,7 +23,9 @@ UNITS = {"visits_late": "Visits", "years_late": "Years"}
 def show_transitions(run: Run) -> None:
     champion = champion_of(run.scope)
     if champion is None or champion.run_id != run.id:
-        st.info("Transitions are worked out for the champion only. Choose its run above.")
+        st.info(
+            "Transitions are shown only for the model in use (the champion). Choose its run above."
+        )
         return
     with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
         answer = st.container()
@@ -37,14 +39,15 @@ def show_transitions(run: Run) -> None:
         for place, (column, unit) in zip(st.columns(2, gap="medium"), UNITS.items(), strict=True):
             place.altair_chart(_histogram(called, column, unit), width="stretch")
     st.caption(
-        "A transition is called at the first SPMS-only visit that no RRMS-only visit follows, so "
-        "it is known only in hindsight. Recorded dates are often set in hindsight too, years "
-        f"before the diagnosis was made. The outer bars include anything beyond {FURTHEST}."
+        "The model dates a transition to the first visit that looks like SPMS, provided that no "
+        "later visit looks like RRMS. That date is therefore known only in hindsight. Registries "
+        "also often backdate the start of SPMS by years. The outer bars include differences of "
+        f"more than {FURTHEST} visits or years."
     )
     patients, were_called = pl.sum("patients"), pl.col("patients").filter("called").sum()
     groups = timing.group_by(Recorded="recorded_as").agg(
         patients.alias("Patients"),
-        were_called.alias("End as SPMS in the predictions"),
+        were_called.alias("With a transition found by the model"),
         (100 * were_called / patients).round().alias("Share (%)"),
     )
     table(groups.sort("Recorded"), "transitions", run.scope)
@@ -55,7 +58,7 @@ def _verdict(transitions: pl.DataFrame, called: pl.DataFrame) -> str:
     if not total:
         return "No patient here was seen both as RRMS and as SPMS, so there is no timing to judge."
     if not found:
-        return f"**None of {counted(total, 'recorded transition')}** was called."
+        return f"The model found **none of {counted(total, 'recorded transition')}** to SPMS."
 
     def share(when: pl.Expr) -> str:
         return percent(int(called.filter(when)["patients"].sum()) / found)
@@ -63,9 +66,9 @@ def _verdict(transitions: pl.DataFrame, called: pl.DataFrame) -> str:
     late = pl.col("visits_late")
     years = called.select(pl.col("years_late").repeat_by("patients").explode().median()).item()
     return (
-        f"**{found:,} of {counted(total, 'recorded transition')}** were called: "
-        f"{share(late < 0)} at an earlier visit, {share(late == 0)} at the same one and "
-        f"{share(late > 0)} later. The median call came **{abs(years):.1f} years "
+        f"The model found **{found:,} of {counted(total, 'recorded transition')}** to SPMS: "
+        f"{share(late < 0)} at an earlier visit than recorded, {share(late == 0)} at the same "
+        f"visit and {share(late > 0)} later. At the median, its date was **{abs(years):.1f} years "
         f"{'before' if years < 0 else 'after'}** the recorded date."
     )
 
@@ -78,7 +81,7 @@ def _histogram(called: pl.DataFrame, column: str, unit: str) -> Any:
         alt.Chart(bars)
         .mark_bar()
         .encode(
-            x=alt.X("offset:O", title=f"{unit} from the recorded transition to the call")
+            x=alt.X("offset:O", title=f"{unit} from the recorded transition to the model's")
             .scale(domain=list(range(-FURTHEST, FURTHEST + 1)))
             .axis(labelAngle=0),
             y=alt.Y("patients:Q", title="Patients").axis(tickMinStep=1),

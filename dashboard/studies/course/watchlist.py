@@ -1,11 +1,14 @@
 """The Watchlist's patients who are recorded as RRMS and look progressive."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.registry.work_lists import Cells, show_work_list
 from dashboard.shell.scope import require_champion, show_notices
-from dashboard.widgets.filters import confidence_slider
-from dashboard.widgets.wording import counted
+from dashboard.widgets.details import details, offer_confidence
+from dashboard.widgets.filters import chosen_confidence
+from dashboard.widgets.wording import MODELS_VIEW, counted
 from warehouse.read.population import Scope
 from warehouse.read.studies.course import Chance, WatchedPatient, watchlist, watchlist_chance
 from warehouse.studies.course.records import RECORDS
@@ -19,38 +22,49 @@ SIGNS, RAISED_BY = "Signs in the record", "What raises the estimate"
 
 def show_watchlist(scope: Scope) -> None:
     require_champion(scope)
-    show_notices(scope)
-    above = st.container()
-    with st.container(horizontal=True, gap="medium"):
-        chance = st.empty()
-        with st.container(width=180):
-            confidence = confidence_slider()
+    confidence = chosen_confidence()
     listed = watchlist(scope, confidence)
-    with above:
-        show_work_list(
-            scope,
-            "watchlist",
-            listed,
-            "recorded as RRMS whom the model calls SPMS, or no longer RRMS alone. First come the "
-            f"{listed.rows['progressed'].count():,} whose record also shows progression in the "
-            "last five years.",
-            describe,
-            percent=RECORDS.probability_of,
-            columns={
-                RAISED_BY: st.column_config.TextColumn(width=230),
-                SIGNS: st.column_config.TextColumn(width=230),
-            },
-            row_height=ROW_PIXELS,
-        )
+    with st.container(gap="xxsmall"):
+        show_notices(scope)
+        chance = st.empty()
+    show_work_list(
+        scope,
+        "watchlist",
+        listed,
+        "recorded as RRMS may have become progressive, according to the model. The first "
+        f"{listed.rows['progressed'].count():,} also have confirmed progression on record in the "
+        "last five years.",
+        describe,
+        percent=RECORDS.probability_of,
+        columns={
+            RAISED_BY: st.column_config.TextColumn(width=230),
+            SIGNS: st.column_config.TextColumn(width=230),
+        },
+        row_height=ROW_PIXELS,
+    )
     # Filled in last, so that a large registry's list does not wait for it.
-    chance.caption(by_chance(*watchlist_chance(scope, confidence)))
+    tiers = watchlist_chance(scope, confidence)
+    if listed:
+        chance.caption(false_alarms(*tiers))
+    details(partial(_show_details, confidence, *tiers))
+
+
+def _show_details(confidence: float, first: Chance, second: Chance) -> None:
+    offer_confidence(confidence)
+    st.markdown(
+        f"Of {counted(first.eligible, 'active RRMS patient')} with at least two visits, "
+        f"{first.listed:,} looked like SPMS at both of their last two visits. Another "
+        f"{second.listed:,} used to look like RRMS, and the model can no longer tell. False alarms "
+        "are estimated from how often the same rule would have listed patients who then stayed "
+        "RRMS for two more years."
+    )
 
 
 def describe(entry: WatchedPatient) -> Cells:
     return {
         SIGNS: clinical_signs(entry),
         RECORDS.probability_of: round(100 * entry.probability, 1),
-        "Calls": f"{'SPMS' if entry.tier == 1 else 'Uncertain'} since {entry.since.roughly()}",
+        MODELS_VIEW: f"{'SPMS' if entry.tier == 1 else 'Undecided'} since {entry.since.roughly()}",
         RAISED_BY: model_reasons(entry),
     }
 
@@ -73,22 +87,21 @@ def model_reasons(entry: WatchedPatient) -> str:
 def clinical_signs(entry: WatchedPatient) -> str:
     """What the record shows without any model."""
     signs = []
-    if entry.progressed:
-        rise = f"EDSS {entry.progressed_from:.1f} to {entry.progressed_to:.1f}"
-        signs.append(f"{rise} in {entry.progressed.roughly()}, confirmed")
+    if entry.progressed and entry.progressed_since:
+        signs.append(
+            f"EDSS {entry.progressed_from:.1f} ({entry.progressed_since.roughly()}) to "
+            f"{entry.progressed_to:.1f} ({entry.progressed.roughly()}), confirmed"
+        )
     if entry.awaiting_confirmation:
         signs.append(f"Unconfirmed rise in {entry.awaiting_confirmation.roughly()}")
-    return ". ".join(signs) or "No progression in five years"
+    return ". ".join(signs) or "No confirmed progression in the last five years"
 
 
-def by_chance(first: Chance, second: Chance) -> str:
-    listed = (
-        f"Of {counted(first.eligible, 'active RRMS patient')} with two visits, {first.listed:,} "
-        f"were called SPMS at both of their last two, and {second.listed:,} have become uncertain."
-    )
-    if first.by_chance is None:
-        return f"{listed} Follow-up is too short to tell how many chance alone would list."
-    return (
-        f"{listed} Going by those who then stayed RRMS for two years, **chance alone would list "
-        f"about {first.by_chance:,.0f} and {second.by_chance:,.0f}**."
-    )
+def false_alarms(*tiers: Chance) -> str:
+    if any(tier.by_chance is None for tier in tiers):
+        return "Follow-up is too short to tell how many of these patients are false alarms."
+    listed = sum(tier.listed for tier in tiers)
+    expected = round(sum(tier.by_chance or 0 for tier in tiers))
+    if expected >= listed:
+        return "**Every patient on this list may be a false alarm.**"
+    return f"**About {expected:,} of these {listed:,} may be false alarms.**"

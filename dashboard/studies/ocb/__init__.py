@@ -17,4 +17,9 @@ VIEWS = Views(
     },
     examination=EXAMINATION,
     calculator=show_calculator,
+    opinions={
+        "negative": "The model expects no oligoclonal bands in this sample.",
+        "positive": "The model expects oligoclonal bands in this sample.",
+        "both": "The model cannot tell whether this sample has oligoclonal bands.",
+    },
 )

@@ -11,7 +11,8 @@ from dashboard.leaderboard.ranking import verdict
 from dashboard.shell.scope import mark_simulated
 from dashboard.studies.ocb.charts import sample_diagram
 from dashboard.studies.ocb.reiber import show_indices, show_reading
-from dashboard.widgets.calculating import choose_champion, fitted_champion
+from dashboard.widgets.calculating import choose_champion, fitted_champion, show_questions
+from dashboard.widgets.details import details
 from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
 from dashboard.widgets.prediction import show_probability, show_waterfall
 from dashboard.widgets.wording import bullets, escaped
@@ -23,12 +24,16 @@ from warehouse.read.results.predictions import Prediction, findings_of
 from warehouse.read.snapshot import reading
 from warehouse.schema.inputs import Choice, Column, Number
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
-from warehouse.studies.ocb.records import RECORDS
+from warehouse.studies.ocb.records import RECORDS, THOUSANDTHS
 from warehouse.tables import csf
 from warehouse.tables.common import AGE, SEX
 
 ALSO_IN_ENSEMBLE = ("csf_protein", "csf_glucose", "csf_sodium", "csf_potassium", "crp")
 ASKED_FIRST = (*csf.PROTEINS, AGE, *map(csf.TABLE.column, ALSO_IN_ENSEMBLE))
+# Our rules. A protein in mg/dL that is entered as mg/L, or the reverse, moves each figure tenfold.
+LOWEST_USUAL_ALBUMIN_QUOTIENT = 1.5
+"""In thousandths."""
+USUAL_IGG_INDEX = (0.25, 4.0)
 
 
 def show_calculator() -> None:
@@ -36,7 +41,7 @@ def show_calculator() -> None:
     left, result = st.columns([4, 5], gap="medium")
     with left.container(gap="xsmall"):
         typed = {column.name: _ask(form, column) for column in ASKED_FIRST}
-        with st.expander("Values that only the screening models use"):
+        with st.expander("More values, which only some models use"):
             typed |= {c.name: _ask(form, c) for c in csf.MEASUREMENTS if c not in ASKED_FIRST}
             sexes = cast(Choice, SEX.kind).spellings
             sex = st.selectbox("Sex", sexes, None, placeholder=UNKNOWN, **form.kept("sex"))
@@ -54,6 +59,7 @@ def show_calculator() -> None:
         if suspect:
             st.error(f"These values cannot all be right. Check their units.\n{bullets(suspect)}")
             return
+        show_questions(_questions_about_units(records.row(0, named=True)))
         _show_result(records)
 
 
@@ -84,6 +90,21 @@ def _derive(values: Mapping[str, float | str | None]) -> tuple[pl.DataFrame, lis
         return read_records(db, RECORDS, SCRATCH_COHORT), suspect
 
 
+def _questions_about_units(record: Mapping[str, Any]) -> list[str]:
+    quotient, index = record["albumin_quotient"], record["igg_index"]
+    if quotient < LOWEST_USUAL_ALBUMIN_QUOTIENT:
+        return [
+            f"The albumin quotient is {quotient:.2g} {THOUSANDTHS}, which is lower than in almost "
+            "anyone. Is CSF albumin in the right unit? 1 mg/dL is 10 mg/L."
+        ]
+    if not USUAL_IGG_INDEX[0] <= index <= USUAL_IGG_INDEX[1]:
+        return [
+            f"An IgG index of {index:.2f} is very unusual. Are albumin and IgG in the right units? "
+            "1 mg/dL is 10 mg/L, and 1 g/dL is 10 g/L."
+        ]
+    return []
+
+
 def _show_result(records: pl.DataFrame) -> None:
     from models.jobs.calculator import calculate
 
@@ -105,4 +126,4 @@ def _show_result(records: pl.DataFrame) -> None:
         show_probability(prediction, RECORDS)
         mark_simulated(run.simulated)
     show_waterfall(prediction, RECORDS, findings_of(run.scope, prediction))
-    st.caption(verdict(run, "cv"))
+    details(lambda: st.markdown(verdict(run, "cv")))

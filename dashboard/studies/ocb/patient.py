@@ -48,7 +48,7 @@ def _describe(samples: list[Record]) -> str:
 
 
 def _known_answer(person: Person, sample: Record) -> str | None:
-    return sample.label and "The result is known."
+    return sample.label and "The laboratory has reported the bands."
 
 
 EXAMINATION = Examination("CSF", _describe, _known_answer, show_sample)

@@ -18,11 +18,15 @@ from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
 DRAWN_SAMPLES = 3000
 NEEDS = "The Reiber diagram needs IgG and albumin in both CSF and serum."
 HOW_TO_READ = (
-    "Above the solid line, the CSF holds more IgG than the blood explains. Dashed lines give the "
-    "share of it that is made inside the central nervous system."
+    "Above the solid line (Reiber's limit), the CSF holds more IgG than can have come from the "
+    "blood. The dashed lines give the share of the IgG that is made in the central nervous system."
 )
 SYNTHESIS = {True: "IgG above the limit", False: "IgG within the limit"}
-BARRIER = {True: "leaking barrier", False: "intact barrier", None: "age unknown"}
+BARRIER = {
+    True: "leaking barrier",
+    False: "intact barrier",
+    None: "barrier not judged without an age",
+}
 
 
 def show_cohort(scope: Scope) -> None:
@@ -49,9 +53,9 @@ def show_cohort(scope: Scope) -> None:
         table(summary, "reiber_readings", scope)
         drawn = f" A random {DRAWN_SAMPLES:,} are drawn." if total > DRAWN_SAMPLES else ""
         st.caption(
-            f"{counted(total, 'sample')} with all four proteins.{drawn} {HOW_TO_READ} Further "
-            "right, the blood-CSF barrier leaks more. Click a point to open its patient. The "
-            "share with bands leaves out samples that have no result."
+            f"{counted(total, 'sample')} with all four proteins.{drawn} {HOW_TO_READ} The further "
+            "right a point lies, the more the blood-CSF barrier leaks. Click a point to open its "
+            "patient. The share with bands leaves out samples that have no result."
         )
 
 
@@ -61,7 +65,7 @@ def show_indices(record: dict[str, Any]) -> None:
         "IgG index",
         f"{record['igg_index']:.2f}",
         border=True,
-        help=f"Raised from {IGG_INDEX_CUTOFF:.2f}.",
+        help=f"An index of {IGG_INDEX_CUTOFF:.2f} or more counts as raised.",
     )
     st.metric(
         "Intrathecal fraction",
@@ -73,11 +77,11 @@ def show_indices(record: dict[str, Any]) -> None:
 
 def show_reading(record: dict[str, Any]) -> None:
     albumin, limit = record["albumin_quotient"], record["albumin_limit"]
-    for_age = "" if limit is None else f" against {limit:.2f} for this age"
+    for_age = "" if limit is None else f", against a limit of {limit:.2f} for this age"
     st.markdown(
         f"**{reading_of(record)}.** The IgG quotient is "
-        f"{record['igg_quotient']:.3f} against Reiber's limit of {record['igg_limit']:.3f}, and "
-        f"the albumin quotient {albumin:.2f}{for_age} (all {THOUSANDTHS})."
+        f"{record['igg_quotient']:.3f}, against Reiber's limit of {record['igg_limit']:.3f}. "
+        f"The albumin quotient is {albumin:.2f}{for_age}. Quotients are {THOUSANDTHS}."
     )
     st.caption(HOW_TO_READ)
 

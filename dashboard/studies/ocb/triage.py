@@ -1,15 +1,20 @@
 """The samples that await isoelectric focusing, the likeliest to show bands first."""
 
+from functools import partial
+
 import polars as pl
 import streamlit as st
 
 from dashboard.leaderboard.ranking import verdict
 from dashboard.shell.scope import open_study_page
-from dashboard.widgets.filters import confidence_slider, site_filter
+from dashboard.widgets.details import details, offer_confidence
+from dashboard.widgets.filters import chosen_confidence, site_filter
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
-from dashboard.widgets.wording import counted, escaped
+from dashboard.widgets.wording import MODELS_VIEW, counted, escaped, view_in_words
+from warehouse.read.results.runs import Run
 from warehouse.read.results.status import champion_of
 from warehouse.read.studies.ocb import triage, waiting
+from warehouse.read.studies.records import possible_calls
 from warehouse.studies.ocb.records import RECORDS
 from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
 from warehouse.wording import command
@@ -21,10 +26,10 @@ TITLES = {
     "patient_id": PATIENT,
     "date": "Sampled",
     "probability": CHANCE,
-    "call": "Call",
+    "call": MODELS_VIEW,
     "igg_index": "IgG index",
     "intrathecal_fraction": "Intrathecal fraction (%)",
-    "unknown_inputs": "Unknown inputs",
+    "unknown_inputs": "Values missing",
     "age": "Age",
     "site": "Site",
     "record_id": RECORD,
@@ -34,6 +39,7 @@ TITLES = {
 def as_table(samples: pl.DataFrame) -> pl.DataFrame:
     rounded = samples.with_columns(
         (pl.col("probability") * 100).round(1),
+        pl.col("call").replace({c: view_in_words(c) for c in possible_calls(RECORDS.classes)}),
         pl.col("igg_index").round(2),
         pl.col("intrathecal_fraction").round(),
         pl.col("age").floor().cast(pl.Int32),
@@ -41,8 +47,13 @@ def as_table(samples: pl.DataFrame) -> pl.DataFrame:
     return titled(rounded, TITLES)
 
 
+def show_details(run: Run) -> None:
+    offer_confidence(chosen_confidence())
+    st.markdown(verdict(run, "cv"))
+
+
 scope = open_study_page(
-    "CSF triage", "Which samples that await a result are likeliest to show bands?", study="ocb"
+    "CSF triage", "Which waiting samples are likeliest to show oligoclonal bands?", study="ocb"
 )
 champion = champion_of(scope)
 headline = st.container(gap="xxsmall")
@@ -50,13 +61,13 @@ with st.container(horizontal=True, gap="medium"):
     scope = site_filter(scope)
     orders = [title for title in ORDERS if champion or title != CHANCE]
     order = ORDERS[st.selectbox("Rank by", orders, key="rank", bind="query-params")]
-    confidence = confidence_slider()
+confidence = chosen_confidence()
 
 counts = waiting(scope)
 if not counts.samples:
     st.info(
-        "No sample awaits a result. A sample comes here when it is loaded with neither "
-        "ocb_pattern nor ocb_positive."
+        "No sample awaits a result. A sample is listed here when it is loaded without a band "
+        "pattern or a band result (the columns ocb_pattern and ocb_positive)."
     )
     st.stop()
 
@@ -66,19 +77,17 @@ summary = (
 )
 if counts.predicted:
     summary += (
-        f" The model expects bands in about {counts.expected_positive:,.0f} of the "
-        f"{counts.predicted:,} that it has scored."
+        f" The model has estimates for {counts.predicted:,}, and expects bands in about "
+        f"{counts.expected_positive:,.0f} of them."
     )
 if champion and not champion.stale and counts.predicted < counts.samples:
-    summary += f" It gives no chance for {counts.samples - counts.predicted:,} with too few values."
+    summary += f" Too few values were measured for the other {counts.samples - counts.predicted:,}."
 if counts.samples > SHOWN_SAMPLES:
-    summary += f" The first {SHOWN_SAMPLES} are shown; downloads have all."
+    summary += f" The first {SHOWN_SAMPLES} are shown, and the downloads have them all."
 headline.markdown(summary)
-if champion:
-    headline.caption(verdict(champion.run, "cv"))
-else:
+if not champion:
     step = escaped(command("train", scope.study, scope.cohort))
-    headline.caption(f"For each sample's chance of bands, run: {step}")
+    headline.caption(f"To estimate each sample's chance of bands, train a model: {step}")
 
 samples = as_table(triage(scope, confidence, order, SHOWN_SAMPLES))
 table(
@@ -90,4 +99,8 @@ table(
     whole=lambda: as_table(triage(scope, confidence, order)),
     height=min(390, 35 * samples.height + 38),
 )
-st.caption("This orders the queue. A low chance does not rule bands out, or replace the test.")
+st.caption(
+    "The list only suggests an order. A low chance does not rule out bands, so test them all."
+)
+if champion:
+    details(partial(show_details, champion.run))

@@ -19,4 +19,9 @@ VIEWS = Views(
     patient_panel=patient.show_panel,
     record_view=patient.show_predicted_eye,
     calculator=calculator.show_calculator,
+    opinions={
+        "control": "The model thinks that this eye looks like a control's.",
+        "MS": "The model thinks that this eye looks like MS.",
+        "both": "The model cannot tell whether this eye looks like MS or like a control's.",
+    },
 )

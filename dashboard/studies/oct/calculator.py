@@ -10,6 +10,7 @@ from dashboard.studies.oct.entry import example, pasted_grids, read_pasted
 from dashboard.studies.oct.maps import show_thickness
 from dashboard.studies.oct.patient import EXAMINATION
 from dashboard.widgets.calculating import choose_champion, fitted_champion
+from dashboard.widgets.details import details
 from dashboard.widgets.forms import open_form
 from dashboard.widgets.prediction import show_waterfall
 from dashboard.widgets.uploaded import Entered, read_files
@@ -25,7 +26,10 @@ from warehouse.read.studies.records import Record, records_of
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
 from warehouse.studies.oct.records import RECORDS
 
-MIX = "It reflects the training cohort's mix of MS and controls, not the risk in your clinic."
+MIX = (
+    "The probability depends on the share of people with MS in the training cohort, so it is not "
+    "the risk in your clinic."
+)
 
 
 def show_calculator() -> None:
@@ -52,7 +56,7 @@ def show_calculator() -> None:
         records = read_records(db, RECORDS, SCRATCH_COHORT)
         problems += failed_checks(scope, "oct")
     if len(scans) > len(eyes):
-        problems.append(f"Only the latest scan is used, that of {eyes[0].date}.")
+        problems.append(f"Only the latest scan ({eyes[0].date}) is used.")
     for eye, cells in zip(eyes, maps, strict=True):
         if cells["mean"].count():
             with below:
@@ -77,7 +81,7 @@ def _ask() -> Entered | None:
             )
         grids, inflamed = pasted_grids(form)
     with upload:
-        files = form.uploads("One person's export, as Ranvier loads it: grids, or zone summaries.")
+        files = form.uploads("Upload one person's OCT export, with grids or zone summaries.")
     form.offer_clearing()
     if not upload.open:
         return read_pasted(grids, inflamed, age) if grids else None
@@ -111,4 +115,5 @@ def _show_estimates(eyes: list[Record], records: pl.DataFrame) -> None:
         figures.metric(title, percent(prediction.probability), border=True, help=MIX)
         with tab:
             show_waterfall(prediction, RECORDS, findings_of(run.scope, prediction))
-    st.caption(f"{MIX} {verdict(run, 'cv')}")
+    st.caption(MIX)
+    details(lambda: st.markdown(verdict(run, "cv")))

@@ -28,7 +28,10 @@ def show_maps(scope: Scope) -> None:
     grids = measurements.maps_of(scope, from_grids=True)
     maps = grids if grids.height else measurements.maps_of(scope, from_grids=False)
     if maps.is_empty():
-        st.info("None of these eyes is both labelled and free of optic neuritis.")
+        st.info(
+            "The maps need eyes that are recorded as MS or control and have had "
+            "no optic neuritis. There are none here."
+        )
         return
     sizes = dict(maps.group_by("label").agg(pl.max("eyes")).sort("label").rows())
     options = [DIFFERENCE] * (len(sizes) == 2) + list(sizes)
@@ -45,8 +48,9 @@ def show_maps(scope: Scope) -> None:
     if shown == DIFFERENCE:
         show_layers(_differences(maps), lambda _: charts.diverging(FULL_SHADE_SHARE))
         reading = (
-            "Mean difference in µm. Orange is thinner in MS and blue thicker; the deepest shade is "
-            f"{FULL_SHADE_SHARE:.0%} of the controls' thickness. Not adjusted for age."
+            "Each cell is the mean difference in µm, not adjusted for age. Orange is thinner in "
+            "MS, and blue is thicker. The deepest shade is a difference of "
+            f"{FULL_SHADE_SHARE:.0%}."
         )
     else:
         cells = maps.filter(label=shown).with_columns(
@@ -58,8 +62,9 @@ def show_maps(scope: Scope) -> None:
         reading = "Mean thickness in µm. Darker is thicker, on one scale for each layer."
     counts = " and ".join(counted(size, f"{label} eye") for label, size in sizes.items())
     st.caption(
-        f"{reading} Lines part the six zones. {counts}, at each person's latest scan, leaving out "
-        f"eyes that have had optic neuritis. {'' if grids.height else FROM_SUMMARIES}"
+        f"{reading} The lines divide the six zones. The maps cover {counts} at each person's "
+        "latest scan, and leave out eyes that have had optic neuritis. "
+        f"{'' if grids.height else FROM_SUMMARIES}"
     )
 
 
@@ -82,7 +87,7 @@ def show_zones(scope: Scope) -> None:
         f"{auc:.2f}{'*' * (p < SIGNIFICANCE)}" for auc, p in tests.select("auc", "p_holm").rows()
     ]
     cells = tests.with_columns(shade=0.5 - pl.col("auc"), text=pl.Series(texts))
-    titles = {"mean": "AUC of mean thickness", "sd": "AUC of the SD between cells"}
+    titles = {"mean": "AUC of mean thickness", "sd": "AUC of the variation in thickness (SD)"}
     *columns, key = st.columns([3, 3, 2], gap="medium")
     for column, (statistic, title) in zip(columns, titles.items(), strict=True):
         chart = charts.zone_table(cells.filter(statistic=statistic), title, charts.diverging(0.4))
@@ -94,10 +99,12 @@ def show_zones(scope: Scope) -> None:
     )
     people = tests.select(pl.max("ms", "controls")).row(0)
     st.caption(
-        f"The chance that a control has the higher value: 0.5 is no difference, and above it MS is "
-        f"lower. * Mann-Whitney p < {SIGNIFICANCE} after Holm's correction for {tests.height} "
-        f"tests. {people[0]:,} with MS and {counted(people[1], 'control')}, each counted once as "
-        "the mean of their eyes without optic neuritis. The zones approximate the paper's."
+        "Each AUC is the chance that a control has a higher value than a person with MS: 0.5 "
+        "means no difference, and more means lower values in MS. A star marks Mann-Whitney p < "
+        f"{SIGNIFICANCE} after Holm's correction for {tests.height} tests. The tests compare "
+        f"{counted(people[0], 'patient')} with MS and {counted(people[1], 'control')}, each "
+        "counted once, as the mean of their eyes without optic neuritis. The zones approximate "
+        "those of the published study."
     )
     listed = tests.select(
         pl.col("layer").alias("Layer"),
@@ -135,8 +142,9 @@ def show_inter_eye(scope: Scope) -> None:
         )
         table(summary, "inter_eye", scope)
         st.caption(
-            f"Each person's latest scan of both eyes. The dashed line is the threshold, and the "
-            f"last bar includes anything beyond {LAST_BIN_UM} µm. {THRESHOLD_CAVEAT}"
+            "The chart uses each person's latest scan of both eyes. The dashed line is the "
+            f"McDonald threshold, and the last bar includes anything beyond {LAST_BIN_UM} µm. "
+            f"{THRESHOLD_CAVEAT}"
         )
     unexplained = measurements.unexplained_differences(scope, MOST_LISTED).select(
         pl.col("patient_id").alias(PATIENT),
@@ -146,5 +154,5 @@ def show_inter_eye(scope: Scope) -> None:
     )
     if unexplained.height:
         most = f" (the largest {MOST_LISTED})" if unexplained.height == MOST_LISTED else ""
-        st.markdown(f"**{over}, with no optic neuritis on record{most}**")
+        st.markdown(f"**Eyes that differ by {over}, with no optic neuritis on record{most}**")
         table(unexplained, "inter_eye_patients", scope)

@@ -17,7 +17,8 @@ from warehouse.tables.oct import CELLS, MEASURED_LAYERS, SIDE, THICKNESS
 EYES = ("right", "left")
 HOW_TO_PASTE = (
     f"Paste each layer as {SIDE} lines of {SIDE} cells, or as one line of {len(CELLS)}, in the "
-    "export's order: the lowest row first, each from the temple. An empty cell may be a dash."
+    "export's order: start with the bottom row, and read each row from the temporal side. Write a "
+    "dash for an empty cell."
 )
 Grids = Mapping[tuple[str, str], str]
 """What was pasted, by eye and layer."""
@@ -96,6 +97,6 @@ def _cells(text: str, eye: str, layer: str) -> list[str]:
         counts = ", ".join(str(len(line)) for line in lines[: SIDE + 1])
         raise UserError(
             f"{_box(eye, layer)} needs {SIDE} lines of {SIDE} cells, or one of {len(CELLS)}, with "
-            f"spaces or tabs between them. Its lines have {counts}."
+            f"spaces or tabs between them. The lines that you pasted have {counts} cells."
         )
     return [cell for line in lines for cell in line]

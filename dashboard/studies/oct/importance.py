@@ -18,7 +18,7 @@ def show_importance(run: Run) -> None:
         value=(pl.col("importance") / pl.sum("importance")).fill_nan(0)
     )
     if shares.is_empty():
-        st.info("This champion is a plain rule, which uses no single layer or zone.")
+        st.info("The model in use is a plain rule, so it has no importance by layer or zone.")
         return
     labels = {
         "Layer": pl.col("layer"),
@@ -32,8 +32,9 @@ def show_importance(run: Run) -> None:
         for by, label in labels.items()
     }
     st.caption(
-        "Each feature's mean absolute SHAP value, summed and shown as a share of the total. IRL is "
-        "the sum of the other layers, so they can stand in for one another."
+        "Each bar is a share of the model's total reliance on the measurements (mean absolute SHAP "
+        "values, summed). The inner retinal layer (IRL) is the sum of the other layers, so the "
+        "model can use IRL in their place."
     )
     *columns, last = st.columns(len(sums) + 1, gap="medium")
     for column, (by, summed) in zip(columns, sums.items(), strict=True):

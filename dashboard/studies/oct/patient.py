@@ -38,7 +38,7 @@ def show_panel(scope: Scope, person: Person) -> None:
     tabs(
         {
             "Both eyes": lambda: _show_both_eyes(scope, records),
-            "Prediction": lambda: show_records(scope, person),
+            "Model's estimate": lambda: show_records(scope, person),
             "Over time": lambda: _show_over_time(scope, records),
         },
         key="eyes",
@@ -50,7 +50,7 @@ def show_predicted_eye(scope: Scope, record: Record, prediction: Prediction) -> 
 
 
 def _gcipl(eye: Record) -> float | None:
-    """From its grid, or else as the device gave it."""
+    """Return the eye's GCL + IPL from its grid, or else as the device gave it."""
     return eye.values["gcipl"] if eye.values["gcipl_mean"] is None else eye.values["gcipl_mean"]
 
 
@@ -74,18 +74,18 @@ def _compare(eyes: list[Record], column: str) -> str | None:
         return None
     layer, threshold = MEASURES[column]
     difference = round(abs(known["right"] - known["left"]), 6)
-    verdict = "At or above" if difference >= threshold else "Below"
+    verdict = "at or above" if difference >= threshold else "below"
     # Rounding must not carry it up to the threshold that it is said to be below.
     shown = difference if difference >= threshold else min(difference, threshold - 0.1)
-    limit = ", which on this grid is only a guide" if column == "gcipl_mean" else ""
+    limit = ", which is only a guide for this kind of scan" if column == "gcipl_mean" else ""
     return (
         f"The eyes differ by {shown:.1f} µm in {layer}: right {known['right']:.1f}, left "
-        f"{known['left']:.1f}. {verdict} the McDonald threshold of {threshold:g} µm{limit}."
+        f"{known['left']:.1f}. That is {verdict} the McDonald threshold of {threshold:g} µm{limit}."
     )
 
 
 def _known_answer(person: Person, eye: Record) -> str | None:
-    return known_diagnosis(person) or (eye.label and f"This person is recorded as {eye.label}.")
+    return known_diagnosis(person) or (eye.label and f"The recorded group is “{eye.label}”.")
 
 
 def _show_both_eyes(scope: Scope, records: list[Record]) -> None:
@@ -131,8 +131,9 @@ def _show_eye(scope: Scope, record: Record) -> str:
     show_layers(cells, lambda _: charts.diverging(FULL_SHADE_SDS))
     return (
         f"Thickness in µm. Orange is thinner than in the cohort's "
-        f"{counted(max(controls['eyes']), 'control eye')} and blue thicker; the deepest shade is "
-        f"{FULL_SHADE_SDS} standard deviations. Not adjusted for age. {source}"
+        f"{counted(max(controls['eyes']), 'control eye')}, and blue is thicker. The deepest shade "
+        f"is {FULL_SHADE_SDS} standard deviations from the controls' mean. The comparison is not "
+        f"adjusted for age. {source}"
     )
 
 

@@ -26,7 +26,7 @@ from warehouse.wording import metric_name, split_name
 
 
 def show_trees(run: Run) -> None:
-    """The lead model's comes first."""
+    """Draw one of the run's trees, starting with the lead model's."""
     titles = run.titles()
     grown = {model: details for model in titles if "tree" in (details := run.details(model))}
     picker, account = st.columns([1, 3], vertical_alignment="center")
@@ -39,11 +39,13 @@ def show_trees(run: Run) -> None:
     )
     details, records = grown[model], run.scope.records
     profiles = counted(details["tree"][0]["records"], "training profile")
-    of_fold = " of the first fold" if details["fold"] else ""
-    account.markdown(f"Fitted on {profiles}{of_fold}. {search_account(details['search'])}")
+    of_fold = " (the first cross-validation fold)" if details["fold"] else ""
+    account.markdown(
+        f"The tree was fitted on {profiles}{of_fold}. {search_account(details['search'])}"
+    )
     show_drawing(nodes_of(details), records)
-    with st.expander("What each wrong call costs"):
-        calls = [f"Called {name}" for name in records.classes]
+    with st.expander("The cost of each wrong choice"):
+        calls = [f"Tree chose {name}" for name in records.classes]
         costs = pl.DataFrame(details["costs"], calls, orient="row")
         table(costs.insert_column(0, pl.Series("Recorded", records.classes)), "costs", run.scope)
     if splits := details["search"]["candidate_splits"]:
@@ -55,22 +57,23 @@ def show_trees(run: Run) -> None:
 
 
 def search_account(search: dict[str, Any]) -> str:
-    cost = f"Its training cost is {search['cost']:.3f} a profile"
+    cost = f"Its wrong choices cost {search['cost']:.3f} per training profile"
     if "starting_cost" in search:
         return (
-            f"{cost}, down from {search['starting_cost']:.3f} before local search. It is not "
-            "proved optimal."
+            f"{cost}, down from {search['starting_cost']:.3f} before local search. A better "
+            "tree may exist."
         )
     if "proved_optimal" not in search:
         return f"{cost}. It was grown one split at a time."
     if not search["proved_optimal"]:
         return (
-            f"**The search ran out of time, so this is CART's tree, not an optimal one.** {cost}."
+            "**The search for an optimal tree ran out of time, so this tree was grown one split at "
+            f"a time (CART).** {cost}."
         )
     return (
         f"**Proved optimal** among trees of depth {search['depth']} over "
-        f"{counted(len(search['candidate_splits']), 'candidate split')}. {cost}; CART's, over the "
-        f"same splits, is {search['cart_cost']:.3f}."
+        f"{counted(len(search['candidate_splits']), 'candidate split')}. {cost}. A tree grown one "
+        f"split at a time (CART) from the same splits costs {search['cart_cost']:.3f}."
     )
 
 
@@ -78,9 +81,11 @@ def show_drawing(nodes: list[Node], records: RecordSet, path: Collection[int] = 
     colours = class_colours(records.classes)
     key = ", ".join(f':color[■]{{foreground="{colours[c]}"}} {c}' for c in records.classes)
     st.caption(
-        "Start on the left; a higher utility is better. Each leaf gives its call, and how often "
-        f"that option ranked first in its training profiles. Bars: {key}. A missed low dose costs "
-        "more, so a leaf may call it when it is not the commonest."
+        "Read the tree from the left. A utility is the value that a patient puts on an outcome, "
+        "and higher is better. Each end box names the tree's choice, and its bar shows how often "
+        f"each option ranked first among the training profiles that ended there ({key}). Missing "
+        "a low dose counts as the costlier error, so the tree may choose it where it is not the "
+        "commonest."
     )
     st.graphviz_chart(drawing(nodes, records, path), width="content")
 
@@ -105,18 +110,18 @@ def show_path(scope: Scope, record: Record, prediction: Prediction) -> None:
         value = f"unknown and assumed {value}" if assumed.keys() & node.weights else value
         side = "at most" if following == node.yes else "above"
         asked = " ".join(terms(node, scope.records))
-        steps.append(f"1. {asked} is {value}: {side} {node.threshold:.4g}.")
+        steps.append(f"1. {asked} is {value}, which is {side} {node.threshold:.4g}.")
     leaf = nodes[path[-1]]
     shares = zip(scope.records.classes, leaf.shares, strict=True)
     steps.append(
-        f"1. The tree calls **{scope.records.classes[leaf.call]}**. Ranked first in this leaf's "
-        f"{counted(leaf.records, 'training profile')}: "
+        f"1. The tree chooses **{scope.records.classes[leaf.call]}**. Among the "
+        f"{counted(leaf.records, 'training profile')} that took this path, the best option was: "
         f"{', '.join(f'{name} {percent(share)}' for name, share in shares)}."
     )
     st.subheader("Path through the tree", anchor=False)
     st.markdown("\n".join(steps))
     if fold:
-        st.caption(f"This is the tree of fold {fold}, which never saw this profile.")
+        st.caption(f"This tree was fitted without this profile (cross-validation fold {fold}).")
     show_drawing(nodes, scope.records, path)
 
 
@@ -131,8 +136,9 @@ def show_recall(run: Run) -> None:
         for model, title in run.titles().items()
     ]
     st.caption(
-        "Recall is the share of each class that a model finds. Low dose is rare, so a model can be "
-        f"accurate and never call it. {split_name(split)}, "
+        "Recall is the share of the profiles with each best option that a model gets right. Low "
+        "dose is rare, so a model can be accurate overall and never choose it. "
+        f"{split_name(split)}, "
         f"{counted(scores[run.lead, 'accuracy'].records, 'profile')}, with 95% intervals."
     )
     table(pl.DataFrame(cells), "recall", run.scope, height="content")

@@ -36,6 +36,7 @@ class Treatment:
     drug: str
     generic_name: str
     drug_class: str
+    efficacy: str | None
     start: When
     end: When | None
     end_assumed: bool
@@ -48,6 +49,11 @@ class Treatment:
     @property
     def is_for_a_relapse(self) -> bool:
         return self.drug_class == "relapse treatment"
+
+    @property
+    def tier(self) -> str:
+        """The efficacy tier as the Overview counts it, or "symptomatic"."""
+        return self.efficacy or ("symptomatic" if self.drug_class == "symptomatic" else "other")
 
 
 @dataclass(frozen=True)
@@ -98,6 +104,7 @@ class Progression:
 
     date: When
     edss: float
+    baseline_date: When
     baseline_edss: float
     confirmed_date: When
     modified: bool

@@ -151,7 +151,10 @@ def history_of(population: Population, person: Person) -> History:
         Progression,
         f"""{OWN_VISITS}
             SELECT * REPLACE ({dated_in("own", "met")} AS date,
-                              {dated_in("own", "met", "confirmed_date")} AS confirmed_date)
+                              {dated_in("own", "met", "confirmed_date")} AS confirmed_date), (
+                       SELECT max(dated(own.date, own.date_precision)) FROM own
+                       WHERE own.date < met.date AND own.edss = met.baseline_edss
+                   ) AS baseline_date
             FROM lorscheider_spms met""",
     )
     return History(

@@ -1,7 +1,8 @@
 """The active patients whom a clinic should look at, by what their record shows."""
 
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, Self, TypeVar
 
 import polars as pl
 
@@ -31,6 +32,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Breakthrough(Entry):
+    tier: str
+    """The drug's efficacy tier, or "other" if it has none."""
     started: When
     relapse: When | None
     active_scan: When | None
@@ -62,6 +65,11 @@ class WorkList(Generic[Kind]):
 
     def entries(self, limit: int | None = None) -> list[Kind]:
         return each(self.kind, self.rows.slice(0, limit))
+
+    def having(self, **allowed: Sequence[str]) -> Self:
+        """Keep the entries with one of the given values in each column. No values allows any."""
+        tests = (pl.col(name).is_in(values) for name, values in allowed.items() if values)
+        return replace(self, rows=self.rows.filter(True, *tests))
 
 
 def work_list(
@@ -103,6 +111,7 @@ def activity_on_treatment(population: Population) -> WorkList[Breakthrough]:
                 FROM mri QUALIFY scan_is_active(new_t2_lesions, gd_brain, gd_spine)
             )
             SELECT patient_id, dated(start_date, start_date_precision) AS started,
+                   coalesce(efficacy, 'other') AS tier,
                    max(dated(date, date_precision)) FILTER (is_relapse) AS relapse,
                    max(dated(date, date_precision)) FILTER (NOT is_relapse) AS active_scan,
                    max(date) AS latest
@@ -140,7 +149,7 @@ def _latest_rise(condition: str) -> str:
 
 
 def overdue(population: Population) -> WorkList[Overdue]:
-    """Those who were last seen longest ago first."""
+    """List the overdue patients, starting with the one who was seen longest ago."""
     return work_list(
         population,
         Overdue,

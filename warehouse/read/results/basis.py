@@ -5,7 +5,7 @@ from warehouse.schema.analyses import FOLLOW_UP
 from warehouse.store.migrations.leaky_runs import LEAK
 from warehouse.wording import metric_name
 
-FOLLOW_UP_UNKNOWN = "follow-up unknown"
+FOLLOW_UP_UNKNOWN = "time frame unknown"
 
 
 def rests_on(run: Run) -> str:
@@ -29,8 +29,8 @@ def horizon(run: Run) -> str:
 def _period(run: Run) -> str:
     within = horizon(run)
     if within == FOLLOW_UP_UNKNOWN:
-        return "Follow-up is unknown, so the model cannot say within how long."
-    return f"The risk is {within}, the median follow-up." if within else ""
+        return "The risk has no time frame, because the training patients' follow-up is unknown."
+    return f"The risk applies {within}, the training patients' median follow-up." if within else ""
 
 
 def _doubts(run: Run) -> str:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from warehouse.read.asking import ask_about_everyone
 from warehouse.read.results.predictions import Prediction
+from warehouse.read.results.runs import Run
 
 CERTAINTY_MARGIN = 1e-12
 
@@ -39,8 +41,16 @@ def waterfall_of(prediction: Prediction, findings: pl.DataFrame) -> Waterfall:
         stretch = distance / moved if moved else 1
         return Waterfall("log-odds", start, steps.with_columns(pl.col("shap") * stretch))
     # One class's score leaves out what the findings do to its rivals.
-    rivals = pl.DataFrame({"finding": ["Effect on the other options"], "shap": [distance - moved]})
+    rivals = pl.DataFrame(
+        {"finding": ["All findings, through the other options"], "shap": [distance - moved]}
+    )
     return Waterfall("log-odds", start, pl.concat([steps, rivals]))
+
+
+def shap_scale(run: Run) -> str:
+    """Name the scale of a run's SHAP values, which is the same whoever's patients are in view."""
+    sql = "SELECT scale FROM store.predictions WHERE run_id = $run AND scale IS NOT NULL LIMIT 1"
+    return next(iter(ask_about_everyone(sql, run=run.id)["scale"]), "model output")
 
 
 def _log_odds(probability: float) -> float:

@@ -21,9 +21,10 @@ class WatchedPatient(Entry):
     inputs: list[float | None]
     shap: list[float]
     progressed: When | None
+    progressed_since: When | None
     progressed_from: float | None
     progressed_to: float | None
-    """The EDSS before and at the record's latest sign of progression."""
+    """The record's latest sign of progression: its date, its baseline's date, and both scores."""
     awaiting_confirmation: When | None
 
 
@@ -37,7 +38,7 @@ class Chance:
 
 
 def watchlist(scope: Scope, confidence: float) -> WorkList[WatchedPatient]:
-    dates = ("since", "progressed", "awaiting_confirmation")
+    dates = ("since", "progressed", "progressed_since", "awaiting_confirmation")
     return work_list(
         scope,
         WatchedPatient,
@@ -60,7 +61,7 @@ def watchlist(scope: Scope, confidence: float) -> WorkList[WatchedPatient]:
 
 
 def watchlist_chance(scope: Scope, confidence: float) -> list[Chance]:
-    """For each tier, among the scope's patients."""
+    """Count each tier's patients, and how many chance alone would list, within the scope."""
     sql = """FROM course_watchlist_chance(
                  $cohort, $confidence, among := (SELECT coalesce(list(patient_id), []) FROM members)
              )"""

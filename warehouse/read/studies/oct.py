@@ -12,8 +12,8 @@ from warehouse.studies.oct.zones import zone_map
 from warehouse.tables.oct import CELLS, MEASURED_LAYERS, SUMMARIES
 
 THRESHOLD_CAVEAT = (
-    f"The 2024 McDonald threshold of {MCDONALD_GCIPL_DIFFERENCE_UM:g} µm was not derived on this "
-    "grid, so it is a guide here and not a criterion."
+    f"The 2024 McDonald threshold of {MCDONALD_GCIPL_DIFFERENCE_UM:g} µm between the eyes was "
+    "derived from another scan pattern, so it is only a guide for these maps."
 )
 
 PLACES = pl.DataFrame(
