@@ -32,7 +32,6 @@ SLOW_IMPORTS = (
     "pandas",
     "plotly.graph_objects",
     "dashboard.shell.navigation",
-    "models.jobs.calculator",
 )
 
 
@@ -114,3 +113,4 @@ def _keep_collecting_garbage() -> None:
 def _import_ahead() -> None:
     for module in SLOW_IMPORTS:
         importlib.import_module(module)
+    importlib.import_module("models.jobs.calculator").warm_up()
