@@ -124,12 +124,16 @@ FROM (
 CREATE OR REPLACE MACRO store.course_progression(cohort_name) AS TABLE
 SELECT
     patient_id, max(date) AS progressed,
+    arg_max(baseline_date, (date, -baseline_edss, baseline_date)) AS progressed_since,
     arg_max(baseline_edss, (date, -baseline_edss)) AS progressed_from, arg_max(edss, date) AS progressed_to
 FROM (
-    SELECT cohort, patient_id, date, confirmed_date, baseline_edss, edss FROM worsening_events
+    SELECT cohort, patient_id, date, confirmed_date, baseline_date, baseline_edss, edss FROM worsening_events
     WHERE baseline = 'roving' AND type <> 'RAW'
     UNION ALL
-    SELECT cohort, patient_id, date, confirmed_date, baseline_edss, edss FROM lorscheider_spms
+    SELECT cohort, patient_id, met.date, confirmed_date, max(visits.date), baseline_edss, met.edss
+    FROM lorscheider_spms met JOIN visits USING (cohort, patient_id)
+    WHERE visits.date < met.date AND visits.edss = baseline_edss
+    GROUP BY ALL
 )
 JOIN extract_dates USING (cohort)
 WHERE cohort = cohort_name AND confirmed_date BETWEEN extract_date - INTERVAL 5 YEAR AND extract_date
@@ -142,6 +146,7 @@ GROUP BY patient_id;
 -- since, visits    when the calls that give the tier began, and how many visits that is
 -- prediction_id_before, date_before, edss_before    of the visit before those, if there is one
 -- progressed, progressed_from, progressed_to    the date and EDSS of the record's sign of progression
+-- progressed_since    the date of that rise's baseline
 CREATE OR REPLACE MACRO course_watchlist(cohort_name, confidence) AS TABLE
 WITH listed AS (
     SELECT
@@ -165,7 +170,7 @@ SELECT
     conformal_set(latest[5], ['RRMS', 'SPMS'], confidence) AS call,
     latest[4] AS probability, latest[5][1] AS p_rrms, latest[5][2] AS p_spms, now.edss,
     since, visits, prediction_id_before, date_before, earlier.edss AS edss_before,
-    progressed, progressed_from, progressed_to
+    progressed, progressed_since, progressed_from, progressed_to
 FROM listed
 LEFT JOIN store.course_progression(cohort_name) signs ON signs.patient_id = listed.patient_id
 JOIN scores now ON now.patient_id = listed.patient_id AND now.date = latest[3]
