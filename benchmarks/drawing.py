@@ -1,4 +1,6 @@
-"""How long Chromium takes to draw each page and to answer a click, beside an empty Streamlit page.
+"""How long Chromium takes to draw each page and to answer a click, beside Streamlit's floor.
+
+The floor is a Streamlit page with three menus and one chart, and no work behind them.
 
 `python -m benchmarks.drawing COHORT` measures a trained cohort of the current home, and stores a
 few verdicts in it.
@@ -21,11 +23,23 @@ from tests.support.browser import chromium, click_visit, serving
 
 WARM_UPS, REPEATS = 2, 3
 """Chromium keeps a script's compiled code from its second run on."""
-EMPTY_PAGE = """
+TARGET = "1.5"
+FLOOR_PAGE = """
 import sys
 import streamlit as st
 if st.runtime.exists():
-    st.title("Empty")
+    import altair as alt
+    import polars as pl
+
+    def draw():
+        st.title("Floor")
+        for name, place in zip(("Cohort", "Group", "Study"), st.columns(3)):
+            place.selectbox(name, ("one", "two", "three"))
+        points = pl.DataFrame({"x": range(20), "y": range(20)})
+        st.altair_chart(alt.Chart(points).mark_line().encode(x="x:Q", y="y:Q"), width="stretch")
+
+    names = ("Patients", "Watchlist")
+    st.navigation([st.Page(draw, title=name, url_path=name.lower()) for name in names]).run()
 else:
     st.App(__file__).run(config={
         "server.port": int(sys.argv[-1]), "server.address": "127.0.0.1",
@@ -36,16 +50,16 @@ else:
 
 
 @contextmanager
-def empty_page() -> Iterator[str]:
+def floor_page() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder) / "empty.py"
-        script.write_text(EMPTY_PAGE, "utf-8")
+        script = Path(folder) / "floor.py"
+        script.write_text(FLOOR_PAGE, "utf-8")
         with serving(command=[sys.executable, script], cwd=folder) as address:
             yield address
 
 
 def seconds_to_draw(page: Page, act: Callable[[int], object]) -> float:
-    """The median, over turns at an action."""
+    """Return the median time to draw, over several turns at an action."""
     seconds = []
     for turn in range(WARM_UPS + REPEATS):
         act(turn)
@@ -67,7 +81,13 @@ def give_verdict(page: Page, turn: int) -> None:
     page.get_by_role("button", name=("Model is right", "Record is right")[turn % 2]).click()
 
 
+def click_in_sidebar(page: Page, turn: int) -> None:
+    name = ("Watchlist", "Patients")[turn % 2]
+    page.get_by_test_id("stSidebarNavLink").filter(has_text=name).click()
+
+
 CLICKS = {
+    "A click in the sidebar": ("patients", click_in_sidebar),
     "Choosing a visit": ("patient", click_visit),
     "Filtering Patients by course": ("patients", filter_by_course),
     "A verdict, and the next patient": ("review", give_verdict),
@@ -75,7 +95,7 @@ CLICKS = {
 
 
 def main(cohort: str) -> None:
-    with serving() as address, chromium() as page, empty_page() as empty:
+    with serving() as address, chromium() as page, floor_page() as plain:
         page.set_default_timeout(15_000)
         page.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
         links = {path: f"{address}/{path}?{urlencode(q)}" for path, q in pages_of(cohort).items()}
@@ -83,17 +103,22 @@ def main(cohort: str) -> None:
         def opening(link: str) -> float:
             return seconds_to_draw(page, lambda _: page.goto(link))
 
-        floor = opening(empty)
-        report("An empty Streamlit page", f"{floor:.2f} s")
+        def against_floor(seconds: float) -> str:
+            return f"{seconds:.2f} s, {seconds / floor:.1f} times"
+
+        floor = opening(plain)
+        report("Three menus and one chart", f"{floor:.2f} s")
+        seconds = seconds_to_draw(page, partial(click_in_sidebar, page))
+        report("  a click in its sidebar", against_floor(seconds))
         for path, link in links.items():
             seconds = opening(link)
-            report(f"  {path or 'overview'}", f"{seconds:.2f} s, {seconds / floor:.1f} times", "2")
+            report(f"  {path or 'overview'}", against_floor(seconds), TARGET)
         for name, (path, click) in CLICKS.items():
             page.goto(links[path])
             page.wait_for_function("secondsToDraw()", polling=100)
             seconds = seconds_to_draw(page, partial(click, page))
-            report(name, f"{seconds:.2f} s, {seconds / floor:.1f} times", "1")
-        report("The empty page again", f"{opening(empty):.2f} s")
+            report(name, against_floor(seconds), "1")
+        report("Three menus and one chart, again", f"{opening(plain):.2f} s")
 
 
 if __name__ == "__main__":
