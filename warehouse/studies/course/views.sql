@@ -81,17 +81,12 @@ FROM stretches JOIN spells USING (patient_id, stretch)
 WHERE call = 'RRMS';
 COMMENT ON MACRO TABLE course_reversals IS 'one RRMS-only visit that follows SPMS-only visits over three months apart.';
 
--- Like `course_calls`, but with no window and no text, so that summing up a whole cohort is quick.
-CREATE OR REPLACE MACRO store.course_sets(cohort_name, confidence) AS TABLE
-SELECT
-    patient_id, date, prediction_id, r.label, still_relapsing, unsettled,
-    in_conformal_set(p_values[1], confidence) AS has_rrms,
-    in_conformal_set(p_values[2], confidence) AS has_spms,
-    has_rrms AND NOT has_spms AS rrms_only,
-    has_spms AND NOT has_rrms AS spms_only
-FROM store.current_predictions
-JOIN course_records r USING (cohort, patient_id, date)
-WHERE study = 'course' AND cohort = cohort_name AND scored;
+-- The champion's predictions, without the anti-join that `store.current_predictions` needs. They
+-- are joined to the scored records anyway, and a large registry has too many to join twice.
+CREATE OR REPLACE MACRO store.course_predictions(cohort_name) AS TABLE
+FROM store.standing_predictions
+WHERE cohort = cohort_name
+  AND run_id = (SELECT run_id FROM store.champions WHERE study = 'course' AND cohort = cohort_name);
 
 -- Every patient still recorded as RRMS, with their tier if they have one. With `settled_only`, as
 -- they stood two years before their last visit.
@@ -110,12 +105,22 @@ FROM (
         patient_id,
         count(*) AS predicted_visits,
         max(date, 2) AS last_two,
-        max(if(rrms_only, date, NULL)) AS last_rrms_only,
-        max(if(spms_only, NULL, date)) AS last_not_spms_only,
+        max(if(has_rrms AND NOT has_spms, date, NULL)) AS last_rrms_only,
+        max(if(has_spms AND NOT has_rrms, NULL, date)) AS last_not_spms_only,
         max(if(has_rrms AND has_spms, date, NULL)) AS last_both,
         max(if(has_spms, date, NULL)) AS last_with_spms
-    FROM store.course_sets(cohort_name, confidence)
-    WHERE still_relapsing AND NOT (settled_only AND (unsettled OR label IS NULL))
+    FROM (
+        SELECT
+            patient_id, date,
+            in_conformal_set(p_values[1], confidence) AS has_rrms,
+            in_conformal_set(p_values[2], confidence) AS has_spms
+        FROM store.course_predictions(cohort_name)
+    )
+    SEMI JOIN (
+        FROM course_records
+        WHERE cohort = cohort_name AND scored AND still_relapsing
+          AND NOT (settled_only AND (unsettled OR label IS NULL))
+    ) USING (patient_id, date)
     GROUP BY patient_id
 );
 
@@ -161,7 +166,7 @@ WITH listed AS (
     WHERE tier IS NOT NULL AND study = 'course' AND cohort = cohort_name
     GROUP BY ALL
 ),
-scores AS (SELECT patient_id, date, edss FROM course_records WHERE cohort = cohort_name)
+scores AS NOT MATERIALIZED (SELECT patient_id, date, edss FROM course_records WHERE cohort = cohort_name)
 SELECT
     row_number() OVER (
         ORDER BY progressed IS NULL, tier, latest[4] DESC, visits DESC, listed.patient_id
