@@ -133,4 +133,5 @@ def _how_to_read(history: History, bands: pl.DataFrame) -> str:
         )
     has_pira = any(event.type == "PIRA" for event in history.worsening)
     pira = f" PIRA is progression independent of relapse activity. {events.PIRA_RULE}"
-    return shading + pira * has_pira
+    star = " The star marks where the Lorscheider definition of SPMS was first met."
+    return shading + (pira if has_pira else "") + (star if history.progression else "")

@@ -1,6 +1,7 @@
 """The Watchlist's lists that need no model, each with its reasons in words."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -37,18 +38,20 @@ def show_work_list(
     name: str,
     listed: WorkList[Kind],
     who: str,
-    describe: Callable[[Kind], Cells],
+    describe: Callable[[list[Kind]], Iterable[Cells]],
     *,
     row_height: int = ROW_PIXELS,
     **options: Any,
 ) -> None:
-    """`who` follows the number of patients. `describe` gives the columns after each id."""
+    """`who` follows the number of patients. `describe` gives the columns after the id, for
+    each of the entries that it is given."""
 
     def rows(limit: int | None = None) -> pl.DataFrame:
+        entries = listed.entries(limit)
         described = [
-            {PATIENT: entry.patient_id, **describe(entry)}
+            {PATIENT: entry.patient_id, **cells}
             | {"Last visit": entry.last_visit.sortable, "Site": entry.site}
-            for entry in listed.entries(limit)
+            for entry, cells in zip(entries, describe(entries), strict=True)
         ]
         return pl.DataFrame(described, infer_schema_length=None)
 
@@ -62,11 +65,11 @@ def show_work_list(
         table(shown, name, population, whole=rows, row_height=row_height, height=height, **options)
 
 
-def _with_status(why: Callable[[Kind], str]) -> Callable[[Kind], Cells]:
+def _with_status(why: Callable[[Kind], str]) -> Callable[[list[Kind]], Iterable[Cells]]:
     def describe(entry: Kind) -> Cells:
         return {WHY: sentence(why(entry)), **_status(entry)}
 
-    return describe
+    return partial(map, describe)
 
 
 def _status(entry: Entry) -> Cells:
@@ -94,7 +97,7 @@ def show_activity(population: Population) -> None:
         f"had a relapse or a new or enhancing lesion in the last {RECENT_MONTHS} months, after at "
         f"least {MONTHS_TO_TAKE_EFFECT} months on their current drug. The most recent come first."
         + (f" The drug and tier filters hide {hidden:,} more." if hidden else ""),
-        describe,
+        partial(map, describe),
     )
     st.caption("A new T2 lesion counts only if the previous scan was also taken on that drug.")
 

@@ -16,7 +16,7 @@ from dashboard.registry.timeline.axis import GRID, Window, position, time_axis
 from warehouse.read.dates import When
 
 LANE_PIXELS, GAP_PIXELS, LEGEND_ROW_PIXELS = 22, 6, 19
-MARGIN = {"l": 124, "r": 205, "t": 30, "b": 22}
+MARGIN = {"l": 124, "r": 205, "t": 36, "b": 22}
 SMALL = {"size": 11, "color": INK}
 PLOTLY_CONFIG = {"displayModeBar": False, "doubleClick": "reset", "showTips": False}
 LEGEND = {
@@ -24,6 +24,7 @@ LEGEND = {
     "y": 1,
     "yref": "container",
     "yanchor": "top",
+    "maxheight": 1,
     "font": SMALL,
     "bgcolor": "rgba(0, 0, 0, 0)",
     "traceorder": "normal",

@@ -1,5 +1,6 @@
 """The Watchlist's patients who are recorded as RRMS and look progressive."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import streamlit as st
@@ -10,7 +11,13 @@ from dashboard.widgets.details import details, offer_confidence
 from dashboard.widgets.filters import chosen_confidence
 from dashboard.widgets.wording import MODELS_VIEW, counted
 from warehouse.read.population import Scope
-from warehouse.read.studies.course import Chance, WatchedPatient, watchlist, watchlist_chance
+from warehouse.read.studies.course import (
+    Chance,
+    WatchedPatient,
+    raising_findings,
+    watchlist,
+    watchlist_chance,
+)
 from warehouse.studies.course.records import RECORDS
 
 TITLE = "Looks progressive"
@@ -34,7 +41,7 @@ def show_watchlist(scope: Scope) -> None:
         "recorded as RRMS may have become progressive, according to the model. The first "
         f"{listed.rows['progressed'].count():,} also have confirmed progression on record in the "
         "last five years.",
-        describe,
+        partial(describe, scope),
         percent=RECORDS.probability_of,
         columns={
             RAISED_BY: st.column_config.TextColumn(width=230),
@@ -60,28 +67,28 @@ def _show_details(confidence: float, first: Chance, second: Chance) -> None:
     )
 
 
-def describe(entry: WatchedPatient) -> Cells:
-    return {
-        SIGNS: clinical_signs(entry),
-        RECORDS.probability_of: round(100 * entry.probability, 1),
-        MODELS_VIEW: f"{'SPMS' if entry.tier == 1 else 'Undecided'} since {entry.since.roughly()}",
-        RAISED_BY: model_reasons(entry),
-    }
+def describe(scope: Scope, entries: list[WatchedPatient]) -> Iterator[Cells]:
+    reasons = model_reasons(scope, entries)
+    for entry in entries:
+        view = "SPMS" if entry.tier == 1 else "Undecided"
+        yield {
+            SIGNS: clinical_signs(entry),
+            RECORDS.probability_of: round(100 * entry.probability, 1),
+            MODELS_VIEW: f"{view} since {entry.since.roughly()}",
+            RAISED_BY: "; ".join(reasons[entry.prediction_id].values()),
+        }
 
 
-def model_reasons(entry: WatchedPatient) -> str:
-    """The known findings that raise the latest estimate most."""
-    raising = [
-        (shap, RECORDS.feature(name), value)
-        for name, value, shap in zip(entry.features, entry.inputs, entry.shap, strict=True)
-        if shap > 0 and value is not None
-    ]
-    reasons: dict[str, str] = {}
-    for _, feature, value in sorted(raising, key=lambda reason: -reason[0]):
-        # The ages at the last scan, test and relapse would only repeat the patient's own.
-        topic = "age" if feature.unit == "years" else feature.name
-        reasons.setdefault(topic, f"{feature.label}: {feature.show(value)}")
-    return "; ".join(list(reasons.values())[:REASONS])
+def model_reasons(scope: Scope, entries: list[WatchedPatient]) -> dict[int, dict[str, str]]:
+    """Name the known findings that raise each latest estimate most, by prediction and topic."""
+    reasons: dict[int, dict[str, str]] = {entry.prediction_id: {} for entry in entries}
+    for prediction_id, name, value in raising_findings(scope, list(reasons)).iter_rows():
+        if len(reasons[prediction_id]) < REASONS:
+            feature = RECORDS.feature(name)
+            # The ages at the last scan, test and relapse would only repeat the patient's own.
+            topic = "age" if feature.unit == "years" else name
+            reasons[prediction_id].setdefault(topic, f"{feature.label}: {feature.show(value)}")
+    return reasons
 
 
 def clinical_signs(entry: WatchedPatient) -> str:
@@ -99,9 +106,9 @@ def clinical_signs(entry: WatchedPatient) -> str:
 
 def false_alarms(*tiers: Chance) -> str:
     if any(tier.by_chance is None for tier in tiers):
-        return "Follow-up is too short to tell how many of these patients are false alarms."
+        return "Follow-up is too short to tell how many of the patients below are false alarms."
     listed = sum(tier.listed for tier in tiers)
     expected = round(sum(tier.by_chance or 0 for tier in tiers))
     if expected >= listed:
-        return "**Every patient on this list may be a false alarm.**"
-    return f"**About {expected:,} of these {listed:,} may be false alarms.**"
+        return "**Every patient below may be a false alarm.**"
+    return f"**About {expected:,} of the {listed:,} patients below may be false alarms.**"

@@ -1,5 +1,6 @@
 """What the `course` champion's calls say about patients."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -12,14 +13,12 @@ from warehouse.read.registry.work_lists import Entry, WorkList, work_list
 
 @dataclass(frozen=True)
 class WatchedPatient(Entry):
-    """A row of `course_watchlist`, with its prediction and what the record shows without one."""
+    """A row of `course_watchlist`, with what the record shows without a model."""
 
     tier: int
     since: When
     probability: float
-    features: list[str]
-    inputs: list[float | None]
-    shap: list[float]
+    prediction_id: int
     progressed: When | None
     progressed_since: When | None
     progressed_from: float | None
@@ -43,20 +42,33 @@ def watchlist(scope: Scope, confidence: float) -> WorkList[WatchedPatient]:
         scope,
         WatchedPatient,
         f"""WITH watched AS MATERIALIZED (FROM course_watchlist($cohort, $confidence))
-            SELECT patient_id, urgency, tier, probability, features, inputs, shap,
+            SELECT patient_id, urgency, tier, probability, prediction_id,
                    progressed_from, progressed_to,
                    {", ".join(f"{dated_in('visits', 'watched', name)} AS {name}" for name in dates)}
             FROM (
                 FROM watched
                 JOIN (SELECT patient_id, awaiting_confirmation FROM store.people) USING (patient_id)
-                JOIN (
-                    SELECT prediction_id, run_id, inputs, shap FROM store.predictions
-                    WHERE prediction_id IN (SELECT prediction_id FROM watched)
-                ) USING (prediction_id)
-                JOIN (SELECT run_id, features FROM store.runs) USING (run_id)
             ) watched""",
         "urgency",
         confidence=confidence,
+    )
+
+
+def raising_findings(scope: Scope, prediction_ids: Sequence[int]) -> pl.DataFrame:
+    """List each known `feature` and `value` that raises these predictions, the strongest first.
+
+    This is a query of its own, for the rows in view only. Joined to the watchlist, it made DuckDB
+    hold every prediction's SHAP values in memory.
+    """
+    return ask(
+        scope.unfiltered(),
+        """SELECT prediction_id, feature, value FROM (
+               SELECT prediction_id, unnest(features) AS feature, unnest(inputs) AS value,
+                      unnest(shap) AS effect
+               FROM store.predictions JOIN (SELECT run_id, features FROM store.runs) USING (run_id)
+               WHERE prediction_id IN (SELECT unnest($ids::BIGINT[]))
+           ) WHERE effect > 0 AND value IS NOT NULL ORDER BY prediction_id, effect DESC, feature""",
+        ids=list(prediction_ids),
     )
 
 
