@@ -71,6 +71,10 @@ def stacked(panels: Sequence[Panel], window: Window, **more_layout: Any) -> go.F
         "legend": LEGEND,
         "font": {"family": "Source Sans, sans-serif", "color": GREY, "size": 12},
         "barmode": "overlay",
+        # Streamlit copies the figure and sets the click mode just after its first drawing. Unless
+        # both are stated here, Plotly takes that for new data and draws everything again.
+        "datarevision": 1,
+        "clickmode": "event+select",
         "dragmode": "zoom",
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "bordercolor": PALE, "font": {"color": INK, "size": 13}},
