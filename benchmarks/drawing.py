@@ -19,7 +19,7 @@ from playwright.sync_api import Page
 
 from benchmarks.harness import report
 from benchmarks.pages import pages_of
-from tests.support.browser import chromium, click_visit, serving
+from tests.support.browser import chromium, click_visit, open_first_patient, serving
 
 WARM_UPS, REPEATS = 2, 3
 """Chromium keeps a script's compiled code from its second run on."""
@@ -35,8 +35,11 @@ if st.runtime.exists():
         st.title("Floor")
         for name, place in zip(("Cohort", "Group", "Study"), st.columns(3)):
             place.selectbox(name, ("one", "two", "three"))
-        points = pl.DataFrame({"x": range(20), "y": range(20)})
-        st.altair_chart(alt.Chart(points).mark_line().encode(x="x:Q", y="y:Q"), width="stretch")
+        points = {"x": list(range(20)), "y": list(range(20))}
+        if "plotly" in st.query_params:
+            st.plotly_chart({"data": [points]})
+        else:
+            st.altair_chart(alt.Chart(pl.DataFrame(points)).mark_line().encode(x="x:Q", y="y:Q"))
 
     names = ("Patients", "Watchlist")
     st.navigation([st.Page(draw, title=name, url_path=name.lower()) for name in names]).run()
@@ -86,7 +89,14 @@ def click_in_sidebar(page: Page, turn: int) -> None:
     page.get_by_test_id("stSidebarNavLink").filter(has_text=name).click()
 
 
+def go_to_next_patient(page: Page, turn: int) -> None:
+    if not turn:
+        open_first_patient(page)
+    page.get_by_role("link", name="Next").click()
+
+
 CLICKS = {
+    "The next patient in a list": ("patients", go_to_next_patient),
     "A click in the sidebar": ("patients", click_in_sidebar),
     "Choosing a visit": ("patient", click_visit),
     "Filtering Patients by course": ("patients", filter_by_course),
@@ -110,6 +120,7 @@ def main(cohort: str) -> None:
         report("Three menus and one chart", f"{floor:.2f} s")
         seconds = seconds_to_draw(page, partial(click_in_sidebar, page))
         report("  a click in its sidebar", against_floor(seconds))
+        report("  with Plotly for Altair", against_floor(opening(f"{plain}/?plotly=1")))
         for path, link in links.items():
             seconds = opening(link)
             report(f"  {path or 'overview'}", against_floor(seconds), TARGET)
