@@ -19,6 +19,23 @@
     stays ? history.replaceState(state, title, address) : pushState(state, title, address);
   };
 
+  // On reaching a page, Streamlit drops each parameter that the page before also had a widget for,
+  // such as the site. Asking for the same address again, once the page has run, restores it.
+  let wanted = null;
+  addEventListener("popstate", (event) => (wanted = event.state?.again ? null : new URL(location)));
+  for (const input of ["pointerdown", "keydown"]) {
+    addEventListener(input, () => (wanted = null), true);
+  }
+  const app = document.querySelector("[data-testid=stApp]");
+  new MutationObserver(() => {
+    if (!wanted || app.dataset.testScriptState !== "notRunning") return;
+    const [url, kept] = [wanted, new URL(location).searchParams];
+    wanted = null;
+    if ([...url.searchParams.keys()].every((name) => kept.has(name))) return;
+    history.replaceState({}, "", url);
+    dispatchEvent(new PopStateEvent("popstate", { state: { again: true } }));
+  }).observe(app, { attributeFilter: ["data-test-script-state"] });
+
   const follow = (address, click) => {
     const url = new URL(address, location);
     const inSidebar = click?.target.closest?.("[data-testid=stSidebarNavLink]");
