@@ -3,6 +3,7 @@
 import json
 from urllib.parse import unquote
 
+import plotly.graph_objects as go
 from bs4 import BeautifulSoup
 
 from tests.support.pages import download
@@ -14,7 +15,11 @@ def summary_of(app):
 
 
 def figures_of(app):
-    return [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
+    """The page skips Plotly's validation of its figures, so it is done here."""
+    figures = [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
+    for figure in figures:
+        go.Figure(figure)
+    return figures
 
 
 def traces_of(app):
