@@ -51,6 +51,18 @@ def test_the_papers_patients_are_presets_and_a_rejected_age_takes_the_answer_awa
     assert "Age cannot be 250" in text_of(rerun(app)) and not app.metric and not criteria(app)
 
 
+def test_the_cis_result_has_one_starting_point_and_questions_contradictions():
+    app = press(open_page("calculator", study="cis"), "Example: man of 55")
+    assert [metric.label for metric in app.metric] == ["Risk of conversion"]
+    assert "Demographic baseline" not in text_of(app) and "Please check" not in text_of(app)
+    assert "Having no periventricular lesions lowers the risk" in text_of(app)
+    app.text_input(key="cis_age_1").set_value("18")
+    app.text_input(key="cis_schooling_years_1").set_value("25")
+    app.segmented_control(key="cis_mri_new_lesion_1").set_value("present")
+    assert "25 years of schooling is too many at age 18" in text_of(rerun(app))
+    assert "“New lesion”, but no lesion in any region" in text_of(app)
+
+
 def test_a_patients_page_and_printout_give_the_criteria_without_a_model(tmp_path):
     load_texts(tmp_path, cis="patient_id,mri_cortical,mri_spinal_cord,ocb\na,yes,yes,yes")
     app = open_page("patient", cohort="c", patient="a")
@@ -91,7 +103,7 @@ def test_a_scan_gets_one_estimate_whether_pasted_or_uploaded(prepared):
 def test_the_eyes_are_mapped_and_compared_without_a_model():
     app = press(open_page("calculator", study="oct"), "Example")
     assert "The eyes differ by" in text_of(app) and "ranvier train oct" in text_of(app)
-    assert "4 µm, which on this grid is only a guide" in text_of(app)
+    assert "4 µm, which is only a guide" in text_of(app)
     assert len(app.get("vega_lite_chart")) == 8
 
 

@@ -59,7 +59,7 @@ def test_symptoms_are_described_as_recorded_and_not_as_the_model_fills_them_in(t
     assert (missing["Motor symptoms"], missing["Polysymptomatic"]) == (0.5, 1)
     app = open_page("patient", cohort="c", patient="a", details="true")
     assert "- Motor symptoms: unknown" in text_of(app)
-    assert "from the other symptoms: sensory symptoms (absent), motor" in text_of(app)
+    assert "so the model assumes: sensory symptoms (absent), motor" in text_of(app)
     assert app.dataframe[0].value.set_index("Finding")["Value"]["Polysymptomatic"] == "unknown"
     assert "Unknown: Sensory symptoms, Motor symptoms" in printout_of(app)
 
@@ -106,16 +106,13 @@ def test_a_pasted_list_finds_exactly_those_patients(public_cohorts):
     assert "2 patients" in text_of(open_page("patients", cohort="mexico", ids="217"))
 
 
-def test_a_patient_shows_three_risks_what_was_assumed_and_the_source_line(public_cohorts):
+def test_a_patient_shows_one_risk_what_was_assumed_and_the_source_line(public_cohorts):
     patient = scalar(
         "SELECT min(patient_id) FROM cis WHERE cohort = 'mexico' AND oligoclonal_bands IS NULL"
     )
     app = open_page("patient", cohort="mexico", patient=patient, details="true")
-    assert [metric.label for metric in app.metric][:3] == [
-        "Demographic baseline",
-        "Change from the findings",
-        "Risk of conversion",
-    ]
+    assert [metric.label for metric in app.metric] == ["Risk of conversion", "Recorded"]
+    assert "Demographic baseline" in text_of(app)
     assert (
         app.dataframe[0].value.set_index("Finding")["Value"]["Oligoclonal bands"]
         == "unknown (assumed absent)"
@@ -141,14 +138,14 @@ def risk(app):
 def test_the_calculator_works_without_data_needs_an_mri_and_gives_no_advice(home):
     app = open_page("calculator", study="cis")
     before = contents(home)
-    assert not app.metric and "A refit on the eight findings" in text_of(app)
+    assert not app.metric and "may not fit your clinic" in text_of(app)
     normal = {c.name: c.kind.words[0] for c in FINDINGS if c.name != "polysymptomatic"}
     without_mri = {name: word for name, word in normal.items() if not name.startswith("mri")}
     assert not risk(enter(app, **without_mri, breastfed="yes", varicella="yes"))
     assert "No MRI finding is known" in text_of(app)
     low = risk(enter(app, **normal))
     assert not re.search("Low|check-up|suggests (routine|a|an) ", text_of(app))
-    assert app.metric[-1].delta == "follow-up unknown"
+    assert app.metric[-1].delta == "time frame unknown"
     high = risk(enter(app, mri_periventricular="present", oligoclonal_bands="present"))
     assert int(low.rstrip("%")) + 30 < int(high.rstrip("%"))
     assert contents(home) == before

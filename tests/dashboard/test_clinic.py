@@ -2,16 +2,27 @@
 
 import re
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium, click_visit, serving, settle
-from tests.support.clinic import figures_of, listed_patients, printout_of, summary_of, tooltips_of
+from dashboard.charts.svg.mix import TIERS
+from dashboard.shell.access.people import Person, Role
+from tests.support.browser import chromium, click_visit, open_first_patient, pick, serving, settle
+from tests.support.clinic import (
+    figures_of,
+    listed_patients,
+    printout_of,
+    summary_of,
+    tooltips_of,
+    traces_of,
+)
 from tests.support.commands import ranvier, sql
 from tests.support.pages import download, follow, open_page, rerun, text_of
+from tests.support.people import as_person
 from tests.support.registry import load_texts
 
 pytestmark = pytest.mark.slow
@@ -111,7 +122,9 @@ def test_the_timeline_has_every_test_with_its_unit_and_how_treatments_ended(clin
     tooltips = "\n".join(tooltips_of(app))
     assert "From 2018; ended on an unknown day<br>Stopped: side effects" in tooltips
     assert "Aug 2020 to Sep 2021<br>Stopped: safety" in tooltips
-    assert "Overdue | MRI" in summary_of(app) and "Last MRI | Feb 2019 | quiet" in summary_of(app)
+    assert "Overdue | MRI" in summary_of(
+        app
+    ) and "Last MRI | Feb 2019 | no new lesions" in summary_of(app)
 
 
 def test_the_parts_are_named_for_what_was_examined_and_need_no_model(clinic):
@@ -121,7 +134,7 @@ def test_the_parts_are_named_for_what_was_examined_and_need_no_model(clinic):
     assert "IgG index: 1.20" in text_of(app) and "Kappa index: 48.0" in text_of(app)
     assert app.get("vega_lite_chart") and not app.get("plotly_chart")
     assert "Periventricular lesions: present" in text_of(patient("pt vague", study="cis"))
-    eyes = "11.0 µm in pRNFL: right 92.0, left 81.0. At or above"
+    eyes = "11.0 µm in pRNFL: right 92.0, left 81.0. That is at or above"
     assert eyes in text_of(patient("pt vague", study="oct")) and eyes in printout_of(
         patient("pt vague")
     )
@@ -191,9 +204,9 @@ def test_a_link_to_a_visit_or_sample_that_is_gone_says_so(clinic):
 def test_patients_opens_on_the_active_and_says_whom_it_hides(clinic):
     app = open_page("patients", cohort="c")
     assert listed_patients(app) == ["pt early", "pt breaks", "pt rises", "pt vague", "pt late"]
-    assert "5 active patients of 8. Hidden: 3 who are not active" in text_of(app)
+    assert "5 active patients of 8. “Active” hides 3 who" in text_of(app)
     app.multiselect(key="site").set_value(["South"])
-    assert "and 3 by the filters (Site: South)" in text_of(rerun(app))
+    assert "Your filters hide 3 (Site: South)" in text_of(rerun(app))
 
 
 @pytest.mark.parametrize("between", ["\n", " ", "\r\n", ", "])
@@ -233,7 +246,7 @@ def test_a_work_list_and_its_download_give_each_reason(clinic, tab):
 
 def test_a_work_list_follows_the_site_and_its_download_keeps_every_row(clinic, monkeypatch):
     app = open_page("watchlist", cohort="c", tab="Overdue", site="South")
-    assert listed_patients(app) == ["pt late"] and "Not listed: 1 patient unseen" in text_of(app)
+    assert listed_patients(app) == ["pt late"] and "leaves out 1 patient last" in text_of(app)
 
     monkeypatch.setattr("dashboard.registry.work_lists.SHOWN_PATIENTS", 1)
     app = open_page("watchlist", cohort="c", tab="Overdue")
@@ -251,14 +264,130 @@ def test_an_estimate_from_before_the_diagnosis_is_history(simulated_workups, tmp
     ranvier("score", "cis", "--cohort", "c", "--using", "sim")
     assert "Risk of conversion" in [metric.label for metric in patient("SIM-2").metric]
     known = patient("SIM-1")
-    history = "The diagnosis is known: RRMS. The model's estimate is only history"
+    history = "The diagnosis is known: RRMS. The model's estimate is kept only for reference"
     assert not known.metric and history in text_of(known) and history in printout_of(known)
     for text in (printout_of(known), text_of(open_page("patients", cohort="c"))):
         assert "trained on another cohort (sim)" in text
 
 
-def test_choosing_a_visit_keeps_the_zoom_and_changes_the_printout(clinic):
+def test_the_legend_names_every_mark_and_uses_the_overviews_tiers(clinic):
+    traces = traces_of(patient("pt vague"))
+    legend = [trace["name"] for trace in traces if trace["showlegend"]]
+    assert len(legend) == len(set(legend))
+    assert {
+        *("This patient's EDSS", "PIRA: worsening without relapse", "R: RRMS", "The chosen visit"),
+        *("Treatment: high efficacy", "Treatment: moderate", "Stopped on an unknown day"),
+        *("Relapse (and its dotted line)", "MRI: no new lesions", "Test, with its score"),
+    } <= set(legend)
+    bars = [trace["marker"]["color"] for trace in traces if trace.get("width") == 0.96]
+    assert list(chain(*bars)) == [TIERS["moderate"].colour, TIERS["high"].colour]
+
+
+def test_a_verdict_on_an_old_work_up_says_how_old_it_is(clinic):
+    app = patient("pt vague", study="cis")
+    for shown in (text_of(app), printout_of(app)):
+        assert "as of the work-up of 2010, about 12 years before the extract date" in shown
+        assert "The diagnosis is known: RRMS" in shown
+
+
+def test_pira_beside_a_relapse_gives_the_rule(tmp_path):
+    visits = (
+        f"{id_},{visit}"
+        for id_ in ("near", "far")
+        for visit in ("2019-06-01,2", "2020-06-01,4", "2021-01-01,4")
+    )
+    load_texts(
+        tmp_path,
+        visits="\n".join(["patient_id,date,edss", *visits]),
+        relapses="patient_id,date\nnear,2020-01-10\nfar,2012-01-01",
+    )
+    far, near = (patient(id_, record="2020-06-01") for id_ in ("far", "near"))
+    rise = "(PIRA): EDSS 2.0 (1 Jun 2019) to 4.0, confirmed 1 Jan 2021"
+    rule = f"{rise}. A worsening counts as PIRA when no relapse began in the 90 days before"
+    assert rule in text_of(near) and rule in printout_of(near)
+    assert "PIRA | 1 Jun 2020, no relapse in the 90 days before" in summary_of(near)
+    assert rise in text_of(far) and rule not in text_of(far)
+
+
+def test_activity_on_treatment_is_narrowed_by_drug_and_tier(tmp_path):
+    drugs = {"a": "Avonex", "b": "Tysabri", "c": "Ocrevus"}
+    load_texts(
+        tmp_path,
+        visits="patient_id,date,edss\n" + "\n".join(f"{id_},2022-09-01,2" for id_ in drugs),
+        relapses="patient_id,date\n" + "\n".join(f"{id_},2022-08-01" for id_ in drugs),
+        treatments="patient_id,drug,start_date\n"
+        + "\n".join(f"{id_},{drug},2021-06-01" for id_, drug in drugs.items()),
+    )
+    high = open_page("watchlist", tier="High efficacy")
+    assert listed_patients(high) == ["b", "c"] and "filters hide 1 more" in text_of(high)
+    assert pl.read_csv(download(high, "CSV"))["Tier"].to_list() == ["High efficacy"] * 2
+    assert listed_patients(open_page("watchlist", drug="natalizumab")) == ["b"]
+    assert not open_page("watchlist", drug="natalizumab", tier="Moderate").dataframe
+
+
+def links_of(app):
+    return {link.proto.label: link.proto for link in app.get("page_link")}
+
+
+def test_a_list_is_stepped_through_only_by_those_who_may_see_all_of_it(clinic):
+    listed = open_page("watchlist", cohort="c", tab="Overdue")
+    last = listed.dataframe[0].value["Patient"].iloc[-1]
+    links = links_of(follow(last))
+    assert "tab=Overdue" in links["Back to Watchlist"].query_string
+    assert "patient=pt+late" in links["Previous"].query_string and links["Next"].disabled
+
+    with as_person(Person(Role.VIEWER, "berg@example.org", ("North",))):
+        assert list(links_of(follow(last))) == ["All patients"]
+    ranvier("drop", "c", "--patient", "pt late", "--yes")
+    assert list(links_of(follow(last))) == ["All patients"]
+
+
+def step_through_a_list(page, address):
+    def is_at(heading):
+        expect(page.get_by_role("heading", name=heading, exact=True)).to_be_visible()
+        settle(page)
+
+    def is_at_the_filtered_list():
+        is_at("Patients")
+        expect(page.get_by_text("Your filters hide 2 (Site: North)")).to_be_visible()
+
+    page.goto(f"{address}/patients?cohort=c")
+    settle(page)
+    pick(page, "Site", "North")
+    is_at_the_filtered_list()
+    open_first_patient(page)
+    is_at("Patient pt early")
+    page.get_by_role("link", name="Next").click()
+    is_at("Patient pt breaks")
+    pick(page, "Visit", "1 Dec 2021")
+    expect(page).to_have_url(re.compile("record=2021-12-01"))
+    page.reload()
+    expect(page.get_by_text("2 of 3")).to_be_visible()
+    page.get_by_role("link", name="Next").click()
+    is_at("Patient pt vague")
+    page.get_by_role("link", name="Previous").click()
+    is_at("Patient pt breaks")
+    expect(page.get_by_role("combobox", name="Visit")).to_have_value("1 Dec 2022")
+
+    page.go_back()
+    is_at_the_filtered_list()
+    page.go_forward()
+    is_at("Patient pt breaks")
+    page.get_by_role("link", name="All patients").click()
+    is_at_the_filtered_list()
+    page.get_by_role("link", name="Watchlist").click()
+    is_at("Watchlist")
+    page.go_back()
+    is_at_the_filtered_list()
+    page.go_back()
+    is_at("Patient pt breaks")
+    assert len(page.context.pages) == 1
+
+
+def test_next_and_back_keep_the_list_and_choosing_a_visit_keeps_the_zoom(clinic):
     with serving() as address, chromium() as page:
+        step_through_a_list(page, address)
+
         page.goto(f"{address}/patient?cohort=c&patient=pt%20vague")
         settle(page)
         plot = page.locator(".js-plotly-plot")
@@ -275,7 +404,7 @@ def test_choosing_a_visit_keeps_the_zoom_and_changes_the_printout(clinic):
         zoomed = plot.evaluate("plot => plot.layout.xaxis.range")
 
         click_visit(page, 1)
-        expect(page.get_by_text("Since 2019, about 1 year before")).to_be_visible()
+        expect(page.get_by_text("previous visit (2019, about 1 year earlier)")).to_be_visible()
         expect(page).to_have_url(re.compile("record=2020-06-15"))
         expect(page.locator(".subplot.xy .point").nth(1)).to_have_css("opacity", "0.12")
         assert plot.evaluate("plot => plot.layout.xaxis.range") == zoomed

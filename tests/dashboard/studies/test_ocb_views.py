@@ -101,6 +101,13 @@ def test_the_calculator_gives_no_number_from_what_cannot_be_right(typed, message
     assert message in text and "IgG index" not in text
 
 
+def test_the_calculator_questions_albumin_in_the_wrong_unit():
+    assert "Please check" not in calculate(WORKED_EXAMPLE)
+    too_low = calculate(WORKED_EXAMPLE | {"csf_albumin": WORKED_EXAMPLE["csf_albumin"] / 10})
+    assert "Is CSF albumin in the right unit?" in too_low
+    assert "in the right units?" in calculate(WORKED_EXAMPLE, csf_albumin="mg/dL")
+
+
 def test_the_calculator_reads_a_decimal_comma():
     with_comma = calculate(WORKED_EXAMPLE | {"csf_igg": "58,7"})
     assert "IgG index" in with_comma and with_comma == calculate(WORKED_EXAMPLE | {"csf_igg": 58.7})

@@ -43,9 +43,9 @@ def test_every_drawn_path_ends_in_the_stored_prediction(trained):
 def test_a_profiles_page_follows_the_tree_of_its_own_fold(trained):
     row = sql("FROM store.current_predictions WHERE fold = 3 AND predicted = 'low dose'")[0]
     text = text_of(open_page("patient", cohort="sim", patient=row["patient_id"].item()))
-    assert "The tree calls low dose" in text
+    assert "The tree chooses low dose" in text
     assert f"low dose {row['probability'].item():.0%}" in text
-    assert "the tree of fold 3" in text
+    assert "cross-validation fold 3" in text
     assert "not a prescription" in text
 
 

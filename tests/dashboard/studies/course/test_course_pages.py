@@ -3,10 +3,12 @@ import re
 import polars as pl
 import pytest
 
+from dashboard.shell.access.people import Person, Role
 from tests.models.studies.course.test_course_training import train_only
 from tests.support.clinic import listed_patients, printout_of, summary_of, tooltips_of, traces_of
 from tests.support.commands import public_data, ranvier, scalar, sql
-from tests.support.pages import download, follow, open_page, press, rerun, text_of
+from tests.support.pages import download, every_tab, follow, open_page, press, rerun, text_of
+from tests.support.people import as_person
 from tests.support.registry import ODD_ROWS, load_texts
 from warehouse.store.generations import current_generation
 
@@ -46,7 +48,7 @@ def test_the_timeline_draws_every_stored_event_and_follows_the_slider(registry):
         "<b>MRI": "mri WHERE",
         "<br>Worsening ": "worsening_events WHERE baseline = 'roving' AND",
         "<b>(SDMT|EQ-5D|MSIS)": "assessments WHERE",
-        "<br>(First-line|Second-line|Relapse treatment|Stem cell|Other)": "treatment_periods WHERE",
+        "<br>(High efficacy|Moderate|Relapse treatment|Other)": "treatment_periods WHERE",
         "<b>Lorscheider": "lorscheider_spms WHERE",
         "p-value of SPMS": "course_calls('sim', 0.92) WHERE",
     }.items():
@@ -55,7 +57,7 @@ def test_the_timeline_draws_every_stored_event_and_follows_the_slider(registry):
 
     for percent in (60, 99):
         rerun(app.slider(key="confidence").set_value(percent).run())
-        drawn = sum("Predicted: RRMS or SPMS" in text for text in tooltips_of(app))
+        drawn = sum("cannot tell whether" in text for text in tooltips_of(app))
         assert drawn == count(f"course_calls('sim', {percent / 100}) WHERE call = 'both' AND")
 
 
@@ -68,11 +70,11 @@ def test_the_visit_in_the_url_is_compared_with_the_one_before(registry):
     ).row(0)
     app = open_page("patient", patient=patient, record=str(day), details="true", **SIM)
 
-    assert f"Since {before.day} {before:%b %Y}" in text_of(app)
+    assert f"previous visit ({before.day} {before:%b %Y}" in text_of(app)
     assert len(app.get("vega_lite_chart")) == 1
     edss = app.dataframe[0].value.set_index("Finding").loc["EDSS"]
     assert (edss["Before"], edss["Now"]) == (f"{was:g}", f"{now:g}")
-    assert edss["Effect"] > 0
+    assert edss["Effect on the estimate"] > 0
 
 
 def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
@@ -92,8 +94,8 @@ def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
     assert "&lt;i&gt;snake oil" in "".join(tooltips_of(odd))
     assert "Treatment | Unknown | last on fingolimod" in summary_of(odd)
     assert "T2 lesions: &gt;20" in "".join(tooltips_of(odd))
-    assert "SPMS | without a date" in summary_of(pages["undated"])
-    assert "Unknown | too few scores" in summary_of(pages["one visit"])
+    assert "SPMS | start not recorded" in summary_of(pages["undated"])
+    assert "Unknown | under two EDSS scores" in summary_of(pages["one visit"])
     assert "ranvier train course" in text_of(pages["one visit"])
     assert "Primary progressive" in text_of(pages["primary"])
     assert "Last relapse | 1 Jan 2010" in summary_of(pages["no visit"])
@@ -137,9 +139,12 @@ def test_a_call_and_its_confidence_go_from_a_list_to_the_page_and_its_printout(r
     assert "Course" in listed and not {"Call", "Recorded"} & set(listed)
 
     app = follow(f"{listed['Patient'][0]}&record={day}")
-    assert "Call at 99%: RRMS or SPMS" in text_of(app)
-    assert "Call at 99% confidence: RRMS or SPMS" in printout_of(app)
+    for shown in (text_of(app), printout_of(app)):
+        assert "The model cannot tell whether this visit is RRMS or SPMS." in shown
+        assert not re.search(r"(?i)\b(call|confidence|both)\b", shown)
     assert f"covers the visit of {day.day} {day:%b %Y}" in printout_of(app)
+    detailed = follow(f"{listed['Patient'][0]}&record={day}&details=true")
+    assert "Call at 99% confidence: RRMS or SPMS" in text_of(detailed)
 
 
 def test_the_watchlist_is_in_order_of_urgency_with_reasons(registry):
@@ -148,7 +153,9 @@ def test_the_watchlist_is_in_order_of_urgency_with_reasons(registry):
     assert listed_patients(app) == expected != []
     assert pl.read_csv(download(app, "CSV"))["Patient"].to_list() == expected
     assert all(app.dataframe[0].value["What raises the estimate"])
-    assert "chance alone would list" in text_of(app)
+    assert "false alarm" in text_of(app)
+    signs = " ".join(app.dataframe[0].value["Signs in the record"])
+    assert re.search(r"EDSS \d\.\d \(\w+ \d{4}\) to \d\.\d \(\w+ \d{4}\), confirmed", signs)
 
 
 def test_the_watchlists_chance_figure_follows_the_site_filter(registry):
@@ -159,7 +166,7 @@ def test_the_watchlists_chance_figure_follows_the_site_filter(registry):
            ) JOIN patient_status USING (patient_id) JOIN patients USING (patient_id)
            WHERE active AND site = 'Northgate'"""
     )
-    app = open_page("watchlist", cohort="sim", tab=MODELS_LIST, site="Northgate")
+    app = open_page("watchlist", cohort="sim", tab=MODELS_LIST, site="Northgate", details="true")
     assert f"Of {eligible} active RRMS patients" in text_of(app)
 
 
@@ -226,6 +233,16 @@ def test_the_calculator_takes_added_rows_with_blanks_and_keeps_them_across_studi
     assert "Enter or upload a visit" in text_of(press(app, "Clear"))
 
 
+def test_the_clinics_pages_open_for_someone_whose_sites_have_no_patient(registry):
+    with as_person(Person(Role.VIEWER, "berg@example.org", ("Nowhere",))):
+        tabs = every_tab("explanations", **SIM)
+        assert tabs["Importance"].get("vega_lite_chart")
+        assert "none of the patients whom you may see" in text_of(tabs["Beeswarm"])
+        for page in ("patients", "patient", "watchlist", "calculator"):
+            for app in every_tab(page, **SIM).values():
+                assert app.title and "SIM-" not in text_of(app)
+
+
 def upload(app, **files):
     uploads = [(f"{name}.csv", text.encode(), "text/csv") for name, text in files.items()]
     return rerun(app.file_uploader[0].set_value(uploads).run())
@@ -237,13 +254,20 @@ def test_the_calculator_reads_uploads_as_a_load_would(registry):
 
     upload(app, visits=visits)
     assert "Not on the scale" in text_of(app)
-    assert "no number yet. Please add: Sex, " in text_of(app)
-    assert "Last relapse | Unknown" in summary_of(app) and "Call at" not in text_of(app)
+    assert "no estimate yet. Please add: Sex, " in text_of(app)
+    assert "Last relapse | Unknown" in summary_of(app) and "The model " not in text_of(app)
 
     upload(app, visits=visits, patients="id,sex,dob,onset\na,F,1970,2016")
     rerun(app.checkbox(key="course_no_relapses_Upload").check().run())
     assert "Visit before onset" in text_of(app)
-    assert "Last relapse | None recorded" in summary_of(app) and "Call at 92%" in text_of(app)
+    assert "Last relapse | None recorded" in summary_of(app) and "Probability of SPMS" in text_of(
+        app
+    )
+
+    upload(app, visits=visits, patients="id,sex,dob\na,F,1970", relapses="id,date\na,2012")
+    assert "You ticked “No relapse ever”, but entered a relapse" in text_of(app)
+    upload(app, visits=visits, patients="id,sex,dob,onset\na,F,1990,1985")
+    assert "Onset before birth" in text_of(app) and "Probability of SPMS" not in text_of(app)
 
     assert "hold 2 patients" in text_of(upload(app, visits=f"{visits}\nb;25.01.2015;1"))
     assert "no visits" in text_of(upload(app, relapses="id,date\na,2015"))
