@@ -71,7 +71,7 @@ def importance(features: pl.DataFrame, scale: str) -> Any:
         .encode(
             x=alt.X(
                 "importance:Q",
-                title=f"Average effect on the estimate (mean absolute SHAP value, {scale})",
+                title=f"Average effect on the estimate (mean absolute SHAP value, {scale} scale)",
             ),
             y=alt.Y("label:N", sort="-x", axis=wide_labels()),
             tooltip=[
@@ -108,7 +108,7 @@ def beeswarm(values: pl.DataFrame, order: list[str], scale: str) -> Any:
         legend=legend,
     )
     base = alt.Chart(dots.select("label", "shown", "shap", "level", "offset")).encode(
-        x=alt.X("shap:Q", title=f"Effect on the estimate (SHAP value, {scale})"),
+        x=alt.X("shap:Q", title=f"Effect on the estimate (SHAP value, {scale} scale)"),
         y=alt.Y("label:N", scale=alt.Scale(domain=order), axis=wide_labels()),
         yOffset=alt.YOffset("offset:Q", scale=alt.Scale(domain=[-1.3, 1.3])),
         tooltip=[alt.Tooltip("shown:N", title="Value"), alt.Tooltip("shap:Q", format="+.3f")],
@@ -121,7 +121,7 @@ def beeswarm(values: pl.DataFrame, order: list[str], scale: str) -> Any:
 
 def dependence(values: pl.DataFrame, title: str, levels: tuple[str, ...], scale: str) -> Any:
     """One feature's `value`, `shown` and `shap`."""
-    y = alt.Y("shap:Q", title=f"Effect on the estimate (SHAP value, {scale})")
+    y = alt.Y("shap:Q", title=f"Effect on the estimate (SHAP value, {scale} scale)")
     jitter = np.random.default_rng(0).uniform(-1, 1, values.height)
     dots = alt.Chart(values.with_columns(jitter=jitter)).mark_circle(
         color=TEAL, opacity=0.45, size=36

@@ -23,20 +23,23 @@ from warehouse.wording import command
 
 def opinion(records: RecordSet, prediction: Prediction) -> str:
     """Say what the model thinks in plain text, with no word of the method."""
-    said = call_as_sentence(records, prediction.call)
+    call, likeliest = prediction.call, prediction.predicted
+    said = views_of(records.study).opinions.get(call) or _usual_opinion(records, call, likeliest)
     # A conformal set can hold only the less likely class, and would then seem to contradict it.
-    is_less_likely = prediction.call in set(prediction.classes) - {prediction.predicted}
+    is_less_likely = call in prediction.classes and call != likeliest
     return f"{said} This is a borderline case." if is_less_likely else said
 
 
-def call_as_sentence(records: RecordSet, call: str) -> str:
-    if own_words := views_of(records.study).opinions.get(call):
-        return own_words
+def _usual_opinion(records: RecordSet, call: str, likeliest: str) -> str:
     if call in ("neither", "no class"):
         return f"This {records.record} is unlike those that the model learned from."
-    if call in records.classes:
+    possible = records.classes if call == "both" else call.split(" or ")
+    if len(possible) == 1:
         return f"The model points to {call}."
-    return f"The model cannot decide between {call.replace(' or ', ' and ')}."
+    if likeliest not in possible:
+        return f"The model cannot decide between {' and '.join(possible)}."
+    others = " or ".join(name for name in possible if name != likeliest)
+    return f"The model favours {likeliest}, but cannot rule out {others}."
 
 
 def show_prediction(scope: Scope, prediction: Prediction, confidence: float) -> None:
@@ -134,7 +137,7 @@ def _hit_rate(run: Run, call: str, confidence: float) -> str:
     if call not in run.classes:
         return f"{same}."
     matched = float(counts.filter(label=call)["called"].sum())
-    return f"{same}, and was right about {percent(matched / called)} of them."
+    return f"{same}, and was right for {percent(matched / called)} of them."
 
 
 def too_few_to_exclude(counts: pl.DataFrame, confidence: float) -> str:
@@ -162,7 +165,7 @@ def describe_source(scope: Scope, patient_id: str, record_id: str) -> str:
 def why_no_prediction(scope: Scope, record: Record) -> str:
     noun = scope.records.record
     if not record.scored:
-        return f"The model gives no estimate for this {noun}. The reason: {record.exclusion}."
+        return f"The model gives no estimate for this {noun}. {record.exclusion}."
     if reason := why_no_number(scope, record.record_id):
         return f"The model gives no estimate for this {noun}. {reason}."
     step = command("score" if champion_of(scope) else "train", scope.study, scope.cohort)

@@ -40,7 +40,7 @@ def _show_neighbours(shown: ShownList) -> None:
             disabled=not exists,
         )
 
-    with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", width="content"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
         link("Previous", "chevron_left", place - 1)
         st.caption(f"{place + 1:,} of {len(rows):,}", width="content")
         link("Next", "chevron_right", place + 1)

@@ -32,7 +32,7 @@ def test_a_borrowed_champion_says_so_and_quotes_the_hit_rate_here(away):
     app = open_page("patient", cohort="away", patient=called["patient_id"][0], details="true")
     right = (called["label"] == "converted").mean()
     assert f"said the same of {called.height} work-ups" in text_of(app)
-    assert f"in this cohort, and was right about {right:.0%} of them" in text_of(app)
+    assert f"in this cohort, and was right for {right:.0%} of them" in text_of(app)
     assert "within about 3 years" in [metric.delta for metric in app.metric]
     for text in map(text_of, (app, open_page("patients", cohort="away", study="cis"))):
         assert "trained on another cohort (home)" in text

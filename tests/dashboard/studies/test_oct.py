@@ -65,7 +65,7 @@ def test_a_difference_of_four_micrometres_meets_the_threshold(tmp_path):
     summary, listed = (frame.value for frame in app.dataframe)
     assert summary["4 µm or more"].to_list() == ["1 (50%)"]
     assert listed["Difference (µm)"].to_list() == [4.0]
-    assert "not derived on this grid" in text_of(app)
+    assert "derived from another scan pattern" in text_of(app)
     assert "At or above the McDonald" in text_of(open_page("patient", patient="A", **EYES))
     assert "Below the McDonald" in text_of(open_page("patient", patient="B", **EYES))
 
@@ -118,8 +118,10 @@ def test_an_eye_with_optic_neuritis_has_maps_and_a_timeline_but_no_prediction(tr
     assert "193 control eyes" in text_of(both)
     over_time = open_page("patient", patient=patient, eyes="Over time", **SIM)
     assert over_time.dataframe[0].value.notna().all(axis=None)
-    app = open_page("patient", patient=patient, eyes="Prediction", record=f"{day}, {eye}", **SIM)
-    assert "gets no prediction. The eye has had optic neuritis" in text_of(app)
+    app = open_page(
+        "patient", patient=patient, eyes="Model's estimate", record=f"{day}, {eye}", **SIM
+    )
+    assert "no estimate for this eye scan. The eye has had optic neuritis" in text_of(app)
 
 
 def test_ready_made_summaries_are_drawn_by_zone(tmp_path):

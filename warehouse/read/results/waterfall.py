@@ -50,7 +50,7 @@ def waterfall_of(prediction: Prediction, findings: pl.DataFrame) -> Waterfall:
 def shap_scale(run: Run) -> str:
     """Name the scale of a run's SHAP values, which is the same whoever's patients are in view."""
     sql = "SELECT scale FROM store.predictions WHERE run_id = $run AND scale IS NOT NULL LIMIT 1"
-    return next(iter(ask_about_everyone(sql, run=run.id)["scale"]), "model output")
+    return next(iter(ask_about_everyone(sql, run=run.id)["scale"]), "model's own")
 
 
 def _log_odds(probability: float) -> float:
