@@ -100,7 +100,7 @@ def test_a_plain_model_can_be_champion_on_every_page(cohorts, name, models):
     place = {"cohort": name, "study": name}
     every_tab("explanations", **place)
     open_page("robustness", **place)
-    open_page("patient", patient="SIM-000001", eyes="Prediction", **place)
+    open_page("patient", patient="SIM-000001", eyes="Model's estimate", **place)
     for tab in views_of(name).leaderboard_tabs:
         open_page("leaderboard", tab=tab, **place)
 
@@ -128,7 +128,7 @@ def test_a_sample_with_only_an_esr_gets_no_chance_of_bands(tmp_path):
     evaluated = sql("SELECT count(*) FROM predictions WHERE split = 'cv' GROUP BY model")
     assert evaluated.n_unique() == 1
     page = open_page("triage", cohort="lab")
-    assert "with too few values" in text_of(page)
+    assert "Too few values were measured" in text_of(page)
     listed = page.dataframe[0].value
     assert listed[listed["Patient"].str.endswith("SIM-a")]["Chance of bands"].isna().tolist() == [
         True

@@ -137,4 +137,4 @@ def test_a_record_that_loses_its_mri_loses_its_prediction_and_says_why(simulated
     assert "1 have too few inputs" in ranvier("score", "cis", "--cohort", "sim")
     assert "SIM-000001" not in sql(CURRENT)["patient_id"]
     page = open_page("patient", cohort="sim", patient="SIM-000001", study="cis")
-    assert "gets no prediction. No MRI finding is known." in text_of(page)
+    assert "no estimate for this work-up. No MRI finding is known." in text_of(page)

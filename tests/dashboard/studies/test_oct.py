@@ -66,7 +66,7 @@ def test_a_difference_of_four_micrometres_meets_the_threshold(tmp_path):
     assert summary["4 µm or more"].to_list() == ["1 (50%)"]
     assert listed["Difference (µm)"].to_list() == [4.0]
     assert "derived from another scan pattern" in text_of(app)
-    assert "At or above the McDonald" in text_of(open_page("patient", patient="A", **EYES))
+    assert "at or above the McDonald" in text_of(open_page("patient", patient="A", **EYES))
     assert "Below the McDonald" in text_of(open_page("patient", patient="B", **EYES))
 
 
