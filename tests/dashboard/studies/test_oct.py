@@ -67,7 +67,7 @@ def test_a_difference_of_four_micrometres_meets_the_threshold(tmp_path):
     assert listed["Difference (µm)"].to_list() == [4.0]
     assert "derived from another scan pattern" in text_of(app)
     assert "at or above the McDonald" in text_of(open_page("patient", patient="A", **EYES))
-    assert "Below the McDonald" in text_of(open_page("patient", patient="B", **EYES))
+    assert "below the McDonald" in text_of(open_page("patient", patient="B", **EYES))
 
 
 def test_the_leaderboard_says_how_much_the_papers_protocol_overstates(trained):
