@@ -75,6 +75,17 @@ class Feature:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The input row that a feature's value is read from, where that is not the record's own."""
+
+    feature: str
+    table: str
+    condition: str = "true"
+    """SQL over `origin`, one of the patient's rows up to the day of `record`. The latest row that
+    meets the condition is the source."""
+
+
+@dataclass(frozen=True)
 class RecordSet:
     study: str
     title: str
@@ -99,6 +110,9 @@ class RecordSet:
     """The groups that count toward "most inputs", if the others are often missing by nature."""
     required_group: str = ""
     """Without any of this group's features, a model that uses them gives no number."""
+    label_column: str = ""
+    """The column that states the label, in the table whose rows become records."""
+    origins: tuple[Origin, ...] = ()
 
     @property
     def table(self) -> str:

@@ -32,4 +32,5 @@ RECORDS = RecordSet(
     source=Path(__file__).with_suffix(".sql"),
     looks_ahead=True,
     required_group="MRI",
+    label_column="converted",
 )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from warehouse.outcomes.visit_history import FEATURES
 from warehouse.schema.records import RecordSet
+from warehouse.studies.course.origins import ORIGINS
 
 PAPER_GROUPS = ("basic", "relapses", "treatment", "tests", "MRI")
 """The paper's 27 features. The other groups serve one ablation and one baseline."""
@@ -28,4 +29,6 @@ RECORDS = RecordSet(
     needs=("visits", "patients", "follow_up", "visit_courses", "visit_history"),
     source=Path(__file__).with_suffix(".sql"),
     counted_groups=("basic",),
+    label_column="course",
+    origins=ORIGINS,
 )

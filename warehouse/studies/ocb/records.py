@@ -118,4 +118,5 @@ RECORDS = RecordSet(
     ),
     needs=("csf", "patients"),
     source=_records,
+    label_column="ocb_positive",
 )

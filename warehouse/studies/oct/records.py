@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.schema.records import Feature, RecordSet
+from warehouse.schema.records import Feature, Origin, RecordSet
 from warehouse.studies.oct.zones import ZoneMap, zone_map
 from warehouse.tables.oct import (
     CELLS,
@@ -96,4 +96,10 @@ RECORDS = RecordSet(
     ),
     needs=("oct", "patients"),
     source=eye_records,
+    label_column="group",
+    origins=tuple(
+        Origin(name, "oct", f"origin.{name} IS NOT NULL OR origin.layer = '{layer}'")
+        for name, (layer, _, _) in SUMMARIES.items()
+        if layer in MEASURED_LAYERS
+    ),
 )

@@ -37,6 +37,7 @@ RECORDS = RecordSet(
     ),
     needs=("utilities", "patients"),
     source=profiles,
+    label_column="best_treatment",
     caveat=(
         "This is decision analysis: it shows which option a decision model ranks first, and is "
         "not a prescription."
