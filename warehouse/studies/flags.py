@@ -6,6 +6,7 @@ from warehouse.database import Database
 from warehouse.schema.records import RecordSet
 
 FLAG_CONFIDENCE = 0.92
+CONTRADICTS_THE_RECORD = "contradicts the record"
 
 
 def rebuild_flags(db: Database, records: RecordSet, cohort: str) -> None:
@@ -38,9 +39,7 @@ def rebuild_flags(db: Database, records: RecordSet, cohort: str) -> None:
                 GROUP BY patient_id HAVING count(weight) > 0
             )
             SELECT study, cohort, run_id, patient_id, record_id, prediction_id, site, reasons,
-                   weight, rank,
-                   md5(to_json([to_json(features), to_json(inputs), to_json(p.label),
-                                to_json(predicted), to_json(reasons)])) AS signature
+                   weight, rank
             FROM {current} p
             JOIN flagged USING (patient_id, prediction_id)
             JOIN ranked USING (patient_id)

@@ -1,0 +1,2 @@
+-- A review is compared with the record and the predicted class themselves.
+ALTER TABLE store.queue DROP COLUMN signature;
