@@ -5,6 +5,7 @@ import polars as pl
 from warehouse.read.asking import ask
 from warehouse.read.population import Scope
 from warehouse.read.quality.drift import Shift
+from warehouse.read.quality.source_rows import source_lines
 from warehouse.read.studies.records import record_date
 
 HERE, REFERENCE = "alert", "reference"
@@ -21,6 +22,7 @@ def drifted_records(scope: Scope, shift: Shift, limit: int | None = None) -> pl.
 
     The alert's side comes first, and in it the counted records that lie furthest its way.
     `n` is how many of a side's listed records are counted. Another cohort's are not listed.
+    `file` and `line` hold the value itself, or the record if the alert is about the prediction.
     """
     here, reference = _sides(shift)
     by_year = shift.period is not None or (shift.compared == "change" and shift.since is not None)
@@ -36,7 +38,7 @@ def drifted_records(scope: Scope, shift: Shift, limit: int | None = None) -> pl.
         scope,
         f"""WITH run AS (FROM store.runs WHERE run_id = $run), scored AS (
                 SELECT patient_id, record_id, p.date, r.site, p.year, draw, is_new, at_training,
-                       superseded, load_id, line, {value} AS value, {drawn} AS drawn
+                       superseded, {value} AS value, {drawn} AS drawn
                 FROM store.watched p
                 LEFT JOIN {scope.records.table} r USING (patient_id, record_id)
                 WHERE run_id = $run AND (NOT superseded OR $compared = 'new')
@@ -48,10 +50,13 @@ def drifted_records(scope: Scope, shift: Shift, limit: int | None = None) -> pl.
                        draw = min(draw) FILTER (drawn) OVER (PARTITION BY side, patient_id)
                        AND drawn AND (value IS NOT NULL OR $kind = 'missingness') AS counted
                 FROM sides
-            ), listed AS (FROM marked ORDER BY {order} LIMIT $limit)
+            ), listed AS MATERIALIZED (FROM marked ORDER BY {order} LIMIT $limit)
             SELECT patient_id, {record_date(scope, "listed")} AS date, site, value, side, counted,
                    file, line, record_id, n
-            FROM listed LEFT JOIN loads USING (load_id)
+            FROM listed
+            LEFT JOIN ({source_lines(scope, shift.feature, "(SELECT record_id FROM listed)")})
+                USING (record_id)
+            LEFT JOIN loads USING (load_id)
             JOIN (SELECT side, countif(counted) AS n FROM marked GROUP BY side) USING (side)
             ORDER BY {order}""",
         **{"class": shift.feature.partition(" ")[2]},
