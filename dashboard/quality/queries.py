@@ -7,21 +7,22 @@ import polars as pl
 import streamlit as st
 
 from dashboard.quality.sites import site_title
-from dashboard.quality.workbook import read_answers, write_workbook
+from dashboard.quality.workbook import CORRECT, CORRECTED, read_answers, write_workbook
 from dashboard.review.reviewer import ask_for_reviewer
 from dashboard.widgets.layout import PATIENT, table, titled, without_empty_columns
-from dashboard.widgets.wording import counted, escaped, sentence
+from dashboard.widgets.wording import bullets, counted, escaped, sentence
 from warehouse.database import now
 from warehouse.errors import UserError
 from warehouse.read.conditions import OneOf
 from warehouse.read.population import Population
 from warehouse.read.quality.data_queries import by_site, data_queries, pending, shown_histories
 from warehouse.store.decisions.query_events import (
+    CLOSED,
     CONFIRMED,
-    FIXED,
     OPEN,
     PENDING,
     SENT,
+    SETTLED,
     STATUSES,
     add_events,
 )
@@ -33,20 +34,20 @@ LISTS = {"Open or sent": PENDING} | {sentence(status): (status,) for status in S
 SITE_TITLES = {
     "site": "Site",
     **{status: sentence(status) for status in PENDING},
-    "median_days": "Median age (days)",
-    "oldest_days": "Oldest (days)",
-    **{status: sentence(status) for status in (CONFIRMED, FIXED)},
+    "median_days": "Median wait (days)",
+    "oldest_days": "Longest wait (days)",
+    **{status: sentence(status) for status in SETTLED},
 }
 QUERY_TITLES = {
     "patient_id": PATIENT,
     "site": "Site",
     "status": "Status",
-    "age_days": "Age (days)",
+    "age_days": "Days waiting",
     "problem": "Problem",
     "details": "Details",
     "answer": "Site's answer",
     "note": "Comment",
-    "source": "Where",
+    "source": "File and line",
 }
 EVENT_TITLES = {
     "noted_at": "When (UTC)",
@@ -75,7 +76,7 @@ def show_queries(population: Population, queries: pl.DataFrame) -> None:
     if reviewer:
         key = f"answers_{st.session_state.setdefault(UPLOADS, 0)}"
         answering.file_uploader(
-            "Load a site's answers",
+            "Upload a workbook that a site has answered",
             ["xlsx", "xlsm", "xls", "ods", "csv"],
             key=key,
             on_change=_load_answers,
@@ -86,14 +87,14 @@ def show_queries(population: Population, queries: pl.DataFrame) -> None:
 
 def _show_sending(population: Population, sites: list[str | None], reviewer: str | None) -> None:
     by_title = {site_title(site): site for site in sites}
-    title = st.selectbox("Write to", list(by_title), key=f"write_to_{population.cohort}")
+    title = st.selectbox("Site to ask", list(by_title), key=f"write_to_{population.cohort}")
     # Asked afresh for the site, so that no row names another site's patient as a duplicate.
     theirs = pending(data_queries(population.where(OneOf("site", (by_title[title],)))))
     unsent = theirs.filter(status=OPEN)["query_id"].to_list()
     name = "_".join(re.findall(r"\w+", title))
     with st.container(horizontal=True):
         st.download_button(
-            f"Its workbook of {theirs.height:,}",
+            f"Download {_queries(theirs.height)}",
             lambda: write_workbook(theirs, simulated=population.simulated),
             f"queries_{name}_{now():%Y-%m-%d}{'_simulated' if population.simulated else ''}.xlsx",
             icon=":material/download:",
@@ -102,7 +103,7 @@ def _show_sending(population: Population, sites: list[str | None], reviewer: str
         )
         if reviewer:
             st.button(
-                f"Mark {len(unsent):,} as sent" if unsent else "All are marked as sent",
+                f"Mark {_queries(len(unsent))} as sent" if unsent else "All are marked as sent",
                 disabled=not unsent,
                 on_click=_mark,
                 args=(population, theirs.filter(status=OPEN), SENT, reviewer),
@@ -110,10 +111,12 @@ def _show_sending(population: Population, sites: list[str | None], reviewer: str
 
 
 def _show_list(population: Population, queries: pl.DataFrame, reviewer: str | None) -> None:
-    wanted = st.selectbox("Queries", list(LISTS), key="queries", bind="query-params", width=220)
+    wanted = st.selectbox(
+        "Show queries that are", list(LISTS), key="queries", bind="query-params", width=220
+    )
     listed = queries.filter(pl.col("status").is_in(LISTS[wanted]))
     if listed.is_empty():
-        st.caption("There are none.")
+        st.caption(f"No query is {wanted.lower()}.")
         return
     shown = listed.head(LISTED_QUERIES)
     # A selection is of positions, so it must not outlive the rows that it was made in.
@@ -127,10 +130,10 @@ def _show_list(population: Population, queries: pl.DataFrame, reviewer: str | No
         on_select="rerun",
     )
     if listed.height > LISTED_QUERIES:
-        st.caption(f"The oldest {LISTED_QUERIES:,} are shown; downloads have all.")
+        st.caption(f"The oldest {LISTED_QUERIES:,} queries are shown. The downloads have all.")
     selected: Sequence[int] = st.session_state[key]["selection"]["rows"]
     if not selected:
-        st.caption("Tick queries to see their history, or to confirm or reopen them.")
+        st.caption("Tick queries to see their history, or to confirm, close or reopen them.")
         return
     chosen = shown[list(selected)]
     if reviewer:
@@ -142,11 +145,22 @@ def _show_list(population: Population, queries: pl.DataFrame, reviewer: str | No
 
 def _show_deciding(population: Population, chosen: pl.DataFrame, reviewer: str) -> None:
     decisions = {
-        "Confirm as correct": (CONFIRMED, pending(chosen)),
-        "Reopen": (OPEN, chosen.filter(pl.col("status").is_in((SENT, CONFIRMED)))),
+        "Confirm as correct": (CONFIRMED, pending(chosen).filter("is_stored")),
+        "Close": (CLOSED, pending(chosen)),
+        "Reopen": (OPEN, chosen.filter(pl.col("status").is_in((SENT, CONFIRMED, CLOSED)))),
     }
+    if not pending(chosen)["is_stored"].all():
+        st.caption(
+            "A value that could not be stored cannot be confirmed as correct. If the site has no "
+            "better value, close the query."
+        )
     with st.form("decide", border=False), st.container(horizontal=True):
-        st.text_input("Why", key="why", placeholder="Why (optional)", label_visibility="collapsed")
+        st.text_input(
+            "Why",
+            key="why",
+            placeholder="Reason (needed to close a query)",
+            label_visibility="collapsed",
+        )
         for label, (status, rows) in decisions.items():
             st.form_submit_button(
                 label,
@@ -157,13 +171,17 @@ def _show_deciding(population: Population, chosen: pl.DataFrame, reviewer: str) 
 
 
 def _decide(population: Population, drawn: pl.DataFrame, status: str, by: str) -> None:
-    _mark(population, drawn, status, by, st.session_state["why"].strip() or None)
+    why = st.session_state["why"].strip() or None
+    if status == CLOSED and why is None:
+        st.toast("Give a reason to close a query.", icon=":material/warning:")
+    else:
+        _mark(population, drawn, status, by, why)
 
 
 def _mark(
     population: Population, drawn: pl.DataFrame, status: str, by: str, note: str | None = None
 ) -> None:
-    """Only those that are still as they were drawn: a colleague or a load may have come between."""
+    """Mark the queries that are still as they were drawn, since a colleague may have acted."""
     same = ["query_id", "status", "fingerprint"]
     rows = data_queries(population).join(drawn, on=same, how="semi")
     marked = rows.with_columns(status=pl.lit(status), answer=None, note=pl.lit(note))
@@ -172,9 +190,9 @@ def _mark(
     except UserError as error:
         st.session_state[MESSAGES] = [(st.error, escaped(error))]
         return
-    st.toast(f"{rows.height:,} marked as {status}", icon=":material/check:")
+    st.toast(f"{_queries(rows.height)} marked as {status}", icon=":material/check:")
     if changed := drawn.height - rows.height:
-        left = f"{changed:,} had changed since the page was drawn, and stayed as they were."
+        left = f"Left unmarked, because a colleague or a load got there first: {_queries(changed)}."
         st.session_state[MESSAGES] = [(st.warning, left)]
 
 
@@ -187,13 +205,21 @@ def _load_answers(population: Population, key: str, by: str) -> None:
     except UserError as error:
         st.session_state[MESSAGES] = [(st.error, escaped(error))]
         return
-    confirmed = answers.new.filter(status=CONFIRMED).height
-    counts = {CONFIRMED: confirmed, "waiting for an export": answers.new.height - confirmed}
-    said = [f"{count:,} {what}" for what, count in (counts | answers.passed_over).items() if count]
-    loaded = f"**{counted(answers.new.height, 'answer')} loaded** from {escaped(file.name)}"
-    messages = [(st.success, ": ".join(filter(None, (loaded, ", ".join(said)))) + ".")]
+    new = answers.new
+    counts = {
+        CONFIRMED: new.filter(answer=CORRECT, status=CONFIRMED).height,
+        "corrected, which the next export should show": new.filter(answer=CORRECTED).height,
+    }
+    said = f"**{counted(new.height, 'answer')} loaded** from {escaped(file.name)}"
+    for opening, some in ((": ", counts), (". Rows that changed nothing: ", answers.passed_over)):
+        if listed := [f"{count:,} {what}" for what, count in some.items() if count]:
+            said += opening + "; ".join(listed)
+    messages = [(st.success, f"{said}.")]
     if answers.unclear:
-        heading = f"**{counted(len(answers.unclear), 'row')} could not be loaded.**"
-        listed = (f"- {escaped(row)}" for row in answers.unclear[:LISTED_UNCLEAR])
-        messages.append((st.warning, "\n".join([heading, *listed])))
+        heading = f"**Please check {counted(len(answers.unclear), 'row')} of the workbook.**"
+        messages.append((st.warning, f"{heading}\n{bullets(answers.unclear[:LISTED_UNCLEAR])}"))
     st.session_state[MESSAGES] = messages
+
+
+def _queries(count: int) -> str:
+    return "1 query" if count == 1 else f"{count:,} queries"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby
 
 import polars as pl
 from xlsxwriter import Workbook
@@ -21,30 +22,35 @@ SPELLINGS = {
 }
 ANSWERS = {plain(each): answer for answer, spellings in SPELLINGS.items() for each in spellings}
 WIDTHS = {
-    **{"Patient": 14, "Problem": 34, "Details": 60, "Answer": 20, "Comment": 36},
-    **{"Where": 26, "Raised": 11, "Site": 18, "Query": 23},
+    **{"Patient": 14, "Problem": 34, "Details": 60, "What to do": 36, "Answer": 20},
+    **{"Comment": 36, "File and line": 26, "Raised on": 11, "Site": 18, "Query": 23},
 }
 READ_BACK = {"Query": "reference", "Answer": "written", "Comment": "note"}
-HOW_TO_ANSWER = (
-    f"Choose '{CORRECT}' if the values are true, or '{CORRECTED}' once you have changed them in "
-    "your own system. You may sort the rows. Keep the Query column."
+IF_STORED = f"Answer “{CORRECT}”, or correct it in your own system and answer “{CORRECTED}”."
+IF_NOT_STORED = (
+    f"This could not be loaded. Correct it in your own system and answer “{CORRECTED}”, or "
+    "explain under Comment."
 )
+HOW_TO_ANSWER = "Choose an answer from the list. You may sort the rows, but keep the Query column."
 # The fingerprint ties an answer to the values that were asked about.
 REFERENCE = pl.format("Q-{}-{}", "query_id", "fingerprint")
 
 
 def write_workbook(queries: pl.DataFrame, *, simulated: bool) -> bytes:
-    rows = queries.sort("patient_id", "problem", "details", nulls_last=True).select(
-        Patient="patient_id",
-        Problem="problem",
-        Details="details",
-        Answer=pl.lit(None, pl.String),
-        Comment=pl.lit(None, pl.String),
-        Where="source",
-        Raised=pl.col("raised_at").dt.date(),
-        Site="site",
-        Query=REFERENCE,
-    )
+    queries = queries.sort("patient_id", "problem", "details", nulls_last=True)
+    columns = {
+        "Patient": pl.col("patient_id"),
+        "Problem": pl.col("problem"),
+        "Details": pl.col("details"),
+        "What to do": pl.when("is_stored").then(pl.lit(IF_STORED)).otherwise(pl.lit(IF_NOT_STORED)),
+        "Answer": pl.lit(None, pl.String),
+        "Comment": pl.lit(None, pl.String),
+        "File and line": pl.col("source"),
+        "Raised on": pl.col("raised_at").dt.date(),
+        "Site": pl.col("site"),
+        "Query": REFERENCE,
+    }
+    rows = queries.select(**columns)
 
     def lay_out(workbook: Workbook, sheet: Worksheet) -> None:
         # Formatted as text, so that Excel makes no date or formula of what a site types.
@@ -53,8 +59,12 @@ def write_workbook(queries: pl.DataFrame, *, simulated: bool) -> bytes:
             shade = {"bg_color": "#FFF8DC"} if name in ("Answer", "Comment") else {}
             sheet.set_column(position, position, WIDTHS[name], workbook.add_format(text | shade))
         answer = rows.columns.index("Answer")
-        choices = {"validate": "list", "source": list(SPELLINGS), "input_message": HOW_TO_ANSWER}
-        sheet.data_validation(1, answer, rows.height, answer, choices)
+        line = 1
+        for is_stored, run in groupby(queries["is_stored"]):
+            first, line = line, line + len(list(run))
+            source = list(SPELLINGS) if is_stored else [CORRECTED]
+            choices = {"validate": "list", "source": source, "input_message": HOW_TO_ANSWER}
+            sheet.data_validation(first, answer, line - 1, answer, choices)
         sheet.autofilter(0, 0, rows.height, rows.width - (0 if simulated else 1))
 
     return to_excel(rows.with_columns(Data=pl.lit("simulated")) if simulated else rows, lay_out)
@@ -71,7 +81,7 @@ class Answers:
 
 
 def read_answers(file: str, content: bytes, queries: pl.DataFrame) -> Answers:
-    """`queries` are all those that the reader may answer."""
+    """Match a workbook's rows with `queries`, which are all that the reader may answer."""
     found = [rows for rows in map(_answer_rows, parse_sheets(file, content)) if rows is not None]
     if not found:
         raise UserError(f"{file} has no Query and Answer columns. Is it a site's workbook?")
@@ -80,22 +90,28 @@ def read_answers(file: str, content: bytes, queries: pl.DataFrame) -> Answers:
     given = pl.concat(found).unique(READ_BACK.values(), keep="first", maintain_order=True)
     filled = given.filter(pl.col("written").is_not_null() | pl.col("note").is_not_null())
     twice = filled.filter(pl.col("reference").is_duplicated())["reference"]
-    new, unclear, passed_over = [], [], Counter({"not answered": given.height - filled.height})
+    new, unclear, passed_over = [], [], Counter({"left blank": given.height - filled.height})
     for line, reference, written, note in filled.rows():
         query_id, _, fingerprint = (reference or "").removeprefix("q-").partition("-")
         query, answer = known.get(query_id), ANSWERS.get(plain(written or ""))
         if query is None:
-            unclear.append(f"Line {line} has no query of this cohort that you can see.")
+            unclear.append(f"Line {line}: its query is not in this cohort, or you may not see it.")
         elif written and not answer:
             unclear.append(f"Line {line}: “{written}” is neither “{CORRECT}” nor “{CORRECTED}”.")
         elif reference in twice:
             unclear.append(f"Line {line}: another line answers the same query differently.")
         elif (query_id, fingerprint, answer, note) in loaded:
-            passed_over["loaded before"] += 1
+            passed_over["already loaded"] += 1
         elif query["status"] == FIXED:
             passed_over["already fixed"] += 1
         elif fingerprint != query["fingerprint"]:
-            passed_over["about values that have changed since"] += 1
+            passed_over["about values that have since changed"] += 1
+        elif answer == CORRECT and not query["is_stored"]:
+            unclear.append(
+                f"Line {line}: the site answered “{CORRECT}”, but Ranvier cannot store that value, "
+                "so the query is not confirmed. Ask the site for a correction, or close the query."
+            )
+            new.append(query | {"answer": answer, "note": note})
         else:
             by_answer = {CORRECT: CONFIRMED, CORRECTED: SENT, None: query["status"]}
             new.append(query | {"status": by_answer[answer], "answer": answer, "note": note})
@@ -103,7 +119,7 @@ def read_answers(file: str, content: bytes, queries: pl.DataFrame) -> Answers:
 
 
 def _answer_rows(sheet: Sheet) -> pl.DataFrame | None:
-    """The header may be anywhere, since a sort can take it along."""
+    """A sheet's answers. The header may be on any line, since a sort can take it along."""
     cells = sheet.cells
     for row in cells.iter_rows(named=True):
         line = row.pop("line")
@@ -122,7 +138,7 @@ def _answer_rows(sheet: Sheet) -> pl.DataFrame | None:
 
 
 def _answers_since_sent(queries: pl.DataFrame) -> set[tuple[str | None, ...]]:
-    """So that an old workbook, loaded again, undoes nothing that was decided after it."""
+    """The answers already loaded, so that an old workbook undoes no later decision."""
     answers: dict[str, list[tuple[str | None, ...]]] = {}
     events = histories(queries).select("query_id", "fingerprint", "answer", "note", "status")
     for query_id, fingerprint, answer, note, status in events.rows():

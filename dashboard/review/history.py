@@ -1,43 +1,89 @@
-"""What was decided, a row for each press of a verdict."""
+"""The verdicts so far: a row for each, and their totals by reason and by site."""
 
 import polars as pl
 import streamlit as st
 
-from dashboard.widgets.layout import PATIENT, RECORD, table
-from dashboard.widgets.wording import sentence
+from dashboard.quality.sites import NO_SITE
+from dashboard.widgets.layout import PATIENT, RECORD, table, without_empty_columns
+from dashboard.widgets.wording import counted, percent, sentence
 from warehouse.read.population import Scope
+from warehouse.read.quality.record_fields import field_title
+from warehouse.read.quality.verdicts import FINDINGS, lessons, presses, reviews_of
 
 LISTED_VERDICTS = 500
+NO_VERDICTS = "Nobody has given a verdict on these patients yet."
+FINDING_TITLES = dict(
+    zip(
+        FINDINGS,
+        ("Model was wrong", "Record was wrong", "Data error", "Nothing was wrong", "Undecided"),
+        strict=True,
+    )
+)
 
 
-def show_history(scope: Scope, reviews: pl.DataFrame) -> None:
-    """`reviews` are newest first."""
-    if reviews.is_empty():
-        st.info("Nobody has given a verdict in this cohort yet.")
+def show_history(scope: Scope) -> None:
+    given, noun = presses(scope, LISTED_VERDICTS), scope.records.record
+    if given.is_empty():
+        st.info(NO_VERDICTS)
         return
-    history = (
-        reviews.with_columns(stands=pl.col("record_id").is_first_distinct())
-        .group_by(
-            pl.col("patient_id").alias(PATIENT),
-            pl.col("reviewed_at").alias("When (UTC)"),
-            Reviewer="reviewer",
-            Verdict="verdict",
-            Note="note",
-            maintain_order=True,
-        )
-        .agg(
-            pl.len().alias(f"{sentence(scope.records.record)}s"),
-            pl.col("record_id").sort_by("stands").last().alias(RECORD),
-            Status=pl.when(pl.col("stands").all())
-            .then(pl.lit("stands"))
-            .when(pl.col("stands").any())
-            .then(pl.lit("partly replaced"))
-            .otherwise(pl.lit("replaced")),
-            Run=pl.max("run_id"),
-        )
+    fields = {
+        name: field_title(scope.records, name) for name in given["field"].drop_nulls().unique()
+    }
+    history = given.select(
+        pl.col("patient_id").alias(PATIENT),
+        pl.col("record_id").alias(RECORD),
+        pl.col("title").replace("", None).alias(f"{sentence(noun)} shown"),
+        pl.col("records").alias(f"{sentence(noun)}s"),
+        pl.col("reviewed_at").alias("When (UTC)"),
+        Reviewer="reviewer",
+        Verdict="verdict",
+        Field=pl.col("field").replace(fields),
+        Note="note",
+        Status="status",
     )
-    table(history.head(LISTED_VERDICTS), "reviews", scope, whole=lambda: reviews, links_to="review")
+    table(
+        without_empty_columns(history),
+        "reviews",
+        scope,
+        whole=lambda: reviews_of(scope),
+        links_to="review",
+    )
     st.caption(
-        "Click an id to give a new verdict. Downloads have a row for each record, with everything "
-        "that was on screen: prediction, reasons, inputs, SHAP values, file and line."
+        f"Click an id to correct its verdict. The downloads have a row for each {noun}, with "
+        "everything that was on screen: prediction, reasons, inputs, SHAP values, file and line."
     )
+
+
+def show_lessons(scope: Scope) -> None:
+    by_site = lessons(scope, "site")
+    if by_site.is_empty():
+        st.info(NO_VERDICTS)
+        return
+    total = by_site.drop("site").sum().row(0, named=True)
+    st.markdown(
+        f"In {counted(total['verdicts'], 'verdict')}, reviewers found "
+        f"**the model wrong in {total['model_wrong']:,}**, "
+        f"**the record wrong in {total['record_wrong']:,}** and "
+        f"**a data error in {total['data_wrong']:,}**."
+    )
+    by_reason = lessons(scope, "reason")
+    reasons = pl.Series("Reason for the flag", map(sentence, by_reason["reason"]))
+    table(_with_shares(reasons, by_reason), "verdicts_by_reason", scope)
+    table(
+        _with_shares(by_site["site"].fill_null(NO_SITE).alias("Site"), by_site),
+        "verdicts_by_site",
+        scope,
+    )
+    st.caption(
+        "A verdict counts under each reason for its flags. “Nothing was wrong” means that the "
+        "model and the record did not disagree, and the reviewer accepted them. Reviewers see the "
+        "most doubtful patients, so these shares are not the error rates of the model or of a site."
+    )
+
+
+def _with_shares(names: pl.Series, counts: pl.DataFrame) -> pl.DataFrame:
+    shares = {
+        title: [f"{n:,} ({percent(n / of)})" for n, of in counts.select(finding, "verdicts").rows()]
+        for finding, title in FINDING_TITLES.items()
+    }
+    return pl.DataFrame({names.name: names, "Verdicts": counts["verdicts"], **shares})

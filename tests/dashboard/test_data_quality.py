@@ -42,9 +42,9 @@ def two_sites(prepared, tmp_path):
     return prepared(load_two_sites)
 
 
-def tick_first(app):
+def tick(app, row=0):
     """AppTest forgets a table's selection after one run."""
-    app.session_state[app.dataframe[1].key] = {"selection": {"rows": [0]}}
+    app.session_state[app.dataframe[1].key] = {"selection": {"rows": [row]}}
     return app
 
 
@@ -58,7 +58,7 @@ def test_a_sites_download_and_workbook_hold_all_of_its_rows_and_no_others(two_si
     assert sorted(rows["Patient"].drop_nulls().str.strip_prefix("'")) == north and rows.height == 7
     app = open_queries()
     assert workbook_of(app)["Patient"].to_list() == [*north, ""]
-    with zipfile.ZipFile(io.BytesIO(download(app, "Its workbook of 7"))) as workbook:
+    with zipfile.ZipFile(io.BytesIO(download(app, "Download 7 queries"))) as workbook:
         assert b"<f>" not in workbook.read("xl/worksheets/sheet1.xml")
 
 
@@ -82,7 +82,7 @@ def test_a_query_is_sent_answered_and_closed_and_survives_each_load(two_sites, t
     load_export(tmp_path, "--replace", patients=PATIENTS.replace("2012", "2013"), visits=VISITS)
     assert statuses("n1") == {EARLY: "open", UNREADABLE: "open"}
     stale = answered(workbook, "=1+1", EARLY, "Correct as recorded")
-    assert "1 about values that have changed" in text_of(send_back(open_queries(), stale))
+    assert "1 about values that have since changed" in text_of(send_back(open_queries(), stale))
 
 
 def test_answers_load_however_the_workbook_was_saved_and_only_once(two_sites):
@@ -100,17 +100,43 @@ def test_answers_load_however_the_workbook_was_saved_and_only_once(two_sites):
     assert statuses("n1")[EARLY] == CONFIRMED and statuses("=1+1")[EARLY] == "open"
 
     app = open_queries(queries="Confirmed as correct")
-    press(tick_first(rerun(tick_first(app))), "Reopen")
-    assert "1 loaded before" in text_of(send_back(app, workbook))
+    press(tick(rerun(tick(app))), "Reopen")
+    assert "1 already loaded" in text_of(send_back(app, workbook))
     assert statuses("n1")[EARLY] == "open" and events_of("c").height == 2
     assert "no Query and Answer" in text_of(send_back(app, workbook.drop("Query")))
+
+
+def test_a_value_that_could_not_be_stored_can_be_closed_but_never_confirmed(two_sites):
+    app = open_queries()
+    workbook = answered(workbook_of(app), "n1", "Not on", "Correct as recorded", "We use tenths")
+    asked = dict(workbook.filter(Patient="n1").select("Problem", "What to do").rows())
+    assert "Correct as recorded" in asked[EARLY] and "Correct as recorded" not in asked[UNREADABLE]
+    assert "cannot store that value" in text_of(send_back(app, workbook))
+    assert statuses("n1")[UNREADABLE] == "open"
+
+    row = app.dataframe[1].value["Comment"].tolist().index("We use tenths")
+    rerun(tick(app, row))
+    assert next(button for button in app.button if button.label == "Confirm as correct").disabled
+    press(tick(app, row), "Close")
+    assert statuses("n1")[UNREADABLE] == "open"
+    app.text_input(key="why").set_value("The site has no other score")
+    press(tick(app, row), "Close")
+    assert statuses("n1")[UNREADABLE] == "closed" and count_open_queries(Population("c")) == 8
+    assert UNREADABLE in downloaded_rows()["Problem"]
+
+
+def test_an_earlier_releases_confirmation_of_a_lost_value_only_closes_its_query(two_sites):
+    lost = data_queries(Population("c")).filter(problem=UNREADABLE)
+    add_events(lost.with_columns(status=pl.lit(CONFIRMED)), "Dr Lind")
+    assert statuses("n1")[UNREADABLE] == "closed"
+    assert UNREADABLE in downloaded_rows()["Problem"]
 
 
 def test_each_site_has_its_open_queries_and_their_age(two_sites):
     later = now() + timedelta(days=40)
     with patch("warehouse.read.quality.data_queries.now", lambda: later):
         sites = open_page("data_quality", tab="Data queries").dataframe[0].value
-    assert sites[["Site", "Open", "Oldest (days)"]].values.tolist() == [
+    assert sites[["Site", "Open", "Longest wait (days)"]].values.tolist() == [
         ["North", 7, 40],
         ["South", 2, 40],
     ]
@@ -146,9 +172,9 @@ def test_someone_limited_to_a_site_sees_its_set_aside_rows_and_no_other_sites_id
     assert not pages["Data queries"].file_uploader
 
 
-def test_a_data_error_is_a_query_until_an_export_changes_the_record(simulated_workups, tmp_path):
+def test_a_data_error_is_a_query_until_an_export_changes_its_field(simulated_workups, tmp_path):
     app = give_verdict(start_reviewing(), "Data error", "The age is wrong")
-    press(give_verdict(app, "Data error"), "Back")
+    press(give_verdict(app, "Data error", "A slip"), "Back")
     give_verdict(app, "Record is right")
     [query] = sql("FROM data_queries WHERE problem LIKE '%reviewer%'").to_dicts()
     patient = query["patient_id"]
@@ -156,7 +182,8 @@ def test_a_data_error_is_a_query_until_an_export_changes_the_record(simulated_wo
     assert "from reviewers" in text_of(open_page("overview"))
 
     rows = workups(tmp_path, 300, real=False)
-    load_frame(rows.reverse(), tmp_path, "cis", "sim", "--replace")
+    another_field = rows.reverse().with_columns(schooling_years=7)
+    load_frame(another_field, tmp_path, "cis", "sim", "--replace")
     assert statuses(patient)[query["problem"]] == "open"
     older = rows.with_columns(age=pl.col("age") + (pl.col("patient_id") == patient))
     load_frame(older, tmp_path, "cis", "sim")

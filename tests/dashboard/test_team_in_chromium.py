@@ -6,11 +6,12 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.review.form import GLANCE_SECONDS
-from tests.support.browser import another_browser, chromium, serving, settle
+from dashboard.review.session import GLANCE_SECONDS
+from tests.support.browser import another_browser, chromium, pick, serving, settle
 from tests.support.commands import ranvier, sql
 
 pytestmark = pytest.mark.slow
+DOUBLE_CLICK_GAPS_MS = (150, 800)
 
 
 def press(page, name):
@@ -23,6 +24,10 @@ def start_reviewing(page, address, name):
     press(page, "Start reviewing")
     expect(page.get_by_text(f"Reviewing as {name}")).to_be_visible()
     settle(page)
+    return patient_on(page)
+
+
+def patient_on(page):
     return parse_qs(urlsplit(page.url).query)["patient"][0]
 
 
@@ -45,7 +50,7 @@ def test_two_reviewers_work_side_by_side_across_a_reload_and_a_retraining(simula
         expect(heading(lind, second)).to_have_count(0)
         ranvier("train", "cis", "--cohort", "sim", "--quick", "--model", "logistic_regression")
         berg.get_by_role("tab", name="History").click()
-        expect(berg.get_by_text("Click an id to give a new verdict")).to_be_visible()
+        expect(berg.get_by_text("Click an id to correct its verdict")).to_be_visible()
         expect(heading(berg, second)).to_be_visible()
         expect(berg.get_by_label("Note")).to_have_value("Half written")
 
@@ -53,32 +58,36 @@ def test_two_reviewers_work_side_by_side_across_a_reload_and_a_retraining(simula
         lind.goto(berg.url)
         lind.reload()
         expect(lind.get_by_text("Reviewing as Dr Lind")).to_be_visible()
-        expect(lind.get_by_text("Also open with Dr Berg")).to_be_visible()
+        expect(lind.get_by_text("Also being reviewed by Dr Berg")).to_be_visible()
         press(lind, "Data error")
+        pick(lind, "Which field is wrong?", "VEP")
+        lind.get_by_label("Note").fill("The chart says normal")
+        press(lind, "Raise query")
         expect(heading(lind, second)).to_have_count(0)
         press(berg, "Model is right")
         expect(berg.get_by_text("yours was not stored")).to_be_visible()
         press(berg, "Replace with")
         expect(heading(berg, second)).to_have_count(0)
 
-        # Two clicks on one spot are one verdict.
-        settle(berg)
-        berg.wait_for_timeout(1000 * GLANCE_SECONDS)
-        box = berg.get_by_role("button", name="Record is right").bounding_box()
-        for _ in range(2):
-            berg.mouse.click(box["x"] + 20, box["y"] + 10)
-            berg.wait_for_timeout(800)
-        expect(berg.get_by_text(re.compile(r"Patient \S+ record is right"))).to_be_visible()
-        settle(berg)
+        # Two clicks on one spot are one verdict, and the patient leaves the screen.
+        for gap_ms in DOUBLE_CLICK_GAPS_MS:
+            settle(berg)
+            berg.wait_for_timeout(1000 * GLANCE_SECONDS)
+            patient = patient_on(berg)
+            box = berg.get_by_role("button", name="Record is right").bounding_box()
+            for _ in range(2):
+                berg.mouse.click(box["x"] + 20, box["y"] + 10)
+                berg.wait_for_timeout(gap_ms)
+            expect(heading(berg, patient)).to_have_count(0)
+            settle(berg)
+            assert patient_on(berg) != patient
 
         lind.goto(f"{address}/review?status=Needs+follow-up")
         expect(heading(lind, first)).to_be_visible()
-    *given, last = sql(
-        "SELECT patient_id, reviewer, verdict, note FROM reviews ORDER BY position"
-    ).rows()
-    assert given == [
+    given = sql("SELECT patient_id, reviewer, verdict, note FROM reviews ORDER BY position").rows()
+    assert given[:3] == [
         (first, "Dr Lind", "needs follow-up", ""),
-        (second, "Dr Lind", "data error", ""),
+        (second, "Dr Lind", "data error", "The chart says normal"),
         (second, "Dr Berg", "model is right", "Half written"),
     ]
-    assert last[1:3] == ("Dr Berg", "record is right")
+    assert [row[1:3] for row in given[3:]] == [("Dr Berg", "record is right")] * 2

@@ -60,7 +60,7 @@ def press_starting(app, words):
 
 
 def workbook_of(app):
-    [label] = [button.label for button in app.download_button if "workbook" in button.label]
+    [label] = [button.label for button in app.download_button if "quer" in button.label]
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(download(app, label)))
     header, *rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
     return pl.DataFrame([list(map(str, row)) for row in rows], header, orient="row")

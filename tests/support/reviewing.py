@@ -3,6 +3,8 @@
 from unittest.mock import patch
 
 from tests.support.pages import open_page, rerun
+from warehouse.read.quality.record_fields import field_values, record_fields
+from warehouse.store.decisions.reviews import DATA_ERROR, Verdict, WrongField, add_reviews
 
 
 def start_reviewing(name="Dr Lind", **query):
@@ -16,8 +18,25 @@ def press(app, label):
     return rerun(app)
 
 
-def give_verdict(app, verdict="Model is right", note=""):
-    """As someone who has had time to look."""
+def report_error(scope, seen, field, note):
+    """Store a data error without opening the page."""
+    values = field_values(scope, [record_fields(scope.records)[field]], [seen.record_id])
+    add_reviews(
+        Verdict("Dr Lind", False, DATA_ERROR, note, WrongField(field, values[field])), [seen]
+    )
+
+
+def field_pickers(app):
+    return [box for box in app.selectbox if box.label == "Which field is wrong?"]
+
+
+def give_verdict(app, verdict="Model is right", note="", field="cis.age"):
+    """Give a verdict as someone who has had time to look. A data error names `field`."""
+    if verdict == "Data error":
+        verdict = "Raise query"
+        if not field_pickers(app):
+            press(app, "Data error")
+        field_pickers(app)[0].set_value(field)
     next(box for box in app.text_input if box.label == "Note").set_value(note)
-    with patch("dashboard.review.form.GLANCE_SECONDS", 0):
+    with patch("dashboard.review.session.GLANCE_SECONDS", 0):
         return press(app, verdict)

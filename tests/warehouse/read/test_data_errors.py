@@ -6,56 +6,112 @@ import pytest
 
 from tests.support.commands import ranvier, sql
 from tests.support.queries import load_export, statuses
+from tests.support.reviewing import report_error
 from warehouse.database import now
 from warehouse.outcomes.drugs import SHIPPED_CLASSES
+from warehouse.read.population import Scope
 from warehouse.read.quality.data_errors import PROBLEM
 from warehouse.store.decisions.durable import DurableStore
-from warehouse.store.decisions.reviews import Seen, Verdict, add_reviews
+from warehouse.store.decisions.durable_tables import declare_tables, drop_guards
+from warehouse.store.decisions.reviews import Seen
 from warehouse.store.home import folder
-from warehouse.store.migrate import FORMAT_VERSION
 
-VISITS = "patient_id,date,edss,course\na,2021-01-01,2,RRMS\nb,2021-01-01,3,RRMS"
+SCOPE = Scope("c", study="course")
+VISITS = "patient_id,date,edss\na,2021-01-01,2\nb,2021-01-01,3"
+PATIENTS = "patient_id,birth_date,course,spms_date\na,1970-02-03,SPMS,2020-01-01\nb,1980,RRMS,"
+DRUGS = "patient_id,drug,start_date\na,Newzumab,2020-01-01"
 
 
-@pytest.fixture(params=[1, FORMAT_VERSION], ids="format {}".format)
-def questioned(tmp_path, request):
-    """A verdict on a's visit, a day after it was loaded."""
-    drugs = "patient_id,drug,start_date\na,Newzumab,2020-01-01"
-    with patch("etl.loading.load.now", lambda: now() - timedelta(1)):
-        load_export(tmp_path, visits=VISITS.replace(",2,", ",1,"), treatments=drugs)
-        load_export(tmp_path, visits=VISITS)
+@pytest.fixture
+def seen(prepared, tmp_path):
+    """Patient a's visit as a reviewer sees it, a day after a load corrected its EDSS."""
+
+    def load_two_exports():
+        with patch("etl.loading.load.now", lambda: now() - timedelta(1)):
+            first = VISITS.replace(",2\n", ",1\n")
+            load_export(tmp_path, patients=PATIENTS, visits=first, treatments=DRUGS)
+            load_export(tmp_path, visits=VISITS)
+
+    prepared(load_two_exports)
     [visit] = sql("FROM course_records WHERE patient_id = 'a'").to_dicts()
     features = {name: visit[name] for name in ("edss", "on_second_line")}
-    shown = ("model", 1, "RRMS", "SPMS", 0.9, "[]", json.dumps(features), "{}", None, None, "")
-    recorded = json.dumps({"label": "RRMS", "features": features}) if request.param > 1 else None
-    seen = Seen("course", "c", "a", visit["record_id"], 1, *shown, recorded)
-    add_reviews(Verdict("Dr Lind", False, "data error", "The EDSS is wrong"), [seen])
+    shown = ("model", 1, "SPMS", "RRMS", 0.1, "[]", json.dumps(features), "{}", None, None)
+    recorded = json.dumps({"label": "SPMS", "features": features})
+    return Seen("course", "c", "a", visit["record_id"], 1, *shown, recorded)
+
+
+def query():
+    return sql(f"FROM data_queries WHERE problem = '{PROBLEM}'").row(0, named=True)
+
+
+def test_a_query_about_the_course_is_fixed_by_the_course_alone(seen, tmp_path):
+    report_error(SCOPE, seen, "visits.course", "Still relapsing")
+    said = "Course is SPMS for the visit of 1 Jan 2021. The reviewer wrote: Still relapsing"
+    assert query()["details"] == said
+    moved = PATIENTS.replace("02-03", "02-04")
+    load_export(tmp_path, patients=moved, visits=VISITS.replace(",2\n", ",6\n"))
+    assert query()["status"] == "open"
+
+    # The visit has no course of its own, so the site corrects the date of conversion.
+    load_export(tmp_path, patients=moved.replace("2020-01-01", "2021-06-01"))
+    assert query()["status"] == "fixed"
+    ranvier("undo", "--cohort", "c")
+    assert query()["status"] == "open"
+
+
+def test_a_query_about_another_table_names_that_row_and_ignores_later_rows(seen, tmp_path):
+    report_error(SCOPE, seen, "treatments.drug", "It was natalizumab")
+    assert query()["source"] == "treatments.csv, line 2"
+    load_export(tmp_path, treatments=DRUGS + "\na,ocrelizumab,2021-05-01")
+    assert query()["status"] == "open"
+    load_export(tmp_path, "--replace", treatments=DRUGS.replace("Newzumab", "natalizumab"))
+    assert query()["status"] == "fixed"
+
+
+def test_a_questioned_value_is_backed_up_and_erased_with_its_patient(seen, tmp_path, monkeypatch):
+    report_error(SCOPE, seen, "patients.birth_date", "Born in 1907?")
+    asked = query()
+    assert "1970-02-03" in asked["details"]
+    ranvier("backup", tmp_path / "backup.zip")
+    monkeypatch.setenv("RANVIER_HOME", str(tmp_path / "elsewhere"))
+    ranvier("restore", tmp_path / "backup.zip", "--yes")
+    assert query() == asked
+    ranvier("drop", "c", "--patient", "a", "--yes")
+    assert statuses("a") == {} and b"1970-02-03" not in DurableStore().path.read_bytes()
+
+
+@pytest.fixture(params=[1, 2], ids="format {}".format)
+def without_a_field(seen, request):
+    """A data error in a store of a format that had no column for its field."""
+    report_error(SCOPE, seen, "visits.edss", "The EDSS is wrong")
     with DurableStore().writing() as store:
+        drop_guards(store)
+        lacking = ["field", "field_digest", "details", *["recorded"] * (request.param == 1)]
+        store.execute(f"UPDATE reviews SET checksum = NULL, {' = NULL, '.join(lacking)} = NULL")
+        declare_tables(store)
+        drop_guards(store)
+        for column in lacking:
+            store.execute(f"ALTER TABLE reviews DROP COLUMN {column}")
         store.execute(f"PRAGMA user_version = {request.param}")
     DurableStore().verify()
 
 
-def test_only_an_export_that_corrects_the_record_fixes_its_query(questioned, tmp_path):
+def test_an_older_query_is_fixed_only_by_an_export_that_changes_its_record(
+    without_a_field, tmp_path
+):
     edited = SHIPPED_CLASSES.read_text().replace("[second-line]", "[second-line]\nnewzumab = []")
     (folder("settings") / SHIPPED_CLASSES.name).write_text(edited)
     assert sql("SELECT on_second_line FROM course_records WHERE patient_id = 'a'").item()
-    assert statuses("a")[PROBLEM] == "open"
+    assert query()["status"] == "open" and "The EDSS is wrong" in query()["details"]
 
-    next_month = VISITS.replace(",3,", ",4,") + "\na,2021-02-01,2,RRMS"
+    next_month = VISITS.replace(",3", ",4") + "\na,2021-02-01,2"
     load_export(tmp_path, visits=next_month)
-    assert statuses("a")[PROBLEM] == "open"
+    assert query()["status"] == "open"
 
-    load_export(tmp_path, visits=next_month.replace("01-01,2,", "01-01,6,"))
-    assert statuses("a")[PROBLEM] == "fixed"
+    load_export(tmp_path, visits=next_month.replace("01-01,2", "01-01,6"))
+    assert query()["status"] == "fixed"
 
 
-def test_a_query_opens_again_when_its_correction_is_undone(questioned, tmp_path):
-    load_export(tmp_path, visits=VISITS.replace(",2,", ",6,"))
-    assert statuses("a")[PROBLEM] == "fixed"
+def test_undoing_the_load_that_brought_an_older_error_fixes_its_query(without_a_field):
     ranvier("undo", "--cohort", "c")
-    assert statuses("a")[PROBLEM] == "open"
-
-
-def test_undoing_the_load_that_brought_an_error_fixes_its_query(questioned):
-    ranvier("undo", "--cohort", "c")
-    assert statuses("a")[PROBLEM] == "fixed"
+    assert query()["status"] == "fixed"

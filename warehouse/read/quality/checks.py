@@ -8,7 +8,7 @@ import polars as pl
 from warehouse.read.asking import ask
 from warehouse.read.conditions import Condition, Parameters, all_of
 from warehouse.read.population import Population
-from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed, site_conditions
+from warehouse.read.quality.filing import FINGERPRINT, IS_STORED, ask_about_filed, site_conditions
 from warehouse.schema.check_sql import FORMATS, failure, in_words, judged_rows, suspects
 from warehouse.store.decisions.query_events import CONFIRMED, latest_events
 from warehouse.tables import input_table, input_tables
@@ -17,6 +17,7 @@ UNCONFIRMED = f"""
     SELECT problems.* FROM problems LEFT JOIN (
         SELECT problem_id FROM problems GROUP BY problem_id
         HAVING problem_id || {FINGERPRINT} IN (SELECT unnest($confirmed::VARCHAR[]))
+           AND {IS_STORED}
     ) confirmed USING (problem_id)
     QUALIFY count(confirmed.problem_id)
         OVER (PARTITION BY file, sheet, line, patient_id, problem, column_name) = 0"""

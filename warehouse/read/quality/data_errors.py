@@ -1,20 +1,17 @@
 """Reviewers' "data error" verdicts, as questions to a site."""
 
-import hashlib
-import json
-import math
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
 import polars as pl
 
 from warehouse.read.asking import ask
-from warehouse.read.dates import written
-from warehouse.read.population import Population
-from warehouse.read.studies.records import record_date
+from warehouse.read.population import Population, Scope
+from warehouse.read.quality.record_fields import digest, field_title, field_values, record_fields
+from warehouse.read.quality.verdicts import PRESS, record_changes, records_by_id
+from warehouse.read.studies.records import Record
 from warehouse.store.decisions.reviews import DATA_ERROR, all_reviews
-from warehouse.store.migrations.loads_without_history import LOADS_WITHOUT_HISTORY
+from warehouse.store.migrations.reviews import EDITED_SINCE_REVIEW
 from warehouse.studies import record_sets
 
 PROBLEM = "A reviewer found a data error"
@@ -29,114 +26,108 @@ SCHEMA = pl.Schema(
     }
 )
 
-Edits = Mapping[str, list[tuple[datetime, str | None]]]
-"""When loads edited each patient's rows, and for a row that was only added, its day."""
-
 
 def data_errors(cohort: Population) -> pl.DataFrame:
     """One row for each press of the verdict, however many records it covered.
 
-    It is `fixed` once an export has changed the label or an input of one of them, and `withdrawn`
+    It is `fixed` while the field that it names differs on any of those records, and `withdrawn`
     once its own reviewer has replaced it on all of them. A colleague's verdict does not take it
     back: the model may be right about a record that has an error.
     """
-    record = ("study", "record_id")
+    subject = ("study", "record_id", "field")
     errors = (
         all_reviews()
         .filter(pl.col("study").is_in(list(record_sets())), cohort=cohort.cohort)
-        .with_columns(replaced=~pl.struct(*record, "reviewer").is_last_distinct())
+        .with_columns(
+            replaced=~pl.struct("study", "record_id", "reviewer").is_last_distinct(),
+            questioned=pl.coalesce("field_digest", "recorded"),
+        )
         .filter(verdict=DATA_ERROR)
         .with_columns(
-            returns=pl.col("recorded").n_unique().over(record) - 1,
-            raised_at=pl.col("reviewed_at").min().over(*record, "recorded"),
+            returns=pl.col("questioned").n_unique().over(subject) - 1,
+            raised_at=pl.col("reviewed_at").min().over(*subject, "questioned"),
         )
         .sort("replaced", descending=True, maintain_order=True)
-        .unique(record, keep="last")
-        .sort(record)
+        .unique(subject, keep="last")
+        .sort(subject)
     )
     found = []
     for [study], reviews in errors.group_by("study"):
         scope = cohort.in_study(str(study))
-        records = ask(
-            scope,
-            f"""SELECT * REPLACE ({record_date(scope, "own")} AS date)
-                FROM {scope.records.table} own WHERE record_id IN $ids""",
-            ids=reviews["record_id"].to_list(),
-        )
-        today = written(records).rows_by_key("record_id", named=True, unique=True)
-        edits = _edits(cohort, reviews["patient_id"].to_list())
-        for _, press in reviews.group_by("patient_id", "reviewer", "reviewed_at", "note"):
-            found.append(_question(press.to_dicts(), today, edits))
+        records = records_by_id(scope, reviews["record_id"].to_list())
+        for [field], alike in reviews.group_by("field"):
+            judged = (
+                _against_field(scope, alike, field)
+                if field
+                else _against_record(scope, alike, records)
+            )
+            found += [_question(scope, p.to_dicts(), records) for _, p in judged.group_by(PRESS)]
     return pl.DataFrame(found, SCHEMA)
 
 
-def _edits(cohort: Population, patient_ids: list[str]) -> Edits:
-    """The edits of these patients. A load that lists no changes may have edited anyone."""
-    edits = ask(
-        cohort,
-        rf"""SELECT patient_id, loaded_at AS "at",
-                   if(action = 'added', regexp_extract(row_key, '\d{{4}}-\d\d-\d\d'), NULL) AS day
-            FROM changes JOIN store.loads USING (load_id) WHERE patient_id IN $ids
-            UNION
-            SELECT patient_id, "at", NULL FROM members, (
-                SELECT undone_at AS "at" FROM store.deliveries WHERE undone_at IS NOT NULL
-                UNION
-                SELECT loaded_at FROM {LOADS_WITHOUT_HISTORY}
-            ) WHERE patient_id IN $ids""",
-        ids=patient_ids,
+def _against_field(scope: Scope, reviews: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Adds whether each review's field is `fixed`, and the `file` and `line` that now hold it."""
+    field, ids = record_fields(scope.records).get(name), reviews["record_id"].to_list()
+    if field is None:
+        return reviews.with_columns(fixed=False)
+    today = field_values(scope, [field], ids)[name]
+    return reviews.with_columns(
+        fixed=pl.col("field_digest") != pl.Series([today[id_].digest for id_ in ids]),
+        file=pl.Series([today[id_].file for id_ in ids], dtype=pl.String),
+        line=pl.Series([today[id_].line for id_ in ids], dtype=pl.Int64),
     )
-    return edits.rows_by_key("patient_id")
+
+
+def _against_record(
+    scope: Scope, reviews: pl.DataFrame, records: Mapping[str, Record]
+) -> pl.DataFrame:
+    """Adds `fixed` to reviews that name no field: whether a load has changed the record at all."""
+    edited = ask(scope, EDITED_SINCE_REVIEW.format(records=scope.records.table), given=reviews)
+    changed = [
+        id_ not in records or bool(record_changes(recorded, records[id_]))
+        for id_, recorded in reviews.select("record_id", "recorded").rows()
+    ]
+    return reviews.with_columns(
+        fixed=pl.Series(changed) & pl.col("review_id").is_in(edited["review_id"].to_list())
+    )
 
 
 def _question(
-    press: list[dict[str, Any]], today: Mapping[str, Any], edits: Edits
+    scope: Scope, press: list[dict[str, Any]], records: Mapping[str, Record]
 ) -> dict[str, object]:
     first = press[0]
-    dates = (today.get(each["record_id"], {}).get("date") for each in press)
-    days = ", ".join(dict.fromkeys(filter(None, dates)))
-    which = " of ".join(filter(None, (record_sets()[first["study"]].record, days)))
-    recorded = f", recorded as “{first['label']}”" if first["label"] else ""
-    lines = ", ".join(str(each["line"]) for each in press)
+    present = [records[each["record_id"]] for each in press if each["record_id"] in records]
+    titles: dict[str, list[str]] = {}
+    for each in press:
+        record = records.get(each["record_id"])
+        titles.setdefault(each["details"] or "wrong", []).append(record.title if record else "")
+    values = (f"{value} for {_named(scope, some)}" for value, some in titles.items())
+    subject = field_title(scope.records, first["field"]) if first["field"] else "A value"
+    asked = f"{subject} is {'; '.join(values)}."
+    key = filter(None, (first[name] for name in ("cohort", "study", "record_id", "field")))
     return {
-        "query_id": _digest(first["cohort"], first["study"], first["record_id"])[:12],
-        "site": today.get(first["record_id"], {}).get("site"),
+        "query_id": digest(*key)[:12],
+        "site": present[0].values["site"] if present else None,
         "patient_id": first["patient_id"],
         "problem": PROBLEM,
-        "details": f"The {which}{recorded}. {first['note']}".strip(),
-        "source": first["file"] and f"{first['file']}, line {lines}",
-        "fingerprint": _digest(first["recorded"])[:6],
+        "details": f"{asked} The reviewer wrote: {first['note']}" if first["note"] else asked,
+        "source": _source(press),
+        "fingerprint": digest(first["questioned"])[:6],
         "raised_at": first["raised_at"],
         "returns": first["returns"],
-        "fixed": any(_is_corrected(each, today.get(each["record_id"]), edits) for each in press),
+        "fixed": any(each["fixed"] for each in press),
         "withdrawn": all(each["replaced"] for each in press),
     }
 
 
-def _is_corrected(
-    review: Mapping[str, Any], record: Mapping[str, Any] | None, edits: Edits
-) -> bool:
-    """A setting or an upgrade can change a record too, but that answers no question to a site."""
-    day = record and record["date"]
-    return _has_changed(review, record) and any(
-        at >= review["reviewed_at"] and not (added and day and added > day)
-        for at, added in edits.get(review["patient_id"], ())
-    )
+def _named(scope: Scope, titles: list[str]) -> str:
+    noun = f"the {scope.records.record}{'s' * (len(titles) > 1)}"
+    return " of ".join(filter(None, (noun, ", ".join(filter(None, titles)))))
 
 
-def _has_changed(review: Mapping[str, Any], record: Mapping[str, Any] | None) -> bool:
-    recorded = json.loads(review["recorded"])
-    if record is None or record["label"] != recorded["label"]:
-        return True
-    seen = recorded["features"]
-    return not all(_is_same(value, record[name]) for name, value in seen.items() if name in record)
-
-
-def _is_same(seen: float | None, today: float | None) -> bool:
-    if seen is None or today is None:
-        return seen is today
-    # Predictions keep their inputs in single precision.
-    return math.isclose(seen, today, rel_tol=1e-5)
-
-
-def _digest(*parts: str | None) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+def _source(press: list[dict[str, Any]]) -> str | None:
+    lines: dict[str, dict[str, None]] = {}
+    for each in press:
+        if each["file"]:
+            lines.setdefault(each["file"], {})[str(each["line"])] = None
+    return "; ".join(f"{file}, line {', '.join(some)}" for file, some in lines.items()) or None

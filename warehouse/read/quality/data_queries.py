@@ -6,8 +6,9 @@ from warehouse.database import now
 from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Population, Viewer
 from warehouse.read.quality.data_errors import data_errors
-from warehouse.read.quality.filing import FINGERPRINT, ask_about_filed
+from warehouse.read.quality.filing import FINGERPRINT, IS_STORED, ask_about_filed
 from warehouse.store.decisions.query_events import (
+    CLOSED,
     CONFIRMED,
     FIXED,
     OPEN,
@@ -32,13 +33,14 @@ QUESTIONS = f"""
            coalesce(asked.patient_id, last.patient_id) AS patient_id,
            coalesce(asked.problem, last.problem) AS problem,
            CASE
-               WHEN last.status = '{CONFIRMED}'
-                    AND (fixed IS NOT false OR last.fingerprint = asked.fingerprint)
-                   THEN '{CONFIRMED}'
+               WHEN last.status = '{CONFIRMED}' AND fixed IS NOT false THEN '{CONFIRMED}'
                WHEN fixed IS NOT false THEN '{FIXED}'
+               WHEN last.status IN ('{CONFIRMED}', '{CLOSED}')
+                    AND last.fingerprint = asked.fingerprint
+                   THEN if(is_stored, last.status, '{CLOSED}')
                WHEN last.status = '{SENT}' AND last.returns >= asked.returns THEN '{SENT}'
                ELSE '{OPEN}'
-           END AS status,
+           END AS status, coalesce(is_stored, true) AS is_stored,
            coalesce(asked.details, last.details) AS details, other_patient_id, source,
            last.answer, last.note, least(asked.raised_at, last.raised_at) AS raised_at,
            coalesce(asked.fingerprint, last.fingerprint) AS fingerprint,
@@ -46,7 +48,7 @@ QUESTIONS = f"""
     FROM (
         SELECT problem_id AS query_id, * EXCLUDE (cohort, problem_id), false AS withdrawn
         FROM store.raised_problems LEFT JOIN (
-            SELECT problem_id, {FINGERPRINT} AS fingerprint,
+            SELECT problem_id, {FINGERPRINT} AS fingerprint, {IS_STORED} AS is_stored,
                    string_agg(DISTINCT details, ' ' ORDER BY details) AS details,
                    min(other_patient_id) AS other_patient_id,
                    string_agg(DISTINCT concat_ws(', sheet ', file, sheet) || ', line ' || line, '; '
@@ -54,7 +56,7 @@ QUESTIONS = f"""
                        AS source
             FROM problems GROUP BY problem_id
         ) USING (problem_id)
-        UNION ALL BY NAME FROM verdicts
+        UNION ALL BY NAME SELECT *, true AS is_stored FROM verdicts
     ) asked
     FULL JOIN latest last USING (query_id)
     LEFT JOIN patient_details own ON own.patient_id = asked.patient_id
@@ -64,7 +66,10 @@ QUESTIONS = f"""
 
 
 def data_queries(population: Population) -> pl.DataFrame:
-    """`PUBLIC_COLUMNS` and what an event is stored with, oldest first. The pending have an age."""
+    """`PUBLIC_COLUMNS` and what an event is stored with, oldest first.
+
+    Pending queries have an age. Only a query whose value `is_stored` can be confirmed as correct.
+    """
     cohort = Population(
         population.cohort, population.simulated, viewer=Viewer(population.viewer.real_cohorts)
     )
@@ -82,12 +87,12 @@ def data_queries(population: Population) -> pl.DataFrame:
 
 
 def pending(queries: pl.DataFrame) -> pl.DataFrame:
-    """Those that are open or sent."""
+    """The queries that are open or sent."""
     return queries.filter(pl.col("status").is_in(PENDING))
 
 
 def count_open_queries(population: Population) -> int:
-    """How many are open or sent."""
+    """How many queries are open or sent."""
     return pending(data_queries(population)).height
 
 

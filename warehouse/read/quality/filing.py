@@ -16,6 +16,8 @@ from warehouse.read.population import Population
 
 FINGERPRINT = "left(md5(coalesce(string_agg(DISTINCT value, '|' ORDER BY value), '')), 6)"
 """An aggregate over one problem's lines, which changes when a questioned value does."""
+IS_STORED = "bool_and(action = 'kept')"
+"""An aggregate over one problem's lines: whether the questioned values reached the warehouse."""
 
 
 def site_conditions(population: Population) -> list[Condition]:

@@ -4,15 +4,16 @@ import datetime as dt
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
 from warehouse.read.asking import ask, each, first
-from warehouse.read.discretion import without_strangers
 from warehouse.read.population import Scope
+from warehouse.read.quality.verdicts import PRESS, Change, changes_since, reviews_of
 from warehouse.read.results.predictions import Prediction, current_predictions, source_of
 from warehouse.read.studies.records import Record, records_of
-from warehouse.store.decisions.reviews import NEEDS_FOLLOW_UP, Seen, all_reviews
+from warehouse.store.decisions.reviews import NEEDS_FOLLOW_UP, Seen
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
 TO_DO, FOLLOW_UP, DONE = "To do", "Needs follow-up", "Done"
@@ -30,15 +31,17 @@ class Flag:
 @dataclass(frozen=True)
 class Review:
     review_id: str
+    patient_id: str
     reviewed_at: dt.datetime
     reviewer: str
     verdict: str
     note: str
+    field: str | None
 
     @property
     def press(self) -> tuple[object, ...]:
         """What the reviews share that one press of a verdict gave to several records."""
-        return self.reviewed_at, self.reviewer, self.verdict, self.note
+        return tuple(getattr(self, name) for name in PRESS)
 
 
 @dataclass(frozen=True)
@@ -52,23 +55,15 @@ class FlaggedRecord:
     site: str | None
     rank: int | None
     status: str
-    reopened: bool
     review: Review | None
-    """The one that stands."""
+    """The latest review of the record."""
+    changes: list[Change]
+    """What has changed since that review."""
     prediction: Prediction | None
     """None if a load has removed the record, or left it without one."""
     flags: list[Flag]
     seen: Seen
     """What a new verdict on it is stored with."""
-
-
-def reviews_of(scope: Scope) -> pl.DataFrame:
-    """The reviews of the scope's patients, newest first."""
-    reviews = all_reviews().filter(study=scope.study, cohort=scope.cohort).reverse()
-    if scope.conditions or scope.viewer.sites is not None:
-        members = ask(scope, "FROM members")
-        reviews = reviews.join(members, on="patient_id", how="semi", maintain_order="left")
-    return without_strangers(scope, reviews)
 
 
 def flag_reasons(scope: Scope) -> list[str]:
@@ -94,7 +89,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Queue:
-    """The flagged patients and, whatever has become of their flags, those to follow up."""
+    """The flagged patients and, whatever has become of their flags, the reviewed ones."""
 
     scope: Scope
     reasons: tuple[str, ...] = ()
@@ -128,15 +123,20 @@ class Queue:
             limit=limit,
         )
 
+    @cached_property
+    def _latest(self) -> pl.DataFrame:
+        return _latest_reviews(self.scope, reviews_of(self.scope))[0]
+
     def _ask(self, sql: str, **params: object) -> pl.DataFrame:
         """The SQL may read `listed`, a row for each record, and `statuses`, for each patient's."""
         return _ask_about_cases(
             self.scope,
+            self._latest,
             f"{IS_HIGH_ENOUGH} OR record_id IN (SELECT record_id FROM latest)",
             f""", listed AS (
                     FROM cases
-                    WHERE (status = '{FOLLOW_UP}' OR {IS_HIGH_ENOUGH})
-                      AND coalesce(list_has_any(reasons, $reasons::VARCHAR[]), true)
+                    WHERE $reasons::VARCHAR[] IS NULL OR list_has_any(reasons, $reasons::VARCHAR[])
+                       OR list_has_any(reviewed_reasons, $reasons::VARCHAR[])
                 ), statuses AS (
                     SELECT patient_id, status, min(rank) AS rank FROM listed
                     GROUP BY patient_id, status
@@ -152,12 +152,15 @@ def flagged_records(
     scope: Scope, patient_id: str, opened: Collection[str] = ()
 ) -> list[FlaggedRecord]:
     """One patient's, weightiest first. `opened` records are kept even if they lost their flags."""
+    reviews = reviews_of(scope).filter(patient_id=patient_id)
+    latest, changes = _latest_reviews(scope, reviews)
     cases = _ask_about_cases(
         scope,
+        latest,
         "patient_id = $patient",
-        f"""SELECT record_id, rank, reasons, signature, $patient AS patient_id,
+        f"""SELECT record_id, rank, reasons, $patient AS patient_id,
                    coalesce(record.site, own.site) AS site,
-                   coalesce(status, '{TO_DO}') AS status, coalesce(reopened, false) AS reopened
+                   coalesce(status, '{TO_DO}') AS status
             FROM (FROM cases WHERE patient_id = $patient)
             FULL JOIN (SELECT unnest($opened::VARCHAR[]) AS record_id) USING (record_id)
             LEFT JOIN {scope.records.table} record USING (record_id)
@@ -173,16 +176,15 @@ def flagged_records(
         patient=patient_id,
     )
     predictions = {p.record_id: p for p in current_predictions(scope, patient_id, FLAG_CONFIDENCE)}
-    reviews = reviews_of(scope).filter(patient_id=patient_id)
     records = {record.record_id: record for record in records_of(scope, patient_id)}
     found = []
     for case in cases.iter_slices(1):
-        record_id, rank, reasons, signature, *_ = case.row(0)
+        record_id, rank, reasons, *_ = case.row(0)
         prediction, earlier = predictions.get(record_id), reviews.filter(record_id=record_id)
         seen, own_flags = first(Seen, earlier), []
         record = records.get(record_id)
         if record and prediction:
-            seen = _as_seen(scope, record, prediction, reasons if rank else [], signature or "")
+            seen = _as_seen(scope, record, prediction, reasons if rank else [])
             own_flags = each(Flag, flags.filter(prediction_id=prediction.prediction_id))
         if seen:
             review = first(Review, earlier)
@@ -191,6 +193,7 @@ def flagged_records(
                 case,
                 title=record.title if record else "",
                 review=review,
+                changes=changes.get(record_id, []),
                 prediction=prediction,
                 flags=own_flags,
                 seen=seen,
@@ -198,9 +201,7 @@ def flagged_records(
     return found
 
 
-def _as_seen(
-    scope: Scope, record: Record, prediction: Prediction, reasons: list[str], signature: str
-) -> Seen:
+def _as_seen(scope: Scope, record: Record, prediction: Prediction, reasons: list[str]) -> Seen:
     source = source_of(scope, record.patient_id, record.record_id)
     features = {name: record.values[name] for name in scope.records.feature_names}
     return Seen(
@@ -219,23 +220,35 @@ def _as_seen(
         shap=json.dumps(prediction.effects),
         file=source.file if source else None,
         line=source.line if source else None,
-        signature=signature,
         recorded=json.dumps({"label": record.label, "features": features}),
     )
 
 
-def _ask_about_cases(scope: Scope, wanted: str, sql: str, **params: object) -> pl.DataFrame:
+def _latest_reviews(
+    scope: Scope, reviews: pl.DataFrame
+) -> tuple[pl.DataFrame, dict[str, list[Change]]]:
+    """Each record's latest review with whether it `has_changed` since, and those changes."""
+    latest = reviews.unique("record_id", keep="first")
+    changes = changes_since(scope, latest)
+    has_changed = pl.col("record_id").is_in(list(changes))
+    return latest.select(
+        "patient_id", "record_id", "verdict", "reasons", has_changed=has_changed
+    ), changes
+
+
+def _ask_about_cases(
+    scope: Scope, latest: pl.DataFrame, wanted: str, sql: str, **params: object
+) -> pl.DataFrame:
     """The SQL may read `cases`: each record with a review, or with a flag that is `wanted`. Only
     the latter have a rank."""
-    latest = reviews_of(scope).unique("record_id", keep="first")
     return ask(
         scope,
         f"""WITH wanted AS MATERIALIZED (FROM store.queue WHERE study = $study AND ({wanted})),
             cases AS (
                 SELECT patient_id, record_id, rank, weight,
-                       coalesce(queue.reasons, latest.reasons::JSON::VARCHAR[]) AS reasons,
-                       coalesce(queue.signature, latest.signature) AS signature,
-                       coalesce(latest.signature <> queue.signature, false) AS reopened,
+                       latest.reasons::JSON::VARCHAR[] AS reviewed_reasons,
+                       coalesce(queue.reasons, reviewed_reasons) AS reasons,
+                       coalesce(has_changed AND rank IS NOT NULL, false) AS reopened,
                        CASE WHEN verdict = '{NEEDS_FOLLOW_UP}' THEN '{FOLLOW_UP}'
                             WHEN verdict IS NULL OR reopened THEN '{TO_DO}'
                             ELSE '{DONE}' END AS status
@@ -246,6 +259,6 @@ def _ask_about_cases(scope: Scope, wanted: str, sql: str, **params: object) -> p
                 FULL JOIN (FROM latest SEMI JOIN patient_details USING (patient_id)) latest
                     USING (patient_id, record_id)
             ) {sql}""",
-        latest=latest.select("patient_id", "record_id", "verdict", "reasons", "signature"),
+        latest=latest,
         **params,
     )

@@ -9,9 +9,9 @@ from warehouse.store.decisions.deciding import record
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable
 
-OPEN, SENT, CONFIRMED, FIXED = "open", "sent", "confirmed as correct", "fixed"
-STATUSES = (OPEN, SENT, CONFIRMED, FIXED)
-PENDING = (OPEN, SENT)
+PENDING = OPEN, SENT = "open", "sent"
+SETTLED = CONFIRMED, CLOSED, FIXED = "confirmed as correct", "closed", "fixed"
+STATUSES = (*PENDING, *SETTLED)
 
 # An event holds its whole question, which then outlasts the warehouse.
 QUESTION = ("cohort", "query_id", "site", "patient_id", "problem", "details", "fingerprint")

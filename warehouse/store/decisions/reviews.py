@@ -1,8 +1,8 @@
 """Reviewers' verdicts on flagged predictions."""
 
 import uuid
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -12,8 +12,9 @@ from warehouse.store.decisions.deciding import deciding
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable, Row, Transaction
 
+MODEL_IS_RIGHT, RECORD_IS_RIGHT = "model is right", "record is right"
 DATA_ERROR, NEEDS_FOLLOW_UP = "data error", "needs follow-up"
-VERDICTS = ("model is right", "record is right", DATA_ERROR, NEEDS_FOLLOW_UP)
+VERDICTS = (MODEL_IS_RIGHT, RECORD_IS_RIGHT, DATA_ERROR, NEEDS_FOLLOW_UP)
 DOUBLE_CLICK_SECONDS = 10
 
 DURABLE = DurableTable(
@@ -29,7 +30,10 @@ DURABLE = DurableTable(
         "probability": float,
         **dict.fromkeys(("reasons", "inputs", "shap", "file"), str),
         "line": int,
-        **dict.fromkeys(("signature", "recorded"), str),
+        "signature": str,  # Only the reviews of formats 1 and 2 have one.
+        "recorded": str,
+        # A data error names a field. `details` is the value that the field held, in words.
+        **dict.fromkeys(("field", "field_digest", "details"), str),
     },
     key=("review_id",),
 )
@@ -54,9 +58,29 @@ class Seen:
     shap: str
     file: str | None
     line: int | None
-    signature: str
     recorded: str
     """The record's label and features just then, which a stale prediction's inputs are not."""
+
+
+@dataclass(frozen=True)
+class FieldValue:
+    """What one field holds for one record, and the line that it came from."""
+
+    digest: str
+    """It changes whenever the value does."""
+    words: str
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class WrongField:
+    """The field that a data error is in."""
+
+    name: str
+    """The input table and its column, such as `visits.edss`."""
+    values: Mapping[str, FieldValue]
+    """The values that the reviewer saw, by record id."""
 
 
 @dataclass(frozen=True)
@@ -66,21 +90,29 @@ class Verdict:
     """Whether a login vouches for the reviewer's name."""
     verdict: str
     note: str
+    field: WrongField | None = None
+
+    def __post_init__(self) -> None:
+        if self.verdict not in VERDICTS or not self.reviewer.strip():
+            raise UserError(f"A review needs a reviewer's name and one of: {', '.join(VERDICTS)}.")
+        if self.verdict == DATA_ERROR and not (self.field and self.note.strip()):
+            raise UserError("A data error needs the field that is wrong, and a note for the site.")
 
 
 class UnseenVerdictError(UserError):
     def __init__(self) -> None:
-        super().__init__("Another verdict was given meanwhile, so yours was not stored.")
+        super().__init__("Someone has just given a verdict here, so yours was not stored.")
 
 
 def add_reviews(
     verdict: Verdict, seen: Sequence[Seen], replacing: Collection[str] | None = None
 ) -> None:
-    """All or none. Given `replacing`, no standing review is replaced unless its id is there."""
-    if verdict.verdict not in VERDICTS or not verdict.reviewer.strip():
-        raise UserError(f"A review needs a reviewer's name and one of: {', '.join(VERDICTS)}.")
-    stamp = {"reviewed_at": now().isoformat(), **asdict(verdict)}
-    reviews = [{"review_id": uuid.uuid4().hex, **stamp, **asdict(item)} for item in seen]
+    """Store a verdict on all of the records or on none, the one that was shown in full first.
+
+    Given `replacing`, no standing review is replaced unless its id is there.
+    """
+    reviewed_at = now().isoformat()
+    reviews = [_review(verdict, item, reviewed_at) for item in seen]
     with deciding(reviews) as store:
         for review in reviews:
             standing, is_a_double_click = _standing_review(store, review)
@@ -91,12 +123,25 @@ def add_reviews(
             store.append(DURABLE, review)
 
 
+def _review(verdict: Verdict, seen: Seen, reviewed_at: str) -> Row:
+    stamp = {"review_id": uuid.uuid4().hex, "reviewed_at": reviewed_at}
+    review = dict.fromkeys(DURABLE.columns) | stamp | vars(verdict) | vars(seen)
+    if verdict.field:
+        value = verdict.field.values[seen.record_id]
+        review |= {
+            "field": verdict.field.name,
+            "field_digest": value.digest,
+            "details": value.words,
+        }
+    return review
+
+
 def _standing_review(store: Transaction, review: Row) -> tuple[str | None, bool]:
     """The id of the record's latest review, and whether the new one only repeats it."""
     latest = store.execute(
         """SELECT review_id,
                   (reviewer, verdict, prediction_id) = (:reviewer, :verdict, :prediction_id)
-                  AND :note IN ('', note)
+                  AND :note IN ('', note) AND field IS :field
                   AND strftime('%s', :reviewed_at) - strftime('%s', reviewed_at) <= :seconds
            FROM reviews WHERE (study, cohort, record_id) = (:study, :cohort, :record_id)
            ORDER BY reviewed_at DESC, rowid DESC LIMIT 1""",

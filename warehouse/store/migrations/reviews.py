@@ -1,4 +1,4 @@
-"""Adds to the reviews of format 1 what later formats store with each decision."""
+"""Stands in for what the reviews of formats 1 and 2 lack."""
 
 from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.decisions.durable_tables import (
@@ -7,9 +7,25 @@ from warehouse.store.decisions.durable_tables import (
     drop_guards,
     durable_tables,
 )
+from warehouse.store.migrations.loads_without_history import LOADS_WITHOUT_HISTORY
 
 COMPLETE_SINCE_FORMAT = 3
 """A store of format 2 may still hold reviews as format 1 wrote them."""
+
+EDITED_SINCE_REVIEW = f"""
+    SELECT review_id FROM given LEFT JOIN {{records}} record USING (patient_id, record_id)
+    WHERE EXISTS (
+        FROM changes JOIN store.loads USING (load_id)
+        WHERE changes.patient_id = given.patient_id AND loaded_at >= reviewed_at
+          AND (action = 'added'
+               AND try_cast(regexp_extract(row_key, '[0-9]+-[0-9]+-[0-9]+') AS DATE) > record.date
+          ) IS NOT true
+    )
+    OR reviewed_at <= (SELECT max(undone_at) FROM store.deliveries)
+    OR reviewed_at <= (SELECT max(loaded_at) FROM {LOADS_WITHOUT_HISTORY})"""
+"""A data error of these formats names no field, so any load that changes its record fixes it. A
+setting or an upgrade can change a record too, so this finds the `given` reviews whose patient's
+rows may since have been edited, other than by adding later ones."""
 
 
 def complete_reviews(store: Transaction, version: int) -> None:
