@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from tests.support.files import write
 from warehouse.store.decisions import withdrawals
 from warehouse.store.decisions.durable import DurableStore
-from warehouse.store.decisions.reviews import Seen, Verdict, add_reviews, all_reviews
+from warehouse.store.decisions.reviews import (
+    FieldValue,
+    Seen,
+    Verdict,
+    WrongField,
+    add_reviews,
+    all_reviews,
+)
 from warehouse.store.generations import read
 from warehouse.store.leftovers import model_files
 
@@ -89,11 +96,12 @@ def load_command(folder, cohort, scores, *options):
     return ("load", file, "--cohort", cohort, *options)
 
 
-def review(cohort, patient, note="", file=None):
+def review(cohort, patient, note="Wrong", file=None):
     """Store a verdict without training anything."""
-    shown = ("model", 1, None, "MS", 0.5, "[]", "[]", "[]", file, None, "signature")
+    shown = ("model", 1, None, "MS", 0.5, "[]", "[]", "[]", file, None)
     seen = Seen("cis", cohort, patient, patient, 1, *shown, '{"label": null, "features": {}}')
-    add_reviews(Verdict("Dr Lind", False, "data error", note), [seen])
+    field = WrongField("cis.age", {patient: FieldValue("digest", "30")})
+    add_reviews(Verdict("Dr Lind", False, "data error", note, field), [seen])
 
 
 def leftovers(home):

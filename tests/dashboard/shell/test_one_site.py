@@ -13,6 +13,7 @@ from tests.support.commands import ranvier, sql
 from tests.support.crawling import crawl
 from tests.support.pages import open_page, page_names, text_of
 from tests.support.people import as_person
+from tests.support.reviewing import report_error
 from tests.support.studies import train_only
 from warehouse.read.conditions import Listed
 from warehouse.read.groups import save_group
@@ -20,7 +21,6 @@ from warehouse.read.population import Population
 from warehouse.read.quality.data_queries import data_queries
 from warehouse.read.quality.queue import TO_DO, Queue, flagged_records
 from warehouse.store.decisions.query_events import SENT, add_events
-from warehouse.store.decisions.reviews import DATA_ERROR, Verdict, add_reviews
 
 pytestmark = pytest.mark.slow
 
@@ -48,9 +48,7 @@ def registry_with_strangers_in_its_texts():
     train_only("course", "sim", "random_forest", "edss_alone")
     scope, note = COHORT.in_study("course"), f"The same as {stranger}?"
     for patient in Queue(scope).patients(TO_DO).unique("site", keep="first")["patient_id"]:
-        add_reviews(
-            Verdict("lind", True, DATA_ERROR, note), [flagged_records(scope, patient)[0].seen]
-        )
+        report_error(scope, flagged_records(scope, patient)[0].seen, "visits.edss", note)
     add_events(data_queries(COHORT).with_columns(status=pl.lit(SENT), note=pl.lit(note)), "lind")
     save_group(COHORT, f"Like {stranger}", [Listed((stranger, ids_at(SITE)[0]))], "lind")
     save_group(COHORT, "List", [Listed(tuple(patients["patient_id"]))], "lind")

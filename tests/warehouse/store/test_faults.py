@@ -118,7 +118,7 @@ def test_writers_readers_and_reviewers_at_once_lose_nothing(simulated_workups):
 
     def review_ten_times(name):
         for turn in range(10):
-            add_reviews(Verdict(name, False, "data error", f"Note {turn}"), [seen])
+            add_reviews(Verdict(name, False, "needs follow-up", f"Note {turn}"), [seen])
 
     with ten_readers(), ThreadPoolExecutor() as pool:
         writers = [
