@@ -149,19 +149,25 @@ def test_a_statement_holds_through_later_loads_until_it_is_taken_back(tmp_path):
     assert list(rows["North"].values()) == ["Always", "From 1 Jan 2018", "Always", "Not recorded"]
     assert scalar(RATE) == 0.33
 
-    assert state_on_the_page("From a day", date(2012, 1, 1)) == "From 1 Jan 2012 (stated)"
+    assert (
+        state_on_the_page("From a date", date(2012, 1, 1))
+        == "From 1 Jan 2012 (stated by a manager)"
+    )
     (tmp_path / "visits.csv").write_text("patient_id,date,edss\nS0,2023-06-01,1")
     ranvier("load", tmp_path / "visits.csv", "--cohort", "c", "--merge")
     assert scalar(RATE) == 0.17
-    assert state_on_the_page("Not recorded") == "Not recorded (stated)"
+    assert state_on_the_page("Not recorded") == "Not recorded (stated by a manager)"
     assert sql(RATE).is_empty()
-    assert state_on_the_page("Follow the data") == "From 1 Jan 2018"
+    assert state_on_the_page("Use the estimate") == "From 1 Jan 2018"
     assert scalar(RATE) == 0.33
 
 
 def test_a_stated_day_can_be_moved_by_over_ten_years():
     state_recording("c", "North", "relapses", Statement(True, date(2009, 1, 1)))
-    assert state_on_the_page("From a day", date(2022, 1, 1)) == "From 1 Jan 2022 (stated)"
+    assert (
+        state_on_the_page("From a date", date(2022, 1, 1))
+        == "From 1 Jan 2022 (stated by a manager)"
+    )
 
 
 def test_a_day_after_the_extract_date_is_refused():

@@ -58,7 +58,7 @@ def test_the_planted_shift_is_found_at_its_site_and_ageing_does_not_bury_it():
     at_a_site = alerts.drop_nulls(["site", "period"])
     planted = at_a_site.filter(site=SHIFTED_SITE, feature=SHIFTED_FEATURE)
     assert planted.height >= 3 and planted["period"].cast(int).min() >= SHIFTED_FROM_YEAR
-    assert f"The weightiest is {SHIFTED_SITE}" in text_of(open_page("drift"))
+    assert f"at {SHIFTED_SITE}" in open_page("drift").warning[0].value
     elsewhere = sql(
         f"""SELECT bool_or(status = 'alert') AS alerts FROM drift
             WHERE site <> '{SHIFTED_SITE}' AND status <> 'too_few'
