@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.quality.checks import show_checks, show_loads, show_problems
 from dashboard.quality.completeness import show_completeness
-from dashboard.quality.queries import show_queries
+from dashboard.quality.queries import counted_queries, show_queries
 from dashboard.quality.recording import show_recording
 from dashboard.shell.scope import open_cohort_page
 from dashboard.widgets.filters import one_of
@@ -21,7 +21,7 @@ from warehouse.store.decisions.query_events import CONFIRMED
 
 
 def at_chosen_sites(everyone: Population) -> Population:
-    """A site whose rows were all set aside has no patients, but it can be chosen here."""
+    """The site filter. It also offers a site whose rows were all set aside, and has no patients."""
     sites = check_results(everyone)["site"].unique().sort(nulls_last=True).to_list()
     return everyone.where(*one_of("Site", "site", sites))
 
@@ -29,14 +29,14 @@ def at_chosen_sites(everyone: Population) -> Population:
 def show_summary(population: Population, queries: pl.DataFrame) -> None:
     failures = check_results(population).group_by("table_name", "check_name").agg(pl.sum("failed"))
     all_checks = counted(failures.height, "check")
-    said = [f"**None of the {all_checks} failed.**"]
+    said = [f"**None of the {all_checks} found a problem.**"]
     if failing := failures.filter(pl.col("failed") > 0).height:
         rows = counted(failing_rows(population), "row")
-        said = [f"**{failing} of {all_checks} failed**, in {rows}."]
+        said = [f"**{failing} of {all_checks} found problems**, in {rows}."]
     if waiting := pending(queries).height:
-        said.append(f"Data queries open or sent: {waiting:,}.")
+        said.append(f"Sites have yet to answer or correct {counted_queries(waiting)}.")
     if confirmed := queries.filter(status=CONFIRMED).height:
-        said.append(f"Confirmed as correct, and left out: {confirmed:,}.")
+        said.append(f"This leaves out {counted(confirmed, 'problem')} confirmed as correct.")
     (st.warning if failing or waiting else st.success)(" ".join(said))
 
 

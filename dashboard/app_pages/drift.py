@@ -31,10 +31,12 @@ def show_summary(scope: Scope, shifts: list[Shift], covered: Coverage) -> None:
     aged = [label_of(scope, s.kind, s.feature) for s in shifts if s.status == "ageing"]
     aged = list(dict.fromkeys(aged))
     more = f" and {len(aged) - NAMED} more" if len(aged) > NAMED else ""
-    ageing = f" Normal ageing moves {'; '.join(aged[:NAMED])}{more}." if aged else ""
+    ageing = (
+        f" Normal ageing explains the changes in: {'; '.join(aged[:NAMED])}{more}." if aged else ""
+    )
     if alerting:
         st.warning(
-            f"**{counted(len(alerting), 'alert')}.** The weightiest is "
+            f"**{counted(len(alerting), 'alert')}.** Most important: "
             f"{escaped(headline(scope, alerting[0]))}.{ageing}"
         )
     elif aged:
@@ -43,12 +45,12 @@ def show_summary(scope: Scope, shifts: list[Shift], covered: Coverage) -> None:
         st.info(f"No year, site or cohort has the {MIN_PATIENTS} patients that a comparison needs.")
     elif covered.has_bands:
         small = covered.windows - covered.judged
-        rest = f" Too small to judge alone: {small:,}." if small else ""
-        st.success(f"**No drift** in {counted(covered.judged, 'comparison')}.{rest}")
+        rest = f" Another {small:,} had too few patients to judge." if small else ""
+        st.success(f"**No drift** was found in {counted(covered.judged, 'comparison')}.{rest}")
     if not covered.has_bands:
         st.info(
-            "These results compare single years. For slow and lasting changes, and the charts' "
-            f"bands, run `{command('score', scope.study, scope.cohort)}`."
+            "These results are from an earlier release, which compared only single years. To find "
+            f"slow and lasting changes too, run `{command('score', scope.study, scope.cohort)}`."
         )
 
 
@@ -66,7 +68,7 @@ if undated_axis(scope):
 for other in cohorts_held_against(scope):
     st.page_link(
         "app_pages/drift.py",
-        label=f":primary[See {escaped(other)} against this cohort]",
+        label=f":primary[Compare {escaped(other)} with this cohort]",
         query_params={"cohort": other, "study": scope.study},
     )
 tabs(

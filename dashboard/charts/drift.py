@@ -72,7 +72,7 @@ def by_year(points: pl.DataFrame, title: str, number_format: str, start: int | N
 
 
 def by_site(points: pl.DataFrame, title: str, number_format: str) -> Any:
-    """As `by_year`, with a row for each `place` and no years."""
+    """Each `place`'s mean against its band, from the columns that `by_year` takes."""
     base = alt.Chart(points).encode(y=alt.Y("place:N", axis=wide_labels()))
     x = alt.X("mean:Q", title=title, scale=alt.Scale(zero=False), axis=_values(number_format))
     return alt.layer(
@@ -95,7 +95,7 @@ def _means(base: Any, points: pl.DataFrame, number_format: str) -> Any:
             *(["year:O"] if points["year"].count() else []),
             alt.Tooltip("n:Q", title="patients"),
             alt.Tooltip("mean:Q", format=style),
-            alt.Tooltip("reference:Q", format=style),
+            alt.Tooltip("reference:Q", title="expected", format=style),
         ],
         **_status_channels(points),
     )
@@ -103,7 +103,7 @@ def _means(base: Any, points: pl.DataFrame, number_format: str) -> Any:
 
 def effects(features: pl.DataFrame, least_effect: float) -> Any:
     """A mark for each row, in order: `label`, `effect` and `status`."""
-    x = alt.X("effect:Q", title="Shift (standard deviations)")
+    x = alt.X("effect:Q", title="Difference (standard deviations)")
     band = pl.DataFrame({"effect": [-least_effect], "end": [least_effect]})
     return alt.layer(
         alt.Chart(band).mark_rect(color=PALE, opacity=0.35).encode(x=x, x2="end:Q"),

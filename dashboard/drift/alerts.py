@@ -18,7 +18,7 @@ from dashboard.drift.wording import (
 )
 from dashboard.widgets.details import details
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
-from dashboard.widgets.wording import escaped, percent, sentence
+from dashboard.widgets.wording import escaped, percent
 from warehouse.read.population import Scope
 from warehouse.read.quality.drift import Shift
 from warehouse.read.quality.drifted_records import HERE, drifted_records
@@ -45,12 +45,16 @@ def show_alerts(scope: Scope, shifts: list[Shift]) -> None:
         name = name_of(scope, shift)
         options[f"{name} ({shift.compared}, {where(shift)})" if name in options else name] = shift
     if (linked := st.query_params.get("alert")) and linked not in options:
-        st.info(f"There is no alert “{escaped(linked)}” here now. These are the current ones.")
+        st.info(f"There is no alert “{escaped(linked)}” any more. The current alerts are below.")
     picker, words = st.columns([2, 3], gap="medium", vertical_alignment="bottom")
     chosen = options[picker.selectbox("Change", list(options), key="alert", bind="query-params")]
-    cause = " The same patients' ageing explains it." if chosen.status == "ageing" else ""
+    cause = (
+        " This is expected, since the same patients have grown older."
+        if chosen.status == "ageing"
+        else ""
+    )
     words.markdown(
-        f"**{escaped(headline(scope, chosen))}.**  \n{sentence(figures(scope, chosen))}.{cause}"
+        f"**{escaped(headline(scope, chosen))}.**  \n{escaped(figures(scope, chosen))}.{cause}"
     )
     if not chosen.is_between_cohorts:
         show_place_of(scope, chosen)
@@ -63,14 +67,14 @@ def show_alerts(scope: Scope, shifts: list[Shift]) -> None:
 def _listed(scope: Scope, shifts: list[Shift]) -> pl.DataFrame:
     rows = [
         {
-            "Feature": label_of(scope, shift.kind, shift.feature),
+            "What changed": label_of(scope, shift.kind, shift.feature),
             "Where": where(shift),
             "When": when(shift) or None,
             "Status": STATUS_WORDS[shift.status],
-            "Here": mean_in_words(scope, shift, shift.mean),
-            "Reference": mean_in_words(scope, shift, shift.reference_mean),
+            "Value": mean_in_words(scope, shift, shift.mean),
+            "Compared with": mean_in_words(scope, shift, shift.reference_mean),
             "Patients": shift.n,
-            "Weight in the model": percent(shift.weight),
+            "Importance to the model": percent(shift.weight),
         }
         for shift in shifts
     ]
@@ -86,13 +90,14 @@ def _show_records(scope: Scope, alert: Shift) -> None:
     show = scope.records.feature(alert.feature).show if alert.kind != "prediction" else percent
     shown = shown.with_columns(Value=pl.Series(list(map(show, shown["Value"])), dtype=pl.String))
     st.caption(
-        f"**{escaped(name_of(scope, alert))}.** Each patient counts once, by a record chosen at "
-        "random. The furthest are listed first. In the download, the counted rows of each side "
-        "give its figures."
+        f"**{escaped(name_of(scope, alert))}.** The figures above use one random record for each "
+        "patient, which is ticked under Counted. Side says whether a record is part of the alert, "
+        "or of the reference that it is compared with. The most extreme values come first. File "
+        "and Line lead to the value itself, and are empty if no row states it."
     )
     if listed != alert.n:
         st.info(
-            f"The alert counted {alert.n:,} patients, and {listed:,} can be listed. The difference "
-            "is of patients who have since been erased or moved, or whom you may not see."
+            f"The alert counted {alert.n:,} patients, but {listed:,} can be listed. The others "
+            "have since been erased or moved, or are patients whom you may not see."
         )
     table(shown, "drifted_records", scope, whole=whole, height=280)

@@ -10,18 +10,18 @@ from warehouse.read.population import Scope
 from warehouse.read.quality.drift import Shift, means, watched_series
 
 HOW_TO_READ = (
-    "Each mark is a mean, with one record per patient. The grey band is where it should lie: "
-    "around the other sites or, for all sites, around their usual level, allowing for ageing. "
-    "It is wider where there are few patients."
+    "Each mark is a mean of one record for each patient. The grey band is the expected range, and "
+    "is wider where there are few patients. A site is expected to be like the other sites. All "
+    "sites together are expected to stay at their usual level, allowing for ageing."
 )
 TITLES = {
     "place": "Site",
     "year": "Year",
     "n": "Patients",
     "mean": "Mean",
-    "reference": "Reference",
-    "low": "Band from",
-    "high": "Band to",
+    "reference": "Expected",
+    "low": "Expected range from",
+    "high": "Expected range to",
     "status": "Status",
 }
 
@@ -29,9 +29,9 @@ TITLES = {
 def show_over_time(scope: Scope) -> None:
     options = {label_of(scope, *series): series for series in watched_series(scope)}
     if not options:
-        st.info("This needs years or sites with at least five patients.")
+        st.info("No year or site has the five patients that a chart needs.")
         return
-    chosen = st.selectbox("Feature", list(options), key="feature", bind="query-params", width=420)
+    chosen = st.selectbox("Show", list(options), key="feature", bind="query-params", width=420)
     points = _points(scope, *options[chosen])
     _draw(scope, *options[chosen], points)
     with st.expander("As a table"):

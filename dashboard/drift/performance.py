@@ -15,28 +15,31 @@ ERROR = "conformal_error "
 def show_performance(scope: Scope) -> None:
     metrics = window_metrics(scope)
     if metrics.is_empty():
-        st.info("This needs a champion for the cohort, and at least 20 patients.")
+        st.info("Performance needs a model for this cohort, and at least 20 patients.")
         return
     points, along = _choose_windows(metrics)
     errors = {f"{ERROR}{name}": f"Recorded as {name}" for name in scope.records.classes}
     charts = {
-        "**AUC.** If measured falls well below estimated, the inputs have changed meaning.": (
+        "**AUC:** how well the model tells the classes apart. If the measured AUC falls well below "
+        "the estimate, an input may now be recorded differently.": (
             {"roc_auc": "Measured", "estimated_roc_auc": "Estimated"},
             "AUC",
             ".2f",
         ),
-        "**Accuracy.** The estimate needs no labels, so it also covers the latest records.": (
+        "**Accuracy:** how often the predicted class is the recorded one. The estimate also covers "
+        "records whose outcome is not yet known.": (
             {"accuracy": "Measured", "estimated_accuracy": "Estimated"},
             "Accuracy",
             ".0%",
         ),
-        "**Calibration.** What was observed should match what the model expected.": (
+        "**Calibration:** the observed share of patients should match the share that the model "
+        "expected from its probabilities.": (
             {"observed_rate": "Observed", "expected_rate": "Expected"},
             scope.records.probability_of,
             ".0%",
         ),
-        f"**Conformal error** at {FLAG_CONFIDENCE:.0%} confidence. Each class should stay near "
-        f"{1 - FLAG_CONFIDENCE:.0%}.": (
+        f"**Conformal error:** how often the model rules out the recorded class, at "
+        f"{FLAG_CONFIDENCE:.0%} confidence. It should stay near {1 - FLAG_CONFIDENCE:.0%}.": (
             errors,
             "Error",
             ".0%",
@@ -51,14 +54,14 @@ def show_performance(scope: Scope) -> None:
         )
         column.caption(caption)
         if series.is_empty():
-            column.info("No window has enough labels yet.")
+            column.info("Too few records have a known outcome yet.")
         else:
             column.altair_chart(over_windows(series, along, title, style), width="stretch")
     st.caption(
-        "Estimates assume that the model's probabilities are still calibrated. They see a change "
-        "in who is being scored, but not a change in what the inputs mean. Each window has one "
-        "record per patient, chosen at random; lines are 95% intervals. Where one outcome takes "
-        "longer to confirm, the latest labels lean toward the other."
+        "Each mark uses one random record for each patient, and its line is a 95% interval. The "
+        "estimates come from the model's own probabilities. So they follow a change in the kind of "
+        "patients, but miss a change in how an input is recorded. If one outcome takes longer to "
+        "confirm than the other, the latest years have too few of it."
     )
     with st.expander("As a table"):
         columns = {
@@ -66,8 +69,8 @@ def show_performance(scope: Scope) -> None:
             "metric": "Metric",
             "n": "Patients",
             "value": "Value",
-            "ci_low": "From",
-            "ci_high": "To",
+            "ci_low": "95% interval from",
+            "ci_high": "95% interval to",
         }
         table(titled(points, columns), "performance_by_window", scope)
 
@@ -82,7 +85,7 @@ def _choose_windows(metrics: pl.DataFrame) -> tuple[pl.DataFrame, str]:
         for name in yearly["site"].drop_nulls().unique().sort()
     }
     view = st.selectbox(
-        "Windows",
+        "Show",
         [name for name, rows in views.items() if rows.height],
         key="windows",
         bind="query-params",

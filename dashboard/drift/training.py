@@ -21,11 +21,11 @@ def show_against_training(scope: Scope) -> None:
         st.info("No new records have been scored since the model was trained.")
     for position, (name, shifts) in enumerate(comparisons.items()):
         if all(shift.effect is None for shift in shifts):
-            st.info(f"{escaped(name)}: too few to judge. Each side needs {MIN_PATIENTS} patients.")
+            st.info(f"{escaped(name)}: a comparison needs {MIN_PATIENTS} patients on each side.")
             continue
         st.markdown(
-            f"**{escaped(name)}:** {counted(max(shift.n for shift in shifts), 'patient')}, against "
-            f"{max(shift.reference_n for shift in shifts):,} {reference_of(shifts[0])}."
+            f"**{escaped(name)}:** {counted(max(shift.n for shift in shifts), 'patient')}, "
+            f"compared with {max(s.reference_n for s in shifts):,} {reference_of(shifts[0])}."
         )
         _show_features(scope, shifts, f"drift_{position + 1}" if position else "drift")
 
@@ -34,12 +34,12 @@ def _show_features(scope: Scope, shifts: list[Shift], name: str) -> None:
     rows = pl.DataFrame(
         [
             {
-                "Feature": label_of(scope, shift.kind, shift.feature),
+                "Input": label_of(scope, shift.kind, shift.feature),
                 "Status": STATUS_WORDS[shift.status],
-                "Here": mean_in_words(scope, shift, shift.mean),
-                "Reference": mean_in_words(scope, shift, shift.reference_mean),
-                "Weight": percent(shift.weight),
-                "Corrected p": None
+                "Value": mean_in_words(scope, shift, shift.mean),
+                "In training": mean_in_words(scope, shift, shift.reference_mean),
+                "Importance": percent(shift.weight),
+                "Adjusted p": None
                 if shift.p_value is None
                 else f"{shift.p_value:.3f}".replace("0.000", "<0.001"),
                 "effect": shift.effect,
@@ -48,9 +48,12 @@ def _show_features(scope: Scope, shifts: list[Shift], name: str) -> None:
         ],
         infer_schema_length=None,
     )
-    judged = rows.drop_nulls("effect").select("effect", label="Feature", status="Status")
+    judged = rows.drop_nulls("effect").select("effect", label="Input", status="Status")
     chart, listing = st.columns([2, 3], gap="medium")
     chart.altair_chart(effects(judged.head(CHARTED_FEATURES), MIN_EFFECT), width="stretch")
     with listing:
         table(rows.drop("effect"), name, scope, height=330)
-    st.caption("An alert needs a shift beyond the grey band that chance would not explain.")
+    st.caption(
+        "Differences inside the grey band are too small to matter. A difference outside it is an "
+        "alert only if chance is unlikely to explain it."
+    )

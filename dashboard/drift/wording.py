@@ -28,10 +28,14 @@ def is_share(scope: Scope, kind: str, feature: str) -> bool:
 def axis_title(scope: Scope, kind: str, name: str) -> str:
     feature = scope.records.feature(name)
     if kind != "value":
-        return "Missing" if kind == "missingness" else "Mean probability"
+        return "Share missing" if kind == "missingness" else "Mean probability"
     if len(feature.levels) == 2:
         return f"Share “{feature.levels[1]}”"
-    return "Mean band, from 0" if feature.levels else f"Mean, {feature.unit or feature.label}"
+    return (
+        f"Mean category (0 is “{feature.levels[0]}”)"
+        if feature.levels
+        else f"Mean, {feature.unit or feature.label}"
+    )
 
 
 def mean_in_words(scope: Scope, shift: Shift, mean: float | None) -> str:
@@ -39,10 +43,10 @@ def mean_in_words(scope: Scope, shift: Shift, mean: float | None) -> str:
     if mean is None:
         return "–"
     if shift.kind != "value":
-        return percent(mean)
+        return percent(mean) + (" missing" if shift.kind == "missingness" else "")
     if len(feature.levels) == 2:
-        return f"{percent(mean)} {feature.levels[1]}"
-    return f"band {mean:.1f}" if feature.levels else feature.show(mean)
+        return f"{percent(mean)} “{feature.levels[1]}”"
+    return f"category {mean:.1f}" if feature.levels else feature.show(mean)
 
 
 def where(shift: Shift) -> str:
@@ -57,7 +61,7 @@ def when(shift: Shift) -> str:
     if shift.compared != "change" or shift.since is None:
         return ""
     years = f"from {shift.since} to {shift.until}" if shift.until else f"since {shift.since}"
-    return years if shift.measured_from == shift.since else f"gradually {years}"
+    return years if shift.measured_from == shift.since else f"{years} (a gradual change)"
 
 
 def name_of(scope: Scope, shift: Shift) -> str:
@@ -69,9 +73,23 @@ def name_of(scope: Scope, shift: Shift) -> str:
 
 
 def headline(scope: Scope, shift: Shift) -> str:
-    direction = "higher" if shift.rose else "lower"
-    label = label_of(scope, shift.kind, shift.feature)
-    return f"{where(shift)}: {label}, {direction} {when(shift)}".strip()
+    """The shift as a sentence, without its full stop."""
+    feature = scope.records.feature(shift.feature)
+    subject, how = feature.label, "higher" if shift.rose else "lower"
+    if shift.kind == "prediction":
+        subject = label_of(scope, shift.kind, shift.feature)
+    elif shift.kind == "missingness":
+        how = f"recorded {'less' if shift.rose else 'more'} often"
+    elif len(feature.levels) == 2:
+        subject = f"“{feature.label}: {feature.levels[1]}”"
+        how = "more common" if shift.rose else "less common"
+    if shift.is_between_cohorts:
+        return f"{subject} is {how} in {shift.cohort} than in {shift.reference_cohort}"
+    if shift.compared == "new":
+        return f"{subject} is {how} in new records than in the training data"
+    verb = "was" if shift.is_of_one_year or shift.until else "has been" if shift.since else "is"
+    place = f"at {shift.site} than at the other sites" if shift.site else "at all sites"
+    return f"{subject} {verb} {how} {place} {when(shift)}".strip()
 
 
 def reference_of(shift: Shift) -> str:
@@ -85,10 +103,13 @@ def reference_of(shift: Shift) -> str:
 
 
 def figures(scope: Scope, shift: Shift) -> str:
+    """Both sides of the comparison as a sentence, without its full stop."""
     is_gradual = shift.compared == "change" and shift.measured_from != shift.since
     span = f" from {shift.measured_from} on" if is_gradual else ""
+    is_a_mean = shift.kind == "prediction" or not is_share(scope, shift.kind, shift.feature)
     return (
-        f"{mean_in_words(scope, shift, shift.mean)} in {counted(shift.n, 'patient')}{span}, "
-        f"against {mean_in_words(scope, shift, shift.reference_mean)} in {shift.reference_n:,} "
-        f"{reference_of(shift)}"
+        f"The {'mean' if is_a_mean else 'share'} is {mean_in_words(scope, shift, shift.mean)} in "
+        f"{counted(shift.n, 'patient')}{span}, against "
+        f"{mean_in_words(scope, shift, shift.reference_mean)} in "
+        f"{counted(shift.reference_n, 'patient')} {reference_of(shift)}"
     )

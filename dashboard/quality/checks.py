@@ -1,4 +1,4 @@
-"""The checks' results, the rows that fail them, and the loads that those came from."""
+"""The checks' results, the rows that fail them, and the loads that those rows came from."""
 
 import polars as pl
 import streamlit as st
@@ -25,12 +25,12 @@ LOAD_TITLES = {
     "loaded_by": "By",
     "source": "File",
     "table_name": "Table",
-    "added": "Added",
-    "updated": "Updated",
-    "removed": "Removed",
-    "set_aside": "Set aside",
+    "added": "Rows added",
+    "updated": "Rows updated",
+    "removed": "Rows removed",
+    "set_aside": "Rows set aside",
     "columns_ignored": "Columns not stored",
-    "sha256": "SHA-256",
+    "sha256": "File checksum (SHA-256)",
 }
 
 
@@ -45,7 +45,10 @@ def show_checks(population: Population) -> None:
     cells = checks.select("site", Table="table_name", Check="check_name", result=pl.Series(results))
     grid, sites = with_site_columns(cells, "not applicable")
     table(grid, "checks", population, columns=sites, height="content")
-    st.caption("A check is not applicable where no row has the values that it needs.")
+    st.caption(
+        "Each number counts rows, which the next tab lists. “Not applicable” means that no row at "
+        "that site has the values that the check needs."
+    )
 
 
 def show_problems(population: Population) -> None:
@@ -65,7 +68,7 @@ def show_problems(population: Population) -> None:
         return
     table(shown, "problems", population, whole=problems)
     if shown.height == LISTED_ROWS:
-        st.caption(f"The first {LISTED_ROWS:,} are shown; downloads have all.")
+        st.caption(f"The first {LISTED_ROWS:,} problems are shown. The downloads have all.")
 
 
 def show_loads(population: Population) -> None:

@@ -20,13 +20,17 @@ def show_completeness(population: Population) -> None:
         return
     counts = completeness(population)
     if counts.is_empty():
-        st.info("Completeness is of the patients seen in each year, and there are no visits here.")
+        st.info(
+            "Completeness counts the patients with a visit in each year, and there are no visits."
+        )
         return
-    item = st.radio("Item", list(ITEMS), key="item", bind="query-params", horizontal=True)
-    st.caption(f"Of the patients with a visit in the year, those who {ITEMS[item]}.")
+    item = st.radio(
+        "What is recorded", list(ITEMS), key="item", bind="query-params", horizontal=True
+    )
+    st.caption(f"Among the patients with a visit in each year, the share who {ITEMS[item]}.")
     rows = counts.filter(item=item).sort("year", descending=True)
     if rows.is_empty():
-        st.info("No patient here counts toward this.")
+        st.info(f"None of these patients is expected to have a recorded {item.lower()}.")
         return
     shares = [
         f"{percent(recorded / patients)} ({recorded:,} of {patients:,})"

@@ -94,7 +94,7 @@ def _show_sending(population: Population, sites: list[str | None], reviewer: str
     name = "_".join(re.findall(r"\w+", title))
     with st.container(horizontal=True):
         st.download_button(
-            f"Download {_queries(theirs.height)}",
+            f"Download {counted_queries(theirs.height)}",
             lambda: write_workbook(theirs, simulated=population.simulated),
             f"queries_{name}_{now():%Y-%m-%d}{'_simulated' if population.simulated else ''}.xlsx",
             icon=":material/download:",
@@ -103,7 +103,9 @@ def _show_sending(population: Population, sites: list[str | None], reviewer: str
         )
         if reviewer:
             st.button(
-                f"Mark {_queries(len(unsent))} as sent" if unsent else "All are marked as sent",
+                f"Mark {counted_queries(len(unsent))} as sent"
+                if unsent
+                else "All are marked as sent",
                 disabled=not unsent,
                 on_click=_mark,
                 args=(population, theirs.filter(status=OPEN), SENT, reviewer),
@@ -190,9 +192,9 @@ def _mark(
     except UserError as error:
         st.session_state[MESSAGES] = [(st.error, escaped(error))]
         return
-    st.toast(f"{_queries(rows.height)} marked as {status}", icon=":material/check:")
+    st.toast(f"{counted_queries(rows.height)} marked as {status}", icon=":material/check:")
     if changed := drawn.height - rows.height:
-        left = f"Left unmarked, because a colleague or a load got there first: {_queries(changed)}."
+        left = f"A colleague or a load had just changed {counted_queries(changed)}. Look again."
         st.session_state[MESSAGES] = [(st.warning, left)]
 
 
@@ -221,5 +223,5 @@ def _load_answers(population: Population, key: str, by: str) -> None:
     st.session_state[MESSAGES] = messages
 
 
-def _queries(count: int) -> str:
+def counted_queries(count: int) -> str:
     return "1 query" if count == 1 else f"{count:,} queries"

@@ -17,7 +17,7 @@ from warehouse.read.population import Population
 from warehouse.read.quality.recording import SiteRecording, site_recordings
 from warehouse.store.recording import KINDS, Statement, state_recording
 
-FOLLOW, ALWAYS, FROM_A_DAY, NEVER = "Follow the data", "Always", "From a day", "Not recorded"
+FOLLOW, ALWAYS, FROM_A_DAY, NEVER = "Use the estimate", "Always", "From a date", "Not recorded"
 DAY_LIMITS = (date(1900, 1, 1), date(2100, 1, 1))
 """The date picker's range. Streamlit's default allows only ten years from the day shown."""
 
@@ -25,12 +25,12 @@ DAY_LIMITS = (date(1900, 1, 1), date(2100, 1, 1))
 def show_recording(population: Population) -> None:
     recordings = {(each.site, each.kind): each for each in site_recordings(population)}
     if not recordings or not has_visits(population.unfiltered()):
-        st.info("A patient is observed from their first visit, and there are no visits here.")
+        st.info("This tab needs visits, and the cohort has none.")
         return
     st.caption(
-        "Since when has each site recorded each kind of data? Rates, curves and indicators count "
-        "only that time. Ranvier estimates each answer from the data, unless a manager has stated "
-        "it."
+        "Since when has each site recorded each kind of data? Rates, curves and indicators leave "
+        "out the time before that. Ranvier estimates these dates from the data, unless a manager "
+        "has stated one."
     )
     sites = {site_title(site): site for site, _ in recordings}
     rows = [
@@ -44,7 +44,7 @@ def show_recording(population: Population) -> None:
     with answers:
         table(pl.DataFrame(rows), "recording", population)
     with form.container(border=True):
-        st.markdown("**State when a site began**")
+        st.markdown("**State when a site began recording**")
         with st.container(horizontal=True):
             title = st.selectbox("Site", list(sites), key="recording_site")
             kind = st.selectbox("Kind of data", list(KINDS), format_func=KINDS.__getitem__)
@@ -53,7 +53,7 @@ def show_recording(population: Population) -> None:
 
 def _cell(recording: SiteRecording) -> str:
     since = _in_words(recording.recorded, recording.from_date)
-    return f"{since} (stated)" if recording.stated else since
+    return f"{since} (stated by a manager)" if recording.stated else since
 
 
 def _in_words(recorded: bool, from_date: date | None) -> str:
@@ -63,13 +63,13 @@ def _in_words(recorded: bool, from_date: date | None) -> str:
 def _ask_for_a_statement(population: Population, recording: SiteRecording) -> None:
     suggestion = _in_words(recording.suggested_recorded, recording.suggested_from_date)
     evidence = (
-        f"The data suggest: **{suggestion}**. The site has seen "
+        f"Estimate from the data: **{suggestion}**. The site has seen "
         f"{counted(recording.patients_seen, 'patient')}, and has this kind of data for "
         f"{recording.patients_with_rows:,}."
     )
     if recording.stated_at:
         who = f" by {escaped(recording.stated_by)}" if recording.stated_by else ""
-        evidence += f" The present answer was stated{who} on {When(recording.stated_at.date())}."
+        evidence += f" The current answer was stated{who} on {When(recording.stated_at.date())}."
     st.caption(evidence)
 
     last_day = extract_date(population)

@@ -38,8 +38,8 @@ def show_history(scope: Scope) -> None:
         Reviewer="reviewer",
         Verdict="verdict",
         Field=pl.col("field").replace(fields),
-        Note="note",
         Status="status",
+        Note="note",
     )
     table(
         without_empty_columns(history),
@@ -47,6 +47,7 @@ def show_history(scope: Scope) -> None:
         scope,
         whole=lambda: reviews_of(scope),
         links_to="review",
+        columns={"Note": st.column_config.TextColumn(width=300)},
     )
     st.caption(
         f"Click an id to correct its verdict. The downloads have a row for each {noun}, with "

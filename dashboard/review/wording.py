@@ -22,7 +22,8 @@ def flag_in_words(records: RecordSet, prediction: Prediction, flag: Flag) -> str
         return f"The model was trained on no {noun} with: {_some(unusual)}."
     if flag.reason == CONTRADICTS_THE_RECORD:
         label = str(prediction.label)
-        said = f"Recorded as “{label}”, but the model gives that only {chances[label]}"
+        chance = "under 1%" if chances[label] == "<1%" else f"only {chances[label]}"
+        said = f"Recorded as “{label}”, but the model gives “{label}” {chance}"
         # The flag allows for how rare a class is, so the recorded class may still be the likeliest.
         return f"{said}, which is unusually low." if label == predicted else f"{said}."
     if flag.reason == "disagrees with the plain baseline" and prediction.baseline_probabilities:

@@ -1,6 +1,7 @@
 """The Drift page, on work-ups that grow older, with one site whose results change for good."""
 
 import io
+import re
 
 import polars as pl
 import pytest
@@ -50,7 +51,9 @@ def test_each_change_is_one_alert_with_its_start():
     years = sql(f"FROM drift WHERE site = '{SHIFTED}' AND feature = 'vep' AND status = 'alert'")
     assert set(years["period"].drop_nulls()) == {str(year) for year in range(2017, 2022)}
     pages = every_tab("drift", alert="Age, All sites")
-    assert "All sites: Age, higher gradually since" in text_of(pages["Alerts"])
+    assert re.search(
+        r"Age has been higher at all sites since \d+ \(a gradual", text_of(pages["Alerts"])
+    )
     assert "No new records" in text_of(pages["Against training"])
 
 
@@ -59,7 +62,7 @@ def test_the_download_gives_the_figures_on_the_page():
     rows = records_downloaded(app).filter("Counted")
     here, there = (rows.filter(Side=side)["Value"] for side in ("alert", "reference"))
     assert f"{here.mean():.3g} years in {len(here)} patients" in text_of(app)
-    assert f"against {there.mean():.3g} years in {len(there)} before" in text_of(app)
+    assert f"against {there.mean():.3g} years in {len(there)} patients before" in text_of(app)
     assert_recomputable(SCOPE)
 
 

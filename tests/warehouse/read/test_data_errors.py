@@ -46,7 +46,7 @@ def query():
 
 def test_a_query_about_the_course_is_fixed_by_the_course_alone(seen, tmp_path):
     report_error(SCOPE, seen, "visits.course", "Still relapsing")
-    said = "Course is SPMS for the visit of 1 Jan 2021. The reviewer wrote: Still relapsing"
+    said = "Course: “Still relapsing”. Recorded as SPMS for the visit of 1 Jan 2021."
     assert query()["details"] == said
     moved = PATIENTS.replace("02-03", "02-04")
     load_export(tmp_path, patients=moved, visits=VISITS.replace(",2\n", ",6\n"))

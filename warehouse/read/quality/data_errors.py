@@ -97,20 +97,13 @@ def _question(
 ) -> dict[str, object]:
     first = press[0]
     present = [records[each["record_id"]] for each in press if each["record_id"] in records]
-    titles: dict[str, list[str]] = {}
-    for each in press:
-        record = records.get(each["record_id"])
-        titles.setdefault(each["details"] or "wrong", []).append(record.title if record else "")
-    values = (f"{value} for {_named(scope, some)}" for value, some in titles.items())
-    subject = field_title(scope.records, first["field"]) if first["field"] else "A value"
-    asked = f"{subject} is {'; '.join(values)}."
     key = filter(None, (first[name] for name in ("cohort", "study", "record_id", "field")))
     return {
         "query_id": digest(*key)[:12],
         "site": present[0].values["site"] if present else None,
         "patient_id": first["patient_id"],
         "problem": PROBLEM,
-        "details": f"{asked} The reviewer wrote: {first['note']}" if first["note"] else asked,
+        "details": _details(scope, press, records),
         "source": _source(press),
         "fingerprint": digest(first["questioned"])[:6],
         "raised_at": first["raised_at"],
@@ -118,6 +111,20 @@ def _question(
         "fixed": any(each["fixed"] for each in press),
         "withdrawn": all(each["replaced"] for each in press),
     }
+
+
+def _details(scope: Scope, press: list[dict[str, Any]], records: Mapping[str, Record]) -> str:
+    """The field and the reviewer's note, then the values that were questioned."""
+    field, note = press[0]["field"], press[0]["note"]
+    titles: dict[str, list[str]] = {}
+    for each in press:
+        record = records.get(each["record_id"])
+        titles.setdefault(each["details"], []).append(record.title if record else "")
+    if field is None:
+        [about] = titles.values()
+        return f"A value is wrong in {_named(scope, about)}. {note}".strip()
+    values = "; ".join(f"{value} for {_named(scope, some)}" for value, some in titles.items())
+    return f"{field_title(scope.records, field)}: “{note}”. Recorded as {values}."
 
 
 def _named(scope: Scope, titles: list[str]) -> str:
