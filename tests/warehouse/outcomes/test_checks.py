@@ -155,3 +155,10 @@ def test_completeness_counts_the_patients_seen_at_each_site_in_each_year(tmp_pat
         (None, 2016, "EDSS", 0, 1),
         (None, 2016, "Onset", 1, 1),
     ]
+
+
+def test_a_visits_course_counts_toward_completeness_from_its_year_on(tmp_path):
+    visits = "patient_id,date,edss,course\na,2014-01-01,1,\na,2015-01-01,1,RRMS\na,2017-01-01,1,"
+    load_export(tmp_path, visits=visits)
+    found = completeness(Population("c")).filter(item="Course")
+    assert found.select("year", "recorded").rows() == [(2014, 0), (2015, 1), (2017, 1)]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import polars as pl
 
-from warehouse.read.asking import ask, each, first
+from warehouse.read.asking import ask, each
 from warehouse.read.population import Scope
 from warehouse.read.quality.verdicts import PRESS, Change, changes_since, reviews_of
 from warehouse.read.results.predictions import Prediction, current_predictions, source_of
@@ -171,32 +171,34 @@ def flagged_records(
     )
     flags = ask(
         scope,
-        """FROM store.flags WHERE study = $study AND patient_id = $patient
-           ORDER BY weight DESC, reason""",
+        """SELECT prediction_id, reason, features FROM store.flags
+           WHERE study = $study AND patient_id = $patient ORDER BY weight DESC, reason""",
         patient=patient_id,
-    )
+    ).rows_by_key("prediction_id")
     predictions = {p.record_id: p for p in current_predictions(scope, patient_id, FLAG_CONFIDENCE)}
     records = {record.record_id: record for record in records_of(scope, patient_id)}
-    found = []
-    for case in cases.iter_slices(1):
-        record_id, rank, reasons, *_ = case.row(0)
-        prediction, earlier = predictions.get(record_id), reviews.filter(record_id=record_id)
-        seen, own_flags = first(Seen, earlier), []
-        record = records.get(record_id)
+    earlier = reviews.unique("record_id", keep="first")
+    ids, found = earlier["record_id"].to_list(), []
+    last_seen = dict(zip(ids, each(Seen, earlier), strict=True))
+    last_review = dict(zip(ids, each(Review, earlier), strict=True))
+    for case in cases.iter_rows(named=True):
+        record_id, reasons = case["record_id"], case.pop("reasons")
+        record, prediction = records.get(record_id), predictions.get(record_id)
+        seen, own_flags = last_seen.get(record_id), []
         if record and prediction:
-            seen = _as_seen(scope, record, prediction, reasons if rank else [])
-            own_flags = each(Flag, flags.filter(prediction_id=prediction.prediction_id))
+            seen = _as_seen(scope, record, prediction, reasons if case["rank"] else [])
+            own_flags = [Flag(*row) for row in flags.get(prediction.prediction_id, [])]
         if seen:
-            review = first(Review, earlier)
-            found += each(
-                FlaggedRecord,
-                case,
-                title=record.title if record else "",
-                review=review,
-                changes=changes.get(record_id, []),
-                prediction=prediction,
-                flags=own_flags,
-                seen=seen,
+            found.append(
+                FlaggedRecord(
+                    **case,
+                    title=record.title if record else "",
+                    review=last_review.get(record_id),
+                    changes=changes.get(record_id, []),
+                    prediction=prediction,
+                    flags=own_flags,
+                    seen=seen,
+                )
             )
     return found
 
