@@ -156,7 +156,7 @@ def test_the_calculator_works_without_data_needs_an_mri_and_gives_no_advice(home
 
 def test_a_drift_alert_leads_to_its_records(public_cohorts):
     app = open_page("drift", cohort="lithuania", alert="Age", details="true")
-    assert "lithuania against mexico" in text_of(app)
+    assert "in lithuania than in mexico" in text_of(app)
     oldest = app.dataframe[1].value.iloc[0]
     assert (
         oldest["Value"]
