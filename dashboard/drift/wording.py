@@ -106,10 +106,14 @@ def figures(scope: Scope, shift: Shift) -> str:
     """Both sides of the comparison as a sentence, without its full stop."""
     is_gradual = shift.compared == "change" and shift.measured_from != shift.since
     span = f" from {shift.measured_from} on" if is_gradual else ""
-    is_a_mean = shift.kind == "prediction" or not is_share(scope, shift.kind, shift.feature)
+    here = f"{counted(shift.n, 'patient')}{span}"
+    there = f"{counted(shift.reference_n, 'patient')} {reference_of(shift)}"
+    if shift.kind == "prediction" or not is_share(scope, shift.kind, shift.feature):
+        means = [mean_in_words(scope, shift, mean) for mean in (shift.mean, shift.reference_mean)]
+        return f"The mean is {means[0]} in {here}, against {means[1]} in {there}"
+    levels = scope.records.feature(shift.feature).levels
+    value = "missing" if shift.kind == "missingness" else f"“{levels[1]}”"
     return (
-        f"The {'mean' if is_a_mean else 'share'} is {mean_in_words(scope, shift, shift.mean)} in "
-        f"{counted(shift.n, 'patient')}{span}, against "
-        f"{mean_in_words(scope, shift, shift.reference_mean)} in "
-        f"{counted(shift.reference_n, 'patient')} {reference_of(shift)}"
+        f"The value is {value} for {percent(shift.mean)} of {here}, against "
+        f"{percent(shift.reference_mean)} of {there}"
     )

@@ -113,8 +113,8 @@ def read_answers(file: str, content: bytes, queries: pl.DataFrame) -> Answers:
             )
             new.append(query | {"answer": answer, "note": note})
         else:
-            by_answer = {CORRECT: CONFIRMED, CORRECTED: SENT, None: query["status"]}
-            new.append(query | {"status": by_answer[answer], "answer": answer, "note": note})
+            status = {CORRECT: CONFIRMED, CORRECTED: SENT}.get(answer or "", query["status"])
+            new.append(query | {"status": status, "answer": answer, "note": note})
     return Answers(pl.DataFrame(new, queries.schema), dict(+passed_over), unclear)
 
 

@@ -18,8 +18,8 @@ def flag_in_words(records: RecordSet, prediction: Prediction, flag: Flag) -> str
         features, values = map(records.feature, flag.features), prediction.values
         if all(values[name] is None for name in flag.features):
             return f"The model had no value for: {_some([f.label for f in features])}."
-        unusual = [f"{f.label} of {f.show(values[f.name])}" for f in features]
-        return f"The model was trained on no {noun} with: {_some(unusual)}."
+        unusual = [f"{f.label} ({f.show(values[f.name])})" for f in features]
+        return f"The model was not trained on values like these: {_some(unusual)}."
     if flag.reason == CONTRADICTS_THE_RECORD:
         label = str(prediction.label)
         chance = "under 1%" if chances[label] == "<1%" else f"only {chances[label]}"
@@ -30,9 +30,10 @@ def flag_in_words(records: RecordSet, prediction: Prediction, flag: Flag) -> str
         baseline = percent(prediction.baseline_probabilities[classes.index(predicted)])
         return f"{gives}, but the plain rule that it is compared with gives {baseline}."
     quoted = [f"“{name}”" for name in classes]
+    either = " or ".join(quoted) if len(classes) == 2 else "in more than one class"
     explanations = {
         "fits no class": f"This {noun} looks like neither {' nor '.join(quoted)}. ",
-        "fits more than one class": f"The model cannot tell which class this {noun} belongs to. ",
+        "fits more than one class": f"This {noun} could be {either}. ",
         "course reversal": "Earlier visits looked like SPMS, which does not turn back into RRMS. ",
     }
     return f"{explanations.get(flag.reason, '')}{gives}."

@@ -122,7 +122,8 @@ def _details(scope: Scope, press: list[dict[str, Any]], records: Mapping[str, Re
         titles.setdefault(each["details"], []).append(record.title if record else "")
     if field is None:
         [about] = titles.values()
-        return f"A value is wrong in {_named(scope, about)}. {note}".strip()
+        recorded = f", recorded as “{label}”" if (label := press[0]["label"]) else ""
+        return f"A value is wrong in {_named(scope, about)}{recorded}. {note}".strip()
     values = "; ".join(f"{value} for {_named(scope, some)}" for value, some in titles.items())
     return f"{field_title(scope.records, field)}: “{note}”. Recorded as {values}."
 
