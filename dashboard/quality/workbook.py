@@ -111,10 +111,10 @@ def read_answers(file: str, content: bytes, queries: pl.DataFrame) -> Answers:
                 f"Line {line}: the site answered “{CORRECT}”, but Ranvier cannot store that value, "
                 "so the query is not confirmed. Ask the site for a correction, or close the query."
             )
-            new.append(query | {"answer": answer, "note": note})
+            new.append({**query, "answer": answer, "note": note})
         else:
             status = {CORRECT: CONFIRMED, CORRECTED: SENT}.get(answer or "", query["status"])
-            new.append(query | {"status": status, "answer": answer, "note": note})
+            new.append({**query, "status": status, "answer": answer, "note": note})
     return Answers(pl.DataFrame(new, queries.schema), dict(+passed_over), unclear)
 
 
