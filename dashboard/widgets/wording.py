@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
+from warehouse.wording import counted as counted
+
 WORD_JOINER = "\u2060"
 LEADING_FINDINGS = 3
 
@@ -38,10 +40,6 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def left_out_in_words(reasons: Mapping[str, int], noun: str = "patient") -> str:
