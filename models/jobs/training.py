@@ -248,7 +248,9 @@ def _run_row(request: Request, snapshot: Snapshot, outcome: Outcome) -> dict[str
         "simulated": snapshot.cohort.simulated,
         "data_fingerprint": snapshot.fingerprint,
         "seed": request.settings.seed,
-        "settings": json.dumps({"quick": request.settings.quick, "repeats": repeats}),
+        "settings": json.dumps(
+            {"quick": request.settings.quick, "repeats": repeats, "chosen": bool(request.model)}
+        ),
         "versions": json.dumps(versions, sort_keys=True),
         "paper": study.paper.citation,
         "paper_flaws": study.paper.flaws,
