@@ -18,9 +18,9 @@ def crawl(starts):
 
     Of the links to patients, one is followed to each page, and one more that names a record.
     """
-    waiting, kinds_of_link = deque((page, query, True) for page, query in starts), set()
+    waiting, kinds_of_link = deque(starts), set()
     while waiting:
-        page, query, is_first_tab = waiting.popleft()
+        page, query = waiting.popleft()
         app, place = open_page(page, details="true", **query), f"{page}?{urlencode(query)}"
         nodes = [*app.main, *app.sidebar]
         # Tables and charts are in these messages whole, with what only a hover would show.
@@ -29,13 +29,12 @@ def crawl(starts):
         for button in app.download_button:
             if button.proto.deferred_file_id:  # The others are empty templates.
                 yield f"{place}, download {button.label}", _unpacked(deferred(button))
-        if is_first_tab:
-            waiting.extend((page, query | tab, False) for tab in _other_tabs(nodes))
+        waiting.extend((page, query | tab) for tab in _other_tabs(nodes) if not tab.keys() & query)
         for target, address in LINK.findall(sent):
             linked = dict(parse_qsl(address.decode()))
             if (kind := (target, "record" in linked)) not in kinds_of_link:
                 kinds_of_link.add(kind)
-                waiting.append((target.decode(), linked, True))
+                waiting.append((target.decode(), linked))
 
 
 def _other_tabs(nodes):

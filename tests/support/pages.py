@@ -73,7 +73,11 @@ def every_tab(name, **query):
     """Open a page on each of its tabs in turn."""
     app = open_page(name, **query)
     first, *others = [tab.label for tab in app.tabs] or [""]
-    return {first: app} | {label: open_page(name, tab=label, **query) for label in others}
+    pages = {first: app} | {label: open_page(name, tab=label, **query) for label in others}
+    if name == "leaderboard" and others:  # Its last tab has tabs of its own.
+        details = [tab.label for tab in pages[others[-1]].tabs][len(pages) + 1 :]
+        pages |= {each: open_page(name, tab=others[-1], detail=each, **query) for each in details}
+    return pages
 
 
 def text_of(app):
