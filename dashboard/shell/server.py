@@ -21,6 +21,7 @@ from dashboard.shell.access.door import Door
 from dashboard.shell.access.guard import AdmittedOnly, OwnPagesOnly
 from dashboard.shell.access.oidc import login_routes
 from dashboard.shell.access.tab import ERASURE, PERSON
+from dashboard.shell.downloads import keep_downloads_until_fetched
 from dashboard.shell.errors import keep_log, show_error
 from warehouse.store.generations import read
 from warehouse.store.home import folder
@@ -54,6 +55,7 @@ def run_server(host: str, port: int, *, open_browser: bool) -> None:
     # Otherwise an upload over 1 MB passes through the system's temporary folder.
     MultiPartParser.spool_max_size = 0
     keep_log()
+    keep_downloads_until_fetched()
 
     @asynccontextmanager
     async def on_start(_: st.App) -> AsyncIterator[None]:
@@ -61,7 +63,7 @@ def run_server(host: str, port: int, *, open_browser: bool) -> None:
         threading.Thread(target=_keep_collecting_garbage, daemon=True).start()
         print(f"Ranvier is at {link}", flush=True)
         if not login:
-            print("The link's key opens real cohorts and Import. Keep it to yourself.", flush=True)
+            print("Anyone with this link can open real cohorts. Do not share it.", flush=True)
         opener = _write_opener(link, port)
         if open_browser and _is_loopback(host):
             threading.Timer(0.5, webbrowser.open, [opener.as_uri()]).start()
