@@ -8,6 +8,7 @@ import polars as pl
 from warehouse.database import quoted
 from warehouse.intervals import Estimate, wilson
 from warehouse.outcomes.drugs import EFFICACY_TIERS
+from warehouse.outcomes.indicators import INDICATORS
 from warehouse.read.asking import ask
 from warehouse.read.dates import dated_in
 from warehouse.read.population import Population
@@ -48,10 +49,14 @@ def treated_share(tiers: Mapping[str | None, int], active: int) -> Share | None:
 
 def indicator_counts(population: Population) -> pl.DataFrame:
     """`indicator`, `year`, `site`, and how many `met` it of the `patients` who count toward it."""
+    # Counting before the unpivot is several times faster than reading `patient_indicators`.
+    counts = (f"[count_if({name}), count({name})]::BIGINT[] AS {name}" for name in INDICATORS)
     return ask(
         population,
-        """SELECT indicator, year, site, count(*) FILTER (met) AS met, count(*) AS patients
-           FROM patient_indicators GROUP BY ALL ORDER BY ALL""",
+        f"""SELECT indicator, year, site, counts[1] AS met, counts[2] AS patients
+            FROM (SELECT year, site, {", ".join(counts)} FROM year_ends GROUP BY year, site)
+            UNPIVOT (counts FOR indicator IN ({", ".join(INDICATORS)}))
+            WHERE patients > 0 ORDER BY ALL""",
     )
 
 
