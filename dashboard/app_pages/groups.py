@@ -11,12 +11,12 @@ from dashboard.widgets.wording import counted, escaped
 from warehouse.errors import UserError
 from warehouse.read.groups import (
     EVERYONE,
-    LONGEST_NAME,
     Group,
     Rule,
     attrition,
     groups_of,
     remove_group,
+    reversed_range,
     save_group,
 )
 from warehouse.read.population import Population
@@ -40,8 +40,10 @@ def show_attrition(everyone: Population, rules: list[Rule]) -> None:
     total = steps["left"][0]
     st.markdown(f"**{counted(steps['left'][-1], 'patient')}** of {total:,}")
     left = st.column_config.ProgressColumn(format="%,d", min_value=0, max_value=max(total, 1))
-    shown = steps.rename({"step": "Condition", "removes": "Removes", "left": "Left"})
-    table(shown, "group_conditions", everyone, columns={"Left": left})
+    shown = steps.rename(
+        {"step": "Condition", "removes": "Patients removed", "left": "Patients left"}
+    )
+    table(shown, "group_conditions", everyone, columns={"Patients left": left})
 
 
 def finish(name: str | None, message: str) -> None:
@@ -53,20 +55,23 @@ def finish(name: str | None, message: str) -> None:
 
 def offer_to_save(everyone: Population, group: Group | None, rules: list[Rule], form: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", group.name if group else "", LONGEST_NAME, f"name_{form}")
+        name = st.text_input("Name", group.name if group else "", key=f"name_{form}")
         # Someone limited to a site sees only part of a list, and would drop the rest by saving it.
         is_theirs = not group or everyone.viewer.sites is None or group.saved_by == logged_in_as()
         allowed = may(Role.REVIEWER)
-        save = st.button("Save", type="primary", disabled=not allowed)
+        save = st.button(
+            "Save", type="primary", disabled=not allowed or bool(reversed_range(rules))
+        )
         remove = group is not None and st.popover(
             "Remove", disabled=not (allowed and is_theirs)
         ).button("Remove it for everyone", disabled=not (allowed and is_theirs))
     require(Role.REVIEWER, "save a group")
     if group:
         st.caption(
-            "Another name saves a copy."
+            "To keep this group and save a copy, change the name."
             if is_theirs
-            else "This group is someone else's, and covers other sites. Save it under another name."
+            else "Someone else saved this group, and it may cover sites that you cannot see. You "
+            "can save a copy under another name."
         )
     try:
         if save:
@@ -79,7 +84,9 @@ def offer_to_save(everyone: Population, group: Group | None, rules: list[Rule], 
         st.error(escaped(error))
 
 
-population = open_cohort_page("Groups", "Choose patients once, and narrow any page to them.")
+population = open_cohort_page(
+    "Groups", "Save a group of patients, then choose it at the top of any page."
+)
 everyone, group = population.unfiltered(), opened_group(population)
 if done := st.session_state.pop(DONE, None):
     st.success(escaped(done))
@@ -90,15 +97,22 @@ with conditions:
     if group:
         by = f" by {escaped(group.saved_by)}" if group.saved_by else ""
         st.caption(
-            f"Saved on {group.saved_at:%d %B %Y}{by}. For a new group, choose “{EVERYONE}” above."
+            f"Saved on {group.saved_at:%d %B %Y}{by}. To define a new group, choose “{EVERYONE}” "
+            "under Group."
         )
     rules = ask_for_rules(everyone, group.rules if group else (), form)
 with result:
-    show_attrition(everyone, rules)
+    if mistake := reversed_range(rules):
+        st.error(escaped(mistake))
+    else:
+        show_attrition(everyone, rules)
     offer_to_save(everyone, group, rules, form)
     if group:
         with st.container(horizontal=True):
-            for page, label in (("cohort", "Describe this group"), ("patients", "List it")):
+            for page, label in (
+                ("cohort", "Describe this group"),
+                ("patients", "List its patients"),
+            ):
                 st.page_link(
                     f"app_pages/{page}.py",
                     label=f":primary[{label}]",

@@ -80,9 +80,16 @@ def _ask_for_range(field: Field, step: float, saved: Rule | None, key: str) -> R
 
 def _ask_for_ids(everyone: Population, saved: Rule | None, key: str) -> Rule | None:
     before = "\n".join(saved.ids) if isinstance(saved, Listed) else ""
-    text = st.text_area("Patient ids", before, key=key, placeholder="Paste a column, or a list")
+    text = st.text_area(
+        "Patient ids",
+        before,
+        key=key,
+        placeholder="Paste a column of ids, or ids separated by commas",
+    )
     found, absent = pasted_ids(everyone, text)
     if absent:
-        st.warning(f"Not in this cohort, and so left out: {escaped(', '.join(absent))}")
+        st.warning(
+            f"These ids are not in this cohort, and are left out: {escaped(', '.join(absent))}"
+        )
     # An empty list is a group of nobody, as when its last patient has withdrawn.
     return Listed(tuple(found))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from itertools import pairwise
 from statistics import mode
@@ -28,6 +28,8 @@ Rule = OneOf | Between | Listed
 @dataclass(frozen=True)
 class Group:
     name: str
+    """As the viewer sees it, with the ids of other sites' patients masked."""
+    stored_name: str
     rules: tuple[Rule, ...]
     version: str
     saved_at: datetime
@@ -41,11 +43,16 @@ class Group:
 def groups_of(population: Population) -> dict[str, Group]:
     versions = current_versions(population.cohort)
     stored = pl.DataFrame({"name": [version.name for version in versions]}, {"name": pl.String})
-    names = without_strangers(population, stored)["name"]
-    return {
-        name: _group(population, replace(version, name=name))
-        for name, version in zip(names, versions, strict=True)
-    }
+    groups: dict[str, Group] = {}
+    for masked, version in zip(
+        without_strangers(population, stored)["name"], versions, strict=True
+    ):
+        name, number = masked, 1
+        while name in groups:  # Two names may differ only in a masked id.
+            number += 1
+            name = f"{masked} ({number})"
+        groups[name] = _group(population, name, version)
+    return groups
 
 
 def find_group(population: Population, name: str) -> Group:
@@ -65,22 +72,35 @@ def save_group(
     saved_by: str | None,
     replaces: Group | None = None,
 ) -> str:
-    """Returns the name, without stray spaces."""
-    name = " ".join(name.split())
-    if not 0 < len(name) <= LONGEST_NAME or name in (EVERYONE, EVERYONE_ELSE):
-        raise UserError(f"Give the group a name of its own, of up to {LONGEST_NAME} characters.")
+    """Save the group, and return the name under which this viewer can open it."""
+    name, version = " ".join(name.split()), None
+    if replaces and name == replaces.name:
+        name, version = replaces.stored_name, replaces.version
+    elif not 0 < len(name) <= LONGEST_NAME:
+        raise UserError(f"Give the group a name of up to {LONGEST_NAME} characters.")
+    elif name in (EVERYONE, EVERYONE_ELSE, *groups_of(population)):
+        raise UserError(f"There is already a group called “{name}”. Choose another name.")
     if not rules:
         raise UserError("A group needs at least one condition.")
+    if mistake := reversed_range(rules):
+        raise UserError(mistake)
     ids = [id_ for rule in rules if isinstance(rule, Listed) for id_ in rule.ids]
     definition = json.dumps([{} if isinstance(rule, Listed) else asdict(rule) for rule in rules])
-    version = replaces.version if replaces and replaces.name == name else None
     add_version(population.cohort, name, definition, ids, saved_by=saved_by, replaces=version)
-    return name
+    return next(group.name for group in groups_of(population).values() if group.stored_name == name)
+
+
+def reversed_range(rules: Sequence[Rule]) -> str | None:
+    """A message about the first range whose lower limit is above its upper limit, if any is."""
+    for rule in (rule for rule in rules if isinstance(rule, Between)):
+        if rule.low is not None and rule.below is not None and rule.low >= rule.below:
+            return f"“{rule}” matches nobody. Put the lower number first."
+    return None
 
 
 def remove_group(population: Population, group: Group, removed_by: str | None) -> None:
     add_version(
-        population.cohort, group.name, None, [], saved_by=removed_by, replaces=group.version
+        population.cohort, group.stored_name, None, [], saved_by=removed_by, replaces=group.version
     )
 
 
@@ -148,7 +168,7 @@ def _present(population: Population, ids: Sequence[str]) -> list[str]:
     return ask(listed, "FROM members ORDER BY patient_id")["patient_id"].to_list()
 
 
-def _group(population: Population, stored: Version) -> Group:
+def _group(population: Population, name: str, stored: Version) -> Group:
     rules: list[Rule] = []
     for rule in json.loads(stored.definition):
         if "values" in rule:
@@ -160,4 +180,4 @@ def _group(population: Population, stored: Version) -> Group:
         else:
             rules.append(Listed(tuple(_present(population, stored.ids))))
     saved_at = datetime.fromisoformat(stored.saved_at)
-    return Group(stored.name, tuple(rules), stored.version, saved_at, stored.saved_by)
+    return Group(name, stored.name, tuple(rules), stored.version, saved_at, stored.saved_by)

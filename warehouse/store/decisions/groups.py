@@ -60,8 +60,10 @@ def add_version(
     saved_by: str | None,
     replaces: str | None,
 ) -> None:
-    """No definition removes the group. `replaces` is the version that the person had before them,
-    so that nobody overwrites one that they have not seen."""
+    """Save a version of a group, or remove the group if `definition` is None.
+
+    `replaces` is the version that the person had open, so that nobody overwrites a version unseen.
+    """
     blank = dict.fromkeys(DURABLE.columns) | {"version": uuid.uuid4().hex, "cohort": cohort}
     details = {"name": name, "saved_at": now().isoformat(), "saved_by": saved_by}
     rows: list[Row] = [{**blank, **details, "position": 0, "definition": definition}]
@@ -76,9 +78,10 @@ def add_version(
         ).fetchone()
         if current != replaces:
             raise UserError(
-                f"Someone changed “{name}” meanwhile, so nothing was saved. Reload to see how."
+                "Someone changed this group while you had it open, so nothing was saved. Reload "
+                "the page to see their version."
                 if replaces
-                else f"There is a group “{name}” already. Choose it above, or another name."
+                else f"There is already a group called “{name}”. Choose another name."
             )
         for row in rows:
             store.append(DURABLE, row)
