@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from warehouse.errors import UserError
-from warehouse.wording import command_line
+from warehouse.wording import command_line, counted
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
-UNTOUCHED = "Backups, exports and the source files are untouched."
 
 
 def drop(
@@ -31,57 +30,44 @@ def drop(
 
 def _drop_cohort(cohort: str, yes: bool) -> None:
     from warehouse.store.erasing import dropping
+    from warehouse.store.erasing.remains import UNTOUCHED, what_remains
 
     dropping.require_cohort(cohort)
     _confirm_erasure(f"cohort '{cohort}'", yes)
-    undeleted = dropping.drop_cohort(cohort)
-    print(f"Erased cohort '{cohort}'. {UNTOUCHED}")
-    _say_what_remains(undeleted, cohort, None)
+    dropping.drop_cohort(cohort)
+    print(f"Erased cohort '{cohort}'. {UNTOUCHED}", *what_remains(cohort), sep="\n")
 
 
 def _drop_patient(cohort: str, patient: str, unlisted: bool, yes: bool) -> None:
     from warehouse.store.erasing import dropping
+    from warehouse.store.erasing.remains import UNTOUCHED, what_remains
 
     found = dropping.find_patient(cohort, patient, unlisted=unlisted)
     whom = f"patient {' and '.join(found.stored_as or [patient])} of cohort '{cohort}'"
     _confirm_erasure(whom, yes)
-    undeleted = dropping.drop_patient(cohort, patient, unlisted=unlisted)
+    dropping.drop_patient(cohort, patient, unlisted=unlisted)
     if found.stored_as:
         print(f"Erased {whom}. {UNTOUCHED}")
-        print("Models that were fitted on them are gone: train again.")
+        print("Models that were fitted on this patient have been deleted. Train them again.")
     else:
         print(f"Recorded the withdrawal of {whom}. No table held that id.")
     print("Later loads skip this patient, and the loads so far can no longer be undone.")
-    _say_what_remains(undeleted, cohort, found.stored_as or [patient])
+    for line in what_remains(cohort, found.stored_as or [patient]):
+        print(line)
     for id_ in found.paired_with:
         again = command_line("drop", cohort, "--patient", id_)
-        print(f"A check took {id_} for the same person. If it is, erase that id too: {again}")
+        print(f"A duplicate check found that {id_} may be the same person. If so, run: {again}")
     for other, id_ in found.namesakes:
         again = command_line("drop", other, "--patient", id_)
         print(f"Cohort '{other}' still holds {id_}. If that is the same person: {again}")
 
 
-def _say_what_remains(undeleted: list[Path], cohort: str, ids: list[str] | None) -> None:
-    from warehouse.store.recovery.backup import backups_holding
-
-    for path in undeleted:
-        print(
-            f"The old file {path} could not be deleted, and may still hold their data. Close the "
-            "dashboard and any other program that has it open, then delete it."
-        )
-    backups = backups_holding(cohort, ids)
-    for path in backups.holding:
-        print(f"The backup {path} still holds their data. Make a new backup, and delete that one.")
-    for path in backups.unreadable:
-        print(
-            f"The backup {path} is no longer there. If it was moved, it may still hold their data."
-        )
-
-
 def prune(
-    keep: Annotated[int, typer.Option(min=0, help="Runs of each kind to keep whole.")] = 1,
+    keep: Annotated[
+        int, typer.Option(min=0, help="How many recent runs of each kind to keep whole.")
+    ] = 1,
 ) -> None:
-    """Free the models and predictions of old runs. Metrics and reviewed predictions stay."""
+    """Delete old runs' models and predictions, but keep their metrics and reviewed predictions."""
     from warehouse.store import pruning
     from warehouse.store.generations import publish
 
@@ -116,13 +102,17 @@ def restore(
     restored = restoring.restore(file)
     print(f"Restored {file}.")
     for path in restored.set_aside:
-        print(f"The reviews here were damaged, so only the backup's are in use. Set aside: {path}")
+        print(
+            f"The reviews here were damaged, so the backup's reviews are in use. The damaged file "
+            f"was moved to {path}"
+        )
     if restored.knows_every_withdrawal:
         print("Reviews and withdrawals made since the backup are kept.")
     else:
         print(
-            f"This home was new or damaged. It knows of {restored.withdrawals:,} withdrawal(s), "
-            "and those patients stay erased. If there were more, drop the others again."
+            "This home was new or damaged, so it knows of only "
+            f"{counted(restored.withdrawals, 'withdrawal')} of consent. Those patients stay "
+            "erased. If anyone else has withdrawn, erase them again with `ranvier drop`."
         )
     for cohort in restored.with_lookalikes:
         print(
@@ -131,9 +121,9 @@ def restore(
         )
     for cohort in restored.may_hide_someone:
         print(
-            f"Cohort '{cohort}' came from another file than the one from which a patient without "
-            "an id withdrew, and may hold them under another number. Drop that patient again, or "
-            f"the whole cohort: {command_line('drop', cohort)}"
+            f"A patient who withdrew from cohort '{cohort}' was known only by a row number, and "
+            "the backup was loaded from a different file, so it may hold them under another "
+            f"number. Drop that patient again, or the whole cohort: {command_line('drop', cohort)}"
         )
     for cohort in restored.dropped_cohorts_back:
         again = command_line("drop", cohort)
@@ -141,7 +131,8 @@ def restore(
     for cohort in restored.simulated_over_real:
         print(
             f"Cohort '{cohort}' is simulated now, but decisions about real patients are kept under "
-            "its name. So it needs the key, until `ranvier drop` erases both."
+            "its name. It opens only from the link that `ranvier serve` prints, until `ranvier "
+            "drop` erases the cohort and the decisions."
         )
     for finding in find_damage():
         print(finding)
@@ -151,8 +142,8 @@ def _confirm_erasure(whom: str, yes: bool) -> None:
     from warehouse.store.leftovers import own_files
 
     for path in own_files("reviews"):
-        print(f"{path} goes too, as nobody can be erased from a damaged file.")
-    _confirm(f"Erase {whom}, with the predictions, reviews and models that rest on them?", yes)
+        print(f"{path} will be deleted too, because a damaged file cannot be edited.")
+    _confirm(f"Erase {whom}, with the predictions, reviews and models that depend on them?", yes)
 
 
 def _confirm(question: str, yes: bool) -> None:

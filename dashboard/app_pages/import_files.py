@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard.importing.drugs import show_drug_names
 from dashboard.importing.jobs import show_jobs
+from dashboard.importing.removing import show_removal
 from dashboard.importing.undoing import show_latest_load
 from dashboard.importing.upload import keep_upload, show_upload
 from dashboard.shell.access.people import Role
@@ -39,12 +40,13 @@ page_heading(
     "Import",
     "Load your own export. It stays on this computer, and only matched columns are stored.",
 )
-require(Role.MANAGER, "import files or train")
+require(Role.MANAGER, "import files, train models or remove a cohort")
 OTHER_TABS = {
     "Train and score": show_jobs,
     "Latest load": show_latest_load,
     "Drug names": show_drug_names,
     "Templates": show_templates,
+    "Remove a cohort": show_removal,
 }
 upload, *others = st.tabs(["Upload", *OTHER_TABS], key="tab", bind="query-params")
 with upload:

@@ -35,13 +35,13 @@ def show_drug_names() -> None:
     unknown = _unknown(pl.concat(written).group_by("drug").sum()) if written else {}
     st.subheader("Unknown names", anchor=False)
     if unknown:
-        st.caption(f"{CONSEQUENCE} What you choose holds for every cohort.")
+        st.caption(f"{CONSEQUENCE} Your choices apply to every cohort.")
         _assign(unknown, "stored")
     else:
         st.caption("Every drug name that has been loaded is known.")
     if assigned := assigned_drugs():
         st.subheader("Assigned names", anchor=False)
-        st.caption("Clear a choice to take it back.")
+        st.caption("To undo a choice, clear its box.")
         _assign({name: escaped(name) for name in assigned}, "assigned")
 
 
@@ -75,7 +75,7 @@ def _assign(labels: dict[str, str], key: str) -> None:
                 )
                 chosen[name] = options.get(title or "")
         if len(names) < len(labels):
-            st.caption(f"These are the {MOST_AT_ONCE} commonest. The rest follow them.")
+            st.caption(f"These are the {MOST_AT_ONCE} commonest names. Save them to see the next.")
         is_saved = st.form_submit_button("Save drug names")
     changed = {name: drug for name, drug in chosen.items() if drug != assigned.get(name)}
     if is_saved and changed:

@@ -106,7 +106,7 @@ def show_jobs() -> None:
     show_latest_job()
     for cohort in dict.fromkeys(s.scope.cohort for s in statuses if _needs_scoring(s)):
         offer_to_update(cohort)
-    quick = st.toggle("Quick training: small tuning budgets, and no slow candidates")
+    quick = st.toggle("Quick training: tune less, and skip the slowest models")
     for status in statuses:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             _show_actions(status, ("--quick",) if quick else (), disabled=is_busy())
@@ -119,11 +119,11 @@ def _needs_scoring(status: StudyStatus) -> bool:
 def _show_actions(status: StudyStatus, options: tuple[str, ...], *, disabled: bool) -> None:
     scope, champion = status.scope, status.champion
     study, cohort, records = scope.study, scope.cohort, scope.records
-    state = "no champion yet"
+    state = "not trained yet"
     if champion and champion.needs_training:
         state = "must be trained again"
     elif champion:
-        state = "predictions are stale" if champion.stale else "up to date"
+        state = "predictions are out of date" if champion.stale else "up to date"
     marks = " :orange-badge[Simulated data]" if scope.simulated else ""
     st.markdown(
         f"**{escaped(cohort)}**{marks} · {records.title} · "
@@ -154,7 +154,7 @@ def _show_running(job: Job) -> None:
         st.rerun()
     step, done, total = [("Starting", "0", "1"), *PROGRESS_LINE.findall(job.output())][-1]
     st.progress(int(done) / max(int(total), 1), f"{escaped(job.title)}: {escaped(step.lower())}")
-    st.caption("It carries on if you leave this page, and the dashboard stays usable meanwhile.")
+    st.caption("The job continues if you leave this page, and you can keep using the dashboard.")
 
 
 def _is_overtaken(job: Job) -> bool:
@@ -172,11 +172,15 @@ def _is_overtaken(job: Job) -> bool:
 def _show_finished(job: Job, *, with_link: bool) -> None:
     if _is_overtaken(job):
         return
-    last_line = ["It was stopped.", *PROGRESS_LINE.sub("", job.output()).strip().splitlines()][-1]
+    last_line = ["The job was stopped.", *PROGRESS_LINE.sub("", job.output()).strip().splitlines()][
+        -1
+    ]
     (st.error if job.process.returncode else st.success)(
         f"**{escaped(job.title)}.** {escaped(last_line)}"
     )
     if with_link and not job.process.returncode:
         st.page_link(
-            "app_pages/leaderboard.py", label=":primary[See how good it is]", query_params=job.scope
+            "app_pages/leaderboard.py",
+            label=":primary[See the model's results]",
+            query_params=job.scope,
         )

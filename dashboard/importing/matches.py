@@ -96,7 +96,9 @@ class Matches:
         remembered only if it was changed."""
         is_known = self.recognised_as and not self.sheet.redcap
         column_map = self.column_map
-        reason = InputError("It has no matched column, so it is not loaded.", file=str(self.sheet))
+        reason = InputError(
+            "No column of this sheet is matched, so the sheet is not loaded.", file=str(self.sheet)
+        )
         if not column_map.blocks:
             return Suggestion(self.sheet, column_map, question=reason, is_skipped=True)
         return Suggestion(self.sheet, column_map, GIVEN, is_stated=self.is_edited or not is_known)

@@ -125,7 +125,7 @@ def _show_further_choices(matches: Matches, key: str) -> None:
             None,
             key=f"{key}_more",
             placeholder="Choose a column",
-            help="Its codes for missing, its dates' order, and the like.",
+            help="Set a column's missing-value codes, date order and similar details.",
             width=WIDTH + 80,
         )
     if title in sources:

@@ -77,7 +77,7 @@ def _show_readings(plan: Plan, table_name: str) -> None:
         | {
             "In the file": each.match.header,
             "Loaded as": each.match.column.label,
-            "The file's values → the stored ones": each.in_words,
+            "Values in the file → stored values": each.in_words,
         }
         for each in own
     ]

@@ -125,7 +125,11 @@ def _rows(question: Question) -> None:
     evident = headers.index(error.header) if error.choices and error.header in headers else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         header = st.selectbox(
-            "The column that tells", headers, evident, key=question.key, width=WIDTH
+            "The column that says which rows to load",
+            headers,
+            evident,
+            key=question.key,
+            width=WIDTH,
         )
         if header is None:
             return

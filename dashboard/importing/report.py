@@ -48,4 +48,4 @@ def show_next_step(cohort: str) -> None:
     if stale_studies(cohort):
         with st.container(horizontal=True, vertical_alignment="center"):
             offer_to_update(cohort)
-            st.caption(f"Its predictions are stale. Or run: {escaped(score_command(cohort))}")
+            st.caption(f"The predictions are out of date. Or run: {escaped(score_command(cohort))}")

@@ -11,7 +11,7 @@ from dashboard.shell.scope import remembered_choice
 from dashboard.widgets.layout import table, titled
 from dashboard.widgets.wording import escaped
 from etl.loading.report import describe_undo
-from etl.loading.undo import CANNOT_BE_UNDONE, undo
+from etl.loading.undo import undo, why_no_undo
 from warehouse.read.cohorts import populations
 from warehouse.read.population import Population
 from warehouse.read.quality.loads import LatestLoad, latest_changes, undoable_load
@@ -31,13 +31,14 @@ def show_latest_load() -> None:
         return
     population = cohorts[remembered_choice("Cohort", "cohort", sorted(cohorts))]
     show_next_step(population.cohort)
+    refusal = why_no_undo(population.cohort)
+    if refusal:
+        st.info(escaped(refusal))
     if latest := undoable_load(population):
-        _show_load(population, latest)
-    else:
-        st.info(f"This cohort's latest load cannot be undone. {CANNOT_BE_UNDONE}")
+        _show_load(population, latest, can_be_undone=refusal is None)
 
 
-def _show_load(population: Population, latest: LatestLoad) -> None:
+def _show_load(population: Population, latest: LatestLoad, *, can_be_undone: bool) -> None:
     last = latest.loads.row(-1, named=True)
     files = ", ".join(latest.loads["file"].unique(maintain_order=True))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -45,17 +46,8 @@ def _show_load(population: Population, latest: LatestLoad) -> None:
             f"{files}, loaded by {last['loaded_by']} on {last['loaded_at']:%d %b %Y at %H:%M} UTC."
         )
         st.markdown(escaped(made), width="stretch")
-        with st.popover("Undo this load", key=f"undo_{last['load_id']}"):
-            st.write(
-                "It is the cohort's only load, so the cohort goes too."
-                if latest.is_the_first
-                else "Every table goes back to what it held before this load."
-            )
-            # The click names the load that was on the screen, whatever has happened since.
-            asked = {ASKED: (population.cohort, last["load_id"])}
-            st.button(
-                "Yes, undo it", type="primary", on_click=st.session_state.update, args=(asked,)
-            )
+        if can_be_undone:
+            _offer_undo(population.cohort, last["load_id"], is_the_first=latest.is_the_first)
     totals = latest.loads.group_by("table_name", maintain_order=True)
     st.dataframe(
         titled(totals.agg(pl.sum("added", "updated", "removed")), COUNTS),
@@ -63,13 +55,27 @@ def _show_load(population: Population, latest: LatestLoad) -> None:
         width=500,
     )
     titles = {"table_name": "Table"} | CHANGES
-    st.caption(f"What it changed: up to {PREVIEW_ROWS} rows here, and all in the downloads.")
+    st.caption(
+        f"The load's first {PREVIEW_ROWS} changes are shown here. The downloads have them all."
+    )
     table(
         titled(latest_changes(population, PREVIEW_ROWS), titles),
         "latest_changes",
         population,
         whole=lambda: titled(latest_changes(population), titles),
     )
+
+
+def _offer_undo(cohort: str, load_id: int, *, is_the_first: bool) -> None:
+    with st.popover("Undo this load", key=f"undo_{load_id}"):
+        st.write(
+            "This is the cohort's only load, so undoing it removes the cohort."
+            if is_the_first
+            else "Every table goes back to what it held before this load."
+        )
+        # The click names the load that was on the screen, whatever has happened since.
+        asked = {ASKED: (cohort, load_id)}
+        st.button("Yes, undo it", type="primary", on_click=st.session_state.update, args=(asked,))
 
 
 def _undo(cohort: str, load_id: int) -> None:

@@ -235,7 +235,8 @@ def _choose_extract_date() -> date | None:
         "today",
         key=_key("as_of"),
         format="YYYY-MM-DD",
-        help="The day that stands for today. Without it, that is the latest date in the data.",
+        help="The day on which the export was made. If you leave it empty, Ranvier uses the latest "
+        "date in the data.",
         persist_state="page",
         width=WIDTH,
     )

@@ -9,15 +9,12 @@ from warehouse.database import Database, now
 from warehouse.errors import UserError
 from warehouse.store.cohorts import find_cohort, state_extract_date
 from warehouse.store.erasing.erasure import erase_cohort
-from warehouse.store.generations import publish
+from warehouse.store.generations import publish, read
 from warehouse.store.history import UNDOABLE_LOADS, StoredDelivery, latest_delivery, put_back
 from warehouse.store.refresh import refresh
+from warehouse.wording import command_line
 
 OF_THE_DELIVERY = "load_id BETWEEN $first AND $last"
-CANNOT_BE_UNDONE = (
-    f"Only a cohort's last {UNDOABLE_LOADS} loads can be undone, and none that was made by Ranvier "
-    "0.1.0, or before a patient was erased from the cohort."
-)
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,6 @@ def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None =
         loads = db.frame(f"FROM store.loads WHERE {OF_THE_DELIVERY} ORDER BY load_id", **ids)
         count = db.value("SELECT count(*) FROM store.loads WHERE cohort = $cohort", cohort=cohort)
         if count == loads.height:
-            _refuse_if_scored(db, cohort)
             erase_cohort(db, cohort)
             return Undone(cohort, loads, was_the_first=True)
 
@@ -65,24 +61,38 @@ def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None =
     return Undone(cohort, loads, was_the_first=False)
 
 
+def why_no_undo(cohort: str) -> str | None:
+    """The reason why `undo` would refuse, or None if it would work."""
+    with read() as db:
+        try:
+            _undoable(db, cohort, None)
+        except UserError as error:
+            return str(error)
+    return None
+
+
 def _undoable(db: Database, cohort: str, expected_load_id: int | None) -> StoredDelivery:
     find_cohort(db, cohort)
     delivery = latest_delivery(db, cohort)
     if delivery is None or not delivery.can_be_undone:
-        raise UserError(f"The latest load of '{cohort}' cannot be undone. {CANNOT_BE_UNDONE}")
+        raise UserError(
+            f"The latest load of '{cohort}' cannot be undone. Ranvier can undo a cohort's last "
+            f"{UNDOABLE_LOADS} loads, but not a load from before a patient was erased, nor one "
+            "that was made with Ranvier 0.1.0."
+        )
     parts = range(delivery.first_load_id, delivery.last_load_id + 1)
     if expected_load_id is not None and expected_load_id not in parts:
         raise UserError(f"That is no longer the latest load of '{cohort}', so nothing was undone.")
-    return delivery
-
-
-def _refuse_if_scored(db: Database, cohort: str) -> None:
     if db.value(
-        """SELECT run_id FROM store.runs WHERE $cohort IN (trained_on, validated_on)
-           UNION SELECT run_id FROM store.scorings WHERE cohort = $cohort""",
+        """SELECT NOT EXISTS (FROM store.loads WHERE cohort = $cohort AND load_id < $first) AND (
+               EXISTS (FROM store.runs WHERE $cohort IN (trained_on, validated_on))
+               OR EXISTS (FROM store.scorings WHERE cohort = $cohort))""",
         cohort=cohort,
+        first=delivery.first_load_id,
     ):
         raise UserError(
-            f"This is the only load of '{cohort}', so its runs and predictions would go with it. "
-            "`ranvier drop` removes a cohort with all of those."
+            f"The only load of '{cohort}' cannot be undone, because models or predictions depend "
+            "on it. To erase the cohort and its models, use “Remove a cohort” on the Import page, "
+            f"or run: {command_line('drop', cohort)}"
         )
+    return delivery
