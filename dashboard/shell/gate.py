@@ -32,9 +32,9 @@ def require(role: Role, action: str) -> None:
     if may(role):
         return
     if person() == GUEST:
-        st.info(f"To {action}, {USE_THE_KEY}. It carries a key, which this browser then keeps.")
+        st.info(f"To {action}, {USE_THE_KEY}. That link gives this browser full access.")
     else:
-        st.info(f"It takes a {role.name.lower()} to {action}. Ask whoever runs Ranvier.")
+        st.info(f"You need the {role.name.lower()} role to {action}. Ask whoever runs Ranvier.")
     st.stop()
 
 
@@ -59,7 +59,7 @@ def show_person() -> None:
             st.stop()
         return
     if not who.real_cohorts:
-        st.caption(f"Simulated cohorts only. For your own, {USE_THE_KEY}.", width="content")
+        st.caption(f"Simulated cohorts only. To see real cohorts, {USE_THE_KEY}.", width="content")
     if name := reviewer_name():
         st.button(f"Not {escaped(name)}?", type="tertiary", on_click=remember_name, args=("",))
     if NAME in st.session_state:

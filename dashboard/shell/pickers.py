@@ -53,8 +53,8 @@ def picker(
         st.query_params[name] = wanted
     if wanted not in options:
         st.session_state[NOTICES].warning(
-            f"There is no {name} “{escaped(wanted)}” here. It is gone, or has nothing for this "
-            "page. Choose another."
+            f"There is no {name} “{escaped(wanted)}” here. It may have been removed, or may have "
+            f"no data for this page. Choose another {name}."
         )
         st.stop()
     if wanted != unsaid:

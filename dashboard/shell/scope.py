@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.shell.data import viewer
 from dashboard.shell.pickers import begin_pickers, last_choice, picker
 from dashboard.widgets.wording import escaped, record_title
-from warehouse.read.cohorts import populations, studies_of
+from warehouse.read.cohorts import populations, size, studies_of, values_of
 from warehouse.read.groups import EVERYONE, groups_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.results.basis import rests_on
@@ -84,6 +84,7 @@ def choose_population(
     population = cohorts[name]
     with heading:
         mark_simulated(population.simulated)
+    _check_own_sites(population, stops=not whole_cohort)
     memory = f"_group_in_{population.cohort}"
     wanted = st.query_params.get("group", None if is_complete else st.session_state.get(memory))
     if whole_cohort:
@@ -95,6 +96,24 @@ def choose_population(
         population = _choose_group(population, wanted)
     st.session_state[memory] = population.group and population.group.name
     return population
+
+
+def _check_own_sites(population: Population, *, stops: bool) -> None:
+    """Tell someone who is limited to some sites why they see fewer patients than they expect."""
+    permitted = population.viewer.sites
+    if permitted is None:
+        return
+    found = {site for each in populations(viewer()).values() for site in values_of(each, "site")}
+    if unknown := [f"“{escaped(site)}”" for site in permitted if site not in found]:
+        st.warning(
+            "Your login is limited to certain sites, but no cohort has a site called "
+            f"{' or '.join(unknown)}. Ask whoever runs Ranvier to check the spelling in "
+            "secrets.toml. Capital letters matter."
+        )
+    if stops and not size(population):
+        sites = escaped(" or ".join(permitted))
+        st.info(f"This cohort has no patient at {sites}, so there is nothing that you may see.")
+        st.stop()
 
 
 def _choose_group(population: Population, wanted: str | None) -> Population:
@@ -159,7 +178,8 @@ def show_notices(scope: Scope) -> None:
         return
     show_basis(champion.run)
     if step := next_step(scope):
-        why, mend = "This cohort's data is newer than its predictions.", "Update them"
+        why = "This cohort's data is newer than its predictions."
+        mend = "Update the predictions"
         if champion.needs_training:
             why, mend = "These predictions are out of date.", "Train the model again"
         st.warning(f"{why} [{mend}](import_files?tab=Train+and+score), or run: {escaped(step)}")
@@ -175,9 +195,11 @@ def require_champion(scope: Scope) -> Champion:
 
 
 def stop_untrained(scope: Scope) -> NoReturn:
-    st.info(f"No {scope.records.title} model has been trained on this cohort yet. To train one:")
+    st.info(
+        f"No {scope.records.title} model has been trained on this cohort yet. To train it, run:"
+    )
     st.code(command("train", scope.study, scope.cohort), language="bash")
-    link_to_jobs("Or train it from here")
+    link_to_jobs("Or train the model on the Import page")
     st.stop()
 
 
@@ -192,10 +214,12 @@ def link_to_jobs(label: str) -> None:
 def stop_without_data(study: str | None = None) -> NoReturn:
     if study and populations(viewer()):
         table = record_sets()[study].needs[0]
-        st.info(f"No cohort has a {table} table yet. Load one, or simulate one:")
+        st.info(f"No cohort has a {table} table yet. Load that table, or simulate a cohort:")
         st.code(command("simulate", study, f"simulated_{study}"), language="bash")
     else:
         st.info("There is no data yet. Try simulated cohorts, or load your own files:")
         st.code("ranvier demo\nranvier load FILE --cohort NAME", language="bash")
-    st.page_link("app_pages/import_files.py", label=":primary[Or upload your files here]")
+    st.page_link(
+        "app_pages/import_files.py", label=":primary[Or upload your files on the Import page]"
+    )
     st.stop()

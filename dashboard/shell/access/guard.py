@@ -74,7 +74,7 @@ class AdmittedOnly:
             login = self.door.login()
         except UserError as error:
             log.warning("%s", error)
-            text = "Nobody can come in until a mistake in secrets.toml is mended."
+            text = "Nobody can log in until a mistake in secrets.toml is corrected."
             return notice(503, f"{text} Tell whoever runs Ranvier.", "Try again", "")
         if path in OPEN_PATHS:
             return None
@@ -90,14 +90,14 @@ class AdmittedOnly:
             text = "This dashboard holds patient data. Log in to continue."
             return notice(401, text, "Log in", login_link(login, page))
         if path.startswith(MEDIA) and (admission, path) not in self.downloads:
-            text = "This download is no longer there, or was made for someone else."
+            text = "This download has expired, or was made for someone else. Download it again."
             return notice(404, text, "Open the dashboard", "/")
         return None
 
     def _take_key(self, request: HTTPConnection) -> Response:
         if not self.door.is_key(request.query_params["key"]):
-            text = "This link's key is out of date. Open the one that “ranvier serve” printed last."
-            return notice(403, text, "Go on without it", "/")
+            text = "This link has expired. Open the latest link that “ranvier serve” printed."
+            return notice(403, text, "See simulated cohorts only", "/")
         response = RedirectResponse(request.url.remove_query_params("key"))
         self.door.hand_key(response)
         return response

@@ -89,5 +89,5 @@ def _email(claims: dict[str, object]) -> str:
 
 def _failure(text: str, error: Exception, login: Login, page: str) -> Response:
     log.warning("%s %r", text, error)
-    advice = "If it lasts, tell whoever runs Ranvier."
+    advice = "If this happens again, tell whoever runs Ranvier."
     return notice(502, f"{text} {advice}", "Try again", login_link(login, page))

@@ -96,7 +96,7 @@ def read_login() -> Login:
     except ValidationError as error:
         # Not chained, because pydantic's own message quotes the secrets.
         raise UserError(
-            f"Any address beyond loopback requires a login, and {path} does not set one up. "
+            f"Serving other computers requires a login, and {path} does not set one up. "
             f"{in_words(error)} See docs/deployment.md."
         ) from None
     except (OSError, ValueError) as error:

@@ -121,7 +121,7 @@ def test_real_cohorts_and_import_need_the_key_and_simulated_ones_do_not(
         expect(guest.get_by_role("heading", name=listed["Patient"][0])).to_have_count(0)
         expect(guest.get_by_text("Simulated cohorts only")).to_be_visible()
         guest.goto(f"{address}/import_files")
-        expect(guest.get_by_text("It carries a key")).to_be_visible()
+        expect(guest.get_by_text("gives this browser full access")).to_be_visible()
         expect(guest.locator("input[type=file]")).to_have_count(0)
 
 

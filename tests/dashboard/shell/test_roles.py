@@ -28,7 +28,7 @@ def test_a_role_is_offered_its_own_actions_alone(simulated_workups, role, review
     assert ("Model is right" in [button.label for button in queue.button]) == reviews
     assert bool(upload.file_uploader) == manages
     assert ("Train again" in [button.label for button in jobs.button]) == manages
-    assert ("It takes a manager" in text_of(upload)) != manages
+    assert ("You need the manager role" in text_of(upload)) != manages
 
 
 def test_without_the_key_import_says_where_it_is():
