@@ -1,5 +1,6 @@
 """How good the models are, and whether any beats the plain clinical baseline."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -14,6 +15,8 @@ from warehouse.read.results.runs import Run, runs_of
 from warehouse.read.results.status import champion_of
 from warehouse.wording import split_name
 
+DETAILS = "Details"
+
 
 def describe(run: Run) -> str:
     if run.protocol == "paper":
@@ -21,6 +24,13 @@ def describe(run: Run) -> str:
     if run.validated_on:
         return f"Run {run.id}: {run.trained_on} to {run.validated_on}"
     return f"Run {run.id}"
+
+
+def show_failures(run: Run, split: str) -> None:
+    st.subheader("By sex, age and site", anchor=False)
+    ranking.show_subgroups(run, split)
+    st.subheader("In another cohort", anchor=False)
+    evidence.show_external(run)
 
 
 scope = open_study_page(
@@ -51,20 +61,26 @@ with verdict:
     ranking.show_verdict(run, split, is_champion=run.id == champion_id)
 evidence.warn_of_external_result(run)
 
-own_tabs = views_of(scope.study).leaderboard_tabs
+errors = "Threshold" if len(scope.records.classes) == 2 else "Confusion"
+details: dict[str, Callable[[], None]] = {
+    "Curves": partial(curves.show_curves, run, split),
+    errors: partial(curves.show_threshold, run, split),
+    "Confidence": partial(confidence.show_confidence, run, split),
+    **{title: partial(draw, run) for title, draw in views_of(scope.study).leaderboard_tabs.items()},
+    "Ablations": partial(ranking.show_ablations, run),
+    "Paper": partial(evidence.show_paper, run),
+    "Runs": partial(history.show_history, list(runs.values()), champion_id),
+}
+# Links from earlier releases name these details as tabs.
+if (linked := st.query_params.get("tab")) in details:
+    address = {name: st.query_params.get_all(name) for name in st.query_params}
+    moved = {"tab": [DETAILS], "detail": [linked]}
+    st.switch_page("app_pages/leaderboard.py", query_params=address | moved)
 tabs(
     {
-        "Ranking": lambda: ranking.show_ranking(run, split),
-        "Curves": lambda: curves.show_curves(run, split),
-        ("Threshold" if len(scope.records.classes) == 2 else "Confusion"): lambda: (
-            curves.show_threshold(run, split)
-        ),
-        "Confidence": lambda: confidence.show_confidence(run, split),
-        **{title: partial(draw, run) for title, draw in own_tabs.items()},
-        "Ablations": lambda: ranking.show_ablations(run),
-        "Subgroups": lambda: ranking.show_subgroups(run, split),
-        "External": lambda: evidence.show_external(run),
-        "Paper": lambda: evidence.show_paper(run),
-        "Runs": lambda: history.show_history(list(runs.values()), champion_id),
+        "Against the plain rule": partial(ranking.show_ranking, run, split),
+        "Calibration": partial(curves.show_calibration, run, split),
+        "Where it fails": partial(show_failures, run, split),
+        DETAILS: partial(tabs, details, key="detail"),
     }
 )

@@ -16,7 +16,7 @@ from warehouse.read.results.runs import Run
 from warehouse.wording import metric_name
 
 NOISE = "Noise (standard deviations)"
-GROUPS = {"all": "All inputs", "top": "The top three", "rest": "All but the top three"}
+GROUPS = {"all": "All inputs", "top": "The three most important", "rest": "All the other inputs"}
 ORDERS = {"most_important": "Most important first", "least_important": "Least important first"}
 NAMED_INPUTS = 3
 NAMED_FROM_SHARE_OF_WORST = 0.1
@@ -28,13 +28,13 @@ def differences(points: pl.DataFrame) -> pl.Series:
 
 
 def summary(run: Run, title: str) -> str:
-    points = under_noise(run, "all")
-    clean, noisy = (points.filter(noise_sd=sd) for sd in (0, 1))
+    """The score without noise is the Leaderboard's. This page measures only changes from it."""
+    noisy = under_noise(run, "all").filter(noise_sd=1)
     return (
-        "With one standard deviation of noise on every input, "
+        "With random errors of one standard deviation in every input, "
         f"**{percent(noisy['changed_share'].item())} of predictions change** ({title}). "
-        f"{metric_name(run.metric)} is {with_intervals(noisy).item()}, against "
-        f"{with_intervals(clean).item()} without noise."
+        f"Without noise, {metric_name(run.metric)} is {run.score(run.lead, 'cv')}. The noise "
+        f"changes it by {differences(noisy).item()}."
     )
 
 
@@ -57,31 +57,35 @@ def sample_note(run: Run) -> str:
     point, lead = under_noise(run, "all").row(0, named=True), run.score(run.lead, "cv")
     patients = counted(point["patients"], "held-out patient")
     if lead and lead.patients > point["patients"]:
-        patients = f"A subsample of {patients}, out of {lead.patients:,},"
+        patients = f"a subsample of {patients}, out of {lead.patients:,},"
     return (
-        f"{patients} in {escaped(point['cohort'])}, with {counted(point['draws'], 'draw')} of "
-        "noise. Any yes/no inputs are flipped, and unknown values stay unknown."
+        f"The changes were measured on {patients} in {escaped(point['cohort'])}, with "
+        f"{counted(point['draws'], 'draw')} of noise. An error can flip a yes/no input, but an "
+        "unknown value stays unknown."
     )
 
 
 def baseline_level(run: Run) -> tuple[str, float] | None:
-    return next(((f"{s.title}, without noise", s.value) for s in run.baselines("cv")), None)
+    """The loss at which the champion is no better than the best plain baseline."""
+    against = run.against_baseline()
+    return (f"{against[0].title}, without noise", -against[1].value) if against else None
 
 
 def show_table(run: Run, points: pl.DataFrame, leading: Mapping[str, str], change: str) -> None:
     """`leading` has the titles of the columns that say what each row is."""
-    cells = titled(points, leading).with_columns(
-        with_intervals(points).alias(metric_name(run.metric)), differences(points).alias(change)
-    )
+    cells = titled(points, leading).with_columns(differences(points).alias(change))
     with st.expander("As a table"):
         table(cells, "robustness", run.scope)
 
 
-def show_curves(run: Run, points: pl.DataFrame, x_title: str, change: str = "Change") -> None:
-    series = points["series"].unique(maintain_order=True).to_list()
-    chart = noise_curves(points, (x_title, metric_name(run.metric)), series, baseline_level(run))
-    st.altair_chart(chart, width="stretch")
-    show_table(run, points, {"series": "Line", "x": x_title}, change)
+def show_curves(run: Run, points: pl.DataFrame, x_title: str) -> None:
+    change = f"Change in {metric_name(run.metric)}"
+    changes = points.with_columns(
+        value="difference", ci_low="difference_low", ci_high="difference_high"
+    )
+    titles = (x_title, f"{change}, with 95% interval")
+    st.altair_chart(noise_curves(changes, titles, baseline_level(run)), width="stretch")
+    show_table(run, points, {"series": "Inputs with errors", "x": x_title}, change)
 
 
 def show_noise(run: Run) -> None:
@@ -91,7 +95,10 @@ def show_noise(run: Run) -> None:
     top = [
         run.scope.records.feature(name).label for name in points.filter(curve="top")["features"][0]
     ]
-    st.caption(f"The steeper a line, the more those inputs matter. Top three: {', '.join(top)}.")
+    st.caption(
+        "The further a line falls, the more the model suffers from errors in those inputs. The "
+        f"three most important inputs are: {', '.join(top)}."
+    )
     show_curves(run, points, NOISE)
 
 
@@ -100,20 +107,20 @@ def show_counts(run: Run) -> None:
         series=pl.col("curve").replace(ORDERS), x=pl.col("features").list.len()
     )
     st.caption(
-        "One standard deviation of noise on more and more inputs. The further apart the lines, the "
-        "more the model rests on a few."
+        "Errors of one standard deviation are added to more and more inputs. The further apart the "
+        "two lines are, the more the model depends on a few inputs."
     )
-    show_curves(run, points, "Inputs disturbed")
+    show_curves(run, points, "Number of inputs with errors")
 
 
 def show_single_inputs(run: Run) -> None:
     inputs = single_inputs(run)
     st.caption(
-        f"One standard deviation of noise on one input at a time, for the {inputs.height} that the "
-        "model relies on most."
+        "Errors of one standard deviation are added to one input at a time. These are the "
+        f"{inputs.height} inputs that the model relies on most."
     )
     st.altair_chart(changed_predictions(inputs), width="stretch")
-    show_table(run, inputs, {"label": "Input"}, "Change")
+    show_table(run, inputs, {"label": "Input"}, f"Change in {metric_name(run.metric)}")
 
 
 def show_comparison(points: pl.DataFrame, run: Run) -> None:
@@ -128,7 +135,13 @@ def show_comparison(points: pl.DataFrame, run: Run) -> None:
         )
     st.caption(points["note"][0])
     lines = points.with_columns(series="title", x="noise_sd")
-    show_curves(run, lines, NOISE, f"Against {reference}")
+    scores = lines.select("series", "x", "value")
+    st.altair_chart(noise_curves(scores, (NOISE, metric_name(run.metric))), width="stretch")
+    st.caption(
+        "This comparison uses one round of cross-validation, so its scores without noise can "
+        "differ a little from the Leaderboard's."
+    )
+    show_table(run, lines, {"series": "Model", "x": NOISE}, f"Against {reference}")
 
 
 scope = open_study_page(

@@ -1,6 +1,5 @@
 """Charts of what noise does to a model."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -12,15 +11,15 @@ from dashboard.charts.palette import GREY, INK, TEAL, series_scale, top_legend, 
 def noise_curves(
     points: pl.DataFrame,
     titles: tuple[str, str],
-    series: Sequence[str],
     baseline: tuple[str, float] | None = None,
 ) -> Any:
-    """A line and its interval for each `series`: `x`, `value`, `ci_low`, `ci_high`.
+    """A line of `value` against `x` for each `series`, with a band if there is a `ci_low`.
 
     `baseline` is the name and value of a level to mark.
     """
-    y = alt.Y("value:Q", title=f"{titles[1]}, with 95% interval", scale=alt.Scale(zero=False))
-    base = alt.Chart(points.select("series", "x", "value", "ci_low", "ci_high")).encode(
+    series = points["series"].unique(maintain_order=True).to_list()
+    y = alt.Y("value:Q", title=titles[1], scale=alt.Scale(zero=False))
+    base = alt.Chart(points.select("series", "x", "value", "^ci_.*$")).encode(
         x=alt.X(
             "x:Q",
             title=titles[0],
@@ -37,12 +36,12 @@ def noise_curves(
     shape = alt.Shape("series:N", scale=alt.Scale(domain=list(series)), legend=top_legend())
     unlisted = alt.Color("series:N", scale=series_scale(series), legend=None)
     layers = [
-        base.mark_area(opacity=0.14).encode(
-            y=alt.Y("ci_low:Q", scale=alt.Scale(zero=False)), y2="ci_high:Q", color=unlisted
-        ),
         base.mark_line().encode(y=y, color=unlisted),
         base.mark_point(filled=True, size=70, opacity=1).encode(y=y, color=colour, shape=shape),
     ]
+    if "ci_low" in points.columns:
+        band = base.mark_area(opacity=0.14)
+        layers.insert(0, band.encode(y="ci_low:Q", y2="ci_high:Q", color=unlisted))
     if baseline:
         level = alt.Chart(pl.DataFrame({"name": [baseline[0]], "value": [baseline[1]]})).encode(y=y)
         layers += [

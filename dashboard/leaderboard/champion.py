@@ -18,8 +18,9 @@ def offer_another_champion(run: Run) -> None:
     with st.popover("Change the champion", width="stretch"):
         model = st.selectbox("Model", list(titles), format_func=titles.__getitem__, key="new_lead")
         st.caption(
-            "These can explain their predictions. The best score of many is partly luck, so prefer "
-            "a model whose lead is beyond noise."
+            "The champion is the model whose predictions the other pages show. Only models that "
+            "can explain their predictions are listed. The best of many scores is partly luck, "
+            "so change only for a clear gain. The model card will say that a person chose it."
         )
         st.button(
             "Train it as champion",

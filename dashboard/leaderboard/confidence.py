@@ -19,9 +19,13 @@ def show_confidence(run: Run, split: str) -> None:
         return
     validity, efficiency = validity_and_efficiency(run, split)
     if validity.is_empty():
-        st.info("This evaluation has no stored conformal p-values.")
+        st.info("This evaluation did not store what is needed to show conformal prediction sets.")
         return
     classes, sizes = run.classes, efficiency["series"].unique(maintain_order=True)
+    st.caption(
+        "At a chosen confidence, the model gives a set of the classes that it cannot rule out. A "
+        "set is in error if it leaves out the recorded class."
+    )
     left, right = st.columns(2)
     allowed_error = "Allowed error (100% minus confidence)"
     left.caption("**Validity.** Each class's error should stay on or under the diagonal.")
@@ -46,7 +50,7 @@ def show_confidence(run: Run, split: str) -> None:
     errors = class_errors(run, split, confidence)
     table(error_table(errors), "conformal_error", run.scope)
     st.caption(
-        "Intervals treat each patient, not each record, as independent. "
+        "The intervals allow for one patient's records being alike. "
         f"{too_few_to_exclude(errors, confidence)}"
     )
 

@@ -4,7 +4,8 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import confusion_matrix, curves
-from dashboard.widgets.wording import counted, percent
+from dashboard.widgets.layout import table
+from dashboard.widgets.wording import counted, percent, sentence
 from warehouse.read.results.curves import (
     EVERYONE,
     calibration_points,
@@ -20,13 +21,70 @@ from warehouse.read.results.runs import Run
 
 def is_pruned(run: Run) -> bool:
     if run.pruned:
-        st.info("This run's predictions have been pruned. Its metrics remain.")
+        st.info(
+            "This run's predictions were pruned to save space, so only its scores can be shown."
+        )
     return run.pruned
+
+
+def show_calibration(run: Run, split: str) -> None:
+    if is_pruned(run):
+        return
+    counts, series, positive = _choose_models(run, split)
+    points = calibration_points(counts)
+    points = points.sort(pl.col("series").replace_strict(series, range(len(series))), "x")
+    means = pl.col("x", "y").dot("records") / pl.sum("records")
+    predicted, observed = points.filter(series=series[0]).select(means).row(0)
+    st.markdown(
+        f"On average, {series[0]} gives {positive} a probability of **{predicted:.1%}**. "
+        f"The share that is recorded as {positive} is **{observed:.1%}**."
+    )
+    chart, numbers = st.columns(2, gap="large")
+    titles = (f"Predicted probability of {positive}", f"Share recorded as {positive}")
+    chart.altair_chart(curves(points, titles, series, diagonal=True, dots=True), width="stretch")
+    with numbers:
+        rows = points.select(
+            pl.col("series").alias("Model"),
+            (100 * pl.col("x")).round(1).alias("Predicted (%)"),
+            (100 * pl.col("y")).round(1).alias("Observed (%)"),
+            pl.col("records").alias(f"{sentence(run.scope.records.record)}s"),
+        )
+        table(rows, "calibration", run.scope, height=290)
+    st.caption(
+        "A model is calibrated if its dots lie on the diagonal: of the cases to which it gives "
+        f"30%, about 30% are {positive}. A dot above the diagonal means that the model "
+        f"underestimates. {_sample_in_words(run, counts)}"
+    )
 
 
 def show_curves(run: Run, split: str) -> None:
     if is_pruned(run):
         return
+    counts, series, positive = _choose_models(run, split)
+    charts = {
+        "**ROC.** A curve nearer the top left is better. The diagonal is chance.": curves(
+            roc_points(counts), ("False positive rate", "Sensitivity"), series, diagonal=True
+        ),
+        f"**Precision-recall.** Precision is the share of “{positive}” predictions that are "
+        "right.": curves(precision_points(counts), ("Sensitivity", "Precision"), series),
+        "**Decision curve.** A model is useful where its line is above both zero and the line "
+        "for acting on everyone.": curves(
+            net_benefit(counts),
+            ("Probability at which you would act", "Net benefit per record"),
+            [*series, EVERYONE],
+            y_domain=(0, prevalence(counts) * 1.1),
+            y_format=".2f",
+        ),
+    }
+    columns = [*st.columns(2), *st.columns(2)]
+    for column, (caption, chart) in zip(columns, charts.items(), strict=False):
+        column.caption(caption)
+        column.altair_chart(chart, width="stretch")
+    st.caption(_sample_in_words(run, counts))
+
+
+def _choose_models(run: Run, split: str) -> tuple[pl.DataFrame, list[str], str]:
+    """The chosen models' counts at each threshold, their titles, and the class that is counted."""
     titles, classes = run.titles(), run.classes
     present = set(run.leaderboard().filter(split=split)["model"])
     default = [run.lead, *(baseline.model for baseline in run.baselines(split)[:1])]
@@ -35,44 +93,19 @@ def show_curves(run: Run, split: str) -> None:
         models = st.multiselect(
             "Models", options, default, titles.__getitem__, key="models", bind="query-params"
         )
-        positive = (
-            classes[1]
-            if len(classes) == 2
-            else st.selectbox(
+        positive = classes[1]
+        if len(classes) > 2:
+            positive = st.selectbox(
                 "Class, against the rest", classes, key="class", bind="query-params", width=200
             )
-        )
-    counts = counts_by_threshold(run, split, models or default, positive)
-    series = [titles[name] for name in models or default]
+    models = models or default
+    counts = counts_by_threshold(run, split, models, positive)
+    return counts, [titles[name] for name in models], positive
 
-    charts = {
-        "**ROC.** Nearer the top left is better; the diagonal is chance.": curves(
-            roc_points(counts), ("False positive rate", "Sensitivity"), series, diagonal=True
-        ),
-        f"**Precision-recall.** Of those called {positive}, how many are.": curves(
-            precision_points(counts), ("Sensitivity", "Precision"), series
-        ),
-        "**Calibration.** On the diagonal, the percentages mean what they say.": curves(
-            calibration_points(counts), ("Predicted", "Observed"), series, diagonal=True, dots=True
-        ),
-        "**Decision curve.** A model helps where it is above both zero and acting on "
-        "everyone.": curves(
-            net_benefit(counts),
-            ("Probability at which you would act", "Net benefit per record"),
-            [*series, EVERYONE],
-            y_domain=(0, prevalence(counts) * 1.1),
-            y_format=".2f",
-        ),
-    }
-    for column, (caption, chart) in zip(
-        [*st.columns(2), *st.columns(2)], charts.items(), strict=True
-    ):
-        column.caption(caption)
-        column.altair_chart(chart, width="stretch")
-    st.caption(
-        f"{counted(counts['total'][0], f'held-out {run.scope.records.record}')}, pooled over the "
-        "first repeat's folds."
-    )
+
+def _sample_in_words(run: Run, counts: pl.DataFrame) -> str:
+    records = counted(counts["total"][0], run.scope.records.record)
+    return f"This is based on {records}, each predicted by a model that was not trained on it."
 
 
 def show_threshold(run: Run, split: str) -> None:
@@ -90,7 +123,7 @@ def show_threshold(run: Run, split: str) -> None:
     )
     threshold = None
     if len(classes) == 2:
-        label = f"Call {classes[1]} from this probability"
+        label = f"Predict {classes[1]} at this probability or above"
         threshold = (
             controls.slider(label, 1, 99, 50, format="%d%%", key="threshold", bind="query-params")
             / 100
@@ -103,8 +136,8 @@ def show_threshold(run: Run, split: str) -> None:
             int(cells.filter(pl.col(by) == name)["count"].sum()) for by in ("label", "predicted")
         )
         controls.markdown(
-            f"**{name}**: finds {percent(float(right) / actual if actual else None)} of "
-            f"{actual:,}; "
-            f"right in {percent(float(right) / called if called else None)} of "
-            f"{counted(called, 'call')}."
+            f"**{sentence(name)}**: the model finds "
+            f"{percent(float(right) / actual if actual else None)} of the {actual:,} recorded "
+            f"cases, and is right in {percent(float(right) / called if called else None)} of its "
+            f"{counted(called, 'prediction')}."
         )

@@ -30,7 +30,8 @@ def external_result(tested: Run) -> str:
     if expected and seen:
         positive = tested.classes[1]
         text += (
-            f" The model expects {percent(expected.value)} {positive}; {percent(seen.value)} were."
+            f" The model expects {percent(expected.value)} to be “{positive}”, and "
+            f"{percent(seen.value)} were."
         )
     return text
 
@@ -45,7 +46,8 @@ def show_external(run: Run) -> None:
     tested = run.external_test()
     if tested is None:
         st.info(
-            "This model has not been tested on another cohort, where most do worse. To test it:"
+            "This model has not been tested on another cohort, where models usually do worse. To "
+            "test it, put that cohort's name in place of OTHER and run:"
         )
         options = ("--model", run.lead, "--validate-on", "OTHER")
         st.code(command("train", run.scope.study, run.trained_on, *options), "bash")

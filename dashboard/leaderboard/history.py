@@ -15,8 +15,8 @@ def show_history(runs: list[Run], champion_id: int | None) -> None:
     history = [_describe(run, is_champion=run.id == champion_id) for run in newest_first]
     table(pl.DataFrame(history, infer_schema_length=None), "runs", runs[0].scope)
     st.caption(
-        "Runs with one data fingerprint saw the same records. To go back to one: `ranvier "
-        "promote RUN`."
+        "Runs with the same data fingerprint were trained on the same records. To make an earlier "
+        "run the champion again, use `ranvier promote RUN`."
     )
 
 

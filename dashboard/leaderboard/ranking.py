@@ -72,11 +72,9 @@ def show_ranking(run: Run, split: str) -> None:
     with side:
         offer_another_champion(run)
     side.caption(
-        "Each line is a 95% interval from resampling patients. Lines can overlap even where one "
-        "model is reliably better, so the table compares models in pairs, on the same patients."
+        "Each line is a 95% interval, and the dashed line marks the best plain rule. Intervals can "
+        "overlap even where one model is reliably better, so the table compares models in pairs."
     )
-    for note in run.notes:
-        side.caption(note)
     splits = [
         split,
         *(["cv_subsample"] if split == "cv" and "cv_subsample" in board["split"] else []),
@@ -99,6 +97,8 @@ def show_ranking(run: Run, split: str) -> None:
     table(
         _paired_table(run, splits[-1], scores, metric), "leaderboard", run.scope, height="content"
     )
+    for note in run.notes:
+        st.caption(note)
 
 
 def show_ablations(run: Run) -> None:
@@ -112,8 +112,8 @@ def show_ablations(run: Run) -> None:
         (pl.col("role") != "candidate") | (pl.col("model") == run.lead), split=split
     )
     st.caption(
-        f"What each part contributes. {split_name(split)}, "
-        f"{counted(scores['patients'][0], 'patient')}."
+        "An ablation is the model with one part or group of inputs removed, which shows what that "
+        f"part adds. {split_name(split)}, {counted(scores['patients'][0], 'patient')}."
     )
     st.altair_chart(intervals(with_roles(run, scores), metric_name(run.metric)), width="stretch")
     table(_paired_table(run, split, scores, run.metric), "ablations", run.scope)
@@ -141,7 +141,19 @@ def show_subgroups(run: Run, split: str) -> None:
         role=pl.lit("Lead model"),
     )
     overall = run.score(run.lead, split)
-    st.caption("The lead model in each group of ten or more patients. The dashed line is everyone.")
+    if overall:
+        worse = [
+            escaped(name) for name in titled.filter(pl.col("ci_high") < overall.value)["title"]
+        ]
+        st.markdown(
+            f"The model does clearly worse than its overall score in: **{'; '.join(worse)}**."
+            if worse
+            else "In no group is the model clearly worse than its overall score."
+        )
+    st.caption(
+        "The chart shows the model's score in each group of ten or more patients. The dashed line "
+        "is its overall score. “Clearly worse” means that a group's whole interval is below it."
+    )
     st.altair_chart(
         intervals(titled, metric_name(run.metric), overall.value if overall else None),
         width="stretch",

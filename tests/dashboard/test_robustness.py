@@ -37,6 +37,17 @@ def test_a_subsample_is_stated(monkeypatch):
     ranvier("simulate", "cis", "--cohort", "sim", "--patients", 130)
     ranvier("train", "cis", "--cohort", "sim", "--quick")
     held_out = scalar("SELECT count(*) FROM cis_records WHERE exclusion IS NULL")
-    assert f"A subsample of 50 held-out patients, out of {held_out}" in text_of(
+    assert f"a subsample of 50 held-out patients, out of {held_out}" in text_of(
         open_page("robustness")
     )
+
+
+def test_the_score_without_noise_is_the_leaderboards(simulated_workups):
+    row = sql(
+        """SELECT value, ci_low, ci_high FROM leaderboard JOIN champions USING (run_id, model)
+           WHERE split = 'cv' AND metric = 'roc_auc'"""
+    ).row(0)
+    score = "{:.3f} ({:.3f} to {:.3f})".format(*row)
+    page = open_page("robustness", cohort="sim")
+    assert score in text_of(page) and score in text_of(open_page("leaderboard", cohort="sim"))
+    assert list(page.dataframe[0].value.columns[2:]) == ["Change in AUC"]

@@ -37,9 +37,9 @@ def show_against_index(run: Run) -> None:
             )
             table(results, "against_igg_index", run.scope)
             st.caption(
-                f"{counted(tests[0]['patients'], 'held-out patient')}, each by their first sample "
-                "that has an index, since DeLong's test needs independent samples. So these AUCs "
-                "can differ a little from the ranking's."
+                f"The tests use one sample from each of {tests[0]['patients']:,} patients: "
+                "the first that has an IgG index. DeLong's test needs independent samples, so "
+                "these AUCs can differ a little from the AUC at the top of the page."
             )
         elif run.lead == "igg_index":
             st.info("This run's lead model is the IgG index itself.")
@@ -48,7 +48,7 @@ def show_against_index(run: Run) -> None:
     bins = run.analysis(CALIBRATION)
     right.caption(
         f"**Calibration** of {counted(int(bins['records'].sum()), 'held-out sample')}, in steps of "
-        "10% with 95% intervals. On the diagonal, the percentages mean what they say."
+        "10% with 95% intervals. A calibrated model lies on the diagonal."
     )
     right.altair_chart(reliability(bins), width="stretch")
 
@@ -78,7 +78,7 @@ def show_ensemble(run: Run) -> None:
     table(members, "ensemble_members", run.scope)
     st.caption(
         "**Thresholds**, as the median over the tuning folds, and how each rule did on held-out "
-        "samples, with 95% intervals. Predictions use the conventional one."
+        "samples, with 95% intervals. Predictions use the conventional threshold."
     )
     scores = run.analysis(THRESHOLDS)
     cells = scores.select(

@@ -60,8 +60,8 @@ def _show_leaks(leaks: pl.DataFrame) -> None:
     st.caption(
         f"Every bar is the paper's own SVM (C = 5, gamma = 0.1) in five folds of "
         f"{counted(honest['eyes'], 'eye')}, so only the leaks differ; the champion is tuned, and "
-        f"may do better. The dashed line is chance. {counted(honest['repeats'], 'repeat')}: a few "
-        "hundredths either way is noise."
+        f"may do better. The dashed line is chance. With {counted(honest['repeats'], 'repeat')}, "
+        "a difference of a few hundredths may be noise."
     )
 
 
@@ -79,7 +79,7 @@ def _show_side_by_side(default: Run, paper: Run) -> None:
         compared.append(row)
     st.markdown(f"**Both protocols in full:** run {default.id} and run {paper.id}.")
     if default.data_fingerprint != paper.data_fingerprint:
-        st.warning("The cohort changed between these two runs. Train the older one again.")
+        st.warning("The cohort changed between these two runs. Repeat the older run.")
     table(pl.DataFrame(compared, infer_schema_length=None), "protocols", default.scope)
 
 
@@ -104,9 +104,9 @@ def show_feature_count(run: Run) -> None:
         points = points.filter(pl.col("series").str.starts_with(lead))
     chart.altair_chart(charts.by_feature_count(points, metric_name(metric)), width="stretch")
     side.caption(
-        "From left to right, each round drops what matters least. The paper reports its curve's "
-        "highest point. The default protocol chooses a count inside each fold, without seeing "
-        "this curve."
+        "From left to right, each round drops the least important features. The paper reports "
+        "its curve's highest point. The default protocol chooses a count inside each fold, without "
+        "seeing this curve."
     )
     if names := run.details(run.lead).get("kept"):
         kept = [run.scope.records.feature(name).label for name in names]
@@ -144,6 +144,6 @@ def show_sites(run: Run) -> None:
     table(listed, "sites", run.scope)
     if "leave_site_out" not in run.splits():
         st.caption(
-            "No site was left out. That takes the default protocol, and enough people with MS and "
-            "controls whichever site is removed."
+            "No site was left out. Leaving sites out needs the default protocol, and enough "
+            "people with MS and controls whichever site is removed."
         )

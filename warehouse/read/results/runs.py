@@ -79,6 +79,11 @@ class Run:
         """Whether an earlier release trained it on records that were chosen by their label."""
         return is_leaky(self.protocol, self.exclusion_reasons)
 
+    @property
+    def lead_was_chosen(self) -> bool | None:
+        """Whether a person named the lead model. None if an earlier release did not record that."""
+        return json.loads(self.settings).get("chosen")
+
     def leaderboard(self) -> pl.DataFrame:
         return self.ask("FROM leaderboard WHERE run_id = $run ORDER BY value DESC, model")
 
