@@ -14,7 +14,7 @@ LOOPBACK = "127.0.0.1"
 def serve(
     port: Port = DEFAULT_PORT,
     host: Annotated[
-        str, typer.Option(help="The address to listen on. Beyond loopback it needs a login.")
+        str, typer.Option(help="The address to listen on. Serving other computers needs a login.")
     ] = LOOPBACK,
 ) -> None:
     """Start the dashboard."""

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 def load(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
     cohort: CohortName,
-    table: Annotated[str | None, typer.Option(help="The table, if no name or map says.")] = None,
+    table: Annotated[
+        str | None, typer.Option(help="The table to fill, if the file's name does not say.")
+    ] = None,
     map_file: Annotated[
         Path | None,
         typer.Option("--map", help="A TOML column map, or a built-in one: msbase, swedish."),
@@ -29,7 +31,7 @@ def load(
         bool, typer.Option("--merge", help="Keep stored rows that the files lack.")
     ] = False,
     site: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --replace, only this site's patients.")
+        str | None, typer.Option(metavar="NAME", help="Limit --replace to this site's patients.")
     ] = None,
     allow_removals: Annotated[
         bool, typer.Option("--allow-removals", help="Let --replace remove over a tenth of a table.")
@@ -50,7 +52,7 @@ def load(
     not_withdrawn: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="ID", help="An id that only looks like that of a patient who withdrew."
+            metavar="ID", help="Load this id, although it resembles a withdrawn patient's."
         ),
     ] = None,
 ) -> None:
@@ -85,7 +87,9 @@ def load(
 
 def simulate(
     study: StudyName,
-    cohort: Annotated[str | None, typer.Option(metavar="NAME", help="The cohort to fill.")] = None,
+    cohort: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The cohort to create.")
+    ] = None,
     patients: Annotated[
         int | None, typer.Option(help="By default, as many as the paper had.")
     ] = None,
@@ -108,7 +112,7 @@ def simulate(
 
 
 def undo(cohort: CohortName) -> None:
-    """Take back a cohort's latest load, whole."""
+    """Undo a cohort's latest load."""
     from etl.loading.report import describe_undo, next_steps
     from etl.loading.undo import undo
 

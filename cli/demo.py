@@ -47,7 +47,9 @@ def sample(folder: Annotated[Path, typer.Argument(help="Where to write it.")]) -
 
     for month in write_sample_export(folder):
         print(f"Wrote {month.resolve()}")
-    print("Its patients are simulated. Next: ranvier serve, and open the Import page.")
+    print(
+        "The patients in these files are simulated. Next: ranvier serve, and open the Import page."
+    )
 
 
 def _statuses() -> list["StudyStatus"]:

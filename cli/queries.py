@@ -53,7 +53,9 @@ def _describe(champion: "Champion | None") -> tuple[str, str]:
     if champion is None:
         return "none", ""
     run = champion.run
-    state = " (train again)" if champion.needs_training else " (stale)" if champion.stale else ""
+    state = (
+        " (train again)" if champion.needs_training else " (out of date)" if champion.stale else ""
+    )
     return (
         f"{champion.title}, run {run.id}{state}",
         f"{metric_name(run.metric)} {run.score(run.lead, 'cv')} in {run.trained_on}",

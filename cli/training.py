@@ -8,7 +8,7 @@ import typer
 from cli.options import CohortName, Seed, StudyName
 from cli.output import print_table, progress_display
 from warehouse.errors import UserError
-from warehouse.wording import metric_name, split_name
+from warehouse.wording import counted, metric_name, split_name
 
 if TYPE_CHECKING:
     from warehouse.read.results.runs import Run
@@ -29,7 +29,9 @@ def train(
     validate_on: Annotated[
         str | None, typer.Option(metavar="COHORT", help="Also test on another cohort.")
     ] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Use small budgets.")] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Tune less, and skip the slowest models.")
+    ] = False,
     seed: Seed = 0,
 ) -> None:
     """Evaluate every candidate of a study, and store its champion's predictions."""
@@ -57,7 +59,7 @@ def score(
         str | None, typer.Option(metavar="COHORT", help="Use that cohort's champion.")
     ] = None,
 ) -> None:
-    """Apply champions to records that are new or have changed."""
+    """Update the predictions of records that are new or have changed."""
     from models.jobs.scoring import scorable_studies
     from warehouse.read.population import Population
     from warehouse.read.results.status import next_step, outdated_champions
@@ -88,11 +90,11 @@ def _score(study: str, cohort: str, using: str | None) -> str:
     with progress_display() as progress:
         done = scoring.score(find_study(study), cohort, using, progress)
     report = (
-        f"Run {done.run_id} scored {done.scored:,} new or changed record(s); "
-        f"{done.unchanged:,} unchanged, {done.gone:,} gone."
+        f"Run {done.run_id} scored {counted(done.scored, 'new or changed record')}; "
+        f"{done.unchanged:,} unchanged, {done.gone:,} no longer in the cohort."
     )
     if done.too_sparse:
-        report += f" {done.too_sparse:,} have too few inputs for a prediction."
+        report += f" There are too few inputs to predict {counted(done.too_sparse, 'record')}."
     return report
 
 

@@ -12,6 +12,7 @@ from etl.mapping.shapes import blocks_for_tests
 from etl.mapping.suggest import HEADERS, REMEMBERED, Suggestion
 from etl.reading.spelling import quoted_examples
 from warehouse.schema.inputs import Text
+from warehouse.wording import counted
 
 
 def notes_on(layouts: list[Layout], suggestions: Sequence[Suggestion]) -> list[str]:
@@ -25,7 +26,7 @@ def notes_on(layouts: list[Layout], suggestions: Sequence[Suggestion]) -> list[s
 
 
 def unused_headers(layouts: list[Layout]) -> dict[str, str]:
-    """Those of one sheet that none of its layouts stores, by position."""
+    """The headers of one sheet that none of its layouts stores, by position."""
     used = {position for layout in layouts for position in layout.positions}
     return {position: text for position, text in layouts[0].headers.items() if position not in used}
 
@@ -85,9 +86,9 @@ def _assumed_code_page(layouts: list[Layout]) -> Iterator[str]:
     )
     if len(accented := texts.filter(texts.str.contains(r"[^\x00-\x7f]"))):
         yield (
-            f"{sheet} is not Unicode. Read as {sheet.assumed_encoding}, it has "
-            f"{quoted_examples(accented)}. If those letters are wrong, name its encoding, such "
-            "as cp1250 for Central Europe."
+            f"{sheet} is not Unicode, so it was read as {sheet.assumed_encoding}, which gives "
+            f"{quoted_examples(accented)}. If those letters are wrong, name the file's encoding, "
+            "such as cp1250 for Central Europe."
         )
 
 
@@ -99,7 +100,7 @@ def _rows_left_out(layouts: list[Layout]) -> Iterator[str]:
     if rest.height:
         position = next(iter(layouts[0].filters()))
         yield (
-            f"{layouts[0].sheet}: {rest.height:,} row(s) are left out, whose "
+            f"{layouts[0].sheet}: the column map leaves out {counted(rest.height, 'row')}, where "
             f"{layouts[0].headers[position]} is {quoted_examples(rest[position].fill_null(''))}"
             f"{' or the like' if rest[position].n_unique() > 3 else ''}."
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from etl.checking.problems import KEPT
+from etl.checking.problems import KEPT, MADE_MISSING, SET_ASIDE
 from etl.loading.changes import ADDED, UPDATED, Absent, TableChanges
 from etl.loading.load import Loaded
 from etl.loading.plan import UNRECOGNISABLE, Plan, TablePlan, named_rows
@@ -14,9 +14,14 @@ from warehouse.read.cohorts import studies_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.quality.checks import suspect_rows
 from warehouse.read.results.status import champion_of, next_step
-from warehouse.wording import command_line
+from warehouse.wording import command_line, counted
 
 EXAMPLES = 3
+ACTIONS = {
+    SET_ASIDE: ("row", "set aside"),
+    MADE_MISSING: ("value", "loaded as missing"),
+    KEPT: ("row", "loaded anyway"),
+}
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,11 @@ def _suspect_rows(loaded: Loaded) -> Iterator[str]:
         return
     found = suspect_rows(Population(loaded.plan.request.cohort), loaded.load_ids)
     for source, check, lines in found.rows():
-        yield f"{source}: {check}. {len(lines):,} × {KEPT}, line {_some(list(map(str, lines)))}."
+        yield f"{source}: {check}. {_what_was_done(KEPT, lines)}"
 
 
 def describe_plan(plan: Plan) -> Iterator[str]:
-    yield "A dry run: nothing is stored. This is what the load would do."
+    yield "This is a dry run, so nothing is stored. The load would do the following."
     for table in plan.tables:
         yield f"{plan.request.cohort}, {counts_of(table, plan)}."
         yield from (f"  {line}" for line in (*_examples(table.changes), *remarks_on(table, plan)))
@@ -57,20 +62,20 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         yield f"  {layout.sheet}, '{match.header}' as {target}: {reading.in_words}"
     yield from _problems(plan)
     if question := plan.question:
-        yield f"As it is, the load would stop. {question}"
+        yield f"The load would stop with this question. {question}"
 
 
 def describe_undo(undone: Undone) -> Iterator[str]:
     loads, last = undone.loads, undone.loads.row(-1, named=True)
     yield (
-        f"Took back the load of {', '.join(loads['file'].unique(maintain_order=True))} into "
+        f"Undid the load of {', '.join(loads['file'].unique(maintain_order=True))} into "
         f"{undone.cohort}, made by {last['loaded_by']} at {last['loaded_at']:%Y-%m-%d %H:%M} UTC."
     )
     totals = loads.group_by("table_name", maintain_order=True)
     for table, added, updated, removed in totals.agg(pl.sum("added", "updated", "removed")).rows():
-        yield f"{table}: it had added {added:,}, updated {updated:,} and removed {removed:,}."
+        yield f"{table}: the load had added {added:,}, updated {updated:,} and removed {removed:,}."
     if undone.was_the_first:
-        yield f"It was the first load, so the cohort {undone.cohort} is gone."
+        yield f"That was the only load, so the cohort {undone.cohort} is gone."
 
 
 def counts_of(table: TablePlan, plan: Plan) -> str:
@@ -91,26 +96,25 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
     """What the counts alone would hide."""
     changes, name = table.changes, table.changes.table.name
     gone = set(changes.removed["patient_id"]).difference(changes.rows["patient_id"].unique())
-    would = "would " if plan.request.absent is Absent.ASK else ""
-    if staying := gone & plan.staying:
+    is_asked = plan.request.absent is Absent.ASK
+    if staying := sorted(gone & plan.staying):
+        stay = "would stay" if is_asked else "stays" if len(staying) == 1 else "stay"
         yield (
-            f"Patients who are no longer in {name} {would}stay in the cohort if other tables have "
-            f"them. That is {len(staying):,}: {_some(sorted(staying))}."
+            f"{_these_are(staying)} no longer in {name}, but {stay} in the cohort while other "
+            "tables have rows for them."
         )
-    if leaving := gone - plan.staying:
-        yield (
-            f"Patients who are no longer in the export {would}leave the cohort. "
-            f"That is {len(leaving):,}: {_some(sorted(leaving))}."
-        )
+    if leaving := sorted(gone - plan.staying):
+        leave = "would leave" if is_asked else "leaves" if len(leaving) == 1 else "leave"
+        yield f"{_these_are(leaving)} no longer in the export, and {leave} the cohort."
     if changes.lacking:
         yield (
-            f"Columns of {name} that the files lack keep their stored values: "
+            f"The files lack some columns of {name}, which keep their stored values: "
             f"{_some(changes.lacking, 10)}."
         )
     if changes.kept.height and not changes.is_whole_table:
         yield (
-            f"{changes.kept.height:,} stored row(s) of {name} are not in the files, and are kept: "
-            "a sheet of other rows, which lacks those columns, is not the list of patients."
+            f"Ranvier keeps {counted(changes.kept.height, 'stored row')} of {name} that the files "
+            "lack, because none of these files is a complete list of patients."
         )
 
 
@@ -121,15 +125,16 @@ def cautions(plan: Plan) -> Iterator[str]:
         sheet = plan.delivery.batches[0].layouts[0].sheet
         yield (
             f"{sheet} does not give each patient an id of their own, so the cohort {cohort} is "
-            "frozen: it takes no other files, and loading this file again changes nothing."
+            "frozen: no other file can be added to it, and loading this file again changes nothing."
         )
     if plan.loses_the_withdrawn:
         yield UNRECOGNISABLE
     for other, ids in plan.withdrawn_elsewhere.items():
         again = command_line("drop", cohort, "--patient", ids[0])
         yield (
-            f"These ids withdrew from the cohort {other}, and are in this load: {_some(ids, 10)}. "
-            f"If they are the same people, erase each here too, as with: {again}"
+            f"This load has ids of patients who withdrew from the cohort {other}: "
+            f"{_some(ids, 10)}. If they are the same people, erase each of them here too, for "
+            f"example: {again}"
         )
     if plan.lacking_details and plan.to_write:
         yield (
@@ -143,8 +148,8 @@ def extract_date_remark(plan: Plan) -> str | None:
         return f"The extract date is {plan.request.as_of}."
     if plan.earlier_extract_date and plan.to_write:
         return (
-            f"This load states no extract date, so the earlier one, {plan.earlier_extract_date}, "
-            "gives way to the latest date in the data."
+            "This load states no extract date, so Ranvier uses the latest date in the data, in "
+            f"place of the earlier extract date of {plan.earlier_extract_date}."
         )
     return None
 
@@ -167,29 +172,38 @@ def score_command(cohort: str) -> str:
 
 def next_steps(cohort: str) -> Iterator[str]:
     if stale := stale_studies(cohort):
-        yield f"The {' and '.join(stale)} predictions are now stale. Next: {score_command(cohort)}"
+        yield (
+            f"The {' and '.join(stale)} predictions are now out of date. "
+            f"Next: {score_command(cohort)}"
+        )
     for study in studies_of(Population(cohort)):
         if study not in stale and (step := next_step(Scope(cohort, study=study))):
             yield f"Next: {step}"
 
 
 def _some(items: list[str], most: int = EXAMPLES) -> str:
-    return ", ".join(items[:most]) + (", …" if len(items) > most else "")
+    """The first items as a phrase: "a", "a and b", or "a, b, c and 4 more"."""
+    *first, last = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _these_are(ids: list[str]) -> str:
+    return f"{ids[0]} is" if len(ids) == 1 else f"{len(ids):,} patients ({_some(ids)}) are"
 
 
 def _examples(changes: TableChanges) -> Iterator[str]:
-    if added := named_rows(changes, changes.rows.filter(action=ADDED).head(EXAMPLES + 1)):
-        yield f"Added: {_some(added)}"
+    if added := named_rows(changes, changes.rows.filter(action=ADDED).head(EXAMPLES)):
+        yield f"Added, for example: {', '.join(added)}"
     # One of each column, so that many harmless changes do not hide a few grave ones.
     cells = changes.listed.filter(action=UPDATED).with_columns(rows=pl.len().over("column_name"))
     for cell in cells.unique("column_name", keep="first", maintain_order=True).to_dicts():
         row = ", ".join(filter(None, (cell["patient_id"], cell["row_key"])))
         yield (
-            f"Updated: {cell['column_name']} in {cell['rows']:,} row(s), such as ({row}) from "
-            f"{cell['old_value'] or 'empty'} to {cell['new_value'] or 'empty'}"
+            f"Updated: {cell['column_name']} in {counted(cell['rows'], 'row')}, such as ({row}) "
+            f"from {cell['old_value'] or 'empty'} to {cell['new_value'] or 'empty'}"
         )
-    if removed := named_rows(changes, changes.removed.head(EXAMPLES + 1)):
-        yield f"Not in the files: {_some(removed)}"
+    if removed := named_rows(changes, changes.removed.head(EXAMPLES)):
+        yield f"Not in the files, for example: {', '.join(removed)}"
 
 
 def _about_the_whole(plan: Plan) -> Iterator[str]:
@@ -216,7 +230,15 @@ def _problems(plan: Plan) -> Iterator[str]:
     for sheet, column, problem, action, lines, values in grouped.sort("sheet", "lines").rows():
         place = f"{sheet}, {column}" if column else sheet
         examples = f" ({'; '.join(sorted(values)[:EXAMPLES])})" if values else ""
-        yield (
-            f"{place}: {problem}{examples}. "
-            f"{len(lines):,} × {action}, line {_some(list(map(str, lines)))}."
-        )
+        yield f"{place}: {problem}{examples}. {_what_was_done(action, lines)}"
+
+
+def _what_was_done(action: str, lines: list[int]) -> str:
+    """A sentence that is true both before a load and after it.
+
+    >>> _what_was_done(KEPT, [424, 541])
+    '2 rows are loaded anyway (lines 424 and 541).'
+    """
+    noun, done = ACTIONS[action]
+    verb, where = ("is", "line") if len(lines) == 1 else ("are", "lines")
+    return f"{counted(len(lines), noun)} {verb} {done} ({where} {_some(list(map(str, lines)))})."

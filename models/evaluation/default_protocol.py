@@ -67,9 +67,9 @@ def choose_entrants(
     if repeats := _repeats([lead, *rest], features):
         rest = [candidate for candidate in rest if candidate not in repeats]
         titles = "; ".join(candidate.title for candidate in repeats)
-        notes.append(f"Left out, as with these features they repeat another model: {titles}.")
+        notes.append(f"With this cohort's features, these would repeat another model: {titles}.")
     if settings.quick:
-        notes.append("A quick run: small tuning budgets, one repeat, and no slow candidates.")
+        notes.append("This was a quick run: less tuning, one repeat, and no slow models.")
     baselines = [candidate for candidate in rest if candidate.role == "baseline"]
     others = [candidate for candidate in rest if candidate.role != "baseline"]
     return Entrants(lead, baselines, others, notes, lead_was_asked_for=model is not None)

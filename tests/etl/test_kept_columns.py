@@ -6,6 +6,7 @@ from etl.checking.delivery import read_delivery
 from etl.mapping.map_files import read_map, to_toml
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.pages import open_page, text_of
+from tests.support.table_one import table_one_of
 from warehouse.errors import UserError
 from warehouse.read.cohorts import size
 from warehouse.read.conditions import Between, OneOf
@@ -66,7 +67,7 @@ def test_they_are_filters_and_conditions_of_a_group(files):
     assert "1 patient of 4" in text_of(open_page("patients", **{"category.region": "Unknown"}))
     up_to_25 = open_page("patients", **{"number.bmi": ["22.0", "25.0"]})
     assert "2 patients of 4" in text_of(up_to_25)
-    assert "Skåne" in open_page("cohort", compare="Region").dataframe[0].value.to_csv()
+    assert "Skåne" in table_one_of(open_page("cohort", compare="Region")).to_csv()
 
 
 def read(files, header, cells, kind="category"):

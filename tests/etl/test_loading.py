@@ -108,7 +108,7 @@ def test_a_flat_sheets_unusable_lines_are_each_reported_once(tmp_path):
     flat = write(tmp_path / "x.csv", "\n".join(lines))
     report = ranvier("load", flat, "--cohort", "c", "--map", map_file)
     for problem, line in (("No patient_id", 3), ("for any table", 4), ("under the data", 6)):
-        assert f"{problem}. 1 × row set aside, line {line}." in report
+        assert f"{problem}. 1 row is set aside (line {line})." in report
     assert stored("visits", "c")["patient_id"].to_list() == ["a", "c"]
     assert "in 3 rows" in text_of(open_page("data_quality"))
     assert open_page("data_quality", tab="Offending rows").dataframe[0].value["Line"].tolist() == [

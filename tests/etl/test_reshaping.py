@@ -125,7 +125,7 @@ def test_only_the_chosen_items_of_a_long_sheet_are_read():
     error = refusal({"trial": LONG}, unchosen)
     assert (error.setting, error.header) == (Setting.WHERE, "QSTESTCD")
     chosen = delivered({"trial": LONG}, unchosen[:-1] + ', where = { QSTESTCD = "edss*" } }')
-    assert "2 row(s) are left out" in chosen.notes[0]
+    assert "leaves out 2 rows" in chosen.notes[0]
     suggested = as_suggested({"trial": LONG})
     for delivery in (chosen, delivered({"qs": LONG}), suggested):
         assert lines_of(delivery, "visits", *VISIT) == ["s1,2018-01-20,2.0", "s2,2018-02-20,4.5"]

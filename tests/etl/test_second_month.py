@@ -76,7 +76,7 @@ def test_replacing_with_the_visits_alone_keeps_every_patient_and_birth_date(expo
     before = stored("patients", "c")
     said = export("--replace", visits=FLAT + "ada,2020-02-05,4,F\n", column_map=FLAT_MAP)
     assert stored("patients", "c").equals(before) and before["birth_date"].count() == 3
-    assert "1 stored row(s) of patients are not in the files, and are kept" in said
+    assert "keeps 1 stored row of patients that the files lack" in said
 
 
 def test_of_two_files_for_one_table_only_the_one_with_a_column_can_empty_it(export, first_month):
@@ -96,13 +96,13 @@ def test_a_dry_run_shows_every_table_and_stores_nothing(export, prepared):
     said = export("--dry-run", "--replace", **later)
     for line in (
         "patients: 0 added, 1 updated, 0 unchanged, 2 removed",
-        "birth_date in 1 row(s), such as (ada) from 1970 to 1971",
-        "stay in the cohort if other tables have them. That is 1: bob.",
-        "leave the cohort. That is 1: cyd.",
-        "Added: (dee, 2020-03-01)",
+        "birth_date in 1 row, such as (ada) from 1970 to 1971",
+        "bob is no longer in patients, but would stay in the cohort",
+        "cyd is no longer in the export, and would leave the cohort.",
+        "Added, for example: (dee, 2020-03-01)",
     ):
         assert line in said
-    assert "the load would stop" in export("--dry-run", **later)
+    assert "The load would stop" in export("--dry-run", **later)
     assert current_generation() == generation
     both = export(patients="id,dob\nada,1970", visits="id,date\nada,2020-01-05", using=refused)
     assert "2 stored row(s) of patients" in both and "1 stored row(s) of visits" in both
@@ -138,7 +138,7 @@ def test_undo_takes_back_each_load_whole_and_at_last_the_cohort(export, first_mo
     states.append(state())
     export("--merge", patients="id,site\nbob,Z\nmistaken,Z", relapses="id,date\nada,2019")
     for earlier in reversed(states):
-        assert "Took back" in ranvier("undo", "--cohort", "new")
+        assert "Undid the load" in ranvier("undo", "--cohort", "new")
         assert state() == earlier
         assert is_in_any_file(home, "mistaken") == (earlier is states[2])
     assert "no cohort 'new'" in refused("undo", "--cohort", "new")
@@ -214,7 +214,9 @@ def test_a_stated_extract_date_lasts_until_other_files_are_loaded(export, first_
     export("--as-of", "2020-03-01", visits=VISITS)
     assert "Nothing changed" in export(visits=VISITS)
     assert in_force() == (date(2020, 3, 1), True)
-    assert "the earlier one, 2020-03-01, gives way" in export(visits=VISITS + "ada,2020-03-20,2")
+    assert "in place of the earlier extract date of 2020-03-01" in export(
+        visits=VISITS + "ada,2020-03-20,2"
+    )
     assert in_force() == (date(2020, 3, 20), False)
     assert "in the future" in export("--as-of", "2999-01-01", visits=VISITS, using=refused)
 

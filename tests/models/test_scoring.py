@@ -19,10 +19,10 @@ def test_only_new_and_changed_records_are_scored_each_by_its_own_fold(simulated_
         mri_periventricular=pl.col("mri_periventricular") ^ FIRST
     )
     rows = pl.concat([rows.head(299), rows[5].with_columns(patient_id=pl.lit("SIM-new"))])
-    assert "stale" in load_frame(rows, tmp_path, "cis", "sim", "--replace")
+    assert "out of date" in load_frame(rows, tmp_path, "cis", "sim", "--replace")
     assert "newer than its predictions" in text_of(open_page("patients", cohort="sim"))
 
-    assert "scored 2 new or changed record(s); 298 unchanged, 1 gone" in ranvier(
+    assert "scored 2 new or changed records; 298 unchanged, 1 no longer" in ranvier(
         "score", "cis", "--cohort", "sim"
     )
     after = sql(CURRENT)
@@ -134,7 +134,7 @@ def test_a_record_that_loses_its_mri_loses_its_prediction_and_says_why(simulated
     rows = workups(tmp_path, 300, real=False)
     without = (pl.when(~FIRST).then(name).alias(name) for name in rows.columns if "mri" in name)
     load_frame(rows.with_columns(without), tmp_path, "cis", "sim", "--replace")
-    assert "1 have too few inputs" in ranvier("score", "cis", "--cohort", "sim")
+    assert "too few inputs to predict 1 record" in ranvier("score", "cis", "--cohort", "sim")
     assert "SIM-000001" not in sql(CURRENT)["patient_id"]
     page = open_page("patient", cohort="sim", patient="SIM-000001", study="cis")
     assert "gets no prediction. No MRI finding is known." in text_of(page)

@@ -85,7 +85,7 @@ def test_damage_is_named_and_a_restore_repairs_it_without_whoever_withdrew(
 def test_a_later_erasure_takes_the_damaged_file_with_it(backup, home):
     damage_a_note(DurableStore().path)
     ranvier("restore", backup, "--yes")
-    assert "goes too" in ranvier("drop", "north", "--patient", BERT, "--yes")
+    assert "will be deleted too" in ranvier("drop", "north", "--patient", BERT, "--yes")
     assert not any(BERT.encode() in path.read_bytes() for path in (home / "reviews").iterdir())
 
 

@@ -42,7 +42,7 @@ def test_a_simulated_cohort_in_a_real_ones_place_is_refused_or_needs_the_key(tmp
     assert "still kept for 'c'" in refused(*SIMULATE)
     assert "still kept for 'c'" in refused(*workups_command(tmp_path, "c", {"SIM-1": 30}))
 
-    assert "needs the key" in ranvier("restore", tmp_path / "simulated.zip", "--yes")
+    assert "opens only from the link" in ranvier("restore", tmp_path / "simulated.zip", "--yes")
     assert open_without_the_key() == [] and list(populations(Viewer())) == ["c"]
 
     ranvier("drop", "c", "--yes")

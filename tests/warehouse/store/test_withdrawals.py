@@ -159,7 +159,7 @@ def test_a_load_into_another_cohort_reports_an_id_that_withdrew_elsewhere(tmp_pa
     ranvier(*workups_command(tmp_path, "c", {"QZ-anna": 1, "kept": 1}))
     drop("QZ-anna")
     said = ranvier(*workups_command(tmp_path, "trial", {"QZ-anna": 1, "kept": 1}))
-    assert "withdrew from the cohort c, and are in this load: QZ-anna." in said
+    assert "withdrew from the cohort c: QZ-anna." in said
 
 
 @slow

@@ -57,7 +57,7 @@ def test_a_grid_without_its_layer_is_refused(tmp_path):
 
 def test_other_layers_are_set_aside_and_a_devices_irl_is_not_taken_for_ours(tmp_path):
     others = grid_rows().with_columns(Layer=pl.Series(["IRL", "ONL", "Retina"]))
-    assert "3 × row set aside" in load_rows(pl.concat([grid_rows(), others]), tmp_path)
+    assert "3 rows are set aside" in load_rows(pl.concat([grid_rows(), others]), tmp_path)
     assert features()["irl_zone1_mean"].item() == 3 * statistics.mean(ZONE_1) + 30
 
 

@@ -155,7 +155,7 @@ def test_a_small_clinic_with_short_follow_up_trains_and_is_told_so(tmp_path):
     visits = write_small_clinic(tmp_path)
     printed = ranvier("train", "course", "--cohort", "clinic", "--quick")
     assert "Follow-up is short" in printed
-    assert "they repeat another model: Forest, basic and relapses only." in printed
+    assert "would repeat another model: Forest, basic and relapses only." in printed
     auc = sql(
         "FROM leaderboard WHERE metric = 'roc_auc' AND model IN ('random_forest', 'edss_alone')"
     )
