@@ -20,7 +20,10 @@ from tests.support.walk import follow_the_walk
 DEMO_PAGES = {
     "overview": ("?cohort=demo_course", "data up to"),
     "timeline": ("patient?cohort=demo_course&patient=SIM-000423", "Probability of SPMS"),
-    "cohort": ("cohort?cohort=demo_course&site=Eastfield&site=Harbour+View", "Median (quartiles)"),
+    "cohort": (
+        "cohort?cohort=demo_course&site=Eastfield&site=Harbour+View",
+        "Cells give the median",
+    ),
     "review": ("review?cohort=demo_course&study=course", "Start reviewing"),
 }
 """Each picture's address, and words that show that it has opened."""

@@ -30,7 +30,7 @@ Tab = Callable[[Comparison], None]
 
 
 def choose_study(population: Population) -> Population:
-    """Without visits there is little to say of patients, so such a cohort opens on its study."""
+    """The study picker. A cohort without visits opens on its study, having little else to show."""
     everyone = population.unfiltered()
     titles = {NO_STUDY: "None: all patients"}
     titles |= {study: record_sets()[study].title for study in studies_of(everyone)}
@@ -42,7 +42,7 @@ def choose_study(population: Population) -> Population:
 
 
 def who_they_are(population: Population) -> str | None:
-    """None if there is nobody."""
+    """A sentence that counts the patients, or None if there are none."""
     patients, everyone = size(population), size(population.unfiltered())
     if isinstance(population, Scope):
         status, record = study_status(population), population.records.record
@@ -55,7 +55,8 @@ def who_they_are(population: Population) -> str | None:
         words = f"**{counted(status.patients, 'patient')}** with "
         words += f"{counted(status.records, record)}: {shares}."
         if status.patients < patients:
-            words += f" Not in this study: {patients - status.patients:,}."
+            others = counted(patients - status.patients, "patient")
+            words += f" The study leaves out {others} with no {record}."
     else:
         words = f"**{counted(patients, 'patient')}**"
         words += f" of the cohort's {everyone:,}." if patients < everyone else "."
@@ -83,9 +84,12 @@ def tabs_of(population: Population) -> dict[str, tuple[Tab, str]]:
     }
 
 
-def show_tab(draw: Tab, usual: str, population: Population, controls: Any) -> None:
+def show_tab(draw: Tab, usual: str, population: Population, controls: Any, actions: Any) -> None:
     with controls:
         comparison = choose_comparison(population, usual)
+    with actions:
+        write = partial(write_cohort_report, comparison)
+        rounded_report_buttons("Report", "cohort_report", population, write)
     if comparison.simulated and not population.simulated:
         st.badge("Compared with simulated data", icon=":material/science:", color="orange")
     draw(comparison)
@@ -101,18 +105,18 @@ with controls:
 
 summary = who_they_are(population)
 if summary is None:
-    st.info("Nobody matches these filters.")
+    st.info("No patient matches these filters.")
     st.stop()
-words, actions = st.columns([2, 1], vertical_alignment="center")
+words, right = st.columns([2, 1], vertical_alignment="center")
 words.markdown(summary)
-with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+actions = right.container(
+    horizontal=True, horizontal_alignment="right", vertical_alignment="center"
+)
+with actions:
     st.page_link(
         "app_pages/groups.py",
         label=":primary[Change the group]" if population.group else ":primary[Define a group]",
         query_params=address_of(population),
     )
-    rounded_report_buttons(
-        "Report", "cohort_report", population, partial(write_cohort_report, population)
-    )
 contents = {title: partial(show_tab, *tab) for title, tab in tabs_of(population).items()}
-tabs(contents, population, controls)
+tabs(contents, population, controls, actions)

@@ -55,7 +55,7 @@ def edit_target(indicator: str, target: float | None) -> None:
             format="%g",
             placeholder="None",
         )
-        st.caption("It holds for every site and cohort.")
+        st.caption("The target applies to every site and cohort.")
         buttons = st.container(horizontal=True)
         saved = buttons.form_submit_button("Save", type="primary")
         removed = target is not None and buttons.form_submit_button("Remove")
@@ -67,14 +67,14 @@ def edit_target(indicator: str, target: float | None) -> None:
 title, pickers = page_heading("Indicators", "How often does care meet each standard?")
 every_site = choose_population(title, pickers, populations(viewer()))
 if reason := why_no_years(every_site):
-    st.info(f"Indicators are counted year by year, and do not apply to this cohort: {reason}.")
+    st.info(f"Indicators are counted by year. They do not apply to this cohort, because {reason}.")
     st.stop()
 with pickers:
     year = choose_year(every_site)
 aims = targets()
 with page_of_cards():
     tiles = st.container()
-    about, controls = st.columns([5, 4], vertical_alignment="bottom")
+    about, controls = st.columns([5, 6], vertical_alignment="bottom")
     with controls.container(horizontal=True, vertical_alignment="bottom"):
         population = site_filter(every_site)
         with tiles:
@@ -89,8 +89,8 @@ with page_of_cards():
         indicator = INDICATORS[name]
         draw(
             heading(indicator.title),
-            note(f"Among: {indicator.among}."),
-            note(f"Met with: {indicator.met_with}."),
+            note(f"Who is eligible: {indicator.among}."),
+            note(f"The standard: {indicator.met_with}."),
             note(left_out_in_words(left_out_of_indicator(population, name, year.number))),
         )
     tabs(

@@ -20,7 +20,9 @@ def offer_report(population: Population) -> None:
     year = st.selectbox("Year", years, years.index(last_whole_year(years)))
     with st.container(horizontal=True, vertical_alignment="center"):
         annual_report_buttons("Download", population, year)
-    st.caption("The report is one file to print or send. Its counts are rounded.")
+    st.caption(
+        "The report is one HTML file to print or send. It rounds counts to protect patients."
+    )
 
 
 title, pickers = page_heading("Overview", "How is this cohort doing? Each card leads to its page.")
@@ -28,7 +30,7 @@ if not populations(viewer()):
     st.page_link("app_pages/calculator.py", label="The CIS calculator works without any data")
 population = choose_population(title, pickers, populations(viewer()))
 if not size(population):
-    st.info("There are no patients here, or none whom you may see.")
+    st.info("No patient of this cohort is in the chosen group.")
     st.stop()
 reason = why_no_years(population)
 with page_of_cards():
@@ -41,4 +43,6 @@ with page_of_cards():
     show_upkeep(population)
     show_models(population)
     if reason:
-        draw(note(f"Indicators and the annual report do not apply to this cohort: {reason}."))
+        draw(
+            note(f"Indicators and the annual report do not apply to this cohort, because {reason}.")
+        )

@@ -50,7 +50,7 @@ def _with_groups(population: Population) -> Comparison:
     own = population.group
     groups = {name: group.condition for name, group in groups_of(population).items()}
     others = [name for name in groups if groups[name] != own]
-    placeholder = EVERYONE_ELSE if own else "Every group" if others else "None is saved"
+    placeholder = EVERYONE_ELSE if own else "Every group" if others else "No saved groups"
     names = some_of("With", "with_group", others, placeholder) or ([] if own else others)
     return by_group(population, [groups[name] for name in names if name in groups])
 

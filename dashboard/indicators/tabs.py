@@ -45,7 +45,9 @@ def show_charts(choice: Choice) -> None:
     population, year, title = choice.population, choice.year, INDICATORS[choice.indicator].title
     shares = shares_by_year(population, choice.indicator)
     if not shares:
-        st.info("Nobody here counts toward this indicator, or what it needs is not recorded.")
+        st.info(
+            "No patient is eligible for this indicator, or the data that it needs is not recorded."
+        )
         return
     years = years_of(population)
     span = span_to(years[-1], years, max(TREND_YEARS, years[-1].number - year.number + 1))
@@ -65,15 +67,15 @@ def _draw_funnel(choice: Choice, funnel: Funnel) -> None:
     title = f"Sites in {choice.year}"
     left_out = ""
     if hidden := len(funnel.sites) - len(funnel.points):
-        left_out = f" Left out, since a count is too small to show: {counted(hidden, 'site')}."
+        left_out = f" The plot omits {counted(hidden, 'site')} with counts too small to show."
     if choice.every_site.viewer.sites is not None and choice.every_site.group:
         left_out = " Other sites are shown only for all patients, not for a group."
     if len(funnel.points) < 2:
-        draw(heading(title), note(f"It takes two sites to compare.{left_out}"))
+        draw(heading(title), note(f"A comparison needs at least two sites.{left_out}"))
         return
     chosen = choice.population.chosen("site") or choice.every_site.viewer.sites or ()
     draw(
-        heading(title, "Share, by number of patients"),
+        heading(title, "Share of patients, against the site's number of patients"),
         funnel_plot(title, funnel, CHART_WIDTH, CHART_HEIGHT, target=choice.target, chosen=chosen),
         note(how_to_read([funnel]), left_out),
     )
@@ -83,10 +85,10 @@ def show_overdue(choice: Choice) -> None:
     population, indicator, year = choice.population, choice.indicator, choice.year
     share, latest = shares_by_year(population, indicator).get(year), years_of(population)[-1]
     if share is None:
-        st.info(f"Nobody here counts toward this indicator in {year}.")
+        st.info(f"No patient is eligible for this indicator in {year}.")
         return
     if not share.missed:
-        st.success(f"Nobody missed it in {year}.")
+        st.success(f"Every eligible patient met this standard in {year}.")
         return
     titles = {
         "patient_id": PATIENT,
@@ -104,11 +106,11 @@ def show_overdue(choice: Choice) -> None:
         active = pl.col("active").replace_strict({True: "yes", False: "no"})
         return titled(rows.with_columns(active), titles)
 
-    summary = f"**{counted(share.missed, 'patient')}** missed it in {year}."
+    summary = f"**{counted(share.missed, 'patient')}** did not meet this standard in {year}."
     if share.missed > LISTED_PATIENTS:
-        summary += f" The first {LISTED_PATIENTS} are shown; downloads have all."
+        summary += f" The first {LISTED_PATIENTS} are shown, and the downloads have them all."
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"{summary} The columns are as at the extract date.", width="stretch")
+        st.markdown(f"{summary} The table shows their latest data.", width="stretch")
         if year != latest:
             st.button(
                 "Who is overdue now?",
@@ -137,8 +139,8 @@ def show_numbers(choice: Choice) -> None:
     titles = {
         "year": "Year",
         "site": "Site",
-        "met": "Met it",
-        "patients": "Patients",
+        "met": "Met the standard",
+        "patients": "Eligible patients",
         "value": "Share (%)",
         "ci_low": "95% interval from",
         "ci_high": "95% interval to",

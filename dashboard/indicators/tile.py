@@ -17,7 +17,7 @@ SPARKLINE_YEARS = 10
 def draw_tile(population: Population, indicator: str, year: Year, target: float | None) -> None:
     shares = shares_by_year(population, indicator)
     if year not in shares:
-        draw(big("–"), note("Not recorded, or nobody counts toward it"))
+        draw(big("–"), note("No eligible patients, or the data is not recorded"))
         return
     share, span = shares[year], span_to(year, years_of(population), SPARKLINE_YEARS)
     label = f"{INDICATORS[indicator].title} since {span[0]}"
@@ -36,4 +36,4 @@ def _against(share: Share, target: float) -> Markup:
 
 def _change(shares: dict[Year, Share], year: Year) -> str:
     before = [share for each, share in shares.items() if each.number == year.number - 1]
-    return f"{percent(before[0].value)} in {year.number - 1}" if before else "No year before"
+    return f"{percent(before[0].value)} in {year.number - 1}" if before else "No earlier figure"

@@ -76,7 +76,7 @@ def _show_contrasts(scope: Scope) -> None:
     contrasts, looks = sharpest_contrasts(scope, CONTRASTS), _classes(scope)
     if not contrasts:
         return
-    draw(heading("What differs most by outcome", "Shares and means, among those with a value."))
+    draw(heading("What differs most by outcome", "Shares and means, among patients with a value."))
     with row_of_cards("indicators"):
         for position, contrast in enumerate(contrasts):
             with card(f"contrast_{position}"):

@@ -32,7 +32,7 @@ def show_registry(population: Population) -> None:
             if parts := parts_of(courses.get(latest.number, {}), COURSES):
                 draw(ring(parts, "active"))
             else:
-                draw(note(f"Nobody here is active in {latest}."))
+                draw(note(f"No patient was active in {latest.number}."))
         with card("treatment"):
             link_to("cohort", "Treatment", address | {"tab": "Treatments"})
             _draw_treatment(mix_by_year(population, "tier"), span)
@@ -61,7 +61,7 @@ def _draw_treatment(tiers: Mix, span: range) -> None:
         draw(big("–"), note("No treatments are recorded. Load them to see their use by year."))
         return
     now = tiers.get(span[-1], {})
-    figure = big("–", "nobody's is known now")
+    figure = big("–", "no current treatment is known")
     if treated := treated_share(now, sum(now.values())):
         figure = big(percent(treated.value), f"of {treated.patients:,} on a disease-modifying drug")
     used = {part.label for parts in stacks.values() for part in parts}
@@ -74,7 +74,12 @@ def _draw_treatment(tiers: Mix, span: range) -> None:
 
 def _show_indicators(population: Population, year: Year) -> None:
     aims, address = targets(), address_of(population) | {"year": str(year.number)}
-    draw(heading(f"Indicators in {year}", "Choose one for its sites and its overdue patients."))
+    draw(
+        heading(
+            f"Indicators in {year}",
+            "Click an indicator to compare sites and list overdue patients.",
+        )
+    )
     with row_of_cards("indicators"):
         for name, indicator in INDICATORS.items():
             with card(name):

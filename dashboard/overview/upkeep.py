@@ -55,7 +55,7 @@ def _show_flags(population: Population) -> None:
     }
     if not waiting:
         link_to("review", "Flagged patients to review", address_of(population))
-        draw(word("–", "flags need a model"))
+        draw(word("–", "no model has been trained yet"))
         return
     longest = max(waiting, key=waiting.__getitem__)
     beside = f"in {longest.records.title}"
@@ -73,7 +73,11 @@ def show_models(population: Population) -> None:
                 if champion is None:
                     _offer_training(scope, title)
                 elif champion.needs_training or champion.stale:
-                    state = "train it again" if champion.needs_training else "out of date"
+                    state = (
+                        "needs training again"
+                        if champion.needs_training
+                        else "predictions are out of date"
+                    )
                     link_to("import_files", title, JOBS_TAB)
                     draw(
                         note(

@@ -7,12 +7,13 @@ import streamlit as st
 
 from dashboard.shell.access.people import Role
 from dashboard.shell.gate import may
+from dashboard.widgets.layout import file_stem
 from warehouse.read.disclosure import EXACT, ROUNDED, Disclosure
 from warehouse.read.population import Population
 
 
 def report_button(label: str, name: str, population: Population, write: Callable[[], str]) -> None:
-    file = _file_name(name, population)
+    file = f"{file_stem(name, population)}.html"
     st.download_button(
         label, write, file, "text/html", icon=":material/description:", on_click="ignore"
     )
@@ -27,13 +28,9 @@ def rounded_report_buttons(
         st.download_button(
             "Exact copy",
             partial(write, EXACT),
-            _file_name(f"{name}_not_for_publication", population),
+            f"{file_stem(f'{name}_not_for_publication', population)}.html",
             "text/html",
             help="The same document with unrounded counts. It is not for publication.",
             type="tertiary",
             on_click="ignore",
         )
-
-
-def _file_name(name: str, population: Population) -> str:
-    return f"{name}{'_simulated' if population.simulated else ''}.html"

@@ -1,19 +1,23 @@
-"""The cohort report: Table 1, a study's exclusions, and missing values."""
+"""The cohort report: the Cohort page's Table 1, a study's exclusions, and the source files."""
 
 from dashboard.reports import render
 from warehouse.read.describing.cohort_report import cohort_report
+from warehouse.read.describing.comparison import Comparison
 from warehouse.read.disclosure import Disclosure
-from warehouse.read.population import Population, Scope
-from warehouse.read.studies.description import source_files
+from warehouse.read.population import Scope
 
 
-def write_cohort_report(population: Population, disclosure: Disclosure) -> str:
+def write_cohort_report(comparison: Comparison, disclosure: Disclosure) -> str:
+    population = comparison.population
+    groups = dict.fromkeys(side.population.group for side in comparison.sides)
     return render(
         "cohort",
         population,
         disclosure,
-        report=cohort_report(population, disclosure),
+        report=cohort_report(comparison, disclosure),
+        compared_by=comparison.title if len(comparison.sides) > 1 else None,
+        has_simulated_side=comparison.simulated and not population.simulated,
         study=population.records if isinstance(population, Scope) else None,
-        files=source_files(population).to_dicts(),
         chosen=list(map(str, population.conditions)),
+        other_groups=[str(group) for group in groups if group and group != population.group],
     )

@@ -1,5 +1,6 @@
 """Tabs and tables, the same on every page."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -11,14 +12,16 @@ import streamlit as st
 from dashboard.charts.palette import GREY
 from dashboard.shell.scope import patient_link
 from warehouse.export import to_csv, to_excel
+from warehouse.read.conditions import value_title
 from warehouse.read.dates import written
-from warehouse.read.population import Population
+from warehouse.read.population import Population, Scope
 
 PATIENT, RECORD = "Patient", "Record"
+MOST_SITES_NAMED, LONGEST_NAME_PART = 3, 40
 
 
 def tabs(contents: Mapping[str, Callable[..., None]], *arguments: Any, key: str = "tab") -> None:
-    """Only the open tab is computed, and it is kept in the URL."""
+    """Draw tabs, computing only the open tab, whose name is kept in the URL."""
     containers = st.tabs(list(contents), key=key, bind="query-params")
     for container, draw in zip(containers, contents.values(), strict=True):
         if container.open:
@@ -27,7 +30,7 @@ def tabs(contents: Mapping[str, Callable[..., None]], *arguments: Any, key: str 
 
 
 def titled(frame: pl.DataFrame, titles: Mapping[str, str]) -> pl.DataFrame:
-    """Only these columns, under their titles."""
+    """The named columns alone, renamed to their titles."""
     return frame.select(pl.col(name).alias(title) for name, title in titles.items())
 
 
@@ -77,19 +80,38 @@ def table(
         shown = shown.with_columns(pl.Series(PATIENT, links, pl.String))
         config[PATIENT] = st.column_config.LinkColumn(display_text="&patient=(.*)$", pinned=True)
     st.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)
-    downloads(
-        whole or (lambda: frame),
-        name,
-        simulated=simulated or bool(population and population.simulated),
-    )
+    downloads(whole or (lambda: frame), name, population, simulated=simulated)
 
 
-def downloads(fetch: Callable[[], pl.DataFrame], name: str, *, simulated: bool) -> None:
+def file_stem(name: str, population: Population | None, *, simulated: bool = False) -> str:
+    """A download's name, with the group and sites that it covers and a mark if it is simulated."""
+    parts = []
+    if population:
+        # A study's stored results cover every site, whoever downloads them.
+        own_sites = None if isinstance(population, Scope) else population.viewer.sites
+        sites = [value_title("site", s) for s in population.chosen("site") or own_sites or ()]
+        parts = [population.group.name] if population.group else []
+        parts += sites if len(sites) <= MOST_SITES_NAMED else [f"{len(sites)} sites"]
+    if simulated or (population and population.simulated):
+        parts.append("simulated")
+    words = ("-".join(re.findall(r"\w+", part))[:LONGEST_NAME_PART] for part in parts)
+    return "_".join([name, *filter(None, words)])
+
+
+def downloads(
+    fetch: Callable[[], pl.DataFrame],
+    name: str,
+    population: Population | None,
+    *,
+    simulated: bool = False,
+) -> None:
+    simulated = simulated or bool(population and population.simulated)
+
     def marked() -> pl.DataFrame:
         rows = written(fetch())
         return rows.with_columns(Data=pl.lit("simulated")) if simulated else rows
 
-    stem = f"{name}_simulated" if simulated else name
+    stem = file_stem(name, population, simulated=simulated)
     button = partial(
         st.download_button, type="tertiary", icon=":material/download:", on_click="ignore"
     )

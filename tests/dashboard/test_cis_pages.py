@@ -6,6 +6,7 @@ from tests.support.clinic import printout_of
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import every_tab, open_page, page_names, rerun, text_of
 from tests.support.registry import load_texts
+from tests.support.table_one import table_one_of
 from warehouse.read.describing.comparison import together
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import TO_DO, Queue
@@ -40,16 +41,16 @@ def test_before_training_every_page_opens_and_results_say_how_to_train():
 
 
 def test_table_one_compares_outcomes(public_cohorts):
-    table = open_page("cohort", cohort="mexico").dataframe[0].value.set_index("Characteristic")
+    table = table_one_of(open_page("cohort", cohort="mexico")).set_index("Characteristic")
     women = table.loc["Sex: female"]
     assert (women["converted (n = 125)"], women["not converted (n = 148)"]) == (
         "61 (49%)",
         "107 (72%)",
     )
-    assert women["Standardised difference"] == 0.5
-    assert table.loc["Oligoclonal bands: present", "Unknown"] == 11
+    assert women["Standardised difference"] == "0.50"
+    assert table.loc["Oligoclonal bands: present", "Unknown"] == "11"
     several = table.loc["Polysymptomatic: yes"]
-    assert (several["Overall (n = 273)"], several["Unknown"]) == ("186 (70%)", 6)
+    assert (several["Overall (n = 273)"], several["Unknown"]) == ("186 (70%)", "6")
 
 
 def test_symptoms_are_described_as_recorded_and_not_as_the_model_fills_them_in(tmp_path):

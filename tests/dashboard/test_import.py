@@ -10,6 +10,7 @@ from tests.support.exports import sheets_of
 from tests.support.files import stored, write
 from tests.support.pages import open_page, rerun, text_of
 from tests.support.reviewing import press
+from tests.support.table_one import table_one_of
 from warehouse.schema.dictionary import template
 from warehouse.tables import input_tables
 
@@ -81,7 +82,7 @@ def test_a_flat_sheets_relapse_dates_are_suggested_as_relapses(headers):
     assert scalar("SELECT count(onset_date) FROM patients") == 2
 
     # A kind of relapse that the registry does not record must not read as "nobody had one".
-    shown = open_page("cohort").dataframe[0].value["Characteristic"].tolist()
+    shown = table_one_of(open_page("cohort"))["Characteristic"].tolist()
     assert "EDSS" in shown and "Sensory relapses" not in shown
 
     shorter = press(upload("later.csv", rows.rpartition("\n")[0].encode()), "Load into clinic")

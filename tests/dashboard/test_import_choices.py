@@ -184,13 +184,13 @@ def test_scoring_says_that_it_is_done_until_the_next_load(simulated_workups, hom
         ranvier("simulate", "cis", "--out", tmp_path, "--patients", patients, "--seed", 1)
         app = upload("cis.csv", (tmp_path / "cis.csv").read_bytes(), "sim")
         said = text_of(press(app, "Load into sim"))
-        assert "predictions are stale" in said and done not in said
+        assert "predictions are out of date" in said and done not in said
         assert done not in text_of(open_page("import_files", tab="Train and score"))
         press(app, "Update every prediction of sim")
         [job] = jobs(home.resolve())
         job.process.wait()
         said = text_of(rerun(app))
-        assert done in said and "predictions are stale" not in said
+        assert done in said and "predictions are out of date" not in said
     ranvier("simulate", "cis", "--cohort", "other", "--patients", 5)
     assert done not in text_of(open_page("import_files", tab="Latest load", cohort="other"))
     ranvier("drop", "other", "--yes")  # An erasure removes every log.

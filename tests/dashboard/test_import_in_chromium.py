@@ -106,11 +106,11 @@ def test_three_months_of_an_export_in_several_files(clinic, tmp_path):
     assert sql(BIRTHS).row(1) == ("7", 1918) and sql("FROM relapses").is_empty()
 
     page.get_by_role("link", name="Undo this load").click()
-    see(page, "What it changed")
+    see(page, "changes are shown here")
     page.get_by_role("button", name="Undo this load").click()
     see(page, "Every table goes back")
     page.get_by_role("button", name="Yes, undo it").click()
-    see(page, "Took back the load of")
+    see(page, "Undid the load of")
     assert sql(BIRTHS).rows() == everyone and sql("FROM relapses").height == 1
     remembered = str(memory_of("Skåne").layouts)
     assert "Q7" in remembered and "Q8" not in remembered
@@ -130,7 +130,7 @@ def test_of_two_people_importing_at_once_each_stores_only_what_they_saw(clinic, 
     assert sql(scores)["edss"].to_list() == [1, 2, 2.5, 3]
     see(second, "2 unchanged, 2 removed")
     first.get_by_role("link", name="Undo this load").click()
-    see(first, "What it changed")
+    see(first, "changes are shown here")
     first.get_by_role("button", name="Undo this load").click()
     see(first, "Every table goes back")
     second.get_by_text("Keep them (merge)").click()

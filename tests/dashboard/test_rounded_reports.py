@@ -18,6 +18,7 @@ from tests.support.pages import download, open_page
 from tests.support.people import as_person
 from tests.support.registry import simulated_registry
 from warehouse.read.conditions import Listed
+from warehouse.read.describing.comparison import by_field
 from warehouse.read.disclosure import EXACT, ROUNDED
 from warehouse.read.population import Population
 from warehouse.read.registry.years import find_year
@@ -25,7 +26,7 @@ from warehouse.read.registry.years import find_year
 pytestmark = pytest.mark.slow
 
 ORIGINALS, COPIES = 120, 7
-MEDIAN = r"[\d.]+ \([\d.]+–[\d.]+\)"
+AVERAGE = r"[\d.]+ \([\d.]+–[\d.]+\)|[\d.]+ ± [\d.]+"
 
 
 def load_copies():
@@ -72,10 +73,11 @@ def test_cohorts_that_round_alike_have_the_same_annual_report(cohorts_that_round
     assert len(set(reports(EXACT))) == 2
 
 
-def test_cohorts_that_round_alike_differ_only_in_their_medians(cohorts_that_round_alike):
+def test_cohorts_that_round_alike_differ_only_in_their_averages(cohorts_that_round_alike):
     def reports(disclosure):
-        written = (write_cohort_report(cohort, disclosure) for cohort in cohorts_that_round_alike)
-        return {re.sub(MEDIAN, "a median", report) for report in written}
+        by_site = (by_field(cohort, "site") for cohort in cohorts_that_round_alike)
+        written = (write_cohort_report(comparison, disclosure) for comparison in by_site)
+        return {re.sub(f"<td>({AVERAGE})</td>.*</tr>", "averages", report) for report in written}
 
     assert len(reports(ROUNDED)) == 1
     assert len(reports(EXACT)) == 2

@@ -1,6 +1,8 @@
 """Each site's share against its size, within the limits of chance."""
 
+import math
 from collections.abc import Collection, Iterable
+from itertools import product
 
 import numpy as np
 from markupsafe import Markup
@@ -13,6 +15,7 @@ from dashboard.charts.svg.plot import (
     as_percent,
     band,
     dot,
+    line,
     plot,
     rule,
     text,
@@ -24,20 +27,20 @@ from warehouse.read.registry.funnel import INNER, OUTER, Funnel
 CURVE_POINTS = 60
 LONGEST_NAME = 22
 # In pixels, for keeping names apart at the narrowest that a chart is drawn.
-LETTER_WIDTH, LINE_HEIGHT = 6, 12
+LETTER_WIDTH, LINE_HEIGHT, GAP = 6, 12, 7
 
 
 def how_to_read(funnels: Iterable[Funnel]) -> str:
     """The words that go with these funnel plots."""
     words = (
-        "Each dot is a site. Chance alone leaves 95% of sites in the darker band and 99.8% in the "
-        "lighter one, so only a site outside both stands out. Sites' patients differ too: ask why "
-        "before you judge."
+        "Each dot is a site. By chance alone, 95% of sites fall in the darker band and 99.8% in "
+        "the lighter band. A site outside both differs by more than chance, but the cause may be "
+        "its patients or its recording rather than its care."
     )
     if any(funnel.own.largest_error or funnel.others.largest_error for funnel in funnels):
         words += (
             " Rounded counts can put a small site outside the bands, so a site is marked only if "
-            "rounding cannot explain its place."
+            "rounding cannot explain its position."
         )
     return words
 
@@ -51,7 +54,7 @@ def funnel_plot(
     target: float | None,
     chosen: Collection[object] = (),
 ) -> Markup:
-    """The funnel needs a point. Sites that are not `chosen` are hollow, if any is."""
+    """Draw a funnel that has at least one site. If some sites are `chosen`, the rest are hollow."""
     points = funnel.points
     largest = max(share.patients for share in points.values())
     x = Scale.covering(0, 1.15 * largest, finest=1, steps=5)
@@ -74,43 +77,45 @@ def funnel_plot(
     places = {site: (x.place(s.patients), y.place(s.value)) for site, s in points.items()}
     standing = {site: funnel.standing(site) for site in points}
     names = _Names(list(places.values()), width, height)
+    dots = []
     for site in sorted(points, key=lambda site: (site not in chosen, not standing[site])):
         name = value_title("site", site)
         colour = VERMILLION if standing[site] == "below" else TEAL
         tip, hollow = f"{name}: {describe_share(points[site])}", bool(chosen) and site not in chosen
-        marks += [
-            dot(places[site], 4, colour, tip, hollow=hollow),
-            names.beside(name, places[site]),
-        ]
-    return plot(label, height, marks, left=y.ticks(as_percent), bottom=x.ticks(as_count))
+        marks.append(names.beside(name, places[site]))
+        dots.append(dot(places[site], 4, colour, tip, hollow=hollow))
+    return plot(label, height, [*marks, *dots], left=y.ticks(as_percent), bottom=x.ticks(as_count))
 
 
 class _Names:
-    """Writes each name where it covers no dot and no earlier name, or else leaves it out."""
+    """Writes each name at the nearest place where it covers no dot and no earlier name."""
 
     def __init__(self, dots: list[Point], width: int, height: int) -> None:
         self.width, self.height = width, height
-        self.taken = [(x * width - 5, x * width + 5, (1 - y) * height) for x, y in dots]
+        self.taken = [(x * width - 5, x * width + 5, y * height) for x, y in dots]
+        reach = height // LINE_HEIGHT * LINE_HEIGHT
+        across = (side * dx for dx in range(GAP, width, 2 * GAP) for side in (1, -1))
+        offsets = product(across, range(-reach, reach + 1, LINE_HEIGHT))
+        self.offsets = sorted(offsets, key=lambda offset: math.hypot(*offset))
 
     def beside(self, name: str, at: Point) -> Markup:
+        """The name, with a line to its dot if it is not next to it. Empty if the chart is full."""
         name = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
-        x, y, length = at[0] * self.width, (1 - at[1]) * self.height, LETTER_WIDTH * len(name)
-        for anchor, dx, dy in (
-            ("start", 8, 0),
-            ("end", -8, 0),
-            ("middle", 0, -LINE_HEIGHT),
-            ("middle", 0, LINE_HEIGHT),
-            ("start", 4, -LINE_HEIGHT),
-            ("start", 4, LINE_HEIGHT),
-            ("end", -4, -LINE_HEIGHT),
-            ("end", -4, LINE_HEIGHT),
-        ):
-            left = x + dx - length * {"start": 0, "middle": 0.5, "end": 1}[anchor]
-            is_free = not any(
-                left < end and start < left + length and abs(y + dy - middle) < LINE_HEIGHT - 2
-                for start, end, middle in self.taken
-            )
-            if is_free and 0 <= left <= self.width - length and y + dy < self.height:
+        x, y, length = at[0] * self.width, at[1] * self.height, LETTER_WIDTH * len(name)
+        for dx, dy in self.offsets:
+            left = x + dx if dx > 0 else x + dx - length
+            if self._is_free(left, left + length, y + dy):
                 self.taken.append((left, left + length, y + dy))
-                return text(name, at, anchor, dx=dx, dy=dy + 4, class_="value name")
+                end = ((x + dx) / self.width, (y + dy) / self.height)
+                written = text(name, end, "start" if dx > 0 else "end", dy=4, class_="value name")
+                return (
+                    written if (abs(dx), dy) == (GAP, 0) else line([at, end], GREY, 0.8) + written
+                )
         return Markup()
+
+    def _is_free(self, left: float, right: float, middle: float) -> bool:
+        is_inside = left >= 0 and right <= self.width and 5 <= middle <= self.height
+        return is_inside and not any(
+            left < end and start < right and abs(middle - other) < LINE_HEIGHT - 2
+            for start, end, other in self.taken
+        )

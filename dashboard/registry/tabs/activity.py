@@ -9,7 +9,7 @@ from dashboard.charts.palette import GREY, PALE, PINK, VERMILLION
 from dashboard.registry.tabs.charts import lines, stacked_years
 from dashboard.registry.tabs.parts import (
     ENOUGH,
-    FEWEST_PATIENTS_DRAWN,
+    ONLY_ENOUGH,
     choice,
     drawn_names,
     over_the_years,
@@ -30,20 +30,22 @@ EVENT_TITLES = dict(
         strict=True,
     )
 )
-ONLY_ENOUGH = f"Years with under {FEWEST_PATIENTS_DRAWN} patients are not drawn."
 
 
 def show_follow_up(comparison: Comparison) -> None:
-    totals, years = outcomes.follow_up(comparison), outcomes.follow_up_by_year(comparison)
+    totals = outcomes.follow_up(comparison)
     if totals.is_empty():
-        st.info("These patients have no visit after their date of birth.")
+        st.info("None of these patients has a usable visit.")
         return
     names = drawn_names(totals)
-    titles = {"patients": "Patients in follow-up", "visits": "Visits a year"}
-    for place, (column, title) in zip(st.columns(2, gap="medium"), titles.items(), strict=True):
+    charts = {
+        "Active patients": outcomes.active_by_year(comparison).with_columns(value="patients"),
+        "Visits in the year": outcomes.visits_by_year(comparison).with_columns(value="visits"),
+    }
+    for place, (title, years) in zip(st.columns(2, gap="medium"), charts.items(), strict=True):
         with place:
             chart = partial(lines, names=names, title=title, number_format=",d")
-            over_the_years(comparison, years.with_columns(value=column), chart)
+            over_the_years(comparison, years, chart)
     table_of_sides(
         comparison,
         totals,
@@ -56,8 +58,10 @@ def show_follow_up(comparison: Comparison) -> None:
         (100 * pl.col("seen_once")).round().alias("Seen only once (%)"),
     )
     st.caption(
-        "Follow-up runs from a patient's first visit to their last, or to an earlier exit, and all "
-        "of it counts at their own site. Patients without a visit have none."
+        "An active patient has MS or CIS, has not left follow-up, and was seen in the 24 months up "
+        "to the end of the year. The table counts every patient with a visit, active or not. "
+        "Follow-up runs from the first visit to the last, or to an earlier exit from the registry, "
+        "and counts at the patient's own site."
     )
 
 
@@ -81,17 +85,20 @@ def show_relapses(comparison: Comparison) -> None:
         table_of_sides(comparison, rates, "relapse_rates", *rate_columns(rates))
     if years := round(outcomes.years_before_relapses_were_recorded(comparison)):
         left_out += (
-            f" Not counted: {counted(years, 'person-year')} of follow-up from before a site began "
-            "to record relapses."
+            f" The rate omits {counted(years, 'person-year')} of follow-up from before a site "
+            "began to record relapses."
         )
     st.caption(left_out)
     st.caption(
-        "The annualised relapse rate in MS and CIS, from each patient's first visit to their last. "
+        "This is the annualised relapse rate of patients with MS or CIS, from first visit to last. "
         "Relapses that begin under 30 days apart count as one. Intervals allow for some patients "
         f"relapsing far more than others. {ONLY_ENOUGH}"
     )
     if "course" in comparison.fields():
-        st.caption("All of a patient's years count under their latest course, RRMS years included.")
+        st.caption(
+            "Patients are grouped by their latest course, so the SPMS rate includes the years in "
+            "which those patients had RRMS."
+        )
 
 
 def show_worsening(comparison: Comparison) -> None:
@@ -110,13 +117,15 @@ def show_worsening(comparison: Comparison) -> None:
     with chart:
         if len(comparison.sides) == 1:
             stacked = partial(stacked_years, count="events", colours=WORSENING_COLOURS)
-            over_the_years(comparison, events, partial(stacked, title="Events", shares=False))
+            over_the_years(
+                comparison, events, partial(stacked, title="Worsening events", shares=False)
+            )
         else:
             over_the_years(
                 comparison,
                 outcomes.worsening_rates_by_year(comparison, baseline, months).filter(ENOUGH),
                 lambda years: lines(
-                    years, drawn_names(totals), "Events in 100 person-years", ".0f"
+                    years, drawn_names(totals), "Events per 100 person-years", ".0f"
                 ),
             )
     with counts:
@@ -130,10 +139,11 @@ def show_worsening(comparison: Comparison) -> None:
         )
     st.caption(left_out)
     st.caption(
-        f"A rise in EDSS that a visit {months} months or more later confirms. PIRA comes without a "
-        "relapse and RAW with one; where relapses were not being recorded, the type is undefined. "
-        "The fixed baseline gives each patient's first event, and the roving one every event. "
-        "“Unconfirmed” counts the rises that still await their confirming visit."
+        f"Worsening is a rise in EDSS that still holds at a visit {months} months or more later. "
+        "PIRA is progression independent of relapse activity, and RAW is relapse-associated "
+        "worsening. The type is undefined where the site was not recording relapses. A fixed "
+        "baseline finds only a patient's first worsening. A roving baseline is reset after each "
+        "event, and so finds later ones too. An unconfirmed rise still awaits its confirming visit."
     )
 
 
@@ -148,9 +158,9 @@ def show_neda(comparison: Comparison) -> None:
     )
     if not years["patients"].sum():
         st.info(
-            "NEDA-3 is unknown for these patients. A year needs an EDSS, an MRI scan with a count "
-            "of new lesions, a site that records relapses, and a further year in which a worsening "
-            f"could be confirmed. {left_out}"
+            "NEDA-3 is unknown for these patients. To judge a year, Ranvier needs an EDSS, an MRI "
+            "scan with a count of new lesions, a site that records relapses, and a further year of "
+            f"data in which to confirm any worsening. {left_out}"
         )
         return
     shares = {"free": "NEDA-3", "relapsed": "Relapse", "worsened": "Worse", "active_mri": "MRI"}
@@ -172,7 +182,8 @@ def show_neda(comparison: Comparison) -> None:
         )
     st.caption(left_out)
     st.caption(
-        "No evidence of disease activity: a calendar year with no relapse, no confirmed worsening "
-        "on the roving baseline, and no new or enhancing lesion. The table counts patient-years, "
-        f"and its shares are of those years. {ONLY_ENOUGH}"
+        "NEDA-3 (no evidence of disease activity) is a calendar year with no relapse, no confirmed "
+        "worsening and no new or enhancing lesion. The table gives the share of patient-years with "
+        "NEDA-3, and with each kind of activity. The latest years are left out, because their "
+        f"worsenings cannot all be confirmed yet. {ONLY_ENOUGH}"
     )

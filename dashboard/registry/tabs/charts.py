@@ -10,12 +10,17 @@ from dashboard.charts.palette import GREY, INK, TEAL, series_scale, top_legend, 
 
 HEIGHT = 290
 MOST_BANDS = 3
+FAINT = 0.3
+"""The opacity of a partial year."""
 AT_RISK_TOP, AT_RISK_ROW = 64, 15
 """Pixels: from the axis to the first row of numbers at risk, and from one row to the next."""
 
 
 def lines(rows: pl.DataFrame, names: list[str], title: str, number_format: str) -> Any:
-    """`rows` has `year`, `patients` and `value`, and may have its interval: `low` and `high`."""
+    """A line for each name, which fades into a hollow dot at a partial year.
+
+    `rows` has `year`, `partial`, `patients` and `value`, and may have an interval: `low`, `high`.
+    """
     x = alt.X("year:Q", title="Year").axis(format="d", tickMinStep=1).scale(nice=False)
     y = alt.Y("value:Q", title=title, axis=alt.Axis(format=number_format, tickCount=5))
     base = _by_name(rows, names).encode(
@@ -27,9 +32,14 @@ def lines(rows: pl.DataFrame, names: list[str], title: str, number_format: str) 
             alt.Tooltip("patients:Q", title="Patients", format=","),
         ],
     )
+    whole = base.transform_filter("!datum.partial")
     layers = [
-        base.mark_line().encode(y=y, strokeDash=_dashes(names)),
-        base.mark_circle(size=18, opacity=1).encode(y=y),
+        base.mark_line(opacity=FAINT).encode(y=y, strokeDash=_dashes(names)),
+        whole.mark_line().encode(y=y, strokeDash=_dashes(names)),
+        whole.mark_circle(size=18, opacity=1).encode(y=y),
+        base.transform_filter("datum.partial")
+        .mark_point(size=40, fill="white", opacity=2 * FAINT)
+        .encode(y=y),
     ]
     if len(names) == 1 and "low" in rows.columns:
         layers.insert(0, _band(base, title, "linear"))
@@ -39,7 +49,7 @@ def lines(rows: pl.DataFrame, names: list[str], title: str, number_format: str) 
 def survival_curves(
     curves: pl.DataFrame, at_risk: pl.DataFrame, names: list[str], title: str, time: str
 ) -> Any:
-    """With the numbers at risk under the axis, whose ticks are at their `years`."""
+    """Survival curves, with the numbers at risk under the ticks of the time axis."""
     ticks = at_risk["years"].unique().sort().to_list()
     x = (
         alt.X("years:Q", title=time)
@@ -85,7 +95,11 @@ def survival_curves(
 def stacked_years(
     rows: pl.DataFrame, count: str, title: str, colours: Mapping[str, str], *, shares: bool
 ) -> Any:
-    """`rows` has `year`, `kind` and the `count` column. Kinds stack in the order of `colours`."""
+    """A column for each year, whose kinds stack in the order of `colours`. A partial year is faint.
+
+    `rows` has `year`, `partial`, `kind` and the `count` column.
+    """
+    partial = alt.FieldOneOfPredicate(field="year", oneOf=[0, *set(rows.filter("partial")["year"])])
     years = list(range(min(rows["year"]), max(rows["year"]) + 1))
     labelled = years if len(years) <= 10 else [year for year in years if year % 5 == 0]
     return (
@@ -93,6 +107,7 @@ def stacked_years(
         .encode(
             x=alt.X("year:O", title="Year").scale(domain=years).axis(labelAngle=0, values=labelled),
             y=alt.Y(f"{count}:Q", title=title).stack("normalize" if shares else "zero"),
+            opacity=alt.when(partial).then(alt.value(1.5 * FAINT)).otherwise(alt.value(1)),
         )
         .properties(height=HEIGHT + 40)
     )

@@ -23,7 +23,7 @@ IS_CONDITIONAL = pl.col("starts") > 0
 @dataclass(frozen=True)
 class CurveWords:
     name: str
-    """Of the downloads."""
+    """The name of the downloads."""
     share: str
     time: str
     event: str
@@ -41,7 +41,8 @@ def show_curves(
     left_out: str,
     title: str | None = None,
 ) -> None:
-    """With a `title`, the curves are of that and not of the comparison's sides, and get no test."""
+    """Draw the curves and their table. A `title` names what divides the curves in place of the
+    comparison's sides, such as "Drug". Such curves get no log-rank test."""
     curves = survival.kaplan_meier(counts)
     drawn = survival.monthly(curves).filter(pl.len().over("grp") > 1)
     if counts.is_empty():
@@ -103,7 +104,7 @@ def from_the_start(comparison: Comparison, age: str, known: Collection[str] = ()
     if hindsight := [field.title.lower() for field in later if field.hindsight]:
         st.warning(
             f"These patients were chosen by what happened later ({', '.join(hindsight)}), so the "
-            "curves describe them and predict nothing. Choose by what was known at the start."
+            "curves cannot be read as a prognosis. Choose patients by what was known at the start."
         )
     return then
 
@@ -112,7 +113,7 @@ def _draw(
     curves: pl.DataFrame, totals: pl.DataFrame, at_risk: pl.DataFrame, words: CurveWords
 ) -> None:
     if curves.is_empty():
-        st.info(f"A curve takes {survival.FEWEST_AT_RISK} patients who are followed at once.")
+        st.info(f"A curve needs {survival.FEWEST_AT_RISK} patients to be at risk at the same time.")
         return
     names = drawn_names(totals.filter(pl.col("grp").is_in(set(curves["grp"]))), MOST_CURVES)
     if words.falls:
@@ -150,7 +151,9 @@ def _limits_in_words(totals: pl.DataFrame, curves: pl.DataFrame) -> str:
         "fewer remain"
     )
     outside = int(totals["reached"].sum()) - int(curves["reached"].sum())
-    return f"{said}. This leaves out {counted(outside, 'event')}." if outside else f"{said}."
+    return (
+        f"{said}. This leaves {counted(outside, 'event')} off the chart." if outside else f"{said}."
+    )
 
 
 def _test_in_words(comparison: Comparison, counts: pl.DataFrame) -> str:
@@ -159,9 +162,11 @@ def _test_in_words(comparison: Comparison, counts: pl.DataFrame) -> str:
     unknown = pl.col("grp").is_in([side.name for side in comparison.sides if side.is_unknown])
     test = survival.log_rank(counts.filter(~unknown))
     if test is None:
-        return "There is no log-rank test, since nothing happened while two were followed."
+        return "There is no log-rank test, since no event occurred while two groups were at risk."
     p_value = "< 0.001" if test.p_value < 0.001 else f"= {test.p_value:.3f}"
-    left_out = ", without the unknown" if counts.filter(unknown).height else ""
+    left_out = (
+        ", leaving out patients whose group is unknown" if counts.filter(unknown).height else ""
+    )
     return (
         f"Log-rank test: **p {p_value}** (χ² = {test.chi_square:.2f}, "
         f"{test.degrees_of_freedom} df{left_out})."

@@ -13,7 +13,14 @@ def show_milestones(comparison: Comparison) -> None:
     with st.container(horizontal=True, gap="medium"):
         milestone = choice("milestone", ["EDSS 4", "EDSS 6", "SPMS"])
         clock = choice("since", list(CLOCKS), "from {}")
-    if milestone_counts(comparison, milestone, clock).is_empty():
+    if (
+        milestone_counts(comparison, milestone, clock).is_empty()
+        and not milestone_counts(comparison, milestone, "first visit").is_empty()
+    ):
+        st.info(
+            "The curve starts at the first visit. It cannot start from onset, because no patient "
+            "at risk has a date of onset on or before their first visit."
+        )
         clock = "first visit"
     by_tier = comparison.field == "first_efficacy"
     comparison = from_the_start(comparison, AGE_AT[clock], ["first_efficacy"] if by_tier else [])
@@ -28,12 +35,15 @@ def show_milestones(comparison: Comparison) -> None:
     show_curves(comparison, milestone_counts(comparison, milestone, clock), words, left_out)
     if by_tier:
         st.caption(
-            "A patient counts under “none” until their first drug. Who gets which drug depends on "
-            "how ill they are, so these curves are not the drugs' effects."
+            "A patient counts under “none” until starting their first drug. The choice of drug "
+            "depends on how ill a patient is, so these curves do not measure the drugs' effects."
         )
     counts_when = (
         "SPMS counts from its recorded date"
         if milestone == "SPMS"
         else "An EDSS level counts once it holds for six months"
     )
-    st.caption(f"Kaplan-Meier, from {clock}. Patients enter at their first visit. {counts_when}.")
+    st.caption(
+        f"These are Kaplan-Meier estimates of the time from {clock}. A patient is at risk only "
+        f"from their first visit. {counts_when}."
+    )

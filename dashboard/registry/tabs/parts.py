@@ -10,10 +10,12 @@ from dashboard.widgets.layout import table
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import escaped, sentence
 from warehouse.read.describing.comparison import Comparison
+from warehouse.read.registry.years import years_of
 
 MOST_LINES = 8
 FEWEST_PATIENTS_DRAWN = 10
 ENOUGH = pl.col("patients") >= FEWEST_PATIENTS_DRAWN
+ONLY_ENOUGH = f"Years with fewer than {FEWEST_PATIENTS_DRAWN} patients are not drawn."
 
 
 def choice(key: str, options: Sequence[str], wording: str = "{}") -> str:
@@ -33,7 +35,7 @@ def choice(key: str, options: Sequence[str], wording: str = "{}") -> str:
 def drawn_names(totals: pl.DataFrame, most: int = MOST_LINES) -> list[str]:
     """The `grp`s with the most `patients`, in the order that they have in `totals`."""
     if totals.height > most:
-        st.caption(f"The chart has the {most} largest; the table has them all.")
+        st.caption(f"The chart shows the {most} largest groups, and the table shows every group.")
     return totals.filter(pl.col("patients").rank("ordinal", descending=True) <= most)[
         "grp"
     ].to_list()
@@ -42,13 +44,31 @@ def drawn_names(totals: pl.DataFrame, most: int = MOST_LINES) -> list[str]:
 def over_the_years(
     comparison: Comparison, years: pl.DataFrame, chart: Callable[[pl.DataFrame], Any]
 ) -> None:
-    """Every chart by calendar year is drawn here. `years` holds those with enough patients."""
+    """Draw a chart by calendar year. `years` holds the years that have enough patients.
+
+    `chart` gets them with a `partial` column, which marks a year that the data covers only in part.
+    """
     if not comparison.has_calendar:
         say_it_needs_a_calendar("A chart by year")
     elif years.is_empty():
-        st.info(f"No year has the {FEWEST_PATIENTS_DRAWN} patients that it takes to be drawn.")
+        st.info(f"There is no chart, because no year has {FEWEST_PATIENTS_DRAWN} patients or more.")
     else:
-        st.altair_chart(chart(years), width="stretch")
+        unfinished = {
+            side.name: year
+            for side in comparison.sides
+            for year in years_of(side.population)
+            if year.partial and year.number in years.filter(grp=side.name)["year"]
+        }
+        numbers = {name: year.number for name, year in unfinished.items()}
+        partial = pl.col("grp").replace_strict(numbers, default=0, return_dtype=pl.Int64)
+        st.altair_chart(
+            chart(years.with_columns(partial=pl.col("year") == partial)), width="stretch"
+        )
+        for year in dict.fromkeys(unfinished.values()):
+            st.caption(
+                f"{year.number} is drawn faintly, because its data ends on {year.day.day} "
+                f"{year.day:%B}."
+            )
 
 
 def table_of_sides(
@@ -61,10 +81,12 @@ def table_of_sides(
 ) -> None:
     """A table that begins with each row's `grp`."""
     shown = rows.select(pl.col("grp").alias(title or comparison.title), *columns)
-    table(shown, name, None, simulated=comparison.simulated, **options)
+    table(shown, name, comparison.population, simulated=comparison.simulated, **options)
     absent = [escaped(side) for side in comparison.names if side not in rows["grp"]]
     if absent and not title:
-        st.caption(f"There is nothing to count for: {', '.join(absent)}.")
+        st.caption(
+            f"The table has no row for these groups, which have no data: {', '.join(absent)}."
+        )
 
 
 def with_interval(rows: pl.DataFrame, style: str, absent: str) -> pl.Series:

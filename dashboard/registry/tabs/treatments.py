@@ -7,19 +7,21 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import PALE, SERIES_COLOURS
+from dashboard.charts.svg.mix import TIERS
 from dashboard.registry.tabs.charts import intervals, lines, stacked_shares, stacked_years
 from dashboard.registry.tabs.curves import CurveWords, from_the_start, show_curves
 from dashboard.registry.tabs.parts import (
     ENOUGH,
     FEWEST_PATIENTS_DRAWN,
     MOST_LINES,
+    ONLY_ENOUGH,
     choice,
     drawn_names,
     over_the_years,
     rate_columns,
     table_of_sides,
 )
-from dashboard.widgets.layout import downloads, table
+from dashboard.widgets.layout import downloads, table, titled
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import escaped, left_out_in_words
 from warehouse.read.describing.comparison import Comparison
@@ -28,13 +30,14 @@ from warehouse.read.registry.treatments import NO_REASON, Courses
 
 OTHERS, FAINT = "others", "#E6EBEE"
 MOST_BARS = 12
+YEAR = ("grp", "year")
 
 
 def show_treatments(comparison: Comparison) -> None:
     drugs = treatments.drugs(comparison)
     if not drugs:
         st.info(
-            "No disease-modifying drug is recorded for these patients. They come from a "
+            "No disease-modifying drug is recorded for these patients. To see drugs here, load a "
             "treatments table."
         )
         return
@@ -51,12 +54,13 @@ def show_treatments(comparison: Comparison) -> None:
             label_visibility="collapsed",
             width=200,
         )
-        with st.popover("Treatment starts, for R", icon=":material/download:", type="tertiary"):
+        with st.popover("Treatment starts", icon=":material/download:", type="tertiary"):
             st.caption(
-                "A row for each course of these patients, with baseline values and outcomes."
+                "One row for each course of treatment, with baseline values and outcomes, for "
+                "analysis in R or Stata."
             )
             starts = partial(treatments.treatment_starts, comparison.population)
-            downloads(starts, "treatment_starts", simulated=comparison.population.simulated)
+            downloads(starts, "treatment_starts", comparison.population)
     if drug and drug not in drugs:
         st.info(f"None of these patients started “{escaped(drug)}”.")
         return
@@ -91,13 +95,19 @@ def show_use(courses: Courses) -> None:
         latest = use.filter(pl.col("year") == pl.max("year").over("grp"))
         wide = latest.select("grp", "patients", Drug="kind").pivot("grp", index="Drug").fill_null(0)
         shown = wide.sort(pl.sum_horizontal(pl.exclude("Drug")), "Drug", descending=[True, False])
-        table(shown, "treatment_use", None, simulated=comparison.simulated, height=300)
+        table(
+            shown,
+            "treatment_use",
+            comparison.population,
+            simulated=comparison.simulated,
+            height=300,
+        )
     last_year = max(latest["year"])
     left_out = treatments.left_out_of_use(comparison, last_year)
-    st.caption(f"{last_year}: {left_out_in_words(left_out, 'active patient')}")
+    st.caption(f"In {last_year}: {left_out_in_words(left_out, 'active patient')}")
     st.caption(
-        "The drugs that active patients were taking at the end of each year or, in the last year, "
-        f"on the extract date. The table counts patients in {_years_in_words(latest)}."
+        "The chart shows what active patients were taking at the end of each year, and in the last "
+        f"year on the extract date. The table counts patients in {_years_in_words(latest)}."
     )
 
 
@@ -107,6 +117,60 @@ def _years_in_words(latest: pl.DataFrame) -> str:
     if len(set(years.values())) == 1:
         return str(max(years.values()))
     return ", ".join(f"{year} for {escaped(side)}" for side, year in years.items())
+
+
+def show_first_treatments(courses: Courses) -> None:
+    """Each year's first treatments by tier or, in a comparison, one share for each side."""
+    comparison = courses.comparison
+    if not comparison.has_calendar:
+        say_it_needs_a_calendar("A count of first treatments by year")
+        return
+    starts = treatments.first_treatments(comparison)
+    left_out = treatments.left_out_of_first_treatments(comparison)
+    if starts.is_empty():
+        st.info(f"No first treatment is known. {left_out_in_words(left_out, 'treated patient')}")
+        return
+    chart, counts = st.columns(2, gap="medium")
+    with chart:
+        _draw_first_treatments(courses, starts)
+    with counts:
+        rows = starts.with_columns(share=100 * pl.col("patients") / pl.sum("patients").over(YEAR))
+        rows = rows.filter(drug=courses.drug) if courses.drug else rows
+        rows = rows.sort("year", "patients", descending=True, maintain_order=True)
+        titles = {"grp": comparison.title} if len(comparison.sides) > 1 else {}
+        titles |= {"year": "Year", "drug": "First drug", "tier": "Efficacy"}
+        titles |= {"patients": "Patients", "share": "Share of year (%)"}
+        shown = titled(rows.with_columns(pl.col("share").round()), titles)
+        population, simulated = comparison.population, comparison.simulated
+        table(shown, "first_treatments", population, simulated=simulated, height=300)
+    st.caption(
+        "Each patient counts once, in the year in which they started their first "
+        f"disease-modifying drug. {left_out_in_words(left_out, 'treated patient')}"
+    )
+
+
+def _draw_first_treatments(courses: Courses, starts: pl.DataFrame) -> None:
+    if courses.by_drug:
+        labels = {tier: look.label for tier, look in TIERS.items() if tier}
+        stacked = partial(stacked_years, count="patients", colours=dict(TIERS.values()))
+        over_the_years(
+            courses.comparison,
+            starts.with_columns(kind=pl.col("tier").replace(labels)),
+            partial(stacked, title="Patients starting a first drug", shares=False),
+        )
+        return
+    is_counted = pl.col("drug") == courses.drug if courses.drug else pl.col("tier") == "high"
+    shares = starts.group_by(YEAR, maintain_order=True).agg(
+        pl.sum("patients"), value=pl.col("patients").filter(is_counted).sum() / pl.sum("patients")
+    )
+    sizes = starts.group_by("grp", maintain_order=True).agg(pl.sum("patients"))
+    title = f"Share starting on {courses.drug or 'a high-efficacy drug'}"
+    over_the_years(
+        courses.comparison,
+        shares.filter(ENOUGH),
+        lambda years: lines(years, drawn_names(sizes), title, ".0%"),
+    )
+    st.caption(ONLY_ENOUGH)
 
 
 def show_persistence(courses: Courses) -> None:
@@ -126,16 +190,19 @@ def show_persistence(courses: Courses) -> None:
     show_curves(comparison, counts, words, left_out, _title(courses))
     which = "each drug" if courses.by_drug else "the drug" if courses.drug else "any drug"
     st.caption(
-        f"Kaplan-Meier, for each patient's first course of {which}, up to their last contact. A "
-        "course that began before the first visit enters the curve at that visit. A change of "
-        "dose or brand is not a stop."
+        f"These are Kaplan-Meier estimates for each patient's first course of {which}, censored at "
+        "their last contact. A course that began before the first visit enters the curve at that "
+        "visit. A change of dose or brand is not a stop."
     )
 
 
 def show_stop_reasons(courses: Courses) -> None:
     reasons = treatments.stop_reasons(courses)
     if reasons.filter(pl.col("kind") != NO_REASON).is_empty():
-        st.info("No reason for a stop is recorded. It comes from the treatments' `stop_reason`.")
+        st.info(
+            "No reason for stopping is recorded. To see reasons here, load a `stop_reason` column "
+            "with the treatments."
+        )
         return
     named, colours = _commonest_kinds(reasons, "stops", NO_REASON)
     totals = reasons.group_by("grp", maintain_order=True).agg(patients=pl.sum("stops"))
@@ -157,7 +224,10 @@ def show_stop_reasons(courses: Courses) -> None:
 def show_switches(courses: Courses) -> None:
     switches = treatments.switches(courses)
     total = switches["switches"].sum()
-    st.markdown(f"Switches to another disease-modifying drug, whatever the pause: **{total:,}**")
+    st.markdown(
+        f"Switches from one disease-modifying drug to another: **{total:,}**. A switch counts "
+        "however long the gap between the two drugs."
+    )
     table_of_sides(
         courses.comparison,
         switches,
@@ -165,7 +235,7 @@ def show_switches(courses: Courses) -> None:
         pl.col("previous").alias("From"),
         pl.col("next").alias("To"),
         pl.col("switches").alias("Switches"),
-        pl.col("median_years").round(1).alias("Median years from start to start"),
+        pl.col("median_years").round(1).alias("Median years between the two starts"),
     )
 
 
@@ -176,8 +246,8 @@ def show_relapses_on_treatment(courses: Courses) -> None:
         st.info(f"There is no relapse rate on treatment. {left_out}")
         return
     st.caption(
-        "Crude rates. Who gets a drug depends on how active their disease is, so these do not "
-        "compare the drugs' effects."
+        "These rates are unadjusted. The choice of drug depends on how active the disease is, so "
+        "the rates do not compare the drugs' effects."
     )
     chart, totals = st.columns([2, 3], gap="medium")
     with chart:
@@ -212,6 +282,7 @@ def _commonest_kinds(
 
 VIEWS = {
     "use": show_use,
+    "first treatments": show_first_treatments,
     "persistence": show_persistence,
     "stop reasons": show_stop_reasons,
     "switches": show_switches,

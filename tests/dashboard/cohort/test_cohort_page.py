@@ -9,12 +9,15 @@ import pytest
 
 from dashboard.registry.tabs import REGISTRY_TABS
 from dashboard.registry.tabs.treatments import VIEWS
+from dashboard.widgets.layout import file_stem
+from tests.support.clinics import load_clinics, words_of
 from tests.support.commands import public_data, ranvier, scalar, sql
 from tests.support.pages import download, open_page, text_of
 from tests.support.registry import ODD_ROWS, load_texts
+from tests.support.table_one import first_table, table_one_of
 from warehouse.read.conditions import Between, OneOf
-from warehouse.read.groups import save_group
-from warehouse.read.population import Population
+from warehouse.read.groups import groups_of, save_group
+from warehouse.read.population import Population, Viewer
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +47,7 @@ def cohort_page(**query):
 
 def column(app, name):
     """Of the first table, by the values of its first column."""
-    shown = app.dataframe[0].value
+    shown = first_table(app)
     return dict(zip(shown.iloc[:, 0], shown[name], strict=True))
 
 
@@ -59,7 +62,7 @@ def test_table_one_describes_every_patient_with_medians_where_they_fit(registry)
     courses = dict(
         sql("SELECT course, count(*) FROM patient_status WHERE cohort = 'sim' GROUP BY 1").rows()
     )
-    assert f"PPMS (n = {courses['PPMS']})" in app.dataframe[0].value
+    assert f"PPMS (n = {courses['PPMS']})" in table_one_of(app)
     by_sex = column(cohort_page(compare="Sex"), "Overall (n = 200)")
     assert by_sex["Course: SPMS"].startswith(f"{courses['SPMS']} (")
 
@@ -75,7 +78,7 @@ def test_table_one_describes_every_patient_with_medians_where_they_fit(registry)
         """SELECT (last_contact - birth_date) / 365.25 AS age
            FROM patients JOIN patient_details USING (cohort, patient_id) WHERE cohort = 'sim'"""
     )["age"].drop_nulls()
-    undivided = cohort_page(compare="Nothing").dataframe[0].value.set_index("Characteristic")
+    undivided = table_one_of(cohort_page(compare="Nothing")).set_index("Characteristic")
     assert undivided.loc["Age (years)"].iloc[0] == f"{ages.mean():.1f} ± {ages.std():.1f}"
     assert not any("EQ-5D" in title for title in overall)
 
@@ -139,10 +142,10 @@ def test_a_group_stands_beside_everyone_else_and_overlapping_groups_get_no_test(
 
 def test_two_cohorts_stand_side_by_side_under_the_same_filters(registry):
     men = dict(sql("SELECT cohort, count(*) FROM patients WHERE sex = 'male' GROUP BY 1").rows())
-    shown = cohort_page(compare="Cohort", sex="male").dataframe[0].value
+    shown = table_one_of(cohort_page(compare="Cohort", sex="male"))
     assert list(shown.columns[1:3]) == [f"{name} (n = {men[name]})" for name in ("sim", "tiny")]
     app = cohort_page(compare="Cohort", with_cohort="gone")
-    assert "no “gone” here" in text_of(app) and "tiny" not in str(app.dataframe[0].value.columns)
+    assert "no “gone” here" in text_of(app) and "tiny" not in str(table_one_of(app).columns)
 
 
 def test_curves_go_by_age_and_course_at_their_start(registry):
@@ -176,7 +179,7 @@ def test_a_link_chooses_the_sites_the_tab_and_the_comparison(registry):
         list(column(cohort_page(study="course", site=sites, tab="Relapses"), "Patients")) == sites
     )
     assert len(column(cohort_page(study="course", tab="Relapses", compare="Site"), "Patients")) == 5
-    by_sex = cohort_page(study="course", compare="Sex").dataframe[0].value
+    by_sex = table_one_of(cohort_page(study="course", compare="Sex"))
     assert by_sex.columns[1].startswith("female") and "Untreated: yes" in by_sex.iloc[:, 0].array
     flow = cohort_page(study="course", tab="Exclusions").dataframe[0].value
     assert flow["Visits"][0] == scalar("SELECT count(*) FROM course_records WHERE cohort = 'sim'")
@@ -203,7 +206,7 @@ def test_without_relapses_or_treatments_tabs_say_unknown_rather_than_none():
     assert "No disease-modifying drug" in text_of(open_page("cohort", tab="Treatments"))
     [types] = open_page("cohort", tab="Worsening").dataframe[0].value.to_dict("records")
     assert types["PIRA events"] == 0 < types["Undefined events"]
-    titles = open_page("cohort").dataframe[0].value["Characteristic"]
+    titles = table_one_of(open_page("cohort"))["Characteristic"]
     assert not any("Relapses" in title or "reat" in title for title in titles)
 
 
@@ -238,3 +241,60 @@ def test_one_small_skewed_column_gives_its_whole_row_medians(tmp_path, small_sit
     load_texts(tmp_path, patients="\n".join(["patient_id,site,birth_date,onset_date", *rows]))
     cell = column(open_page("cohort", compare="Site"), "small (n = 10)")["Age at onset (years)"]
     assert cell == ("44.5 ± 3.0" if has_means else "30.0 (30.0–30.0)")
+
+
+def chart_rows(chart):
+    return pl.read_ipc_stream(io.BytesIO(chart.proto.datasets[0].data.data))
+
+
+def test_follow_up_draws_the_overviews_active_patients_and_marks_the_partial_year(prepared):
+    prepared(load_clinics)
+    app = open_page("cohort", tab="Follow-up")
+    active = chart_rows(app.get("vega_lite_chart")[0]).select("year", "value", "partial")
+    assert active.rows() == [(2019, 35, False), (2020, 35, False), (2021, 35, True)]
+    assert "2021 is drawn faintly, because its data ends on 1 June" in text_of(app)
+
+
+def test_first_treatments_count_each_patient_once_in_the_year_of_their_first_drug(tmp_path):
+    load_texts(
+        tmp_path,
+        visits="patient_id,date,edss\n"
+        + "\n".join(f"{id_},{year}-01-01,2" for id_ in "abcd" for year in (2018, 2021)),
+        treatments="""patient_id,drug,start_date,stop_date
+            a,Tysabri,2018-01-01,2018-12-01
+            a,Ocrevus,2019-02-01,
+            b,Avonex,2018-05-01,
+            c,Ocrevus,2019-03-01,""",
+    )
+    shown = open_page("cohort", tab="Treatments", view="First treatments").dataframe[0].value
+    assert shown.to_numpy().tolist() == [
+        [2019, "ocrelizumab", "high", 1, 100],
+        [2018, "interferon beta", "moderate", 1, 50],
+        [2018, "natalizumab", "high", 1, 50],
+    ]
+
+
+def test_milestones_says_when_it_cannot_start_from_onset(tmp_path):
+    visits = "patient_id,date,edss\na,2018-01-01,2\na,2020-01-01,2\na,2021-01-01,2"
+    load_texts(tmp_path, visits=visits)
+    assert "It cannot start from onset" in text_of(open_page("cohort", tab="Milestones"))
+    load_texts(tmp_path, patients="patient_id,onset_date\na,2015-01-01")
+    assert "cannot start" not in text_of(open_page("cohort", tab="Milestones"))
+
+
+def test_the_report_has_the_screens_table_and_names_every_file(registry):
+    app = cohort_page(group="Women", compare="Group")
+    report, table = words_of(download(app, "Exact copy").decode()), table_one_of(app)
+    assert "Everyone else (n = " in table.columns[2] and "±" in table.iloc[0, 1]
+    for row in (table.columns, *table.to_numpy()):
+        assert " ".join(row) in report
+    files = sql("SELECT DISTINCT file FROM loads WHERE cohort = 'sim'")["file"]
+    assert len(files) > 3 and all(f"{file}, loaded into sim" in report for file in files)
+
+
+def test_a_download_is_named_after_its_group_and_sites(registry):
+    group = SIM.where(groups_of(SIM)["Young onset"].condition)
+    at_sites = group.where(OneOf("site", ("../Malmö", None)))
+    assert file_stem("table_1", at_sites) == "table_1_Young-onset_Malmö_No-site_simulated"
+    assert file_stem("report", Population("c", viewer=Viewer(sites=("North",)))) == "report_North"
+    assert file_stem("report", Population("c").where(OneOf("site", (*"abcd",)))) == "report_4-sites"

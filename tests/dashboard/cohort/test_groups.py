@@ -122,7 +122,7 @@ def test_a_link_to_something_gone_says_so_and_shows_nobody(page, gone):
     save_group(COHORT, "Old", WOMEN, None)
     remove_group(COHORT, groups_of(COHORT)["Old"], None)
     app = rerun(open_page(page, **{"cohort": "c", gone: "Old"}))
-    assert "“Old” here" in text_of(app) and not app.dataframe
+    assert "“Old” here" in text_of(app) and not (app.dataframe or app.table)
 
 
 @pytest.mark.parametrize("page", ["cohort", "leaderboard", "calculator"])
@@ -141,3 +141,39 @@ def test_choosing_another_cohort_leaves_the_group_but_never_widens_a_site_filter
 
 def test_patients_without_a_site_can_be_chosen():
     assert downloaded_ids(open_page("patients", cohort="c", site="No site")) == {"dora"}
+
+
+def test_a_range_from_60_to_40_is_refused():
+    app = open_page("groups", cohort="c")
+    rerun(app.multiselect(key="fields_c_new").set_value(["age"]).run())
+    app.number_input(key="from_age_c_new").set_value(60)
+    app.number_input(key="to_age_c_new").set_value(40)
+    assert "“Age: 60 to 40” matches nobody" in text_of(rerun(app))
+    assert next(button for button in app.button if button.label == "Save").disabled
+    with pytest.raises(UserError, match="lower number first"):
+        save_group(COHORT, "Nobody", [Between("edss", 4, 4)], None)
+    assert save_group(COHORT, "EDSS 4", [Between("edss", 4, 4.5)], None) == "EDSS 4"
+
+
+def test_a_group_whose_name_is_masked_can_be_saved_opened_again_and_removed():
+    masked = "Like (another site's patient)"
+    save_group(COHORT, "Like CLEOPATRA", WOMEN, "manager@x")
+    with as_person(Person(Role.REVIEWER, "b@x", ("North",))):
+        app = open_page("groups", cohort="c", group=masked)
+        assert "already" in text_of(press(app, "Save"))
+        app.text_input[0].set_value("Like cleopatra")
+        assert f"Saved “{masked} (2)”" in text_of(press(app, "Save"))
+        assert "Saved “" in text_of(press(app, "Save"))
+        assert list(groups_of(COHORT)) == ["Like CLEOPATRA", "Like cleopatra"]
+        press(app, "Remove it for everyone")
+    assert list(groups_of(COHORT)) == ["Like CLEOPATRA"]
+
+
+@pytest.mark.parametrize("page", ["review", "overview", "cohort"])
+def test_a_misspelt_site_in_the_login_settings_is_named(page):
+    with as_person(Person(Role.REVIEWER, "b@x", ("Nroth",))):
+        said = text_of(open_page(page, cohort="c"))
+    assert "no cohort has a site called “Nroth”" in said and "Nothing is left" not in said
+    with as_person(Person(Role.REVIEWER, "b@x", ("West",))):
+        said = text_of(open_page(page, cohort="c"))
+    assert "no patient at West" in said and "secrets.toml" not in said

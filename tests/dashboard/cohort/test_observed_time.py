@@ -13,6 +13,7 @@ from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import open_page, press, rerun, text_of
 from tests.support.people import as_person
 from tests.support.registry import load_texts
+from tests.support.table_one import first_table
 from warehouse.errors import UserError
 from warehouse.read.describing.comparison import together
 from warehouse.read.population import Population
@@ -59,7 +60,7 @@ def registry(prepared):
 
 
 def rows_of(app):
-    shown = pl.from_pandas(app.dataframe[0].value)
+    shown = pl.from_pandas(first_table(app))
     return shown.rows_by_key(shown.columns[0], named=True, unique=True)
 
 
@@ -69,7 +70,7 @@ def test_the_relapse_rate_says_which_patients_and_how_much_time_it_leaves_out():
         "31 patients are left out: relapses were not being recorded (30); seen only once (1)."
         in said
     )
-    assert "Not counted: 300 person-years" in said
+    assert "The rate omits 300 person-years" in said
 
 
 def test_the_rate_on_a_drug_and_its_curve_begin_when_the_patients_were_observed():
@@ -122,7 +123,7 @@ def test_a_curve_that_starts_late_is_labelled_as_conditional():
 
 def test_table_one_knows_no_relapses_of_someone_who_was_seen_once():
     row = rows_of(open_page("cohort", compare="Nothing"))["Relapses in 2 years: none"]
-    assert (row["All patients (n = 61)"], row["Unknown"]) == ("10 (33%)", 31)
+    assert (row["All patients (n = 61)"], row["Unknown"]) == ("10 (33%)", "31")
 
 
 def test_an_indicator_says_whom_it_leaves_out():

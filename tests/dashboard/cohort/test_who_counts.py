@@ -9,6 +9,7 @@ import pytest
 from dashboard.registry.tabs.parts import with_interval
 from tests.support.pages import open_page, text_of
 from tests.support.registry import load_texts
+from tests.support.table_one import first_table
 from warehouse.read.describing.comparison import together
 from warehouse.read.population import Population
 from warehouse.read.registry.outcomes import worsening_rates_by_year
@@ -54,7 +55,7 @@ def registries(prepared):
 
 
 def rows_of(**query):
-    shown = open_page("cohort", cohort="c", **query).dataframe[0].value
+    shown = first_table(open_page("cohort", cohort="c", **query))
     return shown.set_index(shown.columns[0]).to_dict("index")
 
 
@@ -83,7 +84,7 @@ def test_time_at_risk_of_worsening_ends_at_the_fixed_baselines_event(tmp_path):
 
 def test_a_side_without_a_row_is_named():
     app = open_page("cohort", cohort="c", tab="Relapses", compare="Course")
-    assert "nothing to count for: control." in text_of(app)
+    assert "which have no data: control." in text_of(app)
 
 
 def test_a_limit_beyond_the_end_of_a_curve_is_not_called_unreached():

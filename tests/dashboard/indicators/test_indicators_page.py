@@ -47,7 +47,7 @@ def test_the_overdue_are_listed_by_site_with_their_latest_score(clinics):
     listed = downloaded(app)
     assert set(listed["Patient"]) == set(UNSCORED_IN_2020)
     assert set(listed["Latest EDSS on"]) == {"2021-06-01"}
-    assert "Nobody missed it" in text_of(press(app, "Who is overdue now?"))
+    assert "Every eligible patient met" in text_of(press(app, "Who is overdue now?"))
     at_north = downloaded(open_page("indicators", tab="Overdue patients", site="North"))
     assert at_north.height == 6
 
@@ -58,7 +58,7 @@ def test_the_numbers_are_those_of_the_public_table(clinics):
         """SELECT year, coalesce(site, 'Together'), numerator, denominator, round(100 * ci_low, 1)
            FROM indicators WHERE indicator = 'edss_recorded'"""
     )
-    columns = ("Year", "Site", "Met it", "Patients", "95% interval from")
+    columns = ("Year", "Site", "Met the standard", "Eligible patients", "95% interval from")
     assert sorted(shown.select(columns).rows()) == sorted(public.rows())
     whole = {(2019, "yes"), (2020, "yes"), (2021, "no")}
     assert set(shown.select("Year", "Whole year").rows()) == whole
@@ -66,7 +66,7 @@ def test_the_numbers_are_those_of_the_public_table(clinics):
 
 def test_an_indicator_whose_data_is_not_recorded_says_so(clinics):
     app = press(open_page("indicators"), "Early RRMS treated")
-    assert "what it needs is not recorded" in text_of(app)
+    assert "that it needs is not recorded" in text_of(app)
     assert len(every_tab("indicators", indicator="treated_early_rrms")) == 3
 
 

@@ -52,7 +52,7 @@ def test_someone_limited_to_a_site_sees_its_figures_and_cannot_train(prepared):
     assert "RRMS 100% 12" in drawn_on(app) and "100% of 12" in drawn_on(app)
     assert not [button for button in app.main.button if button.label == "Train"]
     with as_person(Person(Role.VIEWER, "a@b", ("Elsewhere",))):
-        assert "none whom you may see" in text_of(open_page("overview"))
+        assert "no patient at Elsewhere" in text_of(open_page("overview"))
 
 
 def test_its_figures_are_those_of_the_other_pages():
@@ -67,7 +67,7 @@ def test_its_figures_are_those_of_the_other_pages():
 def test_odd_rows_do_not_break_it(tmp_path):
     load_texts(tmp_path, **ODD_ROWS)
     assert "ever registered" in drawn_on(open_page("overview"))
-    assert "It takes two sites" in drawn_on(open_page("indicators"))
+    assert "at least two sites" in drawn_on(open_page("indicators"))
 
 
 def test_a_cohort_of_workups_is_described_by_its_outcome():

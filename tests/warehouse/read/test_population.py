@@ -11,6 +11,7 @@ from tests.support.commands import ROOT
 from tests.support.files import write
 from tests.support.pages import open_page, text_of
 from tests.support.registry import load_texts
+from tests.support.table_one import table_one_of
 from warehouse.read.asking import ask, ask_about_everyone
 from warehouse.read.cohorts import extract_date, populations, size
 from warehouse.read.conditions import Between, OneOf
@@ -81,7 +82,7 @@ def test_a_patient_who_moved_counts_once_and_at_one_site_on_every_page(registry)
     chosen = {"cohort": "c", "site": ["North", "South"]}
     table_one = open_page("cohort", **chosen)
     assert "3 patients" in text_of(table_one)
-    groups = [name for name in table_one.dataframe[0].value if "(n =" in name]
+    groups = [name for name in table_one_of(table_one) if "(n =" in name]
     assert groups == ["North (n = 2)", "South (n = 1)", "Overall (n = 3)"]
     follow_up = open_page("cohort", tab="Follow-up", **chosen).dataframe[0].value
     assert dict(zip(follow_up["Site"], follow_up["Patients"], strict=True)) == {

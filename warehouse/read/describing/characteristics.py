@@ -99,9 +99,9 @@ PATIENTS = Subject(
            WHERE kind = 'relapses' AND observed AND date > to_date - 730
            GROUP BY patient_id
        ) USING (patient_id)""",
-    "Each patient is described at their last contact. Treatment means a disease-modifying drug, "
-    "and the current one is known only for those who are still seen. Relapses are known only for "
-    "those who were observed for the two years up to their last visit.",
+    "Each patient is described at their last contact. Treatment means a disease-modifying drug. "
+    "The current treatment is known only for active patients, and relapses only for patients who "
+    "were followed for the two years up to their last visit.",
 )
 
 

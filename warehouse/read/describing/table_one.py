@@ -14,6 +14,8 @@ from warehouse.read.describing.characteristics import (
     summarise,
 )
 from warehouse.read.describing.comparison import Comparison, together
+from warehouse.read.disclosure import EXACT, Disclosure
+from warehouse.read.registry.indicators import Share
 
 OVERALL = "Overall"
 DIFFERENCE = "Standardised difference"
@@ -22,33 +24,58 @@ MOST_ORDINAL_VALUES = 21
 MOST_SKEWNESS = 0.5
 
 
-def table_one(comparison: Comparison, subject: Subject) -> pl.DataFrame:
+def table_one(
+    comparison: Comparison, subject: Subject, disclosure: Disclosure = EXACT
+) -> pl.DataFrame:
+    """The table that both the Cohort page and its report show.
+
+    Every count goes through `disclosure`, and shares are made from the counts that it returns.
+    """
     sides = summarise(comparison, subject)
-    overall = overall_column(comparison, subject) if len(sides) > 1 else []
-    columns = [*sides, *overall]
+    columns = [*sides, *(_overall_column(comparison, subject) if len(sides) > 1 else [])]
     tested = [column for column in sides if column.side in comparison.tested]
     table = []
-    for characteristic, level in table_rows(subject.without(comparison.field), columns):
-        name = characteristic.name
-        beside = [column.summaries[name] for column in columns]
-        row: dict[str, str | float | None] = {"Characteristic": row_title(characteristic, level)}
+    for characteristic, level in _rows(subject.without(comparison.field), columns):
+        name, title = characteristic.name, characteristic.title
+        summaries = (column.summaries[name] for column in columns)
+        printable = [summary for summary in summaries if disclosure.count(summary.known)]
+        row: dict[str, str | float | None] = {
+            "Characteristic": title if level is None else f"{title}: {level}"
+        }
         for column in columns:
-            cell = _cell(column.summaries[name], level, beside)
-            row[f"{column.side} (n = {column.patients:,})"] = cell
-        row["Unknown"] = sum(column.patients - column.summaries[name].known for column in sides)
+            heading = f"{column.side} (n = {disclosure.text(column.patients)})"
+            row[heading] = _cell(column.summaries[name], level, printable, disclosure)
+        unknown = sum(column.patients - column.summaries[name].known for column in sides)
+        row["Unknown"] = disclosure.text(unknown)
         if len(tested) > 1:
-            row[DIFFERENCE] = _largest_difference([c.summaries[name] for c in tested], level)
+            compared = [column.summaries[name] for column in tested]
+            row[DIFFERENCE] = _largest_difference(compared, level, disclosure)
         table.append(row)
     return pl.DataFrame(table, infer_schema_length=None)
 
 
-def overall_column(comparison: Comparison, subject: Subject) -> list[Column]:
-    """Groups may overlap and cohorts do not add up, so they have none."""
+def how_to_read(table: pl.DataFrame, subject: Subject) -> str:
+    """The note under a table that `table_one` made."""
+    words = (
+        "Cells give the median (quartiles), the mean ± standard deviation, or the number of "
+        "patients (their share of those with a known value)."
+    )
+    if DIFFERENCE in table.columns:
+        words += (
+            " The standardised difference is between the two columns that differ most: 0.2 is "
+            "small and 0.8 is large."
+        )
+    return f"{words} {subject.when}"
+
+
+def _overall_column(comparison: Comparison, subject: Subject) -> list[Column]:
+    """The column of all sides together. Groups may overlap and cohorts do not add up, so a
+    comparison of either has none."""
     whole = summarise(together(comparison.population), subject) if comparison.divides else []
     return [Column(OVERALL, column.patients, column.summaries) for column in whole]
 
 
-def table_rows(
+def _rows(
     subject: Subject, columns: Sequence[Column]
 ) -> Iterator[tuple[Characteristic, str | None]]:
     """Each recorded number, and each level that someone has."""
@@ -64,12 +91,8 @@ def table_rows(
             yield characteristic, None
 
 
-def row_title(characteristic: Characteristic, level: str | None) -> str:
-    return characteristic.title if level is None else f"{characteristic.title}: {level}"
-
-
-def median_cell(summary: Summary, beside: Sequence[Summary]) -> str:
-    """With as many decimals as the others of its row."""
+def _median_cell(summary: Summary, beside: Sequence[Summary]) -> str:
+    """The median and quartiles, with as many decimals as the other cells of the row."""
     are_whole = all(quartile % 1 == 0 for other in beside for quartile in other.quartiles)
     digits = 0 if are_whole else _digits(max(map(abs, _largest(beside).quartiles)))
     low, median, high = (f"{quartile:,.{digits}f}" for quartile in summary.quartiles)
@@ -77,7 +100,7 @@ def median_cell(summary: Summary, beside: Sequence[Summary]) -> str:
 
 
 def _is_recorded(characteristic: Characteristic, columns: Sequence[Column]) -> bool:
-    """Not if it is known only where it is zero, like a kind of relapse that nobody records."""
+    """Whether a number deserves a row. A number that is known only where it is zero does not."""
     summaries = [(column.patients, column.summaries[characteristic.name]) for column in columns]
     is_complete = all(summary.known == patients for patients, summary in summaries)
     return bool(columns) and (is_complete or any(s.mean or s.sd for _, s in summaries))
@@ -89,14 +112,17 @@ def _means_fit(row: Sequence[Summary]) -> bool:
     return is_continuous and all(abs(summary.skewness or 0) <= MOST_SKEWNESS for summary in row)
 
 
-def _cell(summary: Summary, level: str | None, beside: Sequence[Summary]) -> str:
-    if not summary.known:
+def _cell(
+    summary: Summary, level: str | None, beside: Sequence[Summary], disclosure: Disclosure
+) -> str:
+    if not disclosure.count(summary.known):
         return "–"
     if level is not None:
         count = summary.counts.get(level, 0)
-        return f"{count:,} ({count / summary.known:.0%})"
+        share = disclosure.share(Share(count, summary.known))
+        return f"{share.met:,} ({share.value:.0%})" if share else disclosure.text(count)
     if not _means_fit(beside):
-        return median_cell(summary, beside)
+        return _median_cell(summary, beside)
     digits = _digits(_largest(beside).mean)
     spread = "" if summary.sd is None else f" ± {summary.sd:,.{digits}f}"
     return f"{summary.mean:,.{digits}f}{spread}"
@@ -110,15 +136,19 @@ def _digits(value: float) -> int:
     return 1 if abs(value) >= 2 else 4 if 0 < abs(value) < 0.1 else 2
 
 
-def _largest_difference(summaries: list[Summary], level: str | None) -> float | None:
-    """Between any two sides: the difference in means over the root of their mean variance."""
+def _largest_difference(
+    summaries: list[Summary], level: str | None, disclosure: Disclosure
+) -> float | None:
+    """The largest difference in means between two sides, over the root of their mean variance.
+
+    A side whose cell is redacted takes no part.
+    """
     moments = []
-    for summary in (summary for summary in summaries if summary.known > 1):
+    for summary in (each for each in summaries if (disclosure.count(each.known) or 0) > 1):
         if level is None:
             moments.append((summary.mean, (summary.sd or 0) ** 2))
-        else:
-            share = summary.counts.get(level, 0) / summary.known
-            moments.append((share, share * (1 - share)))
+        elif share := disclosure.share(Share(summary.counts.get(level, 0), summary.known)):
+            moments.append((share.value, share.value * (1 - share.value)))
     differences = [
         abs(mean - other_mean) / math.sqrt((variance + other_variance) / 2)
         for (mean, variance), (other_mean, other_variance) in combinations(moments, 2)

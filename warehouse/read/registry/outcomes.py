@@ -39,10 +39,17 @@ def follow_up(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def follow_up_by_year(comparison: Comparison) -> pl.DataFrame:
+def active_by_year(comparison: Comparison) -> pl.DataFrame:
+    """The `patients` who were active on each year's day, as the Overview counts them."""
     return comparison.query(
-        f"""SELECT grp, year, count(*) AS patients, sum(visits)::BIGINT AS visits,
-                   sum(person_years) AS person_years
+        f"""SELECT grp, year, count(*) AS patients
+            FROM {_of("year_ends")} WHERE active GROUP BY ALL ORDER BY ALL"""
+    )
+
+
+def visits_by_year(comparison: Comparison) -> pl.DataFrame:
+    return comparison.query(
+        f"""SELECT grp, year, count(*) AS patients, sum(visits)::BIGINT AS visits
             FROM {_of("patient_years")} GROUP BY ALL ORDER BY ALL"""
     )
 

@@ -36,7 +36,7 @@ class Courses:
 
 
 def drugs(comparison: Comparison) -> list[str]:
-    """Those that the patients have started, the commonest first."""
+    """The drugs that the patients have started, the commonest first."""
     starts = comparison.query(
         """SELECT grp, generic_name, count(*) AS starts
            FROM treatment_starts JOIN chosen USING (patient_id) GROUP BY ALL"""
@@ -69,6 +69,29 @@ def share_by_year(courses: Courses) -> pl.DataFrame:
         .group_by("grp", "year", maintain_order=True)
         .agg(pl.sum("patients"), value=pl.col("patients").filter(takes).sum() / pl.sum("patients"))
     )
+
+
+WHY_FIRST_DRUG_IS_UNKNOWN = """CASE WHEN ever_treated IS NULL
+    THEN 'their site was not yet recording treatments, so an earlier drug may be missing' END"""
+FIRST_STARTS = f"""
+    SELECT patient_id, start_date, generic_name, course.efficacy,
+           {WHY_FIRST_DRUG_IS_UNKNOWN} AS reason
+    FROM treatment_starts course JOIN store.people USING (patient_id) WHERE sequence = 1"""
+
+
+def first_treatments(comparison: Comparison) -> pl.DataFrame:
+    """The `patients` whose first disease-modifying `drug`, of some `tier`, began in each `year`."""
+    return comparison.query(
+        f"""SELECT grp, year(start_date)::INT AS year, generic_name AS drug,
+                   coalesce(efficacy, 'other') AS tier, count(*) AS patients
+            FROM ({FIRST_STARTS}) JOIN chosen USING (patient_id)
+            WHERE reason IS NULL GROUP BY ALL ORDER BY ALL"""
+    )
+
+
+def left_out_of_first_treatments(comparison: Comparison) -> LeftOut:
+    """The treated patients whose first recorded drug may not have been their first."""
+    return patients_left_out(comparison, FIRST_STARTS)
 
 
 FIRST_COURSES = """(

@@ -62,11 +62,11 @@ def why_no_years(population: Population) -> str | None:
         return "there are no visits"
     if not has_calendar(population):
         return "its times are not calendar dates"
-    return None if years_of(population) else "nobody has ever been active"
+    return None if years_of(population) else "no patient has ever been active"
 
 
 def last_whole_year(years: list[Year]) -> Year:
-    """Or the partial one, if there is no other."""
+    """The latest year that is over, or the partial year if there is no other."""
     return max(years, key=lambda year: (not year.partial, year.number))
 
 
@@ -76,9 +76,11 @@ def span_to(last: Year, years: list[Year], longest: int) -> range:
 
 
 def find_year(population: Population, number: int | None) -> Year:
-    """Without a number, the last whole year."""
+    """The year with this number, or the last whole year if none is given."""
     if reason := why_no_years(population):
-        raise UserError(f"Nothing by year applies to the cohort '{population.cohort}': {reason}.")
+        raise UserError(
+            f"The cohort '{population.cohort}' has no figures by year, because {reason}."
+        )
     years = years_of(population)
     if number is None:
         return last_whole_year(years)
