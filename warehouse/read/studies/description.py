@@ -6,7 +6,7 @@ from warehouse.database import literal, quoted
 from warehouse.read.asking import ask
 from warehouse.read.describing.characteristics import Characteristic, Subject
 from warehouse.read.describing.comparison import Comparison
-from warehouse.read.population import Population, Scope
+from warehouse.read.population import Scope
 from warehouse.schema.records import Feature
 
 INCLUDED = "Trained and evaluated on"
@@ -71,11 +71,10 @@ def exclusion_flow(comparison: Comparison, scope: Scope) -> pl.DataFrame:
     )
 
 
-def source_files(population: Population) -> pl.DataFrame:
+def source_files(scope: Scope) -> pl.DataFrame:
     """`file`, `loaded_at` and the rows `set_aside`, for each load that the patients come from."""
-    table = population.records.table if isinstance(population, Scope) else "visits"
     return ask(
-        population,
+        scope,
         f"""SELECT file, loaded_at, set_aside FROM loads
-            WHERE load_id IN (SELECT load_id FROM {table}) ORDER BY load_id""",
+            WHERE load_id IN (SELECT load_id FROM {scope.records.table}) ORDER BY load_id""",
     )
