@@ -10,7 +10,7 @@ INK, GREY, PALE, TEAL = "#1B2A32", "#6B7780", "#C5CED3", "#0B6E8A"
 
 CLASS_COLOURS = (BLUE, VERMILLION, GREEN)
 SERIES_COLOURS = (TEAL, ORANGE, PINK, GREEN, SKY, INK, GREY, VERMILLION, BLUE, PALE)
-"""For models, sites and anything else that is not a class."""
+"""The colours of models, sites and anything else that is not a class."""
 
 
 def class_colours(classes: Sequence[str]) -> dict[str, str]:

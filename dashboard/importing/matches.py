@@ -72,7 +72,7 @@ class Matches:
         ids = (block.sources.get(PATIENT_ID.name) for block in start.blocks)
         self.patient_id = next(filter(None, ids), None)
         self.simple: dict[str, Block] = {}
-        """For each table, the block that only says which header is which column."""
+        """Each table's plain block, which only says which header is which column."""
         self.rules: list[Block] = []
         for block in start.blocks:
             sources = {n: s for n, s in block.sources.items() if n != PATIENT_ID.name}
@@ -163,7 +163,7 @@ class Matches:
         self.rules = list(map(adjusted, self.rules))
 
     def set_for_sheet(self, name: str, value: Any) -> None:
-        """It then holds for every column, whatever was said of single ones."""
+        """Apply a setting to every column, replacing any column's own setting."""
         self.settings = replace(self.settings, **{name: value})
         if name in SHEET_AND_COLUMN_SETTINGS:
             for target, _ in list(self.sources()):

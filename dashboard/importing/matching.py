@@ -59,7 +59,7 @@ def show_matches(matches: Matches, key: str) -> None:
 
 
 def _title(matches: Matches) -> str:
-    """It stays the same while the matches are edited, or else its section would close."""
+    """The section's title. It must not change while matches are edited, or the section closes."""
     tables = " and ".join(matches.suggested_tables)
     if not tables:
         reading = "fits no table"

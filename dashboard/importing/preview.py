@@ -87,7 +87,7 @@ def _show_readings(plan: Plan, table_name: str) -> None:
 
 
 def _added(changes: TableChanges) -> pl.DataFrame:
-    """With each date as exactly as the file gave it."""
+    """The new rows, with each date as exactly as the file gave it."""
     columns = (
         (column.as_text if isinstance(column.kind, Date) else pl.col(column.name)).alias(
             column.label

@@ -13,7 +13,7 @@ from warehouse.wording import command, metric_name, split_name
 
 
 def external_result(tested: Run) -> str:
-    """In Markdown."""
+    """A sentence in Markdown on how the model did in another cohort."""
     [inside], [outside] = (
         tested.scores(model=tested.lead, split=split, metric=tested.metric)
         for split in ("cv", "external")

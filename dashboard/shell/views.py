@@ -59,7 +59,7 @@ class Views:
     """Tabs of the Watchlist."""
     examination: Examination | None = None
     timeline_overlay: Callable[[Scope, Person], Overlay] | None = None
-    """For a study that is drawn on the patient's timeline, and has no part of its own."""
+    """What the study draws on the patient's timeline, if it has no part of its own."""
     patient_panel: Callable[[Scope, Person], None] | None = None
     """Replaces the study's part of a patient's page."""
     record_view: Callable[[Scope, Record, Prediction], None] | None = None

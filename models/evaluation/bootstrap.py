@@ -158,7 +158,7 @@ def summarise(
 
 
 def as_table(rows: Iterable[Mapping[str, object]]) -> pl.DataFrame:
-    """With nulls for whatever is undefined."""
+    """The rows as a frame, with nulls for undefined values."""
     return pl.DataFrame(list(rows), infer_schema_length=None).fill_nan(None)
 
 

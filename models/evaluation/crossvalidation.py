@@ -27,7 +27,7 @@ class Fit:
 class CrossValidation:
     held_out: list[HeldOut]
     models: dict[str, list[Model]]
-    """For each kept candidate, its first repeat's models by fold."""
+    """Each kept candidate's models from the first repeat, by fold."""
 
 
 def cross_validate(

@@ -28,7 +28,7 @@ Rule = OneOf | Between | Listed
 @dataclass(frozen=True)
 class Group:
     name: str
-    """As the viewer sees it, with the ids of other sites' patients masked."""
+    """The name that the viewer sees, with the ids of other sites' patients masked."""
     stored_name: str
     rules: tuple[Rule, ...]
     version: str

@@ -43,7 +43,7 @@ def legend(colours: Mapping[str, str]) -> Markup:
 
 
 def ring(parts: Sequence[Part], noun: str) -> Markup:
-    """With the total in its middle, and each part's count and share beside it."""
+    """A ring chart with the total in its middle, and each part's count and share beside it."""
     total, start, arcs, rows = sum(part.count for part in parts), 0.0, [], []
     gap = 0.5 if len(parts) > 1 else 0
     for part in parts:
@@ -141,6 +141,6 @@ def slots(count: int) -> list[float]:
 
 
 def slot_ticks(names: Sequence[str]) -> list[Tick]:
-    """As many as fit, counted back from the last."""
+    """As many axis labels as fit, counted back from the last."""
     every = 1 if len(names) <= MOST_LABELS + 1 else -(-len(names) // MOST_LABELS)
     return list(zip(slots(len(names)), names, strict=True))[::-every]

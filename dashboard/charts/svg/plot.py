@@ -83,7 +83,7 @@ class Scale:
 
     @classmethod
     def covering(cls, low: float, high: float, *, finest: float, steps: int = 4) -> "Scale":
-        """With round ends and ticks.
+        """A scale that covers the range, with round ends and ticks.
 
         >>> Scale.covering(0, 437, finest=1, steps=5)
         Scale(low=0, high=500, step=100)

@@ -16,7 +16,7 @@ from warehouse.read.registry.indicators import Share
 from warehouse.read.registry.years import Year
 
 NARROWEST_SPARKLINE = 0.2
-"""So that a change of one point does not look like a cliff."""
+"""A sparkline's smallest range, so that a change of one point does not look like a cliff."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Reading:
 
 
 def filled(value: float) -> Estimate:
-    """For a line that is shaded down to the axis."""
+    """An estimate whose shading reaches down to the axis."""
     return Estimate(value, -math.inf, value)
 
 
@@ -93,7 +93,7 @@ def share_trend(
     target: float | None,
     axes: bool = True,
 ) -> Markup:
-    """With axes, from 0 to 100%. Without them it is a sparkline, which spans only the values."""
+    """A share by year, on axes from 0 to 100%, or as a sparkline that spans only the values."""
     readings = [
         Reading(year, share.estimate if axes else filled(share.value), describe_share(share))
         for year, share in shares.items()

@@ -68,7 +68,7 @@ class AdmittedOnly:
             await self.app(scope, receive, _uncached(send) if is_download else send)
 
     def _own_answer(self, request: HTTPConnection) -> Response | None:
-        """None if the request may go on to Streamlit."""
+        """A refusal or a redirect, or None if the request may go on to Streamlit."""
         path = request.scope["path"]
         try:
             login = self.door.login()

@@ -18,9 +18,9 @@ class Role(IntEnum):
 class Person:
     role: Role
     email: str | None = None
-    """None where no login is set up."""
+    """The login's address, or None where no login is set up."""
     sites: tuple[str, ...] | None = None
-    """None for every site."""
+    """The sites that the person may see, or None for every site."""
     real_cohorts: bool = True
 
     def to_json(self) -> str:

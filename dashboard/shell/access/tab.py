@@ -112,7 +112,7 @@ class Tab:
 
 
 def _media_addresses(message: Protobuf) -> Iterator[str]:
-    """Only from `url` fields: an address that someone typed and a page repeats gives no right."""
+    """The downloads in a message's `url` fields. An address that someone typed gives no right."""
     for field, content in message.ListFields():
         for value in content if field.is_repeated else [content]:
             if isinstance(value, Protobuf):

@@ -18,7 +18,7 @@ class Characteristic:
     name: str
     title: str
     levels: tuple[str, ...] = ()
-    """In order, where its values are words. Of two levels, the first needs no row."""
+    """A category's levels in order. If there are two, Table 1 shows only the second."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ class CohortReport:
     """Table 1."""
     note: str
     steps: dict[str, str]
-    """For a study, how many patients it takes and why it leaves the others out."""
+    """The number of patients that a study includes, and that it excludes for each reason."""
     files: pl.DataFrame
     """`cohort`, `file` and `loaded_on`."""
 

@@ -31,7 +31,7 @@ class Side:
     name: str
     population: Population
     is_unknown: bool = False
-    """Those who lack the value are shown, but no test or difference counts them."""
+    """Patients who lack the value are shown, but no test or difference counts them."""
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,8 @@ class Comparison:
         return {name for side in self.sides for name in fields_in(side.population.conditions)}
 
     def at_the_start(self, age: str) -> "Comparison":
-        """For a survival curve, with age and course as they were when its clock started. Today's
-        depend on how long a patient was followed, and on what became of them."""
+        """The comparison for a survival curve, by age and course at the curve's start. Today's age
+        and course depend on how long a patient was followed, and on what became of them."""
 
         def then(population: Population) -> Population:
             conditions = with_field(population.conditions, "age", age)

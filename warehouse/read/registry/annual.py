@@ -30,7 +30,7 @@ class YearFigures:
     active: int | None
     diagnosed: int | None
     by: dict[str, dict[str | None, int | None]]
-    """For each of `TRAITS`, the active patients with each value that anyone has."""
+    """The number of active patients with each value of each of `TRAITS`."""
     treated: Share | RedactedShare | None
     indicators: dict[str, SiteShares]
     """The indicators toward which anyone counts."""
@@ -77,7 +77,7 @@ def drug_tiers(population: Population, year: Year) -> dict[str, str]:
 def completeness_in(
     population: Population, year: Year, disclosure: Disclosure
 ) -> dict[str, SiteShares]:
-    """For each item, the share of the patients seen in the year who have it recorded."""
+    """The share of the patients seen in the year who have each item recorded."""
     counts = completeness(population).filter(year=year.number).rename({"recorded": "met"})
     return {
         item: site_shares(rows, disclosure)

@@ -14,7 +14,7 @@ FEWEST_TO_CONTRAST = 5
 class Contrast:
     feature: Feature
     means: dict[str, float]
-    """In each class. For a feature with two levels, the share at the second."""
+    """The mean in each class or, for a feature with two levels, the share at the second."""
 
 
 def patients_by(population: Population, field: str) -> dict[str | None, int]:

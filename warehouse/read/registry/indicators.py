@@ -42,7 +42,7 @@ class Share:
 
 
 def treated_share(tiers: Mapping[str | None, int], active: int) -> Share | None:
-    """Those on a disease-modifying drug, among the active patients whose treatment is known."""
+    """The share on a disease-modifying drug, among active patients whose treatment is known."""
     known = active - tiers.get(None, 0)
     return Share(sum(tiers.get(tier, 0) for tier in EFFICACY_TIERS), known) if known else None
 
@@ -89,8 +89,10 @@ def indicator_table(population: Population, indicator: str) -> pl.DataFrame:
 def overdue_patients(
     population: Population, indicator: str, year: int, limit: int | None = None
 ) -> pl.DataFrame:
-    """Those who missed the indicator in the year, as they are at the extract date. Active patients
-    come first, and among a site's, those who were seen longest ago."""
+    """The patients who missed the indicator in the year, as they are at the extract date.
+
+    Active patients come first and, within a site, those who were seen longest ago.
+    """
     return ask(
         population,
         f"""WITH counted AS (

@@ -229,7 +229,7 @@ def left_out_of_milestone(comparison: Comparison, milestone: str, clock: str) ->
 
 
 def milestone_counts(comparison: Comparison, milestone: str, clock: str) -> pl.DataFrame:
-    """For a survival curve. Give it `comparison.at_the_start(AGE_AT[clock])`."""
+    """The counts for a survival curve. Pass `comparison.at_the_start(AGE_AT[clock])`."""
     spans = f"""
         SELECT grp, patient_id, {CLOCKS[clock]} AS start, entry_date, end_date, reached
         FROM {_of("milestones")} WHERE milestone = $milestone AND entry_date >= {CLOCKS[clock]}"""

@@ -104,7 +104,7 @@ def active_by(population: Population, *traits: str) -> pl.DataFrame:
 
 
 def mix_by_year(population: Population, trait: str) -> dict[int, dict[str | None, int]]:
-    """For each year, the active patients with each value of one of `TRAITS`."""
+    """Each year's number of active patients with each value of one of `TRAITS`."""
     mix: dict[int, dict[str | None, int]] = {}
     for year, value, count in active_by(population, trait).rows():
         mix.setdefault(year, {})[value] = count

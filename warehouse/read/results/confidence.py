@@ -93,6 +93,6 @@ def borrowed_calls(run: Run, call: str, confidence: float) -> pl.DataFrame:
 
 
 def too_scarce_to_exclude(counts: pl.DataFrame, confidence: float) -> list[str]:
-    """Of the `label`s in `counts`, since with n calibrating records no p-value is under 1/(n+1)."""
+    """The classes too small to be ruled out: with n records, no p-value is under 1/(n+1)."""
     smallest_p_value = 1 / (CALIBRATING_SHARE * pl.col("records") + 1)
     return counts.filter(smallest_p_value > 1 - confidence)["label"].sort().to_list()

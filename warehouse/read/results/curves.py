@@ -14,7 +14,7 @@ TRUE, FALSE, TOTAL, POSITIVES = map(pl.col, ("true", "false", "total", "all_posi
 
 
 def counts_by_threshold(run: Run, split: str, models: list[str], positive: str) -> pl.DataFrame:
-    """For each model, from the highest threshold down: the records in the step and at or above."""
+    """Each model's records in each step of threshold and at or above it, the highest first."""
     return run.ask(
         """WITH scores AS (
                SELECT model, label = $positive AS is_positive, probabilities[$position] AS score

@@ -71,7 +71,7 @@ class Run:
     exclusion_reasons: list[str]
 
     def ask(self, sql: str, /, **params: Any) -> pl.DataFrame:
-        """For the read layer: a summary of the run, with `$run`, `$lead` and `$classes` given."""
+        """Query a summary of the run, with `$run`, `$lead` and `$classes` given."""
         return ask_about_everyone(sql, run=self.id, lead=self.lead, classes=self.classes, **params)
 
     @property

@@ -68,7 +68,7 @@ def every_study_status(viewer: Viewer) -> list[StudyStatus]:
 
 
 def outdated_champions(population: Population) -> list[Champion]:
-    """Those whose predictions need scoring or training."""
+    """The champions whose predictions need scoring or training."""
     champions = (champion_of(population.in_study(study)) for study in studies_of(population))
     return [each for each in champions if each and (each.stale or each.needs_training)]
 
