@@ -96,7 +96,7 @@ def test_the_threshold_slider_changes_who_is_found(public_cohorts):
         """SELECT avg((probability >= 0.2)::INT) FROM predictions
            WHERE is_champion AND label = 'converted'"""
     )
-    assert f"converted: finds {found:.0%} of 125" in text_of(rerun(app))
+    assert f"Converted: the model finds {found:.0%} of the 125" in text_of(rerun(app))
 
 
 def test_a_pasted_list_finds_exactly_those_patients(public_cohorts):

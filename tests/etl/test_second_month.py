@@ -97,8 +97,8 @@ def test_a_dry_run_shows_every_table_and_stores_nothing(export, prepared):
     for line in (
         "patients: 0 added, 1 updated, 0 unchanged, 2 removed",
         "birth_date in 1 row, such as (ada) from 1970 to 1971",
-        "bob is no longer in patients, but would stay in the cohort",
-        "cyd is no longer in the export, and would leave the cohort.",
+        "bob is no longer in patients, but stays in the cohort",
+        "cyd is no longer in the export, and leaves the cohort.",
         "Added, for example: (dee, 2020-03-01)",
     ):
         assert line in said

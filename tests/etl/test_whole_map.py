@@ -42,7 +42,7 @@ def test_a_written_map_lists_everything_loads_nothing_and_gives_the_same_load(tm
 def test_a_map_with_open_questions_is_written_for_the_answers(tmp_path):
     file = write(tmp_path / "visits.csv", "id,date,edss\na,01/02/2020,2")
     said = ranvier("load", file, "--cohort", "c", "--write-map", tmp_path / "map.toml")
-    assert "The load would stop" in said and 'edss = "edss"' in (tmp_path / "map.toml").read_text()
+    assert "the load would stop" in said and 'edss = "edss"' in (tmp_path / "map.toml").read_text()
     assert "not overwritten" in refused("load", file, "--cohort", "c", "--write-map", file)
 
 
