@@ -8,6 +8,7 @@ import polars as pl
 from warehouse.database import quoted
 from warehouse.intervals import Estimate, wilson
 from warehouse.outcomes.drugs import EFFICACY_TIERS
+from warehouse.outcomes.indicators import INDICATORS
 from warehouse.read.asking import ask
 from warehouse.read.dates import dated_in
 from warehouse.read.population import Population
@@ -41,17 +42,21 @@ class Share:
 
 
 def treated_share(tiers: Mapping[str | None, int], active: int) -> Share | None:
-    """Those on a disease-modifying drug, among the active patients whose treatment is known."""
+    """The share on a disease-modifying drug, among active patients whose treatment is known."""
     known = active - tiers.get(None, 0)
     return Share(sum(tiers.get(tier, 0) for tier in EFFICACY_TIERS), known) if known else None
 
 
 def indicator_counts(population: Population) -> pl.DataFrame:
     """`indicator`, `year`, `site`, and how many `met` it of the `patients` who count toward it."""
+    # Counting before the unpivot is several times faster than reading `patient_indicators`.
+    counts = (f"[count_if({name}), count({name})]::BIGINT[] AS {name}" for name in INDICATORS)
     return ask(
         population,
-        """SELECT indicator, year, site, count(*) FILTER (met) AS met, count(*) AS patients
-           FROM patient_indicators GROUP BY ALL ORDER BY ALL""",
+        f"""SELECT indicator, year, site, counts[1] AS met, counts[2] AS patients
+            FROM (SELECT year, site, {", ".join(counts)} FROM year_ends GROUP BY year, site)
+            UNPIVOT (counts FOR indicator IN ({", ".join(INDICATORS)}))
+            WHERE patients > 0 ORDER BY ALL""",
     )
 
 
@@ -84,8 +89,10 @@ def indicator_table(population: Population, indicator: str) -> pl.DataFrame:
 def overdue_patients(
     population: Population, indicator: str, year: int, limit: int | None = None
 ) -> pl.DataFrame:
-    """Those who missed the indicator in the year, as they are at the extract date. Active patients
-    come first, and among a site's, those who were seen longest ago."""
+    """The patients who missed the indicator in the year, as they are at the extract date.
+
+    Active patients come first and, within a site, those who were seen longest ago.
+    """
     return ask(
         population,
         f"""WITH counted AS (

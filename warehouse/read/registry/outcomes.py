@@ -39,10 +39,17 @@ def follow_up(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def follow_up_by_year(comparison: Comparison) -> pl.DataFrame:
+def active_by_year(comparison: Comparison) -> pl.DataFrame:
+    """The `patients` who were active on each year's day, as the Overview counts them."""
     return comparison.query(
-        f"""SELECT grp, year, count(*) AS patients, sum(visits)::BIGINT AS visits,
-                   sum(person_years) AS person_years
+        f"""SELECT grp, year, count(*) AS patients
+            FROM {_of("year_ends")} WHERE active GROUP BY ALL ORDER BY ALL"""
+    )
+
+
+def visits_by_year(comparison: Comparison) -> pl.DataFrame:
+    return comparison.query(
+        f"""SELECT grp, year, count(*) AS patients, sum(visits)::BIGINT AS visits
             FROM {_of("patient_years")} GROUP BY ALL ORDER BY ALL"""
     )
 
@@ -222,7 +229,7 @@ def left_out_of_milestone(comparison: Comparison, milestone: str, clock: str) ->
 
 
 def milestone_counts(comparison: Comparison, milestone: str, clock: str) -> pl.DataFrame:
-    """For a survival curve. Give it `comparison.at_the_start(AGE_AT[clock])`."""
+    """The counts for a survival curve. Pass `comparison.at_the_start(AGE_AT[clock])`."""
     spans = f"""
         SELECT grp, patient_id, {CLOCKS[clock]} AS start, entry_date, end_date, reached
         FROM {_of("milestones")} WHERE milestone = $milestone AND entry_date >= {CLOCKS[clock]}"""

@@ -71,13 +71,18 @@ class Run:
     exclusion_reasons: list[str]
 
     def ask(self, sql: str, /, **params: Any) -> pl.DataFrame:
-        """For the read layer: a summary of the run, with `$run`, `$lead` and `$classes` given."""
+        """Query a summary of the run, with `$run`, `$lead` and `$classes` given."""
         return ask_about_everyone(sql, run=self.id, lead=self.lead, classes=self.classes, **params)
 
     @property
     def leaks(self) -> bool:
         """Whether an earlier release trained it on records that were chosen by their label."""
         return is_leaky(self.protocol, self.exclusion_reasons)
+
+    @property
+    def lead_was_chosen(self) -> bool | None:
+        """Whether a person named the lead model. None if an earlier release did not record that."""
+        return json.loads(self.settings).get("chosen")
 
     def leaderboard(self) -> pl.DataFrame:
         return self.ask("FROM leaderboard WHERE run_id = $run ORDER BY value DESC, model")
