@@ -15,6 +15,7 @@ from warehouse.read.results.runs import Run, runs_of
 from warehouse.read.results.status import champion_of
 from warehouse.wording import split_name
 
+RANKING, CALIBRATION, FAILURES = "Against the plain rule", "Calibration", "Where it fails"
 DETAILS = "Details"
 
 
@@ -33,6 +34,20 @@ def show_failures(run: Run, split: str) -> None:
     evidence.show_external(run)
 
 
+def redirect_old_link() -> None:
+    """Send a link to a tab of an earlier release to where that tab is now.
+
+    Call this before any widget is drawn, since Streamlit will not set a widget's URL parameter.
+    """
+    linked = st.query_params.get("tab")
+    if linked and linked not in (RANKING, CALIBRATION, FAILURES, DETAILS):
+        moved = {"Ranking": RANKING, "Subgroups": FAILURES, "External": FAILURES}.get(linked)
+        address = {name: st.query_params.get_all(name) for name in st.query_params}
+        address |= {"tab": [moved]} if moved else {"tab": [DETAILS], "detail": [linked]}
+        st.switch_page("app_pages/leaderboard.py", query_params=address)
+
+
+redirect_old_link()
 scope = open_study_page(
     "Leaderboard",
     "How good are the models, and do they beat a plain clinical rule?",
@@ -71,16 +86,11 @@ details: dict[str, Callable[[], None]] = {
     "Paper": partial(evidence.show_paper, run),
     "Runs": partial(history.show_history, list(runs.values()), champion_id),
 }
-# Links from earlier releases name these details as tabs.
-if (linked := st.query_params.get("tab")) in details:
-    address = {name: st.query_params.get_all(name) for name in st.query_params}
-    moved = {"tab": [DETAILS], "detail": [linked]}
-    st.switch_page("app_pages/leaderboard.py", query_params=address | moved)
 tabs(
     {
-        "Against the plain rule": partial(ranking.show_ranking, run, split),
-        "Calibration": partial(curves.show_calibration, run, split),
-        "Where it fails": partial(show_failures, run, split),
+        RANKING: partial(ranking.show_ranking, run, split),
+        CALIBRATION: partial(curves.show_calibration, run, split),
+        FAILURES: partial(show_failures, run, split),
         DETAILS: partial(tabs, details, key="detail"),
     }
 )
