@@ -22,6 +22,7 @@ from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
 from warehouse.store.generations import read
 from warehouse.store.migrations.older_ids import require_no_ids_read_as_one
 from warehouse.tables import input_tables
+from warehouse.wording import counted
 
 # Our rule. A load that removes more than both of these is likelier to be a truncated export.
 MOST_REMOVED_SHARE, MOST_REMOVED_ROWS = 0.1, 20
@@ -233,8 +234,8 @@ def _too_many_removals(tables: list[TableChanges], warning: str) -> InputError:
 
 def _rows_are_absent(tables: list[TableChanges], warning: str) -> InputError:
     causes = (
-        f"{changes.removed.height:,} stored row(s) of {changes.table.name} are not in the new "
-        f"data, such as {named_rows(changes, changes.removed.head(1))[0]}."
+        f"The new data lacks {counted(changes.removed.height, 'stored row')} of "
+        f"{changes.table.name}, such as {named_rows(changes, changes.removed.head(1))[0]}."
         for changes in tables
     )
     return InputError(

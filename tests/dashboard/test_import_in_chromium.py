@@ -86,7 +86,7 @@ def test_three_months_of_an_export_in_several_files(clinic, tmp_path):
     february = VISITS.replace("15.01", "16.01") + "007;17.02.2020;3;K\n"
     send(page, tmp_path, besök_02=february)
     expect(page.get_by_text("Skåne, patients: 3 added")).to_have_count(0)
-    load(page, "Nothing was loaded. 1 stored row(s) of visits")
+    load(page, "Nothing was loaded. The new data lacks 1 stored row of visits")
     page.get_by_text("Remove them (replace)").click()
     see(page, "2 added, 0 updated, 1 unchanged, 1 removed")
     load(page, "Skåne, visits: 2 added")

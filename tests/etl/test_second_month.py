@@ -105,7 +105,7 @@ def test_a_dry_run_shows_every_table_and_stores_nothing(export, prepared):
     assert "The load would stop" in export("--dry-run", **later)
     assert current_generation() == generation
     both = export(patients="id,dob\nada,1970", visits="id,date\nada,2020-01-05", using=refused)
-    assert "2 stored row(s) of patients" in both and "1 stored row(s) of visits" in both
+    assert "2 stored rows of patients" in both and "1 stored row of visits" in both
 
 
 def test_replacing_can_empty_a_table(export, first_month):

@@ -94,7 +94,7 @@ class Home(RuleBasedStateMachine):
         command = workups_command(self.folder, cohort, ages, *option)
         absent = [v for v in self.stored.workups if v[0] == cohort and v[1] not in ages]
         if absent and not option:
-            assert "not in the new data" in attempt(*command).err
+            assert "The new data lacks" in attempt(*command).err
             assert Stored.in_home() == self.stored
         else:
             whole = option == ("--replace",)
