@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 from dashboard.reports.cohort import write_cohort_report
 from tests.support.files import load_frame, workups
 from tests.support.registry import load_texts
+from warehouse.read.conditions import Listed
 from warehouse.read.describing.comparison import by_field, by_outcome
 from warehouse.read.disclosure import EXACT, ROUNDED
 from warehouse.read.population import Population
@@ -48,21 +49,48 @@ def test_a_course_of_seven_patients_has_no_count_and_no_median(tmp_path):
         tables(report(by_field(Population("c"), field))) for field in ("course", "site")
     )
     assert sizes(by_course) == ["85", "10", "≤7", "100"]
-    assert by_course["EDSS"] == [
-        "3.0 (1.0–5.0)",
-        "2.5 (0.8–4.2)",
-        "–",
-        "3.0 (1.0–5.0)",
-        "≤7",
-        "0.16",
-    ]
+    assert by_course["EDSS"] == ["3 (1–5)", "2 (0–4)", "–", "3 (1–5)", "≤7", "–"]
     assert by_course["Sex: female"] == ["40 (47%)", "≤7", "–", "50 (50%)", "≤7", "–"]
     assert by_site["Sex: female"] == ["15 (43%)", "15 (43%)", "15 (43%)", "50 (50%)", "≤7", "0.00"]
 
     [by_course] = tables(report(by_field(Population("c"), "course"), EXACT))
     assert sizes(by_course) == ["85", "8", "7", "100"]
-    assert by_course["EDSS"][2] == "3.0 (1.5–4.5)"
+    assert by_course["EDSS"][1:3] == ["2.5 (0.8–4.2)", "3.0 (1.5–4.5)"]
     assert by_course["Sex: female"][:4] == ["42 (49%)", "4 (50%)", "4 (57%)", "50 (50%)"]
+
+
+def row_by_site(title, patients, disclosure):
+    [table] = tables(report(by_field(Population("c").where(Listed(patients)), "site"), disclosure))
+    return table[title]
+
+
+def test_the_overall_mean_does_not_give_away_the_age_of_a_sites_only_patient(tmp_path):
+    large = {f"p{n}": f"{1960 + n}-01-01,A" for n in range(25)}
+    patients = large | {"older": "1966-01-01,B", "younger": "1978-01-01,B"}
+    load_texts(
+        tmp_path,
+        patients="\n".join(["patient_id,birth_date,site", *map(",".join, patients.items())]),
+        visits="\n".join(["patient_id,date,edss", *(f"{id_},2020-01-01,1" for id_ in patients)]),
+    )
+    for only, exact in (("older", "48.2 ± 7.3"), ("younger", "47.8 ± 7.3")):
+        assert row_by_site("Age (years)", (*large, only), EXACT)[2] == exact
+        rounded = row_by_site("Age (years)", (*large, only), ROUNDED)
+        assert rounded == ["48.0 ± 8.0", "–", "48.0 ± 8.0", "≤7", "–"]
+
+
+def test_no_quartile_or_difference_tells_how_many_patients_have_a_rare_value(tmp_path):
+    scores = {f"A{n}": 0 for n in range(20)} | {f"B{n}": int(n < 2) for n in range(9)}
+    load_texts(
+        tmp_path,
+        patients="\n".join(["patient_id,site", *(f"{id_},{id_[0]}" for id_ in scores)]),
+        visits="\n".join(
+            ["patient_id,date,edss", *(f"{id_},2020-01-01,{edss}" for id_, edss in scores.items())]
+        ),
+    )
+    two_of_eight, one_of_eight = (tuple(set(scores) - {absent}) for absent in ("B8", "B0"))
+    assert row_by_site("EDSS", two_of_eight, EXACT)[1::3] == ["0.00 (0.00–0.25)", "0.76"]
+    for patients in (two_of_eight, one_of_eight):
+        assert row_by_site("EDSS", patients, ROUNDED) == [*["0 (0–0)"] * 3, "≤7", "–"]
 
 
 @pytest.fixture

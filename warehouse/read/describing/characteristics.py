@@ -44,6 +44,8 @@ class Summary:
     mean: float = 0
     sd: float | None = None
     quartiles: tuple[float, ...] = ()
+    observed_quartiles: tuple[float, ...] = ()
+    """The quartiles without interpolation between two patients' values."""
     skewness: float | None = None
     distinct: int = 0
 
@@ -125,6 +127,7 @@ def _summary_sql(characteristic: Characteristic) -> str:
     else:
         parts = f"""mean: avg({value}), sd: stddev_samp({value}), skewness: skewness({value}),
                     quartiles: quantile_cont({value}::DOUBLE, [0.25, 0.5, 0.75]),
+                    observed_quartiles: quantile_disc({value}::DOUBLE, [0.25, 0.5, 0.75]),
                     "distinct": count(DISTINCT {value})"""
     return f"{{known: count({value}), {parts}}} AS {quoted(f'{characteristic.name} summary')}"
 
@@ -133,7 +136,10 @@ def _summary(known: int, **parts: Any) -> Summary:
     if not known:
         return Summary(0, {})
     counts = {entry["key"]: entry["value"] for entry in parts.pop("counts", [])}
-    return Summary(known, counts, quartiles=tuple(parts.pop("quartiles", [])), **parts)
+    quartiles: dict[str, Any] = {
+        name: tuple(parts.pop(name, [])) for name in ("quartiles", "observed_quartiles")
+    }
+    return Summary(known, counts, **quartiles, **parts)
 
 
 def histogram(

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, count
 
 import polars as pl
 
@@ -22,6 +23,8 @@ DIFFERENCE = "Standardised difference"
 # Our rule for when a mean says enough. EDSS and most counts have no more values than this.
 MOST_ORDINAL_VALUES = 21
 MOST_SKEWNESS = 0.5
+ONE_PATIENT_IN_SDS = 4
+"""The range of values, in standard deviations, that the rounding of a mean has to hide."""
 
 
 def table_one(
@@ -29,26 +32,29 @@ def table_one(
 ) -> pl.DataFrame:
     """The table that both the Cohort page and its report show.
 
-    Every count goes through `disclosure`, and shares are made from the counts that it returns.
+    Every count goes through `disclosure`, and shares are made from the counts that it returns. In
+    a rounded table, standardised differences are made only from figures that the table prints.
     """
     sides = summarise(comparison, subject)
     columns = [*sides, *(_overall_column(comparison, subject) if len(sides) > 1 else [])]
-    tested = [column for column in sides if column.side in comparison.tested]
+    tested = [position for position, column in enumerate(sides) if column.side in comparison.tested]
     table = []
     for characteristic, level in _rows(subject.without(comparison.field), columns):
         name, title = characteristic.name, characteristic.title
-        summaries = (column.summaries[name] for column in columns)
+        summaries = [_disclosable(column.summaries[name], disclosure) for column in columns]
         printable = [summary for summary in summaries if disclosure.count(summary.known)]
         row: dict[str, str | float | None] = {
             "Characteristic": title if level is None else f"{title}: {level}"
         }
-        for column in columns:
+        for column, summary in zip(columns, summaries, strict=True):
             heading = f"{column.side} (n = {disclosure.text(column.patients)})"
-            row[heading] = _cell(column.summaries[name], level, printable, disclosure)
+            row[heading] = _cell(summary, level, printable, disclosure)
         unknown = sum(column.patients - column.summaries[name].known for column in sides)
         row["Unknown"] = disclosure.text(unknown)
         if len(tested) > 1:
-            compared = [column.summaries[name] for column in tested]
+            # Beside medians, a difference in means would tell how many patients have a rare value.
+            is_withheld = disclosure != EXACT and level is None and not _means_fit(printable)
+            compared = [] if is_withheld else [summaries[position] for position in tested]
             row[DIFFERENCE] = _largest_difference(compared, level, disclosure)
         table.append(row)
     return pl.DataFrame(table, infer_schema_length=None)
@@ -66,6 +72,26 @@ def how_to_read(table: pl.DataFrame, subject: Subject) -> str:
             "small and 0.8 is large."
         )
     return f"{words} {subject.when}"
+
+
+def _disclosable(summary: Summary, disclosure: Disclosure) -> Summary:
+    """The summary with its mean and standard deviation rounded by more than one patient moves them.
+
+    Otherwise the overall mean, less the printed columns, would give a redacted column's mean.
+    Quartiles are not interpolated, since the fraction between two values gives the exact count.
+    """
+    if disclosure == EXACT:
+        return summary
+    summary = replace(summary, quartiles=summary.observed_quartiles)
+    known = disclosure.count(summary.known)
+    if not (known and summary.sd):
+        return summary
+    least = max(ONE_PATIENT_IN_SDS * summary.sd / known, 10 ** -_digits(summary.mean))
+    steps = (m * 10.0**power for power in count(math.floor(math.log10(least))) for m in (1, 2, 5))
+    step = next(step for step in steps if step >= least)
+    return replace(
+        summary, mean=step * round(summary.mean / step), sd=step * round(summary.sd / step)
+    )
 
 
 def _overall_column(comparison: Comparison, subject: Subject) -> list[Column]:
@@ -108,7 +134,7 @@ def _is_recorded(characteristic: Characteristic, columns: Sequence[Column]) -> b
 
 def _means_fit(row: Sequence[Summary]) -> bool:
     """A row has one kind of summary. A median is never wrong, so one skewed column decides."""
-    is_continuous = _largest(row).distinct > MOST_ORDINAL_VALUES
+    is_continuous = bool(row) and _largest(row).distinct > MOST_ORDINAL_VALUES
     return is_continuous and all(abs(summary.skewness or 0) <= MOST_SKEWNESS for summary in row)
 
 
@@ -118,9 +144,9 @@ def _cell(
     if not disclosure.count(summary.known):
         return "–"
     if level is not None:
-        count = summary.counts.get(level, 0)
-        share = disclosure.share(Share(count, summary.known))
-        return f"{share.met:,} ({share.value:.0%})" if share else disclosure.text(count)
+        met = summary.counts.get(level, 0)
+        share = disclosure.share(Share(met, summary.known))
+        return f"{share.met:,} ({share.value:.0%})" if share else disclosure.text(met)
     if not _means_fit(beside):
         return _median_cell(summary, beside)
     digits = _digits(_largest(beside).mean)
