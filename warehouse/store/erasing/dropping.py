@@ -1,7 +1,6 @@
 """Erasing a cohort, or a patient who withdrew consent, from every stored byte."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from warehouse.database import Database
 from warehouse.errors import UserError
@@ -13,7 +12,6 @@ from warehouse.store.erasing.erasure import has_departed, known_patients
 from warehouse.store.erasing.identity import likeness, unsuffixed
 from warehouse.store.erasing.unfinished import finish_what_was_begun
 from warehouse.store.generations import read, writer_lock
-from warehouse.store.leftovers import undeleted_files
 from warehouse.store.recovery.backup import backups_holding
 
 
@@ -42,18 +40,16 @@ def require_cohort(cohort: str) -> None:
             find_cohort(db, cohort)
 
 
-def drop_cohort(cohort: str) -> list[Path]:
-    """Returns the old files that could not be deleted."""
+def drop_cohort(cohort: str) -> None:
     with writer_lock():
         require_cohort(cohort)
         with DurableStore().writing() as store:
             dropped_cohorts.note(store, cohort)
             erasures_due.note(store, cohort, None)
-        return _finish()
+        finish_what_was_begun()
 
 
-def drop_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> list[Path]:
-    """Returns the old files that could not be deleted."""
+def drop_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> None:
     with writer_lock():
         with read() as db:
             found = _find(db, cohort, patient_id, unlisted)
@@ -62,13 +58,7 @@ def drop_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> lis
         with DurableStore().writing() as store:
             withdrawals.note(store, [withdrawal])
             erasures_due.note(store, cohort, found.stored_as or [patient_id])
-        return _finish()
-
-
-def _finish() -> list[Path]:
-    finish_what_was_begun()
-    with read() as db:
-        return undeleted_files(db)
+        finish_what_was_begun()
 
 
 def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> Found:
