@@ -146,9 +146,9 @@ def show_subgroups(run: Run, split: str) -> None:
             escaped(name) for name in titled.filter(pl.col("ci_high") < overall.value)["title"]
         ]
         st.markdown(
-            f"The model does clearly worse than its overall score in: **{'; '.join(worse)}**."
+            f"The model is clearly worse for some patients than overall. **{'. '.join(worse)}**."
             if worse
-            else "In no group is the model clearly worse than its overall score."
+            else "There is no group of patients for whom the model is clearly worse than overall."
         )
     st.caption(
         "The chart shows the model's score in each group of ten or more patients. The dashed line "

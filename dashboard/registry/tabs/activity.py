@@ -163,9 +163,10 @@ def show_neda(comparison: Comparison) -> None:
             f"data in which to confirm any worsening. {left_out}"
         )
         return
-    shares = {"free": "NEDA-3", "relapsed": "Relapse", "worsened": "Worse", "active_mri": "MRI"}
+    shares = {"free": "NEDA-3", "relapsed": "Relapse", "worsened": "Worsening"}
+    shares |= {"active_mri": "Active MRI"}
     totals = years.group_by("grp", maintain_order=True).agg(pl.sum("patients", *shares))
-    chart, counts = st.columns(2, gap="medium")
+    chart, counts = st.columns([2, 3], gap="medium")
     with chart:
         over_the_years(
             comparison,
@@ -178,7 +179,7 @@ def show_neda(comparison: Comparison) -> None:
             for column, name in shares.items()
         )
         table_of_sides(
-            comparison, totals, "neda", pl.col("patients").alias("Years known"), *percents
+            comparison, totals, "neda", pl.col("patients").alias("Patient-years"), *percents
         )
     st.caption(left_out)
     st.caption(

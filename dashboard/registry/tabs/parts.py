@@ -51,7 +51,10 @@ def over_the_years(
     if not comparison.has_calendar:
         say_it_needs_a_calendar("A chart by year")
     elif years.is_empty():
-        st.info(f"There is no chart, because no year has {FEWEST_PATIENTS_DRAWN} patients or more.")
+        st.info(
+            f"There is no chart, because no group has {FEWEST_PATIENTS_DRAWN} patients or more in "
+            "any one year."
+        )
     else:
         unfinished = {
             side.name: year

@@ -103,8 +103,10 @@ def show_use(courses: Courses) -> None:
             height=300,
         )
     last_year = max(latest["year"])
-    left_out = treatments.left_out_of_use(comparison, last_year)
-    st.caption(f"In {last_year}: {left_out_in_words(left_out, 'active patient')}")
+    left_out = left_out_in_words(
+        treatments.left_out_of_use(comparison, last_year), "active patient"
+    )
+    st.caption(f"In {last_year}, {left_out[0].lower()}{left_out[1:]}")
     st.caption(
         "The chart shows what active patients were taking at the end of each year, and in the last "
         f"year on the extract date. The table counts patients in {_years_in_words(latest)}."
@@ -170,7 +172,8 @@ def _draw_first_treatments(courses: Courses, starts: pl.DataFrame) -> None:
         shares.filter(ENOUGH),
         lambda years: lines(years, drawn_names(sizes), title, ".0%"),
     )
-    st.caption(ONLY_ENOUGH)
+    if shares.filter(ENOUGH).height:
+        st.caption(ONLY_ENOUGH)
 
 
 def show_persistence(courses: Courses) -> None:

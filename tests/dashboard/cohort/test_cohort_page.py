@@ -93,7 +93,7 @@ def test_the_tabs_agree_with_the_tables_site_by_site(registry):
     )
     assert by_site("Relapses", "Relapses") == dict(rates.rows())
     assert by_site("Follow-up", "Visits") == counted("FROM visits")
-    assert by_site("NEDA-3", "Years known") == counted(
+    assert by_site("NEDA-3", "Patient-years") == counted(
         "FROM patient_years WHERE neda NOTNULL AND year < 2022"
     )
     assert by_site("Worsening", "PIRA events", confirmed="Over 12 months") == counted(

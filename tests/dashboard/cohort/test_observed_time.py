@@ -82,7 +82,7 @@ def test_the_rate_on_a_drug_and_its_curve_begin_when_the_patients_were_observed(
 
 def test_the_use_of_drugs_says_whose_drug_is_unknown():
     said = text_of(open_page("cohort", tab="Treatments"))
-    assert "2024: 30 active patients are left out: treatments were not being recorded." in said
+    assert "2024, 30 active patients are left out: treatments were not being recorded." in said
 
 
 def test_a_patients_page_counts_an_attack_that_was_entered_twice_once(tmp_path):

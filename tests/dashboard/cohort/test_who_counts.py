@@ -67,7 +67,7 @@ def test_controls_do_not_dilute_disease_activity():
 
 def test_years_whose_worsenings_could_not_be_confirmed_yet_are_left_out():
     neda = rows_of(tab="NEDA-3")["All patients"]
-    assert (neda["Years known"], neda["NEDA-3 %"]) == (24, 50)
+    assert (neda["Patient-years"], neda["NEDA-3 %"]) == (24, 50)
     rates = worsening_rates_by_year(together(Population("c")), "roving", 3)
     # The scores of 2018 are baselines, which cannot show a worsening.
     assert rates.select("year", "patients").rows() == [(2019, 24), (2020, 24)]
