@@ -30,6 +30,11 @@ def top_legend() -> alt.Legend:
     return alt.Legend(title=None, orient="top", labelLimit=260)
 
 
+def line_legend() -> alt.Legend:
+    """A legend of short lines, since a dashed outline would turn a dot into a blot."""
+    return alt.Legend(title=None, orient="top", labelLimit=260, symbolType="stroke", symbolSize=500)
+
+
 def wide_labels() -> alt.Axis:
     return alt.Axis(
         title=None, labelLimit=380, labelOverlap=False, labelFlush=False, labelColor=INK

@@ -12,6 +12,7 @@ from dashboard.charts.palette import (
     ORANGE,
     PALE,
     TEAL,
+    line_legend,
     series_scale,
     top_legend,
     wide_labels,
@@ -77,14 +78,14 @@ def curves(
         x=x,
         y=y,
         order="position:Q",
-        color=alt.Color("series:N", scale=scale or series_scale(series), legend=top_legend()),
+        color=alt.Color("series:N", scale=scale or series_scale(series), legend=line_legend()),
         tooltip=[
             "series:N",
             alt.Tooltip("x:Q", title=titles[0], format=".0%"),
             alt.Tooltip("y:Q", title=titles[1], format=y_format),
         ],
     )
-    dash = alt.StrokeDash("series:N", scale=alt.Scale(domain=list(series)), legend=top_legend())
+    dash = alt.StrokeDash("series:N", scale=alt.Scale(domain=list(series)), legend=line_legend())
     layers = [lines.mark_line(clip=True).encode(strokeDash=dash)]
     if dots:
         layers.append(lines.mark_circle(size=45, opacity=1, clip=True))

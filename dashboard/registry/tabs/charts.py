@@ -6,7 +6,15 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from dashboard.charts.palette import GREY, INK, TEAL, series_scale, top_legend, wide_labels
+from dashboard.charts.palette import (
+    GREY,
+    INK,
+    TEAL,
+    line_legend,
+    series_scale,
+    top_legend,
+    wide_labels,
+)
 
 HEIGHT = 290
 MOST_BANDS = 3
@@ -139,11 +147,10 @@ def intervals(rows: pl.DataFrame, names: list[str], title: str) -> Any:
 
 
 def _legend(names: list[str]) -> alt.Legend | None:
-    return _wrapped_legend(3) if len(names) > 1 else None
+    return _wrapped(line_legend(), 3) if len(names) > 1 else None
 
 
-def _wrapped_legend(columns: int) -> alt.Legend:
-    legend = top_legend()
+def _wrapped(legend: alt.Legend, columns: int) -> alt.Legend:
     legend.columns, legend.symbolOpacity = columns, 1
     return legend
 
@@ -171,7 +178,7 @@ def _stacked(rows: pl.DataFrame, along: str, count: str, colours: Mapping[str, s
         alt.Chart(totals.with_columns(position=position))
         .mark_bar()
         .encode(
-            color=alt.Color("kind:N", scale=scale, legend=_wrapped_legend(4)),
+            color=alt.Color("kind:N", scale=scale, legend=_wrapped(top_legend(), 4)),
             order="position:Q",
             tooltip=[f"{along}:N", "kind:N", alt.Tooltip(f"{count}:Q", format=",")],
         )
