@@ -138,7 +138,7 @@ def show_first_treatments(courses: Courses) -> None:
     with counts:
         rows = starts.with_columns(share=100 * pl.col("patients") / pl.sum("patients").over(YEAR))
         rows = rows.filter(drug=courses.drug) if courses.drug else rows
-        rows = rows.sort("year", "patients", descending=True, maintain_order=True)
+        rows = rows.sort(-pl.col("year"), pl.col("grp").rle_id(), -pl.col("patients"), "drug")
         titles = {"grp": comparison.title} if len(comparison.sides) > 1 else {}
         titles |= {"year": "Year", "drug": "First drug", "tier": "Efficacy"}
         titles |= {"patients": "Patients", "share": "Share of year (%)"}
