@@ -13,7 +13,7 @@ from dashboard.widgets.wording import counted, escaped, sentence
 from warehouse.read.describing.characteristics import histogram
 from warehouse.read.describing.cohort_report import subject_of
 from warehouse.read.describing.comparison import Comparison
-from warehouse.read.describing.table_one import how_to_read, table_one
+from warehouse.read.describing.table_one import how_to_read, in_parts, table_one
 from warehouse.read.population import Scope
 from warehouse.read.studies import description
 
@@ -26,12 +26,13 @@ def show_table_one(comparison: Comparison) -> None:
         return
     # A static table wraps its cells, where a data grid would cut them off.
     cells = summary.with_columns(cs.float().map_elements("{:.2f}".format, pl.String))
-    shown = {
-        _heading(column.name): [escaped(cell or "–") for cell in column]
-        for column in cells.iter_columns()
-    }
     with st.container(key="table_one"):
-        st.table(shown, border="horizontal", hide_index=True)
+        for part in in_parts(cells):
+            shown = {
+                _heading(column.name): [escaped(cell or "–") for cell in column]
+                for column in part.iter_columns()
+            }
+            st.table(shown, border="horizontal", hide_index=True)
     downloads(lambda: summary, "table_1", comparison.population, simulated=comparison.simulated)
     st.caption(how_to_read(summary, subject))
 

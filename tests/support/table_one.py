@@ -1,6 +1,7 @@
 """Reading the Cohort page's Table 1."""
 
 import re
+from functools import reduce
 
 
 def table_one_of(app):
@@ -9,7 +10,9 @@ def table_one_of(app):
     def plain(text):
         return re.sub(r"\\(.)", r"\1", text).replace("\u2060", "").replace("\xa0", " ")
 
-    return app.table[0].value.rename(columns=plain).map(plain)
+    parts = (part.value for part in app.table)
+    whole = reduce(lambda left, right: left.join(right.iloc[:, 1:]), parts)
+    return whole.rename(columns=plain).map(plain)
 
 
 def first_table(app):

@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 
 from dashboard.reports.cohort import write_cohort_report
 from tests.support.files import load_frame, workups
+from tests.support.pages import open_page
 from tests.support.registry import load_texts
 from warehouse.read.conditions import Listed
 from warehouse.read.describing.comparison import by_field, by_outcome
@@ -57,6 +58,16 @@ def test_a_course_of_seven_patients_has_no_count_and_no_median(tmp_path):
     assert sizes(by_course) == ["85", "8", "7", "100"]
     assert by_course["EDSS"][1:3] == ["2.5 (0.8–4.2)", "3.0 (1.5–4.5)"]
     assert by_course["Sex: female"][:4] == ["42 (49%)", "4 (50%)", "4 (57%)", "50 (50%)"]
+
+
+def test_a_table_of_many_sites_is_split_alike_on_the_page_and_in_the_report(tmp_path):
+    rows = (f"p{n},{'FM'[n % 2]},site {n % 9}" for n in range(90))
+    load_texts(tmp_path, patients="\n".join(["patient_id,sex,site", *rows]))
+    first, second = tables(report(by_field(Population("c"), "site"), EXACT))
+    assert first["Sex: female"] == ["5 (50%)"] * 6
+    assert second["Sex: female"] == [*["5 (50%)"] * 3, "45 (50%)", "0", "0.00"]
+    shown = open_page("cohort", compare="Site").table
+    assert [len(part.value.columns) for part in shown] == [7, 7]
 
 
 def row_by_site(title, patients, disclosure):

@@ -7,7 +7,7 @@ import polars as pl
 from warehouse.read.asking import ask
 from warehouse.read.describing.characteristics import PATIENTS, Subject, summarise
 from warehouse.read.describing.comparison import Comparison, together
-from warehouse.read.describing.table_one import how_to_read, table_one
+from warehouse.read.describing.table_one import how_to_read, in_parts, table_one
 from warehouse.read.disclosure import Disclosure
 from warehouse.read.population import Population, Scope
 from warehouse.read.studies.description import STEP, study_subject
@@ -17,8 +17,8 @@ from warehouse.tables import input_tables
 @dataclass(frozen=True)
 class CohortReport:
     patients: str
-    table: pl.DataFrame
-    """Table 1."""
+    tables: list[pl.DataFrame]
+    """Table 1, in parts that each fit across a page."""
     note: str
     steps: dict[str, str]
     """The number of patients that a study includes, and that it excludes for each reason."""
@@ -43,7 +43,7 @@ def cohort_report(comparison: Comparison, disclosure: Disclosure) -> CohortRepor
     files = pl.concat(_source_files(side.population) for side in comparison.sides)
     return CohortReport(
         disclosure.text(whole.patients),
-        table,
+        in_parts(table) if table.height else [],
         how_to_read(table, subject),
         {step: disclosure.text(count) for step, count in step_counts},
         files.unique().sort("cohort", "loaded_on", "file"),

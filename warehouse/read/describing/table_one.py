@@ -23,6 +23,8 @@ DIFFERENCE = "Standardised difference"
 # Our rule for when a mean says enough. EDSS and most counts have no more values than this.
 MOST_ORDINAL_VALUES = 21
 MOST_SKEWNESS = 0.5
+MOST_COLUMNS = 8
+"""How many columns of figures fit across a small screen or a printed page."""
 ONE_PATIENT_IN_SDS = 4
 """The range of values, in standard deviations, that the rounding of a mean has to hide."""
 
@@ -58,6 +60,16 @@ def table_one(
             row[DIFFERENCE] = _largest_difference(compared, level, disclosure)
         table.append(row)
     return pl.DataFrame(table, infer_schema_length=None)
+
+
+def in_parts(table: pl.DataFrame) -> list[pl.DataFrame]:
+    """A wide table as several narrow tables of similar width, each with the rows' titles."""
+    titles, *figures = table.columns
+    width = math.ceil(len(figures) / math.ceil(len(figures) / MOST_COLUMNS))
+    return [
+        table[:, [titles, *figures[start : start + width]]]
+        for start in range(0, len(figures), width)
+    ]
 
 
 def how_to_read(table: pl.DataFrame, subject: Subject) -> str:
