@@ -18,11 +18,13 @@ def press(app, label):
     return rerun(app)
 
 
-def report_error(scope, seen, field, note):
-    """Store a data error without opening the page."""
-    values = field_values(scope, [record_fields(scope.records)[field]], [seen.record_id])
+def report_error(scope, seen, field, note, *others):
+    """Store a data error on one record, and on any others, without opening the page."""
+    records = [seen, *others]
+    ids = [record.record_id for record in records]
+    values = field_values(scope, [record_fields(scope.records)[field]], ids)
     add_reviews(
-        Verdict("Dr Lind", False, DATA_ERROR, note, WrongField(field, values[field])), [seen]
+        Verdict("Dr Lind", False, DATA_ERROR, note, WrongField(field, values[field])), records
     )
 
 

@@ -1,7 +1,9 @@
 import json
+from dataclasses import replace
 from datetime import timedelta
 from unittest.mock import patch
 
+import polars as pl
 import pytest
 
 from tests.support.commands import ranvier, sql
@@ -9,11 +11,13 @@ from tests.support.queries import load_export, statuses
 from tests.support.reviewing import report_error
 from warehouse.database import now
 from warehouse.outcomes.drugs import SHIPPED_CLASSES
-from warehouse.read.population import Scope
+from warehouse.read.population import Population, Scope
 from warehouse.read.quality.data_errors import PROBLEM
+from warehouse.read.quality.data_queries import data_queries
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import declare_tables, drop_guards
-from warehouse.store.decisions.reviews import Seen
+from warehouse.store.decisions.query_events import CLOSED, add_events
+from warehouse.store.decisions.reviews import MODEL_IS_RIGHT, Seen, Verdict, add_reviews
 from warehouse.store.home import folder
 
 SCOPE = Scope("c", study="course")
@@ -66,6 +70,36 @@ def test_a_query_about_another_table_names_that_row_and_ignores_later_rows(seen,
     assert query()["status"] == "open"
     load_export(tmp_path, "--replace", treatments=DRUGS.replace("Newzumab", "natalizumab"))
     assert query()["status"] == "fixed"
+
+
+@pytest.mark.parametrize(("field", "status"), [("visits.course", "open"), ("visits.date", "fixed")])
+def test_redating_one_of_two_visits_fixes_only_a_query_about_the_date(
+    seen, tmp_path, field, status
+):
+    visits = VISITS + "\na,2021-06-01,2"
+    load_export(tmp_path, visits=visits)
+    report_error(SCOPE, seen, field, "Wrong", replace(seen, record_id="a|2021-06-01"))
+    load_export(tmp_path, "--replace", visits=visits.replace("06-01", "06-02"))
+    assert query()["status"] == status
+
+
+def test_a_verdict_on_a_changed_record_does_not_take_back_its_query(seen):
+    report_error(SCOPE, seen, "visits.course", "Still relapsing")
+    agreement = Verdict("Dr Lind", False, MODEL_IS_RIGHT, "")
+    add_reviews(agreement, [replace(seen, recorded=seen.recorded.replace("2.0", "2.5"))])
+    assert query()["status"] == "open"
+    add_reviews(replace(agreement, note="A correction"), [seen])
+    assert statuses("a").get(PROBLEM) is None
+
+
+def test_a_new_data_error_opens_a_closed_query_again(seen):
+    report_error(SCOPE, seen, "visits.course", "Still relapsing")
+    asked = data_queries(Population("c")).filter(problem=PROBLEM)
+    add_events(asked.with_columns(status=pl.lit(CLOSED)), "Dr Lind")
+    assert query()["status"] == "closed"
+    with patch("warehouse.store.decisions.reviews.now", lambda: now() + timedelta(1)):
+        report_error(SCOPE, seen, "visits.course", "The discharge letter says RRMS")
+    assert query()["status"] == "open" and "discharge letter" in query()["details"]
 
 
 def test_a_questioned_value_is_backed_up_and_erased_with_its_patient(seen, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("query_id", "site", "patient_id", "problem", "details"), pl.String()),
         **dict.fromkeys(("source", "fingerprint"), pl.String()),
-        "raised_at": pl.Datetime("us"),
+        **dict.fromkeys(("raised_at", "last_raised_at"), pl.Datetime("us")),
         "returns": pl.Int64(),
         "fixed": pl.Boolean(),
         "withdrawn": pl.Boolean(),
@@ -31,15 +31,17 @@ def data_errors(cohort: Population) -> pl.DataFrame:
     """One row for each press of the verdict, however many records it covered.
 
     It is `fixed` while the field that it names differs on any of those records, and `withdrawn`
-    once its own reviewer has replaced it on all of them. A colleague's verdict does not take it
-    back: the model may be right about a record that has an error.
+    once its own reviewer has corrected it on all of them. A colleague's verdict does not take it
+    back, because the model may be right about a record that has an error. Nor does a verdict given
+    after the record or its predicted class changed, because the queue asked for that verdict.
     """
     subject = ("study", "record_id", "field")
+    judged_by = ("study", "record_id", "recorded", "predicted", "reviewer")
     errors = (
         all_reviews()
         .filter(pl.col("study").is_in(list(record_sets())), cohort=cohort.cohort)
         .with_columns(
-            replaced=~pl.struct("study", "record_id", "reviewer").is_last_distinct(),
+            replaced=~pl.struct(judged_by).is_last_distinct(),
             questioned=pl.coalesce("field_digest", "recorded"),
         )
         .filter(verdict=DATA_ERROR)
@@ -57,7 +59,7 @@ def data_errors(cohort: Population) -> pl.DataFrame:
         records = records_by_id(scope, reviews["record_id"].to_list())
         for [field], alike in reviews.group_by("field"):
             judged = (
-                _against_field(scope, alike, field)
+                _against_field(scope, alike, field, records)
                 if field
                 else _against_record(scope, alike, records)
             )
@@ -65,14 +67,23 @@ def data_errors(cohort: Population) -> pl.DataFrame:
     return pl.DataFrame(found, SCHEMA)
 
 
-def _against_field(scope: Scope, reviews: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Adds whether each review's field is `fixed`, and the `file` and `line` that now hold it."""
+def _against_field(
+    scope: Scope, reviews: pl.DataFrame, name: str, records: Mapping[str, Record]
+) -> pl.DataFrame:
+    """Adds whether each review's field is `fixed`, and the `file` and `line` that now hold it.
+
+    A record that was removed or redated says nothing about the field while other records of the
+    verdict remain, unless the field is the one that identifies a record, such as its date.
+    """
     field, ids = record_fields(scope.records).get(name), reviews["record_id"].to_list()
     if field is None:
         return reviews.with_columns(fixed=False)
     today = field_values(scope, [field], ids)[name]
+    differs = pl.col("field_digest") != pl.Series([today[id_].digest for id_ in ids])
+    remains = pl.col("record_id").is_in(list(records))
+    identifies = field.table.name == scope.records.needs[0] and field.column.name in field.table.key
     return reviews.with_columns(
-        fixed=pl.col("field_digest") != pl.Series([today[id_].digest for id_ in ids]),
+        fixed=differs & (remains | ~remains.any().over(PRESS) | identifies),
         file=pl.Series([today[id_].file for id_ in ids], dtype=pl.String),
         line=pl.Series([today[id_].line for id_ in ids], dtype=pl.Int64),
     )
@@ -107,6 +118,7 @@ def _question(
         "source": _source(press),
         "fingerprint": digest(first["questioned"])[:6],
         "raised_at": first["raised_at"],
+        "last_raised_at": first["reviewed_at"],
         "returns": first["returns"],
         "fixed": any(each["fixed"] for each in press),
         "withdrawn": all(each["replaced"] for each in press),

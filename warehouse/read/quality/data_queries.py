@@ -37,6 +37,7 @@ QUESTIONS = f"""
                WHEN fixed IS NOT false THEN '{FIXED}'
                WHEN last.status IN ('{CONFIRMED}', '{CLOSED}')
                     AND last.fingerprint = asked.fingerprint
+                    AND (asked.last_raised_at > last.noted_at) IS NOT true
                    THEN if(is_stored, last.status, '{CLOSED}')
                WHEN last.status = '{SENT}' AND last.returns >= asked.returns THEN '{SENT}'
                ELSE '{OPEN}'
