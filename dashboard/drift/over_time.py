@@ -10,9 +10,9 @@ from warehouse.read.population import Scope
 from warehouse.read.quality.drift import Shift, means, watched_series
 
 HOW_TO_READ = (
-    "Each mark is a mean of one record for each patient. The grey band is the expected range, and "
-    "is wider where there are few patients. A site is expected to be like the other sites. All "
-    "sites together are expected to stay at their usual level, allowing for ageing."
+    "Each mark is a year's mean, counting each patient once. The grey band is the expected range, "
+    "and is wider where there are few patients. A site is expected to be like the other sites. "
+    "All sites together are expected to stay at their usual level, allowing for ageing."
 )
 TITLES = {
     "place": "Site",

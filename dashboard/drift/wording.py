@@ -34,7 +34,7 @@ def axis_title(scope: Scope, kind: str, name: str) -> str:
     return (
         f"Mean category (0 is “{feature.levels[0]}”)"
         if feature.levels
-        else f"Mean, {feature.unit or feature.label}"
+        else f"Mean ({feature.unit or feature.label})"
     )
 
 

@@ -9,6 +9,7 @@ from dashboard.charts.explanation import waterfall
 from dashboard.shell.views import views_of
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import call_in_words, counted, escaped, percent, sentence
+from warehouse.read.dates import When
 from warehouse.read.population import Scope
 from warehouse.read.results.basis import horizon, rests_on
 from warehouse.read.results.confidence import borrowed_calls, held_out_calls, too_scarce_to_exclude
@@ -158,7 +159,7 @@ def describe_source(scope: Scope, patient_id: str, record_id: str) -> str:
     sheet = f", sheet {escaped(source.sheet)}" if source.sheet else ""
     return (
         f"Source: {escaped(source.file)}{sheet}, line {source.line}, loaded "
-        f"{source.loaded_at:%d %b %Y}."
+        f"{When(source.loaded_at.date())}."
     )
 
 
