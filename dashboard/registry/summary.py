@@ -93,7 +93,7 @@ def _worsening(history: History) -> Fact:
         return (
             Fact(label, "None seen")
             if can_tell
-            else Fact(label, "Unknown", "under two EDSS scores")
+            else Fact(label, "Unknown", "fewer than two EDSS scores")
         )
     latest = history.worsening[-1]
     if latest.confirmed_date is None:

@@ -133,7 +133,9 @@ def _problems_in_the_form(batch: "Batch", row_numbers: pl.Series) -> Iterator[st
         if found["check_name"] == UNREADABLE_ROW:
             said = f"A date is unreadable or in the future. {DATE_ADVICE}"
         elif found["check_name"] == IMPOSSIBLE_VALUE:
-            said = f"“{found['value']}” is not possible. {_advice(column)}"
+            is_date = column is not None and isinstance(column.kind, Date)
+            fault = "unreadable, in the future or too long ago" if is_date else "not possible"
+            said = f"“{found['value']}” is {fault}. {_advice(column)}"
         else:
             said = f"{found['problem']}."
         place = _place(batch.table.name, row_numbers[found["line"] - FIRST_LINE], column)

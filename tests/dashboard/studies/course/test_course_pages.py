@@ -95,7 +95,7 @@ def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
     assert "Treatment | Unknown | last on fingolimod" in summary_of(odd)
     assert "T2 lesions: &gt;20" in "".join(tooltips_of(odd))
     assert "SPMS | start not recorded" in summary_of(pages["undated"])
-    assert "Unknown | under two EDSS scores" in summary_of(pages["one visit"])
+    assert "Unknown | fewer than two EDSS scores" in summary_of(pages["one visit"])
     assert "ranvier train course" in text_of(pages["one visit"])
     assert "Primary progressive" in text_of(pages["primary"])
     assert "Last relapse | 1 Jan 2010" in summary_of(pages["no visit"])
@@ -208,6 +208,9 @@ def test_the_calculator_reads_typed_cells_as_people_write_them(registry):
     message = text_of(typed(("2020", "2"), (None, None), (None, "3"), ("2022", "3,2")))
     assert "Visits, row 3, Date is empty" in message
     assert "Visits, row 4, EDSS: “3,2” is not possible" in message
+    app = typed(("2020", "2"))
+    app.text_input(key="course_birth_date_Type").set_value("2170-01-01")
+    assert "“2170-01-01” is unreadable, in the future" in text_of(rerun(app))
 
 
 def test_the_calculator_takes_added_rows_with_blanks_and_keeps_them_across_studies(registry):
