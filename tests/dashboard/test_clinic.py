@@ -276,7 +276,7 @@ def test_the_legend_names_every_mark_and_uses_the_overviews_tiers(clinic):
     assert len(legend) == len(set(legend))
     assert {
         *("This patient's EDSS", "PIRA: worsening without relapse", "R: RRMS", "The chosen visit"),
-        *("Treatment: high efficacy", "Treatment: moderate", "Stopped on an unknown day"),
+        *("Treatment: high efficacy", "Treatment: moderate efficacy", "Stopped on an unknown day"),
         *("Relapse (and its dotted line)", "MRI: no new lesions", "Test, with its score"),
     } <= set(legend)
     bars = [trace["marker"]["color"] for trace in traces if trace.get("width") == 0.96]
@@ -322,7 +322,7 @@ def test_activity_on_treatment_is_narrowed_by_drug_and_tier(tmp_path):
     assert listed_patients(high) == ["b", "c"] and "filters hide 1 more" in text_of(high)
     assert pl.read_csv(download(high, "CSV"))["Tier"].to_list() == ["High efficacy"] * 2
     assert listed_patients(open_page("watchlist", drug="natalizumab")) == ["b"]
-    assert not open_page("watchlist", drug="natalizumab", tier="Moderate").dataframe
+    assert not open_page("watchlist", drug="natalizumab", tier="Moderate efficacy").dataframe
 
 
 def links_of(app):

@@ -25,7 +25,7 @@ COURSES: Looks = {
 }
 TIERS: Looks = {
     "high": Look("High efficacy", TEAL),
-    "moderate": Look("Moderate", SKY),
+    "moderate": Look("Moderate efficacy", SKY),
     "other": Look("Other", ORANGE),
     "none": Look("None", PALE),
     None: UNKNOWN,

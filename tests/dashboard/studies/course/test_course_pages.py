@@ -48,7 +48,7 @@ def test_the_timeline_draws_every_stored_event_and_follows_the_slider(registry):
         "<b>MRI": "mri WHERE",
         "<br>Worsening ": "worsening_events WHERE baseline = 'roving' AND",
         "<b>(SDMT|EQ-5D|MSIS)": "assessments WHERE",
-        "<br>(High efficacy|Moderate|Relapse treatment|Other)": "treatment_periods WHERE",
+        "<br>(High efficacy|Moderate efficacy|Relapse treatment|Other)": "treatment_periods WHERE",
         "<b>Lorscheider": "lorscheider_spms WHERE",
         "p-value of SPMS": "course_calls('sim', 0.92) WHERE",
     }.items():
