@@ -35,11 +35,9 @@ HERE = Path(__file__).parent
 
 def check_needs(name: str, tables: Iterable[str]) -> set[str]:
     """The tables that an input table's checks read, as far as they are among `tables`."""
-    queries = (
-        check.among.read_text("utf-8") for check in input_tables()[name].checks if check.among
-    )
-    words = set(re.findall(r"[\w.]+", " ".join(queries)))
-    return {name, "patients", "patient_details", "extract_dates", *words.intersection(tables)}
+    table = input_tables()[name]
+    queries = [_rows(table), *(suspects(table, check) + failure(check) for check in table.checks)]
+    return set(re.findall(r"[\w.]+", " ".join(queries))).intersection(tables)
 
 
 def check_table(shared: Database, cohort: str, name: str, patients: Patients) -> None:

@@ -90,7 +90,7 @@ def refresh(
 
     steps = {name: Step(t.needs, partial(derive, t)) for name, t in derived_tables().items()}
     for name in input_tables():
-        needs = check_needs(name, patient_tables())
+        needs = check_needs(name, (*input_tables(), *derived_tables()))
         steps[f"checks of {name}"] = Step(needs, partial(check, name, needs))
     for records in record_sets().values():
         steps[f"summary of {records.table}"] = Step((records.table,), partial(finish, records))

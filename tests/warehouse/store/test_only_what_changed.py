@@ -5,6 +5,7 @@ import random
 import re
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import cache
 
 import polars as pl
 import pytest
@@ -14,7 +15,7 @@ from tests.support.commands import ranvier, scalar, sql
 from warehouse.database import Database
 from warehouse.outcomes.drugs import Drug, assign_drugs
 from warehouse.schema.derived import DerivedTable
-from warehouse.store import definitions
+from warehouse.store import definitions, refresh
 from warehouse.store.generations import read
 from warehouse.store.refresh import derived_tables
 from warehouse.store.scratch import scratch
@@ -249,3 +250,22 @@ def test_an_upgrade_recomputes_only_the_tables_whose_definitions_changed(
     assert scalar("SELECT sum(new) FROM worsening_events") == kept > 0
     assert "patient_status" in recomputed
     assert {"visit_history", "year_ends", "store.edss_rises"}.isdisjoint(recomputed)
+
+
+def test_the_checks_find_the_same_if_they_run_as_early_as_they_may(tmp_path, monkeypatch):
+    def checks_first(steps):
+        @cache
+        def run(name):
+            for earlier in steps.keys() & steps[name].after:
+                run(earlier)
+            steps[name].run()
+
+        for name in sorted(steps, key=lambda name: not name.startswith("checks")):
+            run(name)
+
+    monkeypatch.setattr(refresh, "run_in_order", checks_first)
+    visit = {"patient_id": "A", "date": "2020-01-01", "edss": "2.0"}
+    load(tmp_path, {"visits": pl.DataFrame([visit])})
+    treatment = {"patient_id": "A", "drug": "Trial drug", "start_date": "2019-01-01"}
+    load(tmp_path, {"treatments": pl.DataFrame([treatment])})
+    assert sql("SELECT value FROM problems")["value"].to_list() == ["Trial drug | 2019-01-01"]
