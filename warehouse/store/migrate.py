@@ -26,6 +26,7 @@ def migrate(db: Database) -> None:
     if is_current(db):
         return
     version, _ = _stored_format(db)
+    applied = definitions()  # A setting that is saved from now on is left to the next upgrade.
     db.run("CREATE SCHEMA IF NOT EXISTS store")
     for step in range(version + 1, FORMAT_VERSION + 1):
         _run_scripts(db, f"store/migrations/v{step}/*.sql")
@@ -36,7 +37,7 @@ def migrate(db: Database) -> None:
     db.run(
         "CREATE OR REPLACE TABLE store.format AS SELECT $version AS version, $hash AS definitions",
         version=FORMAT_VERSION,
-        hash=definitions(),
+        hash=applied,
     )
 
 

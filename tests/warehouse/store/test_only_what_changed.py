@@ -15,7 +15,7 @@ from tests.support.commands import ranvier, scalar, sql
 from warehouse.database import Database
 from warehouse.outcomes.drugs import Drug, assign_drugs
 from warehouse.schema.derived import DerivedTable
-from warehouse.store import definitions, refresh
+from warehouse.store import definitions, migrate, refresh
 from warehouse.store.generations import read
 from warehouse.store.refresh import derived_tables
 from warehouse.store.scratch import scratch
@@ -269,3 +269,17 @@ def test_the_checks_find_the_same_if_they_run_as_early_as_they_may(tmp_path, mon
     treatment = {"patient_id": "A", "drug": "Trial drug", "start_date": "2019-01-01"}
     load(tmp_path, {"treatments": pl.DataFrame([treatment])})
     assert sql("SELECT value FROM problems")["value"].to_list() == ["Trial drug | 2019-01-01"]
+
+
+def test_a_setting_that_is_saved_during_an_upgrade_is_applied_by_the_next(tmp_path, monkeypatch):
+    treatment = {"patient_id": "A", "drug": "Trial drug", "start_date": "2019-01-01"}
+    load(tmp_path, {"treatments": pl.DataFrame([treatment])})
+    assign_drugs({"Trial drug": Drug("natalizumab", "second-line")})
+
+    def then_saving(*arguments, **options):
+        refresh.refresh(*arguments, **options)
+        assign_drugs({"Trial drug": Drug("fingolimod", "second-line")})
+
+    monkeypatch.setattr(migrate, "refresh", then_saving)
+    read().connection.close()
+    assert scalar("SELECT generic_name FROM treatment_periods") == "fingolimod"
