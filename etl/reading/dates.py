@@ -57,6 +57,8 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> Dates:
     ['2018-02-14 day', '2019-05-15 day', '2009-12-16 month', '2019-07-02 year']
     >>> read("2016-02-31", "Mar-15", "9999", "soon")
     [None, None, None, None]
+    >>> read("2\N{ARABIC-INDIC DIGIT ZERO}20-01-02")
+    ['2020-01-02 day']
     >>> read("01/02/2020", "03/04/2020")
     Traceback (most recent call last):
     warehouse.errors.InputError: '01/02/2020' could be day-first or month-first. ...
@@ -109,7 +111,7 @@ def _coarsened(reading: Reading, precision: str) -> Reading:
 
 
 def _are_standard(texts: pl.Series) -> pl.Series:
-    return texts.str.contains(r"^[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$")
+    return texts.str.contains(r"^[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$")
 
 
 def _read_standard(texts: pl.Series) -> Readings:
