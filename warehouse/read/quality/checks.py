@@ -73,7 +73,7 @@ def listed_problems(
                    line, problem, arg_max(details, table_name) AS details, action
             FROM filed WHERE {where}
             GROUP BY patient_id, file, sheet, line, problem, column_name, action
-            ORDER BY file, sheet, line, problem LIMIT $limit""",
+            ORDER BY file, sheet, line, problem, column_name, patient_id LIMIT $limit""",
         **params,
     )
 

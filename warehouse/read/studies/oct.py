@@ -143,7 +143,7 @@ def inter_eye_histogram(scope: Scope, width: float, last: float) -> pl.DataFrame
         scope,
         f"""SELECT "group", floor(least(difference, $last) / $width) * $width AS low,
                    count(*) AS people
-            FROM ({LATEST_PAIRS}) GROUP BY ALL""",
+            FROM ({LATEST_PAIRS}) GROUP BY ALL ORDER BY ALL""",
         last=last,
         width=width,
     ).with_columns(
