@@ -14,9 +14,10 @@ from etl.simulators import write_simulation
 from tests.support.commands import ranvier, scalar, sql
 from warehouse.database import Database
 from warehouse.outcomes.drugs import Drug, assign_drugs
+from warehouse.schema.affected import create_narrow_views
 from warehouse.schema.derived import DerivedTable
 from warehouse.store import definitions, migrate, refresh
-from warehouse.store.generations import read
+from warehouse.store.generations import publish, read
 from warehouse.store.refresh import derived_tables
 from warehouse.store.scratch import scratch
 from warehouse.tables import input_tables
@@ -283,3 +284,13 @@ def test_a_setting_that_is_saved_during_an_upgrade_is_applied_by_the_next(tmp_pa
     monkeypatch.setattr(migrate, "refresh", then_saving)
     read().connection.close()
     assert scalar("SELECT generic_name FROM treatment_periods") == "fingolimod"
+
+
+def test_no_derived_row_depends_on_which_other_patients_are_computed_with_it(tmp_path):
+    tables = simulated_export(tmp_path)
+    load(tmp_path, tables)
+    few = frozenset(rows["patient_id"][0] for rows in tables.values())
+    with publish() as db:
+        create_narrow_views(db, refresh.patient_tables())
+        assert [name for name, t in derived_tables().items() if t.update(db, "ours", few)] == []
+        db.abandon()
