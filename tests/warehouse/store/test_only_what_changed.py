@@ -91,14 +91,17 @@ def edited(tables, draw):
 
     last = date.fromisoformat(tables["visits"]["date"].max())
     later, earlier = (str(last + timedelta(days)) for days in (40, -draw.randrange(2000)))
+    # These seldom reach another patient, so each export has them all and none hides another.
+    put("visits", edss=draw.choice(("0.0", "6.5", "10.0", None)))
+    put("mri", new_t2_lesions="4", t2_lesions="0")
+    put("assessments", score="1")
+    put("csf", ocb_pattern=draw.choice("12"))
+    put("cis", mri_periventricular=draw.choice(("true", "false")))
     changes = (
-        lambda: put("visits", edss=draw.choice(("0.0", "6.5", "10.0", None))),
         lambda: put("patients", site=draw.choice(("Elsewhere", None))),
         lambda: put("patients", course="SPMS", spms_date=earlier),
         lambda: put("patients", exit_date=earlier),
         lambda: put("treatments", end_date=None, stop_reason=None),
-        lambda: put("mri", new_t2_lesions="4"),
-        lambda: put("assessments", score="1"),
         lambda: add("visits", patient_id=draw.choice(ids), date=later, edss="7.0"),
         lambda: add("visits", patient_id=f"SIM-new{draw.randrange(3)}", date=earlier, edss="2.0"),
         lambda: add("relapses", patient_id=draw.choice(ids), date=earlier),
