@@ -5,6 +5,7 @@ import random
 import re
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import cache
 
 import polars as pl
 import pytest
@@ -13,9 +14,10 @@ from etl.simulators import write_simulation
 from tests.support.commands import ranvier, scalar, sql
 from warehouse.database import Database
 from warehouse.outcomes.drugs import Drug, assign_drugs
+from warehouse.schema.affected import create_narrow_views
 from warehouse.schema.derived import DerivedTable
-from warehouse.store import definitions
-from warehouse.store.generations import read
+from warehouse.store import definitions, migrate, refresh
+from warehouse.store.generations import publish, read
 from warehouse.store.refresh import derived_tables
 from warehouse.store.scratch import scratch
 from warehouse.tables import input_tables
@@ -89,14 +91,17 @@ def edited(tables, draw):
 
     last = date.fromisoformat(tables["visits"]["date"].max())
     later, earlier = (str(last + timedelta(days)) for days in (40, -draw.randrange(2000)))
+    # These seldom reach another patient, so each export has them all and none hides another.
+    put("visits", edss=draw.choice(("0.0", "6.5", "10.0", None)))
+    put("mri", new_t2_lesions="4", t2_lesions="0")
+    put("assessments", score="1")
+    put("csf", ocb_pattern=draw.choice("12"))
+    put("cis", mri_periventricular=draw.choice(("true", "false")))
     changes = (
-        lambda: put("visits", edss=draw.choice(("0.0", "6.5", "10.0", None))),
         lambda: put("patients", site=draw.choice(("Elsewhere", None))),
         lambda: put("patients", course="SPMS", spms_date=earlier),
         lambda: put("patients", exit_date=earlier),
         lambda: put("treatments", end_date=None, stop_reason=None),
-        lambda: put("mri", new_t2_lesions="4"),
-        lambda: put("assessments", score="1"),
         lambda: add("visits", patient_id=draw.choice(ids), date=later, edss="7.0"),
         lambda: add("visits", patient_id=f"SIM-new{draw.randrange(3)}", date=earlier, edss="2.0"),
         lambda: add("relapses", patient_id=draw.choice(ids), date=earlier),
@@ -249,3 +254,46 @@ def test_an_upgrade_recomputes_only_the_tables_whose_definitions_changed(
     assert scalar("SELECT sum(new) FROM worsening_events") == kept > 0
     assert "patient_status" in recomputed
     assert {"visit_history", "year_ends", "store.edss_rises"}.isdisjoint(recomputed)
+
+
+def test_the_checks_find_the_same_if_they_run_as_early_as_they_may(tmp_path, monkeypatch):
+    def checks_first(steps):
+        @cache
+        def run(name):
+            for earlier in steps.keys() & steps[name].after:
+                run(earlier)
+            steps[name].run()
+
+        for name in sorted(steps, key=lambda name: not name.startswith("checks")):
+            run(name)
+
+    monkeypatch.setattr(refresh, "run_in_order", checks_first)
+    visit = {"patient_id": "A", "date": "2020-01-01", "edss": "2.0"}
+    load(tmp_path, {"visits": pl.DataFrame([visit])})
+    treatment = {"patient_id": "A", "drug": "Trial drug", "start_date": "2019-01-01"}
+    load(tmp_path, {"treatments": pl.DataFrame([treatment])})
+    assert sql("SELECT value FROM problems")["value"].to_list() == ["Trial drug | 2019-01-01"]
+
+
+def test_a_setting_that_is_saved_during_an_upgrade_is_applied_by_the_next(tmp_path, monkeypatch):
+    treatment = {"patient_id": "A", "drug": "Trial drug", "start_date": "2019-01-01"}
+    load(tmp_path, {"treatments": pl.DataFrame([treatment])})
+    assign_drugs({"Trial drug": Drug("natalizumab", "second-line")})
+
+    def then_saving(*arguments, **options):
+        refresh.refresh(*arguments, **options)
+        assign_drugs({"Trial drug": Drug("fingolimod", "second-line")})
+
+    monkeypatch.setattr(migrate, "refresh", then_saving)
+    read().connection.close()
+    assert scalar("SELECT generic_name FROM treatment_periods") == "fingolimod"
+
+
+def test_no_derived_row_depends_on_which_other_patients_are_computed_with_it(tmp_path):
+    tables = simulated_export(tmp_path)
+    load(tmp_path, tables)
+    few = frozenset(rows["patient_id"][0] for rows in tables.values())
+    with publish() as db:
+        create_narrow_views(db, refresh.patient_tables())
+        assert [name for name, t in derived_tables().items() if t.update(db, "ours", few)] == []
+        db.abandon()
