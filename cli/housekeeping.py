@@ -110,7 +110,7 @@ def restore(
         print("Reviews and withdrawals made since the backup are kept.")
     else:
         print(
-            "This home was new or damaged, so it knows of only "
+            "This home was new or damaged, so it knows of "
             f"{counted(restored.withdrawals, 'withdrawal')} of consent. Those patients stay "
             "erased. If anyone else has withdrawn, erase them again with `ranvier drop`."
         )

@@ -103,7 +103,7 @@ def test_a_patients_figures_are_the_same_in_the_list_its_download_their_page_and
         assert sorted(listed[records.probability_of]) == pytest.approx(
             sorted(100 * p for p in probabilities), abs=1
         )
-    page = open_page("patient", patient=patient, eyes="Prediction", **scope)
+    page = open_page("patient", patient=patient, eyes="Model's estimate", **scope)
     printout = html.unescape(download(page, "Summary to print").decode())
     assert percent(probabilities[0]) in text_of(page)
     assert all(percent(probability) in printout for probability in probabilities)

@@ -105,7 +105,8 @@ def _estimate(
         return f"{sentence(part)}: {text}" if part else text
 
     known = known_answer(scope, person, records[0])
-    old = "" if views_of(scope.study).timeline_overlay else age_warning(scope, person, records[0])
+    may_be_outdated = not (known or views_of(scope.study).timeline_overlay)
+    old = age_warning(scope, person, records[0]) if may_be_outdated else ""
     return Estimate(
         headline=estimate_in_words(scope, patient_id, found),
         known_answer=known and f"{known} {NO_LONGER_NEEDED}",

@@ -93,7 +93,7 @@ def test_with_both_stores_lost_a_restore_does_not_claim_to_keep_withdrawals(back
     for path in (current_generation(), DurableStore().path):
         os.truncate(path, 100)
     said = ranvier("restore", backup, "--yes")
-    assert "knows of 0 withdrawal" in said and "are kept" not in said
+    assert "knows of 0 withdrawals" in said and "are kept" not in said
 
 
 def test_a_withdrawal_outlives_the_loss_of_either_store(backup, home, tmp_path):
