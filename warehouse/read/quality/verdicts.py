@@ -121,7 +121,7 @@ def presses(scope: Scope, limit: int) -> pl.DataFrame:
 
 
 def lessons(scope: Scope, by: str) -> pl.DataFrame:
-    """For each flag's `reason` or each patient's `site`: how many `verdicts`, and their `FINDINGS`.
+    """Counts the `verdicts` and their `FINDINGS`, by the flag's `reason` or the patient's `site`.
 
     A verdict counts once however many records it covered, and not at all once it is corrected. It
     still counts if the next verdict came after a change to the record, since an error that has been

@@ -67,7 +67,7 @@ class FieldValue:
     """What one field holds for one record, and the line that it came from."""
 
     digest: str
-    """It changes whenever the value does."""
+    """A digest that changes whenever the value does."""
     words: str
     file: str | None = None
     line: int | None = None
