@@ -72,13 +72,15 @@ def test_a_query_about_another_table_names_that_row_and_ignores_later_rows(seen,
     assert query()["status"] == "fixed"
 
 
+@pytest.mark.parametrize("covers_both", [True, False])
 @pytest.mark.parametrize(("field", "status"), [("visits.course", "open"), ("visits.date", "fixed")])
-def test_redating_one_of_two_visits_fixes_only_a_query_about_the_date(
-    seen, tmp_path, field, status
+def test_redating_a_visit_fixes_only_a_query_about_the_date(
+    seen, tmp_path, field, status, covers_both
 ):
     visits = VISITS + "\na,2021-06-01,2"
     load_export(tmp_path, visits=visits)
-    report_error(SCOPE, seen, field, "Wrong", replace(seen, record_id="a|2021-06-01"))
+    later = replace(seen, record_id="a|2021-06-01")
+    report_error(SCOPE, later, field, "Wrong", *[seen] * covers_both)
     load_export(tmp_path, "--replace", visits=visits.replace("06-01", "06-02"))
     assert query()["status"] == status
 

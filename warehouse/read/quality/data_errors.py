@@ -72,8 +72,8 @@ def _against_field(
 ) -> pl.DataFrame:
     """Adds whether each review's field is `fixed`, and the `file` and `line` that now hold it.
 
-    A record that was removed or redated says nothing about the field while other records of the
-    verdict remain, unless the field is the one that identifies a record, such as its date.
+    A record that was removed or redated says nothing about the field, unless the field is one that
+    identifies a record, such as its date.
     """
     field, ids = record_fields(scope.records).get(name), reviews["record_id"].to_list()
     if field is None:
@@ -83,7 +83,7 @@ def _against_field(
     remains = pl.col("record_id").is_in(list(records))
     identifies = field.table.name == scope.records.needs[0] and field.column.name in field.table.key
     return reviews.with_columns(
-        fixed=differs & (remains | ~remains.any().over(PRESS) | identifies),
+        fixed=differs & (remains | identifies),
         file=pl.Series([today[id_].file for id_ in ids], dtype=pl.String),
         line=pl.Series([today[id_].line for id_ in ids], dtype=pl.Int64),
     )
