@@ -18,7 +18,7 @@ SCORE = ("patient_id", "date", "test", "score")
 
 
 def as_suggested(files):
-    """As a person would load them who confirmed the suggestion."""
+    """Reads the files with the suggested maps, as if a person had confirmed those maps."""
     return deliver([replace(each, question=None) for each in suggest_maps(sheets_of(files))])
 
 

@@ -165,7 +165,7 @@ def _search(scores: Scores, lasting: Lasting, baseline: np.ndarray, *, roving: b
 
 
 def _last_confirmable(scores: Scores, lasting: Lasting) -> np.ndarray:
-    """For each visit, its patient's last observed score that has a confirming one, or else -1."""
+    """The position of the last observed, confirmable score of each visit's patient, or -1."""
     confirmable = np.flatnonzero((lasting.confirming >= 0) & scores.observed)
     last = np.full(scores.patients.height, -1)
     np.maximum.at(last, scores.patient[confirmable], confirmable)

@@ -53,7 +53,7 @@ class Disclosure:
 
 ROUNDED = Disclosure(redacted_up_to=7, rounded_to=5)
 EXACT = Disclosure(redacted_up_to=-1, rounded_to=1)
-"""For an internal copy."""
+"""Unrounded counts, for an internal copy of a report."""
 
 
 def count_text(count: int | None) -> str:

@@ -141,6 +141,6 @@ def slots(count: int) -> list[float]:
 
 
 def slot_ticks(names: Sequence[str]) -> list[Tick]:
-    """As many axis labels as fit, counted back from the last."""
+    """Returns as many axis labels as fit, counted back from the last."""
     every = 1 if len(names) <= MOST_LABELS + 1 else -(-len(names) // MOST_LABELS)
     return list(zip(slots(len(names)), names, strict=True))[::-every]

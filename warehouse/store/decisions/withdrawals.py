@@ -29,7 +29,7 @@ class Withdrawal:
     cohort: str
     salt: str
     digest: str
-    """Of the id."""
+    """The salted digest of the patient's id."""
     likeness: str | None = field(default=None, compare=False)
     """The digest of the id's `identity.likeness` or, in a file without ids, the row's number, as
     `#7`. Format 1 kept none."""

@@ -45,7 +45,7 @@ def _note_real_cohorts(store: Transaction) -> None:
 
 
 def _take_records_from_predictions(store: Transaction) -> None:
-    """Only a sound row gets a new checksum, so that an altered row is still found."""
+    """Fills in each review's record. An altered row keeps its checksum, and so is still found."""
     [reviews] = (table for table in durable_tables() if table.name == "reviews")
     store.execute(
         f"""UPDATE reviews

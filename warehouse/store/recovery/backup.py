@@ -62,7 +62,7 @@ def back_up(target: Path) -> None:
 
 
 def backups_holding(cohort: str, patient_ids: Collection[str] | None = None) -> Backups:
-    """Of the backups that were written from this home, those with the cohort or these patients."""
+    """Finds this home's backups that hold the cohort or these patients."""
     found = Backups([], [])
     for path in backups.paths():
         try:
