@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import shap
+from models.explain.forest_shap import explain_forest
 
 from benchmarks.harness import fresh_home, median_seconds, ranvier, report, run_apart
 from models.core.champion import CHUNK_RECORDS
 from models.core.sample import Floats, Sample, read_records, trainable
-from models.explain.forest_shap import explain_forest
 from models.studies.course.candidates import FEATURES
 from models.studies.course.forest import paper_forest
 from warehouse.store.generations import read

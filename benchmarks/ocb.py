@@ -27,7 +27,7 @@ def main(*options: str) -> None:
             )
         report("Largest gap between summed SHAP values and the probability", f"{gap:.1e}", "1e-5")
 
-        champion = load_champion(STUDY, 1, "lab")
+        champion = load_champion(STUDY, 1)
         ensemble = champion.models[0]
         x = ensemble.binned(Sample.of(records, champion.features, champion.classes))
         for member in ensemble.members:

@@ -21,6 +21,9 @@ METRIC_NAMES = {
     "brier": "Brier score",
 }
 
+IMPORTED = "imported"
+"""The `protocol` of a run whose model was trained elsewhere."""
+
 SPLIT_NAMES = {
     "cv": "Cross-validation",
     "cv_subsample": "Cross-validation on a subsample",
@@ -45,6 +48,13 @@ def split_name(split: str) -> str:
 def command(verb: str, study: str, cohort: str, *options: str) -> str:
     """The command line that runs a job on one study of a cohort."""
     return command_line(verb, study, "--cohort", cohort, *options)
+
+
+def remake_command(study: str, cohort: str, protocol: str) -> str:
+    """The command line that makes a run's models again, in the way that they were first made."""
+    if protocol == IMPORTED:
+        return command_line("import-model", "FILE", "--cohort", cohort)
+    return command("train", study, cohort)
 
 
 def command_line(*arguments: str) -> str:

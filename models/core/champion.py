@@ -1,16 +1,18 @@
 """A run's lead model as it is stored and applied: one fit per fold, and one on everyone."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from models.core.archive import Storable
 from models.core.conformal import Calibration
 from models.core.folds import EVERYONE
-from models.core.model import Explainable, Explanation, Model, Prediction
+from models.core.model import Explanation, Formula, Prediction
 from models.core.parallel import in_parallel
 from models.core.sample import Sample
 
@@ -21,15 +23,22 @@ NO_FOLDS = pl.DataFrame(schema={"patient_id": pl.String, "fold": pl.Int64})
 
 
 @dataclass(frozen=True)
-class Champion:
-    classes: tuple[str, ...]
-    features: tuple[str, ...]
-    models: list[Explainable]
-    """By fold."""
-    baseline_features: tuple[str, ...]
-    baselines: list[Model]
+class Champion(Storable):
+    classes: Sequence[str]
+    features: Sequence[str]
+    models: list[Formula]
+    """One formula for each fold, beginning with `EVERYONE`."""
+    baseline_features: Sequence[str]
+    baselines: list[Formula]
     """The strongest plain baseline, by fold. Empty if the cohort lacks what any of them needs."""
-    calibration: Calibration
+    calibration: Calibration | None
+    """None for an imported model in a cohort with too few labels. It gives no conformal sets."""
+
+    @classmethod
+    def of_fitted(cls, models: list[Any], baselines: list[Any], **others: Any) -> "Champion":
+        """The champion whose formulas are those of these fitted `Explainable` models."""
+        lead, plain = ([model.formula() for model in fits] for fits in (models, baselines))
+        return cls(models=lead, baselines=plain, **others)
 
     def apply(
         self, records: pl.DataFrame, folds: pl.DataFrame, on_done: Callable[[int, int], None]
@@ -53,16 +62,17 @@ class Champion:
         prediction = self.models[fold].predict(sample)
         explanation = self.models[fold].explain(sample)
         _require_additive(explanation)
-        p_values = self.calibration.p_values(prediction.probabilities, without_fold=fold)
         rows = prediction_rows(records, prediction, self.classes).with_columns(
             fold=pl.lit(fold, pl.Int32),
-            p_values=as_lists(p_values),
             inputs=as_lists(sample.x).list.eval(pl.element().fill_nan(None)),
             shap=as_lists(explanation.shap),
             base_value=pl.Series(explanation.base_value),
             output=pl.Series(explanation.output),
             scale=pl.lit(explanation.scale),
         )
+        if self.calibration:
+            p_values = self.calibration.p_values(prediction.probabilities, without_fold=fold)
+            rows = rows.with_columns(p_values=as_lists(p_values))
         if explanation.base_probability is not None:
             rows = rows.with_columns(base_probability=explanation.base_probability)
         if not self.baselines:
@@ -74,7 +84,7 @@ class Champion:
 
 
 def prediction_rows(
-    records: pl.DataFrame, prediction: Prediction, classes: tuple[str, ...]
+    records: pl.DataFrame, prediction: Prediction, classes: Sequence[str]
 ) -> pl.DataFrame:
     rows = records.select("cohort", "patient_id", "record_id", "date", "label", "exclusion")
     steps = pl.DataFrame(prediction.steps).to_dicts()

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from models.core.archive import Storable
 from models.core.sample import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Calibration(Storable):
     """Held-out records' nonconformity for their own class."""
 
     scores: Floats

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from models.core.estimators import Standardiser
 from models.core.sample import Floats, Sample
+from models.core.standardiser import Standardiser
 from warehouse.errors import UserError
 from warehouse.schema.records import RecordSet
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from models.core.archive import Storable
 from models.core.sample import Floats, Ints, Sample
 
 Scale = Literal["probability", "log-odds", "decision function", "vote"]
@@ -48,7 +49,27 @@ class Explanation:
     """The probability that goes with `base_value`, on a scale that does not give it."""
 
 
-class Model(ABC):
+class Predictor(ABC):
+    @abstractmethod
+    def predict(self, sample: Sample) -> Prediction: ...
+
+
+class Formula(Predictor, Storable):
+    """A fitted model reduced to plain numbers: what is stored, exported, applied and explained."""
+
+    @abstractmethod
+    def explain(self, sample: Sample) -> Explanation: ...
+
+    @abstractmethod
+    def assumed(self) -> Floats | None:
+        """The value that stands in for each missing feature, or None if gaps are left as gaps."""
+
+    def without_patient_rows(self) -> "Formula | None":
+        """The formula in a form that may leave the registry, or None if it has no such form."""
+        return self
+
+
+class Model(Predictor):
     """Everything learnt from data is learnt in `fit`, which sees only the fold's training rows.
 
     A model uses one thread: the pipeline runs the folds side by side.
@@ -57,23 +78,19 @@ class Model(ABC):
     @abstractmethod
     def fit(self, sample: Sample) -> Self: ...
 
-    @abstractmethod
-    def predict(self, sample: Sample) -> Prediction: ...
-
-    def assumed(self) -> Floats | None:
-        """What stands in for each missing feature, or None if the model takes them as missing."""
-        return None
-
     def details(self) -> dict[str, Any]:
         """Plain values for pages. `coefficients`, a list of {stage, feature, value}, is drawn."""
         return {}
 
 
 class Explainable(Model):
-    """Only such a model can be champion."""
+    """A model that can be reduced to a formula. Only such a model can be champion."""
 
     @abstractmethod
-    def explain(self, sample: Sample) -> Explanation: ...
+    def formula(self) -> Formula: ...
+
+    def predict(self, sample: Sample) -> Prediction:
+        return self.formula().predict(sample)
 
 
 def both_classes(positive: Floats) -> Floats:

@@ -51,6 +51,10 @@ class Sample:
         positions = [self.features.index(name) for name in names]
         return replace(self, x=self.x[:, positions], features=tuple(names))
 
+    def as_score(self, scores: Floats) -> "Sample":
+        """The same records, with a score as their only feature."""
+        return replace(self, x=scores[:, None], features=("score",))
+
     def column(self, name: str) -> Floats:
         return self.x[:, self.features.index(name)]
 

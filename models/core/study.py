@@ -101,6 +101,8 @@ class Evaluation:
     sample: Sample
     folds: Ints
     champion: Champion
+    lead_fits: list[Model]
+    """The fitted models that the champion's formulas were taken from, by fold."""
     held_out: list[HeldOut]
     settings: Settings
     progress: Progress
@@ -128,8 +130,6 @@ class Study:
     notes: Callable[[pl.DataFrame], list[str]] = lambda records: []
     """What the readers of any run should know about the cohort's records, excluded ones too."""
     noise_comparisons: tuple[NoiseComparison, ...] = ()
-    stored_types: tuple[type, ...] = ()
-    """Its own classes that its stored models hold. No two may share a name."""
 
     @property
     def name(self) -> str:

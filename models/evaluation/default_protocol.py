@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,6 @@ from models.core.champion import Champion
 from models.core.conformal import Calibration
 from models.core.folds import EVERYONE, assign_folds, subsample
 from models.core.guards import MIN_PATIENTS_PER_CLASS
-from models.core.model import Explainable
 from models.core.sample import Ints, Sample, trainable
 from models.core.study import Candidate, Evaluation, HeldOut, Settings, Study
 from models.evaluation.baselines import clear_loss, strongest
@@ -116,7 +114,10 @@ def evaluate(
 
     champion = _champion(study, held_out[0], baseline, main, sample, folds[0])
     notes = tuple(entrants.notes)
-    return Evaluation(records, sample, folds[0], champion, held_out, settings, progress, notes)
+    fits = main.models[held_out[0].model]
+    return Evaluation(
+        records, sample, folds[0], champion, fits, held_out, settings, progress, notes
+    )
 
 
 def _unless_beaten(
@@ -207,10 +208,10 @@ def _champion(
     folds: Ints,
 ) -> Champion:
     features = {c.name: c.usable_features(sample.features) for c in study.candidates}
-    return Champion(
+    return Champion.of_fitted(
         classes=study.records.classes,
         features=features[lead.model],
-        models=cast(list[Explainable], main.models[lead.model]),
+        models=main.models[lead.model],
         baseline_features=features[baseline.model] if baseline else (),
         baselines=main.models[baseline.model] if baseline else [],
         calibration=Calibration.of(lead.repeats[0].probabilities, sample.y, folds),

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from models.core.folds import subsample
-from models.core.model import Model, Prediction
+from models.core.model import Prediction, Predictor
 from models.core.parallel import in_parallel
 from models.core.sample import Floats, Ints, Sample
 from models.core.study import Evaluation, NoiseComparison, Study
@@ -117,7 +117,7 @@ class Trial:
 
     def predict(
         self,
-        models: Sequence[Model],
+        models: Sequence[Predictor],
         features: Sequence[str],
         disturbances: Sequence[Disturbance],
         progress: Progress = silently,

@@ -10,6 +10,7 @@ import polars as pl
 
 from models.core import guards
 from models.core.sample import read_records
+from models.core.storage import SUFFIX
 from models.monitoring import Monitoring, compare_with_training, monitor
 from warehouse.database import Database, now
 from warehouse.schema.analyses import Analysis
@@ -61,7 +62,7 @@ def store_run(results: Results) -> int:
         for snapshot in results.snapshots:
             require_nobody_erased(db, snapshot.cohort)
         run_id = db.reserve_ids("run")
-        model_file = None if results.models is None else f"{uuid.uuid4().hex}.skops"
+        model_file = None if results.models is None else f"{uuid.uuid4().hex}{SUFFIX}"
         db.insert_row("store.runs", run_id=run_id, model_file=model_file, **results.run)
         for table, rows in results.tables.items():
             db.insert(f"store.{table}", rows, run_id=run_id)

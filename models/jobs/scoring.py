@@ -103,7 +103,7 @@ def _predict(
     folds = db.frame("SELECT patient_id, fold FROM store.folds WHERE run_id = $run", run=run.run_id)
     # A release has its cohort's patients, and none may be predicted by a model fitted on them.
     has_the_same_patients = source_of(db, run.trained_on) == source_of(db, cohort)
-    rows = load_champion(find_study(run.study), run.run_id, run.trained_on).apply(
+    rows = load_champion(find_study(run.study), run.run_id).apply(
         records,
         folds if has_the_same_patients else NO_FOLDS,
         partial(progress, f"Scoring {run.study}"),

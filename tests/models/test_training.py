@@ -77,14 +77,13 @@ def test_the_same_data_in_any_row_order_gives_the_same_numbers(simulated_workups
 def test_every_explainable_candidate_adds_up_and_survives_storage(
     simulated_workups, home, candidate
 ):
-    champion, cohort = load_champion(CIS, 1, "sim"), records()
+    champion, cohort = load_champion(CIS, 1), records()
     champion.models[EVERYONE] = candidate.build(Settings()).fit(
         Sample.of(cohort, champion.features, RECORDS.classes)
     )
     next((home / "models").iterdir()).write_bytes(serialise(champion))
     before, after = (
-        each.apply(cohort, NO_FOLDS, lambda *_: None)
-        for each in (champion, load_champion(CIS, 1, "sim"))
+        each.apply(cohort, NO_FOLDS, lambda *_: None) for each in (champion, load_champion(CIS, 1))
     )
     assert before.equals(after)
     assert (after["base_value"] + after["shap"].list.sum() - after["output"]).abs().max() < 1e-5

@@ -20,7 +20,7 @@ TEMPORARY_NAME = "tmp[a-z0-9_]{8}"
 """As the `tempfile` module makes them."""
 OWN_NAMES = {
     "warehouse": rf"{RANDOM_NAME}\.(duckdb|draft|staged)(\.wal)?",
-    "models": rf"{RANDOM_NAME}\.skops(\.partial)?",
+    "models": rf"{RANDOM_NAME}\.(model|skops)(\.partial)?",
     "reviews": rf"damaged-{RANDOM_NAME}\.sqlite(-journal)?",
     "spill": rf"{RANDOM_NAME}|{TEMPORARY_NAME}(\.\w+)?",
     "jobs": rf"{TEMPORARY_NAME}\.log",

@@ -16,5 +16,4 @@ STUDY = Study(
     comparison_patients=3000,
     analyses=(median_follow_up,),
     notes=follow_up_notes,
-    stored_types=(TwoStage,),
 )

@@ -9,11 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from models.core.folds import EVERYONE
 from models.core.sample import Sample, read_records, trainable
-from models.studies.cis.two_stage import TwoStage
+from models.core.standardiser import Standardiser
+from models.studies.cis.two_stage import TwoStage, TwoStageFormula
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.read.results.predictions import Prediction, TrainingRange
@@ -29,7 +31,8 @@ CREDIT = {
 
 @dataclass(frozen=True)
 class BuiltIn:
-    model: TwoStage
+    features: tuple[str, ...]
+    model: TwoStageFormula
     ranges: list[TrainingRange]
     results: dict[str, dict[str, float]]
     """AUC with its interval, in `mexico`. The others are on the features that both cohorts share:
@@ -37,7 +40,7 @@ class BuiltIn:
 
     def calculate(self, record: pl.DataFrame) -> Prediction:
         """One record's prediction, in the shape of a stored one."""
-        features = tuple(self.model.features)
+        features = self.features
         if reason := record.select(RECORDS.why_no_number(features)).item():
             raise UserError(
                 f"{reason}, so there is no risk yet. It needs the MRI, and at least half of the "
@@ -63,13 +66,18 @@ class BuiltIn:
 def built_in() -> BuiltIn:
     stored = json.loads(FILE.read_text("utf-8"))
     ranges = [TrainingRange(**seen) for seen in stored["ranges"]]
-    return BuiltIn(TwoStage.from_numbers(stored["model"]), ranges, stored["results"])
+    features = tuple(stored["model"].pop("features"))
+    arrays = {name: np.array(values) for name, values in stored["model"].items()}
+    stages = arrays.pop("stage_1"), arrays.pop("stage_2")
+    model = TwoStageFormula(Standardiser(**arrays), *stages)
+    return BuiltIn(features, model, ranges, stored["results"])
 
 
 def refit(db: Database) -> dict[str, Any]:
     """From a warehouse with `mexico` trained, both alone and with validation on `lithuania`."""
     records = trainable(read_records(db, RECORDS, "mexico"))
     model = TwoStage().fit(Sample.of(records, RECORDS.feature_names, RECORDS.classes))
+    arrays = vars(model.standardise) | {"stage_1": model.stage_1, "stage_2": model.stage_2}
     own = db.value("SELECT run_id FROM champions WHERE study = 'cis' AND cohort = 'mexico'")
     external = db.value(
         "SELECT max(run_id) FROM runs WHERE trained_on = 'mexico' AND validated_on = 'lithuania'"
@@ -93,7 +101,7 @@ def refit(db: Database) -> dict[str, Any]:
             "lithuania": auc(external, "external"),
             "lithuania_lesion_count": auc(external, "external", "lesion_count"),
         },
-        "model": model.to_numbers(),
+        "model": {"features": model.features} | {name: a.tolist() for name, a in arrays.items()},
         "ranges": db.rows(
             """SELECT feature, low, high, assumed FROM store.training_ranges
                WHERE run_id = $run AND fold = $fold ORDER BY feature""",

@@ -1,5 +1,6 @@
 """The paper's model: a demographic baseline risk, then a clinical update of it."""
 
+from dataclasses import dataclass
 from itertools import product
 from math import comb
 from typing import Any, Self
@@ -8,32 +9,29 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from models.core.estimators import Standardiser, coefficients
-from models.core.model import Explainable, Explanation, Prediction, both_classes
+from models.core.estimators import coefficients
+from models.core.model import Explainable, Explanation, Formula, Prediction, both_classes
 from models.core.sample import Floats, Sample
+from models.core.standardiser import Standardiser
 from warehouse.studies.cis.records import RECORDS
 
 DEMOGRAPHICS = RECORDS.in_groups("demographics")
 BASELINE = "Demographic baseline"
 
 
-class TwoStage(Explainable):
+@dataclass(frozen=True)
+class TwoStageFormula(Formula):
     """Stage 1 is a logistic regression on demographics. Stage 2 is one on stage 1's probability,
-    unscaled, and the clinical features. Once fitted it is plain numbers, and can be kept as JSON.
+    unscaled, and the clinical features. Each stage is its intercept, then its coefficients.
     """
 
-    def fit(self, sample: Sample) -> Self:
-        self.features = list(sample.features)
-        self.is_demographic = np.isin(self.features, DEMOGRAPHICS)
-        self.standardise = Standardiser.fitted_to(sample.x)
-        demographics, clinical = self._split(sample)
-        self.stage_1 = _fit_logistic(demographics, sample.y)
-        self.stage_2 = _fit_logistic(np.c_[self._baseline(demographics), clinical], sample.y)
-        return self
+    standardise: Standardiser
+    stage_1: Floats
+    stage_2: Floats
 
     def predict(self, sample: Sample) -> Prediction:
-        demographics, clinical = self._split(sample)
-        baseline = self._baseline(demographics)
+        demographics, clinical = _split(sample, self.standardise)
+        baseline = _probability(self.stage_1, demographics)
         risk = expit(self._log_odds(baseline, clinical))
         return Prediction(both_classes(risk), (risk > 0.5).astype(np.int64), {BASELINE: baseline})
 
@@ -43,53 +41,54 @@ class TwoStage(Explainable):
         Clinical features enter linearly. Demographics pass through stage 1's sigmoid, so their
         values come from all their coalitions, of which there are at most 32.
         """
-        demographics, clinical = self._split(sample)
+        demographics, clinical = _split(sample, self.standardise)
         intercept, baseline_weight, clinical_weights = *self.stage_2[:2], self.stage_2[2:]
         coalitions, shares = _shapley_shares(demographics.shape[1])
-        baselines = self._baseline(demographics[:, None, :] * coalitions)
-        shap = np.empty_like(sample.x)
-        shap[:, self.is_demographic] = baseline_weight * baselines @ shares
-        shap[:, ~self.is_demographic] = clinical * clinical_weights
+        baselines = _probability(self.stage_1, demographics[:, None, :] * coalitions)
+        shap, is_demographic = np.empty_like(sample.x), np.isin(sample.features, DEMOGRAPHICS)
+        shap[:, is_demographic] = baseline_weight * baselines @ shares
+        shap[:, ~is_demographic] = clinical * clinical_weights
         base_value = np.full(len(sample), intercept + baseline_weight * expit(self.stage_1[0]))
-        output = self._log_odds(self._baseline(demographics), clinical)
+        output = self._log_odds(_probability(self.stage_1, demographics), clinical)
         return Explanation(base_value, shap, output, "log-odds")
 
     def assumed(self) -> Floats:
         return self.standardise.median
 
+    def _log_odds(self, baseline: Floats, clinical: Floats) -> Floats:
+        return self.stage_2[0] + baseline * self.stage_2[1] + clinical @ self.stage_2[2:]
+
+
+class TwoStage(Explainable):
+    def fit(self, sample: Sample) -> Self:
+        self.features = list(sample.features)
+        self.standardise = Standardiser.fitted_to(sample.x)
+        demographics, clinical = _split(sample, self.standardise)
+        self.stage_1 = _fit_logistic(demographics, sample.y)
+        baseline = _probability(self.stage_1, demographics)
+        self.stage_2 = _fit_logistic(np.c_[baseline, clinical], sample.y)
+        return self
+
+    def formula(self) -> TwoStageFormula:
+        return TwoStageFormula(self.standardise, self.stage_1, self.stage_2)
+
     def details(self) -> dict[str, Any]:
-        features = np.array(self.features)
-        first = features[self.is_demographic].tolist()
-        second = [BASELINE, *features[~self.is_demographic].tolist()]
+        first = [name for name in self.features if name in DEMOGRAPHICS]
+        second = [BASELINE, *(name for name in self.features if name not in DEMOGRAPHICS)]
         return {
             "coefficients": coefficients("Stage 1: demographics", first, self.stage_1[1:])
             + coefficients("Stage 2: clinical findings", second, self.stage_2[1:])
         }
 
-    def to_numbers(self) -> dict[str, list[Any]]:
-        arrays = vars(self.standardise) | {"stage_1": self.stage_1, "stage_2": self.stage_2}
-        return {"features": self.features} | {name: a.tolist() for name, a in arrays.items()}
 
-    @classmethod
-    def from_numbers(cls, numbers: dict[str, list[Any]]) -> "TwoStage":
-        model = cls()
-        model.features = numbers["features"]
-        model.is_demographic = np.isin(model.features, DEMOGRAPHICS)
-        model.standardise = Standardiser(
-            *(np.array(numbers[n]) for n in ("median", "mean", "scale"))
-        )
-        model.stage_1, model.stage_2 = np.array(numbers["stage_1"]), np.array(numbers["stage_2"])
-        return model
+def _split(sample: Sample, standardise: Standardiser) -> tuple[Floats, Floats]:
+    """The standardised demographics, and the standardised clinical features."""
+    x, is_demographic = standardise(sample.x), np.isin(sample.features, DEMOGRAPHICS)
+    return x[:, is_demographic], x[:, ~is_demographic]
 
-    def _split(self, sample: Sample) -> tuple[Floats, Floats]:
-        x = self.standardise(sample.x)
-        return x[:, self.is_demographic], x[:, ~self.is_demographic]
 
-    def _baseline(self, demographics: Floats) -> Floats:
-        return expit(self.stage_1[0] + demographics @ self.stage_1[1:])
-
-    def _log_odds(self, baseline: Floats, clinical: Floats) -> Floats:
-        return self.stage_2[0] + baseline * self.stage_2[1] + clinical @ self.stage_2[2:]
+def _probability(stage: Floats, x: Floats) -> Floats:
+    return expit(stage[0] + x @ stage[1:])
 
 
 def _fit_logistic(x: Floats, y: np.ndarray) -> Floats:

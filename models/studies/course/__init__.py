@@ -33,5 +33,4 @@ STUDY = Study(
     paper=PAPER,
     comparison_patients=COMPARISON_PATIENTS,
     notes=follow_up_notes,
-    stored_types=(Forest,),
 )

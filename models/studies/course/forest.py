@@ -1,16 +1,16 @@
 """The paper's random forest, with a calibrated probability and fast SHAP values."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import logit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from models.core.folds import splits
-from models.core.model import Explainable, Explanation, Prediction
+from models.core.formulas import VOTE_MARGIN, Recalibrated, TreeFormula, log_odds
+from models.core.model import Explainable, Prediction
 from models.core.sample import Floats, Sample
+from models.core.tree_reading import trees_of
 
 TREES = 150
 QUICK_TREES = 50
@@ -20,8 +20,6 @@ MIN_LEAF_VISITS = 5
 CALIBRATION_FOLDS = 3
 CALIBRATION_TREES = 25
 """In each inner fold. Votes from so few are noisier, but two parameters are all that they fit."""
-VOTE_MARGIN = 0.01
-"""Keeps a unanimous vote from having infinite log-odds."""
 
 
 def paper_forest(seed: int, trees: int = TREES) -> Any:
@@ -61,12 +59,10 @@ class Forest(Explainable):
         votes = _votes(self.forest, sample.x)
         return Prediction.likeliest(self.calibration.predict_proba(_log_odds(votes)))
 
-    def explain(self, sample: Sample) -> Explanation:
-        from models.explain.forest_shap import explain_forest  # numba is slow to import.
-
-        explanation = explain_forest(self.forest, sample.x)
-        typical = self.calibration.predict_proba(_log_odds(explanation.base_value))[:, 1]
-        return replace(explanation, base_probability=typical)
+    def formula(self) -> Recalibrated:
+        intercept, slope = self.calibration.intercept_.item(), self.calibration.coef_.item()
+        vote = TreeFormula(trees_of(self.forest), "probability")
+        return Recalibrated(vote, intercept, slope, VOTE_MARGIN)
 
 
 def _votes(forest: Any, x: Floats) -> Floats:
@@ -74,4 +70,4 @@ def _votes(forest: Any, x: Floats) -> Floats:
 
 
 def _log_odds(votes: Floats) -> Floats:
-    return logit(VOTE_MARGIN + (1 - 2 * VOTE_MARGIN) * votes)[:, None]
+    return log_odds(votes, VOTE_MARGIN)[:, None]

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from models.core.estimators import Standardiser
 from models.core.folds import splits
 from models.core.model import Model, Prediction, both_classes
 from models.core.sample import Ints, Sample
+from models.core.standardiser import Standardiser
 
 MEMORY_UNITS = 256
 DENSE_UNITS = 64

@@ -16,5 +16,4 @@ STUDY = Study(
     paper=PAPER,
     comparison_patients=3000,
     analyses=(analyse_evaluation,),
-    stored_types=(Ensemble, Member, Leaves, Budget),
 )

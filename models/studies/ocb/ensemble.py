@@ -1,18 +1,22 @@
 """The paper's model: three tuned boosters that vote with their probabilities."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from models.core.boosters import BOOSTERS
-from models.core.estimators import Standardiser
 from models.core.folds import subsample
-from models.core.model import Explainable, Explanation, Prediction, both_classes
+from models.core.model import Explainable, Explanation, Formula, Prediction, both_classes
 from models.core.sample import Floats, Ints, Sample
+from models.core.standardiser import Standardiser
 from models.core.study import Settings
-from models.studies.ocb.shapley import Leaves, probability_shap
+from models.core.tree_arrays import TreeArrays
+from models.core.tree_reading import trees_of
+from models.studies.ocb.shapley import MOST_FEATURES, Leaves, probability_shap
 from models.studies.ocb.tuning import budget_for, fit_booster, scorable_splits, tune
 
 BINS = 128
@@ -28,7 +32,52 @@ class Member:
     auc: float
     weight: float
     booster: Any
-    leaves: Leaves
+
+
+@dataclass(frozen=True)
+class EnsembleFormula(Formula):
+    """A weighted vote of boosters, each of which sees a value as the number of its bin."""
+
+    standardise: Standardiser
+    edges: Floats
+    """The bins' edges, with one row for each feature."""
+    members: list[TreeArrays]
+    weights: Floats
+    background: Floats
+    """The binned records against which SHAP values are measured."""
+
+    def __post_init__(self) -> None:
+        if len(self.edges) > MOST_FEATURES or len(self.background) > BACKGROUND_RECORDS:
+            raise ValueError("The ensemble is too large to explain.")
+
+    def predict(self, sample: Sample) -> Prediction:
+        x = binned(sample, self.standardise, self.edges)
+        votes = [expit(member.output(x)[:, 0]) for member in self.members]
+        return _called(self.weights @ np.array(votes))
+
+    def explain(self, sample: Sample) -> Explanation:
+        """The vote is linear in the members' probabilities, and so are Shapley values."""
+        x = binned(sample, self.standardise, self.edges)
+        base_value, shap = np.zeros(len(x)), np.zeros_like(x)
+        for leaves, weight in zip(self._leaves, self.weights, strict=True):
+            own_base, own_shap = probability_shap(leaves, x, self.background)
+            base_value += weight * own_base
+            shap += weight * own_shap
+        return Explanation(base_value, shap, self.predict(sample).probability, "probability")
+
+    def assumed(self) -> Floats:
+        return self.standardise.median
+
+    def without_patient_rows(self) -> "EnsembleFormula":
+        """Shuffles each column of the background separately. Predictions do not change.
+
+        The shuffle has no seed, since anyone who knew the seed could undo it.
+        """
+        return replace(self, background=np.random.default_rng().permuted(self.background, axis=0))
+
+    @cached_property
+    def _leaves(self) -> list[Leaves]:
+        return [Leaves.of(member, len(self.edges)) for member in self.members]
 
 
 class Ensemble(Explainable):
@@ -46,31 +95,21 @@ class Ensemble(Explainable):
         self.standardise = Standardiser.fitted_to(sample.x)
         quantiles = np.arange(1, BINS) / BINS
         self.edges = np.quantile(self.standardise.fill(sample.x), quantiles, axis=0).T
-        binned = replace(sample, x=self.binned(sample))
-        self._fit_members(binned)
+        x = binned(sample, self.standardise, self.edges)
+        self._fit_members(replace(sample, x=x))
         # Evenly along the predictions, so that the base value is close to their mean.
-        order = np.argsort(self._probability(binned.x), kind="stable")
+        order = np.argsort(self._probability(x), kind="stable")
         count = min(BACKGROUND_RECORDS, len(order))
-        self.background = binned.x[order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]]
+        self.background = x[order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]]
         return self
 
     def predict(self, sample: Sample) -> Prediction:
-        probability = self._probability(self.binned(sample))
-        called = probability >= CONVENTIONAL_THRESHOLD
-        return Prediction(both_classes(probability), called.astype(np.int64))
+        return _called(self._probability(binned(sample, self.standardise, self.edges)))
 
-    def explain(self, sample: Sample) -> Explanation:
-        """The vote is linear in the members' probabilities, and so are Shapley values."""
-        x = self.binned(sample)
-        base_value, shap = np.zeros(len(x)), np.zeros_like(x)
-        for member in self.members:
-            own_base, own_shap = probability_shap(member.leaves, x, self.background)
-            base_value += member.weight * own_base
-            shap += member.weight * own_shap
-        return Explanation(base_value, shap, self._probability(x), "probability")
-
-    def assumed(self) -> Floats:
-        return self.standardise.median
+    def formula(self) -> EnsembleFormula:
+        trees = [trees_of(member.booster) for member in self.members]
+        weights = np.array([member.weight for member in self.members])
+        return EnsembleFormula(self.standardise, self.edges, trees, weights, self.background)
 
     def details(self) -> dict[str, Any]:
         members = [
@@ -79,8 +118,8 @@ class Ensemble(Explainable):
         ]
         return {"trials": self.budget.trials, "members": members, "thresholds": self.thresholds}
 
-    def _fit_members(self, binned: Sample) -> None:
-        part = binned.rows(subsample(binned, TUNING_PATIENTS, self.seed))
+    def _fit_members(self, sample: Sample) -> None:
+        part = sample.rows(subsample(sample, TUNING_PATIENTS, self.seed))
         folds = scorable_splits(part, self.seed, self.budget)
         tuned = {
             library: tune(library, part, folds, self.budget, self.seed) for library in BOOSTERS
@@ -88,10 +127,9 @@ class Ensemble(Explainable):
         total_auc = sum(best.auc for best in tuned.values())
         self.members = []
         for library, best in tuned.items():
-            booster = fit_booster(library, best.parameters, binned, self.seed)
-            leaves = Leaves.of(booster, len(binned.features))
+            booster = fit_booster(library, best.parameters, sample, self.seed)
             weight = best.auc / total_auc
-            self.members.append(Member(library, best.parameters, best.auc, weight, booster, leaves))
+            self.members.append(Member(library, best.parameters, best.auc, weight, booster))
         cuts = [
             best_cuts(part.y[test], self._vote([best.held_out[fold] for best in tuned.values()]))
             for fold, (_, test) in enumerate(folds)
@@ -101,15 +139,21 @@ class Ensemble(Explainable):
             "conventional": CONVENTIONAL_THRESHOLD,
         }
 
-    def binned(self, sample: Sample) -> Floats:
-        columns = map(np.searchsorted, self.edges, self.standardise.fill(sample.x).T)
-        return np.column_stack(list(columns)).astype(np.float64)
-
-    def _probability(self, binned: Floats) -> Floats:
-        return self._vote([member.booster.predict_proba(binned)[:, 1] for member in self.members])
+    def _probability(self, x: Floats) -> Floats:
+        return self._vote([member.booster.predict_proba(x)[:, 1] for member in self.members])
 
     def _vote(self, probabilities: list[Floats]) -> Floats:
         return np.array([member.weight for member in self.members]) @ np.array(probabilities)
+
+
+def binned(sample: Sample, standardise: Standardiser, edges: Floats) -> Floats:
+    columns = zip(edges, standardise.fill(sample.x).T, strict=True)
+    return np.column_stack([np.searchsorted(*column) for column in columns]).astype(np.float64)
+
+
+def _called(probability: Floats) -> Prediction:
+    is_positive = probability >= CONVENTIONAL_THRESHOLD
+    return Prediction(both_classes(probability), is_positive.astype(np.int64))
 
 
 def best_cuts(y: Ints, probability: Floats) -> dict[str, float]:

@@ -12,13 +12,14 @@ them where large effects oppose each other, as CSF IgG and the albumin quotient 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import comb, expit
 
 from models.core.sample import Floats
+from models.core.tree_arrays import LEAF, Nodes, TreeArrays
 
+MOST_FEATURES = 10
 HYBRIDS_AT_ONCE = 2**21
 
 
@@ -33,14 +34,11 @@ class Leaves:
     offset: float
 
     @classmethod
-    def of(cls, booster: Any, features: int) -> "Leaves":
-        import shap  # Takes seconds to import. It reads all three libraries' trees into one form.
-
-        parsed = shap.TreeExplainer(booster).model
-        everywhere = np.full(features, np.inf)
-        boxes = [box for tree in parsed.trees for box in _boxes(tree, 0, -everywhere, everywhere)]
+    def of(cls, trees: TreeArrays, features: int) -> "Leaves":
+        anywhere = np.full(features, np.inf)
+        boxes = [box for tree in trees.each_tree() for box in _boxes(tree, 0, -anywhere, anywhere)]
         above, up_to, values = (np.array(part, np.float64) for part in zip(*boxes, strict=True))
-        return cls(above, up_to, values, float(np.ravel(parsed.base_offset)[0]))
+        return cls(above, up_to, values, trees.offset)
 
 
 def probability_shap(leaves: Leaves, x: Floats, background: Floats) -> tuple[float, Floats]:
@@ -56,17 +54,17 @@ def probability_shap(leaves: Leaves, x: Floats, background: Floats) -> tuple[flo
 
 
 def _boxes(
-    tree: Any, node: int, above: Floats, up_to: Floats
+    tree: Nodes, node: int, above: Floats, up_to: Floats
 ) -> Iterator[tuple[Floats, Floats, float]]:
-    if tree.children_left[node] < 0:
-        yield above, up_to, tree.values[node, 0]
+    if tree.left[node] == LEAF:
+        yield above, up_to, tree.value[node, 0]
         return
-    feature, threshold = tree.features[node], tree.thresholds[node]
+    feature, threshold = tree.feature[node], tree.threshold[node]
     left_up_to, right_above = up_to.copy(), above.copy()
     left_up_to[feature] = min(up_to[feature], threshold)
     right_above[feature] = max(above[feature], threshold)
-    yield from _boxes(tree, tree.children_left[node], above, left_up_to)
-    yield from _boxes(tree, tree.children_right[node], right_above, up_to)
+    yield from _boxes(tree, tree.left[node], above, left_up_to)
+    yield from _boxes(tree, tree.right[node], right_above, up_to)
 
 
 def _by_features_asked(leaves: Leaves) -> dict[tuple[int, ...], list[int]]:

@@ -18,5 +18,4 @@ STUDY = Study(
     comparison_patients=1000,
     leave_site_out=True,
     analyses=(elimination_curve, leaks),
-    stored_types=(Hyperplane, Recipe, RbfMachine, ExplainedSelecting),
 )

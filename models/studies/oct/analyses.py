@@ -23,10 +23,10 @@ LEAK_REPEATS = 3
 
 def elimination_curve(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
     """The lead model on held-out people, at each round of its fold's own elimination."""
-    if not isinstance(evaluation.champion.models[0], Selecting):
+    if not isinstance(evaluation.lead_fits[0], Selecting):
         return {}
     sample, folds = evaluation.sample.columns(evaluation.champion.features), evaluation.folds
-    models = cast(list[Selecting], evaluation.champion.models[1:])
+    models = cast(list[Selecting], evaluation.lead_fits[1:])
     outer = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
     tasks = [
         partial(_every_round, model, Fold.of(sample, split))

@@ -27,10 +27,8 @@ class Hyperplane:
     def score(self, x: Floats) -> Floats:
         return x @ self.weights + self.intercept
 
-    def shap(self, x: Floats, background: Floats) -> Floats:
-        return (x - background.mean(axis=0)) * self.weights
-
-    ranking_shap = shap
+    def ranking_shap(self, x: Floats, training: Floats) -> Floats:
+        return (x - training.mean(axis=0)) * self.weights
 
 
 @dataclass(frozen=True)

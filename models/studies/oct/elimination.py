@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from models.core.estimators import Standardiser
 from models.core.sample import Floats, Ints, Sample
+from models.core.standardiser import Standardiser
 from models.studies.oct.classifiers import Recipe, Scorer
 
 QUICK_ROUNDS = 6

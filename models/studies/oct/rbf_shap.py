@@ -15,6 +15,7 @@ from functools import cache
 
 import numpy as np
 
+from models.core.archive import Storable
 from models.core.sample import Floats
 
 FACTORS_AT_ONCE = 32_000
@@ -26,7 +27,7 @@ RANKING_QUANTILES = 12
 
 
 @dataclass(frozen=True)
-class RbfMachine:
+class RbfMachine(Storable):
     support: Floats
     weights: Floats
     """The dual coefficients."""

@@ -1,15 +1,17 @@
 """A classifier that is tuned, pruned and calibrated on its own training patients."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
 import numpy as np
 
-from models.core.estimators import Linear, Standardiser
+from models.core.estimators import Linear
 from models.core.folds import splits, subsample
-from models.core.model import Explainable, Explanation, Model, Prediction
-from models.core.sample import Floats, Sample
+from models.core.formulas import LinearFormula
+from models.core.model import Explainable, Explanation, Formula, Model, Prediction
+from models.core.sample import Floats, Ints, Sample
+from models.core.standardiser import Standardiser
 from models.core.study import Settings
 from models.studies.oct.classifiers import Hyperplane, Recipe
 from models.studies.oct.elimination import (
@@ -58,17 +60,14 @@ class Selecting(Model):
         held_out = scores[best]
         if len(part) < len(sample):  # Scores spread with the number of training records.
             held_out = held_out_scores(self.recipe, replace(sample, x=x), self._splits(sample))
-        self.calibration = Linear().fit(as_feature(held_out, sample))
+        self.calibration = Linear().fit(sample.as_score(held_out))
         return self
 
     def score(self, sample: Sample) -> Floats:
         return self.scorer.score(self._inputs(sample))
 
     def predict(self, sample: Sample) -> Prediction:
-        return self.calibration.predict(self._scored(sample))
-
-    def assumed(self) -> Floats:
-        return self.standardise.median
+        return self.calibration.predict(sample.as_score(self.score(sample)))
 
     def details(self) -> dict[str, Any]:
         return {"parameters": self.recipe.parameters, "kept": [self.features[i] for i in self.kept]}
@@ -83,40 +82,57 @@ class Selecting(Model):
     def _inputs(self, sample: Sample) -> Floats:
         return self.standardise(sample.x)[:, self.kept]
 
-    def _scored(self, sample: Sample) -> Sample:
-        return as_feature(self.score(sample), sample)
 
-
-class ExplainedSelecting(Selecting, Explainable):
-    """For a classifier with exact SHAP values. An eliminated feature's is zero.
+@dataclass(frozen=True)
+class SupportVectorFormula(Formula):
+    """An RBF machine on the features that were kept. An eliminated feature's SHAP value is zero.
 
     Calibrated log-odds are a straight line in the decision function, so its SHAP values carry
     over exactly, and pages can show them as steps in probability.
     """
 
-    def fit(self, sample: Sample) -> Self:
-        super().fit(sample)
-        x = self._inputs(sample)
-        if isinstance(self.scorer, Hyperplane):
-            self.background = x.mean(axis=0, keepdims=True)
-        else:
-            by_score = np.argsort(self.scorer.score(x), kind="stable")
-            self.background = x[by_score[evenly_spaced(len(x), BACKGROUND_RECORDS)]]
-        return self
+    standardise: Standardiser
+    kept: Ints
+    machine: RbfMachine
+    background: Floats
+    calibration: LinearFormula
+
+    def predict(self, sample: Sample) -> Prediction:
+        return self.calibration.predict(sample.as_score(self.machine.score(self._inputs(sample))))
 
     def explain(self, sample: Sample) -> Explanation:
-        scorer, line = cast(RbfMachine | Hyperplane, self.scorer), self.calibration
-        slope = line.classifier.coef_[0, 0] / line.standardise.scale[0]
+        x, (slope, intercept) = self._inputs(sample), self.calibration.slope_and_intercept()
         shap = np.zeros(sample.x.shape)
-        shap[:, self.kept] = slope * scorer.shap(self._inputs(sample), self.background)
-        typical = np.full(len(sample), scorer.score(self.background).mean())
-        return Explanation(
-            base_value=line.explain(as_feature(typical, sample)).output,
-            shap=shap,
-            output=line.explain(self._scored(sample)).output,
-            scale="log-odds",
-        )
+        shap[:, self.kept] = slope * self.machine.shap(x, self.background)
+        base = np.full(len(x), intercept + slope * self.machine.score(self.background).mean())
+        return Explanation(base, shap, intercept + slope * self.machine.score(x), "log-odds")
+
+    def assumed(self) -> Floats:
+        return self.standardise.median
+
+    def without_patient_rows(self) -> None:
+        """The support vectors are training records, and the machine cannot do without them."""
+
+    def _inputs(self, sample: Sample) -> Floats:
+        return self.standardise(sample.x)[:, self.kept]
 
 
-def as_feature(scores: Floats, sample: Sample) -> Sample:
-    return replace(sample, x=scores[:, None], features=("score",))
+class ExplainedSelecting(Selecting, Explainable):
+    """Feature selection around a classifier that has exact SHAP values."""
+
+    def fit(self, sample: Sample) -> Self:
+        x = super().fit(sample)._inputs(sample)
+        by_score = np.argsort(self.scorer.score(x), kind="stable")
+        self.background = x[by_score[evenly_spaced(len(x), BACKGROUND_RECORDS)]]
+        return self
+
+    def formula(self) -> Formula:
+        line = self.calibration.formula()
+        if isinstance(self.scorer, RbfMachine):
+            kept = np.asarray(self.kept)
+            return SupportVectorFormula(self.standardise, kept, self.scorer, self.background, line)
+        plane, (slope, intercept) = cast(Hyperplane, self.scorer), line.slope_and_intercept()
+        coefficients = np.zeros((1, len(self.features)))
+        coefficients[0, self.kept] = slope * plane.weights
+        intercepts = np.array([intercept + slope * plane.intercept])
+        return LinearFormula(self.standardise, coefficients, intercepts)

@@ -18,5 +18,4 @@ STUDY = Study(
     headline_metric="accuracy",
     comparison_patients=20_000,
     noise_comparisons=noise_comparisons(_DECLARED),
-    stored_types=(AlwaysHighDose, Lasso, Tree, Cart, OptimalTree, TopThreeCart),
 )

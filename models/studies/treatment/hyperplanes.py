@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from models.core.estimators import Standardiser
 from models.core.sample import Floats, Ints
+from models.core.standardiser import Standardiser
 from models.studies.treatment.tree import COSTS, Tree, cheapest_calls
 
 MOST_TERMS = 4

@@ -8,9 +8,12 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from models.core.estimators import Linear, Standardiser
-from models.core.model import Explainable, Explanation, Model, Prediction
+from models.core.estimators import Linear
+from models.core.model import Explainable, Model, Prediction
 from models.core.sample import Sample
+from models.core.standardiser import Standardiser
+from models.studies.treatment.tree import Tree
+from models.studies.treatment.tree_models import TreeWithCalls
 from warehouse.studies.treatment.records import RECORDS
 
 CLUSTERS = 20
@@ -24,13 +27,10 @@ class AlwaysHighDose(Explainable):
         self.shares = np.bincount(sample.y, minlength=CLASSES) / len(sample)
         return self
 
-    def predict(self, sample: Sample) -> Prediction:
-        calls = np.full(len(sample), RECORDS.classes.index("high dose"))
-        return Prediction(np.tile(self.shares, (len(sample), 1)), calls)
-
-    def explain(self, sample: Sample) -> Explanation:
-        share = self.predict(sample).probability
-        return Explanation(share, np.zeros_like(sample.x), share, "probability")
+    def formula(self) -> TreeWithCalls:
+        one_leaf = Tree.of(None, features=1).as_arrays(np.ones(1), self.shares[None])
+        calls = np.array([RECORDS.classes.index("high dose")])
+        return TreeWithCalls(one_leaf, "probability", calls=calls)
 
 
 class ClusterVote(Model):

@@ -7,13 +7,13 @@ from typing import Any, TypedDict
 import numpy as np
 
 from models.core.sample import Floats, Ints
+from models.core.tree_arrays import LEAF, TreeArrays
 
 # Our choice; the paper does not publish its matrix. With equal costs no leaf calls low dose.
 COST_OF_MISSING = np.array([1.0, 3.0, 1.0])
 """For high dose, low dose and none."""
 COSTS = COST_OF_MISSING[:, None] * (1 - np.eye(len(COST_OF_MISSING)))
 """The cost of each call (column) for each recorded class (row)."""
-LEAF = -1
 
 
 class Search(TypedDict, total=False):
@@ -107,19 +107,12 @@ class Tree:
         for child in self.children[node]:
             yield from ([node, *rest] for rest in self.paths(child))
 
-    def for_shap(self, cover: Floats, values: Floats) -> dict[str, object]:
-        """As `shap.TreeExplainer` takes a tree of ordinary splits, with `values` by node."""
-        yes, no = self.children.T
-        tree = {
-            "children_left": yes,
-            "children_right": no,
-            "children_default": yes,
-            "features": self.weights.argmax(axis=1),
-            "thresholds": self.thresholds,
-            "values": values,
-            "node_sample_weight": cover,
-        }
-        return {"trees": [tree], "input_dtype": np.float64}
+    def as_arrays(self, leaf_weights: Floats, values: Floats) -> TreeArrays:
+        """A tree of ordinary splits in the shared form. Weights and values are given by node."""
+        features, gaps = self.weights.argmax(axis=1), np.ones(len(values), bool)
+        return TreeArrays.of(
+            [(*self.children.T, features, self.thresholds, gaps, leaf_weights, values)]
+        )
 
     def described(self, features: Sequence[str]) -> list[dict[str, Any]]:
         """Each node's question as plain values; a leaf has none."""

@@ -1,14 +1,16 @@
 """The study's trees as models. They differ only in how they find their splits."""
 
 from abc import abstractmethod
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from models.core.estimators import Standardiser
 from models.core.folds import subsample
-from models.core.model import Explainable, Explanation, Model, Prediction
+from models.core.formulas import TreeFormula
+from models.core.model import Explainable, Model, Prediction
 from models.core.sample import Floats, Ints, Sample
+from models.core.standardiser import Standardiser
 from models.evaluation.noise import Noise
 from models.studies.treatment.greedy import cart, pruned, top_features
 from models.studies.treatment.hyperplanes import with_hyperplanes
@@ -60,9 +62,6 @@ class TreeModel(Model):
         smoothed = self.counts + PRIOR_RECORDS
         return smoothed / smoothed.sum(axis=1, keepdims=True)
 
-    def assumed(self) -> Floats:
-        return self.standardise.median
-
     def details(self) -> dict[str, Any]:
         nodes = [
             question | {"records": int(counts.sum()), "shares": shares.tolist(), "call": int(call)}
@@ -79,24 +78,24 @@ class TreeModel(Model):
         return {"tree": nodes, "search": search, "costs": COSTS.tolist()}
 
 
+@dataclass(frozen=True, kw_only=True)
+class TreeWithCalls(TreeFormula):
+    """One tree whose leaves each predict a given class, which need not be the likeliest."""
+
+    calls: Ints
+
+    def predict(self, sample: Sample) -> Prediction:
+        calls = self.trees.output(self.inputs(sample), self.calls[:, None].astype(np.float64))
+        return replace(super().predict(sample), predicted=calls[:, 0].astype(np.int64))
+
+
 class OrdinaryTree(TreeModel, Explainable):
-    """One feature to each split."""
+    """A tree with one feature to each split."""
 
-    def explain(self, sample: Sample) -> Explanation:
-        import shap  # Takes seconds to import.
-
-        prediction = self.predict(sample)
-        cover = np.zeros(len(self.counts))
-        for path in self.tree.paths():
-            cover[path] += (self.counts[path[-1]] + PRIOR_RECORDS).sum()
-        explainer = shap.TreeExplainer(self.tree.for_shap(cover, self.frequencies()))
-        by_class = explainer.shap_values(self.standardise.fill(sample.x), check_additivity=False)
-        return Explanation(
-            base_value=explainer.expected_value[prediction.subject],
-            shap=by_class[np.arange(len(sample)), :, prediction.subject],
-            output=prediction.probability,
-            scale="probability",
-        )
+    def formula(self) -> TreeWithCalls:
+        trees = self.tree.as_arrays((self.counts + PRIOR_RECORDS).sum(axis=1), self.frequencies())
+        fill = self.standardise.without_scaling()
+        return TreeWithCalls(trees, "probability", fill, calls=self.calls)
 
 
 class Cart(OrdinaryTree):

@@ -124,7 +124,7 @@ def test_a_stored_home_opens_whole(opened):
 def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(opened):
     for study in record_sets():
         run_id = scalar(f"SELECT run_id FROM champions WHERE study = '{study}'")
-        champion = load_champion(find_study(study), run_id, study)
+        champion = load_champion(find_study(study), run_id)
         then = sql(
             f"""FROM store.predictions WHERE run_id = {run_id} AND inputs IS NOT NULL
                 ORDER BY patient_id, date, record_id"""
@@ -148,7 +148,7 @@ def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_numb
             assert way.probability_at(way.end) == pytest.approx(prediction.probability, abs=1e-5)
             assert (way.steps["shap"].sum() > 0) == (sum(prediction.shap) > 0)
     then = sql(f"{CURRENT} WHERE study = 'course' ORDER BY patient_id, date")
-    champion = load_champion(find_study("course"), then["run_id"][0], "course")
+    champion = load_champion(find_study("course"), then["run_id"][0])
     for (fold,), rows in then.partition_by("fold", as_dict=True).items():
         sample = Sample(np.array(rows["inputs"].to_list(), float), champion.features, None, None)
         typical = champion.models[fold].explain(sample).base_probability

@@ -57,7 +57,7 @@ def errors_and_margins(rows, confidence):
 def test_each_class_errs_no_more_than_the_confidence_allows(trained):
     cross_validated = sql("FROM store.current_predictions WHERE split = 'cv'")
     ranvier("simulate", "course", "--cohort", "new", "--patients", 1200, "--seed", 1)
-    unseen = load_champion(STUDY, 1, "sim").apply(
+    unseen = load_champion(STUDY, 1).apply(
         trainable(stored_records("new")), NO_FOLDS, lambda *_: None
     )
     for confidence in (0.95, 0.92, 0.80):
@@ -116,7 +116,7 @@ def test_the_flag_marks_every_single_call_that_is_not_the_recorded_class(trained
 def test_the_reloaded_champion_predicts_the_same(trained):
     records = stored_records().filter("scored").head(100)
     folds = sql("SELECT patient_id, fold::BIGINT AS fold FROM store.folds")
-    again = load_champion(STUDY, 1, "sim").apply(records, folds, lambda *_: None)
+    again = load_champion(STUDY, 1).apply(records, folds, lambda *_: None)
     stored = sql("FROM store.current_predictions ORDER BY patient_id, date LIMIT 100")
     for column in ("probability", "p_values", "shap", "baseline_probabilities"):
         assert again[column].to_list() == stored[column].to_list()
@@ -169,7 +169,7 @@ def test_a_small_clinic_with_short_follow_up_trains_and_is_told_so(tmp_path):
 def test_other_candidates_can_be_champion(tmp_path, name):
     write_small_clinic(tmp_path, patients=60)
     run = train_only("clinic", name, "edss_alone", model=name)
-    again = load_champion(STUDY, run, "clinic").apply(
+    again = load_champion(STUDY, run).apply(
         stored_records("clinic"),
         sql("SELECT patient_id, fold::BIGINT AS fold FROM store.folds"),
         lambda *_: None,

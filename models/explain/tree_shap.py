@@ -1,4 +1,4 @@
-"""Path-dependent TreeSHAP for a two-class scikit-learn forest, many rows at a time.
+"""Path-dependent TreeSHAP for a tree, forest or booster, many rows at a time.
 
 Take one leaf, with value v. For each feature j on the path to it, let
 
@@ -22,14 +22,14 @@ one tour of the tree serves them all:
 Every row takes the same tour, so the innermost loops run over rows, without branches.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from models.core.model import Explanation
 from models.core.sample import Floats, Ints
+from models.core.tree_arrays import LEAF, Nodes, TreeArrays
 
 Singles = NDArray[np.float32]
 
@@ -38,21 +38,9 @@ BLOCK = 256
 USUAL_POINTS = 6
 """Exact for paths with up to 12 features, and for longer ones nearly always within rounding."""
 TOLERANCE = 2e-6
-"""A row whose values miss its vote by more is done again, with enough points to be exact."""
-ROOT, LEAF = 0, -1
+"""A row whose values miss its output by more is done again, with enough points to be exact."""
+ROOT = 0
 compiled = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
-
-
-class Tree(NamedTuple):
-    """scikit-learn's arrays, by node. A child's number is always above its parent's."""
-
-    left: Ints
-    right: Ints
-    feature: Ints
-    threshold: Singles
-    missing_goes_left: NDArray[np.uint8]
-    weight: Floats
-    value: Floats
 
 
 class Edges(NamedTuple):
@@ -66,43 +54,30 @@ class Edges(NamedTuple):
     """w, for the edge's feature, down to and including the edge."""
 
 
-def explain_forest(forest: Any, x: Floats) -> Explanation:
-    """SHAP values for the second class's share of the vote. Missing values are NaN."""
-    trees = [_arrays(estimator.tree_) for estimator in forest.estimators_]
-    base_value = np.full(len(x), np.mean([tree.value[ROOT] for tree in trees]))
-    vote = forest.predict_proba(x)[:, 1]
-    exact_points = (x.shape[1] + 1) // 2
-    shap = _shap_values(trees, x, min(USUAL_POINTS, exact_points))
-    is_off = np.abs(base_value + shap.sum(axis=1) - vote) > TOLERANCE
+def tree_shap(trees: TreeArrays, column: int, x: Floats, output: Floats) -> Floats:
+    """SHAP values for one column of the trees' output, which is given as a check on them."""
+    x, exact_points = trees.inputs(x), (x.shape[1] + 1) // 2
+    each = [tree._replace(value=tree.value[:, column].copy()) for tree in trees.each_tree()]
+    shap = _shap_values(each, x, min(USUAL_POINTS, exact_points))
+    is_off = np.abs(trees.mean_output[column] + shap.sum(axis=1) - output) > TOLERANCE
     if is_off.any():
-        shap[is_off] = _shap_values(trees, x[is_off], exact_points)
-    return Explanation(base_value, shap, vote, "vote")
+        shap[is_off] = _shap_values(each, x[is_off], exact_points)
+    return shap
 
 
-def _arrays(tree: Any) -> Tree:
-    # Rows are compared in single precision. Rounding a threshold up would change a row's side.
-    nearest = tree.threshold.astype(np.float32)
-    threshold = np.where(nearest > tree.threshold, np.nextafter(nearest, -np.inf), nearest)
-    arrays = (
-        *(tree.children_left, tree.children_right, tree.feature, threshold),
-        *(tree.missing_go_to_left, tree.weighted_n_node_samples, tree.value[:, 0, 1]),
-    )
-    return Tree(*(np.array(each, order="C") for each in arrays))
-
-
-def _shap_values(trees: list[Tree], x: Floats, point_count: int) -> Floats:
+def _shap_values(trees: list[Nodes], x: Floats, point_count: int) -> Floats:
     rows, features = x.shape
-    padded = np.pad(x.astype(np.float32), ((0, -rows % BLOCK), (0, 0)))
+    padded = np.pad(x, ((0, -rows % BLOCK), (0, 0)))
     blocks = np.ascontiguousarray(padded.reshape(-1, BLOCK, features).transpose(0, 2, 1))
     points, weights = np.polynomial.legendre.leggauss(point_count)  # These are for -1 to 1.
     total = np.zeros(blocks.shape)
     for tree in trees:
-        total += _explain_tree(tree, (points + 1) / 2, weights / 2, blocks)
-    return total.transpose(0, 2, 1).reshape(-1, features)[:rows] / len(trees)
+        _add_tree(tree, (points + 1) / 2, weights / 2, blocks, total)
+    return total.transpose(0, 2, 1).reshape(-1, features)[:rows]
 
 
 @compiled
-def _edges(tree: Tree) -> Edges:
+def _edges(tree: Nodes) -> Edges:
     count = len(tree.left)
     parent, depth = np.zeros(count, np.int64), np.zeros(count, np.int64)
     earlier, share = np.zeros(count, np.int64), np.ones(count)
@@ -119,7 +94,7 @@ def _edges(tree: Tree) -> Edges:
 
 
 @compiled
-def _tour(tree: Tree) -> tuple[Ints, Floats]:
+def _tour(tree: Nodes) -> tuple[Ints, Floats]:
     """The steps, `node` to go down to it and `-node` to come back, and what each node adds.
 
     A node is worth its two children together. So it can take over the value of a child that is
@@ -171,17 +146,17 @@ def _coefficients(edges: Edges, points: Floats, weights: Floats) -> tuple[Single
 
 
 @compiled
-def _explain_tree(tree: Tree, points: Floats, weights: Floats, blocks: Singles) -> Singles:
-    """One tree's SHAP values. Like `blocks`, they are by block, feature and row."""
+def _add_tree(tree: Nodes, points: Floats, weights: Floats, blocks: Floats, shap: Floats) -> None:
+    """Adds one tree's values to `shap`. Like `blocks`, it is by block, feature and row."""
     edges = _edges(tree)
     steps, adds = _tour(tree)
     ratio, change = _coefficients(edges, points, weights)
-    shap = np.zeros_like(blocks)
     # By depth along the current path: s, the product of factors, and the sum over leaves below.
     depths = edges.depth.max() + 1
     follows = np.ones((depths, BLOCK), np.float32)
     product = np.ones((depths, len(points), BLOCK), np.float32)
     below = np.zeros((depths, len(points), BLOCK), np.float32)
+    earned = np.zeros(BLOCK, np.float32)
 
     for block in range(len(blocks)):
         for step in steps:
@@ -213,6 +188,8 @@ def _explain_tree(tree: Tree, points: Floats, weights: Floats, blocks: Singles) 
                     for row in range(BLOCK):
                         leaves = below[here, point, row]
                         credit = b * follows[earlier, row] + c * follows[here, row]
-                        shap[block, feature, row] += leaves * credit
+                        earned[row] += leaves * credit
                         below[above, point, row] += leaves
-    return shap
+                for row in range(BLOCK):
+                    shap[block, feature, row] += earned[row]
+                    earned[row] = 0

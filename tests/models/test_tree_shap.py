@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import shap
+from models.explain.forest_shap import BLOCK, explain_forest
 from sklearn.ensemble import RandomForestClassifier
 
 from models.explain import forest_shap
-from models.explain.forest_shap import BLOCK, explain_forest
 
 
 def data(rows=600, features=8, seed=0):
