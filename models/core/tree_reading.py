@@ -27,7 +27,7 @@ def trees_of(model: Any) -> TreeArrays:
 
 
 def _lightgbm_tree(root: dict[str, Any]) -> list[tuple[Any, ...]]:
-    """shap's reader misses that LightGBM takes a gap as zero if the feature had none in training."""
+    """LightGBM takes a gap as zero if the feature had none in training, which shap overlooks."""
     nodes, rows = [root], list[tuple[Any, ...]]()
     for node in nodes:
         if "leaf_value" in node:

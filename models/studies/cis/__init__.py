@@ -4,7 +4,7 @@ from models.core.study import Study
 from models.studies.cis.candidates import CANDIDATES
 from models.studies.cis.follow_up import follow_up_notes, median_follow_up
 from models.studies.cis.paper import PAPER
-from models.studies.cis.two_stage import TwoStage
+from models.studies.cis.two_stage import TwoStage as TwoStage
 from warehouse.studies.cis.records import RECORDS
 
 STUDY = Study(

@@ -4,7 +4,7 @@ import polars as pl
 
 from models.core.study import Study
 from models.studies.course.candidates import CANDIDATES, COMPARISON_PATIENTS
-from models.studies.course.forest import Forest
+from models.studies.course.forest import Forest as Forest
 from models.studies.course.paper import PAPER
 from warehouse.studies.course.records import HELD_BACK, RECORDS
 

@@ -3,10 +3,10 @@
 from models.core.study import Study
 from models.studies.ocb.analyses import analyse_evaluation
 from models.studies.ocb.candidates import CANDIDATES, ENSEMBLE
-from models.studies.ocb.ensemble import Ensemble, Member
+from models.studies.ocb.ensemble import Ensemble as Ensemble, Member as Member
 from models.studies.ocb.paper import PAPER
-from models.studies.ocb.shapley import Leaves
-from models.studies.ocb.tuning import Budget
+from models.studies.ocb.shapley import Leaves as Leaves
+from models.studies.ocb.tuning import Budget as Budget
 from warehouse.studies.ocb.records import RECORDS
 
 STUDY = Study(

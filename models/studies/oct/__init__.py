@@ -3,10 +3,10 @@
 from models.core.study import Study
 from models.studies.oct.analyses import elimination_curve, leaks
 from models.studies.oct.candidates import CANDIDATES
-from models.studies.oct.classifiers import Hyperplane, Recipe
+from models.studies.oct.classifiers import Hyperplane as Hyperplane, Recipe as Recipe
 from models.studies.oct.paper import PAPER
-from models.studies.oct.rbf_shap import RbfMachine
-from models.studies.oct.selecting import ExplainedSelecting
+from models.studies.oct.rbf_shap import RbfMachine as RbfMachine
+from models.studies.oct.selecting import ExplainedSelecting as ExplainedSelecting
 from warehouse.studies.oct.records import RECORDS
 
 STUDY = Study(

@@ -3,9 +3,9 @@
 from models.core.study import Study
 from models.studies.treatment.candidates import DEPTH, declare_candidates, noise_comparisons
 from models.studies.treatment.paper import PAPER
-from models.studies.treatment.rivals import AlwaysHighDose, Lasso
-from models.studies.treatment.tree import Tree
-from models.studies.treatment.tree_models import Cart, OptimalTree, TopThreeCart
+from models.studies.treatment.rivals import AlwaysHighDose as AlwaysHighDose, Lasso as Lasso
+from models.studies.treatment.tree import Tree as Tree
+from models.studies.treatment.tree_models import Cart as Cart, OptimalTree as OptimalTree, TopThreeCart as TopThreeCart
 from warehouse.studies.treatment.records import RECORDS
 
 _DECLARED = declare_candidates(DEPTH)
