@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import polars as pl
 
-from etl.checking.strays import is_footer
-from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.checking.non_records import is_footer
+from etl.mapping.column_map import Block, ColumnMap, ColumnSource
 from etl.mapping.headers import endings, likeliest_header, source_at
 from etl.mapping.layout import Layout, layouts_for
 from etl.mapping.map_files import built_in_maps
@@ -103,17 +103,17 @@ class Matches:
             return Suggestion(self.sheet, column_map, question=reason, is_skipped=True)
         return Suggestion(self.sheet, column_map, GIVEN, is_stated=self.is_edited or not is_known)
 
-    def sources(self, *, with_rules: bool = True) -> Iterator[tuple[Target, Source]]:
+    def sources(self, *, with_rules: bool = True) -> Iterator[tuple[Target, ColumnSource]]:
         if self.patient_id:
             yield PATIENT_ID, self.patient_id
         for block in (*self.simple.values(), *(self.rules if with_rules else ())):
             yield from ((Target(block.table, name), s) for name, s in block.sources.items())
 
-    def source_of(self, target: Target, header: str | None) -> Source | None:
+    def source_of(self, target: Target, header: str | None) -> ColumnSource | None:
         found = (s for each, s in self.sources() if each == target and _reads(s, header))
         return next(found, None)
 
-    def targets_of(self, position: str) -> dict[Target, Source]:
+    def targets_of(self, position: str) -> dict[Target, ColumnSource]:
         """Where a column of the sheet goes, apart from what the rules do with it."""
         own = source_at(self.headers, position)
         return {
@@ -122,7 +122,7 @@ class Matches:
             if (source.headers, source.position) == (own.headers, own.position)
         }
 
-    def cells(self, target: Target, source: Source) -> pl.Series:
+    def cells(self, target: Target, source: ColumnSource) -> pl.Series:
         """What a source reads, without any legend under the data."""
         positions = [p for p, header in self.headers.items() if _reads(source, header)]
         if source.position:
@@ -140,7 +140,7 @@ class Matches:
             self._put(target, None)
         for target in (target for target in targets if target not in before):
             cells = self.records[position]
-            source = Source(
+            source = ColumnSource(
                 given_as=_kind_to_keep(cells) if target.is_kept else None,
                 codes=translated_codes(cells, target.column),
             )
@@ -192,7 +192,7 @@ class Matches:
             for rule in self.rules
         ]
 
-    def _put(self, target: Target, source: Source | None) -> None:
+    def _put(self, target: Target, source: ColumnSource | None) -> None:
         if target.table is None:
             self.patient_id = source
             return
@@ -215,7 +215,7 @@ class Place:
 
     matches: Matches
     target: Target
-    source: Source
+    source: ColumnSource
 
     @property
     def cells(self) -> pl.Series:
@@ -225,7 +225,7 @@ class Place:
         self.matches.adjust(self.target, self.source.headers[0], **settings)
 
 
-def _reads(source: Source, header: str | None) -> bool:
+def _reads(source: ColumnSource, header: str | None) -> bool:
     """Any source reads the header None."""
     if header is None or header in source.headers:
         return True

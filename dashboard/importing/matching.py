@@ -10,7 +10,7 @@ from dashboard.importing.rules import offer_a_rule, show_rules
 from dashboard.importing.settings import WIDTH, column_setting, every_setting_of
 from dashboard.widgets.wording import counted, escaped
 from etl.mapping.headers import endings, source_at
-from etl.mapping.shapes import without_passed_over
+from etl.mapping.shapes import without_unread_headers
 from warehouse.schema.kept import kept_name
 from warehouse.tables import input_tables
 
@@ -106,7 +106,7 @@ def _is_in_a_rule(matches: Matches, header: str) -> bool:
         header in (*rule.where, *source.headers)
         or (
             endings(source.headers, [header])
-            and header in without_passed_over(rule, matches.headers).values()
+            and header in without_unread_headers(rule, matches.headers).values()
         )
         for rule in matches.rules
         for source in rule.sources.values()

@@ -10,9 +10,9 @@ import streamlit as st
 from dashboard.importing.editing import edit, editor
 from dashboard.importing.matches import PATIENT_ID, Matches
 from dashboard.widgets.wording import escaped
-from etl.mapping.column_map import ENDING, Block, Source
+from etl.mapping.column_map import ENDING, Block, ColumnSource
 from etl.mapping.headers import Headers, endings, source_at
-from etl.mapping.shapes import without_passed_over
+from etl.mapping.shapes import without_unread_headers
 from etl.reading.spelling import plain
 from warehouse.schema.inputs import Column
 from warehouse.tables import input_tables
@@ -59,7 +59,7 @@ def offer_a_rule(matches: Matches, key: str) -> None:
 
 
 def in_words(rule: Block, headers: Headers) -> str:
-    table, read = rule.declared, without_passed_over(rule, headers)
+    table, read = rule.declared, without_unread_headers(rule, headers)
     filters = [
         f"{header} is {' or '.join(map(value_title, values))}"
         for header, values in rule.where.items()
@@ -107,7 +107,9 @@ def _show_editor(matches: Matches, number: int, key: str) -> None:
             st.selectbox,
             "Another column",
             None,
-            lambda label: change(lambda rule: rule.with_sources({others[label]: Source(value="")})),
+            lambda label: change(
+                lambda rule: rule.with_sources({others[label]: ColumnSource(value="")})
+            ),
             of=[matches],
             key=f"{key}_another",
             options=list(others),
@@ -146,17 +148,17 @@ def _show_filters(matches: Matches, rule: Block, change: Change, key: str) -> No
 
 
 def _show_source(matches: Matches, rule: Block, column: Column, change: Change, key: str) -> None:
-    def put(source: Source | None) -> None:
+    def put(source: ColumnSource | None) -> None:
         change(lambda rule: rule.with_sources({column.name: source}))
 
     source, headers = rule.sources.get(column.name), matches.headers
     offered = [
-        Source(value=""),
+        ColumnSource(value=""),
         *map(partial(source_at, headers), headers),
         *_numbered_columns(headers),
         *filter(None, [source]),
     ]
-    read = without_passed_over(rule, headers)
+    read = without_unread_headers(rule, headers)
     options = {_title(each, read): each for each in offered}
     editor(
         st.selectbox,
@@ -174,20 +176,20 @@ def _show_source(matches: Matches, rule: Block, column: Column, change: Change, 
             st.text_input,
             f"{column.label} is always",
             source.value,
-            lambda text: put(Source(value=text)),
+            lambda text: put(ColumnSource(value=text)),
             of=[matches],
             key=f"{key}_value",
             width=WIDTH,
         )
 
 
-def _numbered_columns(headers: Headers) -> list[Source]:
+def _numbered_columns(headers: Headers) -> list[ColumnSource]:
     """A source for each family of headers that differ in their last number."""
     patterns = dict.fromkeys(re.sub(r"\d+(?=\D*$)", ENDING, text) for text in headers.values())
-    return [Source((p,)) for p in patterns if len(endings([p], headers.values())) > 1]
+    return [ColumnSource((p,)) for p in patterns if len(endings([p], headers.values())) > 1]
 
 
-def _title(source: Source, headers: Headers) -> str:
+def _title(source: ColumnSource, headers: Headers) -> str:
     if source.value is not None:
         return CONSTANT
     if source.is_wide and (found := list(endings(source.headers, headers.values()).values())):

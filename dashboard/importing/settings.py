@@ -11,7 +11,7 @@ import streamlit as st
 from dashboard.importing.editing import editor
 from dashboard.importing.matches import Matches, Place
 from dashboard.widgets.wording import escaped
-from etl.checking.losses import doubtful_codes
+from etl.checking.misreadings import doubtful_codes
 from etl.mapping.column_map import DATE_ORDERS
 from etl.mapping.vocabulary import MOST_CODES, unknown_codes
 from etl.reading.dates import ORIGINS

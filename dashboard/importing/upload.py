@@ -26,7 +26,7 @@ from etl.checking.sources import open_sheets
 from etl.loading.changes import Absent
 from etl.loading.load import load
 from etl.loading.memory import memory_of
-from etl.loading.plan import Plan, Request, preview
+from etl.loading.plan import LoadRequest, Plan, preview
 from etl.mapping.database_tables import suggest_tables
 from etl.mapping.map_files import to_toml
 from etl.mapping.remembered import Memory
@@ -235,7 +235,7 @@ def _matches_of(
     return current
 
 
-def _choose_request(cohort: str, *, is_undated: bool) -> Request:
+def _choose_request(cohort: str, *, is_undated: bool) -> LoadRequest:
     absent: Absent | None = None
     site = None
     with st.container(horizontal=True, gap="large"):
@@ -261,7 +261,7 @@ def _choose_request(cohort: str, *, is_undated: bool) -> Request:
                 persist_state="page",
                 width=WIDTH,
             )
-    return Request(cohort, absent or Absent.ASK, as_of, tuple(_vouched_for(cohort)), site)
+    return LoadRequest(cohort, absent or Absent.ASK, as_of, tuple(_vouched_for(cohort)), site)
 
 
 def _choose_extract_date() -> date | None:
@@ -291,7 +291,7 @@ def _ask_about_withdrawn(error: InputError, cohort: str) -> None:
     st.button("Confirm", disabled=not chosen, on_click=_vouched_for(cohort).extend, args=(chosen,))
 
 
-def _plan(sheets: list[Matches], request: Request, memory: Memory) -> Plan:
+def _plan(sheets: list[Matches], request: LoadRequest, memory: Memory) -> Plan:
     state = (
         [(matches.sheet, matches.column_map) for matches in sheets],
         request.cohort,

@@ -7,7 +7,7 @@ import polars as pl
 from etl.checking.duplicates import combine_by_key, drop_repeats, suffix_conflicting_ids
 from etl.checking.problems import Problems
 from etl.checking.row_rules import apply_rules
-from etl.checking.rows import Part
+from etl.checking.rows import BatchPart
 from etl.mapping.layout import Layout
 from warehouse.errors import InputError, located
 from warehouse.outcomes.checks import NOT_DATA, UNREADABLE_ROW
@@ -45,7 +45,7 @@ class Batch:
         return self.problems.with_columns(sheet=sheets.gather(self.problems["part"]))
 
 
-def batch_of(parts: list[Part], spellings: dict[str, str], *, stands_alone: bool) -> Batch:
+def batch_of(parts: list[BatchPart], spellings: dict[str, str], *, stands_alone: bool) -> Batch:
     """One table's parts as one row for each key, with each id respelt as `spellings` says.
 
     Where the table `stands_alone` in its cohort, rows that share an id and contradict each other
@@ -71,7 +71,7 @@ def batch_of(parts: list[Part], spellings: dict[str, str], *, stands_alone: bool
 
     found = problems.frame().with_columns(respelt)
     if table.comes_with_names:
-        found = _without_quotations(found, readable)
+        found = _without_quoted_cells(found, readable)
     # A flat or filtered sheet may have nothing for one of its tables.
     may_be_empty = is_flat or all(layout.block.where for layout in layouts)
     had_no_rows = found.is_empty() or (may_be_empty and found["problem"].is_in(NOT_DATA).all())
@@ -92,7 +92,7 @@ def _no_usable_rows(layouts: list[Layout], problems: pl.DataFrame) -> InputError
     )
 
 
-def _without_quotations(problems: pl.DataFrame, readable: pl.DataFrame) -> pl.DataFrame:
+def _without_quoted_cells(problems: pl.DataFrame, readable: pl.DataFrame) -> pl.DataFrame:
     """Keeps of an unreadable row only an id or a site that readable rows have too."""
     sites = readable.get_column("site", default=pl.Series(dtype=pl.String))
     was_read = pl.col("check_name") != UNREADABLE_ROW

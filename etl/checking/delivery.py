@@ -9,8 +9,8 @@ from pathlib import Path
 from etl.checking.batch import Batch, batch_of
 from etl.checking.ids import id_spellings, respelling_notes
 from etl.checking.notes import notes_on, unused_headers
-from etl.checking.readings import Reading
-from etl.checking.rows import Part, read_part
+from etl.checking.readings import ColumnReading
+from etl.checking.rows import BatchPart, read_part
 from etl.checking.sources import Sources, read_sources
 from etl.mapping.column_map import ColumnMap
 from etl.mapping.layout import Layout, layouts_for
@@ -28,11 +28,19 @@ class Delivery:
     """The batches with a header and no row. A load that replaces empties their tables."""
     suggestions: Sequence[Suggestion]
     """Each sheet with the map that was applied to it."""
-    readings: list[Reading]
+    readings: list[ColumnReading]
     skipped: list[str]
     """Files and sheets, such as a codebook, that fit no table where others do, and why."""
     notes: list[str] = field(default_factory=list)
     """What was assumed or left out, such as a code page or a hidden sheet."""
+
+    @property
+    def all_batches(self) -> list[Batch]:
+        return [*self.batches, *self.empty]
+
+    @property
+    def patient_ids(self) -> set[str]:
+        return {id_ for batch in self.batches for id_ in batch.rows["patient_id"].unique()}
 
     @property
     def is_frozen(self) -> bool:
@@ -44,18 +52,17 @@ class Delivery:
         return InputError(cause, file=str(self.empty[0].layouts[0].sheet))
 
     def ignored_headers(self, sheet: Sheet) -> list[str]:
-        batches = (*self.batches, *self.empty)
-        layouts = [lay for batch in batches for lay in batch.layouts if lay.sheet is sheet]
+        layouts = [lay for batch in self.all_batches for lay in batch.layouts if lay.sheet is sheet]
         return list(unused_headers(layouts).values())
 
     def whole_maps(self) -> dict[Sheet, ColumnMap]:
         """Each loaded sheet's map, with what its cells showed, such as the order of its dates."""
         maps = {each.sheet: each.column_map for each in self.suggestions if each.column_map.blocks}
-        for reading in (reading for reading in self.readings if reading.shown):
+        for reading in (reading for reading in self.readings if reading.inferred):
             layout, name = reading.layout, reading.match.column.name
             blocks = list(maps[layout.sheet].blocks)
             block = blocks[layout.block_number]
-            source = replace(block.sources[name], **reading.shown)
+            source = replace(block.sources[name], **reading.inferred)
             blocks[layout.block_number] = block.with_sources({name: source})
             maps[layout.sheet] = replace(maps[layout.sheet], blocks=tuple(blocks))
         return maps
@@ -101,7 +108,7 @@ def deliver(
             for own in by_table.values()
             for number, layout in enumerate(own)
         ]
-        parts: dict[str, list[Part]] = defaultdict(list)
+        parts: dict[str, list[BatchPart]] = defaultdict(list)
         for layout, read in zip(layouts, reads, strict=True):
             with questions.collecting():
                 parts[layout.table.name].append(read.result())

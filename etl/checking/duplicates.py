@@ -29,7 +29,7 @@ def suffix_conflicting_ids(
     disputed = pl.exclude("part", "line", "patient_id").drop_nulls().n_unique() > 1
     by_content = rows.sort(pl.exclude("part", "line"))
     shared = (
-        _sharpened(by_content, table)
+        _with_completed_dates(by_content, table)
         .select(pl.any_horizontal(False, disputed.over("patient_id")))
         .to_series()
     )
@@ -56,7 +56,7 @@ def combine_by_key(
 ) -> pl.DataFrame:
     """Rows with one key become one row, and a value on which they disagree becomes missing."""
     is_shared = rows.select(table.key).is_duplicated()
-    shared = _sharpened(rows.filter(is_shared), table)
+    shared = _with_completed_dates(rows.filter(is_shared), table)
     if shared.is_empty():
         return rows
     unusable = pl.lit(False)
@@ -104,7 +104,7 @@ def _ask_how_to_combine(layout: Layout, column: Column, disputed: pl.DataFrame, 
     )
 
 
-def _sharpened(rows: pl.DataFrame, table: InputTable) -> pl.DataFrame:
+def _with_completed_dates(rows: pl.DataFrame, table: InputTable) -> pl.DataFrame:
     """Among rows with one key, 1970-03-04 completes 1970 and does not contradict it."""
     names = [name for name in table.date_names if name in rows.columns and name not in table.key]
     if not names or not rows.select(table.key).is_duplicated().any():

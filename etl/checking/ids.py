@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from etl.checking.rows import Part
+from etl.checking.rows import BatchPart
 from etl.mapping.remembered import Memory
 from etl.reading.values import read_ids
 from warehouse.errors import InputError, Setting
@@ -14,7 +14,7 @@ COHORT = "the cohort"
 EXAMPLES = 3
 
 
-def id_spellings(parts: Sequence[Part], memory: Memory, answer: str | None) -> dict[str, str]:
+def id_spellings(parts: Sequence[BatchPart], memory: Memory, answer: str | None) -> dict[str, str]:
     """The id to store for each id that is spelt otherwise in the files.
 
     Ids are text, so `007` and `7` are two patients where one list of patients has both. Where one

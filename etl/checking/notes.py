@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from etl.mapping.column_map import Source
+from etl.mapping.column_map import ColumnSource
 from etl.mapping.headers import find_matches, names_of
 from etl.mapping.layout import Layout
 from etl.mapping.shapes import blocks_for_tests
@@ -21,7 +21,7 @@ def notes_on(layouts: list[Layout], suggestions: Sequence[Suggestion]) -> list[s
         by_sheet[layout.sheet].append(layout)
     rules = (_hidden_sheets, _assumed_code_page, _rows_left_out, _tests_left_out)
     notes = (note for own in by_sheet.values() for rule in rules for note in rule(own))
-    bases = (note for each in suggestions for note in _basis(each, by_sheet[each.sheet]))
+    bases = (note for each in suggestions for note in _notes_on_basis(each, by_sheet[each.sheet]))
     return list(dict.fromkeys([*notes, *bases, *_tables_not_fed(layouts, suggestions)]))
 
 
@@ -31,7 +31,7 @@ def unused_headers(layouts: list[Layout]) -> dict[str, str]:
     return {position: text for position, text in layouts[0].headers.items() if position not in used}
 
 
-def _basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
+def _notes_on_basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
     """What the suggestion took from elsewhere than the given map and the dictionary's own names."""
     sheet = suggestion.sheet
     if suggestion.basis == REMEMBERED:
@@ -48,7 +48,7 @@ def _basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
         for layout in layouts
         for name, match in layout.matches.items()
         if suggestion.basis == HEADERS and match.position and not layout.block.reshapes
-        if not find_matches(match.column, layout.headers, Source(names_of(match.column)))
+        if not find_matches(match.column, layout.headers, ColumnSource(names_of(match.column)))
     ]
     if hinted:
         yield f"{sheet}: read {', '.join(dict.fromkeys(hinted))}."

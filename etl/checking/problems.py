@@ -27,19 +27,19 @@ class Problems:
 
     def __init__(self) -> None:
         self._frames = [pl.DataFrame(schema=SCHEMA)]
-        self._whereabouts: list[pl.DataFrame] = []
+        self._sites_and_keys: list[pl.DataFrame] = []
 
     @classmethod
     def of(cls, collected: Iterable["Problems"]) -> "Problems":
         together = cls()
         for each in collected:
             together._frames += each._frames
-            together._whereabouts += each._whereabouts
+            together._sites_and_keys += each._sites_and_keys
         return together
 
     def locate(self, rows: pl.DataFrame) -> None:
         """Gives rows' `site` and `row_key`: their key but for the id, as written if unreadable."""
-        self._whereabouts.append(rows)
+        self._sites_and_keys.append(rows)
 
     def add(
         self,
@@ -67,5 +67,5 @@ class Problems:
 
     def frame(self) -> pl.DataFrame:
         found = pl.concat(self._frames).sort("part", "line", maintain_order=True)
-        whereabouts = pl.concat(self._whereabouts)
-        return found.join(whereabouts, on=["part", "line"], how="left", maintain_order="left")
+        sites_and_keys = pl.concat(self._sites_and_keys)
+        return found.join(sites_and_keys, on=["part", "line"], how="left", maintain_order="left")

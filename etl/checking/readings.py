@@ -15,10 +15,10 @@ MOST_CODES, TEXT_EXAMPLES = 12, 3
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnReading:
     layout: Layout
     match: Match
-    shown: Mapping[str, Any]
+    inferred: Mapping[str, Any]
     """The settings that the map left open, and that the cells themselves showed."""
     examples: list[tuple[str, str]]
     """Cells with their stored values: each code, the two extremes, or the first few texts."""
@@ -44,7 +44,7 @@ class Reading:
         return f"{text} {kind.unit}".strip() if isinstance(kind, Number) else text
 
 
-def reading_of(layout: Layout, match: Match, values: Values, in_file: pl.Series) -> Reading:
+def reading_of(layout: Layout, match: Match, values: Values, in_file: pl.Series) -> ColumnReading:
     """`in_file` has the cells as the file holds them, before any of its labels were applied."""
     column, kind = match.column, match.column.kind
     rows = values.stored.with_columns(_in_file=in_file, _cell=values.cells)
@@ -63,4 +63,4 @@ def reading_of(layout: Layout, match: Match, values: Values, in_file: pl.Series)
         stored = stored.str.strip_suffix(".0")
     pairs = rows.select("_in_file", "_cell", _stored=stored.fill_null("unknown")).rows()
     examples = [(raw if raw == seen else f"{raw} ({seen})", value) for raw, seen, value in pairs]
-    return Reading(layout, match, values.shown, examples, values.units)
+    return ColumnReading(layout, match, values.inferred, examples, values.units)

@@ -5,17 +5,14 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from etl.checking.kept import refuse_personal
-from etl.checking.losses import (
+from etl.checking.losses import refuse_loss
+from etl.checking.misreadings import (
     refuse_codes_read_as_numbers,
-    refuse_loss,
+    refuse_misreading,
     refuse_years_written_as_days,
 )
-from etl.checking.mixed import refuse_mixed_rows
-from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
-from etl.checking.readings import Reading, reading_of
-from etl.checking.row_rules import rows_where
-from etl.checking.strays import (
+from etl.checking.mixed_rows import refuse_mixed_rows
+from etl.checking.non_records import (
     any_of,
     has_fewer_cells,
     has_more_cells,
@@ -23,6 +20,10 @@ from etl.checking.strays import (
     is_header_again,
     is_label_row,
 )
+from etl.checking.personal_data import refuse_personal
+from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
+from etl.checking.readings import ColumnReading, reading_of
+from etl.checking.row_rules import rows_where
 from etl.mapping.column_map import Precision
 from etl.mapping.headers import Match
 from etl.mapping.layout import Layout
@@ -50,19 +51,19 @@ COMBINATIONS = {
 
 
 @dataclass(frozen=True)
-class Part:
+class BatchPart:
     """What one layout gives."""
 
     layout: Layout
     rows: pl.DataFrame
     """`part`, `line`, and the stored form of each column that the sheet has."""
     problems: Problems
-    readings: list[Reading]
+    readings: list[ColumnReading]
 
 
 def read_part(
     layout: Layout, part: int, age_precisions: Mapping[tuple[str, str], Precision]
-) -> Part:
+) -> BatchPart:
     """Raises one InputError that holds the questions of all its columns."""
     problems, questions = Problems(), Questions()
     with located(str(layout.sheet), layout.table.name):
@@ -73,10 +74,10 @@ def read_part(
         readable = replace(layout, matches={name: layout.matches[name] for name in values})
         rows = _typed_rows(readable, body, values, part)
         with questions.collecting():
-            remaining = _set_aside_strays(readable, body, values, rows, problems)
+            remaining = _set_aside_non_records(readable, body, values, rows, problems)
             _ask_about_patterns(readable, values, rows, remaining, questions)
         questions.raise_any()
-    _note_whereabouts(layout, body, values, rows, remaining, problems)
+    _note_sites_and_keys(layout, body, values, rows, remaining, problems)
 
     for problem, applies in _reasons_to_set_aside(layout, values):
         _set_aside(rows, values, remaining & applies, problem, problems)
@@ -102,7 +103,7 @@ def read_part(
         for name, match in layout.matches.items()
         if match.position
     ]
-    return Part(layout, rows, problems, readings)
+    return BatchPart(layout, rows, problems, readings)
 
 
 def _cells(layout: Layout, body: pl.DataFrame, match: Match) -> pl.Series:
@@ -149,7 +150,7 @@ def _typed_rows(
     return layout.table.standardise(rows) if is_whole else rows
 
 
-def _set_aside_strays(
+def _set_aside_non_records(
     layout: Layout,
     body: pl.DataFrame,
     values: dict[str, Values],
@@ -157,11 +158,11 @@ def _set_aside_strays(
     problems: Problems,
 ) -> pl.Series:
     """Returns which rows are records of this block."""
-    telling = layout.telling_columns
-    is_empty = ~any_of(body, *(values[name].given for name in telling or ())) & (
-        telling is not None
+    presence = layout.presence_columns
+    is_empty = ~any_of(body, *(values[name].given for name in presence or ())) & (
+        presence is not None
     )
-    others = layout.telling_positions if is_empty.any() else ()
+    others = layout.presence_positions if is_empty.any() else ()
     is_anothers = any_of(
         body, *(without_missing_marks(body[p]).is_not_null() for p in others)
     ) | bool(layout.sheet.redcap or layout.block.where)
@@ -206,7 +207,7 @@ def _joined(columns: list[pl.Series]) -> pl.Series:
     return cells.select(pl.concat_str("*", separator=" | ", ignore_nulls=True)).to_series()
 
 
-def _note_whereabouts(
+def _note_sites_and_keys(
     layout: Layout,
     body: pl.DataFrame,
     values: dict[str, Values],
@@ -244,7 +245,9 @@ def _ask_about_patterns(
             if match.source.kept_as:
                 own = keyed & values[name].given
                 refuse_personal(match, values[name].cells.filter(own), whose.filter(own))
-            refuse_loss(match, values[name].among(records if name in required else keyed))
+            judged = values[name].among(records if name in required else keyed)
+            refuse_misreading(match, judged)
+            refuse_loss(match, judged)
             refuse_years_written_as_days(match, rows, whose)
     kept = keyed & ~any_of(rows, *(rows_where(rule.broken, rows) for rule in layout.table.rules))
     kept &= ~rows_where(layout.table.holds_known_code, rows)

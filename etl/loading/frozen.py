@@ -21,7 +21,7 @@ def require_the_same_file(db: Database, cohort: str, delivery: Delivery) -> None
            ORDER BY load_id DESC LIMIT 1""",
         cohort=cohort,
     ).row(0)
-    batches = (*delivery.batches, *delivery.empty)
+    batches = delivery.all_batches
     given = {(lay.sheet.sha256, batch.table.name) for batch in batches for lay in batch.layouts}
     if given != {(sha256, table)}:
         raise UserError(

@@ -10,7 +10,7 @@ from etl.checking.delivery import Delivery
 from etl.checking.problems import SET_ASIDE
 from etl.loading.changes import UNCHANGED, TableChanges
 from etl.loading.memory import remember_layouts
-from etl.loading.plan import Plan, Request, TablePlan, plan_load
+from etl.loading.plan import LoadRequest, Plan, TablePlan, plan_load
 from etl.loading.stored_sources import store_sources, stored_sources
 from etl.mapping.map_files import to_toml
 from warehouse.database import Database, now
@@ -42,7 +42,11 @@ class Loaded:
 
 
 def load(
-    delivery: Delivery, request: Request, *, user: str | None = None, previewed: int | None = None
+    delivery: Delivery,
+    request: LoadRequest,
+    *,
+    user: str | None = None,
+    previewed: int | None = None,
 ) -> Loaded:
     """`previewed` is the fingerprint of the plan that a person agreed to. No other is stored."""
     with publish() as db:

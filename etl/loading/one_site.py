@@ -12,7 +12,7 @@ def patients_of_site(db: Database, cohort: str, site: str, delivery: Delivery) -
     stored = db.frame(
         "SELECT patient_id, site FROM patient_details WHERE cohort = $cohort", cohort=cohort
     )
-    in_files = {id_ for batch in delivery.batches for id_ in batch.rows["patient_id"].unique()}
+    in_files = delivery.patient_ids
     # The stored site comes first, since two sites may give one id to different people.
     batches = sorted(delivery.batches, key=lambda batch: batch.table.name != "patients")
     given = [batch.rows for batch in batches if "site" in batch.rows]

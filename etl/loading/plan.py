@@ -14,7 +14,7 @@ from etl.loading.changes import UPDATED, Absent, TableChanges, compare, row_key
 from etl.loading.frozen import require_a_free_name, require_the_same_file
 from etl.loading.one_site import patients_of_site
 from etl.loading.stored_sources import StoredSources, to_store, updated_from
-from etl.loading.times import require_one_kind_of_time
+from etl.loading.time_axis import require_one_kind_of_time
 from etl.loading.withdrawn import screen, withdrawn_elsewhere
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting, UserError
@@ -32,7 +32,7 @@ PERSONAL_DETAILS = {"sex": ("sex",), "date of birth": ("birth_date", "age")}
 
 
 @dataclass(frozen=True)
-class Request:
+class LoadRequest:
     cohort: str
     absent: Absent = Absent.ASK
     as_of: date | None = None
@@ -58,7 +58,7 @@ class TablePlan:
 @dataclass(frozen=True)
 class Plan:
     delivery: Delivery
-    request: Request
+    request: LoadRequest
     simulated: bool
     frozen: bool
     tables: list[TablePlan] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Plan:
     """The one that an earlier load stated."""
     staying: set[str] = field(default_factory=set)
     """The patients who lose a row, and still have one in some table afterwards."""
-    loses_the_withdrawn: bool = False
+    withdrawn_unrecognisable: bool = False
     """Whether most ids are new in a cohort from which someone withdrew under an old one."""
     withdrawn_elsewhere: dict[str, list[str]] = field(default_factory=dict)
     lacking_details: list[str] = field(default_factory=list)
@@ -93,7 +93,7 @@ class Plan:
     def question(self) -> InputError | None:
         """What must be said about the stored rows that the files lack, before this is stored."""
         shrinking = [each.changes for each in self.tables if each.changes.removed.height]
-        warning = f" {UNRECOGNISABLE}" if self.loses_the_withdrawn else ""
+        warning = f" {UNRECOGNISABLE}" if self.withdrawn_unrecognisable else ""
         if shrinking and self.request.absent is Absent.ASK:
             return _rows_are_absent(shrinking, warning)
         if self.request.repeats:
@@ -112,16 +112,16 @@ UNRECOGNISABLE = (
 )
 
 
-def preview(delivery: Delivery, request: Request) -> Plan:
+def preview(delivery: Delivery, request: LoadRequest) -> Plan:
     with read() as db:
         return plan_load(db, delivery, request)
 
 
-def plan_load(db: Database, delivery: Delivery, request: Request) -> Plan:
+def plan_load(db: Database, delivery: Delivery, request: LoadRequest) -> Plan:
     cohort = request.cohort
     if request.as_of and request.as_of > date.today():
         raise UserError(f"The extract date, {request.as_of}, is in the future.")
-    ids = {id_ for batch in delivery.batches for id_ in batch.rows["patient_id"].unique()}
+    ids = delivery.patient_ids
     existing = all_cohorts(db).get(cohort)
     simulated = are_simulated(ids) if ids or not existing else existing.simulated
     require_joinable(db, cohort, simulated=simulated)
@@ -143,9 +143,9 @@ def plan_load(db: Database, delivery: Delivery, request: Request) -> Plan:
     among = patients_of_site(db, cohort, request.site, delivery) if request.site else None
 
     tables = []
-    for whole in (*delivery.batches, *delivery.empty):
+    for whole in delivery.all_batches:
         screened = screen(db, withdrawn, whole, request.not_withdrawn)
-        batch, beside_others = screened.batch, _is_beside_others(whole, delivery)
+        batch, beside_others = screened.batch, _shares_all_its_sheets(whole, delivery)
         changes = compare(db, cohort, batch, request.absent, among, beside_others=beside_others)
         if whole.rows.height or changes.removed.height or changes.kept.height:
             is_stored = changes.is_nothing and not is_redated and _already_loaded(db, cohort, batch)
@@ -165,7 +165,7 @@ def plan_load(db: Database, delivery: Delivery, request: Request) -> Plan:
         delivery.is_frozen,
         tables,
         stated,
-        _staying(db, cohort, [table.changes for table in tables]),
+        _patients_staying(db, cohort, [table.changes for table in tables]),
         bool(existing and withdrawn.all) and _are_mostly_new(db, cohort, ids),
         withdrawn_elsewhere(db, cohort, ids) if has_real_ids else {},
         _lacking_details(db, cohort, delivery),
@@ -180,8 +180,8 @@ def named_rows(changes: TableChanges, rows: pl.DataFrame) -> list[str]:
     return [f"({id_}, {key.replace(' | ', ', ')})" if key else f"({id_})" for id_, key in keys]
 
 
-def _is_beside_others(batch: Batch, delivery: Delivery) -> bool:
-    others = (each for each in (*delivery.batches, *delivery.empty) if each is not batch)
+def _shares_all_its_sheets(batch: Batch, delivery: Delivery) -> bool:
+    others = (each for each in delivery.all_batches if each is not batch)
     elsewhere = {layout.sheet for other in others for layout in other.layouts}
     return all(layout.sheet in elsewhere for layout in batch.layouts)
 
@@ -196,7 +196,7 @@ def _already_loaded(db: Database, cohort: str, batch: Batch) -> bool:
     return {batch.layouts[part].sheet.sha256 for part in parts} <= set(in_use["sha256"])
 
 
-def _staying(db: Database, cohort: str, tables: list[TableChanges]) -> set[str]:
+def _patients_staying(db: Database, cohort: str, tables: list[TableChanges]) -> set[str]:
     losing = {id_ for changes in tables for id_ in changes.removed["patient_id"]}
     if not losing:
         return set()

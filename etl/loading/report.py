@@ -37,7 +37,7 @@ def describe_load(loaded: Loaded) -> Description:
     for table in plan.tables:
         stored += [f"{plan.request.cohort}, {counts_of(table, plan)}.", *remarks_on(table, plan)]
     return Description(
-        [*stored, *_about_the_whole(plan)], [*_problems(plan), *_suspect_rows(loaded)]
+        [*stored, *_general_remarks(plan)], [*_problems(plan), *_suspect_rows(loaded)]
     )
 
 
@@ -55,7 +55,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     for table in plan.tables:
         yield f"{plan.request.cohort}, {counts_of(table, plan)}."
         yield from (f"  {line}" for line in (*_examples(table.changes), *remarks_on(table, plan)))
-    yield from _about_the_whole(plan)
+    yield from _general_remarks(plan)
     yield "How the columns were read:"
     for reading in plan.delivery.readings:
         layout, match = reading.layout, reading.match
@@ -110,7 +110,7 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
     if changes.lacking:
         yield (
             f"The files lack some columns of {name}, which keep their stored values: "
-            f"{_some(changes.lacking, 10)}."
+            f"{_first_few(changes.lacking, 10)}."
         )
     if changes.kept.height and not changes.is_whole_table:
         yield (
@@ -135,13 +135,13 @@ def cautions(plan: Plan) -> Iterator[str]:
             f"An update repeats the latest load, so after this load the updates of {cohort} "
             f"{effect}. To go back to the earlier source, run: {before.load_command(cohort)}"
         )
-    if plan.loses_the_withdrawn:
+    if plan.withdrawn_unrecognisable:
         yield UNRECOGNISABLE
     for other, ids in plan.withdrawn_elsewhere.items():
         again = command_line("drop", cohort, "--patient", ids[0])
         yield (
             f"This load has ids of patients who withdrew from the cohort {other}: "
-            f"{_some(ids, 10)}. If they are the same people, erase each of them here too, for "
+            f"{_first_few(ids, 10)}. If they are the same people, erase each of them here too, for "
             f"example: {again}"
         )
     if plan.lacking_details and plan.to_write:
@@ -189,14 +189,14 @@ def next_steps(cohort: str) -> Iterator[str]:
             yield f"Next: {step}"
 
 
-def _some(items: list[str], most: int = EXAMPLES) -> str:
+def _first_few(items: list[str], most: int = EXAMPLES) -> str:
     """The first items as a phrase: "a", "a and b", or "a, b, c and 4 more"."""
     *first, last = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
     return f"{', '.join(first)} and {last}" if first else last
 
 
 def _these_are(ids: list[str]) -> str:
-    return f"{ids[0]} is" if len(ids) == 1 else f"{len(ids):,} patients ({_some(ids)}) are"
+    return f"{ids[0]} is" if len(ids) == 1 else f"{len(ids):,} patients ({_first_few(ids)}) are"
 
 
 def _examples(changes: TableChanges) -> Iterator[str]:
@@ -214,7 +214,7 @@ def _examples(changes: TableChanges) -> Iterator[str]:
         yield f"Not in the files, for example: {', '.join(removed)}"
 
 
-def _about_the_whole(plan: Plan) -> Iterator[str]:
+def _general_remarks(plan: Plan) -> Iterator[str]:
     if remark := extract_date_remark(plan):
         yield remark
     yield from cautions(plan)
@@ -252,4 +252,6 @@ def _what_was_done(action: str, lines: list[int]) -> str:
     """
     noun, done = ACTIONS[action]
     verb, where = ("is", "line") if len(lines) == 1 else ("are", "lines")
-    return f"{counted(len(lines), noun)} {verb} {done} ({where} {_some(list(map(str, lines)))})."
+    return (
+        f"{counted(len(lines), noun)} {verb} {done} ({where} {_first_few(list(map(str, lines)))})."
+    )

@@ -11,7 +11,7 @@ from etl.checking.sources import Sources, read_sources
 from etl.loading.changes import Absent
 from etl.loading.load import Loaded, load
 from etl.loading.memory import memory_of
-from etl.loading.plan import Request
+from etl.loading.plan import LoadRequest
 from etl.loading.stored_sources import StoredSources, digests_of, stored_sources
 from etl.mapping.map_files import parse_map
 from etl.mapping.suggest import GIVEN, Suggestion
@@ -38,13 +38,13 @@ WORDS_IN_AN_ID = 5
 
 
 @dataclass(frozen=True)
-class Repeated:
+class RepeatedLoad:
     loaded: Loaded
     tables_left_out: list[str]
     """The cohort's tables that came from earlier loads, and were not read again."""
 
 
-def repeat_latest_load(cohort: str) -> Repeated:
+def repeat_latest_load(cohort: str) -> RepeatedLoad:
     with read() as db:
         if find_cohort(db, cohort).frozen:
             raise UserError(f"The cohort '{cohort}' is frozen, so it cannot be updated.")
@@ -64,10 +64,12 @@ def repeat_latest_load(cohort: str) -> Repeated:
         sheets, unread = read_sources(sources, None, None, memory)
     with recording_failure(cohort, NEEDS_A_PERSON, stored.load_command(cohort)):
         delivery = deliver(_with_stored_maps(sheets, stored), memory, unread)
-        request = Request(cohort, Absent.REMOVE, site=stored.site, sources=sources, repeats=stored)
+        request = LoadRequest(
+            cohort, Absent.REMOVE, site=stored.site, sources=sources, repeats=stored
+        )
         loaded = load(delivery, request)
-    read_again = {batch.table.name for batch in (*delivery.batches, *delivery.empty)}
-    return Repeated(loaded, sorted(set(tables["table_name"]) - read_again))
+    read_again = {batch.table.name for batch in delivery.all_batches}
+    return RepeatedLoad(loaded, sorted(set(tables["table_name"]) - read_again))
 
 
 @contextmanager

@@ -34,7 +34,7 @@ def screen(
         f"SELECT patient_id FROM {batch.table.name} WHERE cohort = $cohort AND load_id NOT NULL",
         cohort=withdrawn.cohort,
     )
-    _refuse_lookalikes(withdrawn, ids - skipped.union(not_withdrawn, stored["patient_id"]))
+    _refuse_similar_ids(withdrawn, ids - skipped.union(not_withdrawn, stored["patient_id"]))
 
     only_in_problems = set(batch.problems["patient_id"].drop_nulls()) - ids
     skipped.update(filter(withdrawn.resembling, only_in_problems))
@@ -52,7 +52,7 @@ def withdrawn_elsewhere(db: Database, cohort: str, ids: Collection[str]) -> dict
     return {name: theirs for name, theirs in found.items() if theirs}
 
 
-def _refuse_lookalikes(withdrawn: Withdrawn, ids: set[str]) -> None:
+def _refuse_similar_ids(withdrawn: Withdrawn, ids: set[str]) -> None:
     doubtful = sorted(filter(withdrawn.resembling, ids))
     if not doubtful:
         return

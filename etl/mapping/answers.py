@@ -9,21 +9,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.column_map import Block, ColumnMap, ColumnSource
 from etl.mapping.from_headers import SHARED
 from etl.mapping.headers import Headers, find_matches, source_of
 
 
-def only_answers(given: ColumnMap) -> bool:
+def has_only_answers(given: ColumnMap) -> bool:
     def is_an_answer(block: Block) -> bool:
-        ids = block.sources.get("patient_id", Source())
+        ids = block.sources.get("patient_id", ColumnSource())
         names_the_id = ids.headers and not _settings(ids)
         return bool(block.sources) and not (names_the_id or block.reshapes)
 
     return bool(given.blocks) and not given.only_listed and all(map(is_an_answer, given.blocks))
 
 
-def answered(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block] | None:
+def with_answer(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block] | None:
     """The blocks with what the answer says of their table. None if it names another header for a
     block that reshapes the sheet, whose other columns would then no longer belong with it."""
     result = list(blocks)
@@ -44,19 +44,19 @@ def answered(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block
     return result
 
 
-def _settings(source: Source) -> dict[str, Any]:
+def _settings(source: ColumnSource) -> dict[str, Any]:
     """What a source states besides its header."""
-    unset = vars(Source(source.headers))
+    unset = vars(ColumnSource(source.headers))
     return {name: value for name, value in vars(source).items() if value != unset[name]}
 
 
-def _is_about(said: Source, name: str, found: Source | None, was: Source) -> bool:
+def _is_about(said: ColumnSource, name: str, found: ColumnSource | None, was: ColumnSource) -> bool:
     """Whether the answer means the header that is read already, by naming it or by naming none."""
     names_none = said.headers == (name,) and _settings(said) and len(was.headers) == 1
     return bool(names_none or (found and found.headers == was.headers))
 
 
-def _without(block: Block, taken: Source | None, name: str, answer: Block) -> Block:
+def _without(block: Block, taken: ColumnSource | None, name: str, answer: Block) -> Block:
     """The block without its own guess at a header that the answer gives to the column `name`."""
     guessed = (
         other

@@ -57,7 +57,7 @@ NO_OTHER_KEYS = ConfigDict(extra="forbid")
 
 @with_config(NO_OTHER_KEYS)
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class CellSettings:
     """How cells are read. A column has its own, or takes those at the top of its map."""
 
     date_order: DateOrder | None = None
@@ -72,7 +72,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Source(Settings):
+class ColumnSource(CellSettings):
     """Where one canonical column comes from, and how its cells are read."""
 
     headers: Annotated[Texts, Field(alias="from", min_length=1)] = ()
@@ -122,7 +122,7 @@ class Block:
     """One way in which a sheet's rows become rows of a table."""
 
     table: str
-    sources: Mapping[str, Source] = field(default_factory=dict)
+    sources: Mapping[str, ColumnSource] = field(default_factory=dict)
     file: Texts = ()
     """Patterns, one of which the name of the file or sheet must match."""
     where: Mapping[str, Texts] = field(default_factory=dict)
@@ -147,14 +147,14 @@ class Block:
         """Whether it says more than which header is which column."""
         return bool(self.where) or any(s.is_wide or s.value for s in self.sources.values())
 
-    def with_sources(self, sources: Mapping[str, Source | None]) -> "Block":
+    def with_sources(self, sources: Mapping[str, ColumnSource | None]) -> "Block":
         """The block with these sources added or changed, and without those that are None."""
         merged = {**self.sources, **sources}
         return replace(self, sources={name: source for name, source in merged.items() if source})
 
 
 @dataclass(frozen=True)
-class ColumnMap(Settings):
+class ColumnMap(CellSettings):
     blocks: tuple[Block, ...] = ()
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     only_listed: StrictBool = False
@@ -162,7 +162,7 @@ class ColumnMap(Settings):
     similar_ids: Literal["same", "different"] | None = None
     """Whether ids that differ only in letter case or leading zeros are one patient."""
 
-    def settle(self, source: Source, column: Column) -> Source:
+    def settle(self, source: ColumnSource, column: Column) -> ColumnSource:
         """The source, with this map's settings wherever they apply and it has none of its own."""
         is_number = isinstance(column.kind, Number)
         if isinstance(column.kind, Date):

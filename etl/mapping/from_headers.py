@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
-from etl.mapping.column_map import Block, Source
+from etl.mapping.column_map import Block, ColumnSource
 from etl.mapping.headers import Headers, likeliest_header, opening_rows, source_at
 from etl.mapping.shapes import blocks_for_tests, long_shape, wide_block
 from etl.mapping.vocabulary import known_columns, known_names, own_date, table_hinted, table_named
@@ -26,15 +25,14 @@ def table_of(sheet: Sheet) -> str | None:
     that table only if its headers agree."""
     if table := table_named(sheet):
         return table.name
-    title = f"{sheet.name or ''} {Path(sheet.file).stem}"
-    if "events" not in title.lower() or table_hinted(title) or sheet.redcap:
+    if "events" not in sheet.title.lower() or table_hinted(sheet.title) or sheet.redcap:
         return None
     row = header_row(sheet, "events")
     found = known_columns(input_table("events"), row)
     if not found.keys() >= {"date", "kind"}:
         return None
     fed = {block.table for block in blocks_from_headers(sheet, None, input_tables())}
-    is_certain = "serious" in found or "adverse" in title.lower()
+    is_certain = "serious" in found or "adverse" in sheet.title.lower()
     return "events" if is_certain or fed <= {"events", "patients"} else None
 
 
@@ -43,7 +41,7 @@ def blocks_from_headers(sheet: Sheet, named: str | None, tables: Collection[str]
     if sheet.redcap:
         blocks = _from_forms(sheet, sheet.redcap, named)
         return [block for block in blocks if block.table in tables]
-    named = named or table_hinted(f"{sheet.name or ''} {Path(sheet.file).stem}")
+    named = named or table_hinted(sheet.title)
     row = header_row(sheet, named)
     if long := [block for block in _long_blocks(sheet, row, named) if block.table in tables]:
         return long
@@ -118,7 +116,7 @@ def _with_id_and_date(blocks: list[Block], row: Headers) -> list[Block]:
 def _from_forms(sheet: Sheet, export: RedcapExport, named: str | None) -> list[Block]:
     """Each of a REDCap project's forms is matched as if it were a file of its own."""
     _, row = likeliest_header(sheet)
-    tables: dict[str, dict[str, Source]] = defaultdict(dict)
+    tables: dict[str, dict[str, ColumnSource]] = defaultdict(dict)
     for form in forms_of(sheet.cells):
         # A field's name must be unique in the project, so it often begins with its form's.
         fields = {p: text.removeprefix(f"{form.name}_") for p, text in form.fields.items()}
@@ -132,11 +130,11 @@ def _from_forms(sheet: Sheet, export: RedcapExport, named: str | None) -> list[B
     ]
 
 
-def redcap_sources(export: RedcapExport, table: str) -> dict[str, Source]:
+def redcap_sources(export: RedcapExport, table: str) -> dict[str, ColumnSource]:
     """The record id is the patient, and the data access group is the site."""
-    sources = {"patient_id": Source((export.id_header,))}
+    sources = {"patient_id": ColumnSource((export.id_header,))}
     if export.group_header and "site" in input_table(table).stored_as:
-        sources["site"] = Source((export.group_header,))
+        sources["site"] = ColumnSource((export.group_header,))
     return sources
 
 

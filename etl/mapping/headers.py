@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from etl.mapping.column_map import ENDING, Source
+from etl.mapping.column_map import ENDING, ColumnSource
 from etl.reading.grids import HEADER_SEARCH_ROWS
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain
@@ -28,7 +28,7 @@ class Match:
     position: str | None
     """None for a constant."""
     header: str
-    source: Source
+    source: ColumnSource
     unit: str | None
     unit_position: str | None = None
     """The column that gives each row's unit."""
@@ -57,7 +57,7 @@ def names_of(column: Column) -> tuple[str, ...]:
     return (column.name, column.label, *column.aliases)
 
 
-def find_matches(column: Column, row: Headers, source: Source) -> list[Match]:
+def find_matches(column: Column, row: Headers, source: ColumnSource) -> list[Match]:
     if source.value is not None:
         return [Match(column, None, source.value, source, source.unit)]
     kind = column.kind
@@ -79,14 +79,16 @@ def find_matches(column: Column, row: Headers, source: Source) -> list[Match]:
     return exact if len(exact) == 1 and column.name not in source.headers else matches
 
 
-def source_at(row: Headers, position: str, settings: Source | None = None) -> Source:
+def source_at(row: Headers, position: str, settings: ColumnSource | None = None) -> ColumnSource:
     """The source that picks this very column, even if others have its header."""
     namesakes = [p for p, header in row.items() if plain(header) == plain(row[position])]
     number = namesakes.index(position) + 1 if namesakes[1:] else None
-    return replace(settings or Source(), headers=(row[position],), position=number, optional=False)
+    return replace(
+        settings or ColumnSource(), headers=(row[position],), position=number, optional=False
+    )
 
 
-def source_of(matches: list[Match], row: Headers) -> Source | None:
+def source_of(matches: list[Match], row: Headers) -> ColumnSource | None:
     """The source that gives these matches again by their very headers, if there are any."""
     if not matches:
         return None

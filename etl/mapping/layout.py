@@ -27,7 +27,7 @@ class Layout:
     matches: dict[str, Match]
     shared_positions: frozenset[str] = frozenset()
     """The columns that also feed another block, as the id does in a flat sheet."""
-    telling_positions: frozenset[str] = frozenset()
+    presence_positions: frozenset[str] = frozenset()
     """The columns of a flat sheet in which a value makes one of its blocks take the row."""
     site: Match | None = None
     """The sheet's site column, whichever of its tables that feeds."""
@@ -58,7 +58,7 @@ class Layout:
         return [name for name, match in self.matches.items() if match.position in own]
 
     @property
-    def telling_columns(self) -> list[str] | None:
+    def presence_columns(self) -> list[str] | None:
         """Those in which a row needs a value, for this block to take it. None if it takes all.
 
         In a flat sheet, a visit without a relapse or a scan leaves those columns empty.
@@ -109,10 +109,10 @@ def layouts_for(sheet: Sheet, column_map: ColumnMap) -> list[Layout]:
         with located(str(sheet), block.table):
             layouts.append(_layout(sheet, rows, block, number))
             _require_columns(layouts[-1], alone=len(blocks) == 1)
-    return _side_by_side(layouts)
+    return _with_shared_columns(layouts)
 
 
-def _side_by_side(layouts: list[Layout]) -> list[Layout]:
+def _with_shared_columns(layouts: list[Layout]) -> list[Layout]:
     """Tells the layouts of one sheet about each other."""
     sheet = layouts[0].sheet
     uses = Counter(position for layout in layouts for position in layout.positions)
@@ -121,10 +121,10 @@ def _side_by_side(layouts: list[Layout]) -> list[Layout]:
         on_every_row = (sheet.redcap.id_header, sheet.redcap.group_header)
         shared |= {p for p, header in layouts[0].headers.items() if header in on_every_row}
     layouts = [replace(layout, shared_positions=frozenset(shared)) for layout in layouts]
-    telling = {
+    presence = {
         layout.matches[name].position or ""
         for layout in layouts
-        for name in (layout.matches if layout.telling_columns is None else layout.telling_columns)
+        for name in (layout.matches if layout.presence_columns is None else layout.presence_columns)
     }
     for layout in layouts:
         date = layout.matches.get("date")
@@ -146,7 +146,7 @@ def _side_by_side(layouts: list[Layout]) -> list[Layout]:
     site = next((layout.matches["site"] for layout in layouts if "site" in layout.matches), None)
     return [
         replace(
-            each, telling_positions=frozenset(telling - {""}), site=each.matches.get("site", site)
+            each, presence_positions=frozenset(presence - {""}), site=each.matches.get("site", site)
         )
         for each in layouts
     ]
@@ -175,7 +175,7 @@ def _layout(sheet: Sheet, rows: dict[int, Headers], block: Block, number: int) -
     matches = {}
     for first, *others in found[line]:
         if others:
-            raise _either(first.column.name, first.header, others[0].header)
+            raise _two_headers_error(first.column.name, first.header, others[0].header)
         matches[first.column.name] = _with_unit_position(first, rows[line])
     return Layout(sheet, block, number, line, rows[line], matches)
 
@@ -192,7 +192,7 @@ def _with_unit_position(match: Match, row: Headers) -> Match:
     return replace(match, unit_position=next(to_the_right, positions[-1]))
 
 
-def _either(column: str, header: str, other: str) -> InputError:
+def _two_headers_error(column: str, header: str, other: str) -> InputError:
     is_same = plain(header) == plain(other)
     choice = f'{{ from = "{header}", position = 1 }}' if is_same else f'"{header}"'
     return InputError(

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import tomli_w
 from pydantic import TypeAdapter, ValidationError
 
-from etl.mapping.column_map import Block, ColumnMap, Source, listed
+from etl.mapping.column_map import Block, ColumnMap, ColumnSource, listed
 from etl.reading.undated import AGE_ON_DAY_1
 from warehouse.errors import UserError
 from warehouse.schema.inputs import Column, Date
@@ -19,9 +19,9 @@ from warehouse.schema.kept import CATEGORY, NAME, PREFIX
 from warehouse.tables import input_table
 from warehouse.validation import in_words
 
-Part = TypeVar("Part", Source, Block, ColumnMap)
+MapPart = TypeVar("MapPart", ColumnSource, Block, ColumnMap)
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
-OF_COLUMNS_ONLY = {"as", *vars(Source())} - vars(ColumnMap()).keys()
+OF_COLUMNS_ONLY = {"as", *vars(ColumnSource())} - vars(ColumnMap()).keys()
 
 
 def read_map(path: Path) -> ColumnMap:
@@ -79,14 +79,14 @@ def _are_tables(values: list[Any]) -> bool:
     return bool(values) and all(isinstance(value, dict) for value in values)
 
 
-def _stated(part: Part, *left_out: str) -> dict[str, Any]:
+def _stated(part: MapPart, *left_out: str) -> dict[str, Any]:
     """The settings that differ from their defaults, by their names in a file."""
     return _adapter(type(part)).dump_python(
         part, by_alias=True, exclude_defaults=True, exclude=set(left_out)
     )
 
 
-def _validated(kind: type[Part], settings: Mapping[str, Any], place: str) -> Part:
+def _validated(kind: type[MapPart], settings: Mapping[str, Any], place: str) -> MapPart:
     try:
         return _adapter(kind).validate_python(settings)
     except ValidationError as error:
@@ -115,17 +115,17 @@ def _block(name: str, spec: dict[str, Any]) -> Block:
     return block
 
 
-def _source(name: str, spec: Any) -> Source:
+def _source(name: str, spec: Any) -> ColumnSource:
     settings = spec if isinstance(spec, dict) else {"from": spec}
     if "value" in settings and "from" in settings:
         raise UserError(f"{name} has both a value and a header to come from.")
     if settings.pop("add_up", False) is True:
         settings["combine"] = "sum"
     usual = {} if "value" in settings else {"from": name}
-    return _validated(Source, usual | settings, f"For {name}, ")
+    return _validated(ColumnSource, usual | settings, f"For {name}, ")
 
 
-def _column_source(column: Column, spec: Any) -> Source:
+def _column_source(column: Column, spec: Any) -> ColumnSource:
     source = _source(column.name, spec)
     if source.given_as and (source.kept_as or not isinstance(column.kind, Date)):
         raise UserError(f"{column.name} cannot be given as {source.given_as}.")
@@ -138,7 +138,7 @@ def _column_source(column: Column, spec: Any) -> Source:
     return source
 
 
-def _kept_source(name: str, spec: Any) -> Source:
+def _kept_source(name: str, spec: Any) -> ColumnSource:
     if not NAME.fullmatch(name):
         raise UserError(f"'{name}' cannot name a kept column. Use up to 40 letters and digits.")
     source = _source(name, {"as": CATEGORY} | (spec if isinstance(spec, dict) else {"from": spec}))

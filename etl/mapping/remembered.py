@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from etl.mapping.column_map import Block, ColumnMap, Precision, Source
+from etl.mapping.column_map import Block, ColumnMap, ColumnSource, Precision
 from etl.mapping.headers import Headers, endings, find_matches, likeliest_header, source_of
 from etl.mapping.vocabulary import table_hinted, table_named, with_unit_column
 from etl.reading.sheets import Sheet
@@ -55,7 +55,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Lost:
+class LostMatch:
     """A match whose header the sheet no longer has."""
 
     table: str
@@ -63,7 +63,7 @@ class Lost:
     header: str
 
 
-def likest_layout(
+def most_similar_layout(
     layouts: Sequence[SavedLayout], sheet: Sheet, only: str | None = None
 ) -> SavedLayout | None:
     """A list of visits and one of relapses can have the same headers, so names count too.
@@ -71,8 +71,7 @@ def likest_layout(
     `only` is the table that the sheet is said to be.
     """
     own, named = SavedLayout.of(sheet, ColumnMap()), table_named(sheet)
-    title = f"{sheet.name or ''} {Path(sheet.file).stem}"
-    table = only or (named.name if named else table_hinted(title))
+    table = only or (named.name if named else table_hinted(sheet.title))
     candidates = []
     for layout in layouts:
         shared = set(own.headers).intersection(layout.headers)
@@ -90,16 +89,16 @@ def likest_layout(
 
 def carried_over(
     layout: SavedLayout, row: Headers, fresh: Sequence[Block]
-) -> tuple[list[Block], list[Lost]]:
+) -> tuple[list[Block], list[LostMatch]]:
     """The layout's blocks as they fit this header row, and the matches that it has lost.
 
     `fresh` is what the row suggests by itself, of which only the new headers' matches are taken.
     """
     blocks, lost = [], []
     for block in layout.column_map.blocks:
-        found = {name: _found(block, name, row, layout.headers) for name in block.sources}
+        found = {name: _source_in_row(block, name, row, layout.headers) for name in block.sources}
         gone = (name for name, source in found.items() if not source)
-        lost += [Lost(block.table, name, block.sources[name].headers[0]) for name in gone]
+        lost += [LostMatch(block.table, name, block.sources[name].headers[0]) for name in gone]
         blocks.append(replace(block, file=()).with_sources(found))
     taken = {source.headers for block in blocks for source in block.sources.values()}
     for block in fresh:
@@ -124,7 +123,9 @@ def _digest(text: str) -> str:
     return hashlib.sha256(plain(text).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
-def _found(block: Block, name: str, row: Headers, known_headers: list[str]) -> Source | None:
+def _source_in_row(
+    block: Block, name: str, row: Headers, known_headers: list[str]
+) -> ColumnSource | None:
     """The block's source as this sheet spells its header, if it has it."""
     # A swap of day and month befell one file, and would spoil a later one that was saved rightly.
     source = replace(block.sources[name], swapped=None)

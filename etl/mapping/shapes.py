@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from etl.mapping.column_map import ENDING, Block, Source
+from etl.mapping.column_map import ENDING, Block, ColumnSource
 from etl.mapping.headers import (
     OCCASION,
     UNIT_IN_BRACKETS,
@@ -62,7 +62,7 @@ def wide_block(
         name: tuple(p for p, own in found[name].items() if own & {"", *repeats})
         for name in repeated
     }
-    sources = {name: Source(own) for name, own in patterns.items() if own}
+    sources = {name: ColumnSource(own) for name, own in patterns.items() if own}
     return Block(table.name, sources) if sources else None
 
 
@@ -78,7 +78,7 @@ def unrolled(block: Block, row: Headers) -> list[Block]:
     wide = {name: source for name, source in block.sources.items() if source.is_wide}
     found = _wide_headers(block, row)
 
-    def at(ending: str, name: str, source: Source) -> Source:
+    def at(ending: str, name: str, source: ColumnSource) -> ColumnSource:
         if source.value is not None:
             return replace(source, value=source.value.replace(ENDING, ending))
         header = found[name].get(ending, source.headers[0].replace(ENDING, ending))
@@ -91,7 +91,7 @@ def unrolled(block: Block, row: Headers) -> list[Block]:
     ] or [block]
 
 
-def without_passed_over(block: Block, row: Headers) -> Headers:
+def without_unread_headers(block: Block, row: Headers) -> Headers:
     """The row but for headers, such as `Date of birth`, that fit a pattern and are not read."""
     found = _wide_headers(block, row)
     read = _endings_read(found)
@@ -109,9 +109,9 @@ def blocks_for_tests(row: Headers) -> list[Block]:
             name, unit = split_test_and_unit(header) or (header, None)
         test = _test_named(plain(name).removesuffix("score"))
         if test and "%" not in header:
-            sources = {"test": Source(value=test), "score": Source((header,))}
+            sources = {"test": ColumnSource(value=test), "score": ColumnSource((header,))}
             if unit is not None:
-                sources["unit"] = Source(value=unit)
+                sources["unit"] = ColumnSource(value=unit)
             elif SCALES[test].other_units and (units := unit_column(row, position)):
                 sources["unit"] = source_at(row, units)
             blocks.append(Block("assessments", sources))
@@ -135,16 +135,16 @@ def long_shape(sheet: Sheet) -> LongShape | None:
 
 def _item_block(header: str, item: str, value_header: str, units: list[str]) -> Block | None:
     name = re.sub(r"(01)+$", "", item)  # CDISC numbers an instrument's items from 0101.
-    value, where = Source((value_header,)), {header: (item,)}
+    value, where = ColumnSource((value_header,)), {header: (item,)}
     if plain(name) == "edss":
         return Block("visits", {"edss": value}, where=where)
     name, unit = split_test_and_unit(name) or (name, None)
     if (test := _test_named(name)) and "%" not in name:
-        sources = {"test": Source(value=test), "score": value}
+        sources = {"test": ColumnSource(value=test), "score": value}
         if unit:
-            sources["unit"] = Source(value=unit)
+            sources["unit"] = ColumnSource(value=unit)
         elif units and SCALES[test].other_units:
-            sources["unit"] = Source((units[0],))
+            sources["unit"] = ColumnSource((units[0],))
         return Block("assessments", sources, where=where)
     return None
 

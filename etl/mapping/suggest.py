@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from etl.mapping.answers import answered, only_answers
-from etl.mapping.column_map import Block, ColumnMap, Source
-from etl.mapping.fitting import built_in_map_for, fitting_blocks, is_for
+from etl.mapping.answers import has_only_answers, with_answer
+from etl.mapping.applicable_blocks import built_in_map_for, fitting_blocks, is_for
+from etl.mapping.column_map import Block, ColumnMap, ColumnSource
 from etl.mapping.from_headers import SHARED, blocks_from_headers, redcap_sources, table_of
 from etl.mapping.headers import (
     Headers,
@@ -21,7 +21,7 @@ from etl.mapping.headers import (
 )
 from etl.mapping.layout import layouts_for
 from etl.mapping.map_files import built_in_maps
-from etl.mapping.remembered import Lost, Memory, carried_over, likest_layout
+from etl.mapping.remembered import LostMatch, Memory, carried_over, most_similar_layout
 from etl.mapping.shapes import is_plainly_wide
 from etl.mapping.vocabulary import known_columns, translated_codes, with_unit_column
 from etl.reading.sheets import Sheet
@@ -42,7 +42,7 @@ class Suggestion:
     """`GIVEN`, `REMEMBERED`, `HEADERS`, or the name of a built-in map."""
     is_stated: bool = False
     """Whether a person gave or confirmed any of it, so that it is worth remembering."""
-    lost: list[Lost] = field(default_factory=list)
+    lost: list[LostMatch] = field(default_factory=list)
     expected_tables: tuple[str, ...] = ()
     """The tables that the given map means to feed from some sheet."""
     question: InputError | None = None
@@ -60,7 +60,7 @@ def suggest_maps(
     """The map for each sheet, from the first of these that speaks of it: the `given` map, the
     cohort's earlier maps, a built-in map, and the sheet's own name and headers."""
     given, memory = given or ColumnMap(), memory or Memory()
-    if only_answers(given):
+    if has_only_answers(given):
         usual = suggest_maps(sheets, table, replace(given, blocks=()), memory)
         if amended := _amended(usual, given):
             return amended
@@ -92,11 +92,15 @@ def _amended(usual: list[Suggestion], given: ColumnMap) -> list[Suggestion] | No
         fed = {block.table for block in blocks}
         own = [b for b in given.blocks if b.table in fed and is_for(b, each.sheet)]
         for answer in own:
-            if (changed := answered(blocks, answer, row)) is None:
+            if (changed := with_answer(blocks, answer, row)) is None:
                 return None
             blocks = changed
         unused = [answer for answer in unused if answer not in own]
-        read = (_with_readings(each.sheet, b) for b in blocks if b.sources.keys() - {"patient_id"})
+        read = (
+            _with_units_and_codes(each.sheet, b)
+            for b in blocks
+            if b.sources.keys() - {"patient_id"}
+        )
         column_map = replace(each.column_map, blocks=tuple(read))
         named = {(answer.table, name) for answer in own for name in answer.sources}
         lost = [gone for gone in each.lost if (gone.table, gone.column) not in named]
@@ -122,7 +126,7 @@ def _suggest(
     given: ColumnMap,
     memory: Memory,
 ) -> Suggestion:
-    basis, lost = HEADERS, list[Lost]()
+    basis, lost = HEADERS, list[LostMatch]()
     if given.blocks:
         basis, start = GIVEN, given
     elif name := built_in_map_for(sheet, only):
@@ -133,14 +137,14 @@ def _suggest(
         [] if start.only_listed else blocks_from_headers(sheet, named, tables)
     )
     if not given.blocks:
-        if layout := likest_layout(memory.layouts, sheet, only):
+        if layout := most_similar_layout(memory.layouts, sheet, only):
             blocks, lost = carried_over(layout, likeliest_header(sheet)[1], blocks)
             basis, start = REMEMBERED, _with_settings(layout.column_map, given)
         elif memory.older_map and (
             older := _from_map(sheet, memory.older_map, named, only, strictly=True)
         ):
             basis, blocks, start = REMEMBERED, older, _with_settings(memory.older_map, given)
-    blocks = [_with_readings(sheet, b) for b in blocks if only in (None, b.table)]
+    blocks = [_with_units_and_codes(sheet, b) for b in blocks if only in (None, b.table)]
     if not blocks and named:
         blocks = [Block(named)]
     whole = replace(start, blocks=tuple(blocks), only_listed=True)
@@ -201,11 +205,11 @@ def _from_map(
     return [max((completed(b, row) for row in rows), key=lambda each: each[0])[1] for b in blocks]
 
 
-def _reads(source: Source, header: str) -> bool:
+def _reads(source: ColumnSource, header: str) -> bool:
     return plain(header) in map(plain, source.headers) or bool(endings(source.headers, [header]))
 
 
-def _with_readings(sheet: Sheet, block: Block) -> Block:
+def _with_units_and_codes(sheet: Sheet, block: Block) -> Block:
     """The block, with the unit columns and the words of other languages that the sheet has."""
     line, row = likeliest_header(sheet)
     body = sheet.cells.filter(pl.col("line") > line)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from etl.mapping.column_map import Source
+from etl.mapping.column_map import ColumnSource
 from etl.mapping.headers import Headers, find_matches, names_of, source_of
 from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain, plain_code, without_missing_marks
@@ -47,10 +47,10 @@ def known_names(column: Column) -> tuple[str, ...]:
     return (*names_of(column), *_hints()["columns"].get(column.name, ()))
 
 
-def known_columns(table: InputTable, row: Headers) -> dict[str, Source]:
+def known_columns(table: InputTable, row: Headers) -> dict[str, ColumnSource]:
     """A source for each column that the row names. Where two headers name a column equally well,
     the source lists both, and the loader asks which it is."""
-    found: dict[str, Source] = {}
+    found: dict[str, ColumnSource] = {}
     free = dict(row)
     for rank in range(4):
         for column in (column for column in table.columns if column.name not in found):
@@ -62,20 +62,22 @@ def known_columns(table: InputTable, row: Headers) -> dict[str, Source]:
         found["date"] = time
     rivals = tuple(header for header in row.values() if ANOTHER_ID.fullmatch(plain(header)))
     if (ids := found.get("patient_id")) and plain(ids.headers[0]) == "id" and rivals:
-        found["patient_id"] = Source((ids.headers[0], rivals[0]))  # "id" may be a row's number.
+        found["patient_id"] = ColumnSource(
+            (ids.headers[0], rivals[0])
+        )  # "id" may be a row's number.
     return found
 
 
-def own_date(table: InputTable, row: Headers) -> Source | None:
+def own_date(table: InputTable, row: Headers) -> ColumnSource | None:
     """The source of a header such as "Relapse date", which no other table would want."""
     if "date" not in table.key:
         return None
     column = table.column("date")
     names = (*column.aliases, *_hints()["dates"].get(table.name, ()))
-    return source_of(find_matches(column, row, Source(names)), row)
+    return source_of(find_matches(column, row, ColumnSource(names)), row)
 
 
-def with_unit_column(source: Source, column: Column, row: Headers) -> Source:
+def with_unit_column(source: ColumnSource, column: Column, row: Headers) -> ColumnSource:
     """The source, with the column beside it that gives each row's unit, if there is one."""
     if (
         source.unit
@@ -126,14 +128,14 @@ def translated_codes(cells: pl.Series, column: Column) -> dict[str, str]:
     return {code: words[plain(code)] for code in codes if plain(code) in words}
 
 
-def _named(column: Column, row: Headers, rank: int) -> Source | None:
+def _named(column: Column, row: Headers, rank: int) -> ColumnSource | None:
     """The headers that are the column's name, else an alias, else a hint, else an abbreviation."""
     if rank == 3:
         names = tuple(header for header in row.values() if _abbreviates(header, column))
     else:
         hints = tuple(_hints()["columns"].get(column.name, ()))
         names = ((column.name,), (column.label, *column.aliases), hints)[rank]
-    return source_of(find_matches(column, row, Source(names)), row) if names else None
+    return source_of(find_matches(column, row, ColumnSource(names)), row) if names else None
 
 
 def _abbreviates(header: str, column: Column) -> bool:
@@ -148,12 +150,12 @@ def _abbreviates(header: str, column: Column) -> bool:
     )
 
 
-def _date(table: InputTable, row: Headers) -> Source | None:
+def _date(table: InputTable, row: Headers) -> ColumnSource | None:
     """What stands for the date of a row that has no column called so."""
     if source := own_date(table, row):
         return source
     for given_as in ("age", "study day"):
-        names = Source(tuple(_hints()["times"][given_as]), given_as=given_as)
+        names = ColumnSource(tuple(_hints()["times"][given_as]), given_as=given_as)
         if source := source_of(find_matches(table.column("date"), row, names), row):
             return source
     return None

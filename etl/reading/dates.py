@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from etl.mapping.column_map import DATE_ORDERS, Source
+from etl.mapping.column_map import DATE_ORDERS, ColumnSource
 from etl.reading.months import months_named
-from etl.reading.times import local_days, without_times
+from etl.reading.time_zones import local_days, without_times
 from warehouse.errors import InputError, Setting
 from warehouse.schema.inputs import Date
 
@@ -30,28 +30,28 @@ DECIMAL_YEAR = re.compile(r"\d{4}[.,]\d")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedDate:
     midpoint: date
     precision: str
     other_year: int | None = None
     """For a two-digit year, the one in another century that would also be possible."""
 
 
-Readings = dict[str, Reading | None]
+ParsedDates = dict[str, ParsedDate | None]
 
 
 class Dates(NamedTuple):
     days: pl.Series
     precisions: pl.Series
-    shown: dict[str, Any]
+    inferred: dict[str, Any]
     """The settings that the source left open, and that the cells themselves showed."""
 
 
-def read_dates(cells: pl.Series, kind: Date, source: Source) -> Dates:
+def read_dates(cells: pl.Series, kind: Date, source: ColumnSource) -> Dates:
     """Each cell's date and precision; null where it is no date.
 
     >>> def read(*cells, **settings):
-    ...     days, precisions, _ = read_dates(pl.Series(cells), Date(), Source(**settings))
+    ...     days, precisions, _ = read_dates(pl.Series(cells), Date(), ColumnSource(**settings))
     ...     return [day and f"{day} {precision}" for day, precision in zip(days, precisions)]
     >>> read("14FEB2018:00:00:00", "15 maj 2019", "UN-DEC-2009", "2019---05")
     ['2018-02-14 day', '2019-05-15 day', '2009-12-16 month', '2019-07-02 year']
@@ -100,28 +100,30 @@ def read_dates(cells: pl.Series, kind: Date, source: Source) -> Dates:
     )
 
 
-def _coarsened(reading: Reading, precision: str) -> Reading:
+def _coarsened(reading: ParsedDate, precision: str) -> ParsedDate:
     """The year or the month that a date stands for, if it is a day that is written for one."""
     day = reading.midpoint
     if reading.precision != "day":
         return reading
     if precision == "year":
-        return _reading(day.year) if f"{day:%m-%d}" in DAYS_FOR_A_YEAR else reading
-    return _reading(day.year, day.month) if day.day in DAYS_FOR_A_MONTH else reading
+        return _parsed_date(day.year) if f"{day:%m-%d}" in DAYS_FOR_A_YEAR else reading
+    return _parsed_date(day.year, day.month) if day.day in DAYS_FOR_A_MONTH else reading
 
 
 def _are_standard(texts: pl.Series) -> pl.Series:
     return texts.str.contains(r"^[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$")
 
 
-def _read_standard(texts: pl.Series) -> Readings:
+def _read_standard(texts: pl.Series) -> ParsedDates:
     """Most dates are whole and in ISO's form, which needs no thought and is read in bulk."""
     texts = texts.filter(_are_standard(texts))
     days = texts.str.to_date("%Y-%m-%d", strict=False)
-    return {text: Reading(day, "day") for text, day in zip(texts, days, strict=True) if day}
+    return {text: ParsedDate(day, "day") for text, day in zip(texts, days, strict=True) if day}
 
 
-def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> tuple[Readings, date]:
+def _read_day_numbers(
+    texts: list[str], kind: Date, origin: date | None
+) -> tuple[ParsedDates, date]:
     """Unless an origin is stated, a number below 3000 is a year or nothing."""
     matches = filter(None, map(DAY_NUMBER.fullmatch, texts))
     numbers = {match[0]: int(match[1] or match[2]) for match in matches}
@@ -133,7 +135,7 @@ def _read_day_numbers(texts: list[str], kind: Date, origin: date | None) -> tupl
         numbers = {t: n for t, n in numbers.items() if n >= 3000 and str(n) not in UNKNOWN_CODES}
         origin = _evident_origin(numbers, kind)
     return {
-        text: Reading(origin + timedelta(days), "day") for text, days in numbers.items()
+        text: ParsedDate(origin + timedelta(days), "day") for text, days in numbers.items()
     }, origin
 
 
@@ -156,7 +158,7 @@ def _evident_origin(numbers: dict[str, int], kind: Date) -> date:
     return fitting[0]
 
 
-def _unswapped(readings: dict[str, Reading], swapped: bool | None) -> dict[str, Reading]:
+def _unswapped(readings: dict[str, ParsedDate], swapped: bool | None) -> dict[str, ParsedDate]:
     """A spreadsheet that expects the other order swaps what it can, and leaves the rest as text."""
     days = {text: r.midpoint for text, r in readings.items() if r.precision == "day"}
     converted = {t: day for t, day in days.items() if re.match(r"\d{4}-|\d{5}([.,]|$)", t)}
@@ -186,10 +188,12 @@ def _unswapped(readings: dict[str, Reading], swapped: bool | None) -> dict[str, 
             "Give the column swapped = false in a column map if none is, or correct the file.",
             setting=Setting.SWAPPED,
         )
-    return {text: _reading(day.year, day.day, day.month) for text, day in swappable.items()}
+    return {text: _parsed_date(day.year, day.day, day.month) for text, day in swappable.items()}
 
 
-def _read_written(texts: list[str], kind: Date, source: Source) -> tuple[Readings, str | None]:
+def _read_written(
+    texts: list[str], kind: Date, source: ColumnSource
+) -> tuple[ParsedDates, str | None]:
     """The readings, and their order if that made a difference."""
     parts = {text: _parts(text) for text in texts}
     # "Apr-09" may lack the day or the year, unless a number such as 97 shows that they are years.
@@ -198,7 +202,7 @@ def _read_written(texts: list[str], kind: Date, source: Source) -> tuple[Reading
         parts |= {text: ["0", *sorted(parts[text], key=str.isdigit)] for text in short}
     words = (part for each in parts.values() if len(each) > 1 for part in each if part.isalpha())
     months = months_named(words)
-    by_order: dict[str, Readings] = {
+    by_order: dict[str, ParsedDates] = {
         each: {text: _read(text, parts[text], months, kind, each) for text in texts}
         for each in ([source.date_order] if source.date_order else DATE_ORDERS)
     }
@@ -207,18 +211,18 @@ def _read_written(texts: list[str], kind: Date, source: Source) -> tuple[Reading
     return by_order[order], order if matters else None
 
 
-def _evident_order(by_order: dict[str, Readings]) -> str:
+def _evident_order(by_order: dict[str, ParsedDates]) -> str:
     """The order that reads the most dates, if the column rules out each of the others."""
     best = max(by_order, key=lambda order: sum(map(bool, by_order[order].values())))
     for rival in by_order:
         # Only with dashes, as in 15-03-04, do people put a two-digit year first.
         is_unlikely = rival == "year-first" and not any("-" in text for text in by_order[rival])
         if rival != best and not is_unlikely:
-            _refuse_doubt(by_order, best, rival)
+            _refuse_ambiguous_order(by_order, best, rival)
     return best
 
 
-def _refuse_doubt(by_order: dict[str, Readings], best: str, rival: str) -> None:
+def _refuse_ambiguous_order(by_order: dict[str, ParsedDates], best: str, rival: str) -> None:
     ours, theirs = by_order[best], by_order[rival]
     differing = [text for text in ours if ours[text] != theirs[text]]
     for_us = [text for text in differing if not theirs[text]]
@@ -250,16 +254,20 @@ def _parts(text: str) -> list[str]:
 
 def _read(
     text: str, parts: list[str], months: dict[str, int], kind: Date, order: str
-) -> Reading | None:
+) -> ParsedDate | None:
     try:
         if digits := YEAR_OR_COMPACT.fullmatch(text):
-            return _reading(int(digits[1][:4]), int(digits[1][4:6] or 0), int(digits[1][6:] or 0))
+            return _parsed_date(
+                int(digits[1][:4]), int(digits[1][4:6] or 0), int(digits[1][6:] or 0)
+            )
         return None if DECIMAL_YEAR.fullmatch(text) else _read_parts(parts, months, kind, order)
     except (KeyError, ValueError, OverflowError):
         return None
 
 
-def _read_parts(parts: list[str], months: dict[str, int], kind: Date, order: str) -> Reading | None:
+def _read_parts(
+    parts: list[str], months: dict[str, int], kind: Date, order: str
+) -> ParsedDate | None:
     numbers = [part for part in parts if part.isdigit()]
     words = [part for part in parts if not part.isdigit()]
     if len(parts) not in (2, 3) or len(words) > 1:
@@ -278,7 +286,7 @@ def _read_parts(parts: list[str], months: dict[str, int], kind: Date, order: str
         rest.insert(0, months[words[0]])
     elif order == "day-first" and not year_first:
         rest.reverse()
-    return replace(_reading(year, *rest), other_year=others[0] if others else None)
+    return replace(_parsed_date(year, *rest), other_year=others[0] if others else None)
 
 
 def _possible_years(digits: str, kind: Date) -> list[int]:
@@ -292,9 +300,11 @@ def _latest_year(kind: Date) -> int:
     return date.today().year + (YEARS_PLANNED_AHEAD if kind.may_be_future else 0)
 
 
-def _reading(year: int, month: int = 0, day: int = 0) -> Reading:
+def _parsed_date(year: int, month: int = 0, day: int = 0) -> ParsedDate:
     if not month:
-        return Reading(date(year, 7, 2), "year")
+        return ParsedDate(date(year, 7, 2), "year")
     if not day:
-        return Reading(date(year, month, (calendar.monthrange(year, month)[1] + 1) // 2), "month")
-    return Reading(date(year, month, day), "day")
+        return ParsedDate(
+            date(year, month, (calendar.monthrange(year, month)[1] + 1) // 2), "month"
+        )
+    return ParsedDate(date(year, month, day), "day")

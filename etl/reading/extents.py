@@ -43,12 +43,12 @@ def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
     ]
     for name in archive.namelist():
         if "worksheets/" in name:
-            yield _of_excel_sheet(archive.read(name), dict(enumerate(lengths)))
+            yield _xlsx_sheet_extent(archive.read(name), dict(enumerate(lengths)))
         elif name == "content.xml":
-            yield from _of_open_document(archive.read(name))
+            yield from _ods_extents(archive.read(name))
 
 
-def old_extents(content: bytes) -> Iterator[Extent]:
+def xls_extents(content: bytes) -> Iterator[Extent]:
     """Of an `.xls`, by a reader that takes one sheet at a time and keeps each text once."""
     try:
         with xlrd.open_workbook(
@@ -59,7 +59,7 @@ def old_extents(content: bytes) -> Iterator[Extent]:
             logfile=io.StringIO(),
         ) as workbook:
             for position in range(workbook.nsheets):
-                yield _of_old_sheet(workbook.sheet_by_index(position))
+                yield _xls_sheet_extent(workbook.sheet_by_index(position))
                 workbook.unload_sheet(position)
     except Exception as error:  # It has no one kind of error for a damaged file.
         raise InputError(
@@ -67,14 +67,14 @@ def old_extents(content: bytes) -> Iterator[Extent]:
         ) from error
 
 
-def _of_old_sheet(sheet: xlrd.sheet.Sheet) -> Extent:
+def _xls_sheet_extent(sheet: xlrd.sheet.Sheet) -> Extent:
     cells = Counter(cell for row in range(sheet.nrows) for cell in sheet.row_values(row))
     del cells[""]
     text_bytes = sum(len(cell.encode()) * n for cell, n in cells.items() if isinstance(cell, str))
     return Extent(sheet.nrows, sheet.ncols, cells.total(), text_bytes)
 
 
-def _of_excel_sheet(xml: bytes, text_lengths: dict[int, int]) -> Extent:
+def _xlsx_sheet_extent(xml: bytes, text_lengths: dict[int, int]) -> Extent:
     letters, last_row, written = {b"A"}, 0, 0
     for cell in EXCEL_CELL.finditer(xml):
         letters.add(cell[1])
@@ -86,7 +86,7 @@ def _of_excel_sheet(xml: bytes, text_lengths: dict[int, int]) -> Extent:
     return Extent(last_row, columns, written, text_bytes)
 
 
-def _of_open_document(xml: bytes) -> list[Extent]:
+def _ods_extents(xml: bytes) -> list[Extent]:
     sheets, row, column, rows_alike = [Extent()], 0, 0, 1
     for tag in DOCUMENT_TAG.finditer(xml):
         repeats = int(found[1]) if (found := REPEATS.search(tag[2])) else 1

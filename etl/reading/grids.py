@@ -10,6 +10,7 @@ from warehouse.errors import InputError
 HEADER_SEARCH_ROWS = 50
 MAX_BYTES = 1024**3
 """Ten times a national registry's largest file is about a tenth of this."""
+BYTES_PER_CELL = 16
 MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
 """Empty ones included, since each takes memory."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from etl.mapping.column_map import Source
+from etl.mapping.column_map import ColumnSource
 from etl.reading.grids import MissingLabel
 from etl.reading.numbers import BAND, read_bands
 from etl.reading.redcap import CODES_LIKE_INITIALS
@@ -19,7 +19,7 @@ LEADING_NUMBER = r"-?\d+[.,]\d+(?=\s)|-?\d+(?:[.,]\d+)?(?=\s*$|\s*[-–—:=()]\
 
 
 def labelled(
-    cells: pl.Series, labels: Mapping[str, str], column: Column, source: Source
+    cells: pl.Series, labels: Mapping[str, str], column: Column, source: ColumnSource
 ) -> pl.Series:
     """The cells, with the meaning of each labelled code that the column map does not name."""
     named = {plain_code(code) for code in (*source.codes, *(source.missing or ()))}

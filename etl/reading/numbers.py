@@ -103,9 +103,9 @@ def _unit(numbers: pl.Series, kind: Number, stated: str | None) -> str:
     wanted = plain(stated if stated and kind.other_units else kind.unit)
     claimed = next((name for name in factors if plain(name) == wanted), None)
     if claimed is None:
-        raise _which_unit(f"The unit '{stated}' is not one of {', '.join(factors)}.", factors)
+        raise _unit_error(f"The unit '{stated}' is not one of {', '.join(factors)}.", factors)
     if kind.needs_unit and not stated and median is not None:
-        raise _which_unit("It states no unit, and its values cannot show which it is.", factors)
+        raise _unit_error("It states no unit, and its values cannot show which it is.", factors)
     if kind.usual_median is None or not isinstance(median, float):
         return claimed
     low, high = kind.usual_median
@@ -118,10 +118,10 @@ def _unit(numbers: pl.Series, kind: Number, stated: str | None) -> str:
     cause = f"A median of {median:g} is impossible in {claimed}."
     if not fitting:
         raise InputError(cause, "No known unit fits, so see that this is the right column.")
-    raise _which_unit(f"{cause} It looks like {' or '.join(fitting)}.", fitting)
+    raise _unit_error(f"{cause} It looks like {' or '.join(fitting)}.", fitting)
 
 
-def _which_unit(cause: str, units: Iterable[str]) -> InputError:
+def _unit_error(cause: str, units: Iterable[str]) -> InputError:
     remedy = "Put the unit in the header, in brackets, or in a column map."
     return InputError(cause, remedy, setting=Setting.UNIT, choices=tuple(units))
 

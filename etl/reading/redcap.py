@@ -9,7 +9,7 @@ import polars as pl
 from etl.reading.grids import HEADER_SEARCH_ROWS, MissingLabel
 from etl.reading.spelling import plain
 
-OWN_HEADERS = {
+REDCAP_HEADERS = {
     *("redcapeventname", "redcaprepeatinstrument", "redcapdataaccessgroup"),
     *("repeatinstrument", "dataaccessgroup"),
 }
@@ -31,7 +31,7 @@ class RedcapExport:
 
 
 @dataclass(frozen=True)
-class Form:
+class RedcapForm:
     name: str
     fields: dict[str, str]
     """What each is called, by position. A labelled box is called by its choice."""
@@ -43,14 +43,14 @@ def recognise_redcap(cells: pl.DataFrame) -> RedcapExport | None:
         # A project may rename its record id, but not its boxes.
         has_fields = "recordid" in headers or any(map(BOX.fullmatch, headers.values()))
         has_forms = has_fields and any(map(FORM_STATUS.fullmatch, headers.values()))
-        if has_forms or not OWN_HEADERS.isdisjoint(headers):
+        if has_forms or not REDCAP_HEADERS.isdisjoint(headers):
             first = next(iter(headers.values()))
             groups = (text for name, text in headers.items() if name.endswith("dataaccessgroup"))
             return RedcapExport(line, headers.get("recordid", first), next(groups, None))
     return None
 
 
-def forms_of(cells: pl.DataFrame) -> list[Form]:
+def forms_of(cells: pl.DataFrame) -> list[RedcapForm]:
     """In a label export, a form has a name only if it repeats."""
     headers = _headers(cells)
     instrument = next(
@@ -68,11 +68,11 @@ def forms_of(cells: pl.DataFrame) -> list[Form]:
         labels = {
             p: box["choice"] for p, h in own.items() if (box := BOX.fullmatch(h)) and "=" in h
         }
-        forms.append(Form(name, own | labels))
+        forms.append(RedcapForm(name, own | labels))
     return forms
 
 
-def as_recorded(cells: pl.DataFrame, export: RedcapExport) -> pl.DataFrame:
+def without_unanswered_boxes(cells: pl.DataFrame, export: RedcapExport) -> pl.DataFrame:
     """The rows from the header on, without the boxes that nobody answered."""
     cells = cells.filter(pl.col("line") >= export.header_line)
     headers = _headers(cells)

@@ -13,7 +13,12 @@ from pyreadstat import PyreadstatError, ReadstatError
 from python_calamine import CalamineError
 
 from etl.reading.grids import Grid, limit_bytes, limit_cell_length
-from etl.reading.redcap import RedcapExport, as_recorded, missing_data_labels, recognise_redcap
+from etl.reading.redcap import (
+    RedcapExport,
+    missing_data_labels,
+    recognise_redcap,
+    without_unanswered_boxes,
+)
 from etl.reading.text_files import read_text
 from etl.reading.typed_files import STATISTICS_READERS, read_parquet, read_statistics_file
 from etl.reading.workbooks import read_workbook
@@ -51,6 +56,11 @@ class Sheet:
     """Those of its workbook, which are never read."""
     redcap: RedcapExport | None = None
     is_of_a_database: bool = False
+
+    @property
+    def title(self) -> str:
+        """The names of the sheet and of its file, which may say what table it holds."""
+        return f"{self.name or ''} {Path(self.file).stem}"
 
     @property
     def lacks_final_line_break(self) -> bool:
@@ -109,7 +119,7 @@ def sheets_of(file: str, grids: list[Grid], digest: str) -> list[Sheet]:
     for grid in grids:
         if grid.cells.height and (cells := _tidy(grid.cells)).height:
             redcap = recognise_redcap(cells)
-            cells = as_recorded(cells, redcap) if redcap else cells
+            cells = without_unanswered_boxes(cells, redcap) if redcap else cells
             labels = _with_redcaps_codes(grid, cells) if redcap else grid.labels
             known = (grid.widths, labels, grid.assumed_encoding, hidden, redcap)
             sheets.append(Sheet(file, grid.name, digest, cells, *known))

@@ -11,9 +11,7 @@ import pyarrow.parquet
 import pyreadstat
 
 from etl.reading.date_formats import SAS, SPSS, STATA, DateFormat, DateFormats, date_format
-from etl.reading.grids import Grid, MissingLabel, grid_of, limit_bytes, limit_shape
-
-BYTES_PER_CELL = 16
+from etl.reading.grids import BYTES_PER_CELL, Grid, MissingLabel, grid_of, limit_bytes, limit_shape
 
 
 class Package(NamedTuple):

@@ -8,7 +8,7 @@ from warehouse.axes import AGE, AXES, DAYS_A_YEAR, STUDY_DAY, Axis
 
 AGE_ON_DAY_1 = "age on day 1"
 """For the birth, in a cohort of study days."""
-MOSTLY = 0.9
+LEAST_SHARE_OF_WHOLE_AGES = 0.9
 """Our rule, so that a few exact ages change nobody else's."""
 
 
@@ -20,7 +20,9 @@ def unit_of(counted_as: str) -> Axis:
 def age_precision(numbers: pl.Series) -> str:
     """Ages that are nearly all whole are completed years. Among others, a whole age is exact."""
     possible = numbers.filter(numbers.is_between(AGE.low, AGE.high))
-    return "year" if (possible % 1 == 0).sum() >= MOSTLY * len(possible) else "day"
+    return (
+        "year" if (possible % 1 == 0).sum() >= LEAST_SHARE_OF_WHOLE_AGES * len(possible) else "day"
+    )
 
 
 def read_times(numbers: pl.Series, counted_as: str, precision: str) -> list[pl.Series]:

@@ -64,7 +64,7 @@ class Values:
     """Whether each cell held something other than a mark for missing."""
     unknown: pl.Series
     """Whether each cell says that there is a value, but not which."""
-    shown: Mapping[str, Any] = field(default_factory=dict)
+    inferred: Mapping[str, Any] = field(default_factory=dict)
     """The settings that the map left open, and that the cells themselves showed."""
     units: tuple[str, ...] = ()
     """The units that the file's numbers were in."""
@@ -92,7 +92,7 @@ def read_values(
 
     Raises InputError where the column as a whole is ambiguous.
     """
-    source, shown, read_in = match.source, dict[str, Any](), list[str]()
+    source, inferred, read_in = match.source, dict[str, Any](), list[str]()
     column, kind = match.column, match.column.kind
     # Most columns repeat a few texts, so each is read once and then spread over its cells.
     cells = seen.unique(maintain_order=True)
@@ -113,7 +113,7 @@ def read_values(
         case Text() if column.name == "patient_id":
             stored = [read_ids(cells)[positions]]
         case Text():
-            stored = [_as_seen(cells)[positions]]
+            stored = [_normalised(cells)[positions]]
         case YesNo():
             stored = [(_recode(cells, meanings_of(column)) == "yes")[positions]]
         case Choice():
@@ -124,13 +124,13 @@ def read_values(
             )[positions]
             precision = source.precision or age_precision(times)
             stored = read_times(times, counted_as, precision)
-            shown = {"precision": precision} if counted_as != "study day" else {}
+            inferred = {"precision": precision} if counted_as != "study day" else {}
         case Date():
             placeholders = NO_DATE if source.origin else f"{NO_DATE}|{NO_YEAR}"
             is_placeholder = cells.str.contains(placeholders).fill_null(False)
             unknown = unknown.fill_null(False) | is_placeholder
             dates = read_dates(blanked(cells, is_placeholder)[positions], kind, source)
-            stored, shown = _possible_dates(dates, kind), dates.shown
+            stored, inferred = _possible_dates(dates, kind), dates.inferred
         case Number():
             numbers = read_numbers(
                 cells, kind, stated_mark=source.decimal, evident_mark=evident_mark
@@ -138,12 +138,14 @@ def read_values(
             numbers, read_in = _converted(numbers[positions], kind, match.unit, units)
             stored = _numbers(cells[positions], numbers, kind)
             is_by_median = kind.unit_from_median and not match.unit and units is None
-            shown = {"decimal": "," if evident_mark == "," else None}
-            shown["unit"] = read_in[0] if is_by_median and numbers.count() else None
+            inferred = {"decimal": "," if evident_mark == "," else None}
+            inferred["unit"] = read_in[0] if is_by_median and numbers.count() else None
     frame = pl.DataFrame(dict(zip(column.stored_as, stored, strict=True)))
-    shown = {name: value for name, value in shown.items() if value and not getattr(source, name)}
+    inferred = {
+        name: value for name, value in inferred.items() if value and not getattr(source, name)
+    }
     given, unknown = given[positions], unknown.fill_null(False)[positions]
-    return Values(seen, frame, given, unknown, shown, tuple(filter(None, read_in)))
+    return Values(seen, frame, given, unknown, inferred, tuple(filter(None, read_in)))
 
 
 def _converted(
@@ -163,7 +165,7 @@ def _converted(
 
 
 def read_ids(cells: pl.Series) -> pl.Series:
-    return _as_seen(cells).str.replace(f"{WHOLE_AS_DECIMAL}|{AS_A_FORMULA}", "${1}${2}")
+    return _normalised(cells).str.replace(f"{WHOLE_AS_DECIMAL}|{AS_A_FORMULA}", "${1}${2}")
 
 
 def meanings_of(column: Column) -> dict[str, str]:
@@ -199,7 +201,7 @@ def expectation(match: Match) -> str:
     return "text"
 
 
-def _as_seen(cells: pl.Series) -> pl.Series:
+def _normalised(cells: pl.Series) -> pl.Series:
     """Texts that look the same are made the same. A Mac writes `ö` as two characters."""
     return cells.str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
 

@@ -14,15 +14,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from etl.reading.extents import Extent, extents, old_extents
+from etl.reading.extents import Extent, extents, xls_extents
 from etl.reading.formulas import refuse_uncalculated_formulas
-from etl.reading.grids import Grid, limit_bytes, limit_shape
+from etl.reading.grids import BYTES_PER_CELL, Grid, limit_bytes, limit_shape
 
 MAX_WORKBOOK_CELLS = 20_000_000
 FREE_CELLS, CELLS_PER_FILLED_CELL = 5_000_000, 100
 """So that a small file, however its cells are strewn, cannot ask for much memory."""
-CELL_BYTES = 16
-OLD_FORMAT = bytes.fromhex("d0cf11e0a1b11ae1")
+XLS_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 """How an `.xls` begins, and any workbook with a password."""
 
 Rows = list[list[Any]]
@@ -48,8 +47,8 @@ def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
 
 def _checked_size(content: bytes) -> int:
     """The bytes that it unpacks to. The library, too, goes by a file's content and not its name."""
-    if content.startswith(OLD_FORMAT):
-        return _limit_sheets(old_extents(content), len(content))
+    if content.startswith(XLS_SIGNATURE):
+        return _limit_sheets(xls_extents(content), len(content))
     if zipfile.is_zipfile(io.BytesIO(content)):
         archive = zipfile.ZipFile(io.BytesIO(content))
         size = _limit_sheets(extents(archive), sum(each.file_size for each in archive.infolist()))
@@ -85,7 +84,7 @@ def _copy_down(rows: Rows, first: tuple[int, int], last: tuple[int, int]) -> int
         return 0
     for row in below:
         row[left] = rows[top][left]
-    return len(below) * (CELL_BYTES + len((_text(rows[top][left]) or "").encode()))
+    return len(below) * (BYTES_PER_CELL + len((_text(rows[top][left]) or "").encode()))
 
 
 def _cells(rows: Rows) -> pl.DataFrame:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 
 import polars as pl
 
-from models.monitoring.drift import Shift
-from models.monitoring.findings import Finding, between_cohorts, new_records, within_cohort
+from models.monitoring.drift import DistributionShift
+from models.monitoring.findings import DriftRow, between_cohorts, new_records, within_cohort
 from models.monitoring.performance import performance_rows
-from models.monitoring.windows import STORED, Watched, windows
+from models.monitoring.windows import STORED, RunPredictions, windows
 from warehouse.database import Database
 from warehouse.schema.records import RecordSet
 
@@ -43,9 +43,11 @@ def monitor(
 
     `predictions` may name a view of the predictions as they will be once a job has stored its own.
     """
-    watched = Watched.read(db, records, run_id, cohort, predictions)
+    watched = RunPredictions.read(db, records, run_id, cohort, predictions)
     current, drift = watched.current, {}
-    findings = list(within_cohort(current.places, current.series, _judged(db, run_id, cohort)))
+    findings = list(
+        within_cohort(current.places, current.series, _cached_comparisons(db, run_id, cohort))
+    )
     if (trained_on := _trained_on(db, run_id)) != cohort:
         drift[trained_on] = _against_training(db, records, run_id, watched)
     elif current.places["is_new"].any():
@@ -60,35 +62,39 @@ def monitor(
 
 def compare_with_training(db: Database, records: RecordSet, run_id: int, cohort: str) -> None:
     """Stores how a whole cohort differs from the other one that the run was trained on."""
-    rows = _against_training(db, records, run_id, Watched.read(db, records, run_id, cohort))
+    rows = _against_training(db, records, run_id, RunPredictions.read(db, records, run_id, cohort))
     key = {"study": records.study, "cohort": cohort, "reference_cohort": _trained_on(db, run_id)}
     _replace(db, "store.drift", rows, run_id, **key)
 
 
-def _against_training(db: Database, records: RecordSet, run_id: int, watched: Watched) -> Rows:
-    training = Watched.read(db, records, run_id, _trained_on(db, run_id)).trained_on
+def _against_training(
+    db: Database, records: RecordSet, run_id: int, watched: RunPredictions
+) -> Rows:
+    training = RunPredictions.read(db, records, run_id, _trained_on(db, run_id)).trained_on
     return _rows(between_cohorts(watched.current, training))
 
 
-def _judged(db: Database, run_id: int, cohort: str) -> dict[str, list[Shift]]:
+def _cached_comparisons(
+    db: Database, run_id: int, cohort: str
+) -> dict[str, list[DistributionShift]]:
     """The stored comparisons of each window, by the digest of the values that they compared."""
     stored = db.frame(
-        f"""SELECT window_digest, {", ".join(field.name for field in fields(Shift))}
+        f"""SELECT window_digest, {", ".join(field.name for field in fields(DistributionShift))}
             FROM store.drift WHERE run_id = $run AND cohort = $cohort AND window_digest NOT NULL""",
         run=run_id,
         cohort=cohort,
     )
-    judged = defaultdict(list)
+    cached = defaultdict(list)
     for digest, *shift in stored.rows():
-        judged[digest].append(Shift(*shift))
-    return dict(judged)
+        cached[digest].append(DistributionShift(*shift))
+    return dict(cached)
 
 
 def _trained_on(db: Database, run_id: int) -> str:
     return db.value("SELECT trained_on FROM store.runs WHERE run_id = $run", run=run_id)
 
 
-def _rows(findings: Iterable[Finding]) -> Rows:
+def _rows(findings: Iterable[DriftRow]) -> Rows:
     return [
         vars(finding.shift)
         | {name: cell for name, cell in vars(finding).items() if name != "shift"}

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from models.core.sample import Floats
-from models.monitoring.drift import Shift
-from models.monitoring.panel import NONE, Panel
+from models.monitoring.drift import DistributionShift
+from models.monitoring.panel import NONE, YearlyPanel
 from warehouse.intervals import Z_95
 from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
 
@@ -15,7 +15,7 @@ LEAST_SHARE = 0.25
 """Of a change, for it to be put down to ageing."""
 
 
-def yearly_ageing(panel: Panel, values: Floats) -> float:
+def yearly_ageing(panel: YearlyPanel, values: Floats) -> float:
     """What a year adds to a patient's own value.
 
     It is the median over calendar years, so that a jump in one of them is not taken for ageing.
@@ -31,7 +31,7 @@ def yearly_ageing(panel: Panel, values: Floats) -> float:
     return float(np.quantile(rates, 0.5, weights=counts[seen], method="inverted_cdf"))
 
 
-def allowing_for_ageing(shift: Shift, aged: float) -> Shift:
+def allowing_for_ageing(shift: DistributionShift, aged: float) -> DistributionShift:
     """An alert becomes `ageing` if, less `aged`, what is left is small or could be chance."""
     if shift.status != "alert" or shift.mean is None or shift.reference_mean is None:
         return shift

@@ -14,8 +14,8 @@ from scipy.special import ndtri
 
 from models.core.sample import Floats, Ints
 from models.monitoring.ageing import allowing_for_ageing, yearly_ageing
-from models.monitoring.drift import FALSE_ALARM_RATE, Series, Shift, compare
-from models.monitoring.panel import NONE, Mask, Panel
+from models.monitoring.drift import FALSE_ALARM_RATE, DistributionShift, Series, compare
+from models.monitoring.panel import NONE, Mask, YearlyPanel
 from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
 
 GRADUAL_BY = 3.0
@@ -23,8 +23,8 @@ GRADUAL_BY = 3.0
 
 
 @dataclass(frozen=True)
-class Change:
-    shift: Shift
+class LastingChange:
+    shift: DistributionShift
     site: str | None
     since: int | None
     until: int | None
@@ -33,10 +33,10 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Track:
+class PanelSeries:
     """One series in a panel."""
 
-    panel: Panel
+    panel: YearlyPanel
     series: Series
     values: Floats
     scores: Floats
@@ -48,10 +48,10 @@ class Track:
         return ~np.isnan(self.values)
 
     def counted(self, among: Mask) -> Ints:
-        positions = self.panel.once_each(among)
+        positions = self.panel.first_per_patient(among)
         return positions[self.known[positions]]
 
-    def compare(self, here: Mask, there: Mask) -> Shift:
+    def compare(self, here: Mask, there: Mask) -> DistributionShift:
         return compare(self.series, *(self.values[self.counted(side)] for side in (here, there)))
 
 
@@ -68,20 +68,20 @@ class Stretch:
     tries: float
     rank: tuple[float, ...]
 
-    def sides(self, panel: Panel, usual: Mask) -> tuple[Mask, Mask]:
+    def sides(self, panel: YearlyPanel, usual: Mask) -> tuple[Mask, Mask]:
         during, own = (panel.period >= self.first) & (panel.period <= self.last), self.own(panel)
         return during & own, during & ~own & usual & (panel.site != NONE)
 
-    def own(self, panel: Panel) -> Mask:
+    def own(self, panel: YearlyPanel) -> Mask:
         return panel.site == self.site
 
 
-def site_changes(track: Track) -> tuple[list[Change], Mask]:
+def site_changes(track: PanelSeries) -> tuple[list[LastingChange], Mask]:
     """Each site's departure from the others, and the records that are part of none.
 
     The clearest is taken first and left out of the others' reference, and the search is repeated.
     """
-    panel, found = track.panel, dict[Stretch, Shift]()
+    panel, found = track.panel, dict[Stretch, DistributionShift]()
     usual = np.ones(len(panel.rows), bool)
     while True:
         taken = {stretch.site for stretch in found}
@@ -95,7 +95,7 @@ def site_changes(track: Track) -> tuple[list[Change], Mask]:
         else:
             break
     changes = [
-        Change(
+        LastingChange(
             _with_verdict(track.compare(*stretch.sides(panel, usual)), shift),
             panel.sites[stretch.site],
             since=panel.years[stretch.start],
@@ -107,7 +107,7 @@ def site_changes(track: Track) -> tuple[list[Change], Mask]:
     return changes, usual
 
 
-def cohort_change(track: Track, usual: Mask) -> Change | None:
+def cohort_change(track: PanelSeries, usual: Mask) -> LastingChange | None:
     """The clearest change from some year on, apart from the sites' own. It may be `ageing`."""
     panel, among = track.panel, usual & track.known
     counts, means = panel.by_period(track.scores, among)
@@ -124,7 +124,7 @@ def cohort_change(track: Track, usual: Mask) -> Change | None:
         fits = _fits(slopes.clip(max=1), trend, counts, centred=True)
         step = fits.argmax()
         here, there = usual & (panel.period >= starts[step]), usual & (panel.period < starts[step])
-        shift = track.compare(here, there).judged(track.comparisons * len(starts))
+        shift = track.compare(here, there).corrected(track.comparisons * len(starts))
         if shift.status != "alert":
             continue
         followed = [panel.followed[track.counted(side)].mean() for side in (here, there)]
@@ -134,13 +134,15 @@ def cohort_change(track: Track, usual: Mask) -> Change | None:
         if figures.effect is None:
             start, figures = starts[step], shift
         since, measured_from = panel.years[start], panel.years[starts[step]]
-        found = Change(_with_verdict(figures, shift), None, since, None, measured_from)
+        found = LastingChange(_with_verdict(figures, shift), None, since, None, measured_from)
         if shift.status == "alert":
             break
     return found
 
 
-def expected_means(track: Track, usual: Mask, change: Change | None) -> dict[int | None, float]:
+def expected_means(
+    track: PanelSeries, usual: Mask, change: LastingChange | None
+) -> dict[int | None, float]:
     """Each year's mean at the level before any alert, allowing for ageing if anything changed."""
     panel, baseline = track.panel, usual & track.known
     if change and change.shift.status == "alert":
@@ -153,7 +155,7 @@ def expected_means(track: Track, usual: Mask, change: Change | None) -> dict[int
     return dict(zip(panel.years, means.tolist(), strict=True))
 
 
-def _stretches(track: Track, usual: Mask) -> Iterator[Stretch]:
+def _stretches(track: PanelSeries, usual: Mask) -> Iterator[Stretch]:
     """Each site's likeliest, if it would be significant were the years independent."""
     panel = track.panel
     among = usual & track.known & (panel.site != NONE)
@@ -192,7 +194,7 @@ def _stretches(track: Track, usual: Mask) -> Iterator[Stretch]:
         )
 
 
-def _tested(track: Track, stretch: Stretch, usual: Mask) -> Shift:
+def _tested(track: PanelSeries, stretch: Stretch, usual: Mask) -> DistributionShift:
     """By the patients' levels or by their own steps into the stretch.
 
     Patients differ far more from each other than from their last visit, so steps can confirm a
@@ -204,17 +206,17 @@ def _tested(track: Track, stretch: Stretch, usual: Mask) -> Shift:
     steps = track.values - track.values[panel.previous]
     step = compare(track.series, *(steps[side & entering] for side in sides))
     if level.p_value is None or step.p_value is None:
-        return level.judged(stretch.tries)
+        return level.corrected(stretch.tries)
     accounts_for_half = 2 * _gap(step) * _gap(level) >= _gap(level) ** 2
     p_value = min(level.p_value, step.p_value) if accounts_for_half else level.p_value
-    return replace(level, p_value=p_value).judged(2 * stretch.tries)
+    return replace(level, p_value=p_value).corrected(2 * stretch.tries)
 
 
-def _gap(shift: Shift) -> float:
+def _gap(shift: DistributionShift) -> float:
     return (shift.mean or 0) - (shift.reference_mean or 0)
 
 
-def _with_verdict(figures: Shift, tested: Shift) -> Shift:
+def _with_verdict(figures: DistributionShift, tested: DistributionShift) -> DistributionShift:
     effect = figures.effect or tested.effect
     return replace(figures, effect=effect, p_value=tested.p_value, status=tested.status)
 
@@ -226,7 +228,7 @@ def _moved(means: Floats, counts: Floats, first: int) -> float:
     return float(abs(np.average(means[first:], weights=counts[first:]) - before))
 
 
-def _slopes(panel: Panel) -> Floats:
+def _slopes(panel: YearlyPanel) -> Floats:
     """For each period, a steady rise that begins in it."""
     years = np.array([year or 0 for year in panel.years], float)
     return (years - years[:, None] + 1).clip(min=0)

@@ -32,7 +32,7 @@ class Series(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shift:
+class DistributionShift:
     kind: str
     feature: str
     n: int
@@ -45,7 +45,7 @@ class Shift:
     p_value: float | None = None
     status: Literal["too_few", "ok", "alert", "ageing"] = "too_few"
 
-    def judged(self, comparisons: float) -> "Shift":
+    def corrected(self, comparisons: float) -> "DistributionShift":
         """With Bonferroni's correction."""
         if self.effect is None or self.p_value is None:
             return self
@@ -63,22 +63,24 @@ def series_of(columns: Mapping[str, Floats]) -> dict[Series, Floats]:
     return series
 
 
-def compare_all(window: Mapping[Series, Floats], reference: Mapping[Series, Floats]) -> list[Shift]:
+def compare_all(
+    window: Mapping[Series, Floats], reference: Mapping[Series, Floats]
+) -> list[DistributionShift]:
     shifts = [
         compare(series, values, reference[series])
         for series, values in window.items()
         if series.kind != "missingness" or values.any() or reference[series].any()
     ]
     tests = sum(bool(shift.effect) for shift in shifts)
-    return [shift.judged(tests) for shift in shifts]
+    return [shift.corrected(tests) for shift in shifts]
 
 
-def compare(series: Series, values: Floats, reference: Floats) -> Shift:
-    """Of the known values, with one for each patient. The result is yet to be `judged`."""
+def compare(series: Series, values: Floats, reference: Floats) -> DistributionShift:
+    """Of the known values, with one for each patient. The result is yet to be `cached`."""
     values, reference = values[~np.isnan(values)], reference[~np.isnan(reference)]
     is_enough = min(len(values), len(reference)) >= MIN_PATIENTS
     effect, p_value = _test(values, reference) if is_enough else (None, None)
-    return Shift(
+    return DistributionShift(
         *series,
         n=len(values),
         reference_n=len(reference),

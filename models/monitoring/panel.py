@@ -14,7 +14,7 @@ NONE = -1
 
 
 @dataclass(frozen=True)
-class Panel:
+class YearlyPanel:
     """Records keep the order of their places. A cohort without years has a single period."""
 
     rows: Ints
@@ -31,7 +31,7 @@ class Panel:
     sites: list[str]
 
     @classmethod
-    def of(cls, places: pl.DataFrame) -> "Panel":
+    def of(cls, places: pl.DataFrame) -> "YearlyPanel":
         dated = places.drop_nulls("year") if places["year"].count() else places
         cells = dated.filter(pl.struct("patient_id", "year").is_first_distinct())
 
@@ -53,7 +53,7 @@ class Panel:
             cells["site"].drop_nulls().unique().sort().to_list(),
         )
 
-    def once_each(self, among: Mask) -> Ints:
+    def first_per_patient(self, among: Mask) -> Ints:
         """The position of each patient's first record among these."""
         positions = np.flatnonzero(among)
         beyond = len(self.rows)
@@ -82,7 +82,7 @@ def years_followed(places: pl.DataFrame) -> Floats:
     return places.select(since_first.fill_null(0).cast(pl.Float64)).to_series().to_numpy()
 
 
-def scores_of(values: Floats) -> Floats:
+def standardised_ranks(values: Floats) -> Floats:
     """Ranks, in standard deviations, so that one wild value decides nothing."""
     ranks = pl.Series(values, nan_to_null=True).rank().cast(pl.Float64).to_numpy()
     return (ranks - np.nanmean(ranks)) / np.nanstd(ranks)

@@ -58,7 +58,7 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Watched:
+class RunPredictions:
     """Every explained prediction of a run for a cohort, the superseded ones too."""
 
     rows: pl.DataFrame
@@ -68,7 +68,7 @@ class Watched:
     @classmethod
     def read(
         cls, db: Database, records: RecordSet, run_id: int, cohort: str, predictions: str = STORED
-    ) -> "Watched":
+    ) -> "RunPredictions":
         features, classes = db.frame(
             "SELECT features, classes FROM runs WHERE run_id = $run", run=run_id
         ).row(0)
@@ -113,11 +113,11 @@ class Window:
 
 def windows(places: pl.DataFrame) -> Iterator[Window]:
     """Each year is held against the one before, and each site against the others at that time."""
-    everyone = first_of_each(places)
+    everyone = first_record_per_patient(places)
     yield Window(None, None, rows_of(everyone), None)
     yield from _site_windows(everyone, None)
     by_year = places.drop_nulls("year").partition_by("year")
-    years = {part["year"][0]: first_of_each(part) for part in by_year}
+    years = {part["year"][0]: first_record_per_patient(part) for part in by_year}
     for year, seen in sorted(years.items()):
         yield Window(None, year, rows_of(seen), rows_of(years.get(year - 1, seen.clear())))
         yield from _site_windows(seen, year)
@@ -131,7 +131,7 @@ def _site_windows(places: pl.DataFrame, year: int | None) -> Iterator[Window]:
         yield Window(site, year, rows[site_of == rank], rows[site_of != rank])
 
 
-def first_of_each(places: pl.DataFrame) -> pl.DataFrame:
+def first_record_per_patient(places: pl.DataFrame) -> pl.DataFrame:
     return places.filter(pl.col("patient_id").is_first_distinct())
 
 

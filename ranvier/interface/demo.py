@@ -63,11 +63,11 @@ def _statuses() -> list[StudyStatus]:
 
 def _simulate(study: str, cohort: str) -> None:
     from etl.loading.load import load
-    from etl.loading.plan import Request
+    from etl.loading.plan import LoadRequest
     from etl.loading.simulate import simulated_delivery
     from etl.simulators import simulators
 
-    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), Request(cohort))
+    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), LoadRequest(cohort))
 
 
 def _predict(
@@ -75,11 +75,11 @@ def _predict(
 ) -> None:
     from models.core.study import Settings
     from models.jobs.scoring import score
-    from models.jobs.training import Request, train
+    from models.jobs.training import LoadRequest, train
     from models.studies import find_study
 
     progress(f"{'Training' if training else 'Scoring'} {study} on {cohort}", 0, 1)
     if training:
-        train(Request(find_study(study), cohort, settings=Settings(quick=True)), progress)
+        train(LoadRequest(find_study(study), cohort, settings=Settings(quick=True)), progress)
     else:
         score(study, cohort, using, progress)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from etl.checking.delivery import Delivery
-    from etl.loading.plan import Plan, Request
+    from etl.loading.plan import LoadRequest, Plan
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Loading(Folder):
         from etl.checking.sources import Sources
         from etl.loading.changes import Absent
         from etl.loading.memory import memory_of
-        from etl.loading.plan import Request, preview
+        from etl.loading.plan import LoadRequest, preview
         from etl.loading.report import describe_plan
         from etl.loading.written_map import write_whole_map
         from etl.mapping.map_files import read_map
@@ -72,7 +72,7 @@ class Loading(Folder):
             return LoadResult(cohort, False, counts_of(None), messages=written)
         delivery = deliver(suggestions, memory, unread)
         absent = Absent.REMOVE if replace else Absent.KEEP if merge else Absent.ASK
-        request = Request(cohort, absent, as_of, not_withdrawn, site, allow_removals, origin)
+        request = LoadRequest(cohort, absent, as_of, not_withdrawn, site, allow_removals, origin)
         if not dry_run:
             return store(delivery, request)
         plan = preview(delivery, request)
@@ -84,10 +84,10 @@ class Loading(Folder):
     ) -> LoadResult:
         """Simulate patients for a study, and load them in place of the cohort's rows."""
         from etl.loading.changes import Absent
-        from etl.loading.plan import Request
+        from etl.loading.plan import LoadRequest
         from etl.loading.simulate import simulated_delivery
 
-        request = Request(cohort, Absent.REMOVE, allow_removals=True)
+        request = LoadRequest(cohort, Absent.REMOVE, allow_removals=True)
         return store(simulated_delivery(study, patients, seed), request)
 
     def write_simulation(
@@ -107,7 +107,7 @@ class Loading(Folder):
         return Result(messages=[*describe_undo(undo(cohort)), *next_steps(cohort)])
 
 
-def store(delivery: Delivery, request: Request) -> LoadResult:
+def store(delivery: Delivery, request: LoadRequest) -> LoadResult:
     from etl.loading.load import load
     from etl.loading.report import describe_load, next_steps
 

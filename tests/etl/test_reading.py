@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.checking.delivery import deliver, read_delivery
-from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.column_map import Block, ColumnMap, ColumnSource
 from etl.mapping.suggest import suggest_maps
 from etl.reading import grids, sheets
 from tests.support.commands import ranvier, refused, sql
@@ -323,8 +323,8 @@ def test_a_minus_beside_a_plus_is_no():
 
 def test_codes_keep_their_signs_and_all_their_digits():
     codes = {
-        "vep": Source(("vep",), {"VEP+": "yes", "VEP-": "no"}),
-        "site": Source(("site",), {"1000001": "A", "1000002": "B"}),
+        "vep": ColumnSource(("vep",), {"VEP+": "yes", "VEP-": "no"}),
+        "site": ColumnSource(("site",), {"1000001": "A", "1000002": "B"}),
     }
     batch = read(
         "patient_id,vep,site\na,vep+,1000001.0\nb,vep-,1000002",

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from etl.checking.delivery import read_delivery
 from etl.loading.changes import Absent
 from etl.loading.load import NotAsPreviewedError, load
-from etl.loading.plan import Request, preview
+from etl.loading.plan import LoadRequest, preview
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import stored, write
 from warehouse.store.generations import current_generation, read
@@ -223,7 +223,7 @@ def test_a_stated_extract_date_lasts_until_other_files_are_loaded(export, first_
 
 def test_a_load_stores_no_change_but_the_one_that_was_previewed(export, first_month, tmp_path):
     mine = read_delivery([write(tmp_path / "visits.csv", VISITS.replace(",3", ",4"))])
-    request = Request("c", Absent.REMOVE)
+    request = LoadRequest("c", Absent.REMOVE)
     seen = preview(mine, request).fingerprint
     export(relapses=RELAPSES + "bob,2018")
     assert preview(mine, request).fingerprint == seen

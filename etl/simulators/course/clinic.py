@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from etl.simulators.course.disease import INFLAMMATION_FADES_YEARS
-from etl.simulators.course.events import Events, as_dates, owners
+from etl.simulators.course.events import Events, as_dates, patient_of_each_event
 from etl.simulators.course.people import CLOSED, People
-from etl.simulators.course.therapy import Courses
+from etl.simulators.course.therapy import SimulatedCourses
 
 # The planted shift, for drift to find: from this year on, one site's raters score a point higher.
 SHIFTED_SITE = "Harbour View"
@@ -26,7 +26,7 @@ TESTED_SHARES = {"sdmt": 0.48, "eq5d": 0.34, "msis29": 0.49}
 def draw_visits(people: People, rng: np.random.Generator) -> Events:
     """Each patient comes at their own rhythm, give or take some months."""
     rhythm = YEARS_BETWEEN_VISITS * rng.lognormal(0, 0.35, len(people))
-    patient = owners(1 + ((people.end - people.entry) / rhythm).astype(int))
+    patient = patient_of_each_event(1 + ((people.end - people.entry) / rhythm).astype(int))
     number = np.arange(len(patient)) - patient.searchsorted(patient)
     slip = (number > 0) * rng.uniform(-0.3, 0.3, len(patient))
     visits = Events.in_order(patient, people.entry[patient] + (number + slip) * rhythm[patient])
@@ -71,7 +71,7 @@ def visit_rows(
 
 
 def draw_mri(
-    visits: Events, people: People, courses: Courses, rng: np.random.Generator
+    visits: Events, people: People, courses: SimulatedCourses, rng: np.random.Generator
 ) -> pl.DataFrame:
     """Scans come in the weeks before a visit. A fifth are without contrast."""
     scanned = rng.random(len(people)) < SCANNED_SHARE

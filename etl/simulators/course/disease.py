@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from etl.simulators.course.events import Events, owners
+from etl.simulators.course.events import Events, patient_of_each_event
 from etl.simulators.course.people import People
-from etl.simulators.course.therapy import Courses
+from etl.simulators.course.therapy import SimulatedCourses
 
 # All are our assumptions, but for the share without relapse data, which is the paper's.
 RELAPSES_PER_YEAR_AT_ONSET = 0.4
@@ -27,11 +27,11 @@ class Relapses:
     """EDSS points that stay."""
 
 
-def draw_relapses(people: People, courses: Courses, rng: np.random.Generator) -> Relapses:
+def draw_relapses(people: People, courses: SimulatedCourses, rng: np.random.Generator) -> Relapses:
     """The first attack, then a fading Poisson process thinned by treatment and progression."""
     relapsing = ~people.primary_progressive
     expected = RELAPSES_PER_YEAR_AT_ONSET * INFLAMMATION_FADES_YEARS * people.inflammation
-    patient = owners(rng.poisson(expected * relapsing))
+    patient = patient_of_each_event(rng.poisson(expected * relapsing))
     waits = 0.1 + rng.exponential(INFLAMMATION_FADES_YEARS, len(patient))
     possible = Events(patient, people.onset[patient] + waits)
     chance = np.where(possible.time > people.progression[patient], RELAPSE_RATE_ONCE_PROGRESSIVE, 1)

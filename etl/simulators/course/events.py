@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-DAYS_PER_YEAR = 365.25
+from warehouse.axes import DAYS_A_YEAR
+
 YEARS_APART = 10_000
 """Patients are laid end to end on one axis, further apart than any two of their own events."""
 
@@ -54,9 +55,9 @@ class Events:
 
 def as_dates(years: np.ndarray) -> np.ndarray:
     """NaN becomes a missing date."""
-    return np.floor((years - 1970) * DAYS_PER_YEAR).astype("datetime64[D]")
+    return np.floor((years - 1970) * DAYS_A_YEAR).astype("datetime64[D]")
 
 
-def owners(counts: np.ndarray) -> np.ndarray:
+def patient_of_each_event(counts: np.ndarray) -> np.ndarray:
     """Each patient's number, as often as they have events."""
     return np.repeat(np.arange(len(counts)), counts)

@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from warehouse.axes import DAYS_A_YEAR
 from warehouse.tables.events import PREGNANCY
 
 SITE_WITHOUT_TESTS, SITE_WITHOUT_EVENTS = "Riverside", "St Anne"
 TESTS_FROM, EVENTS_FROM = date(2019, 1, 1), date(2014, 1, 1)
 LAPSING_SHARE = 0.12
 """The share of courses whose monitoring stops early, which leaves a test overdue."""
-YEAR_DAYS = 365.25
 
 Level = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """A typical result, from the years on the drug and the patient's standard normal tendency."""
 
 
-class Monitoring(NamedTuple):
+class LabSchedule(NamedTuple):
     test: str
     every_days: int
     level: Level
@@ -42,12 +42,12 @@ def _igg(years: np.ndarray, tendency: np.ndarray) -> np.ndarray:
     return 10.3 * np.exp(0.27 * tendency - 0.045 * years)
 
 
-MONITORING = {
-    "dimethyl fumarate": Monitoring("lymphocytes", 150, _falling_lymphocytes(0.6, 0.55, 0.5)),
-    "fingolimod": Monitoring("lymphocytes", 300, _falling_lymphocytes(0.22, 0.55, 0.03)),
-    "natalizumab": Monitoring("jcv_index", 150, _jcv_index),
-    "rituximab": Monitoring("igg", 320, _igg),
-    "ocrelizumab": Monitoring("igg", 320, _igg),
+LAB_SCHEDULES = {
+    "dimethyl fumarate": LabSchedule("lymphocytes", 150, _falling_lymphocytes(0.6, 0.55, 0.5)),
+    "fingolimod": LabSchedule("lymphocytes", 300, _falling_lymphocytes(0.22, 0.55, 0.03)),
+    "natalizumab": LabSchedule("jcv_index", 150, _jcv_index),
+    "rituximab": LabSchedule("igg", 320, _igg),
+    "ocrelizumab": LabSchedule("igg", 320, _igg),
 }
 
 
@@ -91,9 +91,9 @@ def draw_safety(
         .join(followed, "patient_id", maintain_order="left")
         .with_columns(closes=closes, last_day=pl.min_horizontal("end_date", closes))
     )
-    tested = _from(TESTS_FROM, courses.filter(pl.col("site") != SITE_WITHOUT_TESTS))
-    watched = _from(EVENTS_FROM, courses.filter(pl.col("site") != SITE_WITHOUT_EVENTS))
-    tests = pl.concat(_tests(tested.filter(drug=d), each, rng) for d, each in MONITORING.items())
+    tested = _observed_from(TESTS_FROM, courses.filter(pl.col("site") != SITE_WITHOUT_TESTS))
+    watched = _observed_from(EVENTS_FROM, courses.filter(pl.col("site") != SITE_WITHOUT_EVENTS))
+    tests = pl.concat(_tests(tested.filter(drug=d), each, rng) for d, each in LAB_SCHEDULES.items())
     events = [_adverse_events(watched, event, rng) for event in ADVERSE_EVENTS]
     pregnancies = _pregnancies(watched, rng)
     # The treatments were drawn first, and few doctors start a drug during a pregnancy.
@@ -110,40 +110,40 @@ def draw_safety(
     )
 
 
-def _from(day: date, courses: pl.DataFrame) -> pl.DataFrame:
+def _observed_from(day: date, courses: pl.DataFrame) -> pl.DataFrame:
     """The courses, each with the `days` from its `first_day` on record to its last."""
     first_day = pl.max_horizontal("start_date", "first_visit", pl.lit(day))
     days = (pl.col("last_day") - first_day).dt.total_days()
     return courses.with_columns(first_day=first_day, days=days).filter(pl.col("days") > 0)
 
 
-def _later(day: str, days: np.ndarray) -> pl.Expr:
+def _days_after(day: str, days: np.ndarray) -> pl.Expr:
     return pl.col(day) + pl.duration(days=pl.lit(pl.Series(days.astype(int))))
 
 
-def _tests(courses: pl.DataFrame, monitoring: Monitoring, rng: np.random.Generator) -> pl.DataFrame:
+def _tests(courses: pl.DataFrame, schedule: LabSchedule, rng: np.random.Generator) -> pl.DataFrame:
     count = courses.height
     monitored = np.where(rng.random(count) < LAPSING_SHARE, rng.random(count), 1)
     first = rng.uniform(0, 60, count)
     days = courses["days"].to_numpy() * monitored
-    taken = np.ceil(((days - first) / monitoring.every_days).clip(0)).astype(int)
+    taken = np.ceil(((days - first) / schedule.every_days).clip(0)).astype(int)
     course = np.repeat(np.arange(count), taken)
     number = np.arange(len(course)) - course.searchsorted(course)
-    day = first[course] + number * monitoring.every_days - rng.uniform(0, 25, len(course))
-    rows = courses[course].with_columns(date=_later("first_day", day.clip(0)))
-    years = (rows["date"] - rows["start_date"]).dt.total_days().to_numpy() / YEAR_DAYS
-    level = monitoring.level(years, rng.normal(size=count)[course])
+    day = first[course] + number * schedule.every_days - rng.uniform(0, 25, len(course))
+    rows = courses[course].with_columns(date=_days_after("first_day", day.clip(0)))
+    years = (rows["date"] - rows["start_date"]).dt.total_days().to_numpy() / DAYS_A_YEAR
+    level = schedule.level(years, rng.normal(size=count)[course])
     score = pl.Series((level * rng.lognormal(0, 0.1, len(course))).round(2))
-    return rows.select("patient_id", "date", pl.lit(monitoring.test).alias("test")).with_columns(
+    return rows.select("patient_id", "date", pl.lit(schedule.test).alias("test")).with_columns(
         score=score
     )
 
 
-def _at_random(courses: pl.DataFrame, rate: pl.Expr, rng: np.random.Generator) -> pl.DataFrame:
+def _poisson_events(courses: pl.DataFrame, rate: pl.Expr, rng: np.random.Generator) -> pl.DataFrame:
     """A course's row for each event that it has at this rate in 100 years, with its `date`."""
-    expected = courses.select(rate * pl.col("days") / (100 * YEAR_DAYS)).to_series()
+    expected = courses.select(rate * pl.col("days") / (100 * DAYS_A_YEAR)).to_series()
     rows = courses[np.repeat(np.arange(courses.height), rng.poisson(expected))]
-    return rows.with_columns(date=_later("first_day", rng.integers(rows["days"].to_numpy())))
+    return rows.with_columns(date=_days_after("first_day", rng.integers(rows["days"].to_numpy())))
 
 
 def _adverse_events(
@@ -152,9 +152,9 @@ def _adverse_events(
     rate = pl.col("drug").replace_strict(
         event.rates, default=event.usual_rate, return_dtype=pl.Float64
     )
-    rows = _at_random(courses, rate, rng)
+    rows = _poisson_events(courses, rate, rng)
     return rows.with_columns(
-        end_date=_later("date", rng.exponential(20, rows.height)),
+        end_date=_days_after("date", rng.exponential(20, rows.height)),
         kind=pl.lit(event.kind),
         serious=pl.Series(rng.random(rows.height) < event.serious_share),
     )
@@ -166,18 +166,22 @@ def _pregnancies(courses: pl.DataFrame, rng: np.random.Generator) -> pl.DataFram
     rate = PREGNANCY_RATE * pl.when(pl.col("drug").is_in(AVOIDED_IN_PREGNANCY)).then(0.2).otherwise(
         1
     )
-    age = (pl.col("date") - pl.col("birth_date")).dt.total_days() / YEAR_DAYS
+    age = (pl.col("date") - pl.col("birth_date")).dt.total_days() / DAYS_A_YEAR
     planned = women.filter(stop_reason=PREGNANCY)
-    planned = planned.with_columns(date=_later("end_date", rng.uniform(10, 90, planned.height)))
+    planned = planned.with_columns(
+        date=_days_after("end_date", rng.uniform(10, 90, planned.height))
+    )
     rows = (
-        pl.concat([_at_random(women, rate, rng).filter(age.is_between(*FERTILE_AGES)), planned])
+        pl.concat(
+            [_poisson_events(women, rate, rng).filter(age.is_between(*FERTILE_AGES)), planned]
+        )
         .filter(pl.col("date") <= pl.col("closes"))
         .sort("patient_id", "date")
         .remove(pl.col("date").diff().over("patient_id") < pl.duration(days=400))
     )
     lasts = np.where(rng.random(rows.height) < MISCARRIAGE_SHARE, MISCARRIAGE_DAYS, PREGNANCY_DAYS)
     return rows.with_columns(
-        end_date=_later("date", lasts + rng.normal(0, 9, rows.height)),
+        end_date=_days_after("date", lasts + rng.normal(0, 9, rows.height)),
         kind=pl.lit(PREGNANCY),
         serious=pl.lit(None, pl.Boolean),
     )

@@ -72,7 +72,7 @@ def write_sample_export(folder: Path) -> list[Path]:
     registry["visits"] = _with_written_scores(registry["visits"])
     registry["assessments"] = _laboratory_sheet(registry["assessments"])
     months = {
-        folder / f"{FIRST_MONTH:%Y-%m}": _with_slips(_as_of(registry, FIRST_MONTH)),
+        folder / f"{FIRST_MONTH:%Y-%m}": _with_typing_errors(_as_of(registry, FIRST_MONTH)),
         folder / f"{SECOND_MONTH:%Y-%m}": _as_of(registry, SECOND_MONTH),
     }
     files = {
@@ -133,7 +133,7 @@ def _as_of(registry: Tables, day: date) -> Tables:
     }
 
 
-def _with_slips(tables: Tables) -> Tables:
+def _with_typing_errors(tables: Tables) -> Tables:
     """A score that lost its comma, and a visit dated years before its patient fell ill."""
     is_first_such_score = (pl.col("edss") == "3,5") & pl.col("edss").is_first_distinct()
     is_first_visit = pl.int_range(pl.len()) == 0

@@ -10,7 +10,7 @@ from etl.simulators.course.events import Events, as_dates
 from etl.simulators.course.people import People
 
 
-class Drug(NamedTuple):
+class SimulatedDrug(NamedTuple):
     name: str
     first_used: int
     popularity: float
@@ -19,19 +19,19 @@ class Drug(NamedTuple):
 
 
 DRUGS = (
-    Drug("interferon beta", 1996, 4, 0.3),
-    Drug("glatiramer acetate", 2001, 1.5, 0.3),
-    Drug("teriflunomide", 2014, 1.5, 0.3),
-    Drug("dimethyl fumarate", 2014, 4, 0.5),
-    Drug("mitoxantrone", 2000, 0.1, 0.6),
-    Drug("natalizumab", 2006, 3, 0.7),
-    Drug("fingolimod", 2011, 1.5, 0.55),
-    Drug("rituximab", 2012, 5, 0.8),
-    Drug("alemtuzumab", 2014, 0.2, 0.75),
-    Drug("cladribine", 2018, 0.8, 0.6),
-    Drug("ocrelizumab", 2018, 0.8, 0.8),
-    Drug("stem cell transplant", 2004, 0.15, 0.9),
-    Drug("azathioprine", 1972, 0.1, 0.2),
+    SimulatedDrug("interferon beta", 1996, 4, 0.3),
+    SimulatedDrug("glatiramer acetate", 2001, 1.5, 0.3),
+    SimulatedDrug("teriflunomide", 2014, 1.5, 0.3),
+    SimulatedDrug("dimethyl fumarate", 2014, 4, 0.5),
+    SimulatedDrug("mitoxantrone", 2000, 0.1, 0.6),
+    SimulatedDrug("natalizumab", 2006, 3, 0.7),
+    SimulatedDrug("fingolimod", 2011, 1.5, 0.55),
+    SimulatedDrug("rituximab", 2012, 5, 0.8),
+    SimulatedDrug("alemtuzumab", 2014, 0.2, 0.75),
+    SimulatedDrug("cladribine", 2018, 0.8, 0.6),
+    SimulatedDrug("ocrelizumab", 2018, 0.8, 0.8),
+    SimulatedDrug("stem cell transplant", 2004, 0.15, 0.9),
+    SimulatedDrug("azathioprine", 1972, 0.1, 0.2),
 )
 STRONG_PROTECTION = 0.55
 MODERN_ERA = 1996
@@ -40,7 +40,7 @@ STEROID_DAYS = 4
 
 
 @dataclass(frozen=True)
-class Courses:
+class SimulatedCourses:
     starts: Events
     end: np.ndarray
     drug: np.ndarray
@@ -52,7 +52,7 @@ class Courses:
         return ongoing * self.starts.latest(protection, moments, before_any=0)
 
 
-def draw_courses(people: People, rng: np.random.Generator) -> Courses:
+def draw_courses(people: People, rng: np.random.Generator) -> SimulatedCourses:
     """One drug after another. Doctors seldom start one once progression has become plain."""
     count = len(people)
     start = np.maximum(people.diagnosis, MODERN_ERA + rng.exponential(3, count))
@@ -69,7 +69,7 @@ def draw_courses(people: People, rng: np.random.Generator) -> Courses:
         start = end + 0.02 + rng.exponential(0.25, count)
     rows = np.concatenate(drawn)
     patient, start, end, drug = rows[rows[:, 0].argsort(kind="stable")].T
-    return Courses(Events(patient.astype(int), start), end, drug.astype(int))
+    return SimulatedCourses(Events(patient.astype(int), start), end, drug.astype(int))
 
 
 def _choose_drugs(
@@ -88,7 +88,7 @@ def _choose_drugs(
 
 
 def treatment_rows(
-    courses: Courses, relapses: pl.DataFrame, people: People, rng: np.random.Generator
+    courses: SimulatedCourses, relapses: pl.DataFrame, people: People, rng: np.random.Generator
 ) -> pl.DataFrame:
     """Disease-modifying drugs, and the share of steroid courses that anyone wrote down."""
     finished = courses.end < people.end[courses.starts.patient]

@@ -13,6 +13,7 @@ from etl.simulators.cis import draw_workups
 from etl.simulators.course.people import FEMALE_SHARE, SITES
 from etl.simulators.ocb import draw_samples
 from etl.simulators.oct import draw_scans
+from warehouse.axes import DAYS_A_YEAR
 
 FIRST_DAY, LAST_DAY = date(2010, 1, 1), date(2020, 12, 31)
 # Each study gets this share of the registry from each of its two classes, up to a limit.
@@ -37,7 +38,7 @@ def draw_without_ms(ids: list[str], rng: np.random.Generator) -> pl.DataFrame:
         {
             "patient_id": pl.Series(ids, dtype=pl.String),
             "sex": np.where(rng.random(count) < FEMALE_SHARE, "female", "male"),
-            "birth_date": seen - (365.25 * age).astype(int),
+            "birth_date": seen - (DAYS_A_YEAR * age).astype(int),
             "course": np.where(is_cis, "CIS", "control"),
             "site": rng.choice(SITES, count),
             "date": seen,
@@ -57,12 +58,14 @@ def draw_investigations(
     in_period = pl.col("date").is_between(FIRST_DAY, LAST_DAY)
     relapsing = registry["patients"].filter(pl.col("course") != "PPMS")
     at_onset = relapsing.with_columns(date=pl.col("onset_date") + pl.duration(days=DAYS_TO_WORKUP))
-    worked_up = _seen(at_onset.filter(in_period).head(wanted), without_ms.filter(course="CIS"))
+    worked_up = _examined_people(
+        at_onset.filter(in_period).head(wanted), without_ms.filter(course="CIS")
+    )
 
     visits = registry["visits"].filter(in_period).select("patient_id", "date")
     one_visit_each = visits[rng.permutation(visits.height)].unique("patient_id", keep="first")
     at_a_visit = relapsing.join(one_visit_each, on="patient_id", maintain_order="left")
-    scanned = _seen(at_a_visit.head(wanted), without_ms.filter(course="control"))
+    scanned = _examined_people(at_a_visit.head(wanted), without_ms.filter(course="control"))
 
     samples = draw_samples(worked_up, rng)
     return {
@@ -72,10 +75,10 @@ def draw_investigations(
     }
 
 
-def _seen(with_ms: pl.DataFrame, without_ms: pl.DataFrame) -> pl.DataFrame:
+def _examined_people(with_ms: pl.DataFrame, without_ms: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([with_ms, without_ms], how="diagonal").select(
         *("patient_id", "date", "site", "sex"),
-        age=((pl.col("date") - pl.col("birth_date")).dt.total_days() / 365.25).round(1),
+        age=((pl.col("date") - pl.col("birth_date")).dt.total_days() / DAYS_A_YEAR).round(1),
         has_ms=pl.col("course").is_in(["RRMS", "SPMS"]),
     )
 

@@ -9,7 +9,7 @@ from etl.reading.spelling import plain
 from warehouse.errors import InputError
 
 MOST_CATEGORIES = 100
-LONGEST_OWN_TEXT = 60
+LONGEST_UNIQUE_TEXT = 60
 PERSONAL_HEADER = re.compile(
     r"((pat(ient)?|subject|participant|first|last|sur|fore|given|family|full|middle|maiden|nick|f|l"
     r"|för|efter|etter|vor|nach|familien|voor|achter|pré|pre|cog)s?)*"
@@ -20,13 +20,15 @@ PERSONAL_HEADER = re.compile(
 LIKE_A_NAME = r"^\p{Lu}[\p{L}'’.-]*(,? (\p{Ll}{1,3} )*\p{Lu}[\p{L}'’.-]*)+$"
 LIKE_A_SENTENCE = r"^\S+(\s+\S+){3}"
 LIKE_AN_IDENTIFIER = r"@|^\+?\d([ /-]?\d){6}|\d{7}"
-ONLY_THESE = "Only categories that patients share, and measurements, can be kept. Leave it out."
+WHAT_CAN_BE_KEPT = (
+    "Only categories that patients share, and measurements, can be kept. Leave it out."
+)
 
 
 def refuse_personal(match: Match, cells: pl.Series, ids: pl.Series) -> None:
     held = pl.DataFrame({"id": ids, "cell": cells}).unique()["cell"]
     if reason := _why_personal(match, held):
-        raise InputError(f"It cannot be kept, since {reason}.", ONLY_THESE)
+        raise InputError(f"It cannot be kept, since {reason}.", WHAT_CAN_BE_KEPT)
 
 
 def _why_personal(match: Match, held: pl.Series) -> str | None:
@@ -42,7 +44,7 @@ def _why_personal(match: Match, held: pl.Series) -> str | None:
         return "it looks like identifiers or dates"
     if most_are(LIKE_A_NAME):
         return "it looks like names"
-    if most_are(LIKE_A_SENTENCE) or (own.str.len_chars() > LONGEST_OWN_TEXT).any():
+    if most_are(LIKE_A_SENTENCE) or (own.str.len_chars() > LONGEST_UNIQUE_TEXT).any():
         return "it looks like free text"
     if match.holds_numbers:
         return None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from etl.mapping.column_map import Block, Source
+from etl.mapping.column_map import Block, ColumnSource
 from etl.mapping.headers import endings, opening_rows
 from etl.mapping.map_files import built_in_maps
 from etl.reading.sheets import Sheet
@@ -33,7 +33,7 @@ def is_for(block: Block, sheet: Sheet) -> bool:
 
 
 def _recognises(block: Block, row: set[str]) -> bool:
-    def is_present(source: Source) -> bool:
+    def is_present(source: ColumnSource) -> bool:
         return not row.isdisjoint(map(plain, source.headers))
 
     if block.file:
@@ -52,7 +52,9 @@ def fitting_blocks(sheet: Sheet, blocks: list[Block], named: str | None) -> list
     fitting, used = [], defaultdict[str, set[str]](set)
     for block in blocks:
         sources = [s for s in block.sources.values() if s.headers]
-        found = [(s, _headers_found(s, present)) for s in (*sources, *map(_asked, block.where))]
+        found = [
+            (s, _headers_found(s, present)) for s in (*sources, *map(_source_for, block.where))
+        ]
         fits = all(headers or source.optional for source, headers in found)
         if block.file or (fits and (found or block.table == named)):
             fitting.append(block)
@@ -80,11 +82,11 @@ def fitting_blocks(sheet: Sheet, blocks: list[Block], named: str | None) -> list
     return fed
 
 
-def _asked(header: str) -> Source:
-    return Source((header,))
+def _source_for(header: str) -> ColumnSource:
+    return ColumnSource((header,))
 
 
-def _headers_found(source: Source, present: set[str]) -> set[str]:
+def _headers_found(source: ColumnSource, present: set[str]) -> set[str]:
     if source.is_wide:
         return set(endings(source.headers, present).values())
     found = set(map(plain, present)).intersection(map(plain, source.headers))
