@@ -75,11 +75,11 @@ def _predict(
 ) -> None:
     from models.core.study import Settings
     from models.jobs.scoring import score
-    from models.jobs.training import LoadRequest, train
+    from models.jobs.training import Request, train
     from models.studies import find_study
 
     progress(f"{'Training' if training else 'Scoring'} {study} on {cohort}", 0, 1)
     if training:
-        train(LoadRequest(find_study(study), cohort, settings=Settings(quick=True)), progress)
+        train(Request(find_study(study), cohort, settings=Settings(quick=True)), progress)
     else:
         score(study, cohort, using, progress)
