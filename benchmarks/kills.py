@@ -29,10 +29,10 @@ from tests.support.commands import ranvier
 from tests.support.stored import COHORTS, Stored, leftovers, review, workups_command
 from tests.support.studies import train_only
 from warehouse.database import Database
+from warehouse.home import home
 from warehouse.store.decisions import withdrawals
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import read
-from warehouse.store.home import home
 from warehouse.store.pointer import named_generation
 
 PATIENTS = [f"QZ-{number}" for number in range(400)]

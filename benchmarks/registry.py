@@ -6,7 +6,7 @@ import tomli_w
 
 from benchmarks.harness import fresh_home, ranvier, report
 from benchmarks.loads import COHORT, PATIENTS, a_month_before, simulated_export
-from warehouse.store.settings import settings_path
+from warehouse.settings import settings_path
 
 TESTS = ("sdmt", "eq5d", "lymphocytes", "igg", "jcv_index")
 COURSES = ("RRMS", "SPMS")

@@ -11,7 +11,7 @@ from tests.support.browser import chromium
 from tests.support.commands import ROOT, ranvier, scalar, sql
 from tests.support.pages import download, every_tab, open_page, text_of
 from tests.support.reviewing import give_verdict, start_reviewing
-from warehouse.schema.dictionary import as_markdown
+from warehouse.dictionary import as_markdown
 from warehouse.store.generations import current_generation
 from warehouse.studies import record_sets
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 import duckdb
 import polars as pl
 
-from warehouse.store.home import folder
+from warehouse.home import folder
 
 STORAGE_VERSION = "v2.0.0"
 """The format of new files, which every DuckDB that `pyproject.toml` allows can read. By default

@@ -17,10 +17,10 @@ EXCEL_MAX_ROWS = 1_048_575
 def to_csv(table: pl.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     flat = _flat(table)
-    header = _defused(pl.col("name"))
+    header = _escape_formulas(pl.col("name"))
     names = pl.DataFrame({"name": flat.columns}).select(header).to_series()
     safe = flat.with_columns(
-        _defused(pl.nth(i)) for i, dtype in enumerate(flat.dtypes) if dtype == pl.String
+        _escape_formulas(pl.nth(i)) for i, dtype in enumerate(flat.dtypes) if dtype == pl.String
     )
     return safe.rename(dict(zip(flat.columns, names, strict=True))).write_csv()
 
@@ -47,7 +47,7 @@ def to_excel(
     return file.getvalue()
 
 
-def _defused(text: pl.Expr) -> pl.Expr:
+def _escape_formulas(text: pl.Expr) -> pl.Expr:
     return text.str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}")
 
 

@@ -20,7 +20,7 @@ from dashboard.widgets.layout import tabs
 from dashboard.widgets.rating_shifts import warn_of_shifts
 from dashboard.widgets.wording import counted, escaped, percent
 from warehouse.read.cohorts import has_visits, populations, size, studies_of
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.population import Population, Scope
 from warehouse.read.quality.rating_shifts import shifts_behind
 from warehouse.read.results.status import study_status
@@ -28,7 +28,7 @@ from warehouse.read.studies.description import label_counts
 from warehouse.studies import record_sets
 
 NO_STUDY = "none"
-Tab = Callable[[Comparison], None]
+Tab = Callable[[GroupComparison], None]
 
 
 def choose_study(population: Population) -> Population:

@@ -18,7 +18,7 @@ from warehouse.read.quality.drift import (
     Coverage,
     Shift,
     alerts,
-    cohorts_held_against,
+    cohorts_compared_with,
     coverage,
 )
 from warehouse.wording import command
@@ -65,7 +65,7 @@ if not covered.windows:
 show_summary(scope, shifts, covered)
 if undated_axis(scope):
     say_it_needs_a_calendar("Drift by year")
-for other in cohorts_held_against(scope):
+for other in cohorts_compared_with(scope):
     st.page_link(
         "app_pages/drift.py",
         label=f":primary[Compare {escaped(other)} with this cohort]",

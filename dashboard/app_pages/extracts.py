@@ -9,7 +9,7 @@ from dashboard.widgets.layout import file_stem, table
 from dashboard.widgets.wording import counted, escaped
 from warehouse.errors import UserError
 from warehouse.extracts.formats import FORMATS
-from warehouse.extracts.making import Request, earlier_extracts, zip_extract
+from warehouse.extracts.making import ExtractRequest, earlier_extracts, zip_extract
 from warehouse.read.cohorts import size
 from warehouse.read.population import Population
 
@@ -40,7 +40,7 @@ def offer_extract(population: Population) -> None:
     try:
         with st.spinner("Making the extract"):
             made, content = zip_extract(
-                Request(population.cohort, project, group, form, logged_in_as())
+                ExtractRequest(population.cohort, project, group, form, logged_in_as())
             )
     except UserError as error:
         st.error(escaped(error))

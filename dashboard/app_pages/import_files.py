@@ -13,8 +13,8 @@ from dashboard.shell.gate import require
 from dashboard.shell.scope import page_heading
 from dashboard.widgets.layout import table
 from dashboard.widgets.wording import sentence
+from warehouse.dictionary import dictionary, template
 from warehouse.export import to_csv, to_excel
-from warehouse.schema.dictionary import dictionary, template
 from warehouse.tables import input_tables
 
 

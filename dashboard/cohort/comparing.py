@@ -6,7 +6,7 @@ from dashboard.widgets.filters import some_of
 from dashboard.widgets.wording import sentence
 from warehouse.read.cohorts import fields_of, populations, studies_of
 from warehouse.read.describing.comparison import (
-    Comparison,
+    GroupComparison,
     by_cohort,
     by_field,
     by_group,
@@ -19,7 +19,7 @@ from warehouse.read.population import Population, Scope
 NOTHING, OUTCOME, GROUP, COHORT = "Nothing", "Outcome", "Group", "Cohort"
 
 
-def choose_comparison(population: Population, usual: str) -> Comparison:
+def choose_comparison(population: Population, usual: str) -> GroupComparison:
     """`usual` is what the open tab compares by until something is chosen."""
     fields = {sentence(f.compared_as): f.name for f in fields_of(population) if f.compared_as}
     others = _other_cohorts(population)
@@ -46,7 +46,7 @@ def choose_comparison(population: Population, usual: str) -> Comparison:
     return by_field(population, fields[by]) if by in fields else together(population)
 
 
-def _with_groups(population: Population) -> Comparison:
+def _with_groups(population: Population) -> GroupComparison:
     own = population.group
     groups = {name: group.condition for name, group in groups_of(population).items()}
     others = [name for name in groups if groups[name] != own]

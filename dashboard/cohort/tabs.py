@@ -12,13 +12,13 @@ from dashboard.widgets.layout import downloads, table
 from dashboard.widgets.wording import counted, escaped, sentence
 from warehouse.read.describing.characteristics import histogram
 from warehouse.read.describing.cohort_report import subject_of
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.describing.table_one import how_to_read, in_parts, table_one
 from warehouse.read.population import Scope
 from warehouse.read.studies import description
 
 
-def show_table_one(comparison: Comparison) -> None:
+def show_table_one(comparison: GroupComparison) -> None:
     subject = subject_of(comparison.population)
     summary = table_one(comparison, subject)
     if summary.is_empty():
@@ -42,7 +42,7 @@ def _heading(title: str) -> str:
     return escaped(title).replace(escaped("(n =") + " ", "(n\xa0=\xa0")
 
 
-def show_distributions(comparison: Comparison) -> None:
+def show_distributions(comparison: GroupComparison) -> None:
     population = comparison.population
     subject = subject_of(population)
     titled = {each.title: each for each in subject.characteristics}
@@ -66,7 +66,7 @@ def show_distributions(comparison: Comparison) -> None:
     st.caption(f"The chart counts patients with a known value. {known}.{rest}")
 
 
-def show_missingness(scope: Scope, comparison: Comparison) -> None:
+def show_missingness(scope: Scope, comparison: GroupComparison) -> None:
     shares = description.missingness(comparison, scope)
     incomplete, noun = shares.filter(pl.max("value").over("label") > 0), scope.records.record
     features = len(scope.records.features)
@@ -86,7 +86,7 @@ def show_missingness(scope: Scope, comparison: Comparison) -> None:
     table(shown, "missing_values", scope, simulated=comparison.simulated, columns=columns)
 
 
-def show_exclusions(scope: Scope, comparison: Comparison) -> None:
+def show_exclusions(scope: Scope, comparison: GroupComparison) -> None:
     flow, records = (
         description.exclusion_flow(comparison, scope),
         f"{sentence(scope.records.record)}s",
@@ -103,7 +103,7 @@ def show_exclusions(scope: Scope, comparison: Comparison) -> None:
         )
 
 
-def show_one_side(draw: Callable[[Scope], None], comparison: Comparison) -> None:
+def show_one_side(draw: Callable[[Scope], None], comparison: GroupComparison) -> None:
     """A study's own charts already compare its classes, so they take one side at a time."""
     sides = {side.name: side.population for side in comparison.sides}
     name = next(iter(sides))

@@ -12,9 +12,9 @@ import streamlit as st
 
 from dashboard.shell.data import viewer
 from dashboard.widgets.wording import counted, escaped
+from warehouse.home import folder, home
 from warehouse.read.population import Population, Scope
 from warehouse.read.results.status import StudyStatus, every_study_status, outdated_champions
-from warehouse.store.home import folder, home
 
 PACKAGES = Path(__file__).parents[2]
 PROGRESS_LINE = re.compile(r"^(.+): (\d+)/(\d+)$", re.MULTILINE)

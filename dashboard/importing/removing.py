@@ -7,7 +7,11 @@ from dashboard.shell.data import viewer
 from dashboard.widgets.wording import counted, escaped
 from warehouse.read.cohorts import populations, size
 from warehouse.store.erasing.dropping import drop_cohort
-from warehouse.store.erasing.remains import UNTOUCHED, was_dropped, what_remains
+from warehouse.store.erasing.remaining_copies import (
+    UNTOUCHED,
+    describe_remaining_copies,
+    was_dropped,
+)
 
 REMOVED = "removed"
 
@@ -16,7 +20,7 @@ def show_removal() -> None:
     cohorts, removed = populations(viewer()), st.query_params.get(REMOVED)
     if removed and removed not in cohorts and was_dropped(removed):
         st.success(f"The cohort “{escaped(removed)}” has been removed. {UNTOUCHED}")
-        for line in what_remains(removed):
+        for line in describe_remaining_copies(removed):
             st.warning(escaped(line))
     if not cohorts:
         st.info("There is no cohort to remove.")

@@ -11,7 +11,7 @@ from dashboard.registry.events import is_pira_beside_relapse
 from dashboard.widgets.wording import sentence
 from warehouse.outcomes.scores import RELAPSE_BEFORE_DAYS
 from warehouse.read.population import Population
-from warehouse.read.registry.history import History, Person
+from warehouse.read.registry.history import History, PatientSummary
 from warehouse.read.registry.rules import Finding
 from warehouse.rules.facts import VISIT
 from warehouse.selection.fields import subject_title
@@ -27,7 +27,7 @@ class Fact(NamedTuple):
     colour: str = INK
 
 
-def identity(population: Population, person: Person) -> str:
+def identity(population: Population, person: PatientSummary) -> str:
     """Plain text."""
     age = f"{int(person.age)} years old" if person.age else None
     return " · ".join(filter(None, (person.sex, age, person.site, population.cohort)))

@@ -3,13 +3,13 @@
 from dashboard.reports import render
 from dashboard.widgets.rating_shifts import shifts_in_words
 from warehouse.read.describing.cohort_report import cohort_report
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.disclosure import Disclosure
 from warehouse.read.population import Scope
 from warehouse.read.quality.rating_shifts import shifts_behind
 
 
-def write_cohort_report(comparison: Comparison, disclosure: Disclosure) -> str:
+def write_cohort_report(comparison: GroupComparison, disclosure: Disclosure) -> str:
     population = comparison.population
     groups = dict.fromkeys(side.population.group for side in comparison.sides)
     return render(

@@ -20,7 +20,7 @@ from dashboard.widgets.wording import leading_findings, record_part, sentence
 from warehouse.read.cohorts import studies_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
-from warehouse.read.registry.history import History, Person
+from warehouse.read.registry.history import History, PatientSummary
 from warehouse.read.registry.rules import findings_of_patient
 from warehouse.read.results.basis import rests_on
 from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
@@ -95,7 +95,7 @@ def patient_summary(
 
 
 def _estimate(
-    scope: Scope, person: Person, records: list[Record], confidence: float
+    scope: Scope, person: PatientSummary, records: list[Record], confidence: float
 ) -> Estimate | None:
     """Put the model's estimate for one day's records into words."""
     patient_id, ids = person.patient_id, {record.record_id for record in records}

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from warehouse.home import home
 from warehouse.read.population import Scope
-from warehouse.store.home import home
 
 CLAIM_SECONDS = 15 * 60
 

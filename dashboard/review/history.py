@@ -8,7 +8,12 @@ from dashboard.widgets.layout import PATIENT, RECORD, table, without_empty_colum
 from dashboard.widgets.wording import counted, percent, sentence
 from warehouse.read.population import Scope
 from warehouse.read.quality.record_fields import field_title
-from warehouse.read.quality.verdicts import FINDINGS, lessons, presses, reviews_of
+from warehouse.read.quality.verdicts import (
+    FINDINGS,
+    reviews_of,
+    verdict_findings,
+    verdict_submissions,
+)
 
 LISTED_VERDICTS = 500
 NO_VERDICTS = "Nobody has given a verdict on these patients yet."
@@ -22,7 +27,7 @@ FINDING_TITLES = dict(
 
 
 def show_history(scope: Scope) -> None:
-    given, noun = presses(scope, LISTED_VERDICTS), scope.records.record
+    given, noun = verdict_submissions(scope, LISTED_VERDICTS), scope.records.record
     if given.is_empty():
         st.info(NO_VERDICTS)
         return
@@ -56,7 +61,7 @@ def show_history(scope: Scope) -> None:
 
 
 def show_lessons(scope: Scope) -> None:
-    by_site = lessons(scope, "site")
+    by_site = verdict_findings(scope, "site")
     if by_site.is_empty():
         st.info(NO_VERDICTS)
         return
@@ -67,7 +72,7 @@ def show_lessons(scope: Scope) -> None:
         f"**the record wrong in {total['record_wrong']:,}** and "
         f"**a data error in {total['data_wrong']:,}**."
     )
-    by_reason = lessons(scope, "reason")
+    by_reason = verdict_findings(scope, "reason")
     reasons = pl.Series("Reason for the flag", map(sentence, by_reason["reason"]))
     table(_with_shares(reasons, by_reason), "verdicts_by_reason", scope)
     table(

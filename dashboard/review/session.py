@@ -163,7 +163,7 @@ def session_for(queue: Queue, status: str) -> ReviewSession:
 
 
 def _press(record: FlaggedRecord) -> object:
-    return record.review and record.review.press
+    return record.review and record.review.submission
 
 
 def _address_in_url() -> Address:

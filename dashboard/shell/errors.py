@@ -10,7 +10,7 @@ import streamlit as st
 
 from dashboard.widgets.wording import escaped
 from warehouse.errors import UserError
-from warehouse.store.home import home
+from warehouse.home import home
 
 # Where errors in pages, in downloads and in requests are reported.
 LOGGERS = ("streamlit.error_util", "streamlit.runtime.backend_operation_handler", "uvicorn.error")

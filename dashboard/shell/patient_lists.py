@@ -15,9 +15,9 @@ import streamlit as st
 
 from dashboard.shell.data import viewer
 from dashboard.shell.scope import patient_link
+from warehouse.home import home
 from warehouse.read.population import Population, Viewer
 from warehouse.store.erasing.erasure_mark import erasure_mark
-from warehouse.store.home import home
 
 OPEN_PAGE = "_open_page"
 LIST_PARAMETER = "from"

@@ -23,8 +23,8 @@ from dashboard.shell.access.oidc import login_routes
 from dashboard.shell.access.tab import ERASURE, PERSON
 from dashboard.shell.downloads import keep_downloads_until_fetched
 from dashboard.shell.errors import keep_log, show_error
+from warehouse.home import folder
 from warehouse.store.generations import read
-from warehouse.store.home import folder
 
 PACKAGE = Path(__file__).parents[1]
 COLLECT_EVERY_SECONDS = 120

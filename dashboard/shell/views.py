@@ -9,7 +9,7 @@ from pathlib import Path
 from dashboard.registry.panel import Overlay
 from warehouse.discovery import declared_in
 from warehouse.read.population import Scope
-from warehouse.read.registry.history import Person
+from warehouse.read.registry.history import PatientSummary
 from warehouse.read.results.predictions import Prediction
 from warehouse.read.results.runs import Run
 from warehouse.read.studies.records import Record
@@ -41,7 +41,7 @@ class Examination:
     """What was examined: "CSF"."""
     describe: Callable[[list[Record]], str]
     """What one day's records show, in plain text, for the printout."""
-    known_answer: Callable[[Person, Record], str | None]
+    known_answer: Callable[[PatientSummary, Record], str | None]
     """A sentence, if what the study estimates is known by now. Its estimate is then history."""
     show_findings: Callable[[Scope, Record], None] | None = None
     """Drawn above the estimate."""
@@ -58,9 +58,9 @@ class Views:
     work_lists: Mapping[str, Callable[[Scope], None]] = field(default_factory=dict)
     """Tabs of the Watchlist."""
     examination: Examination | None = None
-    timeline_overlay: Callable[[Scope, Person], Overlay] | None = None
+    timeline_overlay: Callable[[Scope, PatientSummary], Overlay] | None = None
     """What the study draws on the patient's timeline, if it has no part of its own."""
-    patient_panel: Callable[[Scope, Person], None] | None = None
+    patient_panel: Callable[[Scope, PatientSummary], None] | None = None
     """Replaces the study's part of a patient's page."""
     record_view: Callable[[Scope, Record, Prediction], None] | None = None
     """Drawn under a stored prediction, wherever one is shown."""

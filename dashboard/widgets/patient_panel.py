@@ -25,7 +25,7 @@ from dashboard.widgets.prediction import (
 from dashboard.widgets.wording import escaped, percent, record_part, record_title, sentence
 from warehouse.dates import When
 from warehouse.read.population import Scope
-from warehouse.read.registry.history import Person, history_of
+from warehouse.read.registry.history import PatientSummary, history_of
 from warehouse.read.results.predictions import Prediction, current_predictions
 from warehouse.read.studies.records import Record, records_of
 
@@ -33,7 +33,7 @@ NO_LONGER_NEEDED = "The model's estimate is kept only for reference."
 OLD_AFTER = timedelta(365)
 
 
-def show_patient_panel(scope: Scope, person: Person) -> None:
+def show_patient_panel(scope: Scope, person: PatientSummary) -> None:
     views = views_of(scope.study)
     if views.timeline_overlay:
         show_history(scope, history_of(scope, person), views.timeline_overlay(scope, person))
@@ -49,19 +49,19 @@ def part_title(scope: Scope, when: When | None) -> str:
     return f"{title}, {when}" if when else title
 
 
-def known_diagnosis(person: Person) -> str | None:
+def known_diagnosis(person: PatientSummary) -> str | None:
     if not person.diagnosis_known:
         return None
     course = "MS" if person.course in (None, "CIS", "RIS") else person.course
     return f"The diagnosis is known: {course}."
 
 
-def known_answer(scope: Scope, person: Person, record: Record) -> str | None:
+def known_answer(scope: Scope, person: PatientSummary, record: Record) -> str | None:
     examination = views_of(scope.study).examination
     return examination.known_answer(person, record) if examination else None
 
 
-def as_of(scope: Scope, person: Person, record: Record) -> str:
+def as_of(scope: Scope, person: PatientSummary, record: Record) -> str:
     """Name the record that a verdict rests on, and its age if it is over a year old."""
     noun = scope.records.record
     if record.date is None:
@@ -72,11 +72,11 @@ def as_of(scope: Scope, person: Person, record: Record) -> str:
     return said
 
 
-def age_warning(scope: Scope, person: Person, record: Record) -> str:
+def age_warning(scope: Scope, person: PatientSummary, record: Record) -> str:
     return f"The estimate is {as_of(scope, person, record)}." if _is_old(person, record) else ""
 
 
-def _is_old(person: Person, record: Record) -> bool:
+def _is_old(person: PatientSummary, record: Record) -> bool:
     return bool(person.today and record.date and person.today.day - record.date.day > OLD_AFTER)
 
 
@@ -90,7 +90,7 @@ def estimate_in_words(scope: Scope, patient_id: str, predictions: Sequence[Predi
     return f"{probability_title(predictions[0], scope.records)}: {', '.join(values)}"
 
 
-def show_records(scope: Scope, person: Person) -> None:
+def show_records(scope: Scope, person: PatientSummary) -> None:
     patient_id, examination = person.patient_id, views_of(scope.study).examination
     records = {record_title(patient_id, r.record_id): r for r in records_of(scope, patient_id)}
     record = next(iter(records.values()))
@@ -111,7 +111,11 @@ def show_records(scope: Scope, person: Person) -> None:
 
 
 def _show_estimate(
-    scope: Scope, person: Person, record: Record, prediction: Prediction, same_day: list[Prediction]
+    scope: Scope,
+    person: PatientSummary,
+    record: Record,
+    prediction: Prediction,
+    same_day: list[Prediction],
 ) -> None:
     confidence, known = chosen_confidence(), known_answer(scope, person, record)
 

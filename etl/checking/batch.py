@@ -10,9 +10,9 @@ from etl.checking.row_rules import apply_rules
 from etl.checking.rows import Part
 from etl.mapping.layout import Layout
 from warehouse.errors import InputError, located
-from warehouse.outcomes.checks import NOT_DATA, UNREADABLE_ROW
 from warehouse.schema.inputs import InputTable
 from warehouse.schema.kept import kept_in, with_kept
+from warehouse.store.checks import NOT_DATA, UNREADABLE_ROW
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from etl.checking.losses import ACCEPT
 from etl.checking.problems import KEPT, MADE_MISSING, SET_ASIDE, Problems
 from etl.mapping.layout import Layout
 from warehouse.errors import InputError, Setting
-from warehouse.outcomes.checks import REPEATED_KEY
 from warehouse.schema.inputs import Column, InputTable, Number
+from warehouse.store.checks import REPEATED_KEY
 
 
 def drop_repeats(rows: pl.DataFrame, problems: Problems | None) -> pl.DataFrame:

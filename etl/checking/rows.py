@@ -32,7 +32,7 @@ from etl.reading.numbers import evident_decimal_mark
 from etl.reading.spelling import without_missing_marks
 from etl.reading.values import Values, expectation, read_values
 from warehouse.errors import Questions, located
-from warehouse.outcomes.checks import (
+from warehouse.store.checks import (
     FOOTER,
     HEADER_AGAIN,
     IMPOSSIBLE_VALUE,

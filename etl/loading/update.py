@@ -20,7 +20,7 @@ from warehouse.database import now
 from warehouse.errors import InputError, UserError
 from warehouse.store.cohorts import all_cohorts, find_cohort
 from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
-from warehouse.store.erasing.identity import masked, phrases
+from warehouse.store.erasing.identity import masked, word_runs
 from warehouse.store.generations import publish, read
 from warehouse.wording import command_line
 
@@ -100,7 +100,7 @@ def _record(cohort: str, summary: str, details: str, command: str | None = None)
         if cohort in all_cohorts(db):
             # The source may still hold a patient who withdrew, and the message may quote them.
             withdrawn = Withdrawn(in_warehouse(db), cohort)
-            theirs = set(filter(withdrawn.resembling, phrases(details, WORDS_IN_AN_ID)))
+            theirs = set(filter(withdrawn.resembling, word_runs(details, WORDS_IN_AN_ID)))
             row = {"summary": summary, "details": masked(details, theirs), "failed_at": now()}
             db.insert_row("store.failed_updates", cohort=cohort, command=command, **row)
 

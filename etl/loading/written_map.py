@@ -9,7 +9,7 @@ from etl.mapping.remembered import Memory
 from etl.mapping.suggest import Suggestion
 from etl.mapping.whole_map import one_map_for
 from warehouse.errors import InputError, UserError
-from warehouse.store.home import write_output
+from warehouse.home import write_output
 
 
 def write_whole_map(path: Path, suggestions: Sequence[Suggestion], memory: Memory) -> list[str]:

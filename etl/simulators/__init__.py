@@ -12,8 +12,8 @@ import polars as pl
 
 from warehouse.discovery import declared_in
 from warehouse.errors import UserError
+from warehouse.home import write_output
 from warehouse.store.cohorts import SIMULATED_PREFIX
-from warehouse.store.home import write_output
 
 MAX_PATIENTS = 1_000_000
 

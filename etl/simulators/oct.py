@@ -12,7 +12,7 @@ import polars as pl
 from scipy.stats import norm
 
 from etl.simulators import Simulator, simulated_ids
-from warehouse.store.settings import shipped
+from warehouse.settings import shipped
 from warehouse.studies.oct.zones import SHIPPED_MAP, read_zone_map
 from warehouse.tables.oct import CELLS, MEASURED_LAYERS, SIDE
 

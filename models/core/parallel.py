@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 
-from warehouse.store.home import home, run_in_home
+from warehouse.home import home, run_in_home
 
 T = TypeVar("T")
 

@@ -14,8 +14,8 @@ from models.core.conformal import Calibration
 from models.core.estimators import ClinicalScore, Linear, Standardiser, Trees
 from models.core.study import Study
 from warehouse.errors import UserError
+from warehouse.home import folder
 from warehouse.store.generations import read
-from warehouse.store.home import folder
 from warehouse.store.migrations.model_files import with_todays_modules
 from warehouse.wording import command
 

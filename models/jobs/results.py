@@ -12,11 +12,11 @@ from models.core import guards
 from models.core.sample import read_records
 from models.monitoring import Monitoring, compare_with_training, monitor
 from warehouse.database import Database, now
+from warehouse.home import folder, write_durably
 from warehouse.schema.analyses import Analysis
 from warehouse.schema.records import RecordSet
 from warehouse.store.cohorts import Cohort, find_cohort, require_nobody_erased
 from warehouse.store.generations import publish
-from warehouse.store.home import folder, write_durably
 from warehouse.store.pruning import prune
 from warehouse.studies import record_set
 from warehouse.studies.flags import rebuild_flags

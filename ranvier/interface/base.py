@@ -6,7 +6,7 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from warehouse.store.home import home, run_in_home
+from warehouse.home import home, run_in_home
 
 
 class Folder:

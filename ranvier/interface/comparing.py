@@ -59,8 +59,8 @@ class Comparing(Folder):
         messages = ["These patients are simulated."] * population.simulated + as_lines(found)
         if path:
             from dashboard.reports.drug_comparison import drug_comparison_report
+            from warehouse.home import write_output
             from warehouse.read.disclosure import EXACT, ROUNDED
-            from warehouse.store.home import write_output
 
             write_output(
                 path, drug_comparison_report(population, found, EXACT if exact else ROUNDED)

@@ -26,10 +26,10 @@ class Extracting(Folder):
         format: str = "parquet",
     ) -> Extracted:
         """Write a project's pseudonymised tables to a new folder: parquet, csv or stata files."""
-        from warehouse.extracts.making import Request, write_extract
+        from warehouse.extracts.making import ExtractRequest, write_extract
 
         out = Path(out).expanduser()
-        made = write_extract(Request(cohort, project, group, format), out)
+        made = write_extract(ExtractRequest(cohort, project, group, format), out)
         return Extracted(
             project=made.project,
             patients=made.patients,

@@ -79,20 +79,20 @@ class Housekeeping(Folder):
 
 def _drop_cohort(cohort: str, confirm: Confirm | None) -> Iterator[str]:
     from warehouse.store.erasing import dropping
-    from warehouse.store.erasing.remains import UNTOUCHED, what_remains
+    from warehouse.store.erasing.remaining_copies import UNTOUCHED, describe_remaining_copies
 
     dropping.require_cohort(cohort)
     _confirm_erasure(f"cohort '{cohort}'", confirm)
     dropping.drop_cohort(cohort)
     yield f"Erased cohort '{cohort}'. {UNTOUCHED}"
-    yield from what_remains(cohort)
+    yield from describe_remaining_copies(cohort)
 
 
 def _drop_patient(
     cohort: str, patient: str, unlisted: bool, confirm: Confirm | None
 ) -> Iterator[str]:
     from warehouse.store.erasing import dropping
-    from warehouse.store.erasing.remains import UNTOUCHED, what_remains
+    from warehouse.store.erasing.remaining_copies import UNTOUCHED, describe_remaining_copies
 
     found = dropping.find_patient(cohort, patient, unlisted=unlisted)
     cohort = found.cohort
@@ -106,11 +106,11 @@ def _drop_patient(
     else:
         yield f"Recorded the withdrawal of {whom}. No table held that id."
     yield "Later loads skip this patient, and the loads so far can no longer be undone."
-    yield from what_remains(cohort, found.stored_as or [patient])
+    yield from describe_remaining_copies(cohort, found.stored_as or [patient])
     for id_ in found.paired_with:
         again = command_line("drop", cohort, "--patient", id_)
         yield f"A duplicate check found that {id_} may be the same person. If so, run: {again}"
-    for other, id_ in found.namesakes:
+    for other, id_ in found.similar_ids:
         again = command_line("drop", other, "--patient", id_)
         yield f"Cohort '{other}' still holds {id_}. If that is the same person: {again}"
 
@@ -145,12 +145,12 @@ def _describe(restored: Restored) -> Iterator[str]:
             f"{counted(restored.withdrawals, 'withdrawal')} of consent. Those patients stay "
             "erased. If anyone else has withdrawn, erase them again with `ranvier drop`."
         )
-    for cohort in restored.with_lookalikes:
+    for cohort in restored.with_similar_ids:
         yield (
             f"Rows of '{cohort}' were left out, as their id is like that of a patient who "
             "withdrew. If they were someone else's, load the latest files again."
         )
-    for cohort in restored.may_hide_someone:
+    for cohort in restored.may_hold_withdrawn_rows:
         yield (
             f"A patient who withdrew from cohort '{cohort}' was known only by a row number, and "
             "the backup was loaded from a different file, so it may hold them under another "

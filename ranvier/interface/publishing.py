@@ -37,10 +37,10 @@ class Publishing(Folder):
     ) -> Result:
         """Write the annual report as one HTML file, by default for the last whole year."""
         from dashboard.reports.annual import annual_report
+        from warehouse.home import write_output
         from warehouse.read.disclosure import EXACT, ROUNDED
         from warehouse.read.groups import find_population
         from warehouse.read.registry.years import find_year
-        from warehouse.store.home import write_output
 
         out = html_path(out)
         population = find_population(cohort, group)

@@ -12,10 +12,10 @@ from tests.support.files import load_frame, workups
 from tests.support.pages import deferred, every_tab, open_page, text_of
 from tests.support.people import as_person
 from tests.support.recounting import assert_recomputable
+from warehouse.home import home
 from warehouse.read.population import Scope
 from warehouse.read.quality.drift import alerts
 from warehouse.store.generations import publish
-from warehouse.store.home import home
 
 pytestmark = pytest.mark.slow
 SCOPE = Scope("c", simulated=True, study="cis")

@@ -11,7 +11,7 @@ from tests.support.files import stored, write
 from tests.support.pages import open_page, rerun, text_of
 from tests.support.reviewing import press
 from tests.support.table_one import table_one_of
-from warehouse.schema.dictionary import template
+from warehouse.dictionary import template
 from warehouse.tables import input_tables
 
 pytestmark = pytest.mark.slow

@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from dashboard.shell.errors import log_file
 from tests.support.commands import COMMAND, ROOT
-from warehouse.store.home import folder
+from warehouse.home import folder
 
 PATIENCE_SECONDS = 120
 QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -11,7 +11,7 @@ from oidc_provider_mock._app import OpenIDCode
 
 from tests.support.browser import free_port, serving
 from tests.support.tls import tls_proxy
-from warehouse.store.home import home, write_durably
+from warehouse.home import home, write_durably
 
 AUTH = """
 [auth]

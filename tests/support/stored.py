@@ -7,7 +7,7 @@ from warehouse.store.decisions import withdrawals
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.reviews import (
     FieldValue,
-    Seen,
+    ReviewedPrediction,
     Verdict,
     WrongField,
     add_reviews,
@@ -99,7 +99,9 @@ def load_command(folder, cohort, scores, *options):
 def review(cohort, patient, note="Wrong", file=None):
     """Store a verdict without training anything."""
     shown = ("model", 1, None, "MS", 0.5, "[]", "[]", "[]", file, None)
-    seen = Seen("cis", cohort, patient, patient, 1, *shown, '{"label": null, "features": {}}')
+    seen = ReviewedPrediction(
+        "cis", cohort, patient, patient, 1, *shown, '{"label": null, "features": {}}'
+    )
     field = WrongField("cis.age", {patient: FieldValue("digest", "30")})
     add_reviews(Verdict("Dr Lind", False, "data error", note, field), [seen])
 

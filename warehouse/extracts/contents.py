@@ -11,10 +11,10 @@ import polars as pl
 
 from warehouse.database import now
 from warehouse.export import to_csv
+from warehouse.extracts.date_shifting import DerivedDays, recorded_days
 from warehouse.extracts.flow import flow
-from warehouse.extracts.formats import Format
+from warehouse.extracts.formats import FileFormat
 from warehouse.extracts.inputs import FEWEST_PATIENTS_FOR_A_TERM, Inputs
-from warehouse.extracts.moving import DerivedDays, recorded_days
 from warehouse.extracts.outcome_columns import OUTCOMES
 from warehouse.extracts.outcomes import Outcomes, outcome_query
 from warehouse.extracts.tables import Table
@@ -53,7 +53,7 @@ def patients_of(population: Population, project: Project) -> pl.DataFrame:
 
 
 def files_of(
-    population: Population, project: Project, people: pl.DataFrame, form: Format
+    population: Population, project: Project, people: pl.DataFrame, form: FileFormat
 ) -> dict[str, bytes]:
     tables = {f"{t.name}.{form.suffix}": t for t in _tables(population, project, people)}
     about = {
@@ -99,7 +99,7 @@ def _tables(population: Population, project: Project, people: pl.DataFrame) -> I
         yield outcomes.table(name, rows_of(outcome_query(name)))
 
 
-def _codebook(tables: dict[str, Table], form: Format) -> pl.DataFrame:
+def _codebook(tables: dict[str, Table], form: FileFormat) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "table": table.name,

@@ -18,7 +18,7 @@ STATA_14 = 118
 
 
 @dataclass(frozen=True)
-class Format:
+class FileFormat:
     title: str
     suffix: str
     write: Callable[[Table], bytes]
@@ -88,7 +88,7 @@ def _stata_numbers(variable: Variable) -> dict[str, int]:
 
 
 FORMATS = {
-    "parquet": Format("Parquet", "parquet", _parquet),
-    "csv": Format("CSV", "csv", _csv),
-    "stata": Format("Stata", "dta", _stata, _stata_name),
+    "parquet": FileFormat("Parquet", "parquet", _parquet),
+    "csv": FileFormat("CSV", "csv", _csv),
+    "stata": FileFormat("Stata", "dta", _stata, _stata_name),
 }

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from warehouse.axes import Axis
-from warehouse.extracts.moving import moved
+from warehouse.dictionary import accepted_values
+from warehouse.extracts.date_shifting import moved
 from warehouse.extracts.tables import Table, Variable, precision, pseudonyms, undated
 from warehouse.outcomes.drugs import classify
 from warehouse.read.asking import ask
 from warehouse.read.cohorts import values_of
 from warehouse.read.population import Population
-from warehouse.schema.dictionary import accepted_values
 from warehouse.schema.inputs import Choice, Column, Date, InputTable, Number, Text, YesNo
 from warehouse.store.decisions.extracts import Project
 from warehouse.store.erasing.identity import masked

@@ -14,13 +14,13 @@ import polars as pl
 from warehouse.errors import UserError
 from warehouse.extracts.contents import files_of, patients_of
 from warehouse.extracts.formats import FORMATS
+from warehouse.home import retry_while_locked, sync
 from warehouse.read.groups import find_population
 from warehouse.read.releases import own_settings_of
 from warehouse.read.snapshot import reading
 from warehouse.store.cohorts import find_cohort
 from warehouse.store.decisions import extracts
 from warehouse.store.generations import read, writer_lock
-from warehouse.store.home import patiently, sync
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Extract:
 
 
 @dataclass(frozen=True)
-class Request:
+class ExtractRequest:
     cohort: str
     project: str
     group: str | None = None
@@ -52,7 +52,7 @@ class Request:
     made_by: str | None = None
 
 
-def write_extract(request: Request, out: Path) -> Extract:
+def write_extract(request: ExtractRequest, out: Path) -> Extract:
     """The files are written beside `out`, and their folder then takes its name in one step."""
     partial = None
     try:
@@ -67,7 +67,7 @@ def write_extract(request: Request, out: Path) -> Extract:
                 sync(partial / name)
         if folder.exists():
             folder.rmdir()  # This refuses if a file has appeared meanwhile.
-        patiently(lambda: partial.rename(folder))
+        retry_while_locked(lambda: partial.rename(folder))
     except OSError as error:
         raise UserError(f"{out} could not be written: {error.strerror}.") from error
     finally:
@@ -76,7 +76,7 @@ def write_extract(request: Request, out: Path) -> Extract:
     return extract
 
 
-def zip_extract(request: Request) -> tuple[Extract, bytes]:
+def zip_extract(request: ExtractRequest) -> tuple[Extract, bytes]:
     content = io.BytesIO()
     with (
         _making(request) as (extract, files),
@@ -88,7 +88,7 @@ def zip_extract(request: Request) -> tuple[Extract, bytes]:
 
 
 @contextmanager
-def _making(request: Request) -> Iterator[tuple[Extract, dict[str, bytes]]]:
+def _making(request: ExtractRequest) -> Iterator[tuple[Extract, dict[str, bytes]]]:
     """Under the lock nobody withdraws unnoticed, and a new project gets only one secret."""
     if request.format not in FORMATS:
         raise UserError(

@@ -27,22 +27,22 @@ class Length:
 
 
 @dataclass(frozen=True)
-class Drug:
+class DrugName:
     label: str
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedText:
     label: str
     values: tuple[str, ...]
 
 
-Shared = str | Day | Length | Drug | Listed
+Shared = str | Day | Length | DrugName | ListedText
 """A bare label is for a flag, a count, a score or a word of Ranvier's own, given as it is."""
 
-STOP_REASON = Listed("Why it stopped", tuple(STOP_REASONS.spellings))
+STOP_REASON = ListedText("Why it stopped", tuple(STOP_REASONS.spellings))
 COURSE_OF_TREATMENT: dict[str, Shared] = {
-    "generic_name": Drug("Drug"),
+    "generic_name": DrugName("Drug"),
     "drug_class": "Class of the drug",
     "efficacy": "Efficacy tier of the drug",
     "start_date": Day("Started"),
@@ -118,8 +118,8 @@ OUTCOMES: dict[str, dict[str, Shared]] = {
     "treatment_starts": COURSE_OF_TREATMENT
     | {
         "sequence": "Place among the patient's disease-modifying courses",
-        "previous_drug": Drug("Drug before"),
-        "next_drug": Drug("Drug after"),
+        "previous_drug": DrugName("Drug before"),
+        "next_drug": DrugName("Drug after"),
         "course": "Course at the start",
         "baseline_edss": "Latest EDSS in the year up to the start",
         "relapses_year_before": "Relapses in the year up to the start",

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.axes import Axis
+from warehouse.extracts.date_shifting import DerivedDays, is_vague
 from warehouse.extracts.inputs import only_listed
-from warehouse.extracts.moving import DerivedDays, is_vague
-from warehouse.extracts.outcome_columns import OUTCOMES, Day, Drug, Length, Listed, Shared
+from warehouse.extracts.outcome_columns import OUTCOMES, Day, DrugName, Length, ListedText, Shared
 from warehouse.extracts.tables import Table, Variable, precision, pseudonyms, undated
 from warehouse.outcomes.drugs import known_drugs
 from warehouse.store.refresh import derived_tables
@@ -43,10 +43,10 @@ class Outcomes:
                     yield precision(rows[f"{name}_precision"], label)
             case Length(label):
                 yield Variable(rows[name] if self.axis else self._length(name, column, rows), label)
-            case Drug(label):
+            case DrugName(label):
                 known = [drug.generic_name for drug in known_drugs()]
                 yield Variable(only_listed(rows[name], known), label)
-            case Listed(label, values):
+            case ListedText(label, values):
                 yield Variable(only_listed(rows[name], list(values)), label)
             case str(label):
                 yield Variable(rows[name], label)

@@ -10,6 +10,7 @@ import polars as pl
 import tomli_w
 
 from warehouse.errors import UserError
+from warehouse.home import write_durably
 from warehouse.outcomes.drug_names import (
     Mention,
     contains_any,
@@ -18,8 +19,7 @@ from warehouse.outcomes.drug_names import (
     mentions,
     name_key,
 )
-from warehouse.store.home import write_durably
-from warehouse.store.settings import SettingsFile, editable, own_settings, settings_path, shipped
+from warehouse.settings import SettingsFile, editable, own_settings, settings_path, shipped
 
 DRUG_CLASSES = (
     *("first-line", "second-line", "relapse treatment", "stem cell", "other"),

@@ -10,11 +10,11 @@ from warehouse.outcomes.mcdonald_rules import (
     CRITERIA,
     FINDINGS,
     MORE_EVIDENCE_FROM_AGE,
-    Verdict,
+    McDonaldVerdict,
     judge,
 )
 from warehouse.schema.derived import DerivedTable
-from warehouse.store.settings import editable
+from warehouse.settings import editable
 
 SHIPPED_SETTINGS = Path(__file__).with_suffix(".toml")
 # The differences between eyes that show an optic nerve lesion. Saidha, Lancet Neurol 2025;24:880.
@@ -33,7 +33,7 @@ def kappa_index_limit() -> float:
 
 
 def verdicts(workups: pl.DataFrame) -> pl.DataFrame:
-    """`patient_id` and a `Verdict`'s fields, for rows with the columns of `cis`."""
+    """`patient_id` and a `McDonaldVerdict`'s fields, for rows with the columns of `cis`."""
     findings = workups.with_columns(
         kappa_raised=pl.col("kappa_index").cast(pl.Float64) >= kappa_index_limit(),
         is_older=pl.col("age").cast(pl.Float64) >= MORE_EVIDENCE_FROM_AGE,
@@ -46,7 +46,7 @@ def verdicts(workups: pl.DataFrame) -> pl.DataFrame:
             for number, pattern in enumerate(patterns.drop("patient_id").to_dicts())
             for criteria in CRITERIA
         ],
-        {"pattern": pl.UInt32} | dict.fromkeys(Verdict._fields, pl.String),
+        {"pattern": pl.UInt32} | dict.fromkeys(McDonaldVerdict._fields, pl.String),
         orient="row",
     )
     patients = patterns.select("patient_id").with_row_index("pattern").explode("patient_id")

@@ -128,13 +128,13 @@ FINDINGS = tuple(
 )
 
 
-class Verdict(NamedTuple):
+class McDonaldVerdict(NamedTuple):
     criteria: str
     result: str
     reason: str
 
 
-def judge(criteria: Criteria, findings: Findings) -> Verdict:
+def judge(criteria: Criteria, findings: Findings) -> McDonaldVerdict:
     given = {sign: sign.given(findings) for sign in criteria.signs}
     present = frozenset(sign for sign, value in given.items() if value)
     unknown = tuple(sign for sign, value in given.items() if value is None)
@@ -153,7 +153,7 @@ def judge(criteria: Criteria, findings: Findings) -> Verdict:
         said.append(f"To settle it: {', '.join(listed(deciding, None))}.")
     if criteria.asks_more_of_older and findings["is_older"] and result != NOT_MET:
         said.append(f"From age {MORE_EVIDENCE_FROM_AGE} these criteria ask for more evidence.")
-    return Verdict(criteria.year, result, " ".join(said))
+    return McDonaldVerdict(criteria.year, result, " ".join(said))
 
 
 @cache

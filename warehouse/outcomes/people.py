@@ -12,7 +12,7 @@ from warehouse.tables.patients import EXIT_REASONS
 
 # Our rule. A mistyped year lies beyond a silence: a gap that is long in itself, and longer than the
 # cohort took over the contacts before it, so that a small cohort's ordinary gaps are none.
-SILENCE = timedelta(days=90)
+LONG_GAP = timedelta(days=90)
 CONTACTS_BEFORE = 10
 LATEST_CONTACTS_READ = 5000
 
@@ -59,12 +59,12 @@ def extract_dates(db: Database, cohort: str) -> pl.DataFrame:
     stated = db.value(
         "SELECT stated_extract_date FROM store.cohorts WHERE cohort = $cohort", cohort=cohort
     )
-    day = stated or _last_date_before_strays(db, cohort)
+    day = stated or _last_date_before_outliers(db, cohort)
     schema = {"extract_date": pl.Date, "stated": pl.Boolean}
     return pl.DataFrame([(day, stated is not None)] if day else [], schema, orient="row")
 
 
-def _last_date_before_strays(db: Database, cohort: str) -> date | None:
+def _last_date_before_outliers(db: Database, cohort: str) -> date | None:
     """Strays are the rows after a silence, if they are of few patients."""
     contacts = db.frame(_with_every_row() + LATEST_CONTACTS, cohort=cohort)
     if contacts.is_empty():
@@ -74,9 +74,9 @@ def _last_date_before_strays(db: Database, cohort: str) -> date | None:
     )
     before = pl.col("date").shift(-1)
     gap = pl.col("date") - before
-    is_silence = (gap > SILENCE) & (gap > before - before.shift(-CONTACTS_BEFORE))
+    is_long_gap = (gap > LONG_GAP) & (gap > before - before.shift(-CONTACTS_BEFORE))
     patients_after = pl.col("patient_id").is_first_distinct().cum_sum()
-    ends = before.filter(is_silence & (patients_after < math.sqrt(patients)))
+    ends = before.filter(is_long_gap & (patients_after < math.sqrt(patients)))
     return contacts.select(pl.coalesce(ends.min(), pl.col("date").max())).item()
 
 

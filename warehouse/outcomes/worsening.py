@@ -20,7 +20,7 @@ USUAL_MONTHS = 3
 OLDEST_BASELINE_DAYS = 365
 
 
-class Lasting(NamedTuple):
+class Confirmation(NamedTuple):
     """What each visit's first confirming visit shows. A later one can only confirm less."""
 
     confirming: np.ndarray
@@ -44,7 +44,7 @@ def worsening_from(scores: Scores, days: pl.DataFrame, months: int) -> pl.DataFr
     `worsened_on` is null if there was none. `scored_until` is the last observed score that could be
     confirmed, where the time at risk ends.
     """
-    lasting = _lasting(scores, months)
+    confirmation = _confirmation(scores, months)
     every_score = scores.describe(np.arange(len(scores.edss))).with_row_index("position")
     found = days.sort("day").join_asof(
         every_score.select("patient_id", "date", "position").sort("date"),
@@ -56,11 +56,11 @@ def worsening_from(scores: Scores, days: pl.DataFrame, months: int) -> pl.DataFr
     )
     found = found.drop_nulls("position")
     baselines = found["position"].to_numpy().astype(np.int64)
-    rises, _, searches = _search(scores, lasting, baselines, roving=False)
-    confirmed = lasting.confirming[rises] >= 0
+    rises, _, searches = _search(scores, confirmation, baselines, roving=False)
+    confirmed = confirmation.confirming[rises] >= 0
     events = np.full(len(baselines), -1)
     events[searches[confirmed]] = rises[confirmed]
-    last = np.maximum(_last_confirmable(scores, lasting)[baselines], baselines)
+    last = np.maximum(_last_confirmable(scores, confirmation)[baselines], baselines)
     return found.select(
         "patient_id",
         "day",
@@ -72,9 +72,9 @@ def worsening_from(scores: Scores, days: pl.DataFrame, months: int) -> pl.DataFr
 
 def edss_rises(scores: Scores, months: int) -> pl.DataFrame:
     """Every rise that no later score refuted, against each kind of baseline."""
-    lasting = _lasting(scores, months)
+    confirmation = _confirmation(scores, months)
     found = {
-        name: _search(scores, lasting, scores.first_settled, roving=name == "roving")
+        name: _search(scores, confirmation, scores.first_settled, roving=name == "roving")
         for name in ("fixed", "roving")
     }
     rises, baselines, _ = np.hstack(list(found.values()))
@@ -84,9 +84,9 @@ def edss_rises(scores: Scores, months: int) -> pl.DataFrame:
         scores.describe(rises)
         .with_columns(
             baseline=pl.Series(names, dtype=pl.String),
-            confirmed=lasting.confirming[rises] >= 0,
-            awaiting=lasting.awaiting[rises],
-            confirmed_date=scores.dates(lasting.confirming[rises]),
+            confirmed=confirmation.confirming[rises] >= 0,
+            awaiting=confirmation.awaiting[rises],
+            confirmed_date=scores.dates(confirmation.confirming[rises]),
             baseline_date=scores.dates(baselines),
             baseline_edss=scores.edss[baselines],
             raw=scores.surely_relapsed(RELAPSE_BEFORE_DAYS)[rises],
@@ -115,7 +115,7 @@ def time_at_risk(scores: Scores, months: int) -> pl.DataFrame:
     It ends at the last score that could be confirmed. Time after that could hold no event, so
     counting it would lower every rate.
     """
-    last = _last_confirmable(scores, _lasting(scores, months))[scores.first_settled]
+    last = _last_confirmable(scores, _confirmation(scores, months))[scores.first_settled]
     return (
         scores.describe(scores.first_settled)
         .select(
@@ -127,14 +127,14 @@ def time_at_risk(scores: Scores, months: int) -> pl.DataFrame:
     )
 
 
-def _lasting(scores: Scores, months: int) -> Lasting:
+def _confirmation(scores: Scores, months: int) -> Confirmation:
     from_days, to_days = CONFIRMATION_DAYS[months]
     confirming = scores.confirming(scores.settled, from_days, to_days)
     today = scores.patients["extract_date"].gather(scores.patient)
     age_days = (today - scores.visits["date"]).dt.total_days().to_numpy()
     has_left = scores.patients["has_left"].to_numpy()[scores.patient]
     last_in_time = scores.day.searchsorted(scores.day + to_days, "right") - 1
-    return Lasting(
+    return Confirmation(
         confirming,
         scores.lowest_until(confirming),
         scores.highest_until(confirming),
@@ -143,7 +143,9 @@ def _lasting(scores: Scores, months: int) -> Lasting:
     )
 
 
-def _search(scores: Scores, lasting: Lasting, baseline: np.ndarray, *, roving: bool) -> np.ndarray:
+def _search(
+    scores: Scores, confirmation: Confirmation, baseline: np.ndarray, *, roving: bool
+) -> np.ndarray:
     """The rises after each first baseline, as three rows: each rise's position, its baseline's,
     and the number of the search that found it. All the searches step forward together."""
     visit, search = baseline + 1, np.arange(len(baseline))
@@ -152,21 +154,21 @@ def _search(scores: Scores, lasting: Lasting, baseline: np.ndarray, *, roving: b
         baseline, visit, search = baseline[going], visit[going], search[going]
         level = scores.edss[baseline]
         change = meaningful_change(level)
-        worse = lasting.lowest[visit] >= level + change
-        unconfirmed = lasting.lowest_unconfirmed[visit] >= level + change
-        better = lasting.highest[visit] <= level - change
+        worse = confirmation.lowest[visit] >= level + change
+        unconfirmed = confirmation.lowest_unconfirmed[visit] >= level + change
+        better = confirmation.highest[visit] <= level - change
         found.append(np.array([visit, baseline, search])[:, worse | unconfirmed])
 
         resets = roving & (worse | better)
-        goes_on = ~(unconfirmed & lasting.awaiting[visit] | worse & ~resets)
-        baseline = np.where(resets, lasting.confirming[visit], baseline)[goes_on]
+        goes_on = ~(unconfirmed & confirmation.awaiting[visit] | worse & ~resets)
+        baseline = np.where(resets, confirmation.confirming[visit], baseline)[goes_on]
         visit, search = np.maximum(visit[goes_on], baseline) + 1, search[goes_on]
     return np.hstack(found)
 
 
-def _last_confirmable(scores: Scores, lasting: Lasting) -> np.ndarray:
+def _last_confirmable(scores: Scores, confirmation: Confirmation) -> np.ndarray:
     """The position of the last observed, confirmable score of each visit's patient, or -1."""
-    confirmable = np.flatnonzero((lasting.confirming >= 0) & scores.observed)
+    confirmable = np.flatnonzero((confirmation.confirming >= 0) & scores.observed)
     last = np.full(scores.patients.height, -1)
     np.maximum.at(last, scores.patient[confirmable], confirmable)
     return last[scores.patient]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 
 from warehouse.dates import DATED, whens
-from warehouse.read.discretion import without_strangers
+from warehouse.read.id_masking import mask_other_sites_ids
 from warehouse.read.population import Population, Scope
 from warehouse.read.snapshot import snapshot
 from warehouse.selection.conditions import OneOf, Parameters, all_of
@@ -46,7 +46,9 @@ def ask(population: Population, sql: str, /, **params: Any) -> pl.DataFrame:
         if "." in name:
             sql = re.sub(rf"\b{re.escape(name)}\b", f'"{name}"', sql)
     rest = re.sub(r"^\s*WITH\b", ",", sql)
-    return without_strangers(population, snapshot().frame(f"WITH {', '.join(steps)} {rest}", given))
+    return mask_other_sites_ids(
+        population, snapshot().frame(f"WITH {', '.join(steps)} {rest}", given)
+    )
 
 
 def ask_about_everyone(sql: str, /, **params: Any) -> pl.DataFrame:

@@ -13,7 +13,7 @@ import polars as pl
 from warehouse.errors import UserError
 from warehouse.read.asking import ask
 from warehouse.read.cohorts import choices_of, kept_fields
-from warehouse.read.discretion import without_strangers
+from warehouse.read.id_masking import mask_other_sites_ids
 from warehouse.read.population import Population
 from warehouse.selection.conditions import (
     Between,
@@ -64,7 +64,7 @@ def groups_of(population: Population) -> dict[str, Group]:
     stored = pl.DataFrame({"name": [version.name for version in versions]}, {"name": pl.String})
     groups: dict[str, Group] = {}
     for masked, version in zip(
-        without_strangers(population, stored)["name"], versions, strict=True
+        mask_other_sites_ids(population, stored)["name"], versions, strict=True
     ):
         name, number = masked, 1
         while name in groups:  # Two names may differ only in a masked id.

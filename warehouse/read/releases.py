@@ -8,7 +8,7 @@ from importlib.metadata import version
 from warehouse.dates import When
 from warehouse.read.asking import ask, ask_about_everyone, each
 from warehouse.read.population import Population
-from warehouse.store.settings import FROZEN_SETTINGS, frozen_settings
+from warehouse.settings import FROZEN_SETTINGS, frozen_settings
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from typing import Any
 import polars as pl
 
 from warehouse.database import Database
+from warehouse.home import home
 from warehouse.store.definitions import definitions
 from warehouse.store.erasing.erasure_mark import erasure_mark
 from warehouse.store.generations import current_generation, read
-from warehouse.store.home import home
 
 REMEMBERED_ANSWERS = 500
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from warehouse.dates import When
 from warehouse.rules.facts import fact_behind
-from warehouse.rules.judging import Judging
+from warehouse.rules.judging import RuleQuery
 from warehouse.rules.rule import Rule
 from warehouse.selection.conditions import OneOf, Parameters, value_title
 from warehouse.selection.fields import EVENT, MONTHS_SINCE, TEST, field_named, subject_title
@@ -25,15 +25,15 @@ def findings_query(rules: Sequence[Rule], days: str, params: Parameters) -> str:
 
 
 def _of_one_kind(rules: dict[int, Rule], days: str, params: Parameters) -> str:
-    judging = Judging(list(rules.values()), params)
+    query = RuleQuery(list(rules.values()), params)
 
     def finding(rule: Rule) -> str:
-        evidence = (f"condition_{n}: {judging.evidence(c)}" for n, c in enumerate(rule.tested))
-        return f"if(({judging.holds(rule)}) = {rule.is_warning}, {{{', '.join(evidence)}}}, NULL)"
+        evidence = (f"condition_{n}: {query.evidence(c)}" for n, c in enumerate(rule.tested))
+        return f"if(({query.holds(rule)}) = {rule.is_warning}, {{{', '.join(evidence)}}}, NULL)"
 
     columns = ", ".join(f"{finding(rule)} AS finding_{number}" for number, rule in rules.items())
     any_finding = " OR ".join(f"finding_{number} IS NOT NULL" for number in rules)
-    return f"""{judging.facts(days, with_evidence=True)}
+    return f"""{query.facts(days, with_evidence=True)}
                FROM (SELECT patient_id, {columns} FROM facts) WHERE {any_finding}"""
 
 

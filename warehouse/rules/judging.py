@@ -39,7 +39,7 @@ OBSERVED = """
     FROM observation WHERE cohort = $cohort GROUP BY patient_id"""
 
 
-class Judging:
+class RuleQuery:
     """SQL over `facts`, which has a row for each of `days` and columns for each condition.
 
     The rules are all indicators or all warnings.

@@ -7,13 +7,12 @@ from pathlib import Path
 from unicodedata import normalize
 
 from warehouse.errors import UserError
+from warehouse.home import write_durably, writer_lock
 from warehouse.outcomes.drugs import EFFICACY_TIERS, known_drugs
 from warehouse.rules.rule import Rule
 from warehouse.selection.conditions import Value
 from warehouse.selection.fields import COURSE_ORDER, DAY_FIELDS, EVENT
-from warehouse.store.home import write_durably
-from warehouse.store.pointer import writer_lock
-from warehouse.store.settings import SettingsFile, own_settings, settings_path, shipped
+from warehouse.settings import SettingsFile, own_settings, settings_path, shipped
 
 SHIPPED_RULES = Path(__file__).with_name("rules.toml")
 MOST_RULES = 100

@@ -15,10 +15,10 @@ Changed = Mapping[str, Patients]
 
 def affected(changed: Changed, tables: Iterable[str]) -> Patients:
     """The patients whose rows changed in any of the tables."""
-    return together(changed.get(table, NOBODY) for table in tables)
+    return union_of(changed.get(table, NOBODY) for table in tables)
 
 
-def together(groups: Iterable[Patients]) -> Patients:
+def union_of(groups: Iterable[Patients]) -> Patients:
     found = frozenset[str]()
     for patients in groups:
         if patients is None:
@@ -27,7 +27,7 @@ def together(groups: Iterable[Patients]) -> Patients:
     return found
 
 
-def choose(db: Database, patients: Patients) -> str:
+def patient_condition(db: Database, patients: Patients) -> str:
     """A SQL condition for these patients' rows, which holds until the connection chooses again."""
     if patients is None:
         return "true"
@@ -38,7 +38,7 @@ def choose(db: Database, patients: Patients) -> str:
 
 def create_narrow_views(db: Database, tables: Iterable[str]) -> None:
     """Prepares `narrow` for tables that have a `patient_id`. The views are never stored."""
-    rows = f"WHERE {choose(db, NOBODY)}"
+    rows = f"WHERE {patient_condition(db, NOBODY)}"
     views = (f"CREATE OR REPLACE VIEW memory.{t} AS FROM warehouse.{t} {rows}" for t in tables)
     db.run("; ".join(("CREATE SCHEMA IF NOT EXISTS memory.store", *views)))
 
@@ -49,7 +49,7 @@ def narrow(db: Database, patients: Patients) -> str:
     So the SQL of an outcome or a check is written once, for a whole cohort, and serves for a few
     patients too. `warehouse.visits` still names the whole table. Returns the condition of `choose`.
     """
-    condition = choose(db, patients)
+    condition = patient_condition(db, patients)
     if patients is not None:
         db.run("SET search_path = 'memory.main,memory.store,warehouse.main,warehouse.store'")
     return condition

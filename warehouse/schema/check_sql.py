@@ -32,7 +32,7 @@ def judged_rows(table: InputTable) -> str:
                LEFT JOIN extract_dates USING (cohort)"""
 
 
-def suspects(table: InputTable, check: Check) -> str:
+def comparison_join(table: InputTable, check: Check) -> str:
     """A join that keeps only the rows that the check's own query lists, if it has one."""
     if check.among is None:
         return ""

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from warehouse.database import Database
-from warehouse.schema.affected import EVERYONE, NOBODY, Patients, choose, narrow
+from warehouse.schema.affected import EVERYONE, NOBODY, Patients, narrow, patient_condition
 
 Source = str | Path | Callable[[Database, str], pl.DataFrame]
 """SQL that selects the rows of `$cohort`, its file, or a function of the database and cohort."""
@@ -70,7 +70,7 @@ class DerivedTable:
             self._write(db, "CREATE TEMPORARY TABLE fresh AS", cohort)
             differing = self._differing(db, stored, cohort)
             if differing != NOBODY:
-                theirs = choose(db, differing)
+                theirs = patient_condition(db, differing)
                 db.run(f"DELETE {in_cohort} AND {theirs}", cohort=cohort)
                 db.run(f"INSERT INTO warehouse.{self.name} FROM fresh WHERE {theirs}")
             return differing

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from warehouse.database import literal, quoted
 from warehouse.schema.kept import CATEGORY, KINDS, NAME, NUMBER
-from warehouse.tables.assessments import SCALES, Scale
+from warehouse.tables.assessments import SCALES, AssessmentScale
 from warehouse.tables.events import ABBREVIATIONS
 
 UNKNOWN = "Unknown"
@@ -34,7 +34,7 @@ class Field:
     needs_calendar: bool = False
     hindsight: bool = False
     """Whether it is known only after follow-up, so that choosing by it biases a survival curve."""
-    scale: Scale | None = None
+    scale: AssessmentScale | None = None
     """The test's range and unit, if the field is the result of a known test."""
 
     @property

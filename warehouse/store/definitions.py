@@ -8,10 +8,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from warehouse.outcomes import checks
 from warehouse.schema.derived import DerivedTable
+from warehouse.settings import settings_path
+from warehouse.store import checks
 from warehouse.store.refresh import CHECKS, derived_tables
-from warehouse.store.settings import settings_path
 from warehouse.tables import input_tables
 
 PACKAGE = Path(__file__).parents[1]

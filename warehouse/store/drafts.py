@@ -10,10 +10,10 @@ import duckdb
 
 from warehouse.database import Database, literal
 from warehouse.errors import UserError
-from warehouse.store.home import folder, patiently, sync
+from warehouse.home import folder, retry_while_locked, sync, writer_lock
 from warehouse.store.leftovers import remove, remove_leftovers
 from warehouse.store.migrate import migrate
-from warehouse.store.pointer import current_generation, named_generation, point_to, writer_lock
+from warehouse.store.pointer import current_generation, named_generation, point_to
 from warehouse.store.recovery.damage import WriteError, unreadable_warehouse, verify_warehouse
 
 DISK_ERRORS = (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
@@ -97,7 +97,7 @@ def next_generation(*, rebuild: bool = False, staged: Path | None = None) -> Ite
 
 def _swap_in(draft: Path, generation: Path) -> None:
     sync(draft)
-    patiently(lambda: draft.replace(generation))
+    retry_while_locked(lambda: draft.replace(generation))
     try:
         point_to(generation)
     except OSError as error:

@@ -10,11 +10,12 @@ from contextlib import contextmanager, suppress
 
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.home import writer_lock
 from warehouse.store.drafts import Draft, next_generation, open_current
-from warehouse.store.erasing.unfinished import finish_what_was_begun, is_anything_unfinished
+from warehouse.store.erasing.unfinished import finish_pending_changes, is_anything_unfinished
 from warehouse.store.leftovers import remove_leftovers_unless_busy
 from warehouse.store.migrate import is_current
-from warehouse.store.pointer import current_generation, writer_lock
+from warehouse.store.pointer import current_generation
 from warehouse.store.recovery.damage import DamagedDurableStoreError, WriteError
 
 __all__ = ["Draft", "current_generation", "publish", "read", "writer_lock"]
@@ -29,7 +30,7 @@ def read() -> Database:
     db.connection.close()
     with writer_lock():
         with suppress(DamagedDurableStoreError):  # The warehouse can still be read.
-            finish_what_was_begun()
+            finish_pending_changes()
         with open_current() as db:
             is_outdated = not is_current(db)
         if is_outdated:
@@ -42,7 +43,7 @@ def read() -> Database:
 def publish(*, rebuild: bool = False) -> Iterator[Draft]:
     """Change the warehouse, all or nothing. `rebuild` leaves no deleted row in the file's bytes."""
     with writer_lock():
-        finish_what_was_begun()
+        finish_pending_changes()
         try:
             with next_generation(rebuild=rebuild) as draft:
                 yield draft

@@ -13,8 +13,8 @@ import duckdb
 from filelock import Timeout
 
 from warehouse.database import Database
-from warehouse.store.home import folder, home
-from warehouse.store.pointer import GENERATION, RANDOM_NAME, named_generation, writer_lock
+from warehouse.home import folder, home, writer_lock
+from warehouse.store.pointer import GENERATION, RANDOM_NAME, named_generation
 
 TEMPORARY_NAME = "tmp[a-z0-9_]{8}"
 """As the `tempfile` module makes them."""

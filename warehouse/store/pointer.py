@@ -4,9 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
-
-from warehouse.store.home import folder, patiently, write_durably
+from warehouse.home import folder, retry_while_locked, write_durably
 from warehouse.store.recovery.damage import DamagedWarehouseError
 
 RANDOM_NAME = "[0-9a-f]{32}"
@@ -30,7 +28,7 @@ def current_generation() -> Path | None:
 def named_generation() -> Path | None:
     """The file that the pointer names, unless the pointer is missing or garbled."""
     with suppress(FileNotFoundError):
-        name = patiently(_pointer().read_bytes).decode("ascii", "replace").strip()
+        name = retry_while_locked(_pointer().read_bytes).decode("ascii", "replace").strip()
         if GENERATION.fullmatch(name):
             return folder("warehouse") / name
     return None
@@ -38,11 +36,6 @@ def named_generation() -> Path | None:
 
 def point_to(generation: Path) -> None:
     write_durably(_pointer(), generation.name.encode("ascii"))
-
-
-def writer_lock() -> FileLock:
-    """Held by one writer at a time; others wait. The system frees it if its holder dies."""
-    return FileLock(folder("warehouse") / "writer.lock", is_singleton=True)
 
 
 def _pointer() -> Path:

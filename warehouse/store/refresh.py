@@ -11,22 +11,22 @@ from graphlib import TopologicalSorter
 
 from warehouse.database import Database, quoted
 from warehouse.discovery import declared_in
-from warehouse.outcomes.checks import check_needs, check_table, remember_problems
 from warehouse.schema.affected import (
     EVERYONE,
     NOBODY,
     Changed,
     Patients,
     affected,
-    choose,
     create_narrow_views,
-    together,
+    patient_condition,
+    union_of,
 )
 from warehouse.schema.derived import DerivedTable
 from warehouse.schema.records import RecordSet
-from warehouse.store.settings import settings_of
+from warehouse.settings import settings_of
+from warehouse.store.checks import check_needs, check_table, remember_problems
 from warehouse.store.steps import Step, run_in_order
-from warehouse.store.times import store_time_axis
+from warehouse.store.time_axis import store_time_axis
 from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
@@ -37,8 +37,12 @@ CHECKS = "checks"
 @cache
 def derived_tables() -> dict[str, DerivedTable]:
     """Outcomes and records, each after the tables that it reads."""
-    outcomes = declared_in("warehouse.outcomes", "DERIVED").values()
-    tables = {table.name: table for declared in outcomes for table in declared}
+    tables = {
+        table.name: table
+        for package in ("warehouse.outcomes", "warehouse.rules")
+        for declared in declared_in(package, "DERIVED").values()
+        for table in declared
+    }
     tables |= {records.table: records.derived for records in record_sets().values()}
     order = TopologicalSorter({name: table.needs for name, table in tables.items()}).static_order()
     return {name: tables[name] for name in order if name in tables}
@@ -66,7 +70,7 @@ def refresh(
     changed, resent, redefined = dict(changed), resent or {}, redefined or ()
     among = EVERYONE if is_upgrade else affected(changed, input_tables())
     listed = _list_every_patient(db, cohort, among)
-    changed["patients"] = together((changed.get("patients", NOBODY), listed))
+    changed["patients"] = union_of((changed.get("patients", NOBODY), listed))
     if store_time_axis(db, cohort):
         changed |= {"store.cohorts": EVERYONE, "patients": EVERYONE}
     create_narrow_views(db, patient_tables())
@@ -75,10 +79,10 @@ def refresh(
         patients = EVERYONE if table.name in redefined else affected(changed, table.needs)
         if patients != NOBODY:
             differing = table.update(db, cohort, patients)
-            changed[table.name] = together((changed.get(table.name, NOBODY), differing))
+            changed[table.name] = union_of((changed.get(table.name, NOBODY), differing))
 
     def check(name: str, needs: Collection[str]) -> None:
-        patients = together((affected(changed, needs), resent.get(name, NOBODY)))
+        patients = union_of((affected(changed, needs), resent.get(name, NOBODY)))
         if CHECKS in redefined or patients != NOBODY or name in resent:
             check_table(db, cohort, name, EVERYONE if CHECKS in redefined else patients)
 
@@ -103,7 +107,7 @@ def refresh(
 def _list_every_patient(db: Database, cohort: str, among: Patients) -> Patients:
     """Gives an empty `patients` row to everyone who appears only in other tables, and takes it from
     whoever no longer does. Returns the patients who gained or lost one."""
-    theirs = f"cohort = $cohort AND {choose(db, among)}"
+    theirs = f"cohort = $cohort AND {patient_condition(db, among)}"
     elsewhere = " UNION ALL ".join(
         f"SELECT cohort, patient_id FROM {name} WHERE {theirs}"
         for name in input_tables()

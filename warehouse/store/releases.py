@@ -8,11 +8,11 @@ from importlib.metadata import version
 
 from warehouse.database import Database, now
 from warehouse.errors import UserError
+from warehouse.home import folder
 from warehouse.store.cohorts import RELEASE_SIGN, Cohort, all_cohorts, find_cohort
 from warehouse.store.decisions import groups, query_events, real_cohorts, reviews
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.generations import publish
-from warehouse.store.home import folder
 from warehouse.store.refresh import derived_tables
 from warehouse.store.steps import Step, run_in_order
 from warehouse.tables import input_tables

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import tomli_w
 
 from warehouse.errors import UserError
+from warehouse.home import write_durably
 from warehouse.rules.rules_file import all_rules
-from warehouse.store.home import write_durably
-from warehouse.store.settings import own_settings, settings_path
+from warehouse.settings import own_settings, settings_path
 
 TARGETS_FILE = "indicator_targets.toml"
 HEADING = "# The lowest acceptable share of each indicator, in percent.\n"

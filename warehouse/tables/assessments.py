@@ -12,7 +12,7 @@ from warehouse.tables.common import PATIENT_ID, event_date
 from warehouse.tables.comparisons import WALK_WITHOUT_WALKING
 
 
-class Scale(NamedTuple):
+class AssessmentScale(NamedTuple):
     label: str
     low: float
     high: float
@@ -44,9 +44,9 @@ SECONDS = ("s", "sec", "secs", "second", "seconds")
 PEG_TEST = ("9HPT", "NHPT", "nine-hole peg test", "9-hole peg test")
 
 
-def _peg_test(hand: str = "") -> Scale:
+def _peg_test(hand: str = "") -> AssessmentScale:
     spellings = tuple(f"{name} {hand}".strip() for name in PEG_TEST)
-    return Scale(spellings[0], 5, 300, spellings, SECONDS, is_timed=True)
+    return AssessmentScale(spellings[0], 5, 300, spellings, SECONDS, is_timed=True)
 
 
 LYMPHOCYTES = (
@@ -64,31 +64,33 @@ PER_MICROLITRE = ("/µL", "/mm3", "/cmm", "10^6/L")
 
 # EQ-5D is the index, whose lowest value depends on the country. MSIS-29 is scaled to 0-100.
 SCALES = {
-    "sdmt": Scale("SDMT", 0, 110, ("symbol digit modalities test",)),
-    "eq5d": Scale("EQ-5D", -1, 1, ("EQ-5D", "EQ-5D-3L", "EQ-5D-5L", "EQ-5D index")),
-    "msis29_physical": Scale("MSIS-29 physical", 0, 100, ("MSIS-29 physical",)),
-    "msis29_psychological": Scale("MSIS-29 psychological", 0, 100, ("MSIS-29 psychological",)),
-    "t25fw": Scale(
+    "sdmt": AssessmentScale("SDMT", 0, 110, ("symbol digit modalities test",)),
+    "eq5d": AssessmentScale("EQ-5D", -1, 1, ("EQ-5D", "EQ-5D-3L", "EQ-5D-5L", "EQ-5D index")),
+    "msis29_physical": AssessmentScale("MSIS-29 physical", 0, 100, ("MSIS-29 physical",)),
+    "msis29_psychological": AssessmentScale(
+        "MSIS-29 psychological", 0, 100, ("MSIS-29 psychological",)
+    ),
+    "t25fw": AssessmentScale(
         "T25FW", 1, 180, ("T25W", "T25FWT", "25FW", "timed 25-foot walk"), SECONDS, is_timed=True
     ),
     "9hpt": _peg_test(),
     "9hpt_dominant": _peg_test("dominant"),
     "9hpt_nondominant": _peg_test("non-dominant"),
-    "snfl": Scale(
+    "snfl": AssessmentScale(
         "sNfL",
         0.1,
         5000,
         ("serum NfL", "serum neurofilament", "serum neurofilament light"),
         ("pg/mL", "ng/L"),
     ),
-    "jcv_index": Scale(
+    "jcv_index": AssessmentScale(
         "JCV index",
         0,
         10,
         ("JCV antibody index", "anti-JCV antibody index", "anti-JCV index", "JC virus index"),
     ),
     # A count over 15 is leukaemia, and far likelier to be a percentage or cells per µL.
-    "lymphocytes": Scale(
+    "lymphocytes": AssessmentScale(
         "Lymphocytes",
         0,
         15,
@@ -97,7 +99,7 @@ SCALES = {
         other_units=dict.fromkeys(PER_MICROLITRE, 0.001),
     ),
     # Under 0.1 g/L is the level in CSF, and not in blood.
-    "igg": Scale(
+    "igg": AssessmentScale(
         "IgG",
         0.1,
         60,
@@ -185,7 +187,7 @@ def in_standard_units(rows: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def _rules(test: str, scale: Scale) -> list[RowRule]:
+def _rules(test: str, scale: AssessmentScale) -> list[RowRule]:
     is_this = pl.col("test") == test
     in_range = pl.col("score").is_between(
         scale.low, UNABLE_SECONDS if scale.is_timed else scale.high

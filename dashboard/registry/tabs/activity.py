@@ -18,7 +18,7 @@ from dashboard.registry.tabs.parts import (
 )
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import counted, left_out_in_words
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry import outcomes
 from warehouse.read.registry.outcomes import CONFIRMATION_MONTHS, WORSENING_KINDS
 
@@ -32,7 +32,7 @@ EVENT_TITLES = dict(
 )
 
 
-def show_follow_up(comparison: Comparison) -> None:
+def show_follow_up(comparison: GroupComparison) -> None:
     totals = outcomes.follow_up(comparison)
     if totals.is_empty():
         st.info("None of these patients has a usable visit.")
@@ -65,7 +65,7 @@ def show_follow_up(comparison: Comparison) -> None:
     )
 
 
-def show_relapses(comparison: Comparison) -> None:
+def show_relapses(comparison: GroupComparison) -> None:
     rates = outcomes.relapse_rates(comparison)
     left_out = left_out_in_words(outcomes.left_out_of_relapse_rates(comparison))
     if not rates["value"].count():
@@ -101,7 +101,7 @@ def show_relapses(comparison: Comparison) -> None:
         )
 
 
-def show_worsening(comparison: Comparison) -> None:
+def show_worsening(comparison: GroupComparison) -> None:
     with st.container(horizontal=True, gap="medium"):
         baseline = choice("baseline", ["roving", "fixed"], "{} baseline")
         months = int(choice("confirmed", list(map(str, CONFIRMATION_MONTHS)), "over {} months"))
@@ -147,7 +147,7 @@ def show_worsening(comparison: Comparison) -> None:
     )
 
 
-def show_neda(comparison: Comparison) -> None:
+def show_neda(comparison: GroupComparison) -> None:
     if not comparison.has_calendar:
         say_it_needs_a_calendar("NEDA-3, which is judged by calendar year,")
         return

@@ -10,7 +10,7 @@ import streamlit as st
 from dashboard.registry.tabs.charts import survival_curves
 from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
 from dashboard.widgets.wording import counted, escaped
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry import survival
 from warehouse.selection.fields import field_named
 
@@ -35,7 +35,7 @@ class CurveWords:
 
 
 def show_curves(
-    comparison: Comparison,
+    comparison: GroupComparison,
     counts: pl.DataFrame,
     words: CurveWords,
     left_out: str,
@@ -91,7 +91,9 @@ def show_curves(
     st.caption(f"{left_out} {_limits_in_words(totals, curves)}")
 
 
-def from_the_start(comparison: Comparison, age: str, known: Collection[str] = ()) -> Comparison:
+def from_the_start(
+    comparison: GroupComparison, age: str, known: Collection[str] = ()
+) -> GroupComparison:
     """Says how the curves' patients differ from the page's. `known` are fields that are no
     hindsight on this clock."""
     then = comparison.at_the_start(age)
@@ -156,7 +158,7 @@ def _limits_in_words(totals: pl.DataFrame, curves: pl.DataFrame) -> str:
     )
 
 
-def _test_in_words(comparison: Comparison, counts: pl.DataFrame) -> str:
+def _test_in_words(comparison: GroupComparison, counts: pl.DataFrame) -> str:
     if comparison.overlaps():
         return "There is no log-rank test, since some patients are in two of these groups."
     unknown = pl.col("grp").is_in([side.name for side in comparison.sides if side.is_unknown])

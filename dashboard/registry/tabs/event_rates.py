@@ -7,7 +7,7 @@ from dashboard.registry.tabs.charts import intervals
 from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
 from dashboard.registry.tabs.treatments import MOST_BARS, choose_drug
 from dashboard.widgets.wording import counted, left_out_in_words
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry import event_rates
 from warehouse.read.registry.event_rates import CountedEvents
 from warehouse.read.registry.treatments import Courses, drugs
@@ -17,7 +17,7 @@ FEWEST_YEARS_DRAWN = 20
 """With less time than this, an interval is so wide that it hides the others."""
 
 
-def show_events(comparison: Comparison) -> None:
+def show_events(comparison: GroupComparison) -> None:
     kinds = event_rates.kinds_of_event(comparison)
     if not kinds:
         st.info(

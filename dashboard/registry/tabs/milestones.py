@@ -5,11 +5,11 @@ import streamlit as st
 from dashboard.registry.tabs.curves import CurveWords, from_the_start, show_curves
 from dashboard.registry.tabs.parts import choice
 from dashboard.widgets.wording import left_out_in_words
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry.outcomes import AGE_AT, CLOCKS, left_out_of_milestone, milestone_counts
 
 
-def show_milestones(comparison: Comparison) -> None:
+def show_milestones(comparison: GroupComparison) -> None:
     with st.container(horizontal=True, gap="medium"):
         milestone = choice("milestone", ["EDSS 4", "EDSS 6", "SPMS"])
         clock = choice("since", list(CLOCKS), "from {}")

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.widgets.layout import table
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import escaped, sentence
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry.years import years_of
 
 MOST_LINES = 8
@@ -42,7 +42,7 @@ def drawn_names(totals: pl.DataFrame, most: int = MOST_LINES) -> list[str]:
 
 
 def over_the_years(
-    comparison: Comparison, years: pl.DataFrame, chart: Callable[[pl.DataFrame], Any]
+    comparison: GroupComparison, years: pl.DataFrame, chart: Callable[[pl.DataFrame], Any]
 ) -> None:
     """Draw a chart by calendar year. `years` holds the years that have enough patients.
 
@@ -75,7 +75,7 @@ def over_the_years(
 
 
 def table_of_sides(
-    comparison: Comparison,
+    comparison: GroupComparison,
     rows: pl.DataFrame,
     name: str,
     *columns: pl.Expr | pl.Series,

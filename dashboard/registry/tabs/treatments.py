@@ -24,7 +24,7 @@ from dashboard.registry.tabs.parts import (
 from dashboard.widgets.layout import downloads, table, titled
 from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.widgets.wording import escaped, left_out_in_words
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry import treatments
 from warehouse.read.registry.treatments import NO_REASON, Courses
 
@@ -33,7 +33,7 @@ MOST_BARS = 12
 YEAR = ("grp", "year")
 
 
-def show_treatments(comparison: Comparison) -> None:
+def show_treatments(comparison: GroupComparison) -> None:
     drugs = treatments.drugs(comparison)
     if not drugs:
         st.info(

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator, model_v
 
 from dashboard.shell.access.people import Person, Role
 from warehouse.errors import UserError
-from warehouse.store.home import home
+from warehouse.home import home
 from warehouse.validation import SettingsTable, in_words
 
 CALLBACK_PATH = "/oauth2callback"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from warehouse.outcomes.mcdonald_rules import CANNOT_TELL, MET, NOT_MET, Verdict
+from warehouse.outcomes.mcdonald_rules import CANNOT_TELL, MET, NOT_MET, McDonaldVerdict
 
 BADGES = {MET: "orange", NOT_MET: "blue", CANNOT_TELL: "gray"}
 PROVISO = "The criteria assume a typical first attack with no better explanation."
@@ -14,7 +14,9 @@ ALREADY_MS = (
 CONVERTED = "With a second attack, this is clinically definite MS. No risk of conversion is given."
 
 
-def show_criteria(verdicts: Sequence[Verdict], second_attack: bool | None, dated: str = "") -> None:
+def show_criteria(
+    verdicts: Sequence[McDonaldVerdict], second_attack: bool | None, dated: str = ""
+) -> None:
     """`dated` says when a stored work-up's verdicts held."""
     with st.container(border=True, gap="xsmall"):
         if dated:
@@ -24,12 +26,14 @@ def show_criteria(verdicts: Sequence[Verdict], second_attack: bool | None, dated
         st.caption(_conclusion(verdicts, second_attack))
 
 
-def criteria_in_words(verdicts: Sequence[Verdict], second_attack: bool | None, dated: str) -> str:
+def criteria_in_words(
+    verdicts: Sequence[McDonaldVerdict], second_attack: bool | None, dated: str
+) -> str:
     said = (f"McDonald {criteria}: {result}. {reason}" for criteria, result, reason in verdicts)
     return " ".join([dated, *said, _conclusion(verdicts, second_attack)])
 
 
-def _conclusion(verdicts: Sequence[Verdict], second_attack: bool | None) -> str:
+def _conclusion(verdicts: Sequence[McDonaldVerdict], second_attack: bool | None) -> str:
     if second_attack:
         return f"{PROVISO} {CONVERTED}"
     if any(verdict.result == MET for verdict in verdicts):

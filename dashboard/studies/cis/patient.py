@@ -8,7 +8,7 @@ from dashboard.shell.views import Examination
 from dashboard.studies.cis.criteria import criteria_in_words, show_criteria
 from dashboard.widgets.patient_panel import as_of, known_diagnosis
 from warehouse.read.population import Scope
-from warehouse.read.registry.history import Person, find_person
+from warehouse.read.registry.history import PatientSummary, find_person
 from warehouse.read.registry.mcdonald import verdicts_of
 from warehouse.read.studies.records import Record
 from warehouse.schema.inputs import Column
@@ -73,7 +73,7 @@ def _judge(scope: Scope, work_up: Record) -> str:
     return criteria_in_words(verdicts, work_up.values["second_attack"], _dated(scope, work_up))
 
 
-def _known_answer(person: Person, work_up: Record) -> str | None:
+def _known_answer(person: PatientSummary, work_up: Record) -> str | None:
     converted = "The patient has since converted to MS." if work_up.label == "converted" else None
     return known_diagnosis(person) or converted
 

@@ -9,8 +9,8 @@ import streamlit as st
 from dashboard.widgets.forms import UNKNOWN, Form
 from dashboard.widgets.uploaded import Entered, delivery_of, one_patient
 from warehouse.errors import InputError, Setting, UserError
-from warehouse.outcomes.checks import IMPOSSIBLE_VALUE, UNREADABLE_ROW
 from warehouse.schema.inputs import Choice, Column, Date, Number, YesNo
+from warehouse.store.checks import IMPOSSIBLE_VALUE, UNREADABLE_ROW
 from warehouse.tables import input_table
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from dashboard.widgets.wording import escaped, leading_findings, percent
 from warehouse.dates import When
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
-from warehouse.read.registry.history import History, Person
+from warehouse.read.registry.history import History, PatientSummary
 from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
 from warehouse.read.studies.records import Record, records_of
 from warehouse.studies.course.records import RECORDS
@@ -86,6 +86,6 @@ class Calls(Overlay):
         return {when: self.by_day[when.day] for when in dates if when.day in self.by_day}
 
 
-def stored_calls(scope: Scope, person: Person) -> Calls:
+def stored_calls(scope: Scope, person: PatientSummary) -> Calls:
     predict = partial(current_predictions, scope, person.patient_id)
     return Calls(scope, predict, records_of(scope, person.patient_id))

@@ -7,7 +7,7 @@ from dashboard.studies.ocb.charts import sample_diagram
 from dashboard.studies.ocb.reiber import NEEDS, reading_of, show_indices, show_reading
 from dashboard.widgets.wording import sentence
 from warehouse.read.population import Scope
-from warehouse.read.registry.history import Person
+from warehouse.read.registry.history import PatientSummary
 from warehouse.read.studies.records import Record
 from warehouse.studies.ocb.records import RECORDS
 from warehouse.tables.csf import PROTEINS
@@ -47,7 +47,7 @@ def _describe(samples: list[Record]) -> str:
     return " ".join(said)
 
 
-def _known_answer(person: Person, sample: Record) -> str | None:
+def _known_answer(person: PatientSummary, sample: Record) -> str | None:
     return sample.label and "The laboratory has reported the bands."
 
 

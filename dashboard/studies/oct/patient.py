@@ -16,7 +16,7 @@ from warehouse.axes import on_an_axis
 from warehouse.outcomes.mcdonald import MCDONALD_GCIPL_DIFFERENCE_UM, MCDONALD_PRNFL_DIFFERENCE_UM
 from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Scope
-from warehouse.read.registry.history import Person
+from warehouse.read.registry.history import PatientSummary
 from warehouse.read.results.predictions import Prediction
 from warehouse.read.studies import oct as measurements
 from warehouse.read.studies.oct import THRESHOLD_CAVEAT
@@ -33,7 +33,7 @@ MIN_CONTROL_EYES = 10
 HISTORY = {True: "optic neuritis", False: "no optic neuritis", None: "optic neuritis not recorded"}
 
 
-def show_panel(scope: Scope, person: Person) -> None:
+def show_panel(scope: Scope, person: PatientSummary) -> None:
     records = records_of(scope, person.patient_id)
     tabs(
         {
@@ -84,7 +84,7 @@ def _compare(eyes: list[Record], column: str) -> str | None:
     )
 
 
-def _known_answer(person: Person, eye: Record) -> str | None:
+def _known_answer(person: PatientSummary, eye: Record) -> str | None:
     return known_diagnosis(person) or (eye.label and f"The recorded group is “{eye.label}”.")
 
 

@@ -13,7 +13,7 @@ from tests.support.commands import ranvier
 from tests.support.pages import download, open_page, rerun, text_of
 from tests.support.people import as_person
 from tests.support.sites import scores_at_sites
-from warehouse.store.home import folder
+from warehouse.home import folder
 
 pytestmark = pytest.mark.slow
 SHIFT = "Site 0 seems to have rated the EDSS about 1.0 points higher from around January 2018"

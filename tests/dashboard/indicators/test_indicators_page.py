@@ -15,8 +15,8 @@ from warehouse.read.registry.funnel import funnel_of
 from warehouse.read.registry.indicators import Share
 from warehouse.rules.rules_file import shipped_rules
 from warehouse.selection.conditions import InGroup, Listed
+from warehouse.settings import settings_path
 from warehouse.store.generations import current_generation
-from warehouse.store.settings import settings_path
 from warehouse.store.targets import TARGETS_FILE, targets
 
 pytestmark = pytest.mark.slow

@@ -14,7 +14,7 @@ from tests.support.extracts import IDS, NOTE, extract, key_to, load_registry, wr
 from tests.support.files import write
 from tests.support.pages import open_page, press, text_of
 from tests.support.people import as_person
-from warehouse.extracts.making import Request, earlier_extracts, zip_extract
+from warehouse.extracts.making import ExtractRequest, earlier_extracts, zip_extract
 from warehouse.outcomes.drugs import Drug, assign_drugs
 from warehouse.read.groups import save_group
 from warehouse.read.population import Population
@@ -113,7 +113,9 @@ def test_a_refused_or_failed_extract_leaves_nothing(registry, tmp_path):
 
 def test_a_zip_file_holds_what_the_folder_does(registry, tmp_path):
     extract(tmp_path / "out", "--format", "csv")
-    archive = zipfile.ZipFile(io.BytesIO(zip_extract(Request("ours", "relapses", None, "csv"))[1]))
+    archive = zipfile.ZipFile(
+        io.BytesIO(zip_extract(ExtractRequest("ours", "relapses", None, "csv"))[1])
+    )
     in_folder = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
     assert {name: archive.read(name) for name in archive.namelist()} == in_folder
 

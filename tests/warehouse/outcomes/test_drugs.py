@@ -3,6 +3,7 @@ import pytest
 from tests.support.commands import sql
 from tests.support.registry import load_texts
 from warehouse.errors import UserError
+from warehouse.home import folder
 from warehouse.outcomes.drugs import (
     SHIPPED_CLASSES,
     Drug,
@@ -12,7 +13,6 @@ from warehouse.outcomes.drugs import (
     known_drugs,
     unknown_drugs,
 )
-from warehouse.store.home import folder
 
 SPELLINGS = {
     "dimethyl fumarate": ["Dimetylfumarat", "Dimethylfumarat 240mg", "dimetilfumarato"],

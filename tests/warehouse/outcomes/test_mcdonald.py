@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from tests.support.commands import public_data, ranvier, sql
 from tests.support.registry import load_texts
 from warehouse.errors import UserError
+from warehouse.home import folder
 from warehouse.outcomes.mcdonald import kappa_index_limit
 from warehouse.outcomes.mcdonald_rules import CRITERIA, FINDINGS, judge
-from warehouse.store.home import folder
 
 REGIONS = ("mri_periventricular", "mri_cortical", "mri_infratentorial", "mri_spinal_cord")
 IN_TIME = ("second_attack", "mri_new_lesion", "mri_enhancing_and_not")

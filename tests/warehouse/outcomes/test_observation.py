@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.commands import public_data, ranvier, sql
 from tests.support.registry import derived, on, relapses, visits
-from warehouse.rules.judging import Judging
+from warehouse.rules.judging import RuleQuery
 from warehouse.rules.rules_file import shipped_rules
 from warehouse.selection.conditions import Parameters
 from warehouse.store.scratch import scratch
@@ -166,7 +166,7 @@ def test_patients_of_unknown_course_are_at_risk_of_spms_if_anyones_conversion_is
 
 def indicator_years(name, patient, **tables):
     rule, params = shipped_rules()[name], Parameters()
-    judging = Judging([rule], params)
+    judging = RuleQuery([rule], params)
     tables["patients"] = pl.DataFrame({"patient_id": ["a"], "course": "RRMS", **patient})
     with scratch(tables, "store.indicator_results") as db:
         found = db.frame(

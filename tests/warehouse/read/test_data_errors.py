@@ -10,15 +10,20 @@ from tests.support.commands import ranvier, sql
 from tests.support.queries import load_export, statuses
 from tests.support.reviewing import report_error
 from warehouse.database import now
+from warehouse.home import folder
 from warehouse.outcomes.drugs import SHIPPED_CLASSES
 from warehouse.read.population import Population, Scope
 from warehouse.read.quality.data_errors import PROBLEM
 from warehouse.read.quality.data_queries import data_queries
 from warehouse.store.decisions.durable import DurableStore
-from warehouse.store.decisions.durable_tables import declare_tables, drop_guards
+from warehouse.store.decisions.durable_tables import declare_tables, drop_append_only_triggers
 from warehouse.store.decisions.query_events import CLOSED, add_events
-from warehouse.store.decisions.reviews import MODEL_IS_RIGHT, Seen, Verdict, add_reviews
-from warehouse.store.home import folder
+from warehouse.store.decisions.reviews import (
+    MODEL_IS_RIGHT,
+    ReviewedPrediction,
+    Verdict,
+    add_reviews,
+)
 
 SCOPE = Scope("c", study="course")
 VISITS = "patient_id,date,edss\na,2021-01-01,2\nb,2021-01-01,3"
@@ -41,7 +46,7 @@ def seen(prepared, tmp_path):
     features = {name: visit[name] for name in ("edss", "on_second_line")}
     shown = ("model", 1, "SPMS", "RRMS", 0.1, "[]", json.dumps(features), "{}", None, None)
     recorded = json.dumps({"label": "SPMS", "features": features})
-    return Seen("course", "c", "a", visit["record_id"], 1, *shown, recorded)
+    return ReviewedPrediction("course", "c", "a", visit["record_id"], 1, *shown, recorded)
 
 
 def query():
@@ -121,11 +126,11 @@ def without_a_field(seen, request):
     """A data error in a store of a format that had no column for its field."""
     report_error(SCOPE, seen, "visits.edss", "The EDSS is wrong")
     with DurableStore().writing() as store:
-        drop_guards(store)
+        drop_append_only_triggers(store)
         lacking = ["field", "field_digest", "details", *["recorded"] * (request.param == 1)]
         store.execute(f"UPDATE reviews SET checksum = NULL, {' = NULL, '.join(lacking)} = NULL")
         declare_tables(store)
-        drop_guards(store)
+        drop_append_only_triggers(store)
         for column in lacking:
             store.execute(f"ALTER TABLE reviews DROP COLUMN {column}")
         store.execute(f"PRAGMA user_version = {request.param}")

@@ -16,13 +16,13 @@ from tests.support.people import as_person
 from tests.support.registry import load_texts
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.home import folder, home
 from warehouse.read.population import Population
 from warehouse.read.registry.rules import count_rule, limits_of_test, names_without_data, rules_of
 from warehouse.rules.rule import Rule
 from warehouse.rules.rules_file import all_rules, possible_values, save_rule, shipped_rules
 from warehouse.selection.conditions import Between
 from warehouse.store.definitions import MACROS
-from warehouse.store.home import folder, home
 
 TAKING = {
     "low": ("North", "Tecfidera", "2018-01-01"),

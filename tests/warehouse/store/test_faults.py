@@ -12,7 +12,7 @@ import pytest
 from tests.support.commands import COMMAND, ROOT, ranvier, refused, scalar, sql
 from tests.support.files import write
 from tests.support.reviewing import give_verdict, start_reviewing
-from warehouse.store.decisions.reviews import Seen, Verdict, add_reviews, all_reviews
+from warehouse.store.decisions.reviews import ReviewedPrediction, Verdict, add_reviews, all_reviews
 from warehouse.store.generations import publish, read
 
 pytestmark = [
@@ -82,7 +82,7 @@ def ten_readers():
         ("shutil.copyfile", SIMULATE),
         ("etl.loading.load._write", SIMULATE),
         ("warehouse.store.drafts.sync", SIMULATE),
-        ("warehouse.store.home.sync", SIMULATE),
+        ("warehouse.home.sync", SIMULATE),
         ("models.jobs.results.write_durably", TRAIN),
     ],
 )
@@ -114,7 +114,9 @@ def test_a_full_disk_gives_a_message_and_changes_nothing(simulated_workups, home
 
 def test_writers_readers_and_reviewers_at_once_lose_nothing(simulated_workups):
     give_verdict(start_reviewing())
-    seen = Seen(**{name: all_reviews()[name][0] for name in Seen.__dataclass_fields__})
+    seen = ReviewedPrediction(
+        **{name: all_reviews()[name][0] for name in ReviewedPrediction.__dataclass_fields__}
+    )
 
     def review_ten_times(name):
         for turn in range(10):

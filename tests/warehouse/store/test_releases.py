@@ -11,13 +11,13 @@ from tests.support.pages import every_tab, open_page, press, text_of
 from tests.support.people import as_person
 from tests.support.registry import load_texts
 from warehouse.errors import UserError
+from warehouse.home import folder
 from warehouse.outcomes.drugs import Drug, assign_drugs
 from warehouse.read.groups import find_population
 from warehouse.read.population import Population
 from warehouse.read.quality.data_queries import data_queries
 from warehouse.read.registry.indicators import targets_of
 from warehouse.store.decisions.query_events import add_events
-from warehouse.store.home import folder
 from warehouse.store.recording import Statement, state_recording
 from warehouse.store.refresh import derived_tables
 from warehouse.store.targets import set_target

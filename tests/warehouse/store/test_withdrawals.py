@@ -22,7 +22,7 @@ from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable
 from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn
 from warehouse.store.erasing import erasure
-from warehouse.store.erasing.identity import likeness, masked
+from warehouse.store.erasing.identity import masked, normalised_id
 from warehouse.store.generations import current_generation, publish
 
 slow = pytest.mark.slow
@@ -45,12 +45,12 @@ def ages():
     [("AB12", "ab12"), ("007", "7"), ("217#1", "217"), ("AB-012", "ab 12"), ("7", "7.0")],
 )
 def test_retyped_ids_are_alike(one, other):
-    assert likeness(one) == likeness(other)
+    assert normalised_id(one) == normalised_id(other)
 
 
 @pytest.mark.parametrize(("one", "other"), [("1-23", "12-3"), ("70", "7"), ("AB12", "AC12")])
 def test_other_ids_are_not(one, other):
-    assert likeness(one) != likeness(other)
+    assert normalised_id(one) != normalised_id(other)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.commands import refused, sql
 from tests.support.registry import ODD_ROWS, load_texts
+from warehouse.home import folder
 from warehouse.outcomes.drugs import SHIPPED_CLASSES, classify
-from warehouse.store.home import folder
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import polars as pl
 
 from warehouse.database import quoted
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.selection.fields import COURSE_ORDER
 
 HISTOGRAM_BINS = 20
@@ -51,7 +51,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Column:
+class SideSummary:
     side: str
     patients: int
     summaries: Mapping[str, Summary]
@@ -107,7 +107,7 @@ PATIENTS = Subject(
 )
 
 
-def summarise(comparison: Comparison, subject: Subject) -> list[Column]:
+def summarise(comparison: GroupComparison, subject: Subject) -> list[SideSummary]:
     """A column for each side that has patients."""
     names = [characteristic.name for characteristic in subject.characteristics]
     sides = comparison.query(
@@ -115,7 +115,7 @@ def summarise(comparison: Comparison, subject: Subject) -> list[Column]:
             FROM ({subject.sql}) JOIN chosen USING (patient_id) GROUP BY grp"""
     )
     return [
-        Column(side, patients, dict(zip(names, (_summary(**s) for s in found), strict=True)))
+        SideSummary(side, patients, dict(zip(names, (_summary(**s) for s in found), strict=True)))
         for side, patients, *found in sides.rows()
     ]
 
@@ -143,7 +143,7 @@ def _summary(known: int, **parts: Any) -> Summary:
 
 
 def histogram(
-    comparison: Comparison, subject: Subject, characteristic: Characteristic
+    comparison: GroupComparison, subject: Subject, characteristic: Characteristic
 ) -> pl.DataFrame:
     """`group`, `bin`, `patients` and `share`. The outermost hundredths join the end bins."""
     known = comparison.query(

@@ -6,7 +6,7 @@ import polars as pl
 
 from warehouse.read.asking import ask
 from warehouse.read.describing.characteristics import PATIENTS, Subject, summarise
-from warehouse.read.describing.comparison import Comparison, together
+from warehouse.read.describing.comparison import GroupComparison, together
 from warehouse.read.describing.table_one import how_to_read, in_parts, table_one
 from warehouse.read.disclosure import Disclosure
 from warehouse.read.population import Population, Scope
@@ -31,7 +31,7 @@ def subject_of(population: Population) -> Subject:
     return study_subject(population) if isinstance(population, Scope) else PATIENTS
 
 
-def cohort_report(comparison: Comparison, disclosure: Disclosure) -> CohortReport:
+def cohort_report(comparison: GroupComparison, disclosure: Disclosure) -> CohortReport:
     population = comparison.population
     subject = subject_of(population)
     [whole] = summarise(together(population), subject)

@@ -35,7 +35,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GroupComparison:
     population: Population
     """The one that was divided, or that the others stand beside."""
     sides: tuple[Side, ...]
@@ -91,7 +91,7 @@ class Comparison:
         """All that the patients were chosen or divided by."""
         return {name for side in self.sides for name in fields_in(side.population.conditions)}
 
-    def at_the_start(self, age: str) -> "Comparison":
+    def at_the_start(self, age: str) -> "GroupComparison":
         """The comparison for a survival curve, by age and course at the curve's start. Today's age
         and course depend on how long a patient was followed, and on what became of them."""
 
@@ -112,14 +112,14 @@ class Comparison:
         return cohorts
 
 
-def together(population: Population) -> Comparison:
+def together(population: Population) -> GroupComparison:
     name = "Chosen patients" if population.conditions else EVERYONE
     if population.group and len(population.conditions) == 1:
         name = population.group.name
-    return Comparison(population, (Side(name, population),), "Among")
+    return GroupComparison(population, (Side(name, population),), "Among")
 
 
-def by_field(population: Population, name: str) -> Comparison:
+def by_field(population: Population, name: str) -> GroupComparison:
     field, values = field_named(name), choices_of(population, name)
     sides = tuple(
         Side(title, population.where(OneOf.titled(name, [title], values)), title == field.unknown)
@@ -127,19 +127,19 @@ def by_field(population: Population, name: str) -> Comparison:
     )
     if not sides:
         return together(population)
-    return Comparison(population, sides, field.title, name, divides=True)
+    return GroupComparison(population, sides, field.title, name, divides=True)
 
 
-def by_outcome(scope: Scope) -> Comparison:
+def by_outcome(scope: Scope) -> GroupComparison:
     """By the label of each patient's latest record."""
     sides = tuple(
         Side(label or UNLABELLED, scope.where(Labelled(scope.records.table, label)), label is None)
         for label in (*scope.records.classes, None)
     )
-    return Comparison(scope, sides, "Outcome", divides=True)
+    return GroupComparison(scope, sides, "Outcome", divides=True)
 
 
-def by_group(population: Population, groups: Sequence[InGroup]) -> Comparison:
+def by_group(population: Population, groups: Sequence[InGroup]) -> GroupComparison:
     """The population's own group comes first. One group alone is set beside everyone else."""
     own = [population.group] if population.group else []
     groups = list(dict.fromkeys([*own, *groups]))
@@ -148,10 +148,10 @@ def by_group(population: Population, groups: Sequence[InGroup]) -> Comparison:
     sides = [Side(group.name, filtered.where(group)) for group in groups]
     if len(groups) == 1:
         sides.append(Side(EVERYONE_ELSE, filtered.where(Not((groups[0],)))))
-    return Comparison(population, tuple(sides), "Group") if sides else together(population)
+    return GroupComparison(population, tuple(sides), "Group") if sides else together(population)
 
 
-def by_cohort(population: Population, others: Sequence[Population]) -> Comparison:
+def by_cohort(population: Population, others: Sequence[Population]) -> GroupComparison:
     """Filters narrow every cohort, but a site or a group belongs to its own."""
     shared = tuple(
         condition
@@ -165,4 +165,4 @@ def by_cohort(population: Population, others: Sequence[Population]) -> Compariso
             population, cohort=other.cohort, simulated=other.simulated, conditions=shared
         )
         sides.append(Side(other.cohort, beside))
-    return Comparison(population, tuple(sides), "Cohort")
+    return GroupComparison(population, tuple(sides), "Cohort")

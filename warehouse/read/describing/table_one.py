@@ -9,12 +9,12 @@ import polars as pl
 
 from warehouse.read.describing.characteristics import (
     Characteristic,
-    Column,
+    SideSummary,
     Subject,
     Summary,
     summarise,
 )
-from warehouse.read.describing.comparison import Comparison, together
+from warehouse.read.describing.comparison import GroupComparison, together
 from warehouse.read.disclosure import EXACT, Disclosure
 from warehouse.read.registry.indicators import Share
 
@@ -30,7 +30,7 @@ ONE_PATIENT_IN_SDS = 4
 
 
 def table_one(
-    comparison: Comparison, subject: Subject, disclosure: Disclosure = EXACT
+    comparison: GroupComparison, subject: Subject, disclosure: Disclosure = EXACT
 ) -> pl.DataFrame:
     """The table that both the Cohort page and its report show.
 
@@ -106,15 +106,15 @@ def _disclosable(summary: Summary, disclosure: Disclosure) -> Summary:
     )
 
 
-def _overall_column(comparison: Comparison, subject: Subject) -> list[Column]:
+def _overall_column(comparison: GroupComparison, subject: Subject) -> list[SideSummary]:
     """The column of all sides together. Groups may overlap and cohorts do not add up, so a
     comparison of either has none."""
     whole = summarise(together(comparison.population), subject) if comparison.divides else []
-    return [Column(OVERALL, column.patients, column.summaries) for column in whole]
+    return [SideSummary(OVERALL, column.patients, column.summaries) for column in whole]
 
 
 def _rows(
-    subject: Subject, columns: Sequence[Column]
+    subject: Subject, columns: Sequence[SideSummary]
 ) -> Iterator[tuple[Characteristic, str | None]]:
     """Each recorded number, and each level that someone has."""
     for characteristic in subject.characteristics:
@@ -137,7 +137,7 @@ def _median_cell(summary: Summary, beside: Sequence[Summary]) -> str:
     return f"{median} ({low} to {high})" if low.startswith("-") else f"{median} ({low}–{high})"
 
 
-def _is_recorded(characteristic: Characteristic, columns: Sequence[Column]) -> bool:
+def _is_recorded(characteristic: Characteristic, columns: Sequence[SideSummary]) -> bool:
     """Whether a number deserves a row. A number that is known only where it is zero does not."""
     summaries = [(column.patients, column.summaries[characteristic.name]) for column in columns]
     is_complete = all(summary.known == patients for patients, summary in summaries)

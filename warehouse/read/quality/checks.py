@@ -7,8 +7,13 @@ import polars as pl
 
 from warehouse.read.asking import ask
 from warehouse.read.population import Population
-from warehouse.read.quality.filing import FINGERPRINT, IS_STORED, ask_about_filed, site_conditions
-from warehouse.schema.check_sql import FORMATS, failure, in_words, judged_rows, suspects
+from warehouse.read.quality.visible_problems import (
+    FINGERPRINT,
+    IS_STORED,
+    ask_about_problems,
+    site_conditions,
+)
+from warehouse.schema.check_sql import FORMATS, comparison_join, failure, in_words, judged_rows
 from warehouse.selection.conditions import Condition, Parameters, all_of
 from warehouse.store.decisions.query_events import CONFIRMED, latest_events
 from warehouse.tables import input_table, input_tables
@@ -29,7 +34,9 @@ def _confirmed(population: Population) -> list[str]:
 
 
 def _ask(population: Population, sql: str, /, **params: Any) -> pl.DataFrame:
-    return ask_about_filed(population, UNCONFIRMED, sql, confirmed=_confirmed(population), **params)
+    return ask_about_problems(
+        population, UNCONFIRMED, sql, confirmed=_confirmed(population), **params
+    )
 
 
 def check_results(population: Population) -> pl.DataFrame:
@@ -47,7 +54,7 @@ def check_results(population: Population) -> pl.DataFrame:
                     UNION ALL BY NAME
                     SELECT table_name, check_name, site, 0 AS checked,
                            count(DISTINCT (load_id, line)) AS failed
-                    FROM filed GROUP BY ALL
+                    FROM visible GROUP BY ALL
                 )
                 GROUP BY ALL
             )
@@ -59,7 +66,7 @@ def check_results(population: Population) -> pl.DataFrame:
 
 
 def failing_rows(population: Population) -> int:
-    return _ask(population, "SELECT count(DISTINCT (file, sheet, line)) FROM filed").item()
+    return _ask(population, "SELECT count(DISTINCT (file, sheet, line)) FROM visible").item()
 
 
 def listed_problems(
@@ -72,7 +79,7 @@ def listed_problems(
         population,
         f"""SELECT patient_id, max(site) AS site, concat_ws(', sheet ', file, sheet) AS source,
                    line, problem, arg_max(details, table_name) AS details, action
-            FROM filed WHERE {where}
+            FROM visible WHERE {where}
             GROUP BY patient_id, file, sheet, line, problem, column_name, action
             ORDER BY file, sheet, line, problem, column_name, patient_id LIMIT $limit""",
         **params,
@@ -104,7 +111,7 @@ def failed_checks(population: Population, name: str) -> list[str]:
     table = input_table(name)
     findings = " UNION ALL ".join(
         f"""SELECT {position} AS position, min({in_words(check, FORMATS)}) AS details
-            FROM {judged_rows(table)} {suspects(table, check)}
+            FROM {judged_rows(table)} {comparison_join(table, check)}
             WHERE {failure(check)} HAVING count(*) > 0"""
         for position, check in enumerate(table.checks)
     )
@@ -118,7 +125,7 @@ def suspect_rows(population: Population, load_ids: Iterable[int]) -> pl.DataFram
         population,
         """SELECT concat_ws(', sheet ', file, sheet) AS source, check_name,
                   list(DISTINCT line ORDER BY line) AS lines
-           FROM filed WHERE load_id IN $ids AND check_name IN $names GROUP BY ALL ORDER BY ALL""",
+           FROM visible WHERE load_id IN $ids AND check_name IN $names GROUP BY ALL ORDER BY ALL""",
         ids=list(load_ids),
         names=[check.problem for table in input_tables().values() for check in table.checks],
     )

@@ -8,7 +8,7 @@ import polars as pl
 from warehouse.read.asking import ask
 from warehouse.read.population import Population, Scope
 from warehouse.read.quality.record_fields import digest, field_title, field_values, record_fields
-from warehouse.read.quality.verdicts import PRESS, record_changes, records_by_id
+from warehouse.read.quality.verdicts import SUBMISSION_KEY, record_changes, records_by_id
 from warehouse.read.releases import source_of
 from warehouse.read.studies.records import Record
 from warehouse.store.decisions.reviews import DATA_ERROR, all_reviews
@@ -64,7 +64,9 @@ def data_errors(cohort: Population) -> pl.DataFrame:
                 if field
                 else _against_record(scope, alike, records)
             )
-            found += [_question(scope, p.to_dicts(), records) for _, p in judged.group_by(PRESS)]
+            found += [
+                _question(scope, p.to_dicts(), records) for _, p in judged.group_by(SUBMISSION_KEY)
+            ]
     return pl.DataFrame(found, SCHEMA)
 
 
@@ -105,37 +107,37 @@ def _against_record(
 
 
 def _question(
-    scope: Scope, press: list[dict[str, Any]], records: Mapping[str, Record]
+    scope: Scope, submission: list[dict[str, Any]], records: Mapping[str, Record]
 ) -> dict[str, object]:
-    first = press[0]
-    present = [records[each["record_id"]] for each in press if each["record_id"] in records]
+    first = submission[0]
+    present = [records[each["record_id"]] for each in submission if each["record_id"] in records]
     key = filter(None, (source_of(scope), first["study"], first["record_id"], first["field"]))
     return {
         "query_id": digest(*key)[:12],
         "site": present[0].values["site"] if present else None,
         "patient_id": first["patient_id"],
         "problem": PROBLEM,
-        "details": _details(scope, press, records),
-        "source": _source(press),
+        "details": _details(scope, submission, records),
+        "source": _source(submission),
         "fingerprint": digest(first["questioned"])[:6],
         "raised_at": first["raised_at"],
         "last_raised_at": first["reviewed_at"],
         "returns": first["returns"],
-        "fixed": any(each["fixed"] for each in press),
-        "withdrawn": all(each["replaced"] for each in press),
+        "fixed": any(each["fixed"] for each in submission),
+        "withdrawn": all(each["replaced"] for each in submission),
     }
 
 
-def _details(scope: Scope, press: list[dict[str, Any]], records: Mapping[str, Record]) -> str:
+def _details(scope: Scope, submission: list[dict[str, Any]], records: Mapping[str, Record]) -> str:
     """The field and the reviewer's note, then the values that were questioned."""
-    field, note = press[0]["field"], press[0]["note"]
+    field, note = submission[0]["field"], submission[0]["note"]
     titles: dict[str, list[str]] = {}
-    for each in press:
+    for each in submission:
         record = records.get(each["record_id"])
         titles.setdefault(each["details"], []).append(record.title if record else "")
     if field is None:
         [about] = titles.values()
-        recorded = f", recorded as “{label}”" if (label := press[0]["label"]) else ""
+        recorded = f", recorded as “{label}”" if (label := submission[0]["label"]) else ""
         return f"A value is wrong in {_named(scope, about)}{recorded}. {note}".strip()
     values = "; ".join(f"{value} for {_named(scope, some)}" for value, some in titles.items())
     return f"{field_title(scope.records, field)}: “{note}”. Recorded as {values}."
@@ -146,9 +148,9 @@ def _named(scope: Scope, titles: list[str]) -> str:
     return " of ".join(filter(None, (noun, ", ".join(filter(None, titles)))))
 
 
-def _source(press: list[dict[str, Any]]) -> str | None:
+def _source(submission: list[dict[str, Any]]) -> str | None:
     lines: dict[str, dict[str, None]] = {}
-    for each in press:
+    for each in submission:
         if each["file"]:
             lines.setdefault(each["file"], {})[str(each["line"])] = None
     return "; ".join(f"{file}, line {', '.join(some)}" for file, some in lines.items()) or None

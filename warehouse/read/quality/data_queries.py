@@ -3,10 +3,10 @@
 import polars as pl
 
 from warehouse.database import now
-from warehouse.read.discretion import without_strangers
+from warehouse.read.id_masking import mask_other_sites_ids
 from warehouse.read.population import Population, Viewer
 from warehouse.read.quality.data_errors import data_errors
-from warehouse.read.quality.filing import FINGERPRINT, IS_STORED, ask_about_filed
+from warehouse.read.quality.visible_problems import FINGERPRINT, IS_STORED, ask_about_problems
 from warehouse.read.releases import all_releases
 from warehouse.store.decisions.query_events import (
     CLOSED,
@@ -76,12 +76,12 @@ def data_queries(population: Population) -> pl.DataFrame:
         population.cohort, population.simulated, viewer=Viewer(population.viewer.real_cohorts)
     )
     release = all_releases().get(population.cohort)
-    return ask_about_filed(
+    return ask_about_problems(
         population,
         QUESTIONS,
         """SELECT $cohort::VARCHAR AS cohort, *,
                   if(status IN $pending, $today - raised_at::DATE, NULL) AS age_days
-           FROM filed ORDER BY raised_at, site, patient_id, problem, details, query_id""",
+           FROM visible ORDER BY raised_at, site, patient_id, problem, details, query_id""",
         verdicts=data_errors(cohort),
         latest=latest_events(population.cohort),
         pending=PENDING,
@@ -119,4 +119,4 @@ def histories(queries: pl.DataFrame) -> pl.DataFrame:
 
 
 def shown_histories(population: Population, queries: pl.DataFrame) -> pl.DataFrame:
-    return without_strangers(population, histories(queries))
+    return mask_other_sites_ids(population, histories(queries))

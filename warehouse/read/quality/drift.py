@@ -21,7 +21,7 @@ WEIGHTED_DRIFT = """
     ) USING (run_id, feature)
     WHERE study = $study
 """
-ECHO_OF_A_SITE = """EXISTS (
+EXPLAINED_BY_ONE_SITE = """EXISTS (
     FROM store.drift c
     WHERE c.study = $study AND c.compared = 'change' AND c.site IS NOT NULL AND w.site IS NULL
       AND c.kind = w.kind AND c.feature = w.feature
@@ -76,7 +76,7 @@ def alerts(scope: Scope) -> list[Shift]:
         scope,
         f"""FROM ({WEIGHTED_DRIFT}) w
             WHERE status IN ('alert', 'ageing')
-              AND sign(effect) IS DISTINCT FROM direction_of_change AND NOT {ECHO_OF_A_SITE}
+              AND sign(effect) IS DISTINCT FROM direction_of_change AND NOT {EXPLAINED_BY_ONE_SITE}
             ORDER BY cohort = reference_cohort, coalesce(weight * abs(effect), 0) DESC,
                      abs(effect) DESC, feature, kind, site, period, compared, reference_cohort""",
     )
@@ -157,7 +157,7 @@ def means(scope: Scope, kind: str, feature: str) -> pl.DataFrame:
     )
 
 
-def cohorts_held_against(scope: Scope) -> list[str]:
+def cohorts_compared_with(scope: Scope) -> list[str]:
     """The other cohorts whose drift is measured from this one."""
     return ask_about_everyone(
         """SELECT DISTINCT cohort FROM store.drift JOIN store.cohorts USING (cohort)

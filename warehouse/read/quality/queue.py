@@ -10,10 +10,10 @@ import polars as pl
 
 from warehouse.read.asking import ask, each
 from warehouse.read.population import Scope
-from warehouse.read.quality.verdicts import PRESS, Change, changes_since, reviews_of
+from warehouse.read.quality.verdicts import SUBMISSION_KEY, Change, changes_since, reviews_of
 from warehouse.read.results.predictions import Prediction, current_predictions, source_of
 from warehouse.read.studies.records import Record, records_of
-from warehouse.store.decisions.reviews import NEEDS_FOLLOW_UP, Seen
+from warehouse.store.decisions.reviews import NEEDS_FOLLOW_UP, ReviewedPrediction
 from warehouse.studies.flags import FLAG_CONFIDENCE
 
 TO_DO, FOLLOW_UP, DONE = "To do", "Needs follow-up", "Done"
@@ -39,9 +39,9 @@ class Review:
     field: str | None
 
     @property
-    def press(self) -> tuple[object, ...]:
+    def submission(self) -> tuple[object, ...]:
         """What the reviews share that one press of a verdict gave to several records."""
-        return tuple(getattr(self, name) for name in PRESS)
+        return tuple(getattr(self, name) for name in SUBMISSION_KEY)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class FlaggedRecord:
     prediction: Prediction | None
     """None if a load has removed the record, or left it without one."""
     flags: list[Flag]
-    seen: Seen
+    seen: ReviewedPrediction
     """What a new verdict on it is stored with."""
 
 
@@ -179,7 +179,7 @@ def flagged_records(
     records = {record.record_id: record for record in records_of(scope, patient_id)}
     earlier = reviews.unique("record_id", keep="first")
     ids, found = earlier["record_id"].to_list(), []
-    last_seen = dict(zip(ids, each(Seen, earlier), strict=True))
+    last_seen = dict(zip(ids, each(ReviewedPrediction, earlier), strict=True))
     last_review = dict(zip(ids, each(Review, earlier), strict=True))
     for case in cases.iter_rows(named=True):
         record_id, reasons = case["record_id"], case.pop("reasons")
@@ -203,10 +203,12 @@ def flagged_records(
     return found
 
 
-def _as_seen(scope: Scope, record: Record, prediction: Prediction, reasons: list[str]) -> Seen:
+def _as_seen(
+    scope: Scope, record: Record, prediction: Prediction, reasons: list[str]
+) -> ReviewedPrediction:
     source = source_of(scope, record.patient_id, record.record_id)
     features = {name: record.values[name] for name in scope.records.feature_names}
-    return Seen(
+    return ReviewedPrediction(
         study=scope.study,
         cohort=scope.cohort,
         patient_id=record.patient_id,

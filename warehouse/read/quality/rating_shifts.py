@@ -14,7 +14,7 @@ import polars as pl
 
 from warehouse.read.asking import ask
 from warehouse.read.cohorts import values_of
-from warehouse.read.describing.comparison import Comparison, together
+from warehouse.read.describing.comparison import GroupComparison, together
 from warehouse.read.population import Population
 
 SMALLEST_SHIFT_POINTS = 0.35
@@ -88,9 +88,9 @@ def rating_check(population: Population) -> RatingCheck:
     return RatingCheck(shifts, check.checked.intersection(sites))
 
 
-def shifts_behind(shown: Comparison | Population) -> list[RatingShift]:
+def shifts_behind(shown: GroupComparison | Population) -> list[RatingShift]:
     """The shifts that bear on figures which are by site or for some sites, and otherwise none."""
-    comparison = shown if isinstance(shown, Comparison) else together(shown)
+    comparison = shown if isinstance(shown, GroupComparison) else together(shown)
     if "site" not in comparison.fields() and comparison.population.viewer.sites is None:
         return []
     # Only the population's own cohort is ever divided by site.

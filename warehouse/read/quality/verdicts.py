@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from warehouse.read.asking import ask, each
-from warehouse.read.discretion import without_strangers
+from warehouse.read.id_masking import mask_other_sites_ids
 from warehouse.read.population import Scope
 from warehouse.read.studies.records import Record, record_date
 from warehouse.store.decisions.reviews import (
@@ -21,7 +21,7 @@ from warehouse.store.decisions.reviews import (
 )
 from warehouse.studies.flags import CONTRADICTS_THE_RECORD
 
-PRESS = ("patient_id", "reviewed_at", "reviewer", "verdict", "note", "field")
+SUBMISSION_KEY = ("patient_id", "reviewed_at", "reviewer", "verdict", "note", "field")
 """One press of a verdict stores a review of each record it covers. They share these columns."""
 LABEL, PREDICTED = "label", "predicted"
 FINDINGS = ("model_wrong", "record_wrong", "data_wrong", "nothing_wrong", "undecided")
@@ -41,7 +41,7 @@ def reviews_of(scope: Scope) -> pl.DataFrame:
     if scope.conditions or scope.viewer.sites is not None:
         members = ask(scope, "FROM members")
         reviews = reviews.join(members, on="patient_id", how="semi", maintain_order="left")
-    return without_strangers(scope, reviews)
+    return mask_other_sites_ids(scope, reviews)
 
 
 def records_by_id(scope: Scope, record_ids: Collection[str]) -> dict[str, Record]:
@@ -92,7 +92,7 @@ def changes_since(scope: Scope, latest: pl.DataFrame) -> dict[str, list[Change]]
     return found
 
 
-def presses(scope: Scope, limit: int) -> pl.DataFrame:
+def verdict_submissions(scope: Scope, limit: int) -> pl.DataFrame:
     """The latest presses of a verdict, newest first, with how many `records` each covered.
 
     `record_id` and `title` are of the record that was on the card, and `status` says whether the
@@ -102,7 +102,7 @@ def presses(scope: Scope, limit: int) -> pl.DataFrame:
     changed = changes_since(scope, reviews.filter("is_latest"))
     is_latest = pl.col("is_latest")
     given = (
-        reviews.group_by(PRESS, maintain_order=True)
+        reviews.group_by(SUBMISSION_KEY, maintain_order=True)
         .agg(
             pl.col("record_id").last(),
             records=pl.len(),
@@ -120,7 +120,7 @@ def presses(scope: Scope, limit: int) -> pl.DataFrame:
     return given.with_columns(title=pl.Series(map(titles.get, given["record_id"]), dtype=pl.String))
 
 
-def lessons(scope: Scope, by: str) -> pl.DataFrame:
+def verdict_findings(scope: Scope, by: str) -> pl.DataFrame:
     """Counts the `verdicts` and their `FINDINGS`, by the flag's `reason` or the patient's `site`.
 
     A verdict counts once however many records it covered, and not at all once it is corrected. It
@@ -141,7 +141,7 @@ def lessons(scope: Scope, by: str) -> pl.DataFrame:
                 SELECT *, unnest(flagged_for::JSON::VARCHAR[]) AS reason,
                        label <> predicted OR contains(flagged_for, $contradiction) AS disagreed
                 FROM judged JOIN (SELECT patient_id, site FROM patient_details) USING (patient_id)
-            ), presses AS (
+            ), submissions AS (
                 SELECT {by}, CASE
                     WHEN verdict = '{DATA_ERROR}' THEN 'data_wrong'
                     WHEN verdict = '{NEEDS_FOLLOW_UP}' THEN 'undecided'
@@ -149,11 +149,11 @@ def lessons(scope: Scope, by: str) -> pl.DataFrame:
                     WHEN verdict = '{MODEL_IS_RIGHT}' AND bool_or(disagreed) THEN 'record_wrong'
                     ELSE 'nothing_wrong'
                 END AS finding
-                FROM by_reason GROUP BY {by}, {", ".join(PRESS)}
+                FROM by_reason GROUP BY {by}, {", ".join(SUBMISSION_KEY)}
             )
             SELECT {by}, count(*) AS verdicts,
                    {", ".join(f"count(*) FILTER (finding = '{f}') AS {f}" for f in FINDINGS)}
-            FROM presses GROUP BY {by} ORDER BY verdicts DESC, {by}""",
+            FROM submissions GROUP BY {by} ORDER BY verdicts DESC, {by}""",
         given=reviews_of(scope),
         contradiction=CONTRADICTS_THE_RECORD,
     )

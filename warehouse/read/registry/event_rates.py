@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry.left_out import LeftOut, tally
 from warehouse.read.registry.treatments import Courses
 from warehouse.tables.events import PREGNANCY
@@ -59,7 +59,7 @@ class CountedEvents:
     only_serious: bool = False
 
 
-def kinds_of_event(comparison: Comparison) -> list[str]:
+def kinds_of_event(comparison: GroupComparison) -> list[str]:
     """The kinds that the patients have, the commonest first."""
     found = comparison.query(
         """SELECT grp, kind, count(*) AS count

@@ -34,7 +34,7 @@ DATE = "dated(date, date_precision) AS date"
 
 
 @dataclass(frozen=True)
-class Person:
+class PatientSummary:
     """Where one patient stands on the extract date, `today`."""
 
     patient_id: str
@@ -71,7 +71,7 @@ class Person:
 class History:
     """Each list is in order of date."""
 
-    person: Person
+    person: PatientSummary
     visits: list[Visit]
     relapses: list[Relapse]
     treatments: list[Treatment]
@@ -108,7 +108,7 @@ class History:
         return next((v for v in reversed(self.visits) if v.date < visit.date), None)
 
 
-def find_person(population: Population, patient_id: str) -> Person | None:
+def find_person(population: Population, patient_id: str) -> PatientSummary | None:
     found = ask(
         population,
         f"""{OWN_VISITS}
@@ -132,10 +132,10 @@ def find_person(population: Population, patient_id: str) -> Person | None:
             WHERE patient_id = $patient""",
         patient=patient_id,
     )
-    return first(Person, found)
+    return first(PatientSummary, found)
 
 
-def history_of(population: Population, person: Person) -> History:
+def history_of(population: Population, person: PatientSummary) -> History:
     def own(kind: type[Event], select: str, order: str = "date") -> list[Event]:
         sql = f"{select} WHERE patient_id = $patient ORDER BY {order}"
         return each(kind, ask(population, sql, patient=person.patient_id))
@@ -199,7 +199,7 @@ def history_of(population: Population, person: Person) -> History:
     )
 
 
-def _plausible(visits: list[Visit], person: Person) -> list[Visit]:
+def _plausible(visits: list[Visit], person: PatientSummary) -> list[Visit]:
     """Without visits before birth, unless all are: then the date of birth is the slip."""
     return [v for v in visits if v.date.day >= (person.birth_date or date.min)] or visits
 

@@ -7,11 +7,11 @@ import polars as pl
 
 from warehouse.intervals import Estimate, wilson
 from warehouse.outcomes.drugs import EFFICACY_TIERS
-from warehouse.outcomes.indicators import COUNTS
 from warehouse.read.asking import ask
 from warehouse.read.population import Population
 from warehouse.read.registry.years import Year, years_of
 from warehouse.read.releases import own_settings_of
+from warehouse.rules.indicators import COUNTS
 from warehouse.store.targets import targets
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 
 LeftOut = dict[str, int]
 """The number left out for each reason, the commonest reason first."""
@@ -19,7 +19,7 @@ def tally(reasons: pl.DataFrame) -> LeftOut:
     return dict(totals.sort("count", "reason", descending=[True, False]).rows())
 
 
-def patients_left_out(comparison: Comparison, reasons: str, **params: Any) -> LeftOut:
+def patients_left_out(comparison: GroupComparison, reasons: str, **params: Any) -> LeftOut:
     """`reasons` is SQL for each `patient_id` and the `reason` why they are left out, if any.
     A patient who is on two sides counts once."""
     sql = f"""SELECT min(grp) AS grp, reason, count(DISTINCT patient_id) AS count

@@ -3,7 +3,7 @@
 import polars as pl
 
 from warehouse.intervals import wilson
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry.left_out import NO_VISIT, NOT_MS, LeftOut, patients_left_out, tally
 from warehouse.read.registry.survival import daily_counts
 from warehouse.selection.fields import UNKNOWN
@@ -30,7 +30,7 @@ def _with_ms(table: str) -> str:
         SEMI JOIN (FROM patient_status WHERE has_ms(course)) USING (cohort, patient_id)"""
 
 
-def follow_up(comparison: Comparison) -> pl.DataFrame:
+def follow_up(comparison: GroupComparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, count(*) AS patients, sum(visits)::BIGINT AS visits,
                    sum(person_years) AS person_years, median(person_years) AS median_years,
@@ -39,7 +39,7 @@ def follow_up(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def active_by_year(comparison: Comparison) -> pl.DataFrame:
+def active_by_year(comparison: GroupComparison) -> pl.DataFrame:
     """The `patients` who were active on each year's day, as the Overview counts them."""
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients
@@ -47,14 +47,14 @@ def active_by_year(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def visits_by_year(comparison: Comparison) -> pl.DataFrame:
+def visits_by_year(comparison: GroupComparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients, sum(visits)::BIGINT AS visits
             FROM {_of("patient_years")} GROUP BY ALL ORDER BY ALL"""
     )
 
 
-def _followed_left_out(comparison: Comparison, cases: str, **params: str | int) -> LeftOut:
+def _followed_left_out(comparison: GroupComparison, cases: str, **params: str | int) -> LeftOut:
     """`cases` gives the reasons for leaving out a patient who has MS and a row in `follow_up`."""
     reasons = f"""
         SELECT patient_id, CASE WHEN NOT has_ms(course) THEN '{NOT_MS}'
@@ -63,7 +63,7 @@ def _followed_left_out(comparison: Comparison, cases: str, **params: str | int) 
     return patients_left_out(comparison, reasons, **params)
 
 
-def relapse_rates(comparison: Comparison) -> pl.DataFrame:
+def relapse_rates(comparison: GroupComparison) -> pl.DataFrame:
     """A side whose relapses are unknown has a row of nulls."""
     return comparison.query(
         f"""SELECT grp, count(relapses) AS patients, {RATE} FROM (
@@ -73,14 +73,14 @@ def relapse_rates(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def relapse_rates_by_year(comparison: Comparison) -> pl.DataFrame:
+def relapse_rates_by_year(comparison: GroupComparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients, {RATE} FROM {_with_ms("patient_years")}
             WHERE relapse_years > 0 GROUP BY grp, year ORDER BY grp, year"""
     )
 
 
-def left_out_of_relapse_rates(comparison: Comparison) -> LeftOut:
+def left_out_of_relapse_rates(comparison: GroupComparison) -> LeftOut:
     return _followed_left_out(
         comparison,
         """WHEN person_years = 0 THEN 'seen only once'
@@ -88,7 +88,7 @@ def left_out_of_relapse_rates(comparison: Comparison) -> LeftOut:
     )
 
 
-def years_before_relapses_were_recorded(comparison: Comparison) -> float:
+def years_before_relapses_were_recorded(comparison: GroupComparison) -> float:
     """The follow-up that is left out of the relapse rate, of the patients who count toward it."""
     years = comparison.query(
         f"""SELECT min(grp) AS grp, any_value(person_years - relapse_years) AS years
@@ -116,7 +116,7 @@ EVENTS = f"""(
       AND patient_id IN {WITH_EDSS})"""
 
 
-def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
+def worsening(comparison: GroupComparison, baseline: str, months: int) -> pl.DataFrame:
     """The `patients` at risk, how many `worsened`, and the events of each of `WORSENING_KINDS`.
 
     Where nobody was at risk, the counts of what was confirmed are null.
@@ -135,7 +135,7 @@ def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFram
     )
 
 
-def left_out_of_worsening(comparison: Comparison, baseline: str, months: int) -> LeftOut:
+def left_out_of_worsening(comparison: GroupComparison, baseline: str, months: int) -> LeftOut:
     return _followed_left_out(
         comparison,
         f"""WHEN patient_id NOT IN {WITH_EDSS} THEN 'no EDSS is recorded'
@@ -146,7 +146,7 @@ def left_out_of_worsening(comparison: Comparison, baseline: str, months: int) ->
     )
 
 
-def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
+def worsening_by_year(comparison: GroupComparison, baseline: str, months: int) -> pl.DataFrame:
     return comparison.query(
         f"SELECT grp, year, kind, count(*) AS events FROM {EVENTS} GROUP BY ALL ORDER BY ALL",
         baseline=baseline,
@@ -154,7 +154,9 @@ def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.
     )
 
 
-def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
+def worsening_rates_by_year(
+    comparison: GroupComparison, baseline: str, months: int
+) -> pl.DataFrame:
     """`value` is the confirmed `events` in 100 `person_years` at risk, in each `SETTLED` year.
 
     A worsening is dated by the score that shows it, so the time since the score before counts in
@@ -183,7 +185,7 @@ def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) 
     )
 
 
-def neda_by_year(comparison: Comparison) -> pl.DataFrame:
+def neda_by_year(comparison: GroupComparison) -> pl.DataFrame:
     """Each `SETTLED` year, with Wilson's interval, which holds because a patient counts once."""
     counts = comparison.query(
         f"""SELECT grp, year, count(neda) AS patients,
@@ -197,7 +199,7 @@ def neda_by_year(comparison: Comparison) -> pl.DataFrame:
     return counts.with_columns(value=pl.col("free") / pl.col("patients"), low=low, high=high)
 
 
-def years_left_out_of_neda(comparison: Comparison) -> LeftOut:
+def years_left_out_of_neda(comparison: GroupComparison) -> LeftOut:
     """The patient-years whose NEDA-3 is unknown."""
     reason = f"if({SETTLED}, why_no_neda, 'too recent for all worsenings to be confirmed')"
     return tally(
@@ -209,7 +211,7 @@ def years_left_out_of_neda(comparison: Comparison) -> LeftOut:
     )
 
 
-def left_out_of_neda(comparison: Comparison) -> LeftOut:
+def left_out_of_neda(comparison: GroupComparison) -> LeftOut:
     return _followed_left_out(
         comparison,
         f"""WHEN patient_id NOT IN (
@@ -218,7 +220,7 @@ def left_out_of_neda(comparison: Comparison) -> LeftOut:
     )
 
 
-def left_out_of_milestone(comparison: Comparison, milestone: str, clock: str) -> LeftOut:
+def left_out_of_milestone(comparison: GroupComparison, milestone: str, clock: str) -> LeftOut:
     reasons = f"""
         SELECT patient_id, coalesce(left_out, CASE
             WHEN {CLOCKS[clock]} IS NULL THEN 'no date of onset'
@@ -228,7 +230,7 @@ def left_out_of_milestone(comparison: Comparison, milestone: str, clock: str) ->
     return patients_left_out(comparison, reasons, milestone=milestone)
 
 
-def milestone_counts(comparison: Comparison, milestone: str, clock: str) -> pl.DataFrame:
+def milestone_counts(comparison: GroupComparison, milestone: str, clock: str) -> pl.DataFrame:
     """The counts for a survival curve. Pass `comparison.at_the_start(AGE_AT[clock])`."""
     spans = f"""
         SELECT grp, patient_id, {CLOCKS[clock]} AS start, entry_date, end_date, reached

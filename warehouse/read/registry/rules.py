@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.dates import dated_in
-from warehouse.outcomes.indicators import IN_FORCE, stored_rule
 from warehouse.read.asking import ask
 from warehouse.read.cohorts import kept_fields
 from warehouse.read.population import Population
 from warehouse.read.registry.left_out import LeftOut, tally
 from warehouse.rules.facts import HISTORY
 from warehouse.rules.findings import findings_query, in_words
-from warehouse.rules.judging import ON_THE_EXTRACT_DATE, Judging
+from warehouse.rules.indicators import IN_FORCE, stored_rule
+from warehouse.rules.judging import ON_THE_EXTRACT_DATE, RuleQuery
 from warehouse.rules.rule import Rule
 from warehouse.selection.conditions import Between, OneOf, Parameters
 from warehouse.selection.fields import EVENT, MONTHS_SINCE, TEST
@@ -64,11 +64,11 @@ def findings_of_patient(population: Population, patient_id: str) -> list[Finding
 def count_rule(population: Population, rule: Rule, year: int | None = None) -> RuleCounts:
     """Ask any rule, saved or not, on a year's last day. By default that is the extract date."""
     params = Parameters(year=year)
-    judging = Judging([rule], params)
+    query = RuleQuery([rule], params)
     counts = ask(
         population,
-        f"""{judging.facts(_days(year))}
-            SELECT {judging.holds(rule)} AS holds, {judging.why_not_judged(rule)} AS reason,
+        f"""{query.facts(_days(year))}
+            SELECT {query.holds(rule)} AS holds, {query.why_not_judged(rule)} AS reason,
                    count(*) AS count
             FROM facts GROUP BY ALL""",
         **params,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.read.asking import ask
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.population import Population
 from warehouse.read.registry.left_out import LeftOut, patients_left_out, tally
 from warehouse.read.registry.outcomes import RATE
@@ -19,7 +19,7 @@ class Courses:
     """The courses of one drug, or of any. A frame's `grp` is their side or, with only one side and
     no drug chosen, their drug."""
 
-    comparison: Comparison
+    comparison: GroupComparison
     drug: str | None = None
 
     @property
@@ -35,7 +35,7 @@ class Courses:
         return self.comparison.query(f", courses AS ({courses}) {sql}", drug=self.drug)
 
 
-def drugs(comparison: Comparison) -> list[str]:
+def drugs(comparison: GroupComparison) -> list[str]:
     """The drugs that the patients have started, the commonest first."""
     starts = comparison.query(
         """SELECT grp, generic_name, count(*) AS starts
@@ -45,7 +45,7 @@ def drugs(comparison: Comparison) -> list[str]:
     return totals.sort("starts", "generic_name", descending=[True, False])["generic_name"].to_list()
 
 
-def use_by_year(comparison: Comparison) -> pl.DataFrame:
+def use_by_year(comparison: GroupComparison) -> pl.DataFrame:
     """The active `patients` on each drug, its `kind`, on each year's day."""
     return comparison.query(
         """SELECT grp, year, treatment AS kind, count(*) AS patients
@@ -54,7 +54,7 @@ def use_by_year(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def left_out_of_use(comparison: Comparison, year: int) -> LeftOut:
+def left_out_of_use(comparison: GroupComparison, year: int) -> LeftOut:
     """The patients who were active on the year's day, but whose drug is unknown."""
     reasons = """SELECT patient_id, why_no_treatment AS reason
                  FROM year_ends WHERE active AND year = $year"""
@@ -79,7 +79,7 @@ FIRST_STARTS = f"""
     FROM treatment_starts course JOIN store.people USING (patient_id) WHERE sequence = 1"""
 
 
-def first_treatments(comparison: Comparison) -> pl.DataFrame:
+def first_treatments(comparison: GroupComparison) -> pl.DataFrame:
     """The `patients` whose first disease-modifying `drug`, of some `tier`, began in each `year`."""
     return comparison.query(
         f"""SELECT grp, year(start_date)::INT AS year, generic_name AS drug,
@@ -89,7 +89,7 @@ def first_treatments(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def left_out_of_first_treatments(comparison: Comparison) -> LeftOut:
+def left_out_of_first_treatments(comparison: GroupComparison) -> LeftOut:
     """The treated patients whose first recorded drug may not have been their first."""
     return patients_left_out(comparison, FIRST_STARTS)
 

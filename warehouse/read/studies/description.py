@@ -5,7 +5,7 @@ import polars as pl
 from warehouse.database import literal, quoted
 from warehouse.read.asking import ask
 from warehouse.read.describing.characteristics import Characteristic, Subject
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.population import Scope
 from warehouse.schema.records import Feature
 
@@ -44,7 +44,7 @@ def _latest_value(feature: Feature) -> str:
     return f"CASE {cases} WHEN {mean} IS NOT NULL THEN 'midway' END AS {name}"
 
 
-def missingness(comparison: Comparison, scope: Scope) -> pl.DataFrame:
+def missingness(comparison: GroupComparison, scope: Scope) -> pl.DataFrame:
     """`grp`, `label` and `value`: the share of records that lack each feature, worst first."""
     shares = (
         f"1 - count({quoted(feature.recorded_column)}) / count(*) AS {quoted(feature.title)}"
@@ -58,7 +58,7 @@ def missingness(comparison: Comparison, scope: Scope) -> pl.DataFrame:
     return long.sort(pl.max("value").over("label"), descending=True, maintain_order=True)
 
 
-def exclusion_flow(comparison: Comparison, scope: Scope) -> pl.DataFrame:
+def exclusion_flow(comparison: GroupComparison, scope: Scope) -> pl.DataFrame:
     """`grp`, `step`, `records` and `patients`: everything, each exclusion, and what is left."""
     return comparison.query(
         f"""SELECT grp, CASE WHEN grouping(exclusion) = 1 THEN 'In the cohort'

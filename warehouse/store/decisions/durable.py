@@ -11,6 +11,7 @@ import polars as pl
 from filelock import FileLock
 
 from warehouse.errors import UserError
+from warehouse.home import folder, retry_while_locked, write_durably
 from warehouse.store.decisions.durable_tables import (
     FREE_TEXT,
     DurableTable,
@@ -18,13 +19,12 @@ from warehouse.store.decisions.durable_tables import (
     checksum,
     decision_tables,
     declare_tables,
-    drop_guards,
+    drop_append_only_triggers,
     durable_tables,
-    lacking_columns,
+    missing_columns,
     tables_dropped_with_a_cohort,
 )
 from warehouse.store.erasing.identity import is_distinctive, masked
-from warehouse.store.home import folder, patiently, write_durably
 from warehouse.store.migrate import FORMAT_VERSION
 from warehouse.store.migrations.reviews import complete_reviews
 from warehouse.store.recovery.damage import DamagedDurableStoreError
@@ -131,13 +131,13 @@ class DurableStore:
         journal = Path(f"{self.path}-journal")
         if journal.exists():
             journal.replace(f"{aside}-journal")
-        patiently(lambda: self.path.replace(aside))
+        retry_while_locked(lambda: self.path.replace(aside))
 
     @contextmanager
     def _erasing(self) -> Iterator[Transaction]:
         """The one exception to append-only."""
         with self.writing() as store:
-            drop_guards(store)
+            drop_append_only_triggers(store)
             yield store
             declare_tables(store)
         with self._open() as store:
@@ -183,11 +183,11 @@ class DurableStore:
                 f"format {FORMAT_VERSION}. Upgrade Ranvier. Nothing was changed."
             )
         if version < FORMAT_VERSION or any(
-            lacking_columns(store, table) for table in durable_tables()
+            missing_columns(store, table) for table in durable_tables()
         ):
             with store:
                 store.execute("BEGIN IMMEDIATE")
-                drop_guards(store)
+                drop_append_only_triggers(store)
                 declare_tables(store)
                 complete_reviews(store, version)
                 store.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -59,7 +59,7 @@ class Transaction(sqlite3.Connection):
             [row[name] for name in table.columns],
         )
         if added.rowcount:
-            _seal(self, table, f"rowid = {added.lastrowid}")
+            _store_checksums(self, table, f"rowid = {added.lastrowid}")
 
 
 def decision_tables() -> list[DurableTable]:
@@ -70,7 +70,7 @@ def tables_dropped_with_a_cohort() -> list[DurableTable]:
     return [table for table in decision_tables() if not table.outlives_its_cohort]
 
 
-def lacking_columns(store: Transaction, table: DurableTable) -> list[str]:
+def missing_columns(store: Transaction, table: DurableTable) -> list[str]:
     stored = {
         name for [name] in store.execute("SELECT name FROM pragma_table_info(?)", [table.name])
     }
@@ -86,9 +86,9 @@ def declare_tables(store: Transaction) -> None:
             f"""CREATE TABLE IF NOT EXISTS {table.name}
                 ({", ".join(typed.values())}, UNIQUE ({", ".join(map(quoted, table.key))}))"""
         )
-        for name in lacking_columns(store, table):
+        for name in missing_columns(store, table):
             store.execute(f"ALTER TABLE {table.name} ADD COLUMN {typed[name]}")
-        _seal(store, table, "checksum IS NULL")
+        _store_checksums(store, table, "checksum IS NULL")
         for name, change in (("update", f"UPDATE OF {table.listed}"), ("delete", "DELETE")):
             store.execute(
                 f"""CREATE TRIGGER {table.name}_refuse_{name} BEFORE {change} ON {table.name}
@@ -96,12 +96,12 @@ def declare_tables(store: Transaction) -> None:
             )
 
 
-def drop_guards(store: Transaction) -> None:
+def drop_append_only_triggers(store: Transaction) -> None:
     for [name] in store.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
         store.execute(f"DROP TRIGGER {quoted(name)}")
 
 
-def _seal(store: Transaction, table: DurableTable, rows: str) -> None:
+def _store_checksums(store: Transaction, table: DurableTable, rows: str) -> None:
     store.execute(f"UPDATE {table.name} SET checksum = checksum({table.listed}) WHERE {rows}")
 
 

@@ -40,7 +40,7 @@ DURABLE = DurableTable(
 
 
 @dataclass(frozen=True)
-class Seen:
+class ReviewedPrediction:
     """A flagged prediction as it was on the reviewer's screen. Four of the fields are JSON."""
 
     study: str
@@ -105,7 +105,7 @@ class UnseenVerdictError(UserError):
 
 
 def add_reviews(
-    verdict: Verdict, seen: Sequence[Seen], replacing: Collection[str] | None = None
+    verdict: Verdict, seen: Sequence[ReviewedPrediction], replacing: Collection[str] | None = None
 ) -> None:
     """Store a verdict on all of the records or on none, the one that was shown in full first.
 
@@ -124,7 +124,7 @@ def add_reviews(
             store.append(DURABLE, review)
 
 
-def _review(verdict: Verdict, seen: Seen, reviewed_at: str) -> Row:
+def _review(verdict: Verdict, seen: ReviewedPrediction, reviewed_at: str) -> Row:
     stamp = {"review_id": uuid.uuid4().hex, "reviewed_at": reviewed_at}
     review = dict.fromkeys(DURABLE.columns) | stamp | vars(verdict) | vars(seen)
     if verdict.field:

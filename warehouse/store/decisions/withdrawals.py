@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, field
 from warehouse.database import Database
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable, Transaction
-from warehouse.store.erasing.identity import is_distinctive, likeness, phrases, unsuffixed
+from warehouse.store.erasing.identity import is_distinctive, normalised_id, unsuffixed, word_runs
 from warehouse.store.migrations.older_withdrawals import usual_spellings
 
 DURABLE = DurableTable(
@@ -57,7 +57,7 @@ class Withdrawn:
         salt = min(self._salts, default=secrets.token_hex(16))
         if is_a_number:
             return Withdrawal(self.cohort, salt, _digest(salt, f"#{patient_id}"), f"#{patient_id}")
-        alike = _digest(salt, likeness(patient_id))
+        alike = _digest(salt, normalised_id(patient_id))
         return Withdrawal(self.cohort, salt, _digest(salt, patient_id), alike)
 
     def known_by(self, text: str) -> Withdrawal | None:
@@ -71,10 +71,10 @@ class Withdrawn:
 
     def named_in(self, name: str) -> set[str]:
         """The parts of a file's name that are, or look like, an id that withdrew."""
-        return set(filter(self.resembling, filter(is_distinctive, phrases(name))))
+        return set(filter(self.resembling, filter(is_distinctive, word_runs(name))))
 
     def resembling(self, patient_id: str) -> set[Withdrawal]:
-        alike = likeness(patient_id)
+        alike = normalised_id(patient_id)
         found = {
             each for salt in self._salts for each in self._by_likeness.get(_digest(salt, alike), ())
         }

@@ -16,14 +16,14 @@ from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.extracts import recalls
 from warehouse.store.decisions.withdrawals import Withdrawn
 from warehouse.store.erasing.erasure import has_departed, ids_with_releases
-from warehouse.store.erasing.identity import likeness, unsuffixed
-from warehouse.store.erasing.unfinished import finish_what_was_begun
+from warehouse.store.erasing.identity import normalised_id, unsuffixed
+from warehouse.store.erasing.unfinished import finish_pending_changes
 from warehouse.store.generations import read, writer_lock
 from warehouse.store.recovery.backup import backups_holding
 
 
 @dataclass(frozen=True)
-class Found:
+class PatientMatches:
     """Where a patient who is about to be dropped may be."""
 
     cohort: str
@@ -34,11 +34,11 @@ class Found:
     """Every id that their rows are stored under. Empty if nothing here holds them any more."""
     paired_with: list[str]
     """The ids that a check took for the same person, even if the registry has since merged them."""
-    namesakes: list[tuple[str, str]]
+    similar_ids: list[tuple[str, str]]
     """The cohort and id of others who are kept, but whose id looks the same."""
 
 
-def find_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> Found:
+def find_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> PatientMatches:
     """An id of which there is no trace is taken for a typo, unless it is said to be `unlisted`."""
     with read() as db:
         return _find(db, cohort, patient_id, unlisted)
@@ -57,7 +57,7 @@ def drop_cohort(cohort: str) -> None:
         with DurableStore().writing() as store:
             dropped_cohorts.note(store, cohort)
             erasures_due.note(store, cohort, None)
-        finish_what_was_begun()
+        finish_pending_changes()
 
 
 def drop_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> None:
@@ -70,11 +70,11 @@ def drop_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> Non
         with DurableStore().writing() as store:
             withdrawals.note(store, [withdrawal])
             erasures_due.note(store, cohort, found.stored_as or [patient_id])
-        finish_what_was_begun()
+        finish_pending_changes()
 
 
-def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> Found:
-    store, alike, cohort = DurableStore(), likeness(patient_id), source_of(db, cohort)
+def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> PatientMatches:
+    store, alike, cohort = DurableStore(), normalised_id(patient_id), source_of(db, cohort)
     # A row's number says nothing about who has that number, or that id, in another cohort.
     with_ids = [c.source for c in all_cohorts(db).values() if not has_numbered_rows(db, c.name)]
     held = {
@@ -85,11 +85,11 @@ def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> Found:
         (name, id_)
         for name, ids in held.items()
         for id_ in sorted(set[str]().union(*ids.values()))
-        if likeness(id_) == alike
+        if normalised_id(id_) == alike
     ]
     here = [id_ for name, id_ in similar if name == cohort]
     stored_as = [id_ for id_ in here if patient_id in (id_, unsuffixed(id_))]
-    if not (stored_as or _has_been_here(db, cohort, patient_id)):
+    if not (stored_as or _was_ever_known(db, cohort, patient_id)):
         if cohort not in dropped_cohorts.names(store):
             require_cohort(cohort)
         if not unlisted:
@@ -107,12 +107,12 @@ def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> Found:
         cohorts=[*held[cohort]],
         ids=stored_as or [patient_id],
     )
-    namesakes = [(name, id_) for name, id_ in similar if name != cohort or id_ not in stored_as]
+    similar_ids = [(name, id_) for name, id_ in similar if name != cohort or id_ not in stored_as]
     releases = [n for n in releases_of(db, cohort) if not held[cohort][n].isdisjoint(stored_as)]
-    return Found(cohort, releases, stored_as, paired["other"].to_list(), namesakes)
+    return PatientMatches(cohort, releases, stored_as, paired["other"].to_list(), similar_ids)
 
 
-def _has_been_here(db: Database, cohort: str, patient_id: str) -> bool:
+def _was_ever_known(db: Database, cohort: str, patient_id: str) -> bool:
     withdrawn = Withdrawn(withdrawals.in_warehouse(db), cohort)
     has_withdrawn = withdrawn.resembling(patient_id) or patient_id in withdrawn.numbers
     has_a_copy = backups_holding(cohort, [patient_id]).holding or recalls(cohort, [patient_id])

@@ -2,7 +2,7 @@
 
 import uuid
 
-from warehouse.store.home import home, write_durably
+from warehouse.home import home, write_durably
 
 MARK_FILE = "last_erasure"
 

@@ -12,7 +12,7 @@ def unsuffixed(patient_id: str) -> str:
     return re.sub(r"#\d+$", "", patient_id)
 
 
-def likeness(patient_id: str) -> str:
+def normalised_id(patient_id: str) -> str:
     """What is left of an id whatever a typist or a spreadsheet does: `AB-012` gives `ab 12`."""
     text = unicodedata.normalize("NFKC", unsuffixed(patient_id)).casefold()
     parts = re.findall(r"\d+|[^\W\d_]+", re.sub(r"^(\d+)[.,]0$", r"\1", text))
@@ -32,7 +32,7 @@ def is_distinctive(patient_id: str) -> bool:
     return len(id_) > len("2024") or (any(map(str.isalpha, id_)) and any(map(str.isdigit, id_)))
 
 
-def phrases(name: str, most_words: int | None = None) -> set[str]:
+def word_runs(name: str, most_words: int | None = None) -> set[str]:
     """Each run of whole words in a file's name, since any of them could be an id."""
     words = list(re.finditer(r"[^\W_]+", name))
     runs = ((one, last) for n, one in enumerate(words) for last in words[n:][:most_words])

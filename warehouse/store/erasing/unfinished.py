@@ -11,6 +11,7 @@ from pathlib import Path
 
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.home import folder, write_durably
 from warehouse.store.cohorts import all_cohorts, has_numbered_rows, releases_of
 from warehouse.store.decisions import erasures_due, withdrawals
 from warehouse.store.decisions.durable import DurableStore
@@ -18,7 +19,6 @@ from warehouse.store.drafts import next_generation, open_current
 from warehouse.store.erasing.erasure import erase_cohort, erase_patients, ids_with_releases
 from warehouse.store.erasing.erasure_mark import mark_erasure
 from warehouse.store.erasing.summaries import blur_summaries
-from warehouse.store.home import folder, write_durably
 from warehouse.store.leftovers import own_files, remove
 from warehouse.store.migrate import is_current
 from warehouse.store.pointer import current_generation
@@ -36,11 +36,11 @@ def is_anything_unfinished(db: Database) -> bool:
     return False
 
 
-def finish_what_was_begun() -> None:
+def finish_pending_changes() -> None:
     """The caller holds the writer's lock."""
     if staged := _staged_by_a_restore():
         try:
-            _take_in(staged)
+            _finish_restore(staged)
         except (OSError, UserError) as error:
             raise _unfinished("A restore has replaced the warehouse", error) from error
     if not _is_erasure_due_now():
@@ -135,7 +135,7 @@ def _staged_by_a_restore() -> Path | None:
     return staged if staged and staged.exists() else None
 
 
-def _take_in(staged: Path) -> None:
+def _finish_restore(staged: Path) -> None:
     mark_erasure()
     if (staged / STAGED_STORE).exists():
         try:

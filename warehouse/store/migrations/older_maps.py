@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from warehouse.errors import UserError
-from warehouse.store.home import folder
+from warehouse.home import folder
 
 MAX_NAME_LENGTH = 200
 

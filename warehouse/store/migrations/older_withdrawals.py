@@ -1,6 +1,6 @@
 """A withdrawal of format 1 has only the digest of the exact id, and none of its likeness."""
 
-from warehouse.store.erasing.identity import likeness, unsuffixed
+from warehouse.store.erasing.identity import normalised_id, unsuffixed
 
 LONGEST_PADDING = 10
 
@@ -10,6 +10,6 @@ def usual_spellings(patient_id: str) -> set[str]:
     base = unsuffixed(patient_id)
     spellings = {patient_id, base, base.upper(), base.lower(), base.title(), f"{base}.0"}
     spellings.update(f"{base}#{number}" for number in range(1, 5))
-    if (number := likeness(base)).isdigit():
+    if (number := normalised_id(base)).isdigit():
         spellings.update(number.zfill(width) for width in range(LONGEST_PADDING + 1))
     return spellings

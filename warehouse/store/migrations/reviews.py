@@ -4,7 +4,7 @@ from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.decisions.durable_tables import (
     Transaction,
     declare_tables,
-    drop_guards,
+    drop_append_only_triggers,
     durable_tables,
 )
 from warehouse.store.migrations.loads_without_history import LOADS_WITHOUT_HISTORY
@@ -30,7 +30,7 @@ rows may since have been edited, other than by adding later ones."""
 
 def complete_reviews(store: Transaction, version: int) -> None:
     if version < COMPLETE_SINCE_FORMAT:
-        drop_guards(store)
+        drop_append_only_triggers(store)
         _note_real_cohorts(store)
         _take_records_from_predictions(store)
         declare_tables(store)

@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 
 from warehouse.errors import UserError
+from warehouse.home import folder, sync
 from warehouse.store.cohorts import RELEASE_SIGN, all_cohorts
 from warehouse.store.decisions import backups
 from warehouse.store.decisions.durable import DurableStore
@@ -19,7 +20,6 @@ from warehouse.store.drafts import new_name, open_current
 from warehouse.store.erasing.erasure import known_patients
 from warehouse.store.erasing.unfinished import STAGED_FOLDERS, STAGED_STORE
 from warehouse.store.generations import read, writer_lock
-from warehouse.store.home import folder, sync
 from warehouse.store.leftovers import model_files, remove_leftovers
 from warehouse.store.recovery.damage import UNREADABLE_ZIP, DamagedError
 from warehouse.store.recovery.health import find_damage

@@ -10,7 +10,7 @@ import duckdb
 
 from warehouse.database import Database, cause, quoted
 from warehouse.errors import UserError
-from warehouse.store.home import home
+from warehouse.home import home
 
 # DuckDB gives all of these as an IOException, so only its words tell them apart.
 LOCKED = re.compile("Could not set lock|already open in|being used by another process")

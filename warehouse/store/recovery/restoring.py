@@ -13,6 +13,7 @@ import duckdb
 
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.home import sync, write_durably
 from warehouse.store.cohorts import all_cohorts
 from warehouse.store.decisions import dropped_cohorts, erasures_due, withdrawals
 from warehouse.store.decisions.durable import DurableStore
@@ -26,10 +27,9 @@ from warehouse.store.erasing.unfinished import (
     STAGED_STORE,
     erase_from_store,
     erase_from_warehouse,
-    finish_what_was_begun,
+    finish_pending_changes,
 )
 from warehouse.store.generations import current_generation, writer_lock
-from warehouse.store.home import sync, write_durably
 from warehouse.store.leftovers import model_files, own_files, remove_leftovers
 from warehouse.store.recovery.backup import WAREHOUSE
 from warehouse.store.recovery.damage import (
@@ -38,7 +38,7 @@ from warehouse.store.recovery.damage import (
     WriteError,
     verify_warehouse,
 )
-from warehouse.store.recovery.lookalikes import lookalikes, may_hide_someone
+from warehouse.store.recovery.similar_ids import may_hold_withdrawn_row, similar_ids_in_backup
 
 IS_ENCRYPTED = 0x1
 """A flag of a zip file's member."""
@@ -49,9 +49,9 @@ class Restored:
     withdrawals: int
     knows_every_withdrawal: bool
     """False in a new home, and in one where a record of withdrawals could not be read."""
-    with_lookalikes: list[str]
+    with_similar_ids: list[str]
     """The cohorts from which rows were left out that may be those of someone who withdrew."""
-    may_hide_someone: list[str]
+    may_hold_withdrawn_rows: list[str]
     """The cohorts that may hold someone who withdrew, under the number of another row."""
     dropped_cohorts_back: list[str]
     simulated_over_real: list[str]
@@ -61,7 +61,7 @@ class Restored:
 
 
 @dataclass
-class Kept:
+class CarriedOver:
     """What must outlive a restore, from whichever store can still be read."""
 
     withdrawals: set[Withdrawal] = field(default_factory=set)
@@ -76,7 +76,7 @@ class Kept:
 def restore(source: Path) -> Restored:
     with writer_lock():
         with suppress(DamagedError):  # Damage must not block its own repair.
-            finish_what_was_begun()
+            finish_pending_changes()
         staged, aside_before = new_name(".staged"), own_files("reviews")
         try:
             _unpack(source, staged)
@@ -89,8 +89,8 @@ def restore(source: Path) -> Restored:
                     db.reserve_ids_up_to(name, last)
                 since = kept.withdrawals - withdrawals.in_warehouse(db)
                 news = [Withdrawn(since, name) for name in sorted({each.cohort for each in since})]
-                hiding = [each.cohort for each in news if may_hide_someone(db, each)]
-                with_lookalikes = _note_lookalikes(db, store, news, kept)
+                hiding = [each.cohort for each in news if may_hold_withdrawn_row(db, each)]
+                with_similar_ids = _mark_similar_ids_for_erasure(db, store, news, kept)
                 erase_from_warehouse(db, store)
                 erase_from_store(store)
                 _put_models_in_place(db, staged)
@@ -99,11 +99,11 @@ def restore(source: Path) -> Restored:
             raise UserError(f"{error} Nothing was restored.") from error
         finally:
             remove_leftovers()
-        finish_what_was_begun()
+        finish_pending_changes()
         return Restored(
             len(withdrawals.in_store(DurableStore())),
             kept.stores_read == 2,
-            with_lookalikes,
+            with_similar_ids,
             hiding,
             sorted(kept.dropped.intersection(cohorts)),
             [name for name, c in cohorts.items() if c.simulated and has_real_decisions(name)],
@@ -140,8 +140,8 @@ def _belongs_in_a_backup(member: zipfile.ZipInfo) -> bool:
     return parent in ("models", *STAGED_FOLDERS) and not member.is_dir()
 
 
-def _what_to_keep(backed_up: DurableStore) -> Kept:
-    kept, store = Kept(), DurableStore()
+def _what_to_keep(backed_up: DurableStore) -> CarriedOver:
+    kept, store = CarriedOver(), DurableStore()
     with suppress(DamagedError, duckdb.Error):
         if current_generation():
             with open_current() as db:
@@ -160,13 +160,13 @@ def _what_to_keep(backed_up: DurableStore) -> Kept:
     return kept
 
 
-def _note_lookalikes(
-    db: Database, store: DurableStore, news: list[Withdrawn], kept: Kept
+def _mark_similar_ids_for_erasure(
+    db: Database, store: DurableStore, news: list[Withdrawn], kept: CarriedOver
 ) -> list[str]:
     """Makes their erasure from the backup due, and returns their cohorts."""
     cohorts = []
     for withdrawn in news:
-        if ids := lookalikes(db, withdrawn, kept.staying.get(withdrawn.cohort, set())):
+        if ids := similar_ids_in_backup(db, withdrawn, kept.staying.get(withdrawn.cohort, set())):
             cohorts.append(withdrawn.cohort)
             with store.writing() as transaction:
                 erasures_due.note(transaction, withdrawn.cohort, ids)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from warehouse.errors import UserError
-from warehouse.store.settings import SettingsFile, editable
+from warehouse.settings import SettingsFile, editable
 from warehouse.tables.oct import CELLS, SIDE, ZONES
 
 SHIPPED_MAP = Path(__file__).with_name("oct_zones.txt")

@@ -12,9 +12,9 @@ from tests.support.course import train_only
 from tests.support.files import load_frame, stored
 from tests.support.pages import follow, open_page, text_of
 from tests.support.recounting import assert_recomputable
+from warehouse.home import home
 from warehouse.read.population import Scope
 from warehouse.store.generations import publish
-from warehouse.store.home import home
 
 pytestmark = pytest.mark.slow
 

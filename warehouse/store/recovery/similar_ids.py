@@ -10,16 +10,16 @@ from warehouse.store.erasing.erasure import known_patients, present_patients
 from warehouse.store.erasing.identity import unsuffixed
 
 
-def lookalikes(backup: Database, withdrawn: Withdrawn, staying: set[str]) -> set[str]:
+def similar_ids_in_backup(backup: Database, withdrawn: Withdrawn, staying: set[str]) -> set[str]:
     """The ids like that of someone whom the backup does not hold under their own.
 
     `staying` has the ids of those who are known to be someone else.
     """
     names = (withdrawn.cohort, *releases_of(backup, withdrawn.cohort))
-    return {id_ for name in names for id_ in _lookalikes_in(backup, name, withdrawn) - staying}
+    return {id_ for name in names for id_ in _similar_ids_in(backup, name, withdrawn) - staying}
 
 
-def _lookalikes_in(backup: Database, cohort: str, withdrawn: Withdrawn) -> set[str]:
+def _similar_ids_in(backup: Database, cohort: str, withdrawn: Withdrawn) -> set[str]:
     held = present_patients(backup, cohort)
     found = set(map(withdrawn.known_by, {*held, *map(unsuffixed, held)}))
     return {
@@ -29,7 +29,7 @@ def _lookalikes_in(backup: Database, cohort: str, withdrawn: Withdrawn) -> set[s
     }
 
 
-def may_hide_someone(backup: Database, withdrawn: Withdrawn) -> bool:
+def may_hold_withdrawn_row(backup: Database, withdrawn: Withdrawn) -> bool:
     """Whether the backup has the cohort, but not the row number under which someone withdrew.
     It is then from another file, in which nothing says which row is theirs."""
     held = present_patients(backup, withdrawn.cohort)

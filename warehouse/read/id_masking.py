@@ -8,10 +8,10 @@ from warehouse.read.snapshot import snapshot
 from warehouse.store.decisions.durable_tables import FREE_TEXT
 from warehouse.store.erasing.identity import is_distinctive, masked
 
-STRANGER = "(another site's patient)"
+OTHER_SITE_MASK = "(another site's patient)"
 
 
-def without_strangers(population: Population, rows: pl.DataFrame) -> pl.DataFrame:
+def mask_other_sites_ids(population: Population, rows: pl.DataFrame) -> pl.DataFrame:
     if population.viewer.sites is None:
         return rows
     return rows.with_columns(
@@ -21,17 +21,17 @@ def without_strangers(population: Population, rows: pl.DataFrame) -> pl.DataFram
 
 
 def _rewritten(population: Population, texts: pl.Series) -> dict[str, str]:
-    strangers = snapshot().frame(
+    others = snapshot().frame(
         """SELECT patient_id FROM patient_details
            WHERE cohort = $cohort AND (site IN $sites) IS NOT true""",
         {"cohort": population.cohort, "sites": population.viewer.sites},
     )
-    ids = list(filter(is_distinctive, strangers["patient_id"]))
+    ids = list(filter(is_distinctive, others["patient_id"]))
     if not ids:
         return {}
     found = texts.str.extract_many(ids, ascii_case_insensitive=True, overlapping=True)
     return {
-        text: masked(text, named, STRANGER)
+        text: masked(text, named, OTHER_SITE_MASK)
         for text, named in zip(texts, found.to_list(), strict=True)
         if named
     }

@@ -18,7 +18,9 @@ def was_dropped(cohort: str) -> bool:
     return cohort in dropped_cohorts.names(DurableStore())
 
 
-def what_remains(cohort: str, patient_ids: Collection[str] | None = None) -> Iterator[str]:
+def describe_remaining_copies(
+    cohort: str, patient_ids: Collection[str] | None = None
+) -> Iterator[str]:
     """A sentence for each file that may still hold the erased cohort, or these patients of it."""
     with read() as db:
         undeleted, releases = undeleted_files(db), releases_of(db, cohort)

@@ -9,7 +9,7 @@ from warehouse.database import Database
 from warehouse.intervals import wilson
 from warehouse.outcomes.drugs import ASSIGNED_FILE, SHIPPED_CLASSES
 from warehouse.rules.findings import FINDINGS, findings_query, in_words
-from warehouse.rules.judging import ON_THE_EXTRACT_DATE, READS, Judging
+from warehouse.rules.judging import ON_THE_EXTRACT_DATE, READS, RuleQuery
 from warehouse.rules.rule import Rule
 from warehouse.rules.rules_file import SHIPPED_RULES, all_rules
 from warehouse.schema.derived import DerivedTable
@@ -72,13 +72,13 @@ def indicator_results(db: Database, cohort: str) -> pl.DataFrame:
     if not in_force:
         none = "SELECT patient_id, year, site, '' AS results FROM year_ends LIMIT 0"
         return db.frame(none)
-    judging = Judging(in_force, params)
+    query = RuleQuery(in_force, params)
     letters = (
-        f"CASE {judging.holds(r)} WHEN true THEN 'y' WHEN false THEN 'n' ELSE '-' END"
+        f"CASE {query.holds(r)} WHEN true THEN 'y' WHEN false THEN 'n' ELSE '-' END"
         for r in in_force
     )
     select = f"SELECT patient_id, year, site, concat({', '.join(letters)}) AS results FROM facts"
-    return db.frame(f"{judging.facts()} {select}", **params)
+    return db.frame(f"{query.facts()} {select}", **params)
 
 
 def indicators(db: Database, cohort: str) -> pl.DataFrame:

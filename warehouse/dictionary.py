@@ -1,6 +1,6 @@
 """The data dictionary and blank templates, from the tables' declarations.
 
-`python -m warehouse.schema.dictionary` prints docs/dictionary.md.
+`python -m warehouse.dictionary` prints docs/dictionary.md.
 """
 
 import math
@@ -59,7 +59,7 @@ def as_markdown() -> str:
     lines = [
         "# Data dictionary",
         "",
-        "Generated from the table declarations by `python -m warehouse.schema.dictionary`.",
+        "Generated from the table declarations by `python -m warehouse.dictionary`.",
         "Required columns are in bold. [Your own data](your-data.md) says how files are read.",
     ]
     for table in input_tables().values():

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from warehouse.read.asking import ask
-from warehouse.read.discretion import without_strangers
+from warehouse.read.id_masking import mask_other_sites_ids
 from warehouse.read.population import Population
 from warehouse.selection.conditions import Condition, OneOf, Parameters, all_of
 
@@ -25,7 +25,9 @@ def site_conditions(population: Population) -> list[Condition]:
     return [*filter(_is_site, population.conditions), *_permitted(population)]
 
 
-def ask_about_filed(population: Population, rows: str, sql: str, /, **given: Any) -> pl.DataFrame:
+def ask_about_problems(
+    population: Population, rows: str, sql: str, /, **given: Any
+) -> pl.DataFrame:
     """`sql` reads `filed`: those of `rows` that are the population's.
 
     `rows` selects from the whole cohort, with `site`, `patient_id`, `details` and
@@ -46,7 +48,7 @@ def ask_about_filed(population: Population, rows: str, sql: str, /, **given: Any
     )
     answer = ask(
         whole,
-        f"""WITH filed AS (
+        f"""WITH visible AS (
                 SELECT * EXCLUDE (other_patient_id) REPLACE (
                     if(other_patient_id IN (
                         SELECT patient_id FROM patient_details WHERE {at_sites}
@@ -56,7 +58,7 @@ def ask_about_filed(population: Population, rows: str, sql: str, /, **given: Any
             ) {sql}""",
         **params,
     )
-    return without_strangers(population, answer)
+    return mask_other_sites_ids(population, answer)
 
 
 def _is_site(condition: Condition) -> bool:

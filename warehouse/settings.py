@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.store.home import folder
+from warehouse.home import folder
 
 FROZEN_SETTINGS = """SELECT name, content FROM store.releases LEFT JOIN store.release_settings
                      USING (cohort) WHERE cohort = $cohort"""

@@ -9,12 +9,13 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock
 from platformdirs import user_data_path
 
 from warehouse.errors import UserError
 
 OWNER_ONLY = 0o700
-PATIENCE_SECONDS = 5
+RETRY_SECONDS = 5
 T = TypeVar("T")
 _opened: ContextVar[Path | None] = ContextVar("home", default=None)
 
@@ -42,6 +43,11 @@ def folder(name: str) -> Path:
     return path
 
 
+def writer_lock() -> FileLock:
+    """Held by one writer at a time; others wait. The system frees it if its holder dies."""
+    return FileLock(folder("warehouse") / "writer.lock", is_singleton=True)
+
+
 def write_durably(path: Path, content: bytes) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
     partial = path.with_name(path.name + ".partial")
@@ -50,7 +56,7 @@ def write_durably(path: Path, content: bytes) -> None:
             partial.touch(path.stat().st_mode | stat.S_IWUSR)
         partial.write_bytes(content)
         sync(partial)
-        patiently(lambda: partial.replace(path))
+        retry_while_locked(lambda: partial.replace(path))
     except BaseException:
         with suppress(OSError):
             partial.unlink()
@@ -68,9 +74,9 @@ def write_output(path: Path, text: str) -> None:
         raise UserError(f"{path} could not be written: {error.strerror}.") from error
 
 
-def patiently(step: Callable[[], T]) -> T:
+def retry_while_locked(step: Callable[[], T]) -> T:
     """Windows refuses to replace a file while it is read, and to read it while it is replaced."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + RETRY_SECONDS
     while time.monotonic() < deadline:
         with suppress(PermissionError):
             return step()

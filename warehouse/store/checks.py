@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from warehouse.database import Database, quoted
-from warehouse.schema.affected import Patients, choose, narrow
+from warehouse.schema.affected import Patients, narrow, patient_condition
 from warehouse.schema.check_sql import (
     FORMATS,
     UNDATED_FORMATS,
+    comparison_join,
     failure,
     in_words,
     judged_rows,
     questioned_values,
-    suspects,
 )
 from warehouse.schema.inputs import Check, Date, InputTable
 from warehouse.store.cohorts import find_cohort
@@ -36,7 +36,10 @@ HERE = Path(__file__).parent
 def check_needs(name: str, tables: Iterable[str]) -> set[str]:
     """The tables that an input table's checks read, as far as they are among `tables`."""
     table = input_tables()[name]
-    queries = [_rows(table), *(suspects(table, check) + failure(check) for check in table.checks)]
+    queries = [
+        _rows(table),
+        *(comparison_join(table, check) + failure(check) for check in table.checks),
+    ]
     return set(re.findall(r"[\w.]+", " ".join(queries))).intersection(tables)
 
 
@@ -53,7 +56,7 @@ def check_table(shared: Database, cohort: str, name: str, patients: Patients) ->
         db.run(f"DELETE FROM store.checks {of_the_table}", **key)
         db.run(
             f"""DELETE FROM store.problems {of_the_table}
-                AND ({choose(db, patients)} OR check_name NOT IN $own)""",
+                AND ({patient_condition(db, patients)} OR check_name NOT IN $own)""",
             **key,
         )
         had_load_problems = db.value(
@@ -160,7 +163,7 @@ def _list_failures(
                    {in_words(check, formats)} AS details,
                    {questioned_values(check, formats)} AS value,
                    {problem_id} AS problem_id, {other_patient} AS other_patient_id
-            FROM {_rows(table, suspects(table, check))} AND {failure(check)}""",
+            FROM {_rows(table, comparison_join(table, check))} AND {failure(check)}""",
         cohort=cohort,
         table=table.name,
         problem=check.problem,
