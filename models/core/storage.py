@@ -6,8 +6,8 @@ from models.core.archive import read_archive, write_archive
 from models.core.champion import Champion
 from models.core.study import Study
 from warehouse.errors import UserError
+from warehouse.home import folder
 from warehouse.store.generations import read
-from warehouse.store.home import folder
 from warehouse.store.migrations.model_files import OLD_SUFFIX, fitted_models
 from warehouse.wording import remake_command
 
