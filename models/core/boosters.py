@@ -1,14 +1,65 @@
-"""The three gradient boosters: one thread each, silent, and writing no files.
+"""Gradient boosters: each uses one thread, is silent, and writes no files.
 
 Their libraries are imported on first use, which keeps the calculators quick to open.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
 
 from models.core.estimators import Trees
+from models.core.model import Explainable, Explanation, Prediction, both_classes
+from models.core.sample import Floats, Sample
 from models.core.study import Candidate, Settings
+
+MONOTONE_PARAMETERS = {
+    "objective": "binary",
+    "num_iterations": 200,
+    "learning_rate": 0.05,
+    "num_leaves": 12,
+    "min_data_in_leaf": 30,
+    "lambda_l2": 10,
+    "feature_fraction": 0.5,
+    "num_threads": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbose": -1,
+}
+
+
+class MonotoneBooster(Explainable):
+    """LightGBM for two classes, with exact SHAP values in log-odds. Unknown values stay unknown.
+
+    `directions` gives +1 for a feature that may only raise the probability as it grows, and -1 for
+    one that may only lower it. `parameters` are LightGBM's, and override `MONOTONE_PARAMETERS`.
+    """
+
+    def __init__(self, seed: int, directions: Mapping[str, int], **parameters: float) -> None:
+        self.seed, self.directions, self.parameters = seed, dict(directions), parameters
+
+    def fit(self, sample: Sample) -> Self:
+        from lightgbm import Dataset, train
+
+        constraints = [self.directions.get(name, 0) for name in sample.features]
+        own = {"seed": self.seed, "monotone_constraints": constraints}
+        self.booster = train(
+            MONOTONE_PARAMETERS | self.parameters | own, Dataset(sample.x, sample.y)
+        )
+        return self
+
+    def predict(self, sample: Sample) -> Prediction:
+        return Prediction.likeliest(both_classes(expit(self._ask(sample, raw_score=True))))
+
+    def explain(self, sample: Sample) -> Explanation:
+        terms = self._ask(sample, pred_contrib=True)  # The last column is the base value.
+        log_odds = self._ask(sample, raw_score=True)
+        return Explanation(terms[:, -1], terms[:, :-1], log_odds, "log-odds")
+
+    def _ask(self, sample: Sample, **kind: Any) -> Floats:
+        return np.asarray(self.booster.predict(sample.x, num_threads=1, **kind))
 
 
 def catboost(seed: int, **parameters: Any) -> Any:

@@ -9,6 +9,7 @@ import zipfile
 import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
 
+from models.core.boosters import MonotoneBooster
 from models.core.champion import Champion
 from models.core.conformal import Calibration
 from models.core.estimators import ClinicalScore, Linear, Standardiser, Trees
@@ -19,7 +20,7 @@ from warehouse.store.home import folder
 from warehouse.store.migrations.model_files import with_todays_modules
 from warehouse.wording import command
 
-SHARED_TYPES = (Calibration, Champion, ClinicalScore, Linear, Standardiser, Trees)
+SHARED_TYPES = (Calibration, Champion, ClinicalScore, Linear, MonotoneBooster, Standardiser, Trees)
 LIBRARY_TYPES = (
     "catboost.core.CatBoostClassifier",
     "collections.OrderedDict",

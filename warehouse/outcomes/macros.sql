@@ -155,3 +155,17 @@ CREATE OR REPLACE MACRO main_treatment(span) AS
         generic_name: span.generic_name, drug_class: span.drug_class, efficacy: span.efficacy,
         course_start: span.course_start, end_unknown: span.end_unknown
     });
+
+-- An aggregate: the EDSS on a past day, read off the straight line between the scores on either
+-- side of that day. It is null if no score is that old.
+CREATE OR REPLACE MACRO edss_days_ago(wanted, days_ago, score) AS round(
+    arg_min(score, days_ago) FILTER (days_ago >= wanted)
+    + (arg_max(score, days_ago) FILTER (days_ago < wanted) - arg_min(score, days_ago) FILTER (days_ago >= wanted))
+    * (min(days_ago) FILTER (days_ago >= wanted) - wanted)
+    / (min(days_ago) FILTER (days_ago >= wanted) - max(days_ago) FILTER (days_ago < wanted)), 2);
+
+-- An aggregate: the least-squares slope over the chosen rows. For whole and half numbers it gives
+-- the same digits in any row order, which `regr_slope` does not.
+CREATE OR REPLACE MACRO exact_slope(x, y, chosen) AS
+    (count(*) FILTER (chosen) * sum(x * y) FILTER (chosen) - sum(x) FILTER (chosen) * sum(y) FILTER (chosen))
+    / (count(*) FILTER (chosen) * sum(x * x) FILTER (chosen) - sum(x) FILTER (chosen) ** 2);

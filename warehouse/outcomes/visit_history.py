@@ -66,3 +66,44 @@ FEATURES = (
         meaning="From the visit that confirms it.",
     ),
 )
+
+
+def _change(years: int, span: str) -> Feature:
+    meaning = (
+        f"This visit's EDSS minus the EDSS {span} earlier, which is read off the straight line "
+        "between the visits on either side. Unknown if no score is that old."
+    )
+    label = f"EDSS change over {span}"
+    return Feature(f"edss_change_{years}y", label, "history", "points", meaning=meaning)
+
+
+def _level(name: str, label: str) -> Feature:
+    return Feature(name, label, "history", meaning="This visit's score is included.")
+
+
+# Windows are spans of time, not counts of visits, so that clinics with different rhythms compare.
+HISTORY_FEATURES = (
+    _change(1, "1 year"),
+    _change(2, "2 years"),
+    _change(5, "5 years"),
+    Feature(
+        "edss_slope",
+        "EDSS trend over 5 years",
+        "history",
+        "points a year",
+        meaning="The slope of the straight line that best fits the scores of the last five "
+        "years. Unknown if they span less than a year.",
+    ),
+    _level("edss_recent_mean", "Mean EDSS of the last 3 years"),
+    _level("edss_recent_lowest", "Lowest EDSS of the last 3 years"),
+    _level("edss_lowest", "Lowest EDSS so far"),
+    _level("edss_highest", "Highest EDSS so far"),
+    Feature(
+        "years_since_relapse",
+        "Time since last relapse",
+        "history",
+        "years",
+        meaning="Unknown if no relapse is recorded.",
+    ),
+    Feature("disease_duration", "Time since onset", "history", "years"),
+)

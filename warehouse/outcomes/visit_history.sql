@@ -6,6 +6,7 @@ WITH scored AS (
     SELECT
         patient_id, date, edss, sex, birth_date,
         earliest_day(date, date_precision) AS as_of,
+        latest_day(date, date_precision) AS known_on,
         -- Whoever is seen for MS has had its onset, so an onset in the same year is behind them.
         CASE WHEN earliest_day(onset_date, onset_date_precision) <= date
              THEN least(onset_date, date) END AS onset_date,
@@ -15,6 +16,35 @@ WITH scored AS (
     LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
     LEFT JOIN (FROM observation WHERE kind = 'treatments') treatment USING (cohort, patient_id)
     WHERE cohort = $cohort AND edss IS NOT NULL
+),
+-- Each visit with every score that it sees, its own included. Days and half points add up
+-- exactly, so no result below depends on the order of the rows.
+scores_seen AS (
+    SELECT
+        visit.patient_id, visit.date, visit.edss AS edss_now, seen.edss::DOUBLE AS score,
+        (visit.date - seen.date)::BIGINT AS days_ago,
+        days_ago <= 1096 AS in_3_years,
+        days_ago <= 1826 AS in_5_years
+    FROM scored visit JOIN scored seen USING (patient_id)
+    WHERE seen.known_on <= visit.as_of OR seen.date = visit.date
+),
+edss_history AS (
+    SELECT
+        patient_id,
+        date,
+        edss_now - edss_days_ago(365, days_ago, score) AS edss_change_1y,
+        edss_now - edss_days_ago(730, days_ago, score) AS edss_change_2y,
+        edss_now - edss_days_ago(1826, days_ago, score) AS edss_change_5y,
+        -- Over less than a year, a slope would mostly be the raters' noise.
+        -- Adding 0 turns a rounded -0 into 0.
+        CASE WHEN max(days_ago) FILTER (in_5_years) >= 365
+             THEN round(365.25 * exact_slope(-days_ago, score, in_5_years), 2) + 0 END AS edss_slope,
+        round(avg(score) FILTER (in_3_years), 2) AS edss_recent_mean,
+        min(score) FILTER (in_3_years) AS edss_recent_lowest,
+        min(score) AS edss_lowest,
+        max(score) AS edss_highest
+    FROM scores_seen
+    GROUP BY patient_id, date, edss_now
 ),
 relapse_history AS (
     SELECT
@@ -149,8 +179,13 @@ SELECT
     psychological AS msis29_psychological,
     years_between(birth_date, msis29_date) AS age_at_msis29,
 
-    coalesce(confirmed_date <= visit.date, false) AS lorscheider
+    coalesce(confirmed_date <= visit.date, false) AS lorscheider,
+
+    edss_history.* EXCLUDE (patient_id, date),
+    years_between(last_date, visit.date) AS years_since_relapse,
+    years_between(onset_date, visit.date) AS disease_duration
 FROM scored visit
+JOIN edss_history ON edss_history.patient_id = visit.patient_id AND edss_history.date = visit.date
 ASOF LEFT JOIN relapse_history relapse ON relapse.patient_id = visit.patient_id AND relapse.known_on <= as_of
 ASOF LEFT JOIN treatment_history drug ON drug.patient_id = visit.patient_id AND drug.known_on <= as_of
 ASOF LEFT JOIN test_history test ON test.patient_id = visit.patient_id AND test.known_on <= as_of
