@@ -3,7 +3,8 @@
 from models.core.study import Study
 from models.studies.ocb.analyses import analyse_evaluation
 from models.studies.ocb.candidates import CANDIDATES, ENSEMBLE
-from models.studies.ocb.ensemble import Ensemble as Ensemble, Member as Member
+from models.studies.ocb.ensemble import Ensemble as Ensemble
+from models.studies.ocb.ensemble import Member as Member
 from models.studies.ocb.paper import PAPER
 from models.studies.ocb.shapley import Leaves as Leaves
 from models.studies.ocb.tuning import Budget as Budget
