@@ -8,7 +8,8 @@ from ranvier.interface.housekeeping import Housekeeping
 from ranvier.interface.loading import Loading
 from ranvier.interface.modelling import Modelling
 from ranvier.interface.publishing import Publishing
-from ranvier.interface.reading import Reading
+from ranvier.interface.reading import Queries
+from ranvier.interface.sharing import Sharing
 from ranvier.interface.updating import Updating
 
 
@@ -22,7 +23,8 @@ class Home(
     Updating,
     Modelling,
     Publishing,
-    Reading,
+    Sharing,
+    Queries,
 ):
     """A folder that holds a registry's warehouse, reviews, models and settings.
 

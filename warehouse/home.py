@@ -64,12 +64,12 @@ def write_durably(path: Path, content: bytes) -> None:
     sync(path.parent)
 
 
-def write_output(path: Path, text: str) -> None:
+def write_output(path: Path, content: str | bytes) -> None:
     """Write a file that the user named. If that fails, the previous file is left whole."""
     try:
         if path.exists():
             path.open("r+b").close()  # Replacing a file would ignore that it is read-only.
-        write_durably(path.resolve(), text.encode())
+        write_durably(path.resolve(), content.encode() if isinstance(content, str) else content)
     except OSError as error:
         raise UserError(f"{path} could not be written: {error.strerror}.") from error
 

@@ -55,9 +55,17 @@ def read_archive(archive: zipfile.ZipFile) -> Any:
         if CLASS in node:
             return Storable.by_name[node.pop(CLASS)](**node)
         if ARRAY in node:
-            # Reading a member to its end checks its checksum.
-            content = io.BytesIO(archive.read(unread.pop(node[ARRAY])))
+            content = io.BytesIO(read_member(archive, unread.pop(node[ARRAY])))
             return np.lib.format.read_array(content, allow_pickle=False)
         return node
 
-    return json.loads(archive.read(DOCUMENT), object_hook=from_json)
+    return json.loads(read_member(archive, unread[DOCUMENT]), object_hook=from_json)
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """A member's content, with its checksum verified and no more unpacked than its stated size."""
+    # zipfile limits how much it unpacks at once for deflate alone.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(f"{member.filename} has an unexpected compression.")
+    with archive.open(member) as file:
+        return file.read(member.file_size)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ import polars as pl
 from models.core.archive import Storable
 from models.core.conformal import Calibration
 from models.core.folds import EVERYONE
-from models.core.model import Explanation, Formula, Prediction
+from models.core.model import Explanation, Formula, Prediction, Scale
 from models.core.parallel import in_parallel
 from models.core.sample import Sample
 
@@ -61,7 +61,8 @@ class Champion(Storable):
         sample = Sample.of(records, self.features, self.classes)
         prediction = self.models[fold].predict(sample)
         explanation = self.models[fold].explain(sample)
-        _require_additive(explanation)
+        require_probabilities(prediction, len(sample), len(self.classes))
+        _require_additive(explanation, sample)
         rows = prediction_rows(records, prediction, self.classes).with_columns(
             fold=pl.lit(fold, pl.Int32),
             inputs=as_lists(sample.x).list.eval(pl.element().fill_nan(None)),
@@ -80,6 +81,7 @@ class Champion(Storable):
         baseline = self.baselines[fold].predict(
             Sample.of(records, self.baseline_features, self.classes)
         )
+        require_probabilities(baseline, len(sample), len(self.classes))
         return rows.with_columns(baseline_probabilities=as_lists(baseline.probabilities))
 
 
@@ -100,7 +102,17 @@ def as_lists(matrix: np.ndarray) -> pl.Series:
     return pl.Series(np.ascontiguousarray(matrix, dtype=np.float64)).arr.to_list()
 
 
-def _require_additive(explanation: Explanation) -> None:
+def require_probabilities(prediction: Prediction, records: int, classes: int) -> None:
+    given = prediction.probabilities
+    if not (
+        given.shape == (records, classes) and given.min() >= 0 and np.allclose(given.sum(1), 1)
+    ):
+        raise ArithmeticError("The model gave numbers that are not probabilities.")
+
+
+def _require_additive(explanation: Explanation, sample: Sample) -> None:
+    if explanation.shap.shape != sample.x.shape or explanation.scale not in get_args(Scale):
+        raise ArithmeticError("The model did not give one SHAP value for each feature.")
     gap = np.abs(explanation.base_value + explanation.shap.sum(axis=1) - explanation.output).max()
     if not gap <= ADDITIVITY_TOLERANCE:
         raise ArithmeticError(f"SHAP values miss their model's output by {gap:.2g}")

@@ -1,14 +1,17 @@
 """Reasons to refuse to train or score."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from models.core.sample import trainable
 from warehouse.errors import UserError
-from warehouse.schema.records import RecordSet
+from warehouse.schema.records import MOSTLY, RecordSet
 from warehouse.store.cohorts import Cohort
 
 MIN_PATIENTS = 30
 MIN_PATIENTS_PER_CLASS = 10
+SPARSER = 0.1
 
 
 def require_records(records: pl.DataFrame, declared: RecordSet, cohort: str) -> None:
@@ -54,6 +57,11 @@ def require_real_model_for(cohort: Cohort, trained_on: str, *, simulated: bool) 
         )
 
 
-def missing_share(records: pl.DataFrame, features: tuple[str, ...]) -> float:
+def is_too_sparse(records: pl.DataFrame, features: Sequence[str], in_training: float) -> bool:
+    """Whether most inputs are missing, and clearly more than the share that training lacked."""
+    return missing_share(records, features) > max(MOSTLY, in_training + SPARSER)
+
+
+def missing_share(records: pl.DataFrame, features: Sequence[str]) -> float:
     cells = records.height * len(features)
     return sum(records.select(features).null_count().row(0)) / cells if cells else 1.0

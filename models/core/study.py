@@ -129,6 +129,8 @@ class Study:
     analyses: tuple[Callable[[Evaluation], Mapping[Analysis, pl.DataFrame]], ...] = ()
     notes: Callable[[pl.DataFrame], list[str]] = lambda records: []
     """What the readers of any run should know about the cohort's records, excluded ones too."""
+    follow_up_years: Callable[[pl.DataFrame], float | None] = lambda records: None
+    """The median follow-up of some records, where that is the time frame of a predicted risk."""
     noise_comparisons: tuple[NoiseComparison, ...] = ()
 
     @property

@@ -62,7 +62,7 @@ def cross_validate(
     for name in (candidate.name for candidate in candidates):
         first = {fold: fit for (of, repeat, fold), fit in fits.items() if (of, repeat) == (name, 0)}
         repeats = [
-            _in_record_order([fits[name, repeat, fold].prediction for fold in numbers], assignment)
+            in_record_order([fits[name, repeat, fold].prediction for fold in numbers], assignment)
             for repeat, assignment in enumerate(folds)
         ]
         details = {fold: fit.details for fold, fit in first.items() if fit.details}
@@ -82,7 +82,7 @@ def _fit(
     return Fit(prediction, model.details(), model if kept else None)
 
 
-def _in_record_order(by_fold: list[Prediction | None], folds: Ints) -> Prediction:
+def in_record_order(by_fold: list[Prediction | None], folds: Ints) -> Prediction:
     parts = [part for part in by_fold if part]
     order = np.argsort(np.argsort(folds, kind="stable"))
     return Prediction(

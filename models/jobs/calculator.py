@@ -1,6 +1,6 @@
 """Predictions for someone who is not in the warehouse. Nothing here is stored."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -36,7 +36,7 @@ def calculate(
     return rows.with_columns(classes=list(champion.classes), features=list(champion.features))
 
 
-def require_most_inputs(records: pl.DataFrame, features: tuple[str, ...]) -> None:
+def require_most_inputs(records: pl.DataFrame, features: Sequence[str]) -> None:
     if missing_share(records, features) > MOSTLY:
         raise UserError(
             f"There is no estimate yet, because most of the {len(features)} values that the model "

@@ -15,14 +15,13 @@ from warehouse.errors import UserError
 from warehouse.progress import Progress, silently
 from warehouse.read.asking import first
 from warehouse.read.population import Scope
-from warehouse.schema.records import MOSTLY, RecordSet
+from warehouse.schema.records import RecordSet
 from warehouse.store.cohorts import find_cohort, require_nobody_erased, source_of
 from warehouse.store.generations import publish, read
 from warehouse.store.migrations.leaky_runs import LEAK, is_leaky
 from warehouse.studies import record_set
 from warehouse.wording import command
 
-SPARSER = 0.1
 OUTDATED = """prediction_id IN (
     SELECT prediction_id FROM store.standing_predictions WHERE run_id = $run AND cohort = $cohort
     EXCEPT FROM unchanged
@@ -209,8 +208,7 @@ def _require_inputs(db: Database, records: pl.DataFrame, run: StoredRun, cohort:
         "SELECT avg(missing_share) FROM store.training_ranges WHERE run_id = $run",
         run=run.run_id,
     )
-    # A model that was trained on sparse records is no worse off with more of the same.
-    if guards.missing_share(records, features) > max(MOSTLY, in_training + SPARSER):
+    if guards.is_too_sparse(records, features, in_training):
         absent = [name for name in features if not records[name].count()]
         validate = ("--validate-on", cohort) if cohort != run.trained_on else ()
         raise UserError(

@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 
 from models.core import guards
-from models.core.champion import NO_FOLDS, as_lists, prediction_rows
+from models.core.champion import NO_FOLDS, Champion, as_lists, prediction_rows
 from models.core.leaks import require_no_leak
 from models.core.sample import Sample, answerable, recorded_features, trainable
 from models.core.storage import serialise
-from models.core.study import Evaluation, HeldOut, Settings, Study
+from models.core.study import HeldOut, Settings, Study
 from models.evaluation.bootstrap import summarise
 from models.evaluation.default_protocol import choose_entrants, evaluate
 from models.evaluation.robustness import robustness_tables
@@ -25,6 +25,7 @@ from models.jobs.results import Results, Snapshot, analysis_rows, store_run, tak
 from warehouse.database import now
 from warehouse.errors import UserError
 from warehouse.progress import Progress, silently
+from warehouse.schema.analyses import FOLLOW_UP, Analysis
 from warehouse.store.generations import read
 
 RECORDED_LIBRARIES = {
@@ -54,6 +55,7 @@ class Outcome:
     tables: dict[str, pl.DataFrame]
     explained: Sequence[pl.DataFrame] = ()
     models: bytes | None = None
+    imported_from: str | None = None
 
 
 def train(request: Request, progress: Progress = silently) -> int:
@@ -61,7 +63,19 @@ def train(request: Request, progress: Progress = silently) -> int:
     started = time.perf_counter()
     snapshots = _read(request)
     protocol = _paper_protocol if request.protocol == "paper" else _default_protocol
-    outcome = protocol(request, snapshots, progress)
+    return store_outcome(
+        request, snapshots, protocol(request, snapshots, progress), started, progress
+    )
+
+
+def store_outcome(
+    request: Request,
+    snapshots: list[Snapshot],
+    outcome: Outcome,
+    started: float,
+    progress: Progress,
+) -> int:
+    """Score the outcome's predictions, publish it as a run, and return the run's id."""
     tables = outcome.tables | _result_tables(request, outcome, progress)
     run = _run_row(request, snapshots[0], outcome) | {"seconds": time.perf_counter() - started}
     predictions = [*outcome.explained, *_unexplained_predictions(request.study, outcome)]
@@ -126,41 +140,55 @@ def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Pro
     folds = evaluation.records.select("patient_id", fold=evaluation.folds).unique(
         maintain_order=True
     )
-    explained = [_explain(study, evaluation, own, folds, "cv")]
-    explained += [_explain(study, evaluation, each, NO_FOLDS, "external") for each in external]
+    champion = evaluation.champion
+    explain_in = partial(explain, study, champion, evaluation.lead, progress=progress)
+    explained = [explain_in(own, folds, "cv")]
+    explained += [explain_in(each, NO_FOLDS, "external") for each in external]
+    years = study.follow_up_years(evaluation.records)
     analyses = {
         name: rows for analyse in study.analyses for name, rows in analyse(evaluation).items()
     }
-    importance = _importance(explained[0], evaluation.champion.features)
+    importance = mean_shap(explained[0], champion.features)
     tables = {
         "folds": folds,
         "importance": importance,
         "training_ranges": training_ranges(evaluation),
-        "analyses": analysis_rows(analyses),
+        "analyses": analysis_rows(analyses | follow_up_table(years)),
         **robustness_tables(study, evaluation, importance),
     }
     notes = [*evaluation.notes, *_unrecorded_note(study, sample.features, len(snapshots))]
-    champion = evaluation.champion
     models = None if external else serialise(champion)
     return Outcome(
-        evaluation.lead, champion.features, evaluation.held_out, notes, tables, explained, models
+        evaluation.lead,
+        tuple(champion.features),
+        evaluation.held_out,
+        notes,
+        tables,
+        explained,
+        models,
     )
 
 
-def _explain(
-    study: Study, evaluation: Evaluation, snapshot: Snapshot, folds: pl.DataFrame, split: str
+def explain(
+    study: Study,
+    champion: Champion,
+    model: str,
+    snapshot: Snapshot,
+    folds: pl.DataFrame,
+    split: str,
+    progress: Progress,
 ) -> pl.DataFrame:
-    champion = evaluation.champion
+    """The champion's explained predictions for a cohort. Evaluated records are given `split`."""
     records = answerable(snapshot.records, study.records, champion.features)
     if records.is_empty():
         raise UserError(
             f"Every {study.records.record} of cohort '{snapshot.cohort.name}' lacks most of the "
             "model's inputs, so none would get a prediction."
         )
-    rows = champion.apply(records, folds, partial(evaluation.progress, "Explaining predictions"))
+    rows = champion.apply(records, folds, partial(progress, "Explaining predictions"))
     is_evaluated = pl.col("exclusion").is_null()
     return rows.with_columns(
-        model=pl.lit(evaluation.lead),
+        model=pl.lit(model),
         split=pl.when(is_evaluated).then(pl.lit(split)).otherwise(pl.lit("scored")),
     )
 
@@ -171,7 +199,13 @@ def _unrecorded_note(study: Study, used: tuple[str, ...], cohorts: int) -> list[
     return [f"Not recorded in {where}, so not used: {', '.join(unused)}."] if unused else []
 
 
-def _importance(explained: pl.DataFrame, features: tuple[str, ...]) -> pl.DataFrame:
+def follow_up_table(median_years: float | None) -> dict[Analysis, pl.DataFrame]:
+    return (
+        {} if median_years is None else {FOLLOW_UP: pl.DataFrame({"median_years": [median_years]})}
+    )
+
+
+def mean_shap(explained: pl.DataFrame, features: Sequence[str]) -> pl.DataFrame:
     shap = explained["shap"].list.to_array(len(features)).to_numpy()
     return pl.DataFrame({"feature": features, "importance": np.abs(shap).mean(axis=0)})
 
@@ -198,7 +232,8 @@ def _result_tables(
 ) -> dict[str, pl.DataFrame]:
     study = request.study
     candidates = {candidate.name: candidate for candidate in study.candidates}
-    taking_part = [candidates[name] for name in dict.fromkeys(h.model for h in outcome.held_out)]
+    names = dict.fromkeys([outcome.lead, *(each.model for each in outcome.held_out)])
+    taking_part = [candidates[name] for name in names]
     references = {outcome.lead, *(c.name for c in taking_part if c.role == "baseline")}
     metrics, comparisons = summarise(
         outcome.held_out, study.records.classes, references, request.settings.seed, progress
@@ -227,10 +262,11 @@ def _result_tables(
 def _run_row(request: Request, snapshot: Snapshot, outcome: Outcome) -> dict[str, Any]:
     study = request.study
     versions = {d.name: d.version for name in RECORDED_LIBRARIES for d in distributions(name=name)}
-    repeats = len(outcome.held_out[0].repeats)
+    repeats = len(outcome.held_out[0].repeats) if outcome.held_out else 0
     return {
         "study": study.name,
         "trained_on": request.cohort,
+        "imported_from": outcome.imported_from,
         "protocol": request.protocol,
         "validated_on": request.validate_on,
         "model": outcome.lead,

@@ -39,6 +39,8 @@ for command in (
     training.train,
     training.score,
     training.promote,
+    training.export_model,
+    training.import_model,
     queries.status,
     queries.sql,
     reports.release,

@@ -2,6 +2,7 @@
 
 import math
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from ranvier.cli.options import CohortName, Seed, StudyName
 from ranvier.cli.output import print_table, progress_display
 from ranvier.home import Home
+from ranvier.interface.modelling import TrainingResult
 from warehouse.wording import metric_name, split_name
 
 
@@ -33,8 +35,6 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Evaluate every candidate of a study, and store its champion's predictions."""
-    from warehouse.intervals import Estimate
-
     with progress_display() as progress:
         result = Home().train(
             study,
@@ -46,6 +46,34 @@ def train(
             seed=seed,
             progress=progress,
         )
+    _print_run(result)
+
+
+def export_model(
+    study: StudyName,
+    cohort: CohortName,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
+) -> None:
+    """Write a champion and its model card to one file, for another registry to import."""
+    print(Home().export_model(study, cohort, out))
+
+
+def import_model(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that export-model wrote.")],
+    cohort: CohortName,
+    recalibrate: Annotated[
+        bool, typer.Option("--recalibrate", help="Refit the intercept and slope on local labels.")
+    ] = False,
+) -> None:
+    """Make another registry's model the champion, and validate it on the cohort's labels."""
+    with progress_display() as progress:
+        result = Home().import_model(file, cohort, recalibrate=recalibrate, progress=progress)
+    _print_run(result)
+
+
+def _print_run(result: TrainingResult) -> None:
+    from warehouse.intervals import Estimate
+
     for scores in result.leaderboard.partition_by("split"):
         best = scores.row(0, named=True)
         print(f"\n{split_name(best['split'])}: {best['cohort']}, {best['patients']:,} patients")

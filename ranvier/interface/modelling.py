@@ -26,6 +26,12 @@ class TrainingResult(Result):
     leaderboard: pl.DataFrame
     """Each model's score in the study's main metric, for each `split`, the highest first."""
 
+    @classmethod
+    def of(cls, run: Run) -> TrainingResult:
+        scores = run.leaderboard().filter(metric=run.metric).sort("split", maintain_order=True)
+        champion = run.lead if run.has_models else None
+        return cls(run.id, champion, scores, messages=[*_describe_run(run)])
+
 
 @dataclass(frozen=True)
 class ScoringResult(Result):
@@ -58,10 +64,9 @@ class Modelling(Folder):
             raise UserError(f"The protocol is 'default' or 'paper', not '{protocol}'.")
         found = find_study(study)
         request = Request(found, cohort, protocol, model, validate_on, Settings(seed, quick))
-        run = find_run(Scope(cohort, study=found.name), train(request, progress))
-        scores = run.leaderboard().filter(metric=run.metric).sort("split", maintain_order=True)
-        champion = run.lead if run.has_models else None
-        return TrainingResult(run.id, champion, scores, messages=[*_describe_run(run)])
+        return TrainingResult.of(
+            find_run(Scope(cohort, study=found.name), train(request, progress))
+        )
 
     @in_home
     def score(

@@ -24,7 +24,7 @@ class Status:
     """The commands that would bring the predictions up to date."""
 
 
-class Reading(Folder):
+class Queries(Folder):
     @in_home
     def table(self, name: str, cohort: str, *, group: str | None = None) -> pl.DataFrame:
         """The rows of a table that belong to a cohort, a release or one of their groups."""
@@ -73,10 +73,11 @@ def _words(champion: Champion | None) -> tuple[str, str]:
     if champion is None:
         return "none", ""
     run = champion.run
+    score = run.main_score
     state = (
         " (train again)" if champion.needs_training else " (out of date)" if champion.stale else ""
     )
     return (
         f"{champion.title}, run {run.id}{state}",
-        f"{metric_name(run.metric)} {run.score(run.lead, 'cv')} in {run.trained_on}",
+        f"{metric_name(run.metric)} {score} in {run.trained_on}" if score else "not tested here",
     )

@@ -115,6 +115,9 @@ class RecordSet:
     label_column: str = ""
     """The column that states the label, in the table whose rows become records."""
     origins: tuple[Origin, ...] = ()
+    definitions_version: int = 1
+    """Raise it when a feature's or the label's meaning changes, so that a model which another
+    registry trained on the old meaning is refused. Adding a feature needs no new version."""
 
     @property
     def table(self) -> str:

@@ -14,6 +14,6 @@ STUDY = Study(
     paper=PAPER,
     repeats=5,
     comparison_patients=3000,
-    analyses=(median_follow_up,),
+    follow_up_years=median_follow_up,
     notes=follow_up_notes,
 )

@@ -2,17 +2,14 @@
 
 import polars as pl
 
-from models.core.study import Evaluation
-from warehouse.schema.analyses import FOLLOW_UP, Analysis
 from warehouse.schema.records import MOSTLY
 from warehouse.studies.cis.records import HELD_BACK
 
 
-def median_follow_up(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
-    years = evaluation.records["follow_up_years"]
-    if years.null_count() > MOSTLY * len(years):
-        return {}
-    return {FOLLOW_UP: pl.DataFrame({"median_years": [years.median()]})}
+def median_follow_up(records: pl.DataFrame) -> float | None:
+    years = records["follow_up_years"]
+    is_known = years.null_count() <= MOSTLY * len(years)
+    return records.select(pl.median("follow_up_years")).item() if is_known else None
 
 
 def follow_up_notes(records: pl.DataFrame) -> list[str]:

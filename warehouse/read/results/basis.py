@@ -37,8 +37,10 @@ def _doubts(run: Run) -> str:
     doubts = []
     if run.leaks:
         doubts.append(f"must be trained again, as {LEAK}")
-    if run.trained_on != run.scope.cohort:
-        doubts.append(f"was trained on another cohort ({run.trained_on})")
+    if run.imported_from or run.trained_on != run.scope.cohort:
+        doubts.append(f"was trained on another cohort ({run.training_cohort})")
+    if run.main_score is None:
+        doubts.append("has not been tested here, so it makes no promise about its errors")
     if run.leads_with_baseline():
         doubts.append(f"is only a plain rule ({run.titles()[run.lead]})")
     elif against := run.against_baseline():

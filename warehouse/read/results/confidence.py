@@ -76,9 +76,8 @@ def class_errors(run: Run, split: str, confidence: float) -> pl.DataFrame:
 
 def held_out_calls(run: Run, call: str, confidence: float) -> pl.DataFrame:
     """By `label`: the training cohort's held-out `records`, and how many were `called` so."""
-    return run.ask(
-        f"{CALLS} FROM ({HELD_OUT}) GROUP BY label", split="cv", confidence=confidence, call=call
-    )
+    sql = f"{CALLS} FROM ({HELD_OUT}) GROUP BY label"
+    return run.ask(sql, split=run.main_split, confidence=confidence, call=call)
 
 
 def borrowed_calls(run: Run, call: str, confidence: float) -> pl.DataFrame:

@@ -48,7 +48,7 @@ def printable_calibration(
 
     The two are the same unless the observed count is redacted.
     """
-    points = calibration_points(counts_by_threshold(run, "cv", [run.lead], label))
+    points = calibration_points(counts_by_threshold(run, run.main_split, [run.lead], label))
     drawn = []
     for predicted, observed, records in points.select("x", "y", "records").rows():
         if share := _share_of(observed, records, disclosure):
@@ -61,7 +61,7 @@ def printable_calibration(
 def printable_errors(run: Run, confidence: float, disclosure: Disclosure) -> list[dict[str, Any]]:
     """Each class's `error` with its `interval`, and its share of correct `single` answers."""
     rows = []
-    for row in class_errors(run, "cv", confidence).to_dicts():
+    for row in class_errors(run, run.main_split, confidence).to_dicts():
         records, patients = int(row["records"]), disclosure.count(row["patients"])
         error = _share_of(row["value"], records, disclosure)
         single = _share_of(row["correct_single"], records, disclosure)

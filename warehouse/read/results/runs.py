@@ -48,6 +48,8 @@ class Run:
     """What it is being looked at for, which may be another cohort than it was trained on."""
     id: int
     trained_on: str
+    """The cohort that the run belongs to. An imported model was only tested on that cohort."""
+    imported_from: str | None
     protocol: str
     validated_on: str | None
     lead: str
@@ -75,9 +77,29 @@ class Run:
         return ask_about_everyone(sql, run=self.id, lead=self.lead, classes=self.classes, **params)
 
     @property
+    def training_cohort(self) -> str:
+        """The cohort that the model learned from, in plain text."""
+        return f"{self.imported_from}, imported" if self.imported_from else self.trained_on
+
+    @property
+    def main_split(self) -> str:
+        """The evaluation that the run's own cohort gave the model."""
+        return "external" if self.imported_from else "cv"
+
+    @property
+    def main_score(self) -> Score | None:
+        """None for an imported model that could not be tested. It has no conformal sets either."""
+        return self.score(self.lead, self.main_split)
+
+    @property
     def leaks(self) -> bool:
         """Whether an earlier release trained it on records that were chosen by their label."""
         return is_leaky(self.protocol, self.exclusion_reasons)
+
+    @property
+    def is_exportable(self) -> bool:
+        is_own = self.trained_on == self.scope.cohort and not self.imported_from
+        return is_own and self.has_models and not self.leaks
 
     @property
     def lead_was_chosen(self) -> bool | None:
@@ -132,8 +154,9 @@ class Run:
         key = {"model": model, "against": against, "split": split, "metric": metric or self.metric}
         return first(Comparison, pairs.filter(**key))
 
-    def against_baseline(self, split: str = "cv") -> tuple[Score, Comparison] | None:
+    def against_baseline(self, split: str | None = None) -> tuple[Score, Comparison] | None:
         """The strongest plain baseline, and how the lead model compares with it."""
+        split = split or self.main_split
         for baseline in self.baselines(split)[:1]:
             if comparison := self.comparison(self.lead, baseline.model, split):
                 return baseline, comparison
@@ -201,7 +224,7 @@ class Run:
         """
         alike = _runs(self.scope, "trained_on = $trained_on", trained_on=self.trained_on)
         tests: dict[str, Run] = {}
-        for run in (self, *alike):
+        for run in () if self.imported_from else (self, *alike):
             if run.validated_on and run.score(self.lead, "external"):
                 tests.setdefault(run.validated_on, replace(run, lead=self.lead))
         return list(tests.values())

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from warehouse.errors import UserError
 from warehouse.read.asking import ask, first
 from warehouse.read.cohorts import populations, studies_of
 from warehouse.read.population import Population, Scope, Viewer
 from warehouse.read.results.runs import Run, find_run
-from warehouse.wording import command
+from warehouse.wording import command, remake_command
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,18 @@ def champion_of(scope: Scope) -> Champion | None:
     return first(Champion, ask(scope, "FROM champions WHERE study = $study"), scope=scope)
 
 
+def exportable_run(scope: Scope) -> Run:
+    """The champion's run, if it was trained on the scope's cohort and may be used."""
+    champion = champion_of(scope)
+    if champion is None or not champion.run.is_exportable:
+        raise UserError(
+            f"Cohort '{scope.cohort}' has no {scope.study} champion to export. Only a model that "
+            "was trained on the cohort itself, and is still stored, can be exported. Train one "
+            f"with `{command('train', scope.study, scope.cohort)}`."
+        )
+    return champion.run
+
+
 def why_no_number(scope: Scope, record_id: str) -> str | None:
     """Why the champion has too little to go on for this record, if it has."""
     champion = champion_of(scope)
@@ -76,6 +89,8 @@ def outdated_champions(population: Population) -> list[Champion]:
 def next_step(scope: Scope) -> str | None:
     """The command that would bring the study's predictions up to date, if they are not."""
     champion = champion_of(scope)
-    if champion is None or champion.needs_training:
+    if champion is None:
         return command("train", scope.study, scope.cohort)
+    if champion.needs_training:
+        return remake_command(scope.study, scope.cohort, champion.run.protocol)
     return command("score", scope.study, scope.cohort) if champion.stale else None

@@ -1,0 +1,1 @@
+"""Exporting a champion to another registry, and importing a model from one."""

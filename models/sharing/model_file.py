@@ -1,0 +1,143 @@
+"""The file in which a model travels between registries. Whoever opens one does not trust it."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from pydantic import ConfigDict, Field, InstanceOf
+from pydantic.dataclasses import dataclass
+
+from models.core.archive import DOCUMENT, Storable, read_archive, read_member, write_archive
+from models.core.model import Formula
+from models.core.study import Study
+from models.studies import find_study
+from warehouse.errors import UserError
+from warehouse.studies import record_sets
+
+FORMAT = 1
+HEADER, CARD = "header.json", "model_card.html"
+MOST_BYTES = 256_000_000
+"""The limit for a file, both packed and unpacked. A forest on 22,748 patients fits within it."""
+MOST_TEXT_BYTES = 1_000_000
+
+Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+Share = Annotated[float, Field(ge=0, le=1)]
+checked = dataclass(frozen=True, config=ConfigDict(allow_inf_nan=False, extra="forbid"))
+
+
+@checked
+class InputRange(Storable):
+    """What the model saw of one feature in training. No value is a single patient's."""
+
+    feature: Name
+    low: float | None
+    high: float | None
+    missing_share: Share
+    assumed: float | None
+
+
+@checked
+class FittedCandidate(Storable):
+    name: Name
+    """The candidate's name in the study."""
+    features: Annotated[tuple[Name, ...], Field(min_length=1)]
+    formula: InstanceOf[Formula]
+
+
+@checked
+class Provenance(Storable):
+    """Where and how the model was trained."""
+
+    cohort: Name
+    simulated: bool
+    data_fingerprint: Name
+    day: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")]
+    patients: int
+    """The number of patients, rounded under disclosure control."""
+    score: Share
+    """The study's headline metric in cross-validation."""
+    follow_up_years: float | None
+
+
+@checked
+class SharedModel(Storable):
+    study: Name
+    definitions_version: int
+    lead: InstanceOf[FittedCandidate]
+    baseline: InstanceOf[FittedCandidate] | None
+    ranges: list[InstanceOf[InputRange]]
+    provenance: InstanceOf[Provenance]
+
+
+def write_model_file(model: SharedModel, card: str) -> bytes:
+    header = json.dumps({"format": FORMAT, "study": model.study})
+    return write_archive(model, {HEADER: header, CARD: card})
+
+
+def require_allowed_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise UserError(
+            f"The model is too large. A model file may hold {MOST_BYTES // 10**6} MB at most."
+        )
+
+
+def read_model_file(content: bytes) -> tuple[Study, SharedModel]:
+    require_allowed_size(len(content))
+    with refusing_damage(), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        require_allowed_size(sum(member.file_size for member in archive.infolist()))
+        header, document = archive.getinfo(HEADER), archive.getinfo(DOCUMENT)
+        _require(header.file_size + document.file_size <= MOST_TEXT_BYTES)
+        stated = json.loads(read_member(archive, header))
+        if stated["format"] > FORMAT or stated["study"] not in record_sets():
+            raise _newer_version()
+        study = find_study(stated["study"])  # This declares the study's own formulas.
+        model = read_archive(archive)
+        _require(isinstance(model, SharedModel) and model.study == study.name)
+        _require([seen.feature for seen in model.ranges] == list(model.lead.features))
+        _require_known(model, study)
+    return study, model
+
+
+def _require_known(model: SharedModel, study: Study) -> None:
+    if model.definitions_version != study.records.definitions_version:
+        raise UserError(
+            f"The model's features follow version {model.definitions_version} of the {study.name} "
+            f"study's definitions, and this installation has version "
+            f"{study.records.definitions_version}. Its predictions would be wrong. Both "
+            "registries need the same version of Ranvier."
+        )
+    for fitted in filter(None, (model.lead, model.baseline)):
+        _require(len(set(fitted.features)) == len(fitted.features))
+        is_candidate = fitted.name in [candidate.name for candidate in study.candidates]
+        if not (is_candidate and set(fitted.features) <= set(study.records.feature_names)):
+            raise _newer_version()
+    _require(model.baseline is None or model.baseline.name != model.lead.name)
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Turns any failure into a plain refusal, since a damaged file can fail in any way."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        raise UserError(
+            "This file is damaged, or is not a model that `ranvier export-model` wrote. Nothing "
+            "was imported. Ask the sender to export the model again."
+        ) from error
+
+
+def _require(is_sound: bool) -> None:
+    if not is_sound:
+        raise ValueError("The file is malformed.")
+
+
+def _newer_version() -> UserError:
+    return UserError(
+        "This file has a format, study, model or feature that this version of Ranvier does not "
+        "know. Upgrade Ranvier, and then import it again."
+    )
