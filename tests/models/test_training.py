@@ -3,17 +3,15 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from models.core.champion import NO_FOLDS
-from models.core.folds import EVERYONE
 from models.core.model import Explainable
 from models.core.sample import Sample, read_records, trainable
-from models.core.storage import load_champion, serialise
 from models.core.study import Settings
 from models.jobs.results import Results, store_run, take_snapshot
 from models.studies import find_study
 from models.studies.cis.two_stage import TwoStage
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import load_frame, workups
+from tests.support.formulas import assert_survives_storage
 from warehouse.store.generations import read
 from warehouse.studies.cis.records import RECORDS
 
@@ -74,19 +72,10 @@ def test_the_same_data_in_any_row_order_gives_the_same_numbers(simulated_workups
     ],
     ids=lambda candidate: candidate.name,
 )
-def test_every_explainable_candidate_adds_up_and_survives_storage(
-    simulated_workups, home, candidate
-):
-    champion, cohort = load_champion(CIS, 1), records()
-    champion.models[EVERYONE] = candidate.build(Settings()).fit(
-        Sample.of(cohort, champion.features, RECORDS.classes)
-    )
-    next((home / "models").iterdir()).write_bytes(serialise(champion))
-    before, after = (
-        each.apply(cohort, NO_FOLDS, lambda *_: None) for each in (champion, load_champion(CIS, 1))
-    )
-    assert before.equals(after)
-    assert (after["base_value"] + after["shap"].list.sum() - after["output"]).abs().max() < 1e-5
+def test_every_explainable_candidate_adds_up_and_survives_storage(simulated_workups, candidate):
+    sample = Sample.of(trainable(records()), RECORDS.feature_names, RECORDS.classes)
+    model = candidate.build(Settings()).fit(sample.rows(slice(200)))
+    assert_survives_storage(model, sample)
 
 
 def test_another_model_can_be_champion_and_the_first_promoted_back(simulated_workups):

@@ -164,4 +164,4 @@ def test_two_stage_shap_values_are_the_exact_shapley_values():
     exact = shap.KernelExplainer(log_odds, x.mean(axis=0, keepdims=True)).shap_values(
         x[:5], l1_reg=0, silent=True
     )
-    assert model.explain(sample.rows(slice(5))).shap == pytest.approx(exact, abs=1e-8)
+    assert model.formula().explain(sample.rows(slice(5))).shap == pytest.approx(exact, abs=1e-8)

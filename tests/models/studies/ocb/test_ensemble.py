@@ -8,6 +8,7 @@ import shap
 from models.core.boosters import BOOSTERS
 from models.core.sample import Sample
 from models.core.study import Settings
+from models.core.tree_reading import trees_of
 from models.studies.ocb.ensemble import Ensemble, best_cuts
 from models.studies.ocb.shapley import Leaves, probability_shap
 from models.studies.ocb.tuning import budget_for
@@ -46,7 +47,7 @@ def test_each_boosters_values_are_the_shapley_values_of_its_probability(library)
     sample = opposing_effects(300, 4)
     x = (3 * sample.x).round()
     booster = BOOSTERS[library](0, n_estimators=40, max_depth=4).fit(x, sample.y)
-    base, values = probability_shap(Leaves.of(booster, 4), x[:2], x[-20:])
+    base, values = probability_shap(Leaves.of(trees_of(booster), 4), x[:2], x[-20:])
 
     def probability(rows):
         return booster.predict_proba(rows)[:, 1].astype(float)
@@ -61,7 +62,7 @@ def test_tree_explainers_probability_scale_is_still_no_substitute():
     x = (3 * sample.x).round()
     booster = BOOSTERS["LightGBM"](0).fit(x, sample.y)
     theirs = shap.TreeExplainer(booster, x[-20:], model_output="probability").shap_values(x[:20])
-    _, exact = probability_shap(Leaves.of(booster, 4), x[:20], x[-20:])
+    _, exact = probability_shap(Leaves.of(trees_of(booster), 4), x[:20], x[-20:])
     np.testing.assert_allclose(theirs.sum(axis=1), exact.sum(axis=1), atol=1e-5)
     assert np.abs(theirs - exact).max() > 0.05
 
@@ -82,7 +83,7 @@ def test_values_add_up_to_the_probability_on_awkward_data(records, values):
     sample = replace(sample, x=AWKWARD[values](sample.x))
     model = Ensemble(Settings(quick=True)).fit(sample.rows(slice(records)))
     seen_and_unseen = sample.rows(slice(-40, None))
-    explanation = model.explain(seen_and_unseen)
+    explanation = model.formula().explain(seen_and_unseen)
     probability = model.predict(seen_and_unseen).probability
     assert np.ptp(probability) > 0.1
     np.testing.assert_allclose(
@@ -100,7 +101,9 @@ def test_members_vote_in_proportion_to_their_auc(fitted):
 def test_the_base_value_is_close_to_the_mean_prediction(fitted):
     model, sample = fitted
     mean = model.predict(sample).probability.mean()
-    assert model.explain(sample.rows(slice(1))).base_value == pytest.approx(mean, abs=0.01)
+    assert model.formula().explain(sample.rows(slice(1))).base_value == pytest.approx(
+        mean, abs=0.01
+    )
 
 
 def test_the_same_seed_gives_the_same_model(fitted):

@@ -4,15 +4,11 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-import skops.io
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
-from models.core.champion import NO_FOLDS, Champion
-from models.core.conformal import Calibration
 from models.core.model import Explainable
 from models.core.sample import Sample, trainable
-from models.core.storage import LIBRARY_TYPES, SHARED_TYPES, serialise
 from models.core.study import Settings
 from models.jobs.calculator import derive_records
 from models.studies.ocb import STUDY
@@ -20,6 +16,7 @@ from models.studies.ocb.candidates import EIGHT, SCREENED
 from models.studies.ocb.paper import split
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.csf import simulated_samples, train_on_simulated_samples, written
+from tests.support.formulas import assert_survives_storage
 
 pytestmark = pytest.mark.slow
 
@@ -163,15 +160,4 @@ def test_calibration_and_correlations_describe_the_right_samples(lab):
 def test_a_reloaded_champion_predicts_and_explains_the_same(candidate):
     records = trainable(simulated_records(70))
     sample = Sample.of(records, candidate.features, STUDY.records.classes)
-    model = candidate.build(QUICK).fit(sample)
-    calibration = Calibration.of(
-        model.predict(sample).probabilities, sample.y, np.ones_like(sample.y)
-    )
-    champion = Champion(STUDY.records.classes, sample.features, [model], (), [], calibration)
-    reloaded = skops.io.loads(
-        serialise(champion), trusted=[*LIBRARY_TYPES, *SHARED_TYPES, *STUDY.stored_types]
-    )
-    before, after = (
-        each.apply(records.head(20), NO_FOLDS, lambda *_: None) for each in (champion, reloaded)
-    )
-    assert after.equals(before)
+    assert_survives_storage(candidate.build(QUICK).fit(sample), sample.rows(slice(20)))

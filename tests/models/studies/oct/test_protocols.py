@@ -24,6 +24,8 @@ from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.oct import HEADERS, emptied, grid_rows, load_rows, train_on_simulated_scans
 from warehouse.progress import silently
+from warehouse.read.population import Scope
+from warehouse.read.results.runs import find_run
 from warehouse.store.generations import read
 
 pytestmark = pytest.mark.slow
@@ -124,7 +126,10 @@ def test_a_reloaded_champion_predicts_the_same_and_ignores_what_it_eliminated(mo
 
     unseen = champion.apply(records, NO_FOLDS, max)
     used = np.array(unseen["shap"].to_list()).any(axis=0)
-    assert list(np.array(FEATURES)[used]) == champion.models[0].details()["kept"]
+    assert (
+        list(np.array(FEATURES)[used])
+        == find_run(Scope("sim", study="oct"), run).details(model, 0)["kept"]
+    )
     assert 1 / (1 + np.exp(-unseen["output"].to_numpy())) == pytest.approx(unseen["probability"])
 
 

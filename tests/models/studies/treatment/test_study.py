@@ -3,14 +3,13 @@ import sys
 
 import numpy as np
 import pytest
-import skops.io
 
 from models.core.model import Explainable
 from models.core.sample import Sample
-from models.core.storage import LIBRARY_TYPES, SHARED_TYPES
 from models.core.study import Settings
 from models.studies.treatment import STUDY, tree_models
 from tests.support.commands import ROOT, ranvier, scalar, sql
+from tests.support.formulas import assert_survives_storage
 from tests.support.treatment import needs_solver, profile_sample, train_on_simulated_profiles
 
 pytestmark = pytest.mark.slow
@@ -157,12 +156,4 @@ def test_any_champion_predicts_and_explains_the_same_once_reloaded(candidate):
     sample = profile_sample(300)
     sample.x[::7, 28] = np.nan
     model = candidate.build(Settings(quick=True)).fit(sample)
-    reloaded = skops.io.loads(
-        skops.io.dumps(model), trusted=[*LIBRARY_TYPES, *SHARED_TYPES, *STUDY.stored_types]
-    )
-    some = sample.rows(slice(0, 20))
-    explanation = reloaded.explain(some)
-    assert (reloaded.predict(some).probabilities == model.predict(some).probabilities).all()
-    assert explanation.base_value + explanation.shap.sum(axis=1) == pytest.approx(
-        explanation.output
-    )
+    assert_survives_storage(model, sample.rows(slice(0, 20)))

@@ -95,7 +95,7 @@ def test_shap_values_are_shapley_values_by_their_definition(seed, depth):
     x = rng.random((500, 4))
     sample = sample_of(x, np.digitize(x @ rng.random(4) + rng.random(500), [1.2, 1.6]))
     model, record = Cart(depth, 0).fit(sample), sample.rows(slice(0, 1))
-    explanation, class_ = model.explain(record), model.predict(record).predicted[0]
+    explanation, class_ = model.formula().explain(record), model.predict(record).predicted[0]
 
     def worth(*known):
         return expected_output(model, x[0], known, class_)
@@ -115,7 +115,7 @@ def test_shap_values_are_shapley_values_by_their_definition(seed, depth):
 @pytest.mark.parametrize("model", [Cart(4, 0), OptimalTree(4, 0, splits=8)])
 def test_too_few_records_to_split_give_one_leaf(model):
     sample = profile_sample(40)
-    explanation = model.fit(sample).explain(sample)
+    explanation = model.fit(sample).formula().explain(sample)
     assert len(model.details()["tree"]) == 1
     assert explanation.base_value == pytest.approx(explanation.output)
 
