@@ -115,7 +115,7 @@ def _why_untested(
     """Why the cohort's labels cannot test the model, or None if they can."""
     fingerprint, name = shared.provenance.data_fingerprint, snapshot.cohort.name
     own_runs = db.frame(
-        "SELECT trained_on FROM store.runs WHERE data_fingerprint = $data AND protocol <> $imported",
+        "FROM store.runs WHERE data_fingerprint = $data AND protocol <> $imported",
         data=fingerprint,
         imported=IMPORTED,
     )

@@ -28,7 +28,7 @@ class LocalLabels:
     folds: Ints
 
     def recalibrated(self, fitted: FittedCandidate) -> list[Formula]:
-        """The formula with a new intercept and slope: from every patient, then without each fold."""
+        """The formula with a new intercept and slope, from all patients and without each fold."""
         sample = Sample.of(self.records, fitted.features, self.classes)
         is_log_odds = fitted.formula.explain(sample.rows(slice(1))).scale == "log-odds"
         margin = ROUNDING_MARGIN if is_log_odds else VOTE_MARGIN

@@ -1,10 +1,22 @@
 import numpy as np
 import pytest
 import shap
-from models.explain.forest_shap import BLOCK, explain_forest
 from sklearn.ensemble import RandomForestClassifier
 
-from models.explain import forest_shap
+from models.core.boosters import BOOSTERS, MonotoneBooster
+from models.core.formulas import TreeFormula
+from models.core.sample import Sample
+from models.core.tree_reading import trees_of
+from models.explain.tree_shap import BLOCK, USUAL_POINTS
+from tests.support.formulas import assert_survives_storage
+
+
+def as_sample(x, y=None):
+    return Sample(x, tuple(map(str, range(x.shape[1]))), y, None)
+
+
+def explain_forest(forest, x):
+    return TreeFormula(trees_of(forest), "probability").explain(as_sample(x))
 
 
 def data(rows=600, features=8, seed=0):
@@ -20,6 +32,7 @@ def fitted(x, y, **parameters):
 def assert_agrees_with_shap(forest, x):
     ours, explainer = explain_forest(forest, x), shap.TreeExplainer(forest)
     assert ours.shap == pytest.approx(explainer.shap_values(x)[:, :, 1], abs=1e-5)
+    assert ours.output == pytest.approx(forest.predict_proba(x)[:, 1])
     assert ours.base_value == pytest.approx(explainer.expected_value[1])
     assert ours.base_value + ours.shap.sum(axis=1) == pytest.approx(ours.output, abs=1e-5)
 
@@ -68,7 +81,7 @@ def test_a_path_through_many_features_is_still_exact():
     weights = np.r_[1, 1.5 ** np.arange(40)]
     forest = RandomForestClassifier(1, bootstrap=False, max_features=None, random_state=0)
     forest.fit(x, x.all(axis=1), sample_weight=weights)
-    assert forest.estimators_[0].get_depth() > 2 * forest_shap.USUAL_POINTS
+    assert forest.estimators_[0].get_depth() > 2 * USUAL_POINTS
     assert_agrees_with_shap(forest, x)
 
 
@@ -82,3 +95,29 @@ def test_a_rows_values_do_not_depend_on_the_other_rows():
     x, y = data()
     forest = fitted(x, y)
     assert (explain_forest(forest, x[300:301]).shap == explain_forest(forest, x).shap[300]).all()
+
+
+@pytest.mark.parametrize("library", BOOSTERS)
+def test_a_boosters_values_equal_those_of_shap(library):
+    x, y = data()
+    booster = BOOSTERS[library](0, n_estimators=20, max_depth=6).fit(x[:200], y[:200])
+    ours = TreeFormula(trees_of(booster), "log-odds").explain(as_sample(x)).shap
+    assert ours == pytest.approx(shap.TreeExplainer(booster).shap_values(x), abs=1e-4)
+
+
+@pytest.mark.parametrize("seen_in_training", [True, False])
+def test_gaps_and_ties_go_the_way_that_lightgbm_sends_them(seen_in_training):
+    x, y = data()
+    x = (x * 5).round() / 10
+    gappy = np.where(np.random.default_rng(1).random(x.shape) < 0.3, np.nan, x)
+    model = MonotoneBooster(0, {}).fit(as_sample(gappy if seen_in_training else x, y))
+    asked = np.vstack([gappy, x + 0.05])
+    ours = assert_survives_storage(model, as_sample(asked)).explain(as_sample(asked)).shap
+    assert ours == pytest.approx(model.booster.predict(asked, pred_contrib=True)[:, :-1], abs=1e-5)
+
+
+def test_values_of_three_classes_are_about_the_predicted_one():
+    x, y = data()
+    forest = fitted(x, y + (x[:, 2] > 0.5).astype(int))
+    theirs = shap.TreeExplainer(forest).shap_values(x)[np.arange(len(x)), :, forest.predict(x)]
+    assert explain_forest(forest, x).shap == pytest.approx(theirs, abs=1e-5)

@@ -136,8 +136,16 @@ def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(opened)
         records = records.with_columns(pl.col(f"{name}!").alias(name) for name in inputs)
         folds = then.select("patient_id", "fold").unique()
         now = champion.apply(records, folds, lambda done, total: None)
+        # XGBoost, which stored these numbers, adds in single precision.
         for column in ("probabilities", "p_values", "shap"):
-            np.testing.assert_allclose(now[column].to_list(), then[column].to_list(), atol=1e-9)
+            np.testing.assert_allclose(now[column].to_list(), then[column].to_list(), atol=1e-6)
+
+
+@only_format(2)
+def test_a_stored_champion_survives_a_new_version_of_scikit_learn(opened, monkeypatch):
+    monkeypatch.setattr("sklearn.base.__version__", "9.9.9")
+    for study, run_id in sql("SELECT study, run_id FROM champions").rows():
+        assert load_champion(find_study(study), run_id).models
 
 
 def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_number(opened):
