@@ -16,7 +16,7 @@ from models.core.storage import load_champion
 from models.sharing import model_file
 from models.sharing.model_file import read_model_file
 from models.studies import find_study
-from tests.support.commands import ranvier, refused, scalar, sql
+from tests.support.commands import public_data, ranvier, refused, scalar, sql
 from tests.support.studies import train_only
 from warehouse.errors import UserError
 from warehouse.home import home as home_folder
@@ -76,7 +76,7 @@ def external_auc(model):
 def test_an_imported_model_predicts_as_at_home_and_is_validated_beside_its_baseline(file):
     ranvier("score", "cis", "--cohort", "ours", "--using", "theirs")
     borrowed = sql(CURRENT)
-    ranvier("drop", "--cohort", "theirs", "--yes")
+    ranvier("drop", "theirs", "--yes")
     assert "xgboost is the champion" in ranvier("import-model", file, "--cohort", "ours")
 
     imported = sql(CURRENT)
@@ -153,10 +153,8 @@ def test_without_labels_that_can_test_it_a_model_predicts_but_promises_nothing(
     assert "scored" in ranvier("score", "cis", "--cohort", "ours", "--using", cohort)
 
 
-def test_a_simulated_model_refuses_real_patients(file, tmp_path):
-    real = tmp_path / "cis.csv"
-    sql("SELECT * EXCLUDE (cohort, load_id, line) FROM cis WHERE cohort = 'few'").write_csv(real)
-    ranvier("load", real, "--cohort", "real")
+def test_a_simulated_model_refuses_real_patients(file):
+    ranvier("load", public_data("cis/mexico.xlsx"), "--table", "cis", "--cohort", "real")
     assert "cannot be applied to the real" in refused("import-model", file, "--cohort", "real")
 
 

@@ -97,6 +97,7 @@ def test_a_rows_values_do_not_depend_on_the_other_rows():
     assert (explain_forest(forest, x[300:301]).shap == explain_forest(forest, x).shap[300]).all()
 
 
+@pytest.mark.filterwarnings("ignore:LightGBM binary classifier")
 @pytest.mark.parametrize("library", BOOSTERS)
 def test_a_boosters_values_equal_those_of_shap(library):
     x, y = data()

@@ -16,7 +16,6 @@ from models.studies.oct.candidates import BASELINES, FEATURES
 from models.studies.oct.classifiers import CLASSIFIERS, Recipe, recipes
 from models.studies.oct.elimination import Split, accuracy, auc, feature_counts, held_out_scores
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
-from models.studies.oct.selecting import as_feature
 from warehouse.progress import Progress
 from warehouse.studies.oct.analyses import ELIMINATION
 from warehouse.studies.oct.records import RECORDS
@@ -64,7 +63,7 @@ def _tuned(classifier: str, sample: Sample, settings: Settings) -> Recipe:
 
 def _as_prediction(scores: Floats, sample: Sample) -> Prediction:
     """The paper calls by the score's sign. It has no probabilities, so these are fitted after."""
-    scored = as_feature(scores, sample)
+    scored = sample.as_score(scores)
     return replace(Linear().fit(scored).predict(scored), predicted=(scores > 0).astype(np.int64))
 
 
