@@ -17,7 +17,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks.harness import report
-from dashboard.shell.navigation import page_entries
+from dashboard.navigation import page_entries
 from tests.support.browser import key_cookie, serving
 from warehouse.store.generations import read
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.shell.data import begin_page
+from dashboard.navigation import open_navigation
+from dashboard.shell.current_user import person, show_person
 from dashboard.shell.errors import show_error
-from dashboard.shell.gate import person, show_person
-from dashboard.shell.navigation import open_navigation
+from dashboard.shell.viewer import begin_page
 from warehouse.errors import UserError
 from warehouse.read.population import Viewer
 

@@ -6,7 +6,7 @@ import re
 import polars as pl
 import pytest
 
-from dashboard.widgets.wording import percent
+from dashboard.wording import percent
 from tests.support.browser import chromium
 from tests.support.commands import ROOT, ranvier, scalar, sql
 from tests.support.pages import download, every_tab, open_page, text_of

@@ -1,7 +1,7 @@
 """A prediction for someone who is not in the warehouse."""
 
 from dashboard.shell.scope import page_heading, remembered_choice
-from dashboard.shell.views import all_views
+from dashboard.study_views.views import all_views
 from warehouse.studies import record_sets
 
 calculators = {study: views.calculator for study, views in all_views().items() if views.calculator}

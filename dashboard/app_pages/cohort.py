@@ -11,14 +11,14 @@ from dashboard.cohort.comparing import NOTHING, OUTCOME, choose_comparison
 from dashboard.registry.tabs import REGISTRY_TABS, TABS_WITH_EDSS
 from dashboard.reports.buttons import rounded_report_buttons
 from dashboard.reports.cohort import write_cohort_report
-from dashboard.shell.data import viewer
 from dashboard.shell.pickers import picker
 from dashboard.shell.scope import address_of, choose_population, page_heading
-from dashboard.shell.views import views_of
+from dashboard.shell.viewer import viewer
+from dashboard.study_views.views import views_of
 from dashboard.widgets.filters import demographic_filters
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.rating_shifts import warn_of_shifts
-from dashboard.widgets.wording import counted, escaped, percent
+from dashboard.wording import counted, escaped, percent
 from warehouse.read.cohorts import has_visits, populations, size, studies_of
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.population import Population, Scope
@@ -38,12 +38,12 @@ def choose_study(population: Population) -> Population:
     titles |= {study: record_sets()[study].title for study in studies_of(everyone)}
     usual = NO_STUDY if has_visits(everyone) else next(iter(studies_of(everyone)), NO_STUDY)
     wanted = st.query_params.get("study") or usual
-    unsaid = NO_STUDY if usual == NO_STUDY else None
-    study = picker("Study", "study", list(titles), wanted, titles.__getitem__, unsaid=unsaid)
+    default = NO_STUDY if usual == NO_STUDY else None
+    study = picker("Study", "study", list(titles), wanted, titles.__getitem__, default=default)
     return population if study == NO_STUDY else population.in_study(study)
 
 
-def who_they_are(population: Population) -> str | None:
+def patients_in_words(population: Population) -> str | None:
     """A sentence that counts the patients, or None if there are none."""
     patients, everyone = size(population), size(population.unfiltered())
     if isinstance(population, Scope):
@@ -107,7 +107,7 @@ controls = st.container(horizontal=True, gap="medium")
 with controls:
     population = demographic_filters(population)
 
-summary = who_they_are(population)
+summary = patients_in_words(population)
 if summary is None:
     st.info("No patient matches these filters.")
     st.stop()

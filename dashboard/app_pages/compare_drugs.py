@@ -12,7 +12,7 @@ from dashboard.shell.pickers import picker
 from dashboard.shell.scope import open_cohort_page
 from dashboard.widgets.cards import draw, page_of_cards
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, escaped, sentence
+from dashboard.wording import counted, escaped, sentence
 from warehouse.read.disclosure import EXACT
 from warehouse.read.drug_comparison import tables, wording
 from warehouse.read.drug_comparison.arms import TIERS, Arms, started_drugs

@@ -15,7 +15,7 @@ from dashboard.shell.scope import open_cohort_page
 from dashboard.widgets.filters import one_of
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.rating_shifts import warn_of_shifts
-from dashboard.widgets.wording import counted
+from dashboard.wording import counted
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import check_results, failing_rows
 from warehouse.read.quality.data_queries import data_queries, pending

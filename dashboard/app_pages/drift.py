@@ -10,7 +10,7 @@ from dashboard.drift.wording import headline, label_of
 from dashboard.shell.scope import open_study_page, require_champion
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Scope
 from warehouse.read.quality.drift import (

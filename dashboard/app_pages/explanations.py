@@ -5,9 +5,9 @@ import streamlit as st
 
 from dashboard.charts import explanation as charts
 from dashboard.shell.scope import open_study_page, require_champion
-from dashboard.shell.views import views_of
+from dashboard.study_views.views import views_of
 from dashboard.widgets.layout import table, tabs
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.read.results.reliance import (
     SAMPLED_RECORDS,
     importance,

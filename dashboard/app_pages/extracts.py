@@ -3,10 +3,10 @@
 import streamlit as st
 
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import logged_in_as, require
+from dashboard.shell.current_user import logged_in_as, require
 from dashboard.shell.scope import open_cohort_page
 from dashboard.widgets.layout import file_stem, table
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.errors import UserError
 from warehouse.extracts.formats import FORMATS
 from warehouse.extracts.making import Request, earlier_extracts, zip_extract

@@ -4,10 +4,10 @@ import streamlit as st
 
 from dashboard.cohort.group_form import ask_for_conditions
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import logged_in_as, may, require
+from dashboard.shell.current_user import logged_in_as, may, require
 from dashboard.shell.scope import address_of, open_cohort_page
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.errors import UserError
 from warehouse.read.groups import (
     EVERYONE,

@@ -9,10 +9,10 @@ from dashboard.importing.removing import show_removal
 from dashboard.importing.undoing import show_latest_load
 from dashboard.importing.upload import keep_upload, show_upload
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import require
+from dashboard.shell.current_user import require
 from dashboard.shell.scope import page_heading
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import sentence
+from dashboard.wording import sentence
 from warehouse.export import to_csv, to_excel
 from warehouse.schema.dictionary import dictionary, template
 from warehouse.tables import input_tables

@@ -6,15 +6,15 @@ from dashboard.indicators import tabs as views
 from dashboard.indicators.tile import draw_tile
 from dashboard.reports.annual import annual_report_buttons
 from dashboard.shell.access.people import Role
-from dashboard.shell.data import viewer
-from dashboard.shell.gate import may
+from dashboard.shell.current_user import may
 from dashboard.shell.pickers import picker
 from dashboard.shell.scope import choose_population, page_heading
+from dashboard.shell.viewer import viewer
 from dashboard.widgets.cards import card, draw, heading, note, page_of_cards, row_of_cards
 from dashboard.widgets.filters import site_filter
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.rating_shifts import warn_of_shifts
-from dashboard.widgets.wording import escaped, left_out_in_words
+from dashboard.wording import escaped, left_out_in_words
 from warehouse.read.cohorts import populations
 from warehouse.read.population import Population
 from warehouse.read.quality.rating_shifts import rating_check
@@ -32,7 +32,7 @@ def choose_year(population: Population) -> Year:
     return years[picker("Year", "year", list(years), wanted, lambda number: str(years[number]))]
 
 
-def choose_indicator(population: Population, year: Year, aims: dict[str, float]) -> str | None:
+def choose_indicator(population: Population, year: Year, targets: dict[str, float]) -> str | None:
     indicators = indicators_of(population)
     chosen = st.query_params.get("indicator", next(iter(indicators)))
     with row_of_cards("indicators"):
@@ -45,7 +45,7 @@ def choose_indicator(population: Population, year: Year, aims: dict[str, float])
                     on_click=st.query_params.update,
                     kwargs={"indicator": name},
                 )
-                draw_tile(population, indicator, year, aims.get(name))
+                draw_tile(population, indicator, year, targets.get(name))
     return chosen if chosen in indicators else None
 
 
@@ -79,16 +79,16 @@ if not indicators_of(every_site):
     st.stop()
 with pickers:
     year = choose_year(every_site)
-aims = targets_of(every_site)
+targets = targets_of(every_site)
 with page_of_cards():
     tiles = st.container()
     about, controls = st.columns([5, 6], vertical_alignment="bottom")
     with controls.container(horizontal=True, vertical_alignment="bottom"):
         population = site_filter(every_site)
         with tiles:
-            name = choose_indicator(population, year, aims)
+            name = choose_indicator(population, year, targets)
         if name and may(Role.MANAGER) and population.cohort not in all_releases():
-            edit_target(name, aims.get(name))
+            edit_target(name, targets.get(name))
         annual_report_buttons("Annual report", population, year)
     if name is None:
         st.warning("This link names an indicator that does not exist. Choose one above.")
@@ -109,5 +109,5 @@ with page_of_cards():
             "Overdue patients": views.show_overdue,
             "By site and year": views.show_numbers,
         },
-        views.Choice(every_site, population, indicator, year, aims.get(name)),
+        views.IndicatorSelection(every_site, population, indicator, year, targets.get(name)),
     )

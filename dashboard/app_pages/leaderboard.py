@@ -9,7 +9,7 @@ from dashboard.leaderboard import confidence, curves, evidence, history, ranking
 from dashboard.reports.buttons import rounded_report_buttons
 from dashboard.reports.model_card import model_card
 from dashboard.shell.scope import open_study_page, stop_untrained
-from dashboard.shell.views import views_of
+from dashboard.study_views.views import views_of
 from dashboard.widgets.layout import tabs
 from warehouse.read.results.runs import Run, runs_of
 from warehouse.read.results.status import champion_of

@@ -4,10 +4,10 @@ import streamlit as st
 
 from dashboard.overview.cross_section import show_cross_section
 from dashboard.overview.registry import show_registry
-from dashboard.overview.upkeep import show_failed_update, show_models, show_upkeep
+from dashboard.overview.status import show_failed_update, show_models, show_status_cards
 from dashboard.reports.annual import annual_report_buttons
-from dashboard.shell.data import viewer
 from dashboard.shell.scope import choose_population, page_heading
+from dashboard.shell.viewer import viewer
 from dashboard.widgets.cards import draw, note, page_of_cards
 from warehouse.read.cohorts import populations, size
 from warehouse.read.population import Population
@@ -41,7 +41,7 @@ with page_of_cards():
         with pickers.popover("Annual report", icon=":material/description:", key="annual_report"):
             offer_report(population)
         show_registry(population)
-    show_upkeep(population)
+    show_status_cards(population)
     show_models(population)
     if reason:
         draw(

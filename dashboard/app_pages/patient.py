@@ -5,16 +5,16 @@ from functools import partial
 import streamlit as st
 
 from dashboard.registry.panel import Overlay, show_timeline
-from dashboard.registry.summary import alerts, identity, show_facts, standing
+from dashboard.registry.summary import alerts, identity, show_facts, summary_facts
 from dashboard.reports.buttons import report_button
 from dashboard.reports.patient import patient_summary
-from dashboard.shell.data import viewer
 from dashboard.shell.scope import mark_simulated, page_heading
-from dashboard.shell.views import views_of
+from dashboard.shell.viewer import viewer
+from dashboard.study_views.patient_panel import part_title, show_patient_panel
+from dashboard.study_views.views import views_of
 from dashboard.widgets.filters import chosen_confidence
-from dashboard.widgets.patient_panel import part_title, show_patient_panel
-from dashboard.widgets.stepping import show_list_links
-from dashboard.widgets.wording import escaped
+from dashboard.widgets.list_links import show_list_links
+from dashboard.wording import escaped
 from warehouse.read.cohorts import populations, studies_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
@@ -93,7 +93,7 @@ history = history_of(population, person)
 findings = findings_of_patient(population, patient_id)
 for alert in alerts(findings):
     st.error(escaped(alert), icon=":material/warning:")
-show_facts(standing(history, findings))
+show_facts(summary_facts(history, findings))
 
 examined = last_examined(population, studies_of(population), patient_id)
 parts = {

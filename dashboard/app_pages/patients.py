@@ -6,9 +6,9 @@ import polars as pl
 import streamlit as st
 
 from dashboard.registry.filters import REGISTRY_COLUMNS, registry_filters
-from dashboard.shell.data import viewer
 from dashboard.shell.scope import choose_population, page_heading, remembered_choice, show_notices
-from dashboard.shell.views import views_of
+from dashboard.shell.viewer import viewer
+from dashboard.study_views.views import views_of
 from dashboard.widgets.filters import (
     chosen_confidence,
     confidence_slider,
@@ -17,7 +17,7 @@ from dashboard.widgets.filters import (
     some_of,
 )
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
-from dashboard.widgets.wording import MODELS_VIEW, counted, escaped, record_part, view_in_words
+from dashboard.wording import MODELS_VIEW, counted, escaped, record_part, view_in_words
 from warehouse.read.cohorts import (
     choices_of,
     has_calendar,

@@ -14,13 +14,13 @@ from dashboard.review.case import (
     show_timeline,
 )
 from dashboard.review.form import show_back_button, show_failure, show_verdict_form
-from dashboard.review.history import show_history, show_lessons
-from dashboard.review.reviewer import current_reviewer
+from dashboard.review.history import show_history, show_verdict_totals
 from dashboard.review.session import session_for
 from dashboard.shell.scope import open_study_page, require_champion
 from dashboard.widgets.filters import site_filter, some_of
 from dashboard.widgets.layout import PATIENT, table, tabs
-from dashboard.widgets.wording import counted, escaped
+from dashboard.widgets.reviewer import current_reviewer
+from dashboard.wording import counted, escaped
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import (
     DONE,
@@ -100,7 +100,7 @@ require_champion(scope)
 chosen, status = choose_queue(scope)
 verdict_tabs = {
     "History": partial(show_history, chosen.scope),
-    "What was wrong": partial(show_lessons, chosen.scope),
+    "What was wrong": partial(show_verdict_totals, chosen.scope),
 }
 show_progress(chosen)
 patients = chosen.patients(status, LISTED_PATIENTS)

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.charts.robustness import changed_predictions, noise_curves
 from dashboard.shell.scope import open_study_page, require_champion
 from dashboard.widgets.layout import table, tabs, titled
-from dashboard.widgets.wording import counted, escaped, percent
+from dashboard.wording import counted, escaped, percent
 from warehouse.intervals import with_intervals
 from warehouse.read.results.reliance import noise_comparisons, single_inputs, under_noise
 from warehouse.read.results.runs import Run

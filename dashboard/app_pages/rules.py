@@ -6,13 +6,13 @@ import streamlit as st
 
 from dashboard.indicators.rule_form import edit_rule
 from dashboard.shell.access.people import Role
-from dashboard.shell.data import viewer
-from dashboard.shell.gate import may
+from dashboard.shell.current_user import may
 from dashboard.shell.pickers import picker
 from dashboard.shell.scope import choose_population, page_heading
+from dashboard.shell.viewer import viewer
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.read.cohorts import has_calendar, populations
 from warehouse.read.population import Population
 from warehouse.read.registry.rules import names_without_data
@@ -65,7 +65,7 @@ elif may(Role.MANAGER):
     wanted = st.query_params.get("rule", EVERY_RULE)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = picker(
-            "Open", "rule", list(titles), wanted, titles.__getitem__, unsaid=EVERY_RULE, width=400
+            "Open", "rule", list(titles), wanted, titles.__getitem__, default=EVERY_RULE, width=400
         )
         st.button(
             "New rule",

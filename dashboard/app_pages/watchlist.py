@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from dashboard.registry.work_lists import REGISTRY_LISTS
-from dashboard.shell.data import viewer
 from dashboard.shell.scope import choose_population, page_heading
-from dashboard.shell.views import views_of
+from dashboard.shell.viewer import viewer
+from dashboard.study_views.views import views_of
 from dashboard.widgets.filters import site_filter
 from dashboard.widgets.layout import tabs
 from dashboard.widgets.rating_shifts import warn_of_shifts

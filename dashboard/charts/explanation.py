@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from dashboard.charts.palette import BLUE, GREY, INK, PALE, TEAL, VERMILLION, wide_labels
-from dashboard.widgets.wording import percent
+from dashboard.wording import percent
 from warehouse.read.results.waterfall import Waterfall
 
 WATERFALL_BARS = 9

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.widgets.filters import some_of
-from dashboard.widgets.wording import sentence
+from dashboard.wording import sentence
 from warehouse.read.cohorts import fields_of, populations, studies_of
 from warehouse.read.describing.comparison import (
     Comparison,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from dashboard.widgets.conditions import ask_for_condition, choose_fields
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.read.cohorts import choices_of, fields_of
 from warehouse.read.groups import SavedCondition, pasted_ids
 from warehouse.read.population import Population

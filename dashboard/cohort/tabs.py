@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.charts.cohort import distribution, labelled_bars
 from dashboard.charts.palette import GREY, SERIES_COLOURS, class_colours, series_scale
 from dashboard.widgets.layout import downloads, table
-from dashboard.widgets.wording import counted, escaped, sentence
+from dashboard.wording import counted, escaped, sentence
 from warehouse.read.describing.characteristics import histogram
 from warehouse.read.describing.cohort_report import subject_of
 from warehouse.read.describing.comparison import Comparison

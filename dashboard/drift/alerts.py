@@ -19,7 +19,7 @@ from dashboard.drift.wording import (
 from dashboard.widgets.details import details
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
 from dashboard.widgets.rating_shifts import shifts_in_words
-from dashboard.widgets.wording import escaped, percent
+from dashboard.wording import escaped, percent
 from warehouse.read.population import Scope
 from warehouse.read.quality.drift import Shift
 from warehouse.read.quality.drifted_records import HERE, drifted_records

@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard.charts.drift import effects
 from dashboard.drift.wording import STATUS_WORDS, label_of, mean_in_words, reference_of, where
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, escaped, percent
+from dashboard.wording import counted, escaped, percent
 from warehouse.read.population import Scope
 from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS, Shift, against_training
 

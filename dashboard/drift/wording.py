@@ -1,6 +1,6 @@
 """A shift in words: what moved, where, when and how far."""
 
-from dashboard.widgets.wording import counted, percent
+from dashboard.wording import counted, percent
 from warehouse.read.population import Scope
 from warehouse.read.quality.drift import Shift
 

@@ -3,8 +3,8 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.shell.data import viewer
-from dashboard.widgets.wording import counted, escaped
+from dashboard.shell.viewer import viewer
+from dashboard.wording import counted, escaped
 from etl.checking.delivery import Delivery
 from warehouse.outcomes.drugs import (
     DRUG_CLASSES,

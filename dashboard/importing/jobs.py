@@ -10,8 +10,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.shell.data import viewer
-from dashboard.widgets.wording import counted, escaped
+from dashboard.shell.viewer import viewer
+from dashboard.wording import counted, escaped
 from warehouse.read.population import Population, Scope
 from warehouse.read.results.status import StudyStatus, every_study_status, outdated_champions
 from warehouse.store.home import folder, home
@@ -157,7 +157,7 @@ def _show_running(job: Job) -> None:
     st.caption("The job continues if you leave this page, and you can keep using the dashboard.")
 
 
-def _is_overtaken(job: Job) -> bool:
+def _is_outdated(job: Job) -> bool:
     """Whether it ended well, but an erasure has since taken its log or a load undone its work."""
     if job.process.returncode:
         return False
@@ -170,7 +170,7 @@ def _is_overtaken(job: Job) -> bool:
 
 
 def _show_finished(job: Job, *, with_link: bool) -> None:
-    if _is_overtaken(job):
+    if _is_outdated(job):
         return
     last_line = ["The job was stopped.", *PROGRESS_LINE.sub("", job.output()).strip().splitlines()][
         -1

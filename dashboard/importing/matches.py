@@ -210,7 +210,7 @@ class Matches:
 
 
 @dataclass(frozen=True)
-class Place:
+class MatchedColumn:
     """One matched column of one sheet."""
 
     matches: Matches

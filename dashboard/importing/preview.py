@@ -4,7 +4,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.widgets.layout import table, titled
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from etl.checking.problems import SET_ASIDE
 from etl.loading.changes import ADDED, REMOVED, TableChanges
 from etl.loading.plan import Plan, TablePlan

@@ -5,10 +5,10 @@ from datetime import date
 import polars as pl
 import streamlit as st
 
-from dashboard.shell.data import viewer
-from dashboard.shell.gate import logged_in_as
+from dashboard.shell.current_user import logged_in_as
+from dashboard.shell.viewer import viewer
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.errors import UserError
 from warehouse.read.cohorts import extract_date, live_populations, populations, size
 from warehouse.read.releases import all_releases

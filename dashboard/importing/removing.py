@@ -3,8 +3,8 @@
 import streamlit as st
 
 from dashboard.importing.report import forget_report
-from dashboard.shell.data import viewer
-from dashboard.widgets.wording import counted, escaped
+from dashboard.shell.viewer import viewer
+from dashboard.wording import counted, escaped
 from warehouse.read.cohorts import populations, size
 from warehouse.store.erasing.dropping import drop_cohort
 from warehouse.store.erasing.remains import UNTOUCHED, was_dropped, what_remains

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.importing.jobs import offer_to_update, show_update
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from etl.loading.load import Loaded
 from etl.loading.report import describe_load, score_command, stale_studies
 

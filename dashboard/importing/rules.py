@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard.importing.editing import edit, editor
 from dashboard.importing.matches import PATIENT_ID, Matches
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from etl.mapping.column_map import ENDING, Block, Source
 from etl.mapping.headers import Headers, endings, source_at
 from etl.mapping.shapes import without_passed_over

@@ -9,8 +9,8 @@ from typing import Any
 import streamlit as st
 
 from dashboard.importing.editing import editor
-from dashboard.importing.matches import Matches, Place
-from dashboard.widgets.wording import escaped
+from dashboard.importing.matches import MatchedColumn, Matches
+from dashboard.wording import escaped
 from etl.checking.losses import doubtful_codes
 from etl.mapping.column_map import DATE_ORDERS
 from etl.mapping.vocabulary import MOST_CODES, unknown_codes
@@ -34,7 +34,7 @@ class Option:
 
     label: str
     titles: Callable[[], Mapping[Any, str]]
-    unsaid: str = "As the file shows"
+    placeholder: str = "As the file shows"
 
 
 @cache
@@ -79,14 +79,14 @@ OPTIONS = {
         "Not that I know",
     ),
 }
-OF_A_BIRTH = replace(OPTIONS["given_as"], titles=lambda: {AGE_ON_DAY_1: "the age on study day 1"})
+BIRTH_AS_AGE = replace(OPTIONS["given_as"], titles=lambda: {AGE_ON_DAY_1: "the age on study day 1"})
 FLAGS = {
     "fill_down": "A blank repeats the cell above",
     "accept_loss": "Load even if many cells cannot be used",
 }
-OF_SHEETS = ("date_order", "decimal", "origin", "time_zone", "missing", "similar_ids")
-OF_EVERY_COLUMN = ("codes", "missing", "fill_down", "accept_loss")
-OF_A_KIND: dict[type, tuple[str, ...]] = {
+SHEET_SETTINGS = ("date_order", "decimal", "origin", "time_zone", "missing", "similar_ids")
+COLUMN_SETTINGS = ("codes", "missing", "fill_down", "accept_loss")
+SETTINGS_BY_KIND: dict[type, tuple[str, ...]] = {
     Date: ("date_order", "origin", "time_zone", "swapped", "precision", "given_as"),
     Number: ("unit", "combine"),
 }
@@ -101,7 +101,7 @@ class Control:
     change: Callable[[Any], None]
     of: Sequence[Matches]
     key: str
-    unsaid: str | None = None
+    placeholder: str | None = None
 
     def show(self, widget: Callable[..., Any], label: str, **options: Any) -> None:
         editor(widget, label, self.value, self.change, of=self.of, key=self.key, **options)
@@ -114,26 +114,28 @@ def sheet_setting(sheets: Sequence[Matches], name: str, key: str) -> None:
 
     value, *others = {getattr(matches.settings, name) for matches in sheets}
     control = Control(value, change, sheets, key)
-    _setting(name, replace(control, value=None, unsaid="Differs by file") if others else control)
+    _setting(
+        name, replace(control, value=None, placeholder="Differs by file") if others else control
+    )
 
 
-def column_setting(places: Sequence[Place], name: str, key: str) -> None:
+def column_setting(columns: Sequence[MatchedColumn], name: str, key: str) -> None:
     """One control, which shows the first column's setting and changes that of them all."""
 
     def change(value: Any) -> None:
-        for place in places:
-            place.adjust(**{name: value})
+        for matched in columns:
+            matched.adjust(**{name: value})
 
-    first = places[0]
+    first = columns[0]
     kind = first.target.column.kind
-    control = Control(getattr(first.source, name), change, [p.matches for p in places], key)
+    control = Control(getattr(first.source, name), change, [p.matches for p in columns], key)
     match name:
         case "codes":
-            ask_codes(places, _codes_to_explain(first), key)
+            ask_codes(columns, _codes_to_explain(first), key)
         case "given_as" if first.target.is_kept:
             _kind_kept(control)
         case "given_as" if first.target.name == "birth_date":
-            _choice(OF_A_BIRTH, control)
+            _choice(BIRTH_AS_AGE, control)
         case "unit":
             if isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
                 units = {unit: unit for unit in (kind.unit, *kind.other_units)}
@@ -143,20 +145,20 @@ def column_setting(places: Sequence[Place], name: str, key: str) -> None:
             _setting(name, control)
 
 
-def every_setting_of(place: Place, key: str) -> None:
-    names = (*OF_A_KIND.get(type(place.target.column.kind), ()), *OF_EVERY_COLUMN)
+def every_setting_of(matched: MatchedColumn, key: str) -> None:
+    names = (*SETTINGS_BY_KIND.get(type(matched.target.column.kind), ()), *COLUMN_SETTINGS)
     for group in ([n for n in names if n not in FLAGS], [n for n in names if n in FLAGS]):
         with st.container(horizontal=True, gap="small"):
             for name in group:
-                column_setting([place], name, f"{key}_{name}")
+                column_setting([matched], name, f"{key}_{name}")
 
 
-def _codes_to_explain(place: Place) -> list[str]:
+def _codes_to_explain(matched: MatchedColumn) -> list[str]:
     """The cells that the column would not understand by itself."""
-    if not meanings_of(place.target.column):
-        return list(place.source.codes)
-    cells = place.cells
-    unknown = unknown_codes(cells, place.target.column) + _doubtful(place)
+    if not meanings_of(matched.target.column):
+        return list(matched.source.codes)
+    cells = matched.cells
+    unknown = unknown_codes(cells, matched.target.column) + _doubtful(matched)
     if not unknown or len(unknown) > MOST_CODES:
         return []
     # Where 2 means "no", 1 needs confirming too.
@@ -164,22 +166,25 @@ def _codes_to_explain(place: Place) -> list[str]:
     return list(dict.fromkeys([*numbers, *unknown]))
 
 
-def _doubtful(place: Place) -> list[str]:
-    return doubtful_codes(place.cells) if place.target.name == "sex" else []
+def _doubtful(matched: MatchedColumn) -> list[str]:
+    return doubtful_codes(matched.cells) if matched.target.name == "sex" else []
 
 
-def ask_codes(places: Sequence[Place], codes: Sequence[str], key: str) -> None:
+def ask_codes(columns: Sequence[MatchedColumn], codes: Sequence[str], key: str) -> None:
     if not codes:
         return
-    first = places[0]
+    first = columns[0]
     known, doubtful = meanings_of(first.target.column), _doubtful(first)
     stated = {plain_code(code): meaning for code, meaning in first.source.codes.items()}
 
     def change(code: str, meaning: str | None) -> None:
-        for place in places:
-            now = place.matches.source_of(place.target, place.source.headers[0]) or place.source
+        for matched in columns:
+            now = (
+                matched.matches.source_of(matched.target, matched.source.headers[0])
+                or matched.source
+            )
             others = {c: said for c, said in now.codes.items() if plain_code(c) != plain_code(code)}
-            place.adjust(codes=others if meaning is None else others | {code: meaning})
+            matched.adjust(codes=others if meaning is None else others | {code: meaning})
 
     with st.container(horizontal=True, gap="xsmall"):
         for code in codes:
@@ -191,7 +196,7 @@ def ask_codes(places: Sequence[Place], codes: Sequence[str], key: str) -> None:
                 f"{escaped(code)} means",
                 meaning,
                 partial(change, code),
-                of=[place.matches for place in places],
+                of=[matched.matches for matched in columns],
                 key=f"{key}_{code}",
                 options=[each for each in dict.fromkeys(options) if each is not None],
                 format_func=lambda each: each or "an empty cell",
@@ -219,7 +224,7 @@ def _choice(option: Option, control: Control) -> None:
         options=[*titles] if value is None or value in titles else [*titles, value],
         format_func=lambda each: titles.get(each, str(each)),
         index=None,
-        placeholder=control.unsaid or option.unsaid,
+        placeholder=control.placeholder or option.placeholder,
         width=WIDTH,
     )
 
@@ -248,6 +253,6 @@ def _missing_codes(control: Control) -> None:
         options=list(dict.fromkeys([*USUAL_MISSING_CODES, *(codes or ()), NO_CODES])),
         accept_new_options=True,
         select_all=False,
-        placeholder=control.unsaid or "Choose or type",
+        placeholder=control.placeholder or "Choose or type",
         width=WIDTH,
     )

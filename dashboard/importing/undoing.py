@@ -5,11 +5,11 @@ import streamlit as st
 
 from dashboard.importing.preview import CHANGES, PREVIEW_ROWS
 from dashboard.importing.report import forget_report, show_next_step
-from dashboard.shell.data import viewer
-from dashboard.shell.gate import logged_in_as
+from dashboard.shell.current_user import logged_in_as
 from dashboard.shell.scope import remembered_choice
+from dashboard.shell.viewer import viewer
 from dashboard.widgets.layout import table, titled
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from etl.loading.report import describe_undo
 from etl.loading.undo import undo, why_no_undo
 from warehouse.read.cohorts import live_populations

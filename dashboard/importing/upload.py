@@ -12,15 +12,15 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dashboard.importing.drugs import show_unknown_drugs
+from dashboard.importing.match_form import show_matches
 from dashboard.importing.matches import Matches
-from dashboard.importing.matching import show_matches
 from dashboard.importing.preview import show_plan
-from dashboard.importing.refusals import for_this_page, show_questions
+from dashboard.importing.questions import error_with_remedy, show_questions
 from dashboard.importing.report import forget_report, keep_report, show_report
-from dashboard.importing.settings import OF_SHEETS, WIDTH, sheet_setting
-from dashboard.shell.data import viewer
-from dashboard.shell.gate import logged_in_as
-from dashboard.widgets.wording import escaped
+from dashboard.importing.settings import SHEET_SETTINGS, WIDTH, sheet_setting
+from dashboard.shell.current_user import logged_in_as
+from dashboard.shell.viewer import viewer
+from dashboard.wording import escaped
 from etl.checking.delivery import Delivery, deliver
 from etl.checking.sources import open_sheets
 from etl.loading.changes import Absent
@@ -160,7 +160,7 @@ def _match(files: list[UploadedFile], cohort: str, memory: Memory) -> list[Match
             show_matches(matches, f"match_{key}")
     sheets = list(by_key.values())
     with settings:
-        for name in OF_SHEETS if sheets else ():
+        for name in SHEET_SETTINGS if sheets else ():
             sheet_setting(sheets, name, f"every_sheet_{name}")
     return sheets
 
@@ -319,7 +319,7 @@ def _read(sheets: list[Matches], memory: Memory) -> Delivery:
 def _show_load_button(plan: Plan, agreed: int | None) -> None:
     notice, request = st.empty(), plan.request
     if question := plan.question:
-        notice.warning(for_this_page(question))
+        notice.warning(error_with_remedy(question))
     if question and question.setting is Setting.ALLOW_REMOVALS:
         # The tick is for these very removals, and not for those of a file that is added later.
         allowed = st.checkbox("Remove those rows all the same", key=f"removals_{plan.fingerprint}")
@@ -352,6 +352,6 @@ def _show_load_button(plan: Plan, agreed: int | None) -> None:
             answers[LOADED] = load(delivery, request, user=user, previewed=agreed)
         except UserError as error:
             if LOADED not in answers:
-                notice.error(f"Nothing was loaded. {for_this_page(error)}")
+                notice.error(f"Nothing was loaded. {error_with_remedy(error)}")
                 return
     st.rerun()

@@ -12,7 +12,7 @@ from dashboard.charts.svg.funnel import (
 )
 from dashboard.widgets.cards import draw, heading, note
 from dashboard.widgets.rating_shifts import shifts_in_words
-from dashboard.widgets.wording import counted
+from dashboard.wording import counted
 from warehouse.read.population import Population
 from warehouse.read.quality.rating_shifts import rating_check
 from warehouse.read.registry.case_mix import adjusted_funnel_of

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.shell.scope import address_of
 from dashboard.widgets.conditions import ask_for_conditions
-from dashboard.widgets.wording import counted, escaped, left_out_in_words, percent
+from dashboard.wording import counted, escaped, left_out_in_words, percent
 from warehouse.dates import When
 from warehouse.errors import UserError
 from warehouse.read.cohorts import choices_of, extract_date, kept_fields

@@ -20,7 +20,7 @@ TREND_YEARS = 20
 
 
 @dataclass(frozen=True)
-class Choice:
+class IndicatorSelection:
     every_site: Population
     population: Population
     """The same, at the chosen sites."""
@@ -33,9 +33,9 @@ class Choice:
         return self.rule.name
 
 
-def show_charts(choice: Choice) -> None:
-    population, year, title = choice.population, choice.year, choice.rule.title
-    shares = shares_by_year(population, choice.indicator)
+def show_charts(selection: IndicatorSelection) -> None:
+    population, year, title = selection.population, selection.year, selection.rule.title
+    shares = shares_by_year(population, selection.indicator)
     if not shares:
         st.info(
             "No patient is eligible for this indicator, or the data that it needs is not recorded."
@@ -48,15 +48,17 @@ def show_charts(choice: Choice) -> None:
         with card("trend"):
             draw(
                 heading("Year by year", "Share of patients"),
-                share_trend(title, shares, span, CHART_HEIGHT, marked=year, target=choice.target),
+                share_trend(
+                    title, shares, span, CHART_HEIGHT, marked=year, target=selection.target
+                ),
                 note(f"The shading is the 95% interval.{hollow}"),
             )
         with card("funnel"):
-            show_funnel(choice.every_site, population, choice.rule, year, choice.target)
+            show_funnel(selection.every_site, population, selection.rule, year, selection.target)
 
 
-def show_overdue(choice: Choice) -> None:
-    population, indicator, year = choice.population, choice.indicator, choice.year
+def show_overdue(selection: IndicatorSelection) -> None:
+    population, indicator, year = selection.population, selection.indicator, selection.year
     share, latest = shares_by_year(population, indicator).get(year), years_of(population)[-1]
     if share is None:
         st.info(f"No patient is eligible for this indicator in {year}.")
@@ -72,16 +74,16 @@ def show_overdue(choice: Choice) -> None:
             on_click=st.query_params.update,
             kwargs={"year": str(latest.number)},
         )
-    rule_lists.show_overdue(population, [choice.rule], year)
+    rule_lists.show_overdue(population, [selection.rule], year)
 
 
-def show_numbers(choice: Choice) -> None:
-    rows = indicator_table(choice.population, choice.indicator)
+def show_numbers(selection: IndicatorSelection) -> None:
+    rows = indicator_table(selection.population, selection.indicator)
     sites = [
         "Together" if together else value_title("site", site)
         for site, together in rows.select("site", "together").rows()
     ]
-    partial = [year.number for year in years_of(choice.population) if year.partial]
+    partial = [year.number for year in years_of(selection.population) if year.partial]
     shown = rows.with_columns(
         (pl.col("value", "ci_low", "ci_high") * 100).round(1),
         site=pl.Series(sites, dtype=pl.String),
@@ -97,4 +99,4 @@ def show_numbers(choice: Choice) -> None:
         "ci_high": "95% interval to",
         "whole": "Whole year",
     }
-    table(titled(shown, titles), choice.indicator, choice.population, height=320)
+    table(titled(shown, titles), selection.indicator, selection.population, height=320)

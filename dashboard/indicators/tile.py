@@ -5,7 +5,7 @@ from markupsafe import Markup
 from dashboard.charts.svg.plot import element
 from dashboard.charts.svg.trend import share_trend
 from dashboard.widgets.cards import big, draw, note
-from dashboard.widgets.wording import percent
+from dashboard.wording import percent
 from warehouse.read.population import Population
 from warehouse.read.registry.indicators import Share, shares_by_year
 from warehouse.read.registry.years import Year, span_to, years_of

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.importing.jobs import is_busy, show_latest_job, start
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import may
+from dashboard.shell.current_user import may
 from warehouse.read.results.runs import Run
 
 

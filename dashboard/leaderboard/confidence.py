@@ -6,9 +6,9 @@ import streamlit as st
 from dashboard.charts.palette import class_scale
 from dashboard.charts.performance import curves
 from dashboard.leaderboard.curves import is_pruned
+from dashboard.study_views.prediction import too_few_to_exclude
 from dashboard.widgets.filters import confidence_slider
 from dashboard.widgets.layout import table
-from dashboard.widgets.prediction import too_few_to_exclude
 from warehouse.intervals import with_intervals
 from warehouse.read.results.confidence import class_errors, validity_and_efficiency
 from warehouse.read.results.runs import Run

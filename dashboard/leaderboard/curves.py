@@ -5,7 +5,7 @@ import streamlit as st
 
 from dashboard.charts.performance import confusion_matrix, curves
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, percent, sentence
+from dashboard.wording import counted, percent, sentence
 from warehouse.read.results.curves import (
     EVERYONE,
     calibration_points,

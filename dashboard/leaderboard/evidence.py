@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard.charts.performance import intervals
 from dashboard.leaderboard.ranking import with_roles
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import escaped, percent
+from dashboard.wording import escaped, percent
 from warehouse.intervals import with_intervals
 from warehouse.read.results.runs import Run
 from warehouse.wording import command, metric_name, split_name

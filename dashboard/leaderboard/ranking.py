@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard.charts.performance import intervals
 from dashboard.leaderboard.champion import offer_another_champion
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.intervals import with_intervals
 from warehouse.read.results.runs import SMALL_COHORT_PATIENTS, Run
 from warehouse.wording import METRIC_NAMES, metric_name, split_name

@@ -3,12 +3,12 @@
 from markupsafe import Markup
 
 from dashboard.charts.palette import PALE, TEAL, class_colours
-from dashboard.charts.svg.mix import COURSES, SEXES, UNKNOWN, Look, Looks, parts_of
+from dashboard.charts.svg.mix import COURSES, SEXES, UNKNOWN, Categories, Category, parts_of
 from dashboard.charts.svg.parts import Part, bar, columns, ring
 from dashboard.charts.svg.plot import element
 from dashboard.shell.scope import address_of
 from dashboard.widgets.cards import big, card, draw, heading, link_to, note, row_of_cards
-from dashboard.widgets.wording import counted, percent, sentence
+from dashboard.wording import counted, percent, sentence
 from warehouse.read.cohorts import has_visits, size, studies_of, values_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.glance import (
@@ -57,23 +57,23 @@ def _draw_patients(population: Population) -> None:
     )
 
 
-def _draw_ring(counts: dict[str | None, int], looks: Looks) -> None:
-    parts = parts_of(counts, looks)
-    if others := sum(count for value, count in counts.items() if value not in looks):
+def _draw_ring(counts: dict[str | None, int], categories: Categories) -> None:
+    parts = parts_of(counts, categories)
+    if others := sum(count for value, count in counts.items() if value not in categories):
         parts.append(Part("Other", PALE, others))
     draw(ring(parts, "patients") if any(counts) else note("Not recorded."))
 
 
-def _classes(scope: Scope) -> Looks:
+def _classes(scope: Scope) -> Categories:
     colours = class_colours(scope.records.classes)
     return {
-        name: Look(sentence(name), colours[name]) if name else UNKNOWN
+        name: Category(sentence(name), colours[name]) if name else UNKNOWN
         for name in (*scope.records.classes, None)
     }
 
 
 def _show_contrasts(scope: Scope) -> None:
-    contrasts, looks = sharpest_contrasts(scope, CONTRASTS), _classes(scope)
+    contrasts, categories = sharpest_contrasts(scope, CONTRASTS), _classes(scope)
     if not contrasts:
         return
     draw(heading("What differs most by outcome", "Shares and means, among patients with a value."))
@@ -81,21 +81,21 @@ def _show_contrasts(scope: Scope) -> None:
         for position, contrast in enumerate(contrasts):
             with card(f"contrast_{position}"):
                 link_to("cohort", contrast.feature.label, address_of(scope))
-                draw(*_contrast(contrast, looks))
+                draw(*_contrast(contrast, categories))
 
 
-def _contrast(contrast: Contrast, looks: Looks) -> tuple[Markup, Markup]:
+def _contrast(contrast: Contrast, categories: Categories) -> tuple[Markup, Markup]:
     feature, means = contrast.feature, contrast.means
     longest = 1 if feature.levels else max(map(abs, means.values()))
     cells = []
-    for label, look in looks.items():
+    for label, category in categories.items():
         if label in means:
             mean = means[label]
             written = percent(mean) if feature.levels else f"{mean:,.{1 if longest >= 10 else 2}f}"
             cells += [
-                element("small", look.label),
+                element("small", category.label),
                 element("b", written),
-                bar(abs(mean) / longest, look.colour),
+                bar(abs(mean) / longest, category.colour),
             ]
     what = feature.levels[-1] if feature.levels else ", ".join(filter(None, ("mean", feature.unit)))
     return note(sentence(what)), element("div", *cells, class_="bars pair")

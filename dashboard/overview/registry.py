@@ -2,12 +2,12 @@
 
 from dashboard.charts.svg.mix import COURSES, TIERS, parts_of
 from dashboard.charts.svg.parts import columns, legend, ring
-from dashboard.charts.svg.plot import Scale, as_count
-from dashboard.charts.svg.trend import Reading, filled, trend
+from dashboard.charts.svg.plot import AxisScale, as_count
+from dashboard.charts.svg.trend import TrendPoint, filled, trend
 from dashboard.indicators.tile import draw_tile
 from dashboard.shell.scope import address_of
 from dashboard.widgets.cards import big, card, draw, heading, link_to, note, row_of_cards
-from dashboard.widgets.wording import escaped, percent
+from dashboard.wording import escaped, percent
 from warehouse.read.cohorts import size
 from warehouse.read.population import Population
 from warehouse.read.registry.indicators import targets_of, treated_share
@@ -40,9 +40,9 @@ def show_registry(population: Population) -> None:
 
 def _draw_active(courses: Mix, years: list[Year], span: range, ever: int) -> None:
     active = {year: sum(courses.get(year.number, {}).values()) for year in years}
-    readings = [Reading(year, filled(n), f"{n:,} active") for year, n in active.items()]
+    points = [TrendPoint(year, filled(n), f"{n:,} active") for year, n in active.items()]
     highest = max(count for year, count in active.items() if year.number in span)
-    scale, latest = Scale.covering(0, highest, finest=1), years[-1]
+    scale, latest = AxisScale.covering(0, highest, finest=1), years[-1]
     beside = f"of {ever:,} ever registered"
     if latest.number - 1 in courses:
         change = active[latest] - sum(courses[latest.number - 1].values())
@@ -50,7 +50,7 @@ def _draw_active(courses: Mix, years: list[Year], span: range, ever: int) -> Non
         beside = f"{change_text} since {latest.number - 1} · {ever:,} ever registered"
     draw(
         big(f"{active[latest]:,}", beside),
-        trend("Active patients by year", readings, span, scale, 150, write=as_count, marked=latest),
+        trend("Active patients by year", points, span, scale, 150, write=as_count, marked=latest),
     )
 
 
@@ -72,7 +72,7 @@ def _draw_treatment(tiers: Mix, span: range) -> None:
 
 
 def _show_indicators(population: Population, year: Year) -> None:
-    aims, address = targets_of(population), address_of(population) | {"year": str(year.number)}
+    targets, address = targets_of(population), address_of(population) | {"year": str(year.number)}
     draw(
         heading(
             f"Indicators in {year}",
@@ -83,4 +83,4 @@ def _show_indicators(population: Population, year: Year) -> None:
         for name, indicator in indicators_of(population).items():
             with card(name):
                 link_to("indicators", escaped(indicator.title), address | {"indicator": name})
-                draw_tile(population, indicator, year, aims.get(name))
+                draw_tile(population, indicator, year, targets.get(name))

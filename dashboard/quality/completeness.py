@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard.quality.sites import with_site_columns
 from dashboard.widgets.layout import table, titled
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import percent
+from dashboard.wording import percent
 from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Population
 from warehouse.read.quality.completeness import ITEMS, completeness

@@ -8,9 +8,9 @@ import streamlit as st
 
 from dashboard.quality.sites import site_title
 from dashboard.quality.workbook import CORRECT, CORRECTED, read_answers, write_workbook
-from dashboard.review.reviewer import ask_for_reviewer
 from dashboard.widgets.layout import PATIENT, table, titled, without_empty_columns
-from dashboard.widgets.wording import bullets, counted, escaped, sentence
+from dashboard.widgets.reviewer import ask_for_reviewer
+from dashboard.wording import bullets, counted, escaped, sentence
 from warehouse.database import now
 from warehouse.errors import UserError
 from warehouse.read.population import Population

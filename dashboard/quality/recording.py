@@ -7,9 +7,9 @@ import streamlit as st
 
 from dashboard.quality.sites import site_title
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import may, reviewer_name
+from dashboard.shell.current_user import may, reviewer_name
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.dates import When
 from warehouse.errors import UserError
 from warehouse.read.cohorts import extract_date, has_visits

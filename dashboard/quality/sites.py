@@ -2,11 +2,11 @@
 
 import polars as pl
 
-NO_SITE = "No site"
+from warehouse.selection.conditions import value_title
 
 
 def site_title(site: str | None) -> str:
-    return NO_SITE if site is None else site
+    return value_title("site", site)
 
 
 def with_site_columns(cells: pl.DataFrame, empty: str) -> tuple[pl.DataFrame, dict[str, str]]:
@@ -18,7 +18,7 @@ def with_site_columns(cells: pl.DataFrame, empty: str) -> tuple[pl.DataFrame, di
     titles = {f"Site: {site_title(site)}": site_title(site) for site in sites}
     if sites == [None]:
         titles = dict.fromkeys(titles, "Result")
-    grid = cells.with_columns(site="Site: " + pl.col("site").fill_null(NO_SITE)).pivot(
+    grid = cells.with_columns(site="Site: " + pl.col("site").fill_null(site_title(None))).pivot(
         "site", values="result", aggregate_function="first"
     )
     filled = (grid[name].fill_null(empty) for name in titles)

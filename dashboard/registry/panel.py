@@ -14,13 +14,13 @@ from dashboard.charts.palette import GREY
 from dashboard.registry import events
 from dashboard.registry.changes import show_changes
 from dashboard.registry.problems import show_problems
-from dashboard.registry.summary import show_facts, standing
+from dashboard.registry.summary import show_facts, summary_facts
 from dashboard.registry.timeline import highlight, timeline
 from dashboard.registry.timeline.axis import is_at
 from dashboard.registry.timeline.canvas import PLOTLY_CONFIG, Panel
 from dashboard.registry.timeline.course import course_panel
 from dashboard.widgets.details import choose, details, set_choice
-from dashboard.widgets.wording import bullets, escaped
+from dashboard.wording import bullets, escaped
 from warehouse.read.population import Population
 from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import INPUT_TABLES, History, edss_bands
@@ -44,7 +44,7 @@ class Overlay:
 
 def show_history(population: Population, history: History, overlay: Overlay) -> None:
     """Show a history that was typed into a calculator."""
-    show_facts(standing(history))
+    show_facts(summary_facts(history))
     show_timeline(population, history, overlay, stored=False)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dashboard.widgets.wording import bullets, counted
+from dashboard.wording import bullets, counted
 from etl.checking.problems import KEPT, MADE_MISSING, SET_ASIDE
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import problems_of

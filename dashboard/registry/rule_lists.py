@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.widgets.filters import some_of
 from dashboard.widgets.layout import PATIENT, table, titled
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.read.population import Population
 from warehouse.read.registry.rules import rules_of, shortfalls
 from warehouse.read.registry.work_lists import lapsed

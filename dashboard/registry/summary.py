@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.charts.palette import COURSE_COLOURS, GREY, INK, VERMILLION
 from dashboard.registry.events import is_pira_beside_relapse
-from dashboard.widgets.wording import sentence
+from dashboard.wording import sentence
 from warehouse.outcomes.scores import RELAPSE_BEFORE_DAYS
 from warehouse.read.population import Population
 from warehouse.read.registry.history import History, Person
@@ -20,7 +20,7 @@ NOT_RECORDED_HERE = "not recorded"
 SCAN_READINGS = {True: "active", False: "no new lesions", None: "activity unknown"}
 
 
-class Fact(NamedTuple):
+class SummaryFact(NamedTuple):
     label: str
     value: str
     when: str = ""
@@ -33,7 +33,7 @@ def identity(population: Population, person: Person) -> str:
     return " · ".join(filter(None, (person.sex, age, person.site, population.cohort)))
 
 
-def show_facts(facts: Sequence[Fact]) -> None:
+def show_facts(facts: Sequence[SummaryFact]) -> None:
     if not facts:
         return
     cells = "".join(
@@ -59,7 +59,7 @@ def alerts(findings: Sequence[Finding]) -> list[str]:
     ]
 
 
-def standing(history: History, findings: Sequence[Finding] | None = None) -> list[Fact]:
+def summary_facts(history: History, findings: Sequence[Finding] | None = None) -> list[SummaryFact]:
     """Someone who is known only from a sample or a scan has no more than a course, if that.
 
     A history that was typed into a calculator has no `findings`, so nothing is overdue in it.
@@ -72,70 +72,72 @@ def standing(history: History, findings: Sequence[Finding] | None = None) -> lis
     return [*(fact(history) for fact in facts), *overdue]
 
 
-def _course(history: History) -> Fact:
+def _course(history: History) -> SummaryFact:
     person = history.person
     if person.course is None:
-        return Fact("Course", "Unknown")
+        return SummaryFact("Course", "Unknown")
     if person.course == "SPMS":
         when = f"since {person.spms_from}" if person.spms_from else "start not recorded"
     else:
         when = f"diagnosed {person.diagnosis.roughly()}" if person.diagnosis else ""
-    return Fact("Course", sentence(person.course), when, COURSE_COLOURS.get(person.course, INK))
+    return SummaryFact(
+        "Course", sentence(person.course), when, COURSE_COLOURS.get(person.course, INK)
+    )
 
 
-def _onset(history: History) -> Fact:
+def _onset(history: History) -> SummaryFact:
     person = history.person
     if person.onset is None:
-        return Fact("Onset", "Unknown")
+        return SummaryFact("Onset", "Unknown")
     end = person.exit if person.has_left else person.today
     duration = f"duration {person.onset.until(end)}" if end and end > person.onset else ""
-    return Fact("Onset", str(person.onset), duration)
+    return SummaryFact("Onset", str(person.onset), duration)
 
 
-def _edss(history: History) -> Fact:
+def _edss(history: History) -> SummaryFact:
     for visit in history.visits:
         if visit.date.day == history.person.edss_date:
-            return Fact("EDSS", f"{visit.edss:.1f}", str(visit.date))
-    return Fact("EDSS", "None recorded")
+            return SummaryFact("EDSS", f"{visit.edss:.1f}", str(visit.date))
+    return SummaryFact("EDSS", "None recorded")
 
 
-def _worsening(history: History) -> Fact:
+def _worsening(history: History) -> SummaryFact:
     label = "Last worsening"
     if not history.worsening:
         can_tell = sum(visit.edss is not None for visit in history.visits) > 1
         return (
-            Fact(label, "None seen")
+            SummaryFact(label, "None seen")
             if can_tell
-            else Fact(label, "Unknown", "fewer than two EDSS scores")
+            else SummaryFact(label, "Unknown", "fewer than two EDSS scores")
         )
     latest = history.worsening[-1]
     if latest.confirmed_date is None:
-        return Fact(label, "Unconfirmed", str(latest.date))
+        return SummaryFact(label, "Unconfirmed", str(latest.date))
     when = str(latest.date)
     if is_pira_beside_relapse(latest, history.relapses):
         when += f", no relapse in the {RELAPSE_BEFORE_DAYS} days before"
-    return Fact(label, "Confirmed" if latest.type == "undefined" else latest.type, when)
+    return SummaryFact(label, "Confirmed" if latest.type == "undefined" else latest.type, when)
 
 
-def _relapse(history: History) -> Fact:
+def _relapse(history: History) -> SummaryFact:
     label = "Last relapse"
     attacks = [relapse for relapse in history.relapses if not relapse.is_repeat]
     for relapse in attacks:
         if relapse.date.day == history.person.last_relapse:
-            return Fact(label, str(relapse.date), f"{len(attacks)} recorded")
+            return SummaryFact(label, str(relapse.date), f"{len(attacks)} recorded")
     if history.person.relapses_known:
-        return Fact(label, "None recorded")
-    return Fact(label, "Unknown", NOT_RECORDED_HERE)
+        return SummaryFact(label, "None recorded")
+    return SummaryFact(label, "Unknown", NOT_RECORDED_HERE)
 
 
-def _scan(history: History) -> Fact:
+def _scan(history: History) -> SummaryFact:
     if not history.scans:
-        return Fact("Last MRI", "None recorded")
+        return SummaryFact("Last MRI", "None recorded")
     latest = history.scans[-1]
-    return Fact("Last MRI", str(latest.date), SCAN_READINGS[latest.active])
+    return SummaryFact("Last MRI", str(latest.date), SCAN_READINGS[latest.active])
 
 
-def _treatment(history: History) -> Fact:
+def _treatment(history: History) -> SummaryFact:
     label, person = "Treatment", history.person
     courses = [
         course
@@ -144,26 +146,30 @@ def _treatment(history: History) -> Fact:
     ]
     for course in courses:
         if (course.generic_name, course.start.day) == (person.treatment, person.treatment_start):
-            return Fact(label, sentence(course.generic_name), f"since {course.start}")
+            return SummaryFact(label, sentence(course.generic_name), f"since {course.start}")
     last = f"last on {courses[-1].generic_name}" if courses else ""
     if person.treatment == "none":
-        return Fact(label, "None", last) if courses else Fact(label, "None recorded")
-    return Fact(label, "Unknown", last or ("" if person.treatments_known else NOT_RECORDED_HERE))
+        return SummaryFact(label, "None", last) if courses else SummaryFact(label, "None recorded")
+    return SummaryFact(
+        label, "Unknown", last or ("" if person.treatments_known else NOT_RECORDED_HERE)
+    )
 
 
-def _overdue(history: History, findings: Sequence[Finding]) -> Fact:
+def _overdue(history: History, findings: Sequence[Finding]) -> SummaryFact:
     person = history.person
     if person.has_left:
         details = (str(detail) for detail in (person.exit, person.exit_reason) if detail)
-        return Fact("Follow-up", "Ended", ", ".join(details))
+        return SummaryFact("Follow-up", "Ended", ", ".join(details))
     if not history.visits:
-        return Fact("Overdue", "Unknown", "no visit yet")
+        return SummaryFact("Overdue", "Unknown", "no visit yet")
     seen = f"last seen {history.visits[-1].date}"
     if person.today is None:
-        return Fact("Overdue", "Does not apply", seen)
+        return SummaryFact("Overdue", "Does not apply", seen)
     late = (each.rule for each in findings if each.rule.is_about_being_overdue)
     due = {condition.field.partition(".")[2] for rule in late for condition in rule.tested}
     due |= {VISIT} if person.has_lapsed else set()
     *first, last = map(subject_title, sorted(due, key=lambda what: (what != VISIT, what)) or [""])
     overdue = f"{', '.join(first)} and {last}" if first else last
-    return Fact("Overdue", sentence(overdue or "nothing"), seen, VERMILLION if overdue else INK)
+    return SummaryFact(
+        "Overdue", sentence(overdue or "nothing"), seen, VERMILLION if overdue else INK
+    )

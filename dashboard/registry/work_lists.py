@@ -16,7 +16,7 @@ from dashboard.registry.rule_lists import (
 )
 from dashboard.widgets.filters import some_of
 from dashboard.widgets.layout import PATIENT
-from dashboard.widgets.wording import counted, sentence
+from dashboard.wording import counted, sentence
 from warehouse.outcomes.drugs import EFFICACY_TIERS
 from warehouse.read.population import Population
 from warehouse.read.registry import work_lists

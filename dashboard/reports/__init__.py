@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dashboard.widgets.wording import percent, sentence
+from dashboard.wording import percent, sentence
 from warehouse.read.disclosure import EXACT, Disclosure, count_text
 from warehouse.read.population import Population
 from warehouse.read.releases import provenance

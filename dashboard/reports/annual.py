@@ -9,14 +9,14 @@ from markupsafe import Markup
 from dashboard.charts.palette import TEAL
 from dashboard.charts.svg import STYLE
 from dashboard.charts.svg.funnel import funnel_plot, how_to_read
-from dashboard.charts.svg.mix import COURSES, SEXES, TIERS, UNKNOWN, Look, Looks, parts_of
+from dashboard.charts.svg.mix import COURSES, SEXES, TIERS, UNKNOWN, Categories, Category, parts_of
 from dashboard.charts.svg.parts import Part, bars, columns, legend
-from dashboard.charts.svg.plot import Scale
-from dashboard.charts.svg.trend import Reading, share_trend, trend
+from dashboard.charts.svg.plot import AxisScale
+from dashboard.charts.svg.trend import TrendPoint, share_trend, trend
 from dashboard.reports import render
 from dashboard.reports.buttons import rounded_report_buttons
 from dashboard.widgets.rating_shifts import shifts_in_words
-from dashboard.widgets.wording import sentence
+from dashboard.wording import sentence
 from warehouse.read.disclosure import Disclosure, count_text
 from warehouse.read.population import Population
 from warehouse.read.quality.completeness import ITEMS
@@ -75,12 +75,12 @@ def annual_report(population: Population, year: Year, disclosure: Disclosure) ->
         sexes=bars_by("sex", _one_colour([*SEXES])),
         ages=bars_by("age", _one_colour([*AGE_BANDS, None])),
         scores=bars_by("edss", _one_colour([*EDSS_BANDS, None])),
-        rating_shifts=_begun(shifts_behind(population), year),
+        rating_shifts=_shifts_begun_by(shifts_behind(population), year),
         courses=bars_by("course", COURSES),
         courses_chart=_mix_by_year(decade, span, "course", COURSES),
         tiers=bars_by("tier", TIERS),
         tiers_chart=_mix_by_year(decade, span, "tier", TIERS),
-        drugs=bars_by("drug", _drug_looks(now, drug_tiers(population, year))),
+        drugs=bars_by("drug", _drug_categories(now, drug_tiers(population, year))),
         relapse_rows={
             course: COURSES[course].label
             for course in COURSES
@@ -104,8 +104,8 @@ def annual_report(population: Population, year: Year, disclosure: Disclosure) ->
     )
 
 
-def _one_colour(values: Sequence[str | None]) -> Looks:
-    return {value: Look(sentence(value), TEAL) if value else UNKNOWN for value in values}
+def _one_colour(values: Sequence[str | None]) -> Categories:
+    return {value: Category(sentence(value), TEAL) if value else UNKNOWN for value in values}
 
 
 def _sites_of(tables: Sequence[SiteShares]) -> list[str | None]:
@@ -113,62 +113,66 @@ def _sites_of(tables: Sequence[SiteShares]) -> list[str | None]:
     return sorted(sites, key=lambda site: (site is None, site))
 
 
-def _part(look: Look, count: int | None) -> Part:
-    return Part(*look, count or 0, count_text(count) if count is None else "")
+def _part(category: Category, count: int | None) -> Part:
+    return Part(*category, count or 0, count_text(count) if count is None else "")
 
 
-def _bars(figures: YearFigures, disclosure: Disclosure, trait: str, looks: Looks) -> Markup | None:
+def _bars(
+    figures: YearFigures, disclosure: Disclosure, trait: str, categories: Categories
+) -> Markup | None:
     """A bar for each value, or None if the trait is known of nobody.
 
     A value that nobody has keeps its row, or a row would show that somebody has it.
     """
     counts, nobody = figures.by[trait], disclosure.count(0)
-    if not any(value in looks for value in counts if value):
+    if not any(value in categories for value in counts if value):
         return None
-    parts = [_part(look, counts.get(value, nobody)) for value, look in looks.items()]
+    parts = [_part(category, counts.get(value, nobody)) for value, category in categories.items()]
     return bars(parts, figures.active)
 
 
-def _drug_looks(figures: YearFigures, tiers: Mapping[str, str]) -> Looks:
+def _drug_categories(figures: YearFigures, tiers: Mapping[str, str]) -> Categories:
     """The label and colour of each drug whose count is not redacted, the commonest first."""
     counts = {drug: count for drug in tiers if (count := figures.by["drug"][drug])}
     drugs = sorted(counts, key=lambda drug: -counts[drug])
-    return {drug: Look(sentence(drug), TIERS[tiers[drug]].colour) for drug in drugs}
+    return {drug: Category(sentence(drug), TIERS[tiers[drug]].colour) for drug in drugs}
 
 
 def _counts_by_year(label: str, counts: Mapping[int, int | None], span: range) -> Markup | None:
     """A column for each year, or None if every count is zero or redacted."""
     if not any(counts.values()):
         return None
-    parts = {year: [_part(Look("patients", TEAL), count)] for year, count in counts.items()}
+    parts = {year: [_part(Category("patients", TEAL), count)] for year, count in counts.items()}
     stacks = {str(year): parts.get(year, []) for year in span}
     return columns(f"{label} by year", stacks, CHART_HEIGHT, labelled=True)
 
 
-def _mix_by_year(decade: list[YearFigures], span: range, trait: str, looks: Looks) -> Markup | None:
+def _mix_by_year(
+    decade: list[YearFigures], span: range, trait: str, categories: Categories
+) -> Markup | None:
     """Each year's shares as a column, or None if every count is redacted."""
     stacks: dict[str, list[Part]] = {str(year): [] for year in span}
-    stacks |= {str(each.year.number): parts_of(each.by[trait], looks) for each in decade}
+    stacks |= {str(each.year.number): parts_of(each.by[trait], categories) for each in decade}
     used = {part.label for parts in stacks.values() for part in parts}
     if not used:
         return None
     label = f"Share by {trait} and year"
     active = {str(each.year.number): each.active or 0 for each in decade}
-    key = legend(dict(look for look in looks.values() if look.label in used))
+    key = legend(dict(category for category in categories.values() if category.label in used))
     return columns(label, stacks, CHART_HEIGHT, as_shares=True, wholes=active) + key
 
 
 def _relapse_chart(decade: list[YearFigures], span: range) -> Markup | None:
-    readings = [
-        Reading(figures.year, rate, f"{rate:.2f}")
+    points = [
+        TrendPoint(figures.year, rate, f"{rate:.2f}")
         for figures in decade
         if figures.relapses and (rate := figures.relapses[ALL_COURSES].rate)
     ]
-    if not readings:
+    if not points:
         return None
-    scale = Scale.covering(0, max(reading.estimate.ci_high for reading in readings), finest=0.01)
+    scale = AxisScale.covering(0, max(point.estimate.ci_high for point in points), finest=0.01)
     label, marked = "Relapses per active patient by year", decade[-1].year
-    return trend(label, readings, span, scale, CHART_HEIGHT, write="{:.2f}".format, marked=marked)
+    return trend(label, points, span, scale, CHART_HEIGHT, write="{:.2f}".format, marked=marked)
 
 
 def _indicator(
@@ -194,9 +198,11 @@ def _indicator(
         by_site = funnel_plot(label, funnel, FUNNEL_WIDTH, CHART_HEIGHT, target=target)
     earlier = shares.get(before.year) if before else None
     shifts = rating_check(population).shifts if about.depends_on_edss else []
-    return IndicatorPage(about, funnel, earlier, target, over_time, by_site, _begun(shifts, year))
+    return IndicatorPage(
+        about, funnel, earlier, target, over_time, by_site, _shifts_begun_by(shifts, year)
+    )
 
 
-def _begun(shifts: list[RatingShift], year: Year) -> str:
+def _shifts_begun_by(shifts: list[RatingShift], year: Year) -> str:
     """The sentences about the shifts that had begun by the report's year."""
     return shifts_in_words(shift for shift in shifts if shift.month <= year.day)

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import may
+from dashboard.shell.current_user import may
 from dashboard.widgets.layout import file_stem
 from warehouse.read.disclosure import EXACT, ROUNDED, Disclosure
 from warehouse.read.population import Population

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from dashboard.registry import events
 from dashboard.registry.problems import problems_in_words
-from dashboard.registry.summary import alerts, identity, standing
+from dashboard.registry.summary import alerts, identity, summary_facts
 from dashboard.reports import render
-from dashboard.shell.views import views_of
-from dashboard.widgets.patient_panel import (
+from dashboard.study_views.patient_panel import (
     NO_LONGER_NEEDED,
     age_warning,
     estimate_in_words,
     known_answer,
     part_title,
 )
-from dashboard.widgets.prediction import opinion
-from dashboard.widgets.wording import leading_findings, record_part, sentence
+from dashboard.study_views.prediction import opinion
+from dashboard.study_views.views import views_of
+from dashboard.wording import leading_findings, record_part, sentence
 from warehouse.read.cohorts import studies_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
@@ -32,7 +32,7 @@ LATEST_EVENTS = 3
 
 
 @dataclass(frozen=True)
-class Estimate:
+class PrintedEstimate:
     headline: str
     known_answer: str | None
     """If the answer is known by now, the estimate gets only one line."""
@@ -45,7 +45,7 @@ class Estimate:
 class Examined:
     title: str
     findings: str
-    estimate: Estimate | None
+    estimate: PrintedEstimate | None
 
 
 def patient_summary(
@@ -80,7 +80,7 @@ def patient_summary(
         person=person,
         identity=identity(population, person),
         alerts=alerts(found),
-        facts=standing(history, found),
+        facts=summary_facts(history, found),
         scored=[each for each in history.visits if each.edss is not None],
         visit=visit,
         latest_visit=latest_visit,
@@ -96,7 +96,7 @@ def patient_summary(
 
 def _estimate(
     scope: Scope, person: Person, records: list[Record], confidence: float
-) -> Estimate | None:
+) -> PrintedEstimate | None:
     """Put the model's estimate for one day's records into words."""
     patient_id, ids = person.patient_id, {record.record_id for record in records}
     found = [p for p in current_predictions(scope, patient_id, confidence) if p.record_id in ids]
@@ -110,7 +110,7 @@ def _estimate(
     known = known_answer(scope, person, records[0])
     may_be_outdated = not (known or views_of(scope.study).timeline_overlay)
     old = age_warning(scope, person, records[0]) if may_be_outdated else ""
-    return Estimate(
+    return PrintedEstimate(
         headline=estimate_in_words(scope, patient_id, found),
         known_answer=known and f"{known} {NO_LONGER_NEEDED}",
         opinions=[named(p, opinion(scope.records, p)) for p in found],

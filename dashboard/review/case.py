@@ -5,10 +5,10 @@ import streamlit as st
 
 from dashboard.review.wording import changes_in_words, flag_in_words
 from dashboard.shell.scope import patient_link
+from dashboard.study_views.patient_panel import show_patient_panel
+from dashboard.study_views.prediction import describe_source, probability_title, show_waterfall
 from dashboard.widgets.layout import table
-from dashboard.widgets.patient_panel import show_patient_panel
-from dashboard.widgets.prediction import describe_source, probability_title, show_waterfall
-from dashboard.widgets.wording import escaped, percent, record_title, sentence
+from dashboard.wording import escaped, percent, record_title, sentence
 from warehouse.dates import When
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import TO_DO, FlaggedRecord, Review

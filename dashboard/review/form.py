@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 import streamlit as st
 
 from dashboard.review.case import in_words
-from dashboard.review.reviewer import ask_for_reviewer
 from dashboard.review.session import Address, Case, ReviewSession
-from dashboard.shell.gate import logged_in_as
-from dashboard.widgets.wording import counted, escaped, sentence
+from dashboard.shell.current_user import logged_in_as
+from dashboard.widgets.reviewer import ask_for_reviewer
+from dashboard.wording import counted, escaped, sentence
 from warehouse.errors import UserError
 from warehouse.read.quality.record_fields import field_values, record_fields
 from warehouse.store.decisions.reviews import (

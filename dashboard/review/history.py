@@ -3,12 +3,12 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.quality.sites import NO_SITE
 from dashboard.widgets.layout import PATIENT, RECORD, table, without_empty_columns
-from dashboard.widgets.wording import counted, percent, sentence
+from dashboard.wording import counted, percent, sentence
 from warehouse.read.population import Scope
 from warehouse.read.quality.record_fields import field_title
 from warehouse.read.quality.verdicts import FINDINGS, lessons, presses, reviews_of
+from warehouse.selection.conditions import value_title
 
 LISTED_VERDICTS = 500
 NO_VERDICTS = "Nobody has given a verdict on these patients yet."
@@ -55,7 +55,7 @@ def show_history(scope: Scope) -> None:
     )
 
 
-def show_lessons(scope: Scope) -> None:
+def show_verdict_totals(scope: Scope) -> None:
     by_site = lessons(scope, "site")
     if by_site.is_empty():
         st.info(NO_VERDICTS)
@@ -71,7 +71,7 @@ def show_lessons(scope: Scope) -> None:
     reasons = pl.Series("Reason for the flag", map(sentence, by_reason["reason"]))
     table(_with_shares(reasons, by_reason), "verdicts_by_reason", scope)
     table(
-        _with_shares(by_site["site"].fill_null(NO_SITE).alias("Site"), by_site),
+        _with_shares(by_site["site"].fill_null(value_title("site", None)).alias("Site"), by_site),
         "verdicts_by_site",
         scope,
     )

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import streamlit as st
 
 from dashboard.review.claims import claim, claim_first_free, claimed_by
-from dashboard.widgets.wording import record_title
+from dashboard.wording import record_title
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import TO_DO, FlaggedRecord, Queue, flagged_records
 
 SESSION = "_review_session"
-GLANCE_SECONDS = 2.0
+DOUBLE_CLICK_SECONDS = 2.0
 """A click that comes sooner than this after a patient opens may be the rest of a double click."""
 
 
@@ -25,7 +25,7 @@ class Address(NamedTuple):
 
 
 @dataclass
-class Form:
+class VerdictForm:
     patient_id: str
     record_ids: list[str]
     """The records that a verdict may cover. The first is shown in full."""
@@ -41,7 +41,7 @@ class Form:
 
 @dataclass(frozen=True)
 class Case:
-    form: Form
+    form: VerdictForm
     records: list[FlaggedRecord]
     """All of the patient's flagged or reviewed records."""
     covered: list[FlaggedRecord]
@@ -61,7 +61,7 @@ class ReviewSession:
     """Where the tab was before."""
     arrived_at: float | None = None
     """When the page was first drawn at `address`."""
-    form: Form | None = None
+    form: VerdictForm | None = None
     passed: list[str] = field(default_factory=list)
     """The patients whom the reviewer has left, who come again only after all others."""
     last_verdict: str | None = None
@@ -69,7 +69,7 @@ class ReviewSession:
 
     @property
     def has_just_arrived(self) -> bool:
-        return self.arrived_at is None or time.monotonic() - self.arrived_at < GLANCE_SECONDS
+        return self.arrived_at is None or time.monotonic() - self.arrived_at < DOUBLE_CLICK_SECONDS
 
     def open_case(self, listed: list[str], reviewer: str | None) -> Case | None:
         """Open the patient at the address, or else the first listed whom nobody else has open."""
@@ -129,7 +129,7 @@ class ReviewSession:
             return next(iter(in_order), None)
         return claim_first_free(self.scope, reviewer, in_order)
 
-    def _new_form(self, records: list[FlaggedRecord]) -> Form:
+    def _new_form(self, records: list[FlaggedRecord]) -> VerdictForm:
         """A correction covers every record of the verdict that it replaces. A form for a record
         that is still to do also covers the others that are."""
         named = [record for record in records if self._is_asked_for(record)]
@@ -141,7 +141,9 @@ class ReviewSession:
             and (_press(record) == _press(shown) or record.status == shown.status == TO_DO)
         ]
         known = {record.review.review_id for record in records if record.review}
-        return Form(shown.patient_id, [record.record_id for record in (shown, *alike)], known)
+        return VerdictForm(
+            shown.patient_id, [record.record_id for record in (shown, *alike)], known
+        )
 
     def _is_asked_for(self, record: FlaggedRecord) -> bool:
         """Tables link to a record by its title, in a parameter that the timeline also uses."""

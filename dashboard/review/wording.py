@@ -1,6 +1,6 @@
 """Why a record is flagged, and what has changed since its verdict, in sentences."""
 
-from dashboard.widgets.wording import percent
+from dashboard.wording import percent
 from warehouse.read.quality.queue import Flag
 from warehouse.read.quality.verdicts import LABEL, PREDICTED, Change
 from warehouse.read.results.predictions import Prediction

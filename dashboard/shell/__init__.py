@@ -1,1 +1,1 @@
-"""What stands around every page: the server, access, navigation and the page's scope."""
+"""What stands around every page: access, error handling and the choice of cohort."""

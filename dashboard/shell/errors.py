@@ -8,7 +8,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.errors import UserError
 from warehouse.store.home import home
 
@@ -33,7 +33,7 @@ def show_error(error: Exception) -> bool:
     return True
 
 
-def keep_log() -> None:
+def install_error_log() -> None:
     for name in LOGGERS:
         logging.getLogger(name).addFilter(_log_without_values)
 
@@ -47,14 +47,14 @@ def _log_without_values(record: logging.LogRecord) -> bool:
     if error is None:
         return True
     with suppress(OSError), log_file().open("a", encoding="utf-8") as log:
-        log.write(f"{datetime.now():%Y-%m-%d %H:%M:%S}\n{_places(error)}\n")
+        log.write(f"{datetime.now():%Y-%m-%d %H:%M:%S}\n{_traceback_without_values(error)}\n")
     record.msg, record.args = "%s. See %s", (type(error).__name__, log_file())
     record.exc_info = None
     return True
 
 
-def _places(error: BaseException) -> str:
+def _traceback_without_values(error: BaseException) -> str:
     cause = error.__cause__ or error.__context__
     frames = "".join(traceback.format_tb(error.__traceback__))
     own = f"{frames}{type(error).__module__}.{type(error).__qualname__}\n"
-    return f"{_places(cause)}which led to\n{own}" if cause else own
+    return f"{_traceback_without_values(cause)}which led to\n{own}" if cause else own

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.shell.data import viewer
 from dashboard.shell.scope import patient_link
+from dashboard.shell.viewer import viewer
 from warehouse.read.population import Population, Viewer
 from warehouse.store.erasing.erasure_mark import erasure_mark
 from warehouse.store.home import home

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 
 NOTICES = "_pickers_notices"
 WIDTH = 165
@@ -23,7 +23,7 @@ def picker(
     wanted: str,
     title_of: Callable[[str], str] = str,
     *,
-    unsaid: str | None = None,
+    default: str | None = None,
     resets: Sequence[str] = (),
     width: int = WIDTH,
 ) -> str:
@@ -48,7 +48,7 @@ def picker(
         placeholder="Choose one",
         width=width,
     )
-    if wanted == unsaid:
+    if wanted == default:
         st.query_params.pop(name, None)
     elif st.query_params.get(name) != wanted:
         st.query_params[name] = wanted
@@ -58,7 +58,7 @@ def picker(
             f"no data for this page. Choose another {name}."
         )
         st.stop()
-    if wanted != unsaid:
+    if wanted != default:
         st.session_state[f"_chosen_{name}"] = wanted
     return wanted
 

@@ -6,9 +6,9 @@ from urllib.parse import quote, urlencode
 
 import streamlit as st
 
-from dashboard.shell.data import viewer
 from dashboard.shell.pickers import begin_pickers, last_choice, picker
-from dashboard.widgets.wording import escaped, record_title
+from dashboard.shell.viewer import viewer
+from dashboard.wording import escaped, record_title
 from warehouse.read.cohorts import populations, size, studies_of, values_of
 from warehouse.read.groups import EVERYONE, groups_of
 from warehouse.read.population import Population, Scope
@@ -134,7 +134,7 @@ def _choose_group(population: Population, wanted: str | None) -> Population:
         return population
     if not groups and not wanted:
         return population
-    name = picker("Group", "group", [EVERYONE, *groups], wanted or EVERYONE, unsaid=EVERYONE)
+    name = picker("Group", "group", [EVERYONE, *groups], wanted or EVERYONE, default=EVERYONE)
     return population if name == EVERYONE else population.where(groups[name].condition)
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from dashboard.shell.data import viewer
 from dashboard.shell.scope import remembered_choice, show_basis
-from dashboard.widgets.wording import bullets
+from dashboard.shell.viewer import viewer
+from dashboard.wording import bullets
 from warehouse.read.cohorts import populations
 from warehouse.read.results.runs import Run
 from warehouse.read.results.status import champion_of

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.selection.conditions import Between, OneOf, Value, value_title
 from warehouse.selection.fields import FINEST_STEP, Field, field_named
 

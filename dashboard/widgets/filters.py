@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.read.cohorts import choices_of, is_known, kept_fields, limits_of
 from warehouse.read.population import Population
 from warehouse.selection.conditions import Between, Condition, OneOf, Value, value_title

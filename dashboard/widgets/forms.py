@@ -7,7 +7,7 @@ from typing import Any, cast
 import polars as pl
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.errors import InputError, UserError
 from warehouse.schema.inputs import Column, Number
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.read.quality.rating_shifts import RatingShift
 
 

@@ -15,7 +15,7 @@ Entered = tuple[dict[str, pl.DataFrame], list[str]]
 """One patient's input tables, and what was wrong with their rows."""
 
 # A calculator has no options and no column map, so the way out is always to change the file.
-WAYS_OUT = {
+REMEDIES = {
     Setting.DATE_ORDER: "Write dates as 2024-03-15.",
     Setting.DECIMAL: DECIMAL_ADVICE,
     Setting.UNIT: "Put the unit in the header, in brackets.",
@@ -29,8 +29,8 @@ def read_files(files: Mapping[str, bytes], wanted: Sequence[str]) -> Entered:
     try:
         delivery = delivery_of(files, wanted[0] if len(wanted) == 1 else None)
     except InputError as error:
-        way_out = WAYS_OUT.get(error.setting, AS_THE_TEMPLATE) if error.setting else error.remedy
-        raise UserError(error.worded(way_out)) from error
+        remedy = REMEDIES.get(error.setting, AS_THE_TEMPLATE) if error.setting else error.remedy
+        raise UserError(error.worded(remedy)) from error
     problems = [
         f"{batch.table.name.capitalize()}, line {row['line']}: {row['problem']}"
         + (f" ({row['value']})" if row["column_name"] and row["value"] else "")

@@ -48,7 +48,7 @@ class Demo(Folder):
         self, *, port: int = DEFAULT_PORT, host: str = LOOPBACK, open_browser: bool = False
     ) -> None:
         """Run the dashboard in this process, until the process is stopped."""
-        from dashboard.shell.server import run_server
+        from dashboard.server import run_server
 
         os.environ["RANVIER_HOME"] = str(self.path)  # The server starts threads of its own.
         run_server(host, port, open_browser=open_browser)

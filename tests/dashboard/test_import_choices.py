@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from dashboard.importing.jobs import jobs
-from dashboard.importing.refusals import WAYS_OUT
+from dashboard.importing.questions import REMEDIES
 from tests.dashboard.test_import import choose, upload
 from tests.etl.test_reshaping import MSBASE, RAW
 from tests.support.commands import ranvier, scalar, sql
@@ -24,7 +24,7 @@ def new_rows(app):
 
 
 def test_every_setting_has_a_way_out_on_the_page():
-    assert set(WAYS_OUT) == set(Setting)
+    assert set(REMEDIES) == set(Setting)
 
 
 def lines(header, *rows):

@@ -222,7 +222,7 @@ def test_replacing_an_unseen_verdict_takes_a_choice(simulated_workups):
 
 def test_the_rest_of_a_double_click_does_not_reach_the_next_patient(simulated_workups):
     app = give_verdict(start_reviewing())
-    with patch("dashboard.review.session.GLANCE_SECONDS", 1000):
+    with patch("dashboard.review.session.DOUBLE_CLICK_SECONDS", 1000):
         assert "nothing was stored" in text_of(press(app, "Model is right"))
     assert f"Patient {ranked(2)}" in text_of(app) and len(verdicts()) == 1
 
@@ -231,11 +231,11 @@ def test_the_stale_url_of_a_double_click_does_not_bring_the_patient_back(simulat
     app = start_reviewing()
     before = dict(app.query_params)
     give_verdict(app).query_params.update(before)
-    with patch("dashboard.review.session.GLANCE_SECONDS", 1000):
+    with patch("dashboard.review.session.DOUBLE_CLICK_SECONDS", 1000):
         assert f"Patient {ranked(2)}" in text_of(rerun(app))
     # Later, the same URL is the browser's Back button.
     app.query_params.update(before)
-    with patch("dashboard.review.session.GLANCE_SECONDS", 0):
+    with patch("dashboard.review.session.DOUBLE_CLICK_SECONDS", 0):
         assert f"Patient {ranked(1)}" in text_of(rerun(app))
 
 

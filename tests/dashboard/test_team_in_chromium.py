@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.review.session import GLANCE_SECONDS
+from dashboard.review.session import DOUBLE_CLICK_SECONDS
 from tests.support.browser import another_browser, chromium, pick, serving, settle
 from tests.support.commands import ranvier, sql
 
@@ -72,7 +72,7 @@ def test_two_reviewers_work_side_by_side_across_a_reload_and_a_retraining(simula
         # Two clicks on one spot are one verdict, and the patient leaves the screen.
         for gap_ms in DOUBLE_CLICK_GAPS_MS:
             settle(berg)
-            berg.wait_for_timeout(1000 * GLANCE_SECONDS)
+            berg.wait_for_timeout(1000 * DOUBLE_CLICK_SECONDS)
             patient = patient_on(berg)
             box = berg.get_by_role("button", name="Record is right").bounding_box()
             for _ in range(2):

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dashboard.shell.views import views_of
+from dashboard.study_views.views import views_of
 from etl.simulators import simulators
 from models.core.sample import Sample, answerable, read_records, recorded_features, trainable
 from models.core.study import Settings

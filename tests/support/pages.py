@@ -9,7 +9,7 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.testing.v1 import AppTest, local_script_runner
 
-from dashboard.shell.navigation import page_entries
+from dashboard.navigation import page_entries
 from tests.support.commands import ROOT
 from tests.support.people import admit_key_holder
 

@@ -40,5 +40,5 @@ def give_verdict(app, verdict="Model is right", note="", field="cis.age"):
             press(app, "Data error")
         field_pickers(app)[0].set_value(field)
     next(box for box in app.text_input if box.label == "Note").set_value(note)
-    with patch("dashboard.review.session.GLANCE_SECONDS", 0):
+    with patch("dashboard.review.session.DOUBLE_CLICK_SECONDS", 0):
         return press(app, verdict)

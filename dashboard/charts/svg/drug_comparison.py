@@ -7,7 +7,17 @@ from markupsafe import Markup
 
 from dashboard.charts.palette import GREY, INK, ORANGE, PALE, TEAL, VERMILLION
 from dashboard.charts.svg.parts import legend
-from dashboard.charts.svg.plot import Scale, across, as_percent, band, dot, element, line, plot, up
+from dashboard.charts.svg.plot import (
+    AxisScale,
+    across,
+    as_percent,
+    band,
+    dot,
+    element,
+    line,
+    plot,
+    up,
+)
 from warehouse.read.disclosure import Disclosure
 from warehouse.read.drug_comparison.checks import EQUIPOISE, LARGEST_DIFFERENCE, Checks
 from warehouse.read.drug_comparison.comparing import DrugComparison
@@ -22,7 +32,7 @@ LARGEST_SHOWN = 8
 def overlap_chart(found: DrugComparison, checks: Checks, disclosure: Disclosure) -> Markup:
     """Each arm's patients by preference score, in pairs of columns."""
     counts = [[disclosure.count(n) or 0 for n in arm] for arm in checks.preference_counts]
-    scale = Scale.covering(0, max(map(max, counts)), finest=1)
+    scale = AxisScale.covering(0, max(map(max, counts)), finest=1)
     low, high = EQUIPOISE
     marks = [band([(low, 0), (high, 0)], [(low, 1), (high, 1)], GREY, 0.12)]
     for side, (arm, title, colour) in enumerate(zip(counts, found.titles, COLOURS, strict=True)):
@@ -36,7 +46,7 @@ def overlap_chart(found: DrugComparison, checks: Checks, disclosure: Disclosure)
         130,
         marks,
         left=scale.ticks("{:,.0f}".format),
-        bottom=Scale(0, 1, 0.1).ticks("{:.1f}".format),
+        bottom=AxisScale(0, 1, 0.1).ticks("{:.1f}".format),
     )
     reading = (
         f"Patients by preference score. Near 1, similar patients usually got {found.titles[0]}."
@@ -51,7 +61,7 @@ def balance_chart(balance: pl.DataFrame) -> Markup:
     largest = pl.when(~is_square).then(BEFORE).rank("ordinal", descending=True) <= LARGEST_SHOWN
     worst = (pl.col(AFTER) > 0) & (pl.col(AFTER) == pl.col(AFTER).max())
     shown = sizes.filter(largest | worst | (pl.col(AFTER) > LARGEST_DIFFERENCE))
-    scale = Scale(0, max(0.2, *shown[BEFORE].drop_nulls(), *shown[AFTER], 0), 1)
+    scale = AxisScale(0, max(0.2, *shown[BEFORE].drop_nulls(), *shown[AFTER], 0), 1)
     limit = scale.place(LARGEST_DIFFERENCE)
     cells = [element("small", words) for words in ("", "", "○ Before", "● After")]
     for title, before, after in shown.sort(BEFORE, descending=True, nulls_last=True).rows():
@@ -74,8 +84,8 @@ def curves_chart(found: DrugComparison, effect: Effect, disclosure: Disclosure) 
     points = curves(effect, disclosure)
     if points is None or points.is_empty():
         return None
-    shares = Scale.covering(0, max(points["value"]), finest=0.01)
-    years = Scale(0, found.years, 0.5 if found.years <= 3 else 1)
+    shares = AxisScale.covering(0, max(points["value"]), finest=0.01)
+    years = AxisScale(0, found.years, 0.5 if found.years <= 3 else 1)
     marks = []
     for (first, weighted), curve in points.group_by(
         "in_first_arm", "weighted", maintain_order=True

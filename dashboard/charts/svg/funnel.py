@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from dashboard.charts.palette import GREY, TEAL, VERMILLION
 from dashboard.charts.svg.plot import (
+    AxisScale,
     Point,
-    Scale,
     as_count,
     as_percent,
     band,
@@ -67,10 +67,12 @@ def funnel_plot(
     """Draw a funnel that has at least one site. If some sites are `chosen`, the rest are hollow."""
     points = funnel.points
     largest = max(share.patients for share in points.values())
-    x = Scale.covering(0, 1.15 * largest, finest=1, steps=5)
+    x = AxisScale.covering(0, 1.15 * largest, finest=1, steps=5)
     values = [share.value for share in points.values()] + ([] if target is None else [target])
     low, high = funnel.limits(max(largest // 3, 1), OUTER)
-    y = Scale.covering(min(*values, float(low)), max(*values, float(high)), finest=0.01, steps=5)
+    y = AxisScale.covering(
+        min(*values, float(low)), max(*values, float(high)), finest=0.01, steps=5
+    )
 
     marks = _bands(funnel.limits, funnel.whole.value, x, y)
     if target is not None:
@@ -95,10 +97,10 @@ def adjusted_funnel_plot(
         return funnel.limits(per_patient * np.asarray(patients), level)
 
     largest = max(site.precision for site in funnel.sites.values()) / per_patient
-    x = Scale.covering(0, 1.15 * largest, finest=1, steps=5)
+    x = AxisScale.covering(0, 1.15 * largest, finest=1, steps=5)
     values = [site.ratio for site in funnel.sites.values()]
     values += map(float, limits(largest / 3, OUTER))
-    y = Scale.covering(min(values), max(values), finest=0.01, steps=5)
+    y = AxisScale.covering(min(values), max(values), finest=0.01, steps=5)
     sites = {
         name: _Site(
             (x.place(site.precision / per_patient), y.place(site.ratio)),
@@ -118,7 +120,7 @@ class _Site(NamedTuple):
     standing: str | None
 
 
-def _bands(limits: Limits, centre: float, x: Scale, y: Scale) -> list[Markup]:
+def _bands(limits: Limits, centre: float, x: AxisScale, y: AxisScale) -> list[Markup]:
     sizes = np.unique(np.geomspace(1, x.high, CURVE_POINTS).round())
     marks = []
     for level in (OUTER, INNER):

@@ -7,31 +7,39 @@ from dashboard.charts.palette import COURSE_COLOURS, GREEN, ORANGE, PALE, PINK, 
 from dashboard.charts.svg.parts import Part
 
 
-class Look(NamedTuple):
+class Category(NamedTuple):
     label: str
     colour: str
 
 
-Looks = Mapping[str | None, Look]
+Categories = Mapping[str | None, Category]
 
-UNKNOWN = Look("Unknown", "#E6ECEF")
-COURSES: Looks = {
-    "RRMS": Look("RRMS", COURSE_COLOURS["RRMS"]),
-    "SPMS": Look("SPMS", COURSE_COLOURS["SPMS"]),
-    "PPMS": Look("PPMS", GREEN),
-    "CIS": Look("CIS", PINK),
-    "MS": Look("MS, course not stated", PALE),
+UNKNOWN = Category("Unknown", "#E6ECEF")
+COURSES: Categories = {
+    "RRMS": Category("RRMS", COURSE_COLOURS["RRMS"]),
+    "SPMS": Category("SPMS", COURSE_COLOURS["SPMS"]),
+    "PPMS": Category("PPMS", GREEN),
+    "CIS": Category("CIS", PINK),
+    "MS": Category("MS, course not stated", PALE),
     None: UNKNOWN,
 }
-TIERS: Looks = {
-    "high": Look("High efficacy", TEAL),
-    "moderate": Look("Moderate efficacy", SKY),
-    "other": Look("Other", ORANGE),
-    "none": Look("None", PALE),
+TIERS: Categories = {
+    "high": Category("High efficacy", TEAL),
+    "moderate": Category("Moderate efficacy", SKY),
+    "other": Category("Other", ORANGE),
+    "none": Category("None", PALE),
     None: UNKNOWN,
 }
-SEXES: Looks = {"female": Look("Female", TEAL), "male": Look("Male", ORANGE), None: UNKNOWN}
+SEXES: Categories = {
+    "female": Category("Female", TEAL),
+    "male": Category("Male", ORANGE),
+    None: UNKNOWN,
+}
 
 
-def parts_of(counts: Mapping[str | None, int | None], looks: Looks) -> list[Part]:
-    return [Part(*look, count) for value, look in looks.items() if (count := counts.get(value))]
+def parts_of(counts: Mapping[str | None, int | None], categories: Categories) -> list[Part]:
+    return [
+        Part(*category, count)
+        for value, category in categories.items()
+        if (count := counts.get(value))
+    ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from dashboard.charts.svg.plot import (
-    Scale,
+    AxisScale,
     Tick,
     across,
     as_count,
@@ -16,7 +16,7 @@ from dashboard.charts.svg.plot import (
     text,
     up,
 )
-from dashboard.widgets.wording import percent
+from dashboard.wording import percent
 
 COLUMN_WIDTH = 0.78
 MOST_LABELS = 6
@@ -114,7 +114,7 @@ def columns(
     """
     sums = {name: sum(part.count for part in parts) for name, parts in stacks.items()}
     totals = {**sums, **(wholes or {})}
-    scale = Scale.covering(0, max(totals.values()), finest=1)
+    scale = AxisScale.covering(0, max(totals.values()), finest=1)
     width, marks = min(COLUMN_WIDTH / len(stacks), 0.2), []
     bottom, is_crowded = slot_ticks(list(stacks)), max(totals.values()) >= CROWDED_FROM
     for place, (name, parts) in zip(slots(len(stacks)), stacks.items(), strict=True):
@@ -132,7 +132,7 @@ def columns(
         if labelled and parts and ((place, name) in bottom or not is_crowded):
             words = parts[0].mark or f"{totals[name]:,}"
             marks.append(text(words, (place, top), dy=-4, class_="value"))
-    left = Scale(0, 1, 0.25).ticks(as_percent) if as_shares else scale.ticks(as_count)
+    left = AxisScale(0, 1, 0.25).ticks(as_percent) if as_shares else scale.ticks(as_count)
     return plot(label, height, marks, left=left, bottom=bottom)
 
 

@@ -76,17 +76,17 @@ def _stretched(shape: str, points: Iterable[Point], **attributes: object) -> Mar
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     low: float
     high: float
     step: float
 
     @classmethod
-    def covering(cls, low: float, high: float, *, finest: float, steps: int = 4) -> "Scale":
+    def covering(cls, low: float, high: float, *, finest: float, steps: int = 4) -> "AxisScale":
         """A scale that covers the range, with round ends and ticks.
 
-        >>> Scale.covering(0, 437, finest=1, steps=5)
-        Scale(low=0, high=500, step=100)
+        >>> AxisScale.covering(0, 437, finest=1, steps=5)
+        AxisScale(low=0, high=500, step=100)
         """
         rough = max((high - low) / steps, finest)
         power = 10 ** math.floor(math.log10(rough))

@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from dashboard.charts.palette import INK, TEAL
 from dashboard.charts.svg.parts import slot_ticks, slots
-from dashboard.charts.svg.plot import Scale, as_percent, band, dot, line, plot, rule, text
-from dashboard.widgets.wording import percent
+from dashboard.charts.svg.plot import AxisScale, as_percent, band, dot, line, plot, rule, text
+from dashboard.wording import percent
 from warehouse.intervals import Estimate
 from warehouse.read.registry.indicators import Share
 from warehouse.read.registry.years import Year
@@ -20,7 +20,7 @@ NARROWEST_SPARKLINE = 0.2
 
 
 @dataclass(frozen=True)
-class Reading:
+class TrendPoint:
     year: Year
     estimate: Estimate
     """Its interval is shaded."""
@@ -34,9 +34,9 @@ def filled(value: float) -> Estimate:
 
 def trend(
     label: str,
-    readings: Sequence[Reading],
+    points: Sequence[TrendPoint],
     span: range,
-    scale: Scale,
+    scale: AxisScale,
     height: int,
     *,
     write: Callable[[float], str] | None = None,
@@ -45,32 +45,32 @@ def trend(
 ) -> Markup:
     """A missing year breaks the line, and a partial one is hollow. `write` gives it axes."""
     places = dict(zip(span, slots(len(span)), strict=True))
-    shown = [reading for reading in readings if reading.year.number in places]
+    shown = [point for point in points if point.year.number in places]
     marks = []
     for _, run in groupby(enumerate(shown), lambda pair: pair[1].year.number - pair[0]):
-        points = [(places[reading.year.number], reading.estimate) for _, reading in run]
-        lows = [(x, scale.place(estimate.ci_low)) for x, estimate in points]
-        highs = [(x, scale.place(estimate.ci_high)) for x, estimate in points]
+        vertices = [(places[point.year.number], point.estimate) for _, point in run]
+        lows = [(x, scale.place(estimate.ci_low)) for x, estimate in vertices]
+        highs = [(x, scale.place(estimate.ci_high)) for x, estimate in vertices]
         marks.append(
-            band(lows, highs, TEAL, 0.14) if len(points) > 1 else line(lows + highs, TEAL, 1)
+            band(lows, highs, TEAL, 0.14) if len(vertices) > 1 else line(lows + highs, TEAL, 1)
         )
-        marks.append(line([(x, scale.place(estimate.value)) for x, estimate in points], TEAL))
+        marks.append(line([(x, scale.place(estimate.value)) for x, estimate in vertices], TEAL))
     if target is not None:
         marks += target_line(target, scale, labelled=write is not None)
-    for reading in shown:
-        at = places[reading.year.number], scale.place(reading.estimate.value)
-        radius = 3.5 if reading.year == marked else 1.8 if write else 0.6
-        if reading.year.partial:
+    for point in shown:
+        at = places[point.year.number], scale.place(point.estimate.value)
+        radius = 3.5 if point.year == marked else 1.8 if write else 0.6
+        if point.year.partial:
             radius = max(radius, 2.5)
-        tip = f"{reading.year}: {reading.tip}"
-        marks.append(dot(at, radius, TEAL, tip, hollow=reading.year.partial))
+        tip = f"{point.year}: {point.tip}"
+        marks.append(dot(at, radius, TEAL, tip, hollow=point.year.partial))
     if write is None:
         return plot(label, height, marks)
     years = slot_ticks([str(number) for number in span])
     return plot(label, height, marks, left=scale.ticks(write), bottom=years)
 
 
-def target_line(target: float, scale: Scale, *, labelled: bool = True) -> list[Markup]:
+def target_line(target: float, scale: AxisScale, *, labelled: bool = True) -> list[Markup]:
     height = scale.place(target)
     marks = [rule(height, INK, stroke_dasharray="4 3")]
     if labelled:
@@ -94,16 +94,16 @@ def share_trend(
     axes: bool = True,
 ) -> Markup:
     """A share by year, on axes from 0 to 100%, or as a sparkline that spans only the values."""
-    readings = [
-        Reading(year, share.estimate if axes else filled(share.value), describe_share(share))
+    points = [
+        TrendPoint(year, share.estimate if axes else filled(share.value), describe_share(share))
         for year, share in shares.items()
     ]
-    scale = Scale(0, 1, 0.25)
+    scale = AxisScale(0, 1, 0.25)
     values = [share.value for year, share in shares.items() if year.number in span]
     if values and not axes:
         values += [] if target is None else [target]
         middle = (min(values) + max(values)) / 2
         reach = max(max(values) - min(values), NARROWEST_SPARKLINE) * 0.7
-        scale = Scale(middle - reach, middle + reach, reach)
+        scale = AxisScale(middle - reach, middle + reach, reach)
     write = as_percent if axes else None
-    return trend(label, readings, span, scale, height, write=write, marked=marked, target=target)
+    return trend(label, points, span, scale, height, write=write, marked=marked, target=target)

@@ -8,8 +8,7 @@ import streamlit as st
 from dashboard.charts.palette import GREY, PALE, PINK, VERMILLION
 from dashboard.registry.tabs.charts import lines, stacked_years
 from dashboard.registry.tabs.parts import (
-    ENOUGH,
-    ONLY_ENOUGH,
+    HAS_ENOUGH_PATIENTS,
     choice,
     drawn_names,
     over_the_years,
@@ -17,7 +16,7 @@ from dashboard.registry.tabs.parts import (
     table_of_sides,
 )
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import counted, left_out_in_words
+from dashboard.wording import counted, left_out_in_words
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry import outcomes
 from warehouse.read.registry.outcomes import CONFIRMATION_MONTHS, WORSENING_KINDS
@@ -78,7 +77,7 @@ def show_relapses(comparison: Comparison) -> None:
     with chart:
         over_the_years(
             comparison,
-            outcomes.relapse_rates_by_year(comparison).filter(ENOUGH),
+            outcomes.relapse_rates_by_year(comparison).filter(HAS_ENOUGH_PATIENTS),
             lambda years: lines(years, drawn_names(rates), "Relapses per person-year", ".2f"),
         )
     with totals:
@@ -92,7 +91,7 @@ def show_relapses(comparison: Comparison) -> None:
     st.caption(
         "This is the annualised relapse rate of patients with MS or CIS, from first visit to last. "
         "Relapses that begin under 30 days apart count as one. Intervals allow for some patients "
-        f"relapsing far more than others. {ONLY_ENOUGH}"
+        f"relapsing far more than others. {SMALL_YEARS_NOTE}"
     )
     if "course" in comparison.fields():
         st.caption(
@@ -123,7 +122,9 @@ def show_worsening(comparison: Comparison) -> None:
         else:
             over_the_years(
                 comparison,
-                outcomes.worsening_rates_by_year(comparison, baseline, months).filter(ENOUGH),
+                outcomes.worsening_rates_by_year(comparison, baseline, months).filter(
+                    HAS_ENOUGH_PATIENTS
+                ),
                 lambda years: lines(
                     years, drawn_names(totals), "Events per 100 person-years", ".0f"
                 ),
@@ -170,7 +171,7 @@ def show_neda(comparison: Comparison) -> None:
     with chart:
         over_the_years(
             comparison,
-            years.filter(ENOUGH),
+            years.filter(HAS_ENOUGH_PATIENTS),
             lambda enough: lines(enough, drawn_names(totals), "Share with NEDA-3", ".0%"),
         )
     with counts:
@@ -186,5 +187,5 @@ def show_neda(comparison: Comparison) -> None:
         "NEDA-3 (no evidence of disease activity) is a calendar year with no relapse, no confirmed "
         "worsening and no new or enhancing lesion. The table gives the share of patient-years with "
         "NEDA-3, and with each kind of activity. The latest years are left out, because their "
-        f"worsenings cannot all be confirmed yet. {ONLY_ENOUGH}"
+        f"worsenings cannot all be confirmed yet. {SMALL_YEARS_NOTE}"
     )

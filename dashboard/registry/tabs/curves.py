@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard.registry.tabs.charts import survival_curves
 from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry import survival
 from warehouse.selection.fields import field_named
@@ -91,7 +91,9 @@ def show_curves(
     st.caption(f"{left_out} {_limits_in_words(totals, curves)}")
 
 
-def from_the_start(comparison: Comparison, age: str, known: Collection[str] = ()) -> Comparison:
+def compare_at_time_zero(
+    comparison: Comparison, age: str, known: Collection[str] = ()
+) -> Comparison:
     """Says how the curves' patients differ from the page's. `known` are fields that are no
     hindsight on this clock."""
     then = comparison.at_the_start(age)

@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard.registry.tabs.charts import intervals
 from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
 from dashboard.registry.tabs.treatments import MOST_BARS, choose_drug
-from dashboard.widgets.wording import counted, left_out_in_words
+from dashboard.wording import counted, left_out_in_words
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry import event_rates
 from warehouse.read.registry.event_rates import CountedEvents

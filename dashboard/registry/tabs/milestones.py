@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from dashboard.registry.tabs.curves import CurveWords, from_the_start, show_curves
+from dashboard.registry.tabs.curves import CurveWords, compare_at_time_zero, show_curves
 from dashboard.registry.tabs.parts import choice
-from dashboard.widgets.wording import left_out_in_words
+from dashboard.wording import left_out_in_words
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry.outcomes import AGE_AT, CLOCKS, left_out_of_milestone, milestone_counts
 
@@ -23,7 +23,9 @@ def show_milestones(comparison: Comparison) -> None:
         )
         clock = "first visit"
     by_tier = comparison.field == "first_efficacy"
-    comparison = from_the_start(comparison, AGE_AT[clock], ["first_efficacy"] if by_tier else [])
+    comparison = compare_at_time_zero(
+        comparison, AGE_AT[clock], ["first_efficacy"] if by_tier else []
+    )
     words = CurveWords(
         "milestones",
         share=f"Share who have reached {milestone}",

@@ -8,14 +8,14 @@ import streamlit as st
 
 from dashboard.widgets.layout import table
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import escaped, sentence
+from dashboard.wording import escaped, sentence
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry.years import years_of
 
 MOST_LINES = 8
 FEWEST_PATIENTS_DRAWN = 10
-ENOUGH = pl.col("patients") >= FEWEST_PATIENTS_DRAWN
-ONLY_ENOUGH = f"Years with fewer than {FEWEST_PATIENTS_DRAWN} patients are not drawn."
+HAS_ENOUGH_PATIENTS = pl.col("patients") >= FEWEST_PATIENTS_DRAWN
+SMALL_YEARS_NOTE = f"Years with fewer than {FEWEST_PATIENTS_DRAWN} patients are not drawn."
 
 
 def choice(key: str, options: Sequence[str], wording: str = "{}") -> str:

@@ -9,12 +9,12 @@ import streamlit as st
 from dashboard.charts.palette import PALE, SERIES_COLOURS
 from dashboard.charts.svg.mix import TIERS
 from dashboard.registry.tabs.charts import intervals, lines, stacked_shares, stacked_years
-from dashboard.registry.tabs.curves import CurveWords, from_the_start, show_curves
+from dashboard.registry.tabs.curves import CurveWords, compare_at_time_zero, show_curves
 from dashboard.registry.tabs.parts import (
-    ENOUGH,
     FEWEST_PATIENTS_DRAWN,
+    HAS_ENOUGH_PATIENTS,
     MOST_LINES,
-    ONLY_ENOUGH,
+    SMALL_YEARS_NOTE,
     choice,
     drawn_names,
     over_the_years,
@@ -23,7 +23,7 @@ from dashboard.registry.tabs.parts import (
 )
 from dashboard.widgets.layout import downloads, table, titled
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import escaped, left_out_in_words
+from dashboard.wording import escaped, left_out_in_words
 from warehouse.read.describing.comparison import Comparison
 from warehouse.read.registry import treatments
 from warehouse.read.registry.treatments import NO_REASON, Courses
@@ -92,7 +92,7 @@ def show_use(courses: Courses) -> None:
             title = f"Share on {courses.drug or 'any drug'}"
             over_the_years(
                 comparison,
-                treatments.share_by_year(courses).filter(ENOUGH),
+                treatments.share_by_year(courses).filter(HAS_ENOUGH_PATIENTS),
                 lambda years: lines(years, drawn_names(sizes), title, ".0%"),
             )
     with counts:
@@ -157,7 +157,7 @@ def show_first_treatments(courses: Courses) -> None:
 
 def _draw_first_treatments(courses: Courses, starts: pl.DataFrame) -> None:
     if courses.by_drug:
-        labels = {tier: look.label for tier, look in TIERS.items() if tier}
+        labels = {tier: category.label for tier, category in TIERS.items() if tier}
         stacked = partial(stacked_years, count="patients", colours=dict(TIERS.values()))
         over_the_years(
             courses.comparison,
@@ -173,16 +173,16 @@ def _draw_first_treatments(courses: Courses, starts: pl.DataFrame) -> None:
     title = f"Share starting on {courses.drug or 'a high-efficacy drug'}"
     over_the_years(
         courses.comparison,
-        shares.filter(ENOUGH),
+        shares.filter(HAS_ENOUGH_PATIENTS),
         lambda years: lines(years, drawn_names(sizes), title, ".0%"),
     )
-    if shares.filter(ENOUGH).height:
-        st.caption(ONLY_ENOUGH)
+    if shares.filter(HAS_ENOUGH_PATIENTS).height:
+        st.caption(SMALL_YEARS_NOTE)
 
 
 def show_persistence(courses: Courses) -> None:
     first_drug = ("first_treatment", "first_efficacy")
-    comparison = from_the_start(courses.comparison, "age_at_first_treatment", first_drug)
+    comparison = compare_at_time_zero(courses.comparison, "age_at_first_treatment", first_drug)
     courses = replace(courses, comparison=comparison)
     words = CurveWords(
         "treatment_persistence",

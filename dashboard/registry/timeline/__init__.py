@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from dashboard.charts.palette import PALE, PINK, TEAL
-from dashboard.registry.timeline.axis import Window, position, windows
+from dashboard.registry.timeline.axis import TimeWindow, position, windows
 from dashboard.registry.timeline.canvas import (
     SMALL,
     Panel,
@@ -45,7 +45,7 @@ def timeline(
         panel.traces.insert(0, _visit_bands(history, panel))
     hint = "Click a visit to choose it. Drag to zoom, and double-click to reset."
     panels[0].notes.append(note(hint, 1, yref="paper", yanchor="bottom", yshift=5))
-    panels[0].shapes += [_through_all(relapse.date) for relapse in history.relapses]
+    panels[0].shapes += [_relapse_line(relapse.date) for relapse in history.relapses]
     if history.visits:
         course.traces.append(legend_entry("The chosen visit", "square", TEAL, opacity=BAND_OPACITY))
     return stacked(panels, window, updatemenus=[_span_buttons(spans)])
@@ -75,13 +75,13 @@ def _visit_bands(history: History, panel: Panel) -> Spec:
     )
 
 
-def _through_all(when: When) -> Spec:
+def _relapse_line(when: When) -> Spec:
     x, line = position(when.day), {"color": PINK, "width": 1, "dash": "dot"}
     ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
     return {"type": "line", "layer": "between", "line": line} | ends
 
 
-def _span_buttons(spans: Mapping[str, Window]) -> Spec:
+def _span_buttons(spans: Mapping[str, TimeWindow]) -> Spec:
     return {
         "type": "buttons",
         "direction": "right",

@@ -14,7 +14,7 @@ LETTERS_ACROSS = 140
 """About how many letters fit along the axis on a small screen."""
 
 
-class Window(NamedTuple):
+class TimeWindow(NamedTuple):
     start: date
     end: date
 
@@ -44,7 +44,7 @@ def is_at(x: object, day: date) -> bool:
     return str(x)[:10] == day.isoformat()
 
 
-def time_axis(window: Window) -> dict[str, Any]:
+def time_axis(window: TimeWindow) -> dict[str, Any]:
     axis = axis_of(window.start)
     undated = {"type": "linear", "tickprefix": f"{axis.word} ", "tickformat": "~g"} if axis else {}
     return {
@@ -57,7 +57,7 @@ def time_axis(window: Window) -> dict[str, Any]:
     } | undated
 
 
-def windows(history: History) -> dict[str, Window]:
+def windows(history: History) -> dict[str, TimeWindow]:
     """The spans that a timeline offers, by name. It opens on the first."""
     days = [when.day for when in history.dates]
     first_seen = history.visits[0].date.day if history.visits else days[0]
@@ -73,6 +73,6 @@ def windows(history: History) -> dict[str, Window]:
     return {name: _with_margins(start, last) for name, start in starts.items()}
 
 
-def _with_margins(first: date, last: date) -> Window:
+def _with_margins(first: date, last: date) -> TimeWindow:
     margin = max((last - first) / 24, timedelta(45))
-    return Window(first - margin, last + margin)
+    return TimeWindow(first - margin, last + margin)

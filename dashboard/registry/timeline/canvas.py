@@ -12,7 +12,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from dashboard.charts.palette import GREY, INK, PALE
-from dashboard.registry.timeline.axis import GRID, Window, position, time_axis
+from dashboard.registry.timeline.axis import GRID, TimeWindow, position, time_axis
 from warehouse.dates import When
 
 LANE_PIXELS, GAP_PIXELS, LEGEND_ROW_PIXELS = 22, 6, 19
@@ -46,7 +46,7 @@ class Panel:
     notes: list[Spec] = field(default_factory=list)
 
 
-def stacked(panels: Sequence[Panel], window: Window, **more_layout: Any) -> go.Figure:
+def stacked(panels: Sequence[Panel], window: TimeWindow, **more_layout: Any) -> go.Figure:
     total = sum(panel.pixels + GAP_PIXELS for panel in panels) - GAP_PIXELS
     top, axes = total, {}
     for number, panel in enumerate(panels, 1):

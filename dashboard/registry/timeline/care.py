@@ -7,7 +7,7 @@ from html import escape
 
 from dashboard.charts.palette import GREEN, GREY, INK, ORANGE, PINK, TEAL
 from dashboard.registry import events
-from dashboard.registry.timeline.axis import Window, length, position
+from dashboard.registry.timeline.axis import TimeWindow, length, position
 from dashboard.registry.timeline.canvas import SMALL, Panel, Spec, lanes, note, points, tooltip
 from dashboard.registry.timeline.treatments import (
     bar_trace,
@@ -30,7 +30,7 @@ SCAN_MARKS = {
 }
 
 
-def care_panel(history: History, window: Window, curves: Collection[str]) -> Panel:
+def care_panel(history: History, window: TimeWindow, curves: Collection[str]) -> Panel:
     """The tests in `curves` have panels of their own, and so no lane."""
     person = history.person
     first, *others = treatment_lanes(history, window) or [[]]
@@ -98,7 +98,7 @@ def _scans(scans: list[Scan]) -> list[Spec]:
     ]
 
 
-def _events(found: list[ClinicalEvent], window: Window) -> list[Lane]:
+def _events(found: list[ClinicalEvent], window: TimeWindow) -> list[Lane]:
     adverse = _adverse_events([event for event in found if not event.is_pregnancy], window)
     pregnancies = _pregnancies([event for event in found if event.is_pregnancy])
     both = [("Adverse events", adverse), ("Pregnancy", pregnancies)]
@@ -109,7 +109,7 @@ def _event_tooltip(event: ClinicalEvent) -> str:
     return tooltip(events.clinical_event(event), events.event_span(event))
 
 
-def _adverse_events(adverse: list[ClinicalEvent], window: Window) -> list[Spec]:
+def _adverse_events(adverse: list[ClinicalEvent], window: TimeWindow) -> list[Spec]:
     """A name that would run into the next event, or off the chart, is left to its tooltip."""
     following = [event.date.day for event in adverse[1:]] + [window.end]
     named = {
@@ -159,7 +159,7 @@ def _pregnancies(pregnancies: list[ClinicalEvent]) -> list[Spec]:
     return [trace for trace in (spans, starts) if trace["x"]]
 
 
-def _tests(tests: list[Assessment], window: Window) -> list[Lane]:
+def _tests(tests: list[Assessment], window: TimeWindow) -> list[Lane]:
     """Scores in different units never share a lane."""
     by_lane = defaultdict(list)
     for test in tests:
@@ -175,7 +175,7 @@ def lane_title(test: Assessment) -> str:
     return f"{name[: room - 1]}…{unit}" if len(name) > room else name + unit
 
 
-def _scores(tests: list[Assessment], window: Window) -> Spec:
+def _scores(tests: list[Assessment], window: TimeWindow) -> Spec:
     """A score that would run into the next is left to its tooltip."""
     following = [test.date.day for test in tests[1:]] + [date.max]
     return points(

@@ -5,17 +5,17 @@ from html import escape
 from typing import Any, NamedTuple
 
 from dashboard.charts.palette import GREY, INK
-from dashboard.charts.svg.mix import TIERS, Look
+from dashboard.charts.svg.mix import TIERS, Category
 from dashboard.registry import events
-from dashboard.registry.timeline.axis import Window, length, position
+from dashboard.registry.timeline.axis import TimeWindow, length, position
 from dashboard.registry.timeline.canvas import SMALL, Spec, legend_entry, points, tooltip
-from dashboard.widgets.wording import sentence
+from dashboard.wording import sentence
 from warehouse.read.registry.events import Treatment
 from warehouse.read.registry.history import History
 
-LOOKS = {
+DRUG_CATEGORIES = {
     **{tier: TIERS[tier] for tier in ("high", "moderate", "other")},
-    "symptomatic": Look("Symptomatic", "#EEF0F2"),
+    "symptomatic": Category("Symptomatic", "#EEF0F2"),
 }
 STILL_ACTING = "Still acting after the last dose"
 SHORTEST_BAR = timedelta(7)
@@ -28,7 +28,7 @@ class Bar(NamedTuple):
     """How far it takes up its lane, with the line or the words that follow it."""
 
 
-def treatment_lanes(history: History, window: Window) -> list[list[Spec]]:
+def treatment_lanes(history: History, window: TimeWindow) -> list[list[Spec]]:
     """Treatments that overlap get a lane each."""
     person = history.person
     today = person.exit.day if person.exit else window.end
@@ -46,8 +46,8 @@ def treatment_lanes(history: History, window: Window) -> list[list[Spec]]:
 def treatment_legend(history: History) -> list[Spec]:
     courses = [course for course in history.treatments if not course.is_for_a_relapse]
     entries = [
-        legend_entry(f"Treatment: {look.label.lower()}", "square", look.colour)
-        for tier, look in LOOKS.items()
+        legend_entry(f"Treatment: {category.label.lower()}", "square", category.colour)
+        for tier, category in DRUG_CATEGORIES.items()
         if any(course.tier == tier for course in courses)
     ]
     if any(map(_goes_on_acting, courses)):
@@ -65,11 +65,11 @@ def _goes_on_acting(course: Treatment) -> bool:
 
 def treatment_tooltip(course: Treatment) -> str:
     span, why = events.treatment_span(course), events.stop_reason(course)
-    kind = "Relapse treatment" if course.is_for_a_relapse else LOOKS[course.tier].label
+    kind = "Relapse treatment" if course.is_for_a_relapse else DRUG_CATEGORIES[course.tier].label
     return tooltip(sentence(course.drug), kind, span, why)
 
 
-def _bar(course: Treatment, today: date, window: Window) -> Bar:
+def _bar(course: Treatment, today: date, window: TimeWindow) -> Bar:
     end = max(course.end.day if course.end else today, course.start.day + SHORTEST_BAR)
     if course.end_unknown:
         return Bar(course, end, end + window.room_for(len(_unknown_end(course)) + 2))
@@ -81,7 +81,7 @@ def _unknown_end(course: Treatment) -> str:
     return f"{sentence(course.generic_name)}, end unknown{why}"
 
 
-def _label(bar: Bar, window: Window) -> str:
+def _label(bar: Bar, window: TimeWindow) -> str:
     """The most that fits. Plotly hides words too long for a bar, but not those cut by an edge."""
     name, why = sentence(bar.course.generic_name), events.stop_reason(bar.course)
     in_view = bar.end - max(bar.course.start.day, window.start)
@@ -90,8 +90,8 @@ def _label(bar: Bar, window: Window) -> str:
     return name if bar.end - window.start > window.room_for(len(name)) else ""
 
 
-def _bars(lane: list[Bar], window: Window) -> Spec:
-    fills = [LOOKS[bar.course.tier].colour for bar in lane]
+def _bars(lane: list[Bar], window: TimeWindow) -> Spec:
+    fills = [DRUG_CATEGORIES[bar.course.tier].colour for bar in lane]
     inks = ["white" if bar.course.tier == "high" else INK for bar in lane]
     return bar_trace(
         base=[position(bar.course.start.day) for bar in lane],

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from dashboard.shell.access.door import Door, Identity
+from dashboard.shell.access.authenticator import Authenticator, Identity
 from dashboard.shell.access.notice import notice
 from dashboard.shell.access.settings import CALLBACK_PATH, Login
 
@@ -25,9 +25,9 @@ def login_link(login: Login, page: str) -> str:
     return f"{login.address}{LOGIN_PATH}?{urlencode({'next': page})}"
 
 
-def login_routes(door: Door) -> list[Route]:
+def login_routes(authenticator: Authenticator) -> list[Route]:
     async def start(request: Request) -> Response:
-        if (login := door.login()) is None:
+        if (login := authenticator.login()) is None:
             return RedirectResponse("/")
         page = request.session[WANTED] = "/" + request.query_params.get("next", "").lstrip("/")
         try:
@@ -37,7 +37,9 @@ def login_routes(door: Door) -> list[Route]:
 
     async def finish(request: Request) -> Response:
         # The provider also sends people here after Log out.
-        if (login := door.login()) is None or not {"code", "error"} & set(request.query_params):
+        if (login := authenticator.login()) is None or not {"code", "error"} & set(
+            request.query_params
+        ):
             return RedirectResponse("/")
         page = request.session.get(WANTED, "/")
         try:
@@ -46,12 +48,12 @@ def login_routes(door: Door) -> list[Route]:
         except Exception as error:
             return _failure("The login did not go through.", error, login, page)
         response = RedirectResponse(login.address + page)
-        door.log_out(request)
-        door.log_in(response, identity, login)
+        authenticator.log_out(request)
+        authenticator.log_in(response, identity, login)
         return response
 
     async def end(request: Request) -> Response:
-        identity, login = door.log_out(request), door.login()
+        identity, login = authenticator.log_out(request), authenticator.login()
         if identity and login:
             try:
                 return await _provider(login).logout_redirect(

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.proto.AuthRedirect_pb2 import AuthRedirect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from dashboard.shell.access.door import Door
+from dashboard.shell.access.authenticator import Authenticator
 from dashboard.shell.access.people import Person
 from warehouse.errors import UserError
 from warehouse.store.erasing.erasure_mark import erasure_mark
@@ -37,27 +37,27 @@ class Admission:
     erasure: str
 
 
-def admission_of(browser: HTTPConnection, door: Door) -> Admission | None:
+def admission_of(browser: HTTPConnection, authenticator: Authenticator) -> Admission | None:
     try:
-        person = door.person(browser)
+        person = authenticator.person(browser)
     except UserError:
         return None
     return Admission(person, erasure_mark()) if person else None
 
 
-class Tab:
+class TabConnection:
     def __init__(
         self,
-        door: Door,
+        authenticator: Authenticator,
         downloads: deque[tuple[Admission, str]],
         scope: Scope,
         receive: Receive,
         send: Send,
     ) -> None:
-        self._door, self._downloads = door, downloads
+        self._authenticator, self._downloads = authenticator, downloads
         self._scope, self._receive, self._send = scope, receive, send
         self._browser = HTTPConnection(scope)
-        self._admission = admission_of(self._browser, door)
+        self._admission = admission_of(self._browser, authenticator)
         self._is_dismissed = False
 
     async def serve(self, app: ASGIApp) -> None:
@@ -77,7 +77,10 @@ class Tab:
             watching.cancel()
 
     def _has_lapsed(self) -> bool:
-        return self._is_dismissed or admission_of(self._browser, self._door) != self._admission
+        return (
+            self._is_dismissed
+            or admission_of(self._browser, self._authenticator) != self._admission
+        )
 
     async def _watch(self) -> None:
         """Clears the screen of a tab that nobody touches."""

@@ -1,8 +1,8 @@
 """Views of the `cis` study."""
 
-from dashboard.shell.views import Views
 from dashboard.studies.cis.calculator import show_calculator
 from dashboard.studies.cis.patient import EXAMINATION
+from dashboard.study_views.views import Views
 
 VIEWS = Views(
     examination=EXAMINATION,

@@ -8,11 +8,11 @@ import streamlit as st
 
 from dashboard.studies.cis.criteria import show_criteria
 from dashboard.studies.cis.questions import questions_about
+from dashboard.study_views.prediction import show_earlier_stages, show_probability, show_waterfall
 from dashboard.widgets.calculating import show_questions
 from dashboard.widgets.details import details
 from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
-from dashboard.widgets.prediction import show_earlier_stages, show_probability, show_waterfall
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.errors import UserError
 from warehouse.intervals import Estimate
 from warehouse.read.registry.mcdonald import verdicts_on

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dashboard.shell.views import Examination
 from dashboard.studies.cis.criteria import criteria_in_words, show_criteria
-from dashboard.widgets.patient_panel import as_of, known_diagnosis
+from dashboard.study_views.patient_panel import as_of, known_diagnosis
+from dashboard.study_views.views import Examination
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person, find_person
 from warehouse.read.registry.mcdonald import verdicts_of

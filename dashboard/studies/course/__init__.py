@@ -1,10 +1,10 @@
 """Views of the `course` study."""
 
-from dashboard.shell.views import Views
 from dashboard.studies.course import watchlist
 from dashboard.studies.course.calculator import show_calculator
 from dashboard.studies.course.panel import stored_calls
 from dashboard.studies.course.transitions import show_transitions
+from dashboard.study_views.views import Views
 
 VIEWS = Views(
     leaderboard_tabs={"Transitions": show_transitions},

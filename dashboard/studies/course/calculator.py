@@ -13,7 +13,7 @@ from dashboard.studies.course.panel import Calls
 from dashboard.widgets.calculating import choose_champion, fitted_champion, show_questions
 from dashboard.widgets.forms import Form, open_form
 from dashboard.widgets.uploaded import Entered, read_files
-from dashboard.widgets.wording import counted, escaped, percent
+from dashboard.wording import counted, escaped, percent
 from warehouse.errors import UserError
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import failed_checks

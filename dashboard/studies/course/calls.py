@@ -12,8 +12,8 @@ from dashboard.registry.timeline.canvas import (
     value_axis,
 )
 from dashboard.registry.timeline.course import SYMBOLS, course_legend, course_tokens
-from dashboard.widgets.prediction import opinion
-from dashboard.widgets.wording import percent
+from dashboard.study_views.prediction import opinion
+from dashboard.wording import percent
 from warehouse.dates import When
 from warehouse.read.results.predictions import Prediction
 from warehouse.studies.course.records import RECORDS

@@ -12,9 +12,7 @@ from dashboard.registry.timeline.canvas import PLOTLY_CONFIG, Panel, stacked
 from dashboard.registry.timeline.course import course_panel
 from dashboard.shell.scope import show_notices
 from dashboard.studies.course.calls import add_calls, p_value_panel
-from dashboard.widgets.details import offer_confidence
-from dashboard.widgets.filters import chosen_confidence
-from dashboard.widgets.prediction import (
+from dashboard.study_views.prediction import (
     describe_source,
     opinion,
     show_call,
@@ -22,7 +20,9 @@ from dashboard.widgets.prediction import (
     track_record,
     why_no_prediction,
 )
-from dashboard.widgets.wording import escaped, leading_findings, percent
+from dashboard.widgets.details import offer_confidence
+from dashboard.widgets.filters import chosen_confidence
+from dashboard.wording import escaped, leading_findings, percent
 from warehouse.dates import When
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.charts.palette import GREY, ORANGE, TEAL, top_legend
 from dashboard.widgets.filters import confidence_slider
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, percent
+from dashboard.wording import counted, percent
 from warehouse.read.results.runs import Run
 from warehouse.read.results.status import champion_of
 from warehouse.read.studies.course import transition_timing

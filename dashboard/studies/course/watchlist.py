@@ -9,7 +9,7 @@ from dashboard.registry.work_lists import Cells, show_work_list
 from dashboard.shell.scope import require_champion, show_notices
 from dashboard.widgets.details import details, offer_confidence
 from dashboard.widgets.filters import chosen_confidence
-from dashboard.widgets.wording import MODELS_VIEW, counted
+from dashboard.wording import MODELS_VIEW, counted
 from warehouse.read.population import Scope
 from warehouse.read.studies.course import (
     Chance,

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from dashboard.shell.views import PageEntry, Section, Views
 from dashboard.studies.ocb import leaderboard, reiber
 from dashboard.studies.ocb.calculator import show_calculator
 from dashboard.studies.ocb.patient import EXAMINATION
+from dashboard.study_views.views import PageEntry, Section, Views
 
 VIEWS = Views(
     pages=(PageEntry(Section.CLINIC, Path(__file__).parent / "triage.py", "CSF triage", "labs"),),

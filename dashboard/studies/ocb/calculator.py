@@ -11,11 +11,11 @@ from dashboard.leaderboard.ranking import verdict
 from dashboard.shell.scope import mark_simulated
 from dashboard.studies.ocb.charts import sample_diagram
 from dashboard.studies.ocb.reiber import show_indices, show_reading
+from dashboard.study_views.prediction import show_probability, show_waterfall
 from dashboard.widgets.calculating import choose_champion, fitted_champion, show_questions
 from dashboard.widgets.details import details
 from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
-from dashboard.widgets.prediction import show_probability, show_waterfall
-from dashboard.widgets.wording import bullets, escaped
+from dashboard.wording import bullets, escaped
 from warehouse.errors import UserError
 from warehouse.read.asking import each
 from warehouse.read.population import Population

@@ -5,7 +5,7 @@ import streamlit as st
 
 from dashboard.studies.ocb.charts import correlation_matrix, reliability
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, percent
+from dashboard.wording import counted, percent
 from warehouse.intervals import Estimate, with_intervals
 from warehouse.read.results.runs import Run
 from warehouse.studies.ocb.analyses import AGAINST_INDEX, CALIBRATION, CORRELATIONS, THRESHOLDS

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from dashboard.shell.views import Examination
 from dashboard.studies.ocb.charts import sample_diagram
 from dashboard.studies.ocb.reiber import NEEDS, reading_of, show_indices, show_reading
-from dashboard.widgets.wording import sentence
+from dashboard.study_views.views import Examination
+from dashboard.wording import sentence
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person
 from warehouse.read.studies.records import Record

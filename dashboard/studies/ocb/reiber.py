@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard.shell.scope import patient_link
 from dashboard.studies.ocb.charts import NO_RESULT, cohort_diagram
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, percent
+from dashboard.wording import counted, percent
 from warehouse.dates import written
 from warehouse.read.population import Scope
 from warehouse.read.studies.ocb import reiber_readings, reiber_samples

@@ -10,7 +10,7 @@ from dashboard.shell.scope import open_study_page
 from dashboard.widgets.details import details, offer_confidence
 from dashboard.widgets.filters import chosen_confidence, site_filter
 from dashboard.widgets.layout import PATIENT, RECORD, table, titled, without_empty_columns
-from dashboard.widgets.wording import MODELS_VIEW, counted, escaped, view_in_words
+from dashboard.wording import MODELS_VIEW, counted, escaped, view_in_words
 from warehouse.read.results.runs import Run
 from warehouse.read.results.status import champion_of
 from warehouse.read.studies.ocb import triage, waiting

@@ -1,7 +1,7 @@
 """Views of the `oct` study."""
 
-from dashboard.shell.views import Views
 from dashboard.studies.oct import calculator, cohort, importance, leaderboard, patient
+from dashboard.study_views.views import Views
 
 VIEWS = Views(
     cohort_tabs={

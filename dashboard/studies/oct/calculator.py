@@ -9,12 +9,12 @@ from dashboard.leaderboard.ranking import verdict
 from dashboard.studies.oct.entry import example, pasted_grids, read_pasted
 from dashboard.studies.oct.maps import show_thickness
 from dashboard.studies.oct.patient import EXAMINATION
+from dashboard.study_views.prediction import show_waterfall
 from dashboard.widgets.calculating import choose_champion, fitted_champion
 from dashboard.widgets.details import details
 from dashboard.widgets.forms import open_form
-from dashboard.widgets.prediction import show_waterfall
 from dashboard.widgets.uploaded import Entered, read_files
-from dashboard.widgets.wording import bullets, escaped, percent, sentence
+from dashboard.wording import bullets, escaped, percent, sentence
 from warehouse.errors import UserError
 from warehouse.read.asking import each
 from warehouse.read.population import Population

@@ -10,7 +10,7 @@ from dashboard.charts.palette import GREY, ORANGE, class_colours
 from dashboard.studies.oct import charts
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, thickness_scale
 from dashboard.widgets.layout import PATIENT, table
-from dashboard.widgets.wording import counted, sentence
+from dashboard.wording import counted, sentence
 from warehouse.outcomes.mcdonald import MCDONALD_GCIPL_DIFFERENCE_UM
 from warehouse.read.population import Scope
 from warehouse.read.studies import oct as measurements

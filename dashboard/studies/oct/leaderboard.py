@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard.charts.performance import intervals
 from dashboard.studies.oct import charts
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted
+from dashboard.wording import counted
 from warehouse.intervals import with_intervals
 from warehouse.read.results.runs import Run
 from warehouse.studies.oct.analyses import ELIMINATION, LEAKS

@@ -5,13 +5,13 @@ from functools import partial
 import polars as pl
 import streamlit as st
 
-from dashboard.shell.views import Examination
 from dashboard.studies.oct import charts
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, show_thickness
+from dashboard.study_views.patient_panel import known_diagnosis, show_records
+from dashboard.study_views.views import Examination
 from dashboard.widgets.details import choose
 from dashboard.widgets.layout import table, tabs
-from dashboard.widgets.patient_panel import known_diagnosis, show_records
-from dashboard.widgets.wording import counted, sentence
+from dashboard.wording import counted, sentence
 from warehouse.axes import on_an_axis
 from warehouse.outcomes.mcdonald import MCDONALD_GCIPL_DIFFERENCE_UM, MCDONALD_PRNFL_DIFFERENCE_UM
 from warehouse.read.cohorts import undated_axis

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dashboard.charts.palette import GREY, INK, PALE, class_colours
-from dashboard.widgets.wording import percent, sentence
+from dashboard.wording import percent, sentence
 from warehouse.schema.records import RecordSet
 
 LINE_LETTERS = 26

@@ -16,7 +16,7 @@ from dashboard.studies.treatment.drawing import (
     weighted_sum,
 )
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, percent
+from dashboard.wording import counted, percent
 from warehouse.read.population import Scope
 from warehouse.read.results.predictions import Prediction, training_ranges
 from warehouse.read.results.runs import Run, find_run

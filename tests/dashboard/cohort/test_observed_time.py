@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from dashboard.registry.summary import standing
+from dashboard.registry.summary import summary_facts
 from dashboard.shell.access.people import Person, Role
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.pages import open_page, press, rerun, text_of
@@ -89,7 +89,7 @@ def test_a_patients_page_counts_an_attack_that_was_entered_twice_once(tmp_path):
     (tmp_path / "relapses.csv").write_text("patient_id,date\nN0,2021-06-10")
     ranvier("load", tmp_path / "relapses.csv", "--cohort", "c", "--merge")
     everyone = Population("c")
-    facts = standing(history_of(everyone, find_person(everyone, "N0")))
+    facts = summary_facts(history_of(everyone, find_person(everyone, "N0")))
     assert ("Last relapse", "1 Jun 2021", "2 recorded") in [fact[:3] for fact in facts]
 
 

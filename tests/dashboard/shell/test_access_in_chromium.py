@@ -159,13 +159,13 @@ def test_an_upload_is_written_to_no_file(tmp_path):
 
 
 WITH_A_FAULT = """
-import dashboard.shell.data
+import dashboard.shell.viewer
 from ranvier.cli.main import main
 
 def fail(*_):
     raise KeyError("pt-" + "000123")
 
-dashboard.shell.data.begin_page = fail
+dashboard.shell.viewer.begin_page = fail
 main()
 """
 

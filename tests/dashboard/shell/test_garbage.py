@@ -11,13 +11,13 @@ pytestmark = pytest.mark.slow
 
 WITH_A_CYCLE = """
 import gc, pathlib, weakref
-import dashboard.shell.server
+import dashboard.server
 from ranvier.cli.main import main
 
 class Tab:
     pass
 
-dashboard.shell.server.COLLECT_EVERY_SECONDS = 1
+dashboard.server.COLLECT_EVERY_SECONDS = 1
 gc.disable()
 tab = Tab()
 tab.itself = tab

@@ -5,10 +5,10 @@ from functools import cache
 import streamlit as st
 
 from dashboard.importing.editing import editor
-from dashboard.importing.matches import PATIENT_ID, Matches, Place, Target
+from dashboard.importing.matches import PATIENT_ID, MatchedColumn, Matches, Target
 from dashboard.importing.rules import offer_a_rule, show_rules
 from dashboard.importing.settings import WIDTH, column_setting, every_setting_of
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from etl.mapping.headers import endings, source_at
 from etl.mapping.shapes import without_passed_over
 from warehouse.schema.kept import kept_name
@@ -97,7 +97,7 @@ def _match_column(matches: Matches, position: str, key: str) -> None:
         for target, source in chosen.items():
             for setting in (*(["given_as"] if source.given_as else []), "unit", "codes"):
                 column_setting(
-                    [Place(matches, target, source)], setting, f"{key}_{target}_{setting}"
+                    [MatchedColumn(matches, target, source)], setting, f"{key}_{target}_{setting}"
                 )
 
 
@@ -129,4 +129,4 @@ def _show_further_choices(matches: Matches, key: str) -> None:
             width=WIDTH + 80,
         )
     if title in sources:
-        every_setting_of(Place(matches, *sources[title]), f"{key}_more_{title}")
+        every_setting_of(MatchedColumn(matches, *sources[title]), f"{key}_more_{title}")

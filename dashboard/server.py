@@ -17,28 +17,28 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 
-from dashboard.shell.access.door import Door
-from dashboard.shell.access.guard import AdmittedOnly, OwnPagesOnly
+from dashboard.shell.access.authenticator import Authenticator
+from dashboard.shell.access.middleware import AdmittedOnly, SameOriginOnly
 from dashboard.shell.access.oidc import login_routes
 from dashboard.shell.access.tab import ERASURE, PERSON
 from dashboard.shell.downloads import keep_downloads_until_fetched
-from dashboard.shell.errors import keep_log, show_error
+from dashboard.shell.errors import install_error_log, show_error
 from warehouse.store.generations import read
 from warehouse.store.home import folder
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parent
 COLLECT_EVERY_SECONDS = 120
 SLOW_IMPORTS = (
     "altair",
     "pandas",
     "plotly.graph_objects",
-    "dashboard.shell.navigation",
+    "dashboard.navigation",
 )
 
 
 def run_server(host: str, port: int, *, open_browser: bool) -> None:
-    door = Door(port, needs_login=not _is_loopback(host))
-    login = door.login()
+    authenticator = Authenticator(port, needs_login=not _is_loopback(host))
+    login = authenticator.login()
     with read():
         pass  # Migrate now, or refuse a newer format, rather than on somebody's first page.
     settings = streamlit_settings()
@@ -50,10 +50,12 @@ def run_server(host: str, port: int, *, open_browser: bool) -> None:
         "server.trustedUserHeaders": json.dumps({name: name for name in (PERSON, ERASURE)}),
         "browser.serverAddress": hosts[-1],
     }
-    link = login.address if login else f"http://{_name_in_links(host)}:{port}/?key={door.key}"
+    link = (
+        login.address if login else f"http://{_name_in_links(host)}:{port}/?key={authenticator.key}"
+    )
     # Otherwise an upload over 1 MB passes through the system's temporary folder.
     MultiPartParser.spool_max_size = 0
-    keep_log()
+    install_error_log()
     keep_downloads_until_fetched()
 
     @asynccontextmanager
@@ -72,8 +74,11 @@ def run_server(host: str, port: int, *, open_browser: bool) -> None:
     st.App(
         PACKAGE / "app.py",
         lifespan=on_start,
-        routes=login_routes(door),
-        middleware=[Middleware(OwnPagesOnly, hosts=hosts), Middleware(AdmittedOnly, door=door)],
+        routes=login_routes(authenticator),
+        middleware=[
+            Middleware(SameOriginOnly, hosts=hosts),
+            Middleware(AdmittedOnly, authenticator=authenticator),
+        ],
         on_script_error=show_error,
     ).run(config=settings)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.shell.patient_lists import OPEN_PAGE
-from dashboard.shell.views import PageEntry, Section, all_views
+from dashboard.study_views.views import PageEntry, Section, all_views
 
-PAGES = Path(__file__).parents[1] / "app_pages"
+PAGES = Path(__file__).parent / "app_pages"
 HISTORY_SCRIPT = (PAGES.parent / "assets" / "history.js").read_text("utf-8")
 
 SHARED_PAGES = (

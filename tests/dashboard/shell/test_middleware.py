@@ -8,8 +8,8 @@ from starlette.testclient import TestClient
 from starlette.websockets import WebSocket
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from dashboard.shell.access.door import Door, Identity
-from dashboard.shell.access.guard import AdmittedOnly
+from dashboard.shell.access.authenticator import Authenticator, Identity
+from dashboard.shell.access.middleware import AdmittedOnly
 from dashboard.shell.access.people import GUEST, KEY_HOLDER, Person
 from dashboard.shell.access.settings import read_login, secrets_file
 from dashboard.shell.access.tab import PERSON, RELOAD
@@ -24,8 +24,8 @@ OFFER = ForwardMsg(backend_operation_response={"deferred_file": {"url": FILE}}).
 
 class Server:
     def __init__(self):
-        self.door, self.people, self.heard = Door(1, needs_login=False), [], []
-        self.guard = AdmittedOnly(self.echo, self.door)
+        self.authenticator, self.people, self.heard = Authenticator(1, needs_login=False), [], []
+        self.guard = AdmittedOnly(self.echo, self.authenticator)
 
     async def echo(self, scope, receive, send):
         if scope["type"] == "http":
@@ -42,7 +42,7 @@ class Server:
         if email is None:
             return TestClient(self.guard)
         response = Response()
-        self.door.log_in(response, Identity(email, "", time.time()), read_login())
+        self.authenticator.log_in(response, Identity(email, "", time.time()), read_login())
         cookie = response.headers["set-cookie"].partition(";")[0]
         return TestClient(self.guard, headers={"cookie": cookie})
 
@@ -84,7 +84,7 @@ def test_without_a_login_cookie_nothing_reaches_streamlit():
     DEPLOYMENT.set_access(LIND)
     server = Server()
     stranger = server.browser()
-    for path in ("/", FILE, "/_stcore/metrics", f"/?key={server.door.key}"):
+    for path in ("/", FILE, "/_stcore/metrics", f"/?key={server.authenticator.key}"):
         assert stranger.get(path).status_code == 401
     assert stranger.put("/_stcore/upload_file/a/b").status_code == 401
     assert say(stranger, b"a click") == RELOAD
@@ -107,7 +107,7 @@ def test_only_the_key_makes_a_key_holder_and_it_leaves_the_address():
     browser = server.browser()
     assert browser.get("/?key=öld").status_code == 403
     say(browser, b"", **{PERSON: KEY_HOLDER.to_json()})
-    arrived = browser.get(f"/patients?cohort=a&key={server.door.key}")
+    arrived = browser.get(f"/patients?cohort=a&key={server.authenticator.key}")
     assert arrived.url == "http://testserver/patients?cohort=a"
     say(browser, b"")
     assert server.people == [GUEST, KEY_HOLDER]

@@ -4,11 +4,11 @@ from urllib.parse import quote, unquote
 
 import streamlit as st
 
-from dashboard.shell.access.door import HOUR_SECONDS
+from dashboard.shell.access.authenticator import HOUR_SECONDS
 from dashboard.shell.access.people import GUEST, Person, Role
 from dashboard.shell.access.settings import WORKING_DAY_HOURS
 from dashboard.shell.access.tab import PERSON
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 
 NAME, NAME_COOKIE = "_reviewer_name", "ranvier_name"
 USE_THE_KEY = "open the link that `ranvier serve` or `ranvier demo` printed"

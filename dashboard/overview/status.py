@@ -5,10 +5,10 @@ import streamlit as st
 from dashboard.charts.svg.plot import element
 from dashboard.importing import jobs
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import may
+from dashboard.shell.current_user import may
 from dashboard.shell.scope import address_of
 from dashboard.widgets.cards import card, draw, link_to, note, row_of_cards, word
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.dates import When
 from warehouse.read.cohorts import extract_date, has_calendar, last_loaded, studies_of
 from warehouse.read.population import Population, Scope
@@ -40,13 +40,13 @@ def show_failed_update(population: Population) -> None:
             st.code(failure.command, None, wrap_lines=True)
 
 
-def show_upkeep(population: Population) -> None:
+def show_status_cards(population: Population) -> None:
     address = address_of(population)
     with row_of_cards("upkeep"):
         with card("queries", "quiet"):
             link_to("data_quality", "Open data queries", address | {"tab": "Data queries"})
             queries = count_open_queries(population)
-            draw(word(f"{queries:,}", _whence(queries, failing_rows(population))))
+            draw(word(f"{queries:,}", _origin_of_queries(queries, failing_rows(population))))
         with card("flags", "quiet"):
             _show_flags(population)
         with card("loaded", "quiet"):
@@ -58,7 +58,7 @@ def show_upkeep(population: Population) -> None:
             draw(word(str(When(loaded)) if loaded else "–", up_to))
 
 
-def _whence(queries: int, failing: int) -> str:
+def _origin_of_queries(queries: int, failing: int) -> str:
     if failing:
         return f"problems found in {counted(failing, 'row')}"
     return "from reviewers" if queries else "no problems found"

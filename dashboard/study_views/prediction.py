@@ -6,9 +6,9 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.explanation import waterfall
-from dashboard.shell.views import views_of
+from dashboard.study_views.views import views_of
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import call_in_words, counted, escaped, percent, sentence
+from dashboard.wording import call_in_words, counted, escaped, percent, sentence
 from warehouse.dates import When
 from warehouse.read.population import Scope
 from warehouse.read.results.basis import horizon, rests_on

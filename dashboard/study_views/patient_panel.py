@@ -10,11 +10,7 @@ import streamlit as st
 from dashboard.registry.panel import show_history
 from dashboard.registry.problems import show_problems
 from dashboard.shell.scope import show_notices
-from dashboard.shell.views import views_of
-from dashboard.widgets.details import choose, details, offer_confidence
-from dashboard.widgets.filters import chosen_confidence
-from dashboard.widgets.layout import table
-from dashboard.widgets.prediction import (
+from dashboard.study_views.prediction import (
     describe_source,
     probability_title,
     show_call,
@@ -22,7 +18,11 @@ from dashboard.widgets.prediction import (
     show_prediction,
     why_no_prediction,
 )
-from dashboard.widgets.wording import escaped, percent, record_part, record_title, sentence
+from dashboard.study_views.views import views_of
+from dashboard.widgets.details import choose, details, offer_confidence
+from dashboard.widgets.filters import chosen_confidence
+from dashboard.widgets.layout import table
+from dashboard.wording import escaped, percent, record_part, record_title, sentence
 from warehouse.dates import When
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import Person, history_of

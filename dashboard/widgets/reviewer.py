@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import may, remember_name, reviewer_name
+from dashboard.shell.current_user import may, remember_name, reviewer_name
 
 
 def current_reviewer() -> str | None:

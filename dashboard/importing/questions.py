@@ -7,15 +7,15 @@ from functools import partial
 import streamlit as st
 
 from dashboard.importing.editing import edit
-from dashboard.importing.matches import PATIENT_ID, Matches, Place, Target
+from dashboard.importing.matches import PATIENT_ID, MatchedColumn, Matches, Target
 from dashboard.importing.rules import ANY, WIDTH, value_title, values_under
 from dashboard.importing.settings import ask_codes, column_setting, sheet_setting
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from etl.mapping.vocabulary import MOST_CODES
 from warehouse.errors import InputError, Setting, worded_together
 
 CHOOSE_ABOVE = "Choose above what to load each column as."
-WAYS_OUT = {
+REMEDIES = {
     Setting.TABLE: CHOOSE_ABOVE,
     Setting.HEADER: CHOOSE_ABOVE,
     Setting.POSITION: CHOOSE_ABOVE,
@@ -56,55 +56,57 @@ class Question:
         return f"settle_{first.file}_{first.table}_{first.header}_{first.setting}"
 
     @property
-    def places(self) -> list[Place]:
+    def columns(self) -> list[MatchedColumn]:
         found = []
         for error in (error for error in self.errors if error.column):
             is_id = error.column == PATIENT_ID.name
             target = PATIENT_ID if is_id else Target(error.table, str(error.column))
             for matches in (each for each in self.sheets if str(each.sheet) == error.file):
                 source = matches.source_of(target, error.header)
-                found += [Place(matches, target, source)] if source and source.headers else []
+                found += (
+                    [MatchedColumn(matches, target, source)] if source and source.headers else []
+                )
         return found
 
 
-def for_this_page(error: Exception) -> str:
+def error_with_remedy(error: Exception) -> str:
     if isinstance(error, InputError) and error.setting:
-        return escaped(error.worded(WAYS_OUT[error.setting]))
+        return escaped(error.worded(REMEDIES[error.setting]))
     return escaped(error)
 
 
 def show_questions(error: InputError, sheets: Sequence[Matches]) -> None:
     for errors in error.by_answer():
         first, files = errors[0], {each.file for each in errors}
-        way_out = WAYS_OUT[first.setting] if first.setting else first.remedy
-        st.error(escaped(worded_together(errors, way_out)))
+        remedy = REMEDIES[first.setting] if first.setting else first.remedy
+        st.error(escaped(worded_together(errors, remedy)))
         about = [each for each in sheets if first.file is None or str(each.sheet) in files]
         if about and first.setting in CONTROLS:
             CONTROLS[first.setting](Question(errors, about))
 
 
-def _of_the_sheets(name: str, question: Question) -> None:
+def _ask_sheet_setting(name: str, question: Question) -> None:
     sheet_setting(question.sheets, name, question.key)
 
 
-def _of_the_columns(names: Sequence[str], question: Question) -> None:
-    for name in names if question.places else ():
-        column_setting(question.places, name, f"{question.key}_{name}")
+def _ask_column_settings(names: Sequence[str], question: Question) -> None:
+    for name in names if question.columns else ():
+        column_setting(question.columns, name, f"{question.key}_{name}")
 
 
 def _date_order(question: Question) -> None:
     """One answer serves the sheets, but for a column that turns out to differ."""
-    stated = (p.matches.settings.date_order or p.source.date_order for p in question.places)
+    stated = (p.matches.settings.date_order or p.source.date_order for p in question.columns)
     if any(stated):
-        _of_the_columns(["date_order"], question)
+        _ask_column_settings(["date_order"], question)
     else:
-        _of_the_sheets("date_order", question)
+        _ask_sheet_setting("date_order", question)
 
 
 def _codes(question: Question) -> None:
-    if places := question.places:
-        ask_codes(places, question.errors[0].choices[:MOST_CODES], f"{question.key}_codes")
-    _of_the_columns(["accept_loss"], question)
+    if columns := question.columns:
+        ask_codes(columns, question.errors[0].choices[:MOST_CODES], f"{question.key}_codes")
+    _ask_column_settings(["accept_loss"], question)
 
 
 def _missing(question: Question) -> None:
@@ -150,16 +152,16 @@ CONTROLS: dict[Setting | None, Callable[[Question], None]] = {
     Setting.CODES: _codes,
     Setting.MISSING: _missing,
     Setting.DATE_ORDER: _date_order,
-    Setting.DECIMAL: partial(_of_the_sheets, "decimal"),
-    Setting.ORIGIN: partial(_of_the_sheets, "origin"),
-    Setting.TIME_ZONE: partial(_of_the_sheets, "time_zone"),
-    Setting.SIMILAR_IDS: partial(_of_the_sheets, "similar_ids"),
-    Setting.UNIT: partial(_of_the_columns, ["unit"]),
-    Setting.PRECISION: partial(_of_the_columns, ["precision"]),
-    Setting.COMBINE: partial(_of_the_columns, ["combine", "accept_loss"]),
-    Setting.SWAPPED: partial(_of_the_columns, ["swapped"]),
-    Setting.COUNTED_AS: partial(_of_the_columns, ["given_as"]),
-    Setting.FILL_DOWN: partial(_of_the_columns, ["fill_down", "accept_loss"]),
-    Setting.ACCEPT_LOSS: partial(_of_the_columns, ["accept_loss"]),
+    Setting.DECIMAL: partial(_ask_sheet_setting, "decimal"),
+    Setting.ORIGIN: partial(_ask_sheet_setting, "origin"),
+    Setting.TIME_ZONE: partial(_ask_sheet_setting, "time_zone"),
+    Setting.SIMILAR_IDS: partial(_ask_sheet_setting, "similar_ids"),
+    Setting.UNIT: partial(_ask_column_settings, ["unit"]),
+    Setting.PRECISION: partial(_ask_column_settings, ["precision"]),
+    Setting.COMBINE: partial(_ask_column_settings, ["combine", "accept_loss"]),
+    Setting.SWAPPED: partial(_ask_column_settings, ["swapped"]),
+    Setting.COUNTED_AS: partial(_ask_column_settings, ["given_as"]),
+    Setting.FILL_DOWN: partial(_ask_column_settings, ["fill_down", "accept_loss"]),
+    Setting.ACCEPT_LOSS: partial(_ask_column_settings, ["accept_loss"]),
 }
 """The other settings are answered by pickers that are on the page already."""

@@ -26,7 +26,7 @@ class Identity:
     since: float
 
 
-class Door:
+class Authenticator:
     def __init__(self, port: int, *, needs_login: bool) -> None:
         self.key = secrets.token_urlsafe()
         self._cookie = f"ranvier_{port}"  # Browsers share a host's cookies between its ports.
@@ -47,17 +47,17 @@ class Door:
 
     def identity(self, browser: HTTPConnection, login: Login) -> Identity | None:
         identity = self._identities.get(self._token(browser))
-        return identity if identity and _is_open(identity, login) else None
+        return identity if identity and _is_unexpired(identity, login) else None
 
     def is_key(self, text: str) -> bool:
         return secrets.compare_digest(text.encode(), self.key.encode())
 
-    def hand_key(self, response: Response) -> None:
+    def set_key_cookie(self, response: Response) -> None:
         self._set_cookie(response, self.key, KEY_COOKIE_HOURS, secure=False)
 
     def log_in(self, response: Response, identity: Identity, login: Login) -> None:
         token = secrets.token_urlsafe()
-        still_open = {t: each for t, each in self._identities.items() if _is_open(each, login)}
+        still_open = {t: each for t, each in self._identities.items() if _is_unexpired(each, login)}
         self._identities = still_open | {token: identity}
         self._set_cookie(
             response, token, login.access.login_hours, secure=login.address.startswith("https:")
@@ -74,5 +74,5 @@ class Door:
         response.set_cookie(self._cookie, value, max_age, secure=secure, httponly=True)
 
 
-def _is_open(identity: Identity, login: Login) -> bool:
+def _is_unexpired(identity: Identity, login: Login) -> bool:
     return time.time() - identity.since < login.access.login_hours * HOUR_SECONDS

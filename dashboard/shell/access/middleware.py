@@ -10,11 +10,11 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from dashboard.shell.access.door import Door
+from dashboard.shell.access.authenticator import Authenticator
 from dashboard.shell.access.notice import notice
 from dashboard.shell.access.oidc import LOGIN_PATH, LOGOUT_PATH, login_link
 from dashboard.shell.access.settings import CALLBACK_PATH
-from dashboard.shell.access.tab import MEDIA, Admission, Tab, admission_of
+from dashboard.shell.access.tab import MEDIA, Admission, TabConnection, admission_of
 from warehouse.errors import UserError
 
 OPEN_PATHS = ("/_stcore/health", "/_stcore/host-config", LOGIN_PATH, LOGOUT_PATH, CALLBACK_PATH)
@@ -23,7 +23,7 @@ REMEMBERED_DOWNLOADS = 10_000
 log = logging.getLogger(__name__)
 
 
-class OwnPagesOnly:
+class SameOriginOnly:
     """Refuses requests addressed to another host name, or made by another site's page.
 
     Streamlit checks the host only on WebSockets, and on seeing a foreign origin it asks a public
@@ -35,12 +35,12 @@ class OwnPagesOnly:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self.app
-        if scope["type"] != "lifespan" and not self._is_own(Headers(scope=scope)):
+        if scope["type"] != "lifespan" and not self._is_allowed(Headers(scope=scope)):
             refusal = PlainTextResponse("This host name or origin is not allowed.", 403)
             app = refusal if scope["type"] == "http" else WebSocketClose(code=1008)
         await app(scope, receive, send)
 
-    def _is_own(self, headers: Headers) -> bool:
+    def _is_allowed(self, headers: Headers) -> bool:
         host, origin = headers.get("host", ""), headers.get("origin")
         try:
             is_same_origin = origin is None or urlsplit(origin).netloc == host
@@ -52,26 +52,28 @@ class OwnPagesOnly:
 class AdmittedOnly:
     """Checks every request at the door. A download goes only to the person it was made for."""
 
-    def __init__(self, app: ASGIApp, door: Door) -> None:
-        self.app, self.door = app, door
+    def __init__(self, app: ASGIApp, authenticator: Authenticator) -> None:
+        self.app, self.authenticator = app, authenticator
         self.downloads: deque[tuple[Admission, str]] = deque(maxlen=REMEMBERED_DOWNLOADS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
-            await Tab(self.door, self.downloads, scope, receive, send).serve(self.app)
-        elif answer := self._own_answer(HTTPConnection(scope)):
+            await TabConnection(self.authenticator, self.downloads, scope, receive, send).serve(
+                self.app
+            )
+        elif answer := self._refusal_or_redirect(HTTPConnection(scope)):
             await answer(scope, receive, send)
         else:
             is_download = scope["path"].startswith(MEDIA)
             await self.app(scope, receive, _uncached(send) if is_download else send)
 
-    def _own_answer(self, request: HTTPConnection) -> Response | None:
+    def _refusal_or_redirect(self, request: HTTPConnection) -> Response | None:
         """A refusal or a redirect, or None if the request may go on to Streamlit."""
         path = request.scope["path"]
         try:
-            login = self.door.login()
+            login = self.authenticator.login()
         except UserError as error:
             log.warning("%s", error)
             text = "Nobody can log in until a mistake in secrets.toml is corrected."
@@ -80,9 +82,9 @@ class AdmittedOnly:
             return None
         if login is None and "key" in request.query_params:
             return self._take_key(request)
-        admission = admission_of(request, self.door)
+        admission = admission_of(request, self.authenticator)
         if login and admission is None:
-            if identity := self.door.identity(request, login):
+            if identity := self.authenticator.identity(request, login):
                 who = identity.email or "An account without a verified address"
                 text = f"{who} is not on the list of allowed people."
                 return notice(403, text, "Log out", LOGOUT_PATH)
@@ -95,11 +97,11 @@ class AdmittedOnly:
         return None
 
     def _take_key(self, request: HTTPConnection) -> Response:
-        if not self.door.is_key(request.query_params["key"]):
+        if not self.authenticator.is_key(request.query_params["key"]):
             text = "This link has expired. Open the latest link that “ranvier serve” printed."
             return notice(403, text, "See simulated cohorts only", "/")
         response = RedirectResponse(request.url.remove_query_params("key"))
-        self.door.hand_key(response)
+        self.authenticator.set_key_cookie(response)
         return response
 
 
