@@ -9,6 +9,7 @@ from dashboard.charts.palette import GREY, PALE, PINK, VERMILLION
 from dashboard.registry.tabs.charts import lines, stacked_years
 from dashboard.registry.tabs.parts import (
     HAS_ENOUGH_PATIENTS,
+    SMALL_YEARS_NOTE,
     choice,
     drawn_names,
     over_the_years,
