@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.importing.editing import edit
 from dashboard.importing.matches import PATIENT_ID, MatchedColumn, Matches, Target
-from dashboard.importing.rules import ANY, WIDTH, value_title, values_under
+from dashboard.importing.rules import ANY, WIDTH, pattern_title, values_under
 from dashboard.importing.settings import ask_codes, column_setting, sheet_setting
 from dashboard.wording import escaped
 from etl.mapping.vocabulary import MOST_CODES
@@ -138,7 +138,7 @@ def _rows(question: Question) -> None:
         values = st.multiselect(
             f"Rows for {error.table}",
             [*values_under(matches, header), ANY],
-            format_func=value_title,
+            format_func=pattern_title,
             select_all=False,
             key=f"{question.key}_{header}",
             width=WIDTH,

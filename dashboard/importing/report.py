@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.importing.jobs import offer_to_update, show_update
-from dashboard.wording import escaped
+from dashboard.wording import bullets, escaped
 from etl.loading.load import Loaded
 from etl.loading.report import describe_load, score_command, stale_studies
 
@@ -32,7 +32,7 @@ def show_report() -> None:
     cohort, done, was_stored = st.session_state[REPORT]
     for show, lines in ((st.success, done.stored), (st.warning, done.problems)):
         if lines:
-            show("\n".join(f"- {escaped(line)}" for line in lines))
+            show(bullets(lines))
     show_next_step(cohort)
     with st.container(horizontal=True):
         for title, page, params in LINKS if was_stored else LINKS[:-1]:

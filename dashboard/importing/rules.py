@@ -61,7 +61,7 @@ def offer_a_rule(matches: Matches, key: str) -> None:
 def in_words(rule: Block, headers: Headers) -> str:
     table, read = rule.declared, without_passed_over(rule, headers)
     filters = [
-        f"{header} is {' or '.join(map(value_title, values))}"
+        f"{header} is {' or '.join(map(pattern_title, values))}"
         for header, values in rule.where.items()
     ]
     columns = [
@@ -76,9 +76,9 @@ def in_words(rule: Block, headers: Headers) -> str:
     )
 
 
-def value_title(pattern: str) -> str:
+def pattern_title(pattern: str) -> str:
     if pattern.startswith("!"):
-        return f"not {value_title(pattern[1:])}"
+        return f"not {pattern_title(pattern[1:])}"
     return {ANY: "anything", "": "empty"}.get(pattern, pattern)
 
 
@@ -140,7 +140,7 @@ def _show_filters(matches: Matches, rule: Block, change: Change, key: str) -> No
             partial(choose_values, header),
             key=f"{key}_where_{header}",
             options=list(dict.fromkeys([*values_under(matches, header), *values])),
-            format_func=value_title,
+            format_func=pattern_title,
             placeholder="Anything",
         )
 

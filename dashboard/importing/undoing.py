@@ -9,7 +9,7 @@ from dashboard.shell.current_user import logged_in_as
 from dashboard.shell.scope import remembered_choice
 from dashboard.shell.viewer import viewer
 from dashboard.widgets.layout import table, titled
-from dashboard.wording import escaped
+from dashboard.wording import bullets, escaped
 from etl.loading.report import describe_undo
 from etl.loading.undo import undo, why_no_undo
 from warehouse.read.cohorts import live_populations
@@ -24,7 +24,7 @@ def show_latest_load() -> None:
     if asked := st.session_state.pop(ASKED, None):
         _undo(*asked)
     if lines := st.session_state.pop(UNDONE, None):
-        st.success("\n".join(f"- {escaped(line)}" for line in lines))
+        st.success(bullets(lines))
     cohorts = live_populations(viewer())
     if not cohorts:
         st.info("Nothing has been loaded yet.")
