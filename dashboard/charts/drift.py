@@ -12,6 +12,7 @@ from dashboard.charts.palette import (
     PALE,
     TEAL,
     VERMILLION,
+    colour_and_shape,
     top_legend,
     wide_labels,
 )
@@ -22,19 +23,6 @@ STATUS_STYLES = {
     "Normal ageing": (ORANGE, "diamond"),
     "Too few to judge": (GREY, "square"),
 }
-
-
-def _status_channels(rows: pl.DataFrame) -> dict[str, Any]:
-    statuses = [status for status in STATUS_STYLES if status in rows["status"]]
-    colours, shapes = ([STATUS_STYLES[status][part] for status in statuses] for part in (0, 1))
-    return {
-        "color": alt.Color(
-            "status:N", scale=alt.Scale(domain=statuses, range=colours), legend=top_legend()
-        ),
-        "shape": alt.Shape(
-            "status:N", scale=alt.Scale(domain=statuses, range=shapes), legend=top_legend()
-        ),
-    }
 
 
 def by_year(points: pl.DataFrame, title: str, number_format: str, start: int | None) -> Any:
@@ -89,6 +77,7 @@ def _values(number_format: str) -> alt.Axis:
 def _means(base: Any, points: pl.DataFrame, number_format: str) -> Any:
     style = ".1%" if number_format else ".3~r"
     return base.mark_point(filled=True, opacity=1).encode(
+        *colour_and_shape(points, "status", STATUS_STYLES),
         size=alt.when(alt.datum.status == "Alert").then(alt.value(110)).otherwise(alt.value(35)),
         tooltip=[
             alt.Tooltip("place:N", title="site"),
@@ -97,7 +86,6 @@ def _means(base: Any, points: pl.DataFrame, number_format: str) -> Any:
             alt.Tooltip("mean:Q", format=style),
             alt.Tooltip("reference:Q", title="expected", format=style),
         ],
-        **_status_channels(points),
     )
 
 
@@ -110,12 +98,12 @@ def effects(features: pl.DataFrame, least_effect: float) -> Any:
         alt.Chart(features.select("label", "effect", "status"))
         .mark_point(filled=True, opacity=1, size=110)
         .encode(
+            *colour_and_shape(features, "status", STATUS_STYLES),
             x=x,
             y=alt.Y(
                 "label:N", scale=alt.Scale(domain=features["label"].to_list()), axis=wide_labels()
             ),
             tooltip=["label:N", alt.Tooltip("effect:Q", format="+.2f")],
-            **_status_channels(features),
         ),
     ).properties(height=alt.Step(22))
 

@@ -1,8 +1,9 @@
 """One palette for every chart: Okabe and Ito's, which colour-blind readers can tell apart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import altair as alt
+import polars as pl
 
 BLUE, VERMILLION, GREEN = "#0072B2", "#D55E00", "#009E73"
 PINK, ORANGE, SKY = "#CC79A7", "#E69F00", "#56B4E9"
@@ -20,6 +21,20 @@ def class_colours(classes: Sequence[str]) -> dict[str, str]:
 
 def class_scale(classes: Sequence[str]) -> alt.Scale:
     return alt.Scale(domain=list(classes), range=list(CLASS_COLOURS[: len(classes)]))
+
+
+def colour_and_shape(
+    rows: pl.DataFrame, column: str, styles: Mapping[str, tuple[str, str]]
+) -> tuple[alt.Color, alt.Shape]:
+    """Encode a column by colour and shape, with one legend of only the values that occur."""
+    values = [value for value in styles if value in rows[column]]
+    colours, shapes = (
+        alt.Scale(domain=values, range=[styles[value][part] for value in values]) for part in (0, 1)
+    )
+    return (
+        alt.Color(f"{column}:N", scale=colours, legend=top_legend()),
+        alt.Shape(f"{column}:N", scale=shapes, legend=top_legend()),
+    )
 
 
 def series_scale(names: Sequence[str]) -> alt.Scale:

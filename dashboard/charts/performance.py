@@ -12,9 +12,9 @@ from dashboard.charts.palette import (
     ORANGE,
     PALE,
     TEAL,
+    colour_and_shape,
     line_legend,
     series_scale,
-    top_legend,
     wide_labels,
 )
 
@@ -28,20 +28,16 @@ ROLE_STYLES = {
 
 def intervals(scores: pl.DataFrame, title: str, reference: float | None = None) -> Any:
     """A dot and interval for each row, in order: `title`, `role`, `value`, `ci_low`, `ci_high`."""
-    roles = [role for role in ROLE_STYLES if role in scores["role"]]
-    colours, shapes = ([ROLE_STYLES[role][part] for role in roles] for part in (0, 1))
+    colour, shape = colour_and_shape(scores, "role", ROLE_STYLES)
     x = alt.X("value:Q", title=f"{title}, with 95% interval", scale=alt.Scale(zero=False))
     base = alt.Chart(scores.select("title", "role", "value", "ci_low", "ci_high")).encode(
         y=alt.Y("title:N", scale=alt.Scale(domain=scores["title"].to_list()), axis=wide_labels()),
-        color=alt.Color(
-            "role:N", scale=alt.Scale(domain=roles, range=colours), legend=top_legend()
-        ),
+        color=colour,
         tooltip=[
             "title:N",
             *(alt.Tooltip(f"{n}:Q", format=".3f") for n in ("value", "ci_low", "ci_high")),
         ],
     )
-    shape = alt.Shape("role:N", scale=alt.Scale(domain=roles, range=shapes), legend=top_legend())
     layers = [
         base.mark_rule(strokeWidth=2).encode(x="ci_low:Q", x2="ci_high:Q"),
         base.mark_point(filled=True, size=110, opacity=1).encode(x=x, shape=shape),
