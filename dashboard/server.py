@@ -84,7 +84,7 @@ def run_server(host: str, port: int, *, open_browser: bool) -> None:
 
 
 def streamlit_settings() -> dict[str, Any]:
-    """A checkout has the file at its root; a wheel carries it inside this package."""
+    """Read `.streamlit/config.toml`, from this package in a wheel or from a checkout's root."""
     installed, checkout = (
         root / ".streamlit" / "config.toml" for root in (PACKAGE, PACKAGE.parent)
     )
@@ -93,7 +93,11 @@ def streamlit_settings() -> dict[str, Any]:
 
 
 def _write_opener(link: str, port: int) -> Path:
-    """A private page that leads to the link, since any account can read a browser's arguments."""
+    """Write a private HTML file that redirects to the link.
+
+    The browser is started on this file, because any account on the computer can read a program's
+    arguments, and the link holds the key.
+    """
     opener = folder("serving") / f"{port}.html"
     opener.write_text(f'<meta http-equiv="refresh" content="0; url={link}">', "utf-8")
     return opener
@@ -111,7 +115,10 @@ def _name_in_links(host: str) -> str:
 
 
 def _keep_collecting_garbage() -> None:
-    """A closed tab's uploads are large but few, and Python collects by the number of objects."""
+    """Run the garbage collector regularly, to free the uploads of closed tabs.
+
+    Uploads are large but few, and Python starts a collection by the number of objects.
+    """
     while True:
         time.sleep(COLLECT_EVERY_SECONDS)
         gc.collect()

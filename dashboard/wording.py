@@ -13,7 +13,7 @@ MODELS_VIEW = "The model's view"
 
 
 def escaped(text: object) -> str:
-    """Users' text, for anything that Streamlit reads as Markdown.
+    """Escape users' text, for anything that Streamlit reads as Markdown.
 
     Backslashes stop the syntax. Links, emoji and icons are found after those are removed, so an
     invisible joiner breaks them up. A release such as ours@2026 is no link, and gets no joiner, so
@@ -45,7 +45,7 @@ def view_in_words(call: str) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Never 0% or 100% for something that is neither impossible nor certain."""
+    """Format a share as a whole percentage. Only exactly 0 and 1 are written as 0% and 100%."""
     if share is None:
         return "–"
     if 0 < share < 0.005:
@@ -70,15 +70,15 @@ def sentence(text: str) -> str:
 
 
 def record_title(patient_id: str, record_id: str) -> str:
-    """A record's id without the patient's: its date, and whatever else is in its key.
+    """A record's id without the patient's id: its date, and whatever else is in its key.
 
-    It is for addresses. A reader gets `Record.title`, whose date is as exact as it was recorded.
+    This form is for URLs. Pages show `Record.title`, whose date is as exact as it was recorded.
     """
     return record_id.removeprefix(patient_id).strip("|").replace("|", ", ")
 
 
 def record_part(patient_id: str, record_id: str) -> str:
-    """What tells a patient's records of one day apart, such as the eye. Usually nothing."""
+    """The part of a record's key after its date, such as the eye. Most records have none."""
     return record_title(patient_id, record_id).partition(", ")[2]
 
 

@@ -32,7 +32,7 @@ Tab = Callable[[Comparison], None]
 
 
 def choose_study(population: Population) -> Population:
-    """The study picker. A cohort without visits opens on its study, having little else to show."""
+    """Draw the study picker. A cohort without visits opens on its first study."""
     everyone = population.unfiltered()
     titles = {NO_STUDY: "None: all patients"}
     titles |= {study: record_sets()[study].title for study in studies_of(everyone)}
@@ -68,7 +68,7 @@ def patients_in_words(population: Population) -> str | None:
 
 
 def tabs_of(population: Population) -> dict[str, tuple[Tab, str]]:
-    """Each tab, and what it compares by until something is chosen."""
+    """Each tab's function and its default for "Compare by", by the tab's title."""
     others: dict[str, Tab] = dict(REGISTRY_TABS) if has_visits(population.unfiltered()) else {}
     gaps: dict[str, Tab] = {}
     usual = "Course"

@@ -27,7 +27,7 @@ from warehouse.read.population import Population
 
 
 def choose_arms(population: Population, drugs: list[str]) -> Arms:
-    """A drug is compared with a drug, and a tier with the other tier."""
+    """Draw the pickers of the two arms, which are either two drugs or the two efficacy tiers."""
 
     def title(arm: str) -> str:
         return sentence(f"{arm} efficacy" if arm in TIERS else arm)
@@ -54,7 +54,7 @@ def choose_years() -> int:
 
 
 def show_table(rows: pl.DataFrame) -> None:
-    """A static table wraps its cells, where a data grid would cut them off."""
+    """Draw a static table, which wraps the cells that a data grid would cut off."""
     cells = {escaped(sentence(column.name)): list(map(escaped, column)) for column in rows}
     with st.container(key=f"small_table_{rows.columns[0]}"):
         st.table(cells, border="horizontal", hide_index=True)

@@ -24,7 +24,7 @@ from warehouse.store.decisions.query_events import CONFIRMED
 
 
 def at_chosen_sites(everyone: Population) -> Population:
-    """The site filter. It also offers a site whose rows were all set aside, and has no patients."""
+    """Filter by site, offering also a site that has no patients because its rows were set aside."""
     sites = check_results(everyone)["site"].unique().sort(nulls_last=True).to_list()
     return everyone.where(*one_of("Site", "site", sites))
 
@@ -59,5 +59,5 @@ contents: dict[str, Callable[[Population], None]] = {
     "Recording": show_recording,
     "EDSS rating": show_rating,
 }
-# A load's counts are of every site, and its file's name may hold anyone's id.
+# A user with site limits gets no Loads tab: it counts every site, and file names can hold ids.
 tabs(contents if population.viewer.sites else contents | {"Loads": show_loads}, population)

@@ -25,7 +25,7 @@ OPENED, DONE = "_opened_group", "_group_done"
 
 
 def opened_group(population: Population) -> Group | None:
-    """The version that the form was filled from. It stays while someone else saves another."""
+    """The version of the group that filled the form, even if a colleague has saved another."""
     if population.group is None:
         return None
     latest = groups_of(population)[population.group.name]

@@ -40,7 +40,7 @@ ACTIVE = OneOf("active", (True,))
 
 
 def with_study(population: Population) -> Population:
-    """The study whose estimate the list shows, if the cohort has one."""
+    """Draw the study picker if the cohort has a study, and return the patients in that study."""
     studies = sorted(studies_of(population), key=lambda s: not views_of(s).timeline_overlay)
     if not studies:
         return population
@@ -49,7 +49,10 @@ def with_study(population: Population) -> Population:
 
 
 def search(population: Population, text: str) -> Listed | IdContains:
-    """One term finds every id that contains it. A pasted list finds exactly those ids."""
+    """The condition for a search.
+
+    One term matches any id that contains it; a list matches exactly.
+    """
     found, absent = pasted_ids(population, text)
     if len(found) + len(absent) == 1:
         term = IdContains((found or absent)[0])
@@ -76,8 +79,11 @@ def record_filters(scope: Scope) -> list[Condition]:
 
 
 def column_titles(population: Population, *, is_registry: bool) -> dict[str, str]:
-    """Title the list's columns. The course study adds only its probability, so that a single
-    column gives the course."""
+    """The titles of the list's columns, by column name.
+
+    A study that draws on the timeline adds only its probability, so that the list has one column
+    for the course.
+    """
     titles = {"patient_id": PATIENT} | (REGISTRY_COLUMNS if is_registry else {"course": "Course"})
     if isinstance(population, Scope):
         records = population.records
@@ -99,7 +105,7 @@ def choose_order(titles: dict[str, str]) -> tuple[str, bool]:
 
 
 def as_table(population: Population, rows: pl.DataFrame, titles: dict[str, str]) -> pl.DataFrame:
-    """Where a patient has two latest records, a column after the id says which each row is."""
+    """Format the list. If a patient has two latest records, a "Which" column tells them apart."""
     rows = rows.with_columns(pl.col("age").floor().cast(pl.Int32))
     if not isinstance(population, Scope):
         return titled(rows, titles)
@@ -113,7 +119,7 @@ def as_table(population: Population, rows: pl.DataFrame, titles: dict[str, str])
 
 
 def headline(everyone: Population, listed: int, filters: list[Condition], *, active: bool) -> str:
-    """How many are listed, and whom each filter hides."""
+    """Say how many patients are listed, and how many the filters hide."""
     total = size(everyone)
     in_view = size(everyone.where(ACTIVE)) if active else total
     noun = "active patient" if active else "patient"
@@ -147,7 +153,7 @@ with st.container(horizontal=True, gap="medium"):
     population = population.where(*one_of("Course", "course", courses if any(courses) else []))
     population = demographic_filters(population)
 with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
-    # Whoever is asked for by id is wanted, active or not.
+    # A search by id also finds patients who are not active.
     active = (
         is_registry
         and has_calendar(everyone)

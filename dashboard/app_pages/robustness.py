@@ -28,7 +28,7 @@ def differences(points: pl.DataFrame) -> pl.Series:
 
 
 def summary(run: Run, title: str) -> str:
-    """The score without noise is the Leaderboard's. This page measures only changes from it."""
+    """Say how noise in every input changes the predictions and the Leaderboard's score."""
     noisy = under_noise(run, "all").filter(noise_sd=1)
     return (
         "With random errors of one standard deviation in every input, "
@@ -72,7 +72,7 @@ def baseline_level(run: Run) -> tuple[str, float] | None:
 
 
 def show_table(run: Run, points: pl.DataFrame, leading: Mapping[str, str], change: str) -> None:
-    """`leading` has the titles of the columns that say what each row is."""
+    """Draw the points as a table. `leading` titles the columns that identify each row."""
     cells = titled(points, leading).with_columns(differences(points).alias(change))
     with st.expander("As a table"):
         table(cells, "robustness", run.scope)

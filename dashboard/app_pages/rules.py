@@ -33,7 +33,7 @@ def title_of(population: Population, rule: Rule) -> str:
 
 
 def list_rules(population: Population, rules: dict[str, Rule], *, warnings: bool) -> None:
-    """A plain table, whose cells wrap, since a rule must be read whole."""
+    """List the warnings or the indicators in a static table, whose cells wrap their text."""
     rows = [
         {
             "Rule": title_of(population, rule),

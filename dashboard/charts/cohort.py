@@ -11,7 +11,10 @@ from dashboard.charts.palette import INK, TEAL, top_legend, wide_labels
 def distribution(
     bins: pl.DataFrame, title: str, levels: tuple[str, ...], colours: alt.Scale
 ) -> Any:
-    """`bins` has `group`, `bin`, `patients` and `share`; for a coded feature, `bin` is a word."""
+    """Each group's distribution of a feature, as bars for categories or as lines for numbers.
+
+    `bins` has `group`, `bin`, `patients` and `share`. For a feature with `levels`, `bin` is a word.
+    """
     base = alt.Chart(bins).encode(
         y=alt.Y("share:Q", title="Share of the group", axis=alt.Axis(format=".0%", tickCount=5)),
         color=alt.Color("group:N", scale=colours, legend=top_legend()),
@@ -34,7 +37,7 @@ def distribution(
 
 
 def labelled_bars(bars: pl.DataFrame, title: str, number_format: str) -> Any:
-    """A bar for each row, in order: `label` and `value`."""
+    """A horizontal bar for each row's `label` and `value`, in the rows' order."""
     base = alt.Chart(bars).encode(
         x=alt.X("value:Q", title=title, axis=alt.Axis(format=number_format, tickCount=5)),
         y=alt.Y("label:N", sort=None, axis=wide_labels()),

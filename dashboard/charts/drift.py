@@ -26,8 +26,11 @@ STATUS_STYLES = {
 
 
 def by_year(points: pl.DataFrame, title: str, number_format: str, start: int | None) -> Any:
-    """A panel for each `place`, with `year`, `n`, `mean`, `status`, and a band from `low` to `high`
-    around `reference`. A line marks the `start` of a change."""
+    """Yearly means against their expected range, in a panel for each `place`.
+
+    `points` has `year`, `n`, `mean`, `status`, and a band from `low` to `high` around `reference`.
+    A line marks the `start` of a change.
+    """
     years = alt.Axis(format="d", tickMinStep=1, tickCount=8, grid=False)
     base = alt.Chart().encode(
         x=alt.X(
@@ -90,7 +93,7 @@ def _means(base: Any, points: pl.DataFrame, number_format: str) -> Any:
 
 
 def effects(features: pl.DataFrame, least_effect: float) -> Any:
-    """A mark for each row, in order: `label`, `effect` and `status`."""
+    """Each feature's standardised difference. `features` has `label`, `effect` and `status`."""
     x = alt.X("effect:Q", title="Difference (standard deviations)")
     band = pl.DataFrame({"effect": [-least_effect], "end": [least_effect]})
     return alt.layer(
@@ -109,7 +112,10 @@ def effects(features: pl.DataFrame, least_effect: float) -> Any:
 
 
 def over_windows(points: pl.DataFrame, along: str, title: str, number_format: str) -> Any:
-    """`points` has `window`, `series`, `n`, `value`, `ci_low` and `ci_high`."""
+    """Metrics with their intervals, by year or by site.
+
+    `points` has `window`, `series`, `n`, `value`, `ci_low` and `ci_high`.
+    """
     series = points["series"].unique(maintain_order=True).to_list()
     colour = alt.Color(
         "series:N",

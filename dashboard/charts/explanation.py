@@ -19,7 +19,7 @@ def _direction(field: str) -> Any:
 
 
 def waterfall(way: Waterfall, title: str) -> Any:
-    """The bars lead from the typical record to this one."""
+    """A waterfall of SHAP values, from the typical patient's estimate to this patient's."""
     ranked = way.steps.sort(pl.col("shap").abs(), descending=True)
     bars_shown = min(WATERFALL_BARS, ranked.filter(pl.col("shap") != 0).height)
     steps, rest = ranked.head(bars_shown), ranked.slice(bars_shown)
@@ -64,7 +64,7 @@ def _output_axis(scale: str, title: str) -> alt.Axis:
 
 
 def importance(features: pl.DataFrame, scale: str) -> Any:
-    """`features` has `label` and `importance`."""
+    """A bar of mean absolute SHAP value for each feature's `label` and `importance`."""
     return (
         alt.Chart(features)
         .mark_bar(color=TEAL, height=14)
@@ -84,7 +84,10 @@ def importance(features: pl.DataFrame, scale: str) -> Any:
 
 
 def beeswarm(values: pl.DataFrame, order: list[str], scale: str) -> Any:
-    """`values` has `label`, `value`, `shown` and `shap`. Dots spread out where they are dense."""
+    """A row of dots for each feature's SHAP values, spread out where they are dense.
+
+    `values` has `label`, `value`, `shown` and `shap`.
+    """
     shap, value = pl.col("shap"), pl.col("value")
     bin_ = (shap / shap.abs().max() * 60).round()
     density = pl.len().over("label", "bin")
@@ -120,7 +123,7 @@ def beeswarm(values: pl.DataFrame, order: list[str], scale: str) -> Any:
 
 
 def dependence(values: pl.DataFrame, title: str, levels: tuple[str, ...], scale: str) -> Any:
-    """One feature's `value`, `shown` and `shap`."""
+    """One feature's SHAP values against its values. `values` has `value`, `shown` and `shap`."""
     y = alt.Y("shap:Q", title=f"Effect on the estimate (SHAP value, {scale} scale)")
     jitter = np.random.default_rng(0).uniform(-1, 1, values.height)
     dots = alt.Chart(values.with_columns(jitter=jitter)).mark_circle(
@@ -139,7 +142,7 @@ def dependence(values: pl.DataFrame, title: str, levels: tuple[str, ...], scale:
 
 
 def coefficient_bars(coefficients: pl.DataFrame) -> Any:
-    """`coefficients` has `label` and `value`."""
+    """A bar for each coefficient's `label` and `value`, coloured by its sign."""
     return (
         alt.Chart(coefficients)
         .mark_bar(height=14)

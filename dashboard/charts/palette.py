@@ -15,7 +15,7 @@ SERIES_COLOURS = (TEAL, ORANGE, PINK, GREEN, SKY, INK, GREY, VERMILLION, BLUE, P
 
 
 def class_colours(classes: Sequence[str]) -> dict[str, str]:
-    """Including the conformal sets that are not one class."""
+    """The colour of each class, and of the conformal sets "both" and "neither"."""
     return dict(zip(classes, CLASS_COLOURS, strict=False)) | {"both": ORANGE, "neither": GREY}
 
 

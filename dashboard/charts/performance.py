@@ -93,7 +93,7 @@ def curves(
 
 
 def confusion_matrix(cells: pl.DataFrame, classes: Sequence[str]) -> Any:
-    """`cells` has `label`, `predicted` and `count`."""
+    """Recorded against predicted classes. `cells` has `label`, `predicted` and `count`."""
     grid = pl.DataFrame({"label": classes}).join(pl.DataFrame({"predicted": classes}), how="cross")
     cells = grid.join(cells, on=["label", "predicted"], how="left").fill_null(0)
     cells = cells.with_columns(share=(pl.col("count") / pl.sum("count").over("label")).fill_nan(0))

@@ -20,7 +20,7 @@ NOTHING, OUTCOME, GROUP, COHORT = "Nothing", "Outcome", "Group", "Cohort"
 
 
 def choose_comparison(population: Population, usual: str) -> Comparison:
-    """`usual` is what the open tab compares by until something is chosen."""
+    """Draw "Compare by", and return the comparison. `usual` is the open tab's default."""
     fields = {sentence(f.compared_as): f.name for f in fields_of(population) if f.compared_as}
     others = _other_cohorts(population)
     options = [NOTHING, *fields, GROUP]

@@ -18,7 +18,7 @@ IDS = Field("patient_id", "A list of ids")
 def ask_for_conditions(
     everyone: Population, saved: Sequence[SavedCondition], form: str
 ) -> list[SavedCondition]:
-    """`form` tells these widgets from those of any other group."""
+    """Draw the widgets for a group's conditions. `form` makes their keys unique to the group."""
     before = {
         IDS.name if isinstance(condition, Listed) else condition.field: condition
         for condition in saved

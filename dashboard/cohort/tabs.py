@@ -104,7 +104,7 @@ def show_exclusions(scope: Scope, comparison: Comparison) -> None:
 
 
 def show_one_side(draw: Callable[[Scope], None], comparison: Comparison) -> None:
-    """A study's own charts already compare its classes, so they take one side at a time."""
+    """Draw a study's tab for one chosen side, since its charts already compare the classes."""
     sides = {side.name: side.population for side in comparison.sides}
     name = next(iter(sides))
     if len(sides) > 1:

@@ -1,4 +1,4 @@
-"""Drift alerts, from their course over the years down to the records that they counted."""
+"""The Alerts tab: each drift alert's chart, and the records behind it."""
 
 from functools import partial
 
@@ -70,7 +70,7 @@ def show_alerts(scope: Scope, shifts: list[Shift]) -> None:
 
 
 def _say_whether_rating_shifted(scope: Scope, site: str) -> None:
-    """An alert says only that a site's scores differ, which sicker patients would cause too."""
+    """Say whether a site's EDSS rating has shifted, since sicker patients cause the same alert."""
     check = rating_check(scope.where(OneOf("site", (site,))))
     if check.shifts:
         st.caption(escaped(shifts_in_words(check.shifts)))

@@ -39,7 +39,7 @@ def show_over_time(scope: Scope) -> None:
 
 
 def show_place_of(scope: Scope, alert: Shift) -> None:
-    """The alert's own site over the years or, where there are none, beside the other sites."""
+    """Chart the alert's site by year or, with under two years of data, beside the other sites."""
     points = _points(scope, alert.kind, alert.feature)
     own = points.filter(place=alert.site or ALL_SITES).drop_nulls("year")
     shown = own if own.height > 1 else points.filter(pl.col("year").is_null())

@@ -65,7 +65,7 @@ def when(shift: Shift) -> str:
 
 
 def name_of(scope: Scope, shift: Shift) -> str:
-    """An alert's name in a link, which stays the same while a change goes on."""
+    """An alert's name in a URL, which stays the same for as long as the change lasts."""
     label = label_of(scope, shift.kind, shift.feature)
     if shift.is_between_cohorts:
         return label

@@ -18,7 +18,10 @@ def editor(
     key: str,
     **options: Any,
 ) -> None:
-    """The widget always shows `value`, so two of them may edit the same thing."""
+    """Draw a widget that shows `value`, and calls `change` with the user's new value.
+
+    The widget is reset to `value` on every run, so two widgets may edit the same setting.
+    """
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     on_change = edit(of, lambda: change(st.session_state[key]))
@@ -26,7 +29,7 @@ def editor(
 
 
 def edit(of: Iterable[Matches], change: Callable[[], object]) -> Callable[[], None]:
-    """A callback that makes a change, and marks the matches as a person's own."""
+    """A callback that makes a change, and marks the matches as edited by the user."""
 
     def callback() -> None:
         change()

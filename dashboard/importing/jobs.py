@@ -38,7 +38,7 @@ class Job:
 
 @st.cache_resource(show_spinner=False)
 def jobs(home_folder: Path) -> list[Job]:
-    """The latest job, if any, shared by everyone: one at a time already uses every core."""
+    """A list of at most one job, the latest, which all users share. One job uses every core."""
     return []
 
 
@@ -47,7 +47,10 @@ def is_busy() -> bool:
 
 
 def start(verb: str, study: str | None, cohort: str, *options: str) -> None:
-    """Scoring with no study covers every champion of the cohort."""
+    """Start `ranvier train` or `ranvier score`, unless a job is already running.
+
+    Scoring with no study covers every champion of the cohort.
+    """
     if is_busy():
         return
     latest, studies = jobs(home()), [study] if study else []
@@ -78,7 +81,7 @@ def show_latest_job(only: Scope | None = None) -> None:
 
 
 def show_update(cohort: str) -> None:
-    """How scoring the cohort went, or any job that is running, since scoring must wait for it."""
+    """Show the result of scoring the cohort, or any running job, for which scoring must wait."""
     for job in jobs(home()):
         if job.is_running:
             _show_running(job)
@@ -87,7 +90,7 @@ def show_update(cohort: str) -> None:
 
 
 def offer_to_update(cohort: str) -> None:
-    """The step after a load: one button for every champion of the cohort."""
+    """Draw the button that scores the cohort with each of its champions."""
     st.button(
         f"Update every prediction of {escaped(cohort)}",
         key=f"update_{cohort}",
@@ -158,7 +161,7 @@ def _show_running(job: Job) -> None:
 
 
 def _is_outdated(job: Job) -> bool:
-    """Whether it ended well, but an erasure has since taken its log or a load undone its work."""
+    """Whether a successful job's log has been erased, or a later load has outdated its scores."""
     if job.process.returncode:
         return False
     if not job.log.exists():

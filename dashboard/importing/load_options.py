@@ -1,4 +1,4 @@
-"""The options of a load: its extract date, its absent rows, and ids like a withdrawn one."""
+"""A load's options: the extract date, absent rows, and ids that resemble a withdrawn patient's."""
 
 from datetime import date
 
@@ -64,7 +64,7 @@ def _choose_extract_date() -> date | None:
 
 
 def _not_withdrawn(cohort: str) -> list[str]:
-    """The ids that a person has said are not of anyone who withdrew."""
+    """The ids that the user has confirmed are not those of patients who withdrew."""
     return upload_cache().setdefault(("not withdrawn", cohort), [])
 
 

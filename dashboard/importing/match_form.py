@@ -20,7 +20,7 @@ WIDTHS = (2, 3, 5)
 
 @cache
 def targets() -> dict[str, Target]:
-    """All that a column can be loaded as, by the name that a person picks it by."""
+    """Every target that a column can be loaded as, by its title in the picker."""
     of_tables = (
         Target(table.name, column.name)
         for table in input_tables().values()

@@ -1,4 +1,4 @@
-"""What a person has said so far about one uploaded sheet. It outlasts the widgets that show it."""
+"""The user's column matches for one uploaded sheet, which are kept apart from the widgets."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -33,7 +33,7 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class Target:
-    """A column of a table. The patient's id serves every table, and so has none."""
+    """A table's column that a file's column can be loaded as. The patient's id has no `table`."""
 
     table: str | None
     name: str
@@ -92,8 +92,11 @@ class Matches:
 
     @property
     def confirmed(self) -> Suggestion:
-        """The matches as the loader takes them. A known format is recognised again, and so is
-        remembered only if it was changed."""
+        """The matches in the form that the loader takes.
+
+        A known format will be recognised again next time, so its map is remembered only if the user
+        edited it.
+        """
         is_known = self.recognised_as and not self.sheet.redcap
         column_map = self.column_map
         reason = InputError(
@@ -114,7 +117,7 @@ class Matches:
         return next(found, None)
 
     def targets_of(self, position: str) -> dict[Target, Source]:
-        """Where a column of the sheet goes, apart from what the rules do with it."""
+        """The targets that the sheet's column at `position` is loaded as, ignoring the rules."""
         own = source_at(self.headers, position)
         return {
             target: source
@@ -123,7 +126,7 @@ class Matches:
         }
 
     def cells(self, target: Target, source: Source) -> pl.Series:
-        """What a source reads, without any legend under the data."""
+        """The cells that a source reads, without any legend under the data."""
         positions = [p for p, header in self.headers.items() if _reads(source, header)]
         if source.position:
             positions = positions[source.position - 1 : source.position]
@@ -134,7 +137,7 @@ class Matches:
         return pl.concat([pl.Series(dtype=pl.String), *columns])
 
     def load_as(self, position: str, targets: Collection[Target]) -> None:
-        """A target takes one column, so to choose it here is to take it from any other."""
+        """Load the column at `position` as these targets, replacing any column that fed them."""
         before = self.targets_of(position)
         for target in before.keys() - targets:
             self._put(target, None)
@@ -170,7 +173,7 @@ class Matches:
                 self.adjust(target, None, **{name: None})
 
     def add_codes(self, setting: str, codes: Collection[str]) -> None:
-        """To the sheet's `missing` or `real`, and to each column's that has its own."""
+        """Add codes to the sheet's `missing` or `real` list, and to any column's own list."""
         self.set_for_sheet(setting, (*(getattr(self.settings, setting) or ()), *codes))
         for target, source in list(self.sources()):
             if own := getattr(source, setting):
@@ -178,7 +181,7 @@ class Matches:
                 self.adjust(target, None, **changes)
 
     def add_rule(self, table: str) -> None:
-        """The table's matches so far become its first rule. A further one starts as a copy."""
+        """Add a rule for a table, made from its plain matches or else copied from its last rule."""
         earlier = next((rule for rule in reversed(self.rules) if rule.table == table), Block(table))
         self.rules.append(self.simple.pop(table, earlier))
 
@@ -226,7 +229,7 @@ class MatchedColumn:
 
 
 def _reads(source: Source, header: str | None) -> bool:
-    """Any source reads the header None."""
+    """Whether the source reads the column with this header. None matches every source."""
     if header is None or header in source.headers:
         return True
     return bool(endings(source.headers, [header]))
@@ -240,7 +243,7 @@ def _format_of(suggestion: Suggestion) -> str | None:
 
 
 def _kind_to_keep(cells: pl.Series) -> Literal["category", "number"]:
-    """What to keep a further column as. A few whole numbers are likelier to be codes."""
+    """Guess whether a kept column holds numbers or categories. A few whole numbers are codes."""
     values = without_missing_marks(cells).drop_nulls().unique()
     numbers = values.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
     is_measured = len(numbers) > 10 or (numbers % 1 != 0).any()
@@ -248,7 +251,7 @@ def _kind_to_keep(cells: pl.Series) -> Literal["category", "number"]:
 
 
 def _legend_lines(layout: Layout) -> set[int]:
-    """Judged by the columns that can be read already."""
+    """The lines of any legend under the data, judged by the columns that can be read so far."""
     last, values = layout.under_header().tail(LONGEST_LEGEND), {}
     for name, match in layout.matches.items():
         with suppress(InputError):

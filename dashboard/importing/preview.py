@@ -96,7 +96,7 @@ def _added(changes: TableChanges) -> pl.DataFrame:
 
 
 def _altered(changes: TableChanges) -> pl.DataFrame:
-    """Each removed row, and then each updated cell."""
+    """The changes to stored rows, with one row for each removed row and each updated cell."""
     is_removed = pl.col("action") == REMOVED
     cells = changes.listed.filter(pl.col("action") != ADDED)
     once = cells.filter(~is_removed | (pl.col("column_name") == "patient_id"))

@@ -48,7 +48,7 @@ class Question:
 
     errors: list[InputError]
     sheets: list[Matches]
-    """The sheets that it is about."""
+    """The sheets that the question is about."""
 
     @property
     def key(self) -> str:
@@ -95,7 +95,7 @@ def _ask_column_settings(names: Sequence[str], question: Question) -> None:
 
 
 def _date_order(question: Question) -> None:
-    """One answer serves the sheets, but for a column that turns out to differ."""
+    """Ask for the sheets' date order or, if one is already stated, for these columns' order."""
     stated = (p.matches.settings.date_order or p.source.date_order for p in question.columns)
     if any(stated):
         _ask_column_settings(["date_order"], question)
@@ -164,4 +164,4 @@ CONTROLS: dict[Setting | None, Callable[[Question], None]] = {
     Setting.FILL_DOWN: partial(_ask_column_settings, ["fill_down", "accept_loss"]),
     Setting.ACCEPT_LOSS: partial(_ask_column_settings, ["accept_loss"]),
 }
-"""The other settings are answered by pickers that are on the page already."""
+"""The control that answers each setting. The page's own pickers answer the other settings."""

@@ -1,4 +1,4 @@
-"""What the last load from this tab did, and where to go from there."""
+"""The report of this tab's last load, with links to the next steps."""
 
 import streamlit as st
 

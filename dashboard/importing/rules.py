@@ -182,7 +182,7 @@ def _show_source(matches: Matches, rule: Block, column: Column, change: Change, 
 
 
 def _numbered_columns(headers: Headers) -> list[Source]:
-    """A source for each family of headers that differ in their last number."""
+    """A source for each set of headers that differ only in their last number."""
     patterns = dict.fromkeys(re.sub(r"\d+(?=\D*$)", ENDING, text) for text in headers.values())
     return [Source((p,)) for p in patterns if len(endings([p], headers.values())) > 1]
 

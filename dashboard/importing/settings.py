@@ -1,4 +1,4 @@
-"""How cells are read, in plain words: for whole sheets, and for one column."""
+"""The controls for how cells are read, in whole sheets or in one column."""
 
 import zoneinfo
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +30,7 @@ USUAL_MISSING_CODES = ("-9", "-1", "88", "99", "999", "9999")
 
 @dataclass(frozen=True)
 class Option:
-    """A setting that is one of a list."""
+    """A setting whose value is chosen from a list."""
 
     label: str
     titles: Callable[[], Mapping[Any, str]]
@@ -90,12 +90,12 @@ SETTINGS_BY_KIND: dict[type, tuple[str, ...]] = {
     Date: ("date_order", "origin", "time_zone", "swapped", "precision", "given_as"),
     Number: ("unit", "combine"),
 }
-"""By their names in `Source`."""
+"""The further settings of each kind of column, by their names in `Source`."""
 
 
 @dataclass(frozen=True)
 class Control:
-    """One setting of some sheets: what it is now, and how it is changed."""
+    """A setting's current value in some sheets, and the function that changes it."""
 
     value: Any
     change: Callable[[Any], None]
@@ -120,7 +120,7 @@ def sheet_setting(sheets: Sequence[Matches], name: str, key: str) -> None:
 
 
 def column_setting(columns: Sequence[MatchedColumn], name: str, key: str) -> None:
-    """One control, which shows the first column's setting and changes that of them all."""
+    """Draw one control, which shows the first column's setting and changes every column's."""
 
     def change(value: Any) -> None:
         for matched in columns:
@@ -154,7 +154,7 @@ def every_setting_of(matched: MatchedColumn, key: str) -> None:
 
 
 def _codes_to_explain(matched: MatchedColumn) -> list[str]:
-    """The cells that the column would not understand by itself."""
+    """The codes in a column whose meaning the user should state or confirm."""
     if not meanings_of(matched.target.column):
         return list(matched.source.codes)
     cells = matched.cells

@@ -60,7 +60,7 @@ def match_files(files: list[UploadedFile], cohort: str, memory: Memory) -> list[
 def _sheets_of(
     files: list[UploadedFile], chosen: str | None, memory: Memory
 ) -> dict[str, tuple[Sheet, str | None]]:
-    """Each sheet with the encoding that it was read in, by a key that lasts while its file does."""
+    """Read the files into sheets and encodings, under keys that last as long as each file."""
     earlier = st.session_state.get(SHEETS, {})
     current: dict[tuple[str | None, ...], tuple[list[Sheet], str | None]] = {}
     names: Counter[str] = Counter()
@@ -112,8 +112,7 @@ def _read_table(file: UploadedFile, name: str, table: str) -> Sheet:
 def _matches_of(
     sheets: dict[str, tuple[Sheet, str | None]], cohort: str, memory: Memory
 ) -> dict[str, Matches]:
-    """The matches of each sheet. What a person has edited stays when they add a file or choose
-    another cohort."""
+    """Each sheet's matches. A user's edits stay when they add a file or choose another cohort."""
     inputs, earlier = st.session_state.get(MATCHES, (None, {}))
     if inputs == (sheets, cohort):
         return earlier

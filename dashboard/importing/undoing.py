@@ -73,7 +73,7 @@ def _offer_undo(cohort: str, load_id: int, *, is_the_first: bool) -> None:
             if is_the_first
             else "Every table goes back to what it held before this load."
         )
-        # The click names the load that was on the screen, whatever has happened since.
+        # The click carries the id of the load on screen, so it cannot undo a later load.
         asked = {ASKED: (cohort, load_id)}
         st.button("Yes, undo it", type="primary", on_click=st.session_state.update, args=(asked,))
 

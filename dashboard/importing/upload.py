@@ -78,7 +78,7 @@ def show_upload() -> None:
 
 
 def keep_upload() -> None:
-    """While another tab is open. Streamlit forgets the files of an uploader that is not drawn."""
+    """Draw the uploader while another tab is open, or Streamlit would forget its files."""
     if st.session_state.get(widget_key("files")):
         _choose_files_and_cohort()
 
@@ -132,13 +132,13 @@ def _show_load_button(plan: Plan, agreed: int | None) -> None:
     if question := plan.question:
         notice.warning(error_with_remedy(question))
     if question and question.setting is Setting.ALLOW_REMOVALS:
-        # The tick is for these very removals, and not for those of a file that is added later.
+        # The key ties the tick to this plan, so it does not cover a file that is added later.
         allowed = st.checkbox("Remove those rows all the same", key=f"removals_{plan.fingerprint}")
         request = replace(request, allow_removals=allowed)
     delivery = plan.delivery
     skipped = tuple(each.sheet for each in delivery.suggestions if each.is_skipped)
     with st.container(horizontal=True, vertical_alignment="center"):
-        # The click runs the page again, with a plan made afresh. It stands for the one on screen.
+        # The click carries the fingerprint of the plan on screen, and any other plan is refused.
         st.button(
             f"Load into {escaped(plan.request.cohort)}",
             type="primary",
@@ -155,7 +155,8 @@ def _show_load_button(plan: Plan, agreed: int | None) -> None:
         )
     if agreed is None:
         return
-    # A second click stops this run at its next use of Streamlit, so none follows the load.
+    # A second click stops this run at its next Streamlit call. The cache is fetched beforehand, so
+    # that no such call comes between the load and the storing of its result.
     cache = upload_cache()
     with st.spinner("Loading"):
         try:

@@ -30,7 +30,7 @@ def show_funnel(
     year: Year,
     target: float | None,
 ) -> None:
-    """`population` is `every_site` at the chosen sites, which the plot picks out."""
+    """Draw the funnel plot of `every_site`, highlighting the sites chosen in `population`."""
     funnel = funnel_of(every_site, indicator.name, year.number)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         with st.container(width="content"):

@@ -51,7 +51,7 @@ def edit_rule(population: Population, latest: Rule | None) -> None:
 
 
 def _opened_version(latest: Rule) -> Rule:
-    """The version that the form was filled from. It stays while someone else saves another."""
+    """The version of the rule that filled the form, even if a colleague has since saved another."""
     opened = st.session_state.get(OPENED, latest)
     is_on_screen = f"title_{hash(opened)}" in st.session_state
     st.session_state[OPENED] = opened if is_on_screen and opened.name == latest.name else latest

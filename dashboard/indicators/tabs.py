@@ -23,7 +23,7 @@ TREND_YEARS = 20
 class IndicatorSelection:
     every_site: Population
     population: Population
-    """The same, at the chosen sites."""
+    """The patients of `every_site` who are at the chosen sites."""
     rule: Rule
     year: Year
     target: float | None

@@ -1,4 +1,4 @@
-"""A cohort that has no years to follow, such as one of work-ups, samples or scans."""
+"""The Overview of a cohort with no years to follow, such as one of work-ups, samples or scans."""
 
 from markupsafe import Markup
 

@@ -1,4 +1,4 @@
-"""What waits to be done in a cohort: data queries, flags, the next load, and its models."""
+"""The Overview's status cards: data queries, flagged patients, the last load and the models."""
 
 import streamlit as st
 
@@ -65,7 +65,7 @@ def _origin_of_queries(queries: int, failing: int) -> str:
 
 
 def _show_flags(population: Population) -> None:
-    """The longest of the queues that the Review page opens on."""
+    """Show the number of patients to review, and link to the study with the longest queue."""
     scopes = map(population.in_study, studies_of(population))
     waiting = {
         scope: Queue(scope, up_to_rank=priority_limit(scope)).progress().to_do

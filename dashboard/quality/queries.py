@@ -96,7 +96,7 @@ def show_queries(population: Population, queries: pl.DataFrame) -> None:
 def _show_sending(population: Population, sites: list[str | None], reviewer: str | None) -> None:
     by_title = {site_title(site): site for site in sites}
     title = st.selectbox("Site to ask", list(by_title), key=f"write_to_{population.cohort}")
-    # Asked afresh for the site, so that no row names another site's patient as a duplicate.
+    # The queries are read again for this site alone, so that none names another site's patient.
     theirs = pending(data_queries(population.where(OneOf("site", (by_title[title],)))))
     unsent = theirs.filter(status=OPEN)["query_id"].to_list()
     name = "_".join(re.findall(r"\w+", title))
@@ -129,7 +129,7 @@ def _show_list(population: Population, queries: pl.DataFrame, reviewer: str | No
         st.caption(f"No query is {wanted.lower()}.")
         return
     shown = listed.head(LISTED_QUERIES)
-    # A selection is of positions, so it must not outlive the rows that it was made in.
+    # A selection holds row numbers, so a new key clears it whenever the rows change.
     key = f"query_rows_{hash(tuple(shown['query_id', 'status'].rows()))}"
     table(
         without_empty_columns(titled(shown, QUERY_TITLES)),

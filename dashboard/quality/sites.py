@@ -1,4 +1,4 @@
-"""Sites as columns and choices, where rows without one count as a site too."""
+"""Tables with a column for each site, and one for the rows that have no site."""
 
 import polars as pl
 

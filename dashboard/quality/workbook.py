@@ -75,9 +75,9 @@ class Answers:
     new: pl.DataFrame
     """Queries with the `status`, `answer` and `note` that the site gave them."""
     passed_over: dict[str, int]
-    """How many other rows there are, by the reason why they change nothing."""
+    """The number of rows that change nothing, by reason."""
     unclear: list[str]
-    """The rows that someone has to look at."""
+    """A sentence for each row that someone has to check."""
 
 
 def read_answers(file: str, content: bytes, queries: pl.DataFrame) -> Answers:
@@ -138,7 +138,10 @@ def _answer_rows(sheet: Sheet) -> pl.DataFrame | None:
 
 
 def _answers_since_sent(queries: pl.DataFrame) -> set[tuple[str | None, ...]]:
-    """The answers already loaded, so that an old workbook undoes no later decision."""
+    """The answers loaded since each query was last sent.
+
+    They are skipped if they come again, so that an old workbook cannot undo a later decision.
+    """
     answers: dict[str, list[tuple[str | None, ...]]] = {}
     events = histories(queries).select("query_id", "fingerprint", "answer", "note", "status")
     for query_id, fingerprint, answer, note, status in events.rows():

@@ -40,7 +40,7 @@ def changed_findings(
     then: Prediction | None,
     now: Prediction | None,
 ) -> pl.DataFrame:
-    """The findings that differ, those that moved the estimate most coming first."""
+    """A table of the findings that differ, with the largest effect on the estimate first."""
     shifts = shap_shifts(then, now) if then and now else {}
     rows = [
         {"Finding": feature.label, "Before": was, "Now": is_now}
@@ -54,7 +54,10 @@ def changed_findings(
 
 
 def shap_shifts(then: Prediction, now: Prediction) -> dict[str, float]:
-    """One model explains all of a patient's visits, so these add up to the estimate's change."""
+    """The change in each feature's SHAP value between two visits.
+
+    One model explains all of a patient's visits, so these add up to the change in the estimate.
+    """
     return {
         name: after - before
         for name, before, after in zip(now.features, then.shap, now.shap, strict=True)

@@ -28,7 +28,7 @@ PIRA_RULE = (
     f"it or the {RELAPSE_AFTER_DAYS} days after."
 )
 NEARBY = timedelta(365)
-"""A relapse this close to a PIRA makes a reader doubt the label, so the rule is given there."""
+"""The PIRA rule is explained if a relapse is this close, since a reader would doubt the label."""
 RELAPSE_DETAILS = {
     "optic_neuritis": ("", "optic neuritis"),
     "sensory": ("", "sensory"),
@@ -112,7 +112,7 @@ def event_span(event: ClinicalEvent) -> str:
 
 
 def since_visit_before(history: History, seen: Visit) -> tuple[str, list[str]]:
-    """A heading, and what happened between the visit before and this one."""
+    """Return a heading, and a line for each event between the previous visit and `seen`."""
     before = history.visit_before(seen)
     if before is None:
         return "Since the previous visit", ["This is the first visit."]

@@ -1,4 +1,4 @@
-"""What the registry adds to the Patients page."""
+"""The filters and columns that the Patients page has for a cohort with visits."""
 
 import streamlit as st
 

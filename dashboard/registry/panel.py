@@ -30,7 +30,7 @@ CHART = "course_timeline"
 
 
 class Overlay:
-    """What a model may add to a timeline. This one adds nothing."""
+    """What a study's model adds to a timeline. This base class adds nothing."""
 
     def course_panel(self, history: History) -> Panel:
         return course_panel(history)
@@ -56,8 +56,11 @@ def show_timeline(
     stored: bool = True,
     on_visit: Callable[[Visit | None], None] = lambda visit: None,
 ) -> None:
-    """Draw the timeline and the chosen visit. `on_visit` draws whatever else depends on that
-    visit. A history that is not `stored` puts no date into the URL."""
+    """Draw the timeline and the chosen visit.
+
+    `on_visit` draws whatever else depends on that visit. A history that is not `stored` puts no
+    date into the URL.
+    """
     if history.dates:
         bands = edss_bands(population)
         limits = {
@@ -94,7 +97,7 @@ def _show_visits(
 ) -> None:
     visits = {visit.date.key: visit for visit in reversed(history.visits)}
     picker = "record" if stored else "course_visit"
-    # The curves are chosen under the chart, so its place is kept first.
+    # The curves are chosen under the chart, so the chart's container is made first.
     st.container().plotly_chart(
         chosen_figure(),
         theme=None,
@@ -126,7 +129,7 @@ def _show_visits(
 
 
 def _choose_curves(history: History, usual: list[str], in_url: bool) -> list[str]:
-    """The tests to draw as curves: those in the address, or else the `usual` ones."""
+    """Ask which tests to draw as curves, starting from the URL's or else the `usual` tests."""
     names = dict(sorted({test.test: test.name for test in history.tests}.items()))
     if not names:
         return []

@@ -1,4 +1,4 @@
-"""What the checks found in one patient's rows, said wherever a figure from them is shown."""
+"""The problems that the checks found in one patient's rows, in words."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The lists that rules give: patients with a warning, and the one list of overdue patients."""
+"""The work lists that come from rules: patients with a warning, and overdue patients."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -107,7 +107,7 @@ def show_patients(
     row_height: int = ROW_PIXELS,
     **options: Any,
 ) -> None:
-    """Draw a list of patients under its headline. `rows` takes the most rows that it may give."""
+    """Draw a list of patients under its headline. `rows(limit)` fetches up to `limit` rows."""
     if patients > SHOWN_PATIENTS:
         headline += f" The first {SHOWN_PATIENTS} are shown, and the downloads have them all."
     st.markdown(headline)

@@ -1,4 +1,4 @@
-"""The line at the top of a patient's page: where they stand, each value with its date."""
+"""The summary at the top of a patient's page: their current state, each value with its date."""
 
 from collections.abc import Sequence
 from html import escape
@@ -28,7 +28,7 @@ class SummaryFact(NamedTuple):
 
 
 def identity(population: Population, person: Person) -> str:
-    """Plain text."""
+    """The patient's sex, age, site and cohort, as plain text."""
     age = f"{int(person.age)} years old" if person.age else None
     return " · ".join(filter(None, (person.sex, age, person.site, population.cohort)))
 
@@ -51,7 +51,7 @@ def show_facts(facts: Sequence[SummaryFact]) -> None:
 
 
 def alerts(findings: Sequence[Finding]) -> list[str]:
-    """The patient's warnings as plain text. What is merely overdue is among the facts."""
+    """The patient's warnings as plain text, except overdue care, which the summary shows."""
     return [
         f"{each.rule.title}. {each.details}."
         for each in findings
@@ -60,9 +60,10 @@ def alerts(findings: Sequence[Finding]) -> list[str]:
 
 
 def summary_facts(history: History, findings: Sequence[Finding] | None = None) -> list[SummaryFact]:
-    """Someone who is known only from a sample or a scan has no more than a course, if that.
+    """The facts in a patient's summary, in the order in which they are shown.
 
-    A history that was typed into a calculator has no `findings`, so nothing is overdue in it.
+    A patient with no dated history gets only their course and onset, if known. A history that was
+    typed into a calculator has no `findings`, so it gets no fact about overdue care.
     """
     history = history.counted()
     if not history.dates:

@@ -43,8 +43,10 @@ def show_work_list(
     describe: Callable[[list[Kind]], Iterable[Cells]],
     **options: Any,
 ) -> None:
-    """`who` follows the number of patients. `describe` gives the columns after the id, for
-    each of the entries that it is given."""
+    """Draw a work list under a headline, in which `who` follows the number of patients.
+
+    `describe` takes the entries, and returns each entry's columns after the id.
+    """
 
     def rows(limit: int | None = None) -> pl.DataFrame:
         entries = listed.entries(limit)

@@ -122,7 +122,8 @@ def _bars(
 ) -> Markup | None:
     """A bar for each value, or None if the trait is known of nobody.
 
-    A value that nobody has keeps its row, or a row would show that somebody has it.
+    A value that nobody has still gets a row. Otherwise a redacted row would reveal that at least
+    one patient has that value.
     """
     counts, nobody = figures.by[trait], disclosure.count(0)
     if not any(value in categories for value in counts if value):
@@ -204,5 +205,5 @@ def _indicator(
 
 
 def _shifts_begun_by(shifts: list[RatingShift], year: Year) -> str:
-    """The sentences about the shifts that had begun by the report's year."""
+    """Describe the shifts in EDSS rating that had begun by the report's year."""
     return shifts_in_words(shift for shift in shifts if shift.month <= year.day)

@@ -1,4 +1,4 @@
-"""One flagged patient: why they are here, what was said of them, and what has changed since."""
+"""One flagged patient: the reasons for the flag, any verdict, and what has changed since."""
 
 import polars as pl
 import streamlit as st
@@ -75,7 +75,10 @@ def _earlier_verdict(scope: Scope, record: FlaggedRecord, all_records: list[Flag
 
 
 def show_explanation(scope: Scope, record: FlaggedRecord) -> None:
-    """The tab that opens first. It has no table, since a browser is slow to draw its first one."""
+    """Draw the tab that opens first.
+
+    It has no table, since a page's first table is slow to draw.
+    """
     if (prediction := record.prediction) is None:
         st.info(NO_PREDICTION)
         return

@@ -1,7 +1,7 @@
-"""Which patient each reviewer has open, so that two of them are not handed the same one.
+"""Which patient each reviewer has open, so that two reviewers are not given the same patient.
 
-A claim decides nothing, so it lives in the server's memory. What keeps a verdict safe is the check
-in `add_reviews`.
+Claims are only advisory, so they are kept in the server's memory. The check in `add_reviews` is
+what stops one verdict from overwriting another.
 """
 
 import threading
@@ -26,7 +26,10 @@ _lock = threading.RLock()
 
 
 def claim(scope: Scope, reviewer: str, patient_id: str) -> list[str]:
-    """Take or renew it, in place of the reviewer's last. Returns who else has the patient open."""
+    """Claim a patient in place of the reviewer's last claim.
+
+    Return who else has the patient open.
+    """
     with _lock:
         claims = _current(scope)
         claims[reviewer] = Claim(patient_id, time.monotonic())

@@ -84,7 +84,7 @@ def show_verdict_form(session: ReviewSession, case: Case, *, has_others: bool) -
 
 
 def show_failure() -> None:
-    """Show why a verdict was not stored. Its place is always kept, so the form stays put."""
+    """Show why a verdict was not stored, in a placeholder that keeps the form from moving."""
     place = st.empty()
     if failure := st.session_state.pop(FAILURE, None):
         place.error(escaped(failure))

@@ -1,4 +1,4 @@
-"""Where one tab is in the queue. Its form stays on a patient until the reviewer leaves it."""
+"""A browser tab's place in the review queue. It stays on a patient until the reviewer leaves."""
 
 import time
 import uuid
@@ -30,12 +30,12 @@ class VerdictForm:
     record_ids: list[str]
     """The records that a verdict may cover. The first is shown in full."""
     known_reviews: set[str]
-    """The reviews that stood when the form opened. To replace any other takes a choice."""
+    """The reviews that existed when the form opened. Replacing any other must be confirmed."""
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
     asks_for_field: bool = False
     """Whether "Data error" has been pressed, so that the form asks which field is wrong."""
     refused_verdict: str | None = None
-    """A verdict that would have replaced a colleague's, and waits for that choice."""
+    """A verdict that would replace a colleague's, and is waiting to be confirmed."""
     message: str | None = None
 
 
@@ -52,13 +52,13 @@ class Case:
 @dataclass
 class ReviewSession:
     scope: Scope
-    """The cohort and study without the list's filters, which a link need not meet."""
+    """The cohort and study without the list's filters, so that a link can open any patient."""
     status: str
     filters: object
     address: Address
-    """Where the tab is, or where it is going. An empty address means the next patient."""
+    """The patient who is open, or about to be opened. An empty address means the next patient."""
     left: Address | None = None
-    """Where the tab was before."""
+    """The previous address."""
     arrived_at: float | None = None
     """When the page was first drawn at `address`."""
     form: VerdictForm | None = None
@@ -102,8 +102,10 @@ class ReviewSession:
         self.go_to(Address())
 
     def go_to(self, address: Address) -> None:
-        """Leave the open patient. This makes no Streamlit call, at which a second click would
-        interrupt it halfway."""
+        """Leave the open patient for another address.
+
+        This makes no Streamlit call, at which a second click could interrupt it halfway.
+        """
         if self.arrived_at is not None:
             self.left = self.address
         self.address, self.form, self.arrived_at = address, None, None
@@ -130,8 +132,11 @@ class ReviewSession:
         return claim_first_free(self.scope, reviewer, in_order)
 
     def _new_form(self, records: list[FlaggedRecord]) -> VerdictForm:
-        """A correction covers every record of the verdict that it replaces. A form for a record
-        that is still to do also covers the others that are."""
+        """Open a form on one record, and choose the other records that its verdict may cover.
+
+        A correction covers every record of the verdict that it replaces. A form for a record that
+        is still to do also covers the patient's other such records.
+        """
         named = [record for record in records if self._is_asked_for(record)]
         shown = (named or [r for r in records if r.status == self.status] or records)[0]
         alike = [
@@ -146,14 +151,14 @@ class ReviewSession:
         )
 
     def _is_asked_for(self, record: FlaggedRecord) -> bool:
-        """Tables link to a record by its title, in a parameter that the timeline also uses."""
+        """Whether the URL names this record, by its id or by the title in a table's link."""
         if self.address.flagged or not self.address.patient:
             return record.record_id == self.address.flagged
         return record_title(record.patient_id, record.record_id) == st.query_params.get("record")
 
 
 def session_for(queue: Queue, status: str) -> ReviewSession:
-    """This tab's session. Asking for another list begins a new one, and leaves the open patient."""
+    """This tab's review session. A change of status or filters starts a new session."""
     filters = (queue.scope, queue.reasons, queue.up_to_rank is None)
     session: ReviewSession | None = st.session_state.get(SESSION)
     if session is None or (session.status, session.filters) != (status, filters):

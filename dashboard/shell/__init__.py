@@ -1,1 +1,1 @@
-"""What stands around every page: access, error handling and the choice of cohort."""
+"""What every page needs: access control, error handling, and the choice of cohort and study."""

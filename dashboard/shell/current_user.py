@@ -1,4 +1,4 @@
-"""What a page knows of the person who has it open. The server has admitted them already."""
+"""The name and role of the person who has the page open, whom the server has already admitted."""
 
 from urllib.parse import quote, unquote
 
@@ -49,7 +49,7 @@ def remember_name(name: str) -> None:
 
 
 def show_person() -> None:
-    """Who this is, what is hidden from them, and the way out."""
+    """Show the user's name, any limit on what they see, and the button to log out."""
     who = person()
     if who.email:
         sites = f", patients of {', '.join(who.sites)} only" if who.sites else ""

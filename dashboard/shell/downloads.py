@@ -19,7 +19,9 @@ class _KeptUntilFetched(media_file_manager.MediaFileMetadata):
 
 
 def keep_downloads_until_fetched() -> None:
-    """A file that is made on a click belongs to no session, so Streamlit deletes it once any two
-    page runs have ended, whoever's they are. It has no setting for that, so its class is replaced.
+    """Stop Streamlit from deleting a download before the browser has fetched it.
+
+    A file that is made on a click belongs to no session, so Streamlit deletes it once any two page
+    runs have ended, whoever's they are. There is no setting for that, so its class is replaced.
     """
     media_file_manager.MediaFileMetadata = _KeptUntilFetched  # type: ignore[misc]

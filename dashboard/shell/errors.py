@@ -12,7 +12,7 @@ from dashboard.wording import escaped
 from warehouse.errors import UserError
 from warehouse.store.home import home
 
-# Where errors in pages, in downloads and in requests are reported.
+# The loggers that report errors in pages, in downloads and in requests.
 LOGGERS = ("streamlit.error_util", "streamlit.runtime.backend_operation_handler", "uvicorn.error")
 
 
@@ -21,7 +21,7 @@ def log_file() -> Path:
 
 
 def show_error(error: Exception) -> bool:
-    """Returns True, which tells Streamlit not to show its own."""
+    """Show an error in plain words. Returning True tells Streamlit not to show a traceback."""
     if isinstance(error, UserError):
         st.error(escaped(str(error)))
     else:
@@ -39,9 +39,9 @@ def install_error_log() -> None:
 
 
 def _log_without_values(record: logging.LogRecord) -> bool:
-    """An error's message can quote a patient's id or values, so only its kind and place are kept.
+    """Log an error's type and traceback, but not its message, which can quote patient data.
 
-    That goes for the console too, which a service manager may store.
+    The message is also kept off the console, whose output a service manager may store.
     """
     error = record.exc_info[1] if record.exc_info else None
     if error is None:

@@ -70,5 +70,5 @@ def _remember(links: tuple[str, ...]) -> str:
 
 @lru_cache(maxsize=1)
 def _lists(folder: Path, erasure: str) -> dict[tuple[Viewer, str], ShownList]:
-    """Return the lists, oldest first. An erasure empties them, since they hold patients' ids."""
+    """The remembered lists, oldest first. An erasure empties them, since they hold patient ids."""
     return {}

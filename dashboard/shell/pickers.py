@@ -12,7 +12,7 @@ WIDTH = 165
 
 
 def begin_pickers(notices: Any) -> None:
-    """Once for each page, with the place in which to say that a link has gone stale."""
+    """Set the container in which this page's pickers warn of a link to a missing option."""
     st.session_state[NOTICES] = notices
 
 
@@ -27,9 +27,10 @@ def picker(
     resets: Sequence[str] = (),
     width: int = WIDTH,
 ) -> str:
-    """Stops the page if what is wanted is no option. The URL leaves the `unsaid` option out.
+    """Draw a select box whose value is kept in the URL parameter `name`, and return the value.
 
-    `resets` names the pickers whose options depend on this one.
+    If `wanted` is not among the options, the page stops with a warning. The URL leaves out the
+    `default` option. `resets` names the pickers whose options depend on this picker.
     """
     widget = f"choose_{name}"
 
@@ -64,5 +65,5 @@ def picker(
 
 
 def last_choice(name: str) -> str:
-    """What the picker was set to on the last page that had it."""
+    """The picker's value on the last page that showed it, or "" if no page has."""
     return st.session_state.get(f"_chosen_{name}", "")

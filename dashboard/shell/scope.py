@@ -33,12 +33,18 @@ def address_of(population: Population) -> dict[str, str]:
 def patient_link(
     population: Population, patient_id: str, record_id: str | None = None, page: str = "patient"
 ) -> str:
-    """To a patient, opened at a record. It ends with the id, which tables show for it."""
+    """The URL of a patient, opened at a record. The id comes last, where tables read it."""
     title = record_id and record_title(patient_id, record_id)
     chosen = {"record": title, "confidence": st.query_params.get("confidence")}
     params = address_of(population) | {name: value for name, value in chosen.items() if value}
-    params["patient"] = patient_id
-    return f"{page}?{urlencode(params, quote_via=quote)}"
+    query = {**(_page_filters() if page != "patient" else {}), **params, "patient": patient_id}
+    return f"{page}?{urlencode(query, doseq=True, quote_via=quote)}"
+
+
+def _page_filters() -> dict[str, list[str]]:
+    """The open page's URL parameters, which a link to another patient on that page must keep."""
+    names = (name for name in st.query_params if name not in ("patient", "record", "flagged"))
+    return {name: st.query_params.get_all(name) for name in names}
 
 
 def open_cohort_page(title: str, question: str) -> Population:
@@ -75,10 +81,10 @@ def open_study_page(
 def choose_population(
     heading: Any, pickers: Any, cohorts: dict[str, Population], *, whole_cohort: bool = False
 ) -> Population:
-    """The pickers for a cohort and one of its groups."""
+    """Draw the pickers for a cohort and one of its groups, and return the chosen patients."""
     if not cohorts:
         stop_without_data()
-    # An address that names a cohort says all: without a group, it means every patient.
+    # A URL that names a cohort but no group means every patient, whichever group was chosen before.
     is_complete = "cohort" in st.query_params
     with pickers:
         name = remembered_choice("Cohort", "cohort", list(cohorts), resets=("group", "study"))
@@ -139,7 +145,7 @@ def _choose_group(population: Population, wanted: str | None) -> Population:
 
 
 def page_heading(title: str, question: str) -> tuple[Any, Any]:
-    """Returns a place for badges beside the title, and one for pickers on the right."""
+    """Draw the title. Return a container for badges beside it, and another for pickers."""
     st.session_state[HEADING_NOTICES] = False
     left, right = st.columns(2, vertical_alignment="center")
     begin_pickers(st.container())
@@ -161,7 +167,7 @@ def remembered_choice(
     *,
     resets: Sequence[str] = (),
 ) -> str:
-    """A picker that, where the URL is silent, opens on what was chosen on the last page."""
+    """Draw a picker that starts from the URL's value, or else from the last page's choice."""
     remembered = last_choice(name)
     wanted = st.query_params.get(name) or (remembered if remembered in options else options[0])
     return picker(label, name, options, wanted, title_of, resets=resets)
@@ -173,9 +179,9 @@ def mark_simulated(simulated: bool) -> None:
 
 
 def show_notices(scope: Scope) -> None:
-    """The study's caveat, what its predictions rest on, and a warning if they are stale.
+    """Show the study's caveat, the basis of its predictions, and a warning if they are stale.
 
-    A part of a page does not repeat those that stand under its heading.
+    Nothing is shown if the page's heading has these notices already.
     """
     if st.session_state.get(HEADING_NOTICES):
         return

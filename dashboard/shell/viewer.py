@@ -1,4 +1,4 @@
-"""Who is looking at this page, and at which state of the warehouse."""
+"""What the current user may see, and the state of the warehouse that the page reads."""
 
 import streamlit as st
 

@@ -21,7 +21,7 @@ def row_of_cards(name: str) -> DeltaGenerator:
 
 
 def card(name: str, look: str = "plain") -> DeltaGenerator:
-    """`look` may also be "bold", "quiet" or "chosen"."""
+    """A container drawn as a card. `look` is "plain", "bold", "quiet" or "chosen"."""
     return st.container(key=f"card_{look}_{name}", gap=None)
 
 

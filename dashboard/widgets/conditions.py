@@ -18,7 +18,7 @@ def ask_for_conditions(
     saved: Sequence[OneOf | Between],
     form: str,
 ) -> tuple[OneOf | Between, ...]:
-    """`form` tells these widgets from those of any other form."""
+    """Draw the widgets for a list of conditions. `form` makes their keys unique on the page."""
     before = {condition.field: condition for condition in saved}
     chosen = choose_fields(label, offered, list(before), form)
     given = (ask_for_condition(f, values_of, before.get(f.name), form) for f in chosen)
@@ -57,7 +57,10 @@ def ask_for_condition(
 
 
 def _ask_for_range(field: Field, saved: Between | None, key: str) -> Between | None:
-    """A measured number also asks whether each limit is in the range, as "under 0.5" needs."""
+    """Ask for a lower and an upper limit.
+
+    For a continuous measurement, also ask whether each limit is included, as in "under 0.5".
+    """
     before, is_measured, limits = saved.limits if saved else {}, field.step == FINEST_STEP, {}
     if "below" in before and not is_measured:
         before["up_to"] = before.pop("below") - (field.step or 0)

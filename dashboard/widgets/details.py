@@ -1,4 +1,4 @@
-"""What a patient's page keeps off its first screen, and the choices that its address holds."""
+"""The Details expander, and the picker of a patient's visit or record."""
 
 from collections.abc import Callable, Mapping
 
@@ -8,7 +8,7 @@ from dashboard.widgets.filters import confidence_slider
 
 
 def details(draw: Callable[[], object], title: str = "Details") -> None:
-    """Nothing is asked or drawn until it is opened."""
+    """Draw an expander, and call `draw` only while it is open."""
     opener = st.expander(title, key="details", bind="query-params")
     if opener.open:
         with opener:
@@ -16,14 +16,14 @@ def details(draw: Callable[[], object], title: str = "Details") -> None:
 
 
 def offer_confidence(in_use: float) -> None:
-    """The slider. In a fragment, moving it redraws the whole page."""
+    """Draw the confidence slider. Moving it reruns the whole page, even from a fragment."""
     with st.container(width=260):
         if confidence_slider() != in_use:
             st.rerun()
 
 
 def choose(label: str, key: str, titles: Mapping[str, str], *, in_url: bool = True) -> str:
-    """One of a patient's dates. `titles` has the words for each, by its name in an address."""
+    """Draw a picker of a patient's dates. `titles` maps each URL value to its label."""
     if st.session_state.get(key) not in titles:
         linked = st.query_params.get(key) if in_url else None
         if linked and linked not in titles:

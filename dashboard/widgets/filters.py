@@ -1,4 +1,4 @@
-"""Filter widgets. Each is kept in the URL under its field's name, and gives its conditions."""
+"""Filter widgets. Each is kept in the URL under its field's name, and returns its conditions."""
 
 import math
 from collections.abc import Sequence
@@ -18,8 +18,11 @@ Narrowed = TypeVar("Narrowed", bound=Population)
 
 
 def some_of(label: str, key: str, options: Sequence[str], placeholder: str = "") -> list[str]:
-    """A choice that came from a link, another page or another cohort stays, even if it is not an
-    option here. Dropping it would silently widen the page and its downloads."""
+    """Draw a multiselect that is kept in the URL, and return the chosen values.
+
+    A value that came from a link, another page or another cohort stays chosen, even if it is not an
+    option here. Dropping it would silently widen the page and its downloads.
+    """
     asked = st.session_state.get(key) or st.query_params.get(key)
     with st.container(gap="xxsmall"):
         chosen = st.multiselect(
@@ -37,13 +40,13 @@ def some_of(label: str, key: str, options: Sequence[str], placeholder: str = "")
 
 
 def one_of(label: str, field: str, options: Sequence[Value]) -> list[Condition]:
-    """None among the options offers the rows that have no value, as "No site" or "Unknown"."""
+    """Filter by a field's values. The option None is shown as "No site" or "Unknown"."""
     chosen = some_of(label, field, list(dict.fromkeys(value_title(field, o) for o in options)))
     return [OneOf.titled(field, chosen, options)] if chosen else []
 
 
 def between(label: str, field: str, limits: tuple[Any, Any], step: Any = None) -> list[Condition]:
-    """A range slider. Left whole, it also keeps those whose value is unknown."""
+    """Filter by a range slider. The full range also keeps patients whose value is unknown."""
     low, high = st.slider(label, *limits, limits, step, "%g", key=field, bind="query-params")
     if (low, high) == limits:
         return []

@@ -15,14 +15,14 @@ UNKNOWN = "unknown"
 DECIMAL_ADVICE = "Write decimals with a point, and use no thousands separator."
 LAST_OPENED = "_last_opened_form"
 MAX_UPLOAD_MB = 1
-"""The server would hold a larger upload in a temporary file."""
+"""The server would write a larger upload to a temporary file."""
 
 
 @dataclass
 class Form:
     study: str
     preset: Mapping[str, Any] = field(default_factory=dict)
-    """What the fields start from."""
+    """The fields' starting values."""
     restarts: int = 0
     is_reopened: bool = False
     # Streamlit can keep every widget that is out of sight, except tables and uploads.
@@ -31,7 +31,7 @@ class Form:
     files: dict[str, bytes] = field(default_factory=dict)
 
     def key(self, name: str) -> str:
-        """A restart gives every widget a new key, which is the only way to empty them all."""
+        """A widget's key. It changes on a restart, which is the only way to empty every widget."""
         key = f"{self.study}_{name}"
         return f"{key}_{self.restarts}" if self.restarts else key
 
@@ -47,7 +47,11 @@ class Form:
         st.button("Clear", on_click=self.restart, args=({},), icon=":material/backspace:")
 
     def text(self, name: str, label: str, **options: Any) -> str:
-        """Also for numbers and dates, whose own fields drop or misread what they do not expect."""
+        """Draw a text field, and return what was typed.
+
+        Numbers and dates use it too, since Streamlit's fields for them drop or misread unexpected
+        input.
+        """
         start = str(self.preset.get(name, ""))
         typed = st.text_input(label, start, placeholder=UNKNOWN, **self.kept(name), **options)
         return (typed or "").strip()

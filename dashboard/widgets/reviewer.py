@@ -1,4 +1,4 @@
-"""Whose name goes with a verdict or a data query."""
+"""The name that is stored with a verdict or a data query."""
 
 import streamlit as st
 
@@ -12,7 +12,7 @@ def current_reviewer() -> str | None:
 
 
 def ask_for_reviewer(action: str) -> str | None:
-    """The current reviewer. Where there is none, says why or asks for a name."""
+    """Return the reviewer's name. If there is none, ask for it or say which role is needed."""
     if not may(Role.REVIEWER):
         st.caption(f"It takes a reviewer to {action}. Ask whoever runs Ranvier.")
     elif not reviewer_name():

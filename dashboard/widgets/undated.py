@@ -1,4 +1,4 @@
-"""What stands in the place of anything that needs a calendar."""
+"""The message that an undated cohort shows in place of anything that needs a calendar."""
 
 import streamlit as st
 

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from etl.checking.delivery import Delivery
 
 Entered = tuple[dict[str, pl.DataFrame], list[str]]
-"""One patient's input tables, and what was wrong with their rows."""
+"""One patient's input tables, and a sentence for each problem in their rows."""
 
-# A calculator has no options and no column map, so the way out is always to change the file.
+# A calculator has no options and no column map, so the remedy is always to change the file.
 REMEDIES = {
     Setting.DATE_ORDER: "Write dates as 2024-03-15.",
     Setting.DECIMAL: DECIMAL_ADVICE,
@@ -25,7 +25,7 @@ AS_THE_TEMPLATE = "Write the file as its template on the Import page shows."
 
 
 def read_files(files: Mapping[str, bytes], wanted: Sequence[str]) -> Entered:
-    """Where only one table is wanted, a file may have any name."""
+    """Read the `wanted` tables from files. If only one is wanted, its file may have any name."""
     try:
         delivery = delivery_of(files, wanted[0] if len(wanted) == 1 else None)
     except InputError as error:
@@ -51,7 +51,7 @@ def delivery_of(files: Mapping[str, bytes], table: str | None = None) -> "Delive
 
 
 def one_patient(delivery: "Delivery", wanted: Collection[str]) -> dict[str, pl.DataFrame]:
-    """The `wanted` tables that it has, and always `patients`."""
+    """Return the delivery's `wanted` tables and `patients`. Several patients are an error."""
     tables = {
         batch.table.name: batch.rows.drop("part", "line")
         for batch in delivery.batches

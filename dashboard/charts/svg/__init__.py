@@ -1,4 +1,4 @@
-"""Charts as plain markup, for pages that must draw at once and for reports that run nothing."""
+"""Charts as SVG markup, for pages that must draw quickly and for reports that run no script."""
 
 from pathlib import Path
 

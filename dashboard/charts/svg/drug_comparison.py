@@ -55,7 +55,11 @@ def overlap_chart(found: DrugComparison, checks: Checks, disclosure: Disclosure)
 
 
 def balance_chart(balance: pl.DataFrame) -> Markup:
-    """The covariates that differed most, and any that still do. `balance` is the shown table."""
+    """Standardised differences before and after weighting, from the `balance` table.
+
+    The chart has the covariates that differed most before weighting, and those that differ most
+    after it.
+    """
     sizes = balance.select("Covariate", pl.col(BEFORE, AFTER).abs()).drop_nulls(AFTER)
     is_square = pl.col("Covariate").str.ends_with(", squared")
     largest = pl.when(~is_square).then(BEFORE).rank("ordinal", descending=True) <= LARGEST_SHOWN

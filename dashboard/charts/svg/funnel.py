@@ -1,4 +1,4 @@
-"""Each site's share, or its observed over expected, against its size and the limits of chance."""
+"""Funnel plots of each site's share, or its observed over expected, against its size."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -29,7 +29,7 @@ from warehouse.selection.conditions import value_title
 
 CURVE_POINTS = 60
 LONGEST_NAME = 22
-# In pixels, for keeping names apart at the narrowest that a chart is drawn.
+# These sizes in pixels keep sites' names apart when a chart is at its narrowest.
 LETTER_WIDTH, LINE_HEIGHT, GAP = 6, 12, 7
 HOW_TO_READ_ADJUSTED = (
     "At 1, as many met the standard as expected from their age, sex, duration, course and EDSS "
@@ -41,7 +41,7 @@ Limits = Callable[[ArrayLike, float], tuple[np.ndarray, np.ndarray]]
 
 
 def how_to_read(funnels: Iterable[Funnel]) -> str:
-    """The words that go with these funnel plots."""
+    """The caption that explains these funnel plots."""
     words = (
         "Each dot is a site. By chance alone, 95% of sites fall in the darker band and 99.8% in "
         "the lighter band. A site outside both differs by more than chance, but the cause may be "
@@ -158,7 +158,7 @@ class _Names:
         self.offsets = sorted(offsets, key=lambda offset: math.hypot(*offset))
 
     def beside(self, name: str, at: Point) -> Markup:
-        """The name, with a line to its dot if it is not next to it. Empty if the chart is full."""
+        """Draw a name near its dot, joined by a line if need be. A full chart gets no name."""
         name = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
         x, y, length = at[0] * self.width, at[1] * self.height, LETTER_WIDTH * len(name)
         for dx, dy in self.offsets:

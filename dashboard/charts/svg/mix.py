@@ -1,4 +1,4 @@
-"""What courses and treatment tiers are called and coloured, in the order in which they stack."""
+"""The labels and colours of courses, treatment tiers and sexes, in their stacking order."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -29,7 +29,7 @@ class Part:
     colour: str
     count: int
     mark: str = ""
-    """What stands for a redacted count, which is then given as 0."""
+    """The text that is shown in place of a redacted count. `count` is then 0."""
 
 
 def swatch(colour: str) -> Markup:
@@ -108,9 +108,9 @@ def columns(
     wholes: Mapping[str, int] | None = None,
     labelled: bool = False,
 ) -> Markup:
-    """A column for each name. `labelled` writes each one's total above it.
+    """A stacked column for each name in `stacks`. `labelled` writes each total above its column.
 
-    Give the `wholes` where the parts are rounded or redacted, and so do not add up to them.
+    Give the totals as `wholes` if the parts are rounded or redacted, and so do not add up.
     """
     sums = {name: sum(part.count for part in parts) for name, parts in stacks.items()}
     totals = {**sums, **(wholes or {})}

@@ -1,4 +1,4 @@
-"""Elements and axes. Places are in percent, so a chart fills any width and text keeps its size."""
+"""SVG elements and axes. Positions are percentages, so a chart stretches but its text does not."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from markupsafe import Markup, escape
 
 Point = tuple[float, float]
-"""From 0 to 1, rightwards and upwards."""
+"""A position in a chart, from 0 to 1 rightwards and from 0 to 1 upwards."""
 Tick = tuple[float, str]
 
 
 def element(tag: str, /, *children: str | None, **attributes: object) -> Markup:
-    """Escaped, and on one line, since a blank line would let Markdown take over."""
+    """An element with its text escaped. It is one line, since Markdown resumes at a blank line."""
     named = "".join(
         f' {name.rstrip("_").replace("_", "-")}="{escape(value)}"'
         for name, value in attributes.items()
@@ -69,7 +69,7 @@ def band(lower: Sequence[Point], upper: Sequence[Point], colour: str, opacity: f
 
 
 def _stretched(shape: str, points: Iterable[Point], **attributes: object) -> Markup:
-    """A list of points cannot be in percent, so it gets a unit square of its own."""
+    """Draw a shape in a nested SVG that fills the chart, since `points` takes no percentages."""
     listed = " ".join(f"{100 * x:.2f},{100 - 100 * y:.2f}" for x, y in points)
     drawn = element(shape, points=listed, **attributes)
     return element("svg", drawn, viewBox="0 0 100 100", preserveAspectRatio="none")
@@ -120,7 +120,7 @@ def plot(
     left: Sequence[Tick] = (),
     bottom: Sequence[Tick] = (),
 ) -> Markup:
-    """`label` is what a screen reader says. Without ticks, there are no margins."""
+    """Put marks and axes in a chart. Screen readers read `label`. Only `left` ticks add margins."""
     grid = [rule(place, "#E6ECEF" if place else "#C5CED3") for place, _ in left]
     ticks = [text(words, (0, place), "end", dx=-6, dy=4) for place, words in left]
     ticks += [text(words, (place, 0), dy=15) for place, words in bottom]

@@ -1,4 +1,4 @@
-"""A figure from year to year."""
+"""Line charts of a value by year."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -23,7 +23,7 @@ NARROWEST_SPARKLINE = 0.2
 class TrendPoint:
     year: Year
     estimate: Estimate
-    """Its interval is shaded."""
+    """The value, with the interval that is shaded around it."""
     tip: str
 
 
@@ -43,7 +43,10 @@ def trend(
     marked: Year | None = None,
     target: float | None = None,
 ) -> Markup:
-    """A missing year breaks the line, and a partial one is hollow. `write` gives it axes."""
+    """A line by year, broken at a missing year, with a hollow dot at a partial year.
+
+    `write` formats the values on the axis. Without it, the chart is a sparkline with no axes.
+    """
     places = dict(zip(span, slots(len(span)), strict=True))
     shown = [point for point in points if point.year.number in places]
     marks = []

@@ -21,7 +21,7 @@ MOST_BANDS = 3
 FAINT = 0.3
 """The opacity of a partial year."""
 AT_RISK_TOP, AT_RISK_ROW = 64, 15
-"""Pixels: from the axis to the first row of numbers at risk, and from one row to the next."""
+"""The pixels from the axis to the first row of numbers at risk, and between two rows."""
 
 
 def lines(rows: pl.DataFrame, names: list[str], title: str, number_format: str) -> Any:

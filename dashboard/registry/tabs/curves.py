@@ -29,9 +29,9 @@ class CurveWords:
     event: str
     """The heading over the count of events."""
     still_free: str
-    """What is true of those who have not had the event: "were still on the drug"."""
+    """Words for the patients who have not had the event, such as "were still on the drug"."""
     falls: bool = False
-    """Whether the share is of those who have not had the event."""
+    """Whether the curve shows the share without the event, and so falls over time."""
 
 
 def show_curves(
@@ -41,8 +41,11 @@ def show_curves(
     left_out: str,
     title: str | None = None,
 ) -> None:
-    """Draw the curves and their table. A `title` names what divides the curves in place of the
-    comparison's sides, such as "Drug". Such curves get no log-rank test."""
+    """Draw Kaplan-Meier curves and their table.
+
+    Give a `title`, such as "Drug", if the curves are of something other than the comparison's
+    sides. Such curves get no log-rank test.
+    """
     curves = survival.kaplan_meier(counts)
     drawn = survival.monthly(curves).filter(pl.len().over("grp") > 1)
     if counts.is_empty():
@@ -94,8 +97,11 @@ def show_curves(
 def compare_at_time_zero(
     comparison: Comparison, age: str, known: Collection[str] = ()
 ) -> Comparison:
-    """Says how the curves' patients differ from the page's. `known` are fields that are no
-    hindsight on this clock."""
+    """Return the comparison with age and course taken at the curves' time zero.
+
+    `age` names the field that holds the age then. The page warns if patients were chosen by what
+    happened later. `known` names the fields that are known at time zero, and so need no warning.
+    """
     then = comparison.at_the_start(age)
     if "age" in comparison.fields():
         st.caption(

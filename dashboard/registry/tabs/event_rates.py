@@ -14,7 +14,7 @@ from warehouse.read.registry.treatments import Courses, drugs
 from warehouse.tables.events import PREGNANCY, title_of_kind
 
 FEWEST_YEARS_DRAWN = 20
-"""With less time than this, an interval is so wide that it hides the others."""
+"""A rate from fewer person-years has an interval so wide that it hides the other rates."""
 
 
 def show_events(comparison: Comparison) -> None:

@@ -118,7 +118,10 @@ def show_use(courses: Courses) -> None:
 
 
 def _years_in_words(latest: pl.DataFrame) -> str:
-    """Sides end in different years if they are cohorts, or if nobody on one is still active."""
+    """Name the latest year, or each side's if they differ.
+
+    They can differ if the sides are cohorts, or if a side has no active patient left.
+    """
     years = dict(latest.select("grp", "year").rows())
     if len(set(years.values())) == 1:
         return str(max(years.values()))
@@ -279,7 +282,7 @@ def _title(courses: Courses) -> str | None:
 def _commonest_kinds(
     rows: pl.DataFrame, count: str, faint: str
 ) -> tuple[pl.DataFrame, dict[str, str]]:
-    """The rows with their rarer kinds as one, and each kind's colour."""
+    """Return the rows with their rarer kinds renamed "others", and each kind's colour."""
     totals = rows.filter(pl.col("kind") != faint).group_by("kind").agg(pl.sum(count))
     kinds = totals.sort(count, "kind", descending=[True, False])["kind"].head(MOST_LINES)
     colours = dict(zip(kinds, SERIES_COLOURS, strict=False)) | {OTHERS: PALE, faint: FAINT}

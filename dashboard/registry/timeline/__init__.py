@@ -23,7 +23,7 @@ from warehouse.dates import When
 from warehouse.read.registry.history import History
 
 PIXELS = 370
-"""What the panels share on a small screen. The EDSS takes what the lanes leave, within limits."""
+"""The height that the panels share. The EDSS panel gets what the lanes leave, within limits."""
 EDSS_PIXELS = (130, 220)
 BAND_OPACITY = 0.12
 
@@ -31,7 +31,7 @@ BAND_OPACITY = 0.12
 def timeline(
     history: History, bands: pl.DataFrame, course: Panel, curves: Mapping[str, Limits]
 ) -> go.Figure:
-    """The tests in `curves` are drawn as curves, under everything else."""
+    """Draw a patient's timeline. The tests in `curves` get panels under everything else."""
     spans = windows(history)
     window = next(iter(spans.values()))
     panels = [course] if history.visits else []
@@ -52,14 +52,19 @@ def timeline(
 
 
 def highlight(chart: str, visit: int) -> str:
-    """CSS that shows the band of the visit with this index, in the chart with this key. A changed
-    figure would be drawn afresh, and lose its zoom."""
+    """The CSS that highlights the visit with this index, in the chart with this key.
+
+    CSS is used because a changed figure would be drawn afresh, and lose its zoom.
+    """
     band = f".st-key-{chart} .scatterlayer .trace:first-child .point:nth-of-type({visit + 1})"
     return f"{band} {{ opacity: {BAND_OPACITY} !important }}"
 
 
 def _visit_bands(history: History, panel: Panel) -> Spec:
-    """A panel's first trace: an unseen band at each visit. It also keeps an empty panel's axis."""
+    """An invisible band at each visit, which `highlight` reveals.
+
+    It must be a panel's first trace. It also makes Plotly draw the axis of an empty panel.
+    """
     dates = [visit.date for visit in history.visits] or history.dates[:1]
     return scatter(
         x=[position(when.day) for when in dates],

@@ -42,7 +42,7 @@ class Panel:
     axis: Spec
     traces: list[Spec] = field(default_factory=list)
     shapes: list[Spec] = field(default_factory=list)
-    """The `y` values of shapes and notes are on this panel's axis."""
+    """Lines and other shapes. Their `y` values, like those of notes, are on this panel's axis."""
     notes: list[Spec] = field(default_factory=list)
 
 
@@ -98,12 +98,12 @@ def value_axis(**settings: Any) -> Spec:
 
 
 def scatter(**settings: Any) -> Spec:
-    """A trace that has a `name` is explained in the legend."""
+    """A scatter trace, which appears in the legend if it has a `name`."""
     return {"type": "scatter", **settings}
 
 
 def lanes(titles: Sequence[str]) -> Panel:
-    """Named rows, at heights 0, 1, 2 from the top."""
+    """A panel with a row for each title, at heights 0, 1, 2 and so on from the top."""
     axis = value_axis(
         range=[len(titles) - 0.5, -0.5],
         tickvals=list(range(len(titles))),
@@ -116,7 +116,7 @@ def lanes(titles: Sequence[str]) -> Panel:
 def points(
     dates: Iterable[When], heights: Iterable[float | None], hover: Iterable[str], **style: Any
 ) -> Spec:
-    """Clicking a point dims the others by default, which here would hide the history."""
+    """A trace of dated markers, which are not dimmed when another marker is clicked."""
     usual = {
         "mode": "markers",
         "hovertemplate": "%{hovertext}<extra></extra>",
@@ -137,6 +137,6 @@ def tooltip(heading: object, *lines: object) -> str:
 
 
 def note(text: str, height: float, **style: Any) -> Spec:
-    """Words at the left edge of a panel, wherever it is zoomed to."""
+    """An annotation that stays at the left edge of a panel, however the panel is zoomed."""
     place = {"xref": "paper", "x": 0.004, "xanchor": "left", "y": height}
     return {"text": text, "showarrow": False, "font": {"color": GREY, "size": 11}} | place | style

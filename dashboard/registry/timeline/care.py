@@ -31,7 +31,7 @@ SCAN_MARKS = {
 
 
 def care_panel(history: History, window: TimeWindow, curves: Collection[str]) -> Panel:
-    """The tests in `curves` have panels of their own, and so no lane."""
+    """The panel of lanes. It omits the tests in `curves`, which have panels of their own."""
     person = history.person
     first, *others = treatment_lanes(history, window) or [[]]
     content: list[Lane] = [
@@ -60,7 +60,7 @@ def _nothing(*, known: bool) -> str:
 
 
 def _relapses(history: History) -> list[Spec]:
-    """Steroid courses last days, so they are a mark in this lane rather than a bar."""
+    """Markers for relapses, and for steroid courses, which are too short to draw as bars."""
     steroids = [course for course in history.treatments if course.is_for_a_relapse]
     courses = points(
         (course.start for course in steroids),
@@ -110,7 +110,7 @@ def _event_tooltip(event: ClinicalEvent) -> str:
 
 
 def _adverse_events(adverse: list[ClinicalEvent], window: TimeWindow) -> list[Spec]:
-    """A name that would run into the next event, or off the chart, is left to its tooltip."""
+    """A marker for each adverse event, with its name if there is room before the next event."""
     following = [event.date.day for event in adverse[1:]] + [window.end]
     named = {
         event
@@ -160,7 +160,7 @@ def _pregnancies(pregnancies: list[ClinicalEvent]) -> list[Spec]:
 
 
 def _tests(tests: list[Assessment], window: TimeWindow) -> list[Lane]:
-    """Scores in different units never share a lane."""
+    """A lane for each test and unit, so that scores in different units are never mixed."""
     by_lane = defaultdict(list)
     for test in tests:
         by_lane[test.name, test.measured_in].append(test)
@@ -176,7 +176,7 @@ def lane_title(test: Assessment) -> str:
 
 
 def _scores(tests: list[Assessment], window: TimeWindow) -> Spec:
-    """A score that would run into the next is left to its tooltip."""
+    """A marker for each test, with its score if there is room before the next test."""
     following = [test.date.day for test in tests[1:]] + [date.max]
     return points(
         (test.date for test in tests),

@@ -28,7 +28,7 @@ LEGEND = {
 
 
 def course_panel(history: History, *more_lanes: str) -> Panel:
-    """Every visit has a token, which is empty where its course is unknown."""
+    """A lane with a marker for each visit's recorded course, hollow if the course is unknown."""
     panel, visits = lanes(["Recorded course", *more_lanes]), history.visits
     hover = [tooltip(f"Recorded: {visit.course or 'unknown'}", visit.date) for visit in visits]
     courses = [visit.course or "" for visit in visits]

@@ -16,7 +16,7 @@ Limits = Mapping[float, str]
 
 
 def curve_panels(tests: Sequence[Assessment], curves: Mapping[str, Limits]) -> list[Panel]:
-    """A panel for each test in `curves`. Scores in different units never share one."""
+    """A panel for each test in `curves`, and for each unit in which that test was measured."""
     series = dict.fromkeys((test.test, test.measured_in) for test in tests if test.test in curves)
     return [
         _curve([test for test in tests if (test.test, test.measured_in) == key], curves[key[0]])
@@ -25,7 +25,7 @@ def curve_panels(tests: Sequence[Assessment], curves: Mapping[str, Limits]) -> l
 
 
 def _curve(tests: list[Assessment], limits: Limits) -> Panel:
-    # The code for "unable" is no time, so it is drawn at the test's time limit.
+    # The code for "unable" is not a measured time, so it is drawn at the test's time limit.
     scores = [SCALES[test.test].high if test.was_unable else test.score for test in tests]
     low, high = min(0, *scores, *limits), max(0, *scores, *limits)
     room = (high - low) or 1

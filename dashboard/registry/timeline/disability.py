@@ -85,7 +85,7 @@ def _worsening(history: History) -> list[Spec]:
 
 
 def _lorscheider(met: Progression) -> Spec:
-    """Above the curve, since it usually falls on the visit that confirms a worsening."""
+    """A star where the Lorscheider criteria were met, above any worsening's marker on that day."""
     name = "Lorscheider SPMS criteria met"
     how = "Judged with no pyramidal score or no relapse history" if met.modified else ""
     rise = f"{events.rise(met)} ({met.date})"

@@ -25,11 +25,11 @@ class Bar(NamedTuple):
     course: Treatment
     end: date
     reach: date
-    """How far it takes up its lane, with the line or the words that follow it."""
+    """The last day that the bar occupies in its lane, including the line or words after it."""
 
 
 def treatment_lanes(history: History, window: TimeWindow) -> list[list[Spec]]:
-    """Treatments that overlap get a lane each."""
+    """The traces of each treatment lane. Treatments that overlap go in separate lanes."""
     person = history.person
     today = person.exit.day if person.exit else window.end
     stacked: list[list[Bar]] = []
@@ -82,7 +82,10 @@ def _unknown_end(course: Treatment) -> str:
 
 
 def _label(bar: Bar, window: TimeWindow) -> str:
-    """The most that fits. Plotly hides words too long for a bar, but not those cut by an edge."""
+    """The longest label that fits in the bar's visible part.
+
+    Plotly hides a label that is too long for its bar, but not a label that the chart's edge cuts.
+    """
     name, why = sentence(bar.course.generic_name), events.stop_reason(bar.course)
     in_view = bar.end - max(bar.course.start.day, window.start)
     if why and in_view > window.room_for(len(f"{name}. {why}")):

@@ -1,1 +1,1 @@
-"""Who may come in, checked by the server at every request and before every action on a page."""
+"""Access control, which the server applies to every request and every action on a page."""

@@ -1,6 +1,7 @@
-"""Tells who a browser is from its cookie: the server's key, or a login that is still open.
+"""Identifies a browser's user from its cookie, which holds the server's key or a login token.
 
-Both are kept in the server's memory alone, so Log out and a restart really end them.
+The key and the tokens are kept only in the server's memory, so Log out ends a login, and a restart
+ends them all.
 """
 
 import secrets
@@ -19,7 +20,7 @@ KEY_COOKIE_HOURS = 24 * 30
 
 @dataclass(frozen=True)
 class Identity:
-    """What the provider vouched for."""
+    """A login that the OpenID Connect provider has confirmed."""
 
     email: str
     id_token: str
@@ -34,7 +35,11 @@ class Authenticator:
         self._identities: dict[str, Identity] = {}
 
     def login(self) -> Login | None:
-        """Once a login has been needed, removing its settings does not open the door."""
+        """Return the login settings, or None if the server needs no login.
+
+        Once a login has been needed, deleting its settings is an error. It does not give everyone
+        access.
+        """
         self._needs_login = self._needs_login or secrets_file().exists()
         return read_login() if self._needs_login else None
 

@@ -1,4 +1,4 @@
-"""Stands before Streamlit, which by itself checks nobody once a page is open."""
+"""Middleware that checks every request, since Streamlit checks nobody once a page is open."""
 
 import logging
 from collections import deque
@@ -27,7 +27,8 @@ class SameOriginOnly:
     """Refuses requests addressed to another host name, or made by another site's page.
 
     Streamlit checks the host only on WebSockets, and on seeing a foreign origin it asks a public
-    service for this machine's address. Nothing may leave the machine, so it never sees one.
+    service for this machine's address. Nothing may leave the machine, so such a request must never
+    reach Streamlit.
     """
 
     def __init__(self, app: ASGIApp, hosts: list[str]) -> None:
@@ -50,7 +51,7 @@ class SameOriginOnly:
 
 
 class AdmittedOnly:
-    """Checks every request at the door. A download goes only to the person it was made for."""
+    """Authenticates every request, and serves a download only to the person it was made for."""
 
     def __init__(self, app: ASGIApp, authenticator: Authenticator) -> None:
         self.app, self.authenticator = app, authenticator
@@ -70,7 +71,7 @@ class AdmittedOnly:
             await self.app(scope, receive, _uncached(send) if is_download else send)
 
     def _refusal_or_redirect(self, request: HTTPConnection) -> Response | None:
-        """A refusal or a redirect, or None if the request may go on to Streamlit."""
+        """Return None if the request may go on to Streamlit."""
         path = request.scope["path"]
         try:
             login = self.authenticator.login()

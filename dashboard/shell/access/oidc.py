@@ -14,7 +14,7 @@ from dashboard.shell.access.authenticator import Authenticator, Identity
 from dashboard.shell.access.notice import notice
 from dashboard.shell.access.settings import CALLBACK_PATH, Login
 
-# These replace Streamlit's own, whose logins last 30 days and cannot be ended by the server.
+# These routes replace Streamlit's, whose logins last 30 days and cannot be ended by the server.
 LOGIN_PATH, LOGOUT_PATH = "/auth/login", "/auth/logout"
 WANTED = "wanted_page"
 
@@ -84,7 +84,10 @@ def _provider(login: Login) -> Any:
 
 
 def _email(claims: dict[str, object]) -> str:
-    """Some providers omit `email_verified`, but one that denies it has not checked the address."""
+    """The account's address in lower case, or "" if the provider says that it is unverified.
+
+    Some providers omit `email_verified`, so an absent claim is accepted.
+    """
     is_denied = str(claims.get("email_verified")).lower() == "false"
     return "" if is_denied else str(claims.get("email", "")).lower()
 

@@ -1,4 +1,4 @@
-"""Who is asking, and what they may see and do."""
+"""The dashboard's users, with their roles and the sites that they may see."""
 
 import json
 from dataclasses import asdict, dataclass, replace
@@ -7,7 +7,7 @@ from typing import Self
 
 
 class Role(IntEnum):
-    """Each may do all that those before it may."""
+    """Each role may do everything that the lower roles may."""
 
     VIEWER = 1
     REVIEWER = 2

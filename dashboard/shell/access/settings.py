@@ -70,13 +70,13 @@ class Access(SettingsTable):
 
 
 class Login(SettingsTable):
-    # An absent table is checked as an empty one, so that the message names what it needs.
+    # An absent table is validated as an empty table, so that the error names the missing keys.
     auth: Auth = Field({}, validate_default=True)
     access: Access = Field({}, validate_default=True)
 
     @property
     def address(self) -> str:
-        """Where people reach the dashboard."""
+        """The dashboard's public URL."""
         return self.auth.redirect_uri.removesuffix(CALLBACK_PATH)
 
     @property
@@ -89,7 +89,7 @@ def secrets_file() -> Path:
 
 
 def read_login() -> Login:
-    """The settings as they are now. A mistake in them lets nobody in, rather than too many."""
+    """Read the current login settings. A mistake in them raises an error, so nobody gets in."""
     path = secrets_file()
     try:
         return _parse(path.read_text("utf-8-sig") if path.exists() else "")

@@ -1,6 +1,7 @@
-"""An open tab's WebSocket, which lasts only while its admission stays exactly as it began.
+"""A browser tab's WebSocket, which closes if its user's rights change or a patient is erased.
 
-Clicks, callbacks and downloads all arrive as its messages, so one check covers them.
+Clicks, callbacks and requests for downloads all arrive as WebSocket messages, so checking each
+message covers them all.
 """
 
 import asyncio
@@ -25,7 +26,7 @@ MEDIA = "/media/"
 # Streamlit copies these headers into `st.user`, and resumes no session in which they differ.
 PERSON, ERASURE = "ranvier-person", "ranvier-erasure"
 CHECK_EVERY_SECONDS = 1
-# The empty address is the one that the tab is at.
+# A redirect to the empty address reloads the page that the tab is on.
 RELOAD = ForwardMsg(auth_redirect=AuthRedirect(url="")).SerializeToString()
 
 
@@ -83,7 +84,7 @@ class TabConnection:
         )
 
     async def _watch(self) -> None:
-        """Clears the screen of a tab that nobody touches."""
+        """Reload an idle tab once its admission lapses, so that no data stays on the screen."""
         while not self._is_dismissed:
             await asyncio.sleep(CHECK_EVERY_SECONDS)
             if self._has_lapsed():
@@ -115,7 +116,10 @@ class TabConnection:
 
 
 def _media_addresses(message: Protobuf) -> Iterator[str]:
-    """The downloads in a message's `url` fields. An address that someone typed gives no right."""
+    """Yield the download addresses in a message's `url` fields.
+
+    Other fields can hold text that a user typed, which must not give access to a download.
+    """
     for field, content in message.ListFields():
         for value in content if field.is_repeated else [content]:
             if isinstance(value, Protobuf):

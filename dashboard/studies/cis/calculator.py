@@ -125,7 +125,7 @@ def _read(answers: dict[str, Any]) -> pl.DataFrame:
 
 
 def _ask(form: Form, column: Column, meaning: str | None = None) -> Any:
-    """A number is given as it was typed."""
+    """Draw a column's field, and return its value. A number is returned as the text typed."""
     kind = column.kind
     if isinstance(kind, Number):
         label = f"{column.label} ({kind.unit})" if kind.unit else column.label
@@ -159,7 +159,7 @@ def _show_result(prediction: Prediction, ranges: list[TrainingRange]) -> None:
 
 
 def _effect_in_words(finding: dict[str, Any]) -> str:
-    """A test's meaning is given only if it was abnormal, since it describes an abnormal result."""
+    """Say whether a finding raises or lowers the risk, and what an abnormal test means."""
     name, label, shown = finding["feature"], finding["label"], finding["shown"]
     subject = SUBJECTS.get((name, shown))
     meaning = ""

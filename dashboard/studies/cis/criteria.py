@@ -1,4 +1,4 @@
-"""The McDonald criteria, which stand above any estimate of conversion."""
+"""The verdicts of the McDonald criteria, which are shown above any estimate of conversion."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ CONVERTED = "With a second attack, this is clinically definite MS. No risk of co
 
 
 def show_criteria(verdicts: Sequence[Verdict], second_attack: bool | None, dated: str = "") -> None:
-    """`dated` says when a stored work-up's verdicts held."""
+    """Show each verdict with its reason. `dated` says which stored work-up they are about."""
     with st.container(border=True, gap="xsmall"):
         if dated:
             st.markdown(dated)

@@ -32,7 +32,7 @@ ALSO_IN_ENSEMBLE = ("csf_protein", "csf_glucose", "csf_sodium", "csf_potassium",
 ASKED_FIRST = (*csf.PROTEINS, AGE, *map(csf.TABLE.column, ALSO_IN_ENSEMBLE))
 # Our rules. A protein in mg/dL that is entered as mg/L, or the reverse, moves each figure tenfold.
 LOWEST_USUAL_ALBUMIN_QUOTIENT = 1.5
-"""In thousandths."""
+"""The quotient is in thousandths."""
 USUAL_IGG_INDEX = (0.25, 4.0)
 
 
@@ -64,7 +64,7 @@ def show_calculator() -> None:
 
 
 def _ask(form: Form, column: Column) -> tuple[str, str]:
-    """What was typed, and its unit."""
+    """Draw a measurement's field and unit picker. Return the text typed and the unit."""
     kind = cast(Number, column.kind)
     label, number, unit = st.columns([4, 6, 4], gap="xsmall", vertical_alignment="center")
     label.markdown(column.label)

@@ -28,7 +28,10 @@ TICKS = [step * 10.0**power for power in range(-3, 5) for step in (1, 2, 5)]
 
 
 def cohort_diagram(samples: pl.DataFrame) -> Any:
-    """`samples` has both quotients, `igg_index`, `patient_id`, `date`, `result` and a `link`."""
+    """A cohort's Reiber diagram.
+
+    `samples` has both quotients, `igg_index`, `patient_id`, `date`, `result` and a `link`.
+    """
     colours = class_colours(RECORDS.classes) | {NO_RESULT: INK}
     results = list(SHAPES)
     points = (
@@ -73,7 +76,7 @@ def sample_diagram(record: dict[str, Any]) -> Any:
 
 
 def _on_reiber_lines(samples: pl.DataFrame, points: alt.Chart) -> Any:
-    """The axes widen to hold every sample."""
+    """Draw points over Reiber's lines, on axes that are wide enough for every sample."""
     ranges = {
         name: (min(low, min(samples[name]) / 1.2), max(high, max(samples[name]) * 1.2))
         for name, (low, high) in USUAL_RANGES.items()
@@ -113,7 +116,10 @@ def _log_axis(quotient: str, low: float, high: float) -> dict[str, Any]:
 
 
 def reliability(bins: pl.DataFrame) -> Any:
-    """`bins` has `predicted`, `observed` with its interval, and `records`."""
+    """A reliability diagram.
+
+    `bins` has `predicted`, `observed` with its interval, and `records`.
+    """
     axis, scale = alt.Axis(format=".0%", tickCount=5), alt.Scale(domain=(0, 1))
     x = alt.X("predicted:Q", title="Predicted chance of bands", axis=axis, scale=scale)
     y = alt.Y("observed:Q", title="Share that had bands", axis=axis, scale=scale)
@@ -128,7 +134,7 @@ def reliability(bins: pl.DataFrame) -> Any:
 
 
 def correlation_matrix(pairs: pl.DataFrame) -> Any:
-    """`pairs` has `feature`, `other` and `rho`, in the order to draw."""
+    """A heat map of correlations. `pairs` has `feature`, `other` and `rho`, in drawing order."""
     order = pairs["feature"].unique(maintain_order=True).to_list()
     shade = alt.Scale(domain=[-1, 0, 1], range=[BLUE, "white", VERMILLION], interpolate="rgb")
     columns = alt.Axis(title=None, labelAngle=-45, labelOverlap=False, labelLimit=200)

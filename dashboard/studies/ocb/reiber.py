@@ -60,7 +60,7 @@ def show_cohort(scope: Scope) -> None:
 
 
 def show_indices(record: dict[str, Any]) -> None:
-    """Metrics for a horizontal container."""
+    """Draw the IgG index and the intrathecal fraction, in a horizontal container."""
     st.metric(
         "IgG index",
         f"{record['igg_index']:.2f}",

@@ -22,7 +22,7 @@ BLANK = "#F7F7F7"
 
 
 def diverging(limit: float) -> alt.Scale:
-    """Thinner takes the colour of MS."""
+    """A colour scale for differences in thickness, on which thinner has the colour of MS."""
     colours = [VERMILLION, BLANK, BLUE]
     return alt.Scale(domain=[-limit, 0, limit], range=colours, clamp=True, interpolate="rgb")
 
@@ -32,7 +32,10 @@ def sequential(low: float, high: float) -> alt.Scale:
 
 
 def retinal_map(cells: pl.DataFrame, zones: pl.DataFrame, title: str, scale: alt.Scale) -> Any:
-    """`cells` has `row`, `column`, `zone`, `shade`, `text` and `detail`. Lines part the zones."""
+    """A map of the retina's grid, with lines between the zones.
+
+    `cells` has `row`, `column`, `zone`, `shade`, `text` and `detail`.
+    """
     span = alt.Scale(domain=[0.5, SIDE + 0.5], nice=False, zero=False)
 
     def axis(*ends: str) -> alt.Axis:
@@ -84,7 +87,7 @@ def _borders(zones: pl.DataFrame) -> pl.DataFrame:
 
 
 def zone_table(values: pl.DataFrame, title: str, scale: alt.Scale) -> Any:
-    """`values` has `layer`, `zone`, `shade` and `text`."""
+    """A shaded table of zones by layers. `values` has `layer`, `zone`, `shade` and `text`."""
     base = alt.Chart(values.select("layer", "shade", "text", zone=pl.format("Zone {}", "zone")))
     base = base.encode(
         x=alt.X("layer:N", sort=LAYERS, title=None, axis=alt.Axis(orient="top", labelAngle=0)),
@@ -99,7 +102,7 @@ def zone_table(values: pl.DataFrame, title: str, scale: alt.Scale) -> Any:
 
 
 def differences(bins: pl.DataFrame, threshold: float, colours: alt.Scale) -> Any:
-    """`bins` has `group`, `low`, `high` and `share`."""
+    """Histograms of the difference between eyes. `bins` has `group`, `low`, `high` and `share`."""
     x = alt.X("low:Q", title="Difference between the eyes in GCL + IPL (µm)")
     bars = (
         alt.Chart()
@@ -123,7 +126,10 @@ def differences(bins: pl.DataFrame, threshold: float, colours: alt.Scale) -> Any
 
 
 def by_feature_count(points: pl.DataFrame, title: str) -> Any:
-    """`points` has `series`, `features` and `value`."""
+    """A score against the number of features kept.
+
+    `points` has `series`, `features` and `value`.
+    """
     series = points["series"].unique(maintain_order=True).to_list()
     base = alt.Chart(points).encode(
         x=alt.X("features:Q", title="Features kept", scale=alt.Scale(reverse=True, nice=False)),
@@ -138,7 +144,7 @@ def by_feature_count(points: pl.DataFrame, title: str) -> Any:
 
 
 def leak_steps(steps: pl.DataFrame, title: str, chance: float) -> Any:
-    """`steps` has `step`, `value` and `is_honest`. Bars start from chance."""
+    """A bar from chance to each step's score. `steps` has `step`, `value` and `is_honest`."""
     base = alt.Chart(steps).encode(
         x=alt.X("value:Q", title=title, scale=alt.Scale(domain=[0.3, 1], clamp=True)),
         y=alt.Y("step:N", sort=None, axis=wide_labels()),
@@ -155,7 +161,7 @@ def leak_steps(steps: pl.DataFrame, title: str, chance: float) -> Any:
 
 
 def timeline(scans: pl.DataFrame, undated: Axis | None) -> Any:
-    """`scans` has `date`, `eye`, `gcipl_mean` and `history`."""
+    """Each eye's thickness over time. `scans` has `date`, `eye`, `gcipl_mean` and `history`."""
     if undated:
         time = alt.X("date:Q", title=undated.title, scale=alt.Scale(zero=False, padding=20))
     else:

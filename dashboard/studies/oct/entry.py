@@ -21,7 +21,7 @@ HOW_TO_PASTE = (
     "dash for an empty cell."
 )
 Grids = Mapping[tuple[str, str], str]
-"""What was pasted, by eye and layer."""
+"""The pasted text, by eye and layer."""
 
 
 @cache
@@ -88,7 +88,10 @@ def _box(eye: str, layer: str) -> str:
 
 
 def _cells(text: str, eye: str, layer: str) -> list[str]:
-    """A comma is a decimal mark. Only tabs and semicolons can have an empty cell between them."""
+    """Split a pasted grid into its cells.
+
+    A comma is a decimal mark, not a separator. Only tabs and semicolons can enclose an empty cell.
+    """
     lines = [
         re.split("[\t;]", line) if re.search("[\t;]", line) else line.split()
         for line in text.strip("\r\n").splitlines()

@@ -23,7 +23,7 @@ SITE_METRICS = ("roc_auc", "accuracy", "sensitivity", "specificity")
 
 
 def both_protocols(run: Run) -> tuple[Run | None, Run | None]:
-    """This run if it is one of them, and otherwise the newest of each on its cohort."""
+    """The default protocol's run and the paper's. Each is this run, or else the newest."""
     return run.latest("default"), run.latest("paper")
 
 

@@ -16,7 +16,7 @@ FROM_SUMMARIES = "Only zone summaries were loaded, so each cell shows its zone's
 
 
 def show_layers(scope: Scope, cells: pl.DataFrame, scale_of: Callable[[str], alt.Scale]) -> None:
-    """`cells` has `layer`, and what `charts.retinal_map` draws."""
+    """Draw a map for each layer. `cells` has `layer`, and the columns of `charts.retinal_map`."""
     for column, layer in zip(st.columns(len(LAYERS)), LAYERS, strict=True):
         own = cells.filter(layer=layer)
         if own.is_empty():
@@ -27,7 +27,7 @@ def show_layers(scope: Scope, cells: pl.DataFrame, scale_of: Callable[[str], alt
 
 
 def show_thickness(scope: Scope, cells: pl.DataFrame) -> None:
-    """One eye's maps, compared with nobody's."""
+    """Draw one eye's maps of thickness, with no comparison to controls."""
     detail = pl.format("{} µm", rounded("mean", 1))
     cells = cells.with_columns(text=rounded("mean"), shade="mean", detail=detail)
     show_layers(scope, cells, partial(thickness_scale, cells))

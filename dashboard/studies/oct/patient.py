@@ -55,7 +55,7 @@ def _gcipl(eye: Record) -> float | None:
 
 
 def _describe(eyes: list[Record]) -> str:
-    """One day's scans. The eyes are compared only by values from the same source."""
+    """Describe one day's scans. The eyes are compared only by values from the same source."""
     compared = [_compare(eyes, "gcipl") or _compare(eyes, "gcipl_mean"), _compare(eyes, "prnfl")]
     if any(compared):
         return " ".join(filter(None, compared))
@@ -75,7 +75,7 @@ def _compare(eyes: list[Record], column: str) -> str | None:
     layer, threshold = MEASURES[column]
     difference = round(abs(known["right"] - known["left"]), 6)
     verdict = "at or above" if difference >= threshold else "below"
-    # Rounding must not carry it up to the threshold that it is said to be below.
+    # A difference that is below the threshold must not be rounded up to it.
     shown = difference if difference >= threshold else min(difference, threshold - 0.1)
     limit = ", which is only a guide for this kind of scan" if column == "gcipl_mean" else ""
     return (

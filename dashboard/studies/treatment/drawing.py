@@ -22,14 +22,14 @@ class Node:
     shares: list[float]
     call: int
     weights: dict[str, float] = field(default_factory=dict)
-    """A leaf has none, and so no threshold or children either."""
+    """The weight of each feature in the split. A leaf has no weights, threshold or children."""
     threshold: float = 0
     yes: int = 0
     no: int = 0
 
 
 def nodes_of(details: Mapping[str, Any]) -> list[Node]:
-    """The tree in a model's stored details, if it is one."""
+    """The nodes of the tree in a model's stored details, or none if the model is not a tree."""
     return [Node(**node) for node in details.get("tree", ())]
 
 
@@ -46,7 +46,7 @@ def weighted_sum(node: Node, values: Mapping[str, float]) -> float:
 
 
 def terms(node: Node, records: RecordSet) -> list[str]:
-    """What a split adds up, largest first. An ordinary split has one term: its feature's label."""
+    """The terms of a split's weighted sum, largest first. A one-feature split gives its label."""
     if list(node.weights.values()) == [1]:
         return [records.feature(name).label for name in node.weights]
     ordered = sorted(node.weights.items(), key=lambda term: -abs(term[1]))

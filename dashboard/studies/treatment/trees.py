@@ -1,4 +1,4 @@
-"""A run's trees, and the way of one utility profile through its own."""
+"""A run's trees, and the path that one utility profile takes through its tree."""
 
 from collections.abc import Collection
 from typing import Any
