@@ -9,6 +9,8 @@
   window.followsPatientLinks = true;
 
   const isPatient = (url) => url.origin === location.origin && url.pathname === "/patient";
+  const isCase = (url) =>
+    url.origin === location.origin && url.pathname === "/review" && url.searchParams.has("patient");
   const wantsNewTab = (click) =>
     click && (click.ctrlKey || click.metaKey || click.shiftKey || click.button);
 
@@ -47,9 +49,12 @@
     const url = new URL(address, location);
     const inSidebar = click?.target.closest?.("[data-testid=stSidebarNavLink]");
     const leavesPatient = isPatient(location) && url.origin === location.origin;
-    if (!(isPatient(url) || leavesPatient || inSidebar) || wantsNewTab(click)) return false;
+    const staysInTab = isPatient(url) || isCase(url) || leavesPatient || inSidebar;
+    if (!staysInTab || wantsNewTab(click)) return false;
     history.pushState({}, "", url);
     dispatchEvent(new PopStateEvent("popstate"));
+    // The Review page shows the patient above the table whose link was clicked.
+    if (isCase(url)) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
     return true;
   };
 

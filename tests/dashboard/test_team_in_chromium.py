@@ -1,4 +1,4 @@
-"""Two people at once, each in a browser of their own."""
+"""The Review page in real browsers, with one reviewer and with two at once."""
 
 import re
 from urllib.parse import parse_qs, urlsplit
@@ -91,3 +91,35 @@ def test_two_reviewers_work_side_by_side_across_a_reload_and_a_retraining(simula
         (second, "Dr Berg", "model is right", "Half written"),
     ]
     assert [row[1:3] for row in given[3:]] == [("Dr Berg", "record is right")] * 2
+
+
+def test_ids_in_the_queue_and_the_history_open_in_the_same_tab(simulated_workups):
+    def click_id(tab, row):
+        page.get_by_role("tab", name=tab).click()
+        grid = page.get_by_role("tabpanel", name=tab).locator(".dvn-scroller")
+        cell = {"x": 14, "y": 50 + 35 * row}
+        expect(grid).to_be_visible()
+        settle(page)
+        grid.hover(position=cell)
+        grid.click(position=cell, delay=100)
+
+    with serving() as address, chromium() as page:
+        first = start_reviewing(page, f"{address}/review?all=true", "Dr Lind")
+        click_id("Queue", 2)
+        expect(heading(page, first)).to_have_count(0)
+        settle(page)
+        third = patient_on(page)
+        expect(heading(page, third)).to_be_in_viewport()
+        expect(page.get_by_role("switch", name="Include lower-priority")).to_be_checked()
+
+        press(page, "Needs follow-up")
+        expect(heading(page, third)).to_have_count(0)
+        page.wait_for_timeout(1000 * DOUBLE_CLICK_SECONDS)
+        following = patient_on(page)
+        click_id("History", 0)
+        expect(heading(page, third)).to_be_in_viewport()
+        assert len(page.context.pages) == 1
+
+        page.wait_for_timeout(1000 * DOUBLE_CLICK_SECONDS)
+        page.go_back()
+        expect(heading(page, following)).to_be_visible()
