@@ -13,8 +13,8 @@ from dashboard.shell.current_user import require
 from dashboard.shell.scope import page_heading
 from dashboard.widgets.layout import table
 from dashboard.wording import sentence
+from warehouse.dictionary import dictionary, template
 from warehouse.export import to_csv, to_excel
-from warehouse.schema.dictionary import dictionary, template
 from warehouse.tables import input_tables
 
 

@@ -8,7 +8,7 @@ from dashboard.importing.settings import WIDTH
 from dashboard.importing.upload_state import upload_cache, widget_key
 from dashboard.shell.viewer import viewer
 from etl.loading.changes import Absent
-from etl.loading.plan import Request
+from etl.loading.plan import LoadRequest
 from warehouse.errors import InputError
 from warehouse.read.cohorts import live_populations, values_of
 
@@ -19,7 +19,7 @@ ABSENT_ROWS = {
 }
 
 
-def choose_request(cohort: str, *, is_undated: bool) -> Request:
+def choose_request(cohort: str, *, is_undated: bool) -> LoadRequest:
     absent: Absent | None = None
     site = None
     with st.container(horizontal=True, gap="large"):
@@ -45,7 +45,7 @@ def choose_request(cohort: str, *, is_undated: bool) -> Request:
                 persist_state="page",
                 width=WIDTH,
             )
-    return Request(cohort, absent or Absent.ASK, as_of, tuple(_not_withdrawn(cohort)), site)
+    return LoadRequest(cohort, absent or Absent.ASK, as_of, tuple(_not_withdrawn(cohort)), site)
 
 
 def _choose_extract_date() -> date | None:

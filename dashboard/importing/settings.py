@@ -11,7 +11,7 @@ import streamlit as st
 from dashboard.importing.editing import editor
 from dashboard.importing.matches import MatchedColumn, Matches
 from dashboard.wording import escaped
-from etl.checking.losses import doubtful_codes
+from etl.checking.misreadings import doubtful_codes
 from etl.mapping.column_map import DATE_ORDERS
 from etl.mapping.vocabulary import MOST_CODES, unknown_codes
 from etl.reading.dates import ORIGINS
@@ -90,7 +90,7 @@ SETTINGS_BY_KIND: dict[type, tuple[str, ...]] = {
     Date: ("date_order", "origin", "time_zone", "swapped", "precision", "given_as"),
     Number: ("unit", "combine"),
 }
-"""The further settings of each kind of column, by their names in `Source`."""
+"""The further settings of each kind of column, by their names in `ColumnSource`."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from dashboard.wording import escaped
 from etl.checking.delivery import Delivery, deliver
 from etl.loading.load import load
 from etl.loading.memory import memory_of
-from etl.loading.plan import Plan, Request, preview
+from etl.loading.plan import LoadRequest, Plan, preview
 from etl.mapping.map_files import to_toml
 from etl.mapping.remembered import Memory
 from etl.mapping.whole_map import one_map_for
@@ -111,7 +111,7 @@ def _choose_files_and_cohort() -> tuple[list[UploadedFile], str]:
     return files, name
 
 
-def _plan(sheets: list[Matches], request: Request, memory: Memory) -> Plan:
+def _plan(sheets: list[Matches], request: LoadRequest, memory: Memory) -> Plan:
     state = (
         [(matches.sheet, matches.column_map) for matches in sheets],
         request.cohort,

@@ -10,7 +10,7 @@ import streamlit as st
 
 from dashboard.wording import escaped
 from warehouse.errors import UserError
-from warehouse.store.home import home
+from warehouse.home import home
 
 # The loggers that report errors in pages, in downloads and in requests.
 LOGGERS = ("streamlit.error_util", "streamlit.runtime.backend_operation_handler", "uvicorn.error")

@@ -11,7 +11,7 @@ from etl.checking.sources import Sources, read_sources
 from etl.loading.changes import Absent
 from etl.loading.load import Loaded, load
 from etl.loading.memory import memory_of
-from etl.loading.plan import Request
+from etl.loading.plan import LoadRequest
 from etl.loading.stored_sources import StoredSources, digests_of, stored_sources
 from etl.mapping.map_files import parse_map
 from etl.mapping.suggest import GIVEN, Suggestion
@@ -20,7 +20,7 @@ from warehouse.database import now
 from warehouse.errors import InputError, UserError
 from warehouse.store.cohorts import all_cohorts, find_cohort
 from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
-from warehouse.store.erasing.identity import masked, phrases
+from warehouse.store.erasing.identity import masked, word_runs
 from warehouse.store.generations import publish, read
 from warehouse.wording import command_line
 
@@ -38,13 +38,13 @@ WORDS_IN_AN_ID = 5
 
 
 @dataclass(frozen=True)
-class Repeated:
+class RepeatedLoad:
     loaded: Loaded
     tables_left_out: list[str]
     """The cohort's tables that came from earlier loads, and were not read again."""
 
 
-def repeat_latest_load(cohort: str) -> Repeated:
+def repeat_latest_load(cohort: str) -> RepeatedLoad:
     with read() as db:
         if find_cohort(db, cohort).frozen:
             raise UserError(f"The cohort '{cohort}' is frozen, so it cannot be updated.")
@@ -64,10 +64,12 @@ def repeat_latest_load(cohort: str) -> Repeated:
         sheets, unread = read_sources(sources, None, None, memory)
     with recording_failure(cohort, NEEDS_A_PERSON, stored.load_command(cohort)):
         delivery = deliver(_with_stored_maps(sheets, stored), memory, unread)
-        request = Request(cohort, Absent.REMOVE, site=stored.site, sources=sources, repeats=stored)
+        request = LoadRequest(
+            cohort, Absent.REMOVE, site=stored.site, sources=sources, repeats=stored
+        )
         loaded = load(delivery, request)
-    read_again = {batch.table.name for batch in (*delivery.batches, *delivery.empty)}
-    return Repeated(loaded, sorted(set(tables["table_name"]) - read_again))
+    read_again = {batch.table.name for batch in delivery.all_batches}
+    return RepeatedLoad(loaded, sorted(set(tables["table_name"]) - read_again))
 
 
 @contextmanager
@@ -100,7 +102,7 @@ def _record(cohort: str, summary: str, details: str, command: str | None = None)
         if cohort in all_cohorts(db):
             # The source may still hold a patient who withdrew, and the message may quote them.
             withdrawn = Withdrawn(in_warehouse(db), cohort)
-            theirs = set(filter(withdrawn.resembling, phrases(details, WORDS_IN_AN_ID)))
+            theirs = set(filter(withdrawn.resembling, word_runs(details, WORDS_IN_AN_ID)))
             row = {"summary": summary, "details": masked(details, theirs), "failed_at": now()}
             db.insert_row("store.failed_updates", cohort=cohort, command=command, **row)
 

@@ -63,11 +63,11 @@ def _statuses() -> list[StudyStatus]:
 
 def _simulate(study: str, cohort: str) -> None:
     from etl.loading.load import load
-    from etl.loading.plan import Request
+    from etl.loading.plan import LoadRequest
     from etl.loading.simulate import simulated_delivery
     from etl.simulators import simulators
 
-    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), Request(cohort))
+    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), LoadRequest(cohort))
 
 
 def _predict(
