@@ -4,10 +4,10 @@ import streamlit as st
 
 from dashboard.cohort.group_form import ask_for_conditions
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import logged_in_as, may, require
+from dashboard.shell.current_user import logged_in_as, may, require
 from dashboard.shell.scope import address_of, open_cohort_page
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.errors import UserError
 from warehouse.read.groups import (
     EVERYONE,
@@ -25,7 +25,7 @@ OPENED, DONE = "_opened_group", "_group_done"
 
 
 def opened_group(population: Population) -> Group | None:
-    """The version that the form was filled from. It stays while someone else saves another."""
+    """The version of the group that filled the form, even if a colleague has saved another."""
     if population.group is None:
         return None
     latest = groups_of(population)[population.group.name]

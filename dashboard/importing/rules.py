@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard.importing.editing import edit, editor
 from dashboard.importing.matches import PATIENT_ID, Matches
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from etl.mapping.column_map import ENDING, Block, ColumnSource
 from etl.mapping.headers import Headers, endings, source_at
 from etl.mapping.shapes import without_unread_headers
@@ -61,7 +61,7 @@ def offer_a_rule(matches: Matches, key: str) -> None:
 def in_words(rule: Block, headers: Headers) -> str:
     table, read = rule.declared, without_unread_headers(rule, headers)
     filters = [
-        f"{header} is {' or '.join(map(value_title, values))}"
+        f"{header} is {' or '.join(map(pattern_title, values))}"
         for header, values in rule.where.items()
     ]
     columns = [
@@ -76,9 +76,9 @@ def in_words(rule: Block, headers: Headers) -> str:
     )
 
 
-def value_title(pattern: str) -> str:
+def pattern_title(pattern: str) -> str:
     if pattern.startswith("!"):
-        return f"not {value_title(pattern[1:])}"
+        return f"not {pattern_title(pattern[1:])}"
     return {ANY: "anything", "": "empty"}.get(pattern, pattern)
 
 
@@ -142,7 +142,7 @@ def _show_filters(matches: Matches, rule: Block, change: Change, key: str) -> No
             partial(choose_values, header),
             key=f"{key}_where_{header}",
             options=list(dict.fromkeys([*values_under(matches, header), *values])),
-            format_func=value_title,
+            format_func=pattern_title,
             placeholder="Anything",
         )
 
@@ -184,7 +184,7 @@ def _show_source(matches: Matches, rule: Block, column: Column, change: Change, 
 
 
 def _numbered_columns(headers: Headers) -> list[ColumnSource]:
-    """A source for each family of headers that differ in their last number."""
+    """A source for each set of headers that differ only in their last number."""
     patterns = dict.fromkeys(re.sub(r"\d+(?=\D*$)", ENDING, text) for text in headers.values())
     return [ColumnSource((p,)) for p in patterns if len(endings([p], headers.values())) > 1]
 

@@ -1,10 +1,10 @@
-"""What the checks found in one patient's rows, said wherever a figure from them is shown."""
+"""The problems that the checks found in one patient's rows, in words."""
 
 from collections.abc import Sequence
 
 import streamlit as st
 
-from dashboard.widgets.wording import bullets, counted
+from dashboard.wording import bullets, counted
 from etl.checking.problems import KEPT, MADE_MISSING, SET_ASIDE
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import problems_of

@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard.registry.tabs.charts import intervals
 from dashboard.registry.tabs.parts import drawn_names, table_of_sides, with_interval
 from dashboard.registry.tabs.treatments import MOST_BARS, choose_drug
-from dashboard.widgets.wording import counted, left_out_in_words
+from dashboard.wording import counted, left_out_in_words
 from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry import event_rates
 from warehouse.read.registry.event_rates import CountedEvents
@@ -14,7 +14,7 @@ from warehouse.read.registry.treatments import Courses, drugs
 from warehouse.tables.events import PREGNANCY, title_of_kind
 
 FEWEST_YEARS_DRAWN = 20
-"""With less time than this, an interval is so wide that it hides the others."""
+"""A rate from fewer person-years has an interval so wide that it hides the other rates."""
 
 
 def show_events(comparison: GroupComparison) -> None:

@@ -7,7 +7,7 @@ from html import escape
 
 from dashboard.charts.palette import GREEN, GREY, INK, ORANGE, PINK, TEAL
 from dashboard.registry import events
-from dashboard.registry.timeline.axis import Window, length, position
+from dashboard.registry.timeline.axis import TimeWindow, length, position
 from dashboard.registry.timeline.canvas import SMALL, Panel, Spec, lanes, note, points, tooltip
 from dashboard.registry.timeline.treatments import (
     bar_trace,
@@ -30,8 +30,8 @@ SCAN_MARKS = {
 }
 
 
-def care_panel(history: History, window: Window, curves: Collection[str]) -> Panel:
-    """The tests in `curves` have panels of their own, and so no lane."""
+def care_panel(history: History, window: TimeWindow, curves: Collection[str]) -> Panel:
+    """The panel of lanes. It omits the tests in `curves`, which have panels of their own."""
     person = history.person
     first, *others = treatment_lanes(history, window) or [[]]
     content: list[Lane] = [
@@ -60,7 +60,7 @@ def _nothing(*, known: bool) -> str:
 
 
 def _relapses(history: History) -> list[Spec]:
-    """Steroid courses last days, so they are a mark in this lane rather than a bar."""
+    """Markers for relapses, and for steroid courses, which are too short to draw as bars."""
     steroids = [course for course in history.treatments if course.is_for_a_relapse]
     courses = points(
         (course.start for course in steroids),
@@ -98,7 +98,7 @@ def _scans(scans: list[Scan]) -> list[Spec]:
     ]
 
 
-def _events(found: list[ClinicalEvent], window: Window) -> list[Lane]:
+def _events(found: list[ClinicalEvent], window: TimeWindow) -> list[Lane]:
     adverse = _adverse_events([event for event in found if not event.is_pregnancy], window)
     pregnancies = _pregnancies([event for event in found if event.is_pregnancy])
     both = [("Adverse events", adverse), ("Pregnancy", pregnancies)]
@@ -109,8 +109,8 @@ def _event_tooltip(event: ClinicalEvent) -> str:
     return tooltip(events.clinical_event(event), events.event_span(event))
 
 
-def _adverse_events(adverse: list[ClinicalEvent], window: Window) -> list[Spec]:
-    """A name that would run into the next event, or off the chart, is left to its tooltip."""
+def _adverse_events(adverse: list[ClinicalEvent], window: TimeWindow) -> list[Spec]:
+    """A marker for each adverse event, with its name if there is room before the next event."""
     following = [event.date.day for event in adverse[1:]] + [window.end]
     named = {
         event
@@ -159,8 +159,8 @@ def _pregnancies(pregnancies: list[ClinicalEvent]) -> list[Spec]:
     return [trace for trace in (spans, starts) if trace["x"]]
 
 
-def _tests(tests: list[Assessment], window: Window) -> list[Lane]:
-    """Scores in different units never share a lane."""
+def _tests(tests: list[Assessment], window: TimeWindow) -> list[Lane]:
+    """A lane for each test and unit, so that scores in different units are never mixed."""
     by_lane = defaultdict(list)
     for test in tests:
         by_lane[test.name, test.measured_in].append(test)
@@ -175,8 +175,8 @@ def lane_title(test: Assessment) -> str:
     return f"{name[: room - 1]}…{unit}" if len(name) > room else name + unit
 
 
-def _scores(tests: list[Assessment], window: Window) -> Spec:
-    """A score that would run into the next is left to its tooltip."""
+def _scores(tests: list[Assessment], window: TimeWindow) -> Spec:
+    """A marker for each test, with its score if there is room before the next test."""
     following = [test.date.day for test in tests[1:]] + [date.max]
     return points(
         (test.date for test in tests),

@@ -1,14 +1,14 @@
-"""What a page knows of the person who has it open. The server has admitted them already."""
+"""The name and role of the person who has the page open, whom the server has already admitted."""
 
 from urllib.parse import quote, unquote
 
 import streamlit as st
 
-from dashboard.shell.access.door import HOUR_SECONDS
+from dashboard.shell.access.authenticator import HOUR_SECONDS
 from dashboard.shell.access.people import GUEST, Person, Role
 from dashboard.shell.access.settings import WORKING_DAY_HOURS
 from dashboard.shell.access.tab import PERSON
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 
 NAME, NAME_COOKIE = "_reviewer_name", "ranvier_name"
 USE_THE_KEY = "open the link that `ranvier serve` or `ranvier demo` printed"
@@ -49,7 +49,7 @@ def remember_name(name: str) -> None:
 
 
 def show_person() -> None:
-    """Who this is, what is hidden from them, and the way out."""
+    """Show the user's name, any limit on what they see, and the button to log out."""
     who = person()
     if who.email:
         sites = f", patients of {', '.join(who.sites)} only" if who.sites else ""

@@ -1,6 +1,7 @@
-"""Tells who a browser is from its cookie: the server's key, or a login that is still open.
+"""Identifies a browser's user from its cookie, which holds the server's key or a login token.
 
-Both are kept in the server's memory alone, so Log out and a restart really end them.
+The key and the tokens are kept only in the server's memory, so Log out ends a login, and a restart
+ends them all.
 """
 
 import secrets
@@ -19,14 +20,14 @@ KEY_COOKIE_HOURS = 24 * 30
 
 @dataclass(frozen=True)
 class Identity:
-    """What the provider vouched for."""
+    """A login that the OpenID Connect provider has confirmed."""
 
     email: str
     id_token: str
     since: float
 
 
-class Door:
+class Authenticator:
     def __init__(self, port: int, *, needs_login: bool) -> None:
         self.key = secrets.token_urlsafe()
         self._cookie = f"ranvier_{port}"  # Browsers share a host's cookies between its ports.
@@ -34,7 +35,11 @@ class Door:
         self._identities: dict[str, Identity] = {}
 
     def login(self) -> Login | None:
-        """Once a login has been needed, removing its settings does not open the door."""
+        """Return the login settings, or None if the server needs no login.
+
+        Once a login has been needed, deleting its settings is an error. It does not give everyone
+        access.
+        """
         self._needs_login = self._needs_login or secrets_file().exists()
         return read_login() if self._needs_login else None
 
@@ -47,17 +52,17 @@ class Door:
 
     def identity(self, browser: HTTPConnection, login: Login) -> Identity | None:
         identity = self._identities.get(self._token(browser))
-        return identity if identity and _is_open(identity, login) else None
+        return identity if identity and _is_unexpired(identity, login) else None
 
     def is_key(self, text: str) -> bool:
         return secrets.compare_digest(text.encode(), self.key.encode())
 
-    def hand_key(self, response: Response) -> None:
+    def set_key_cookie(self, response: Response) -> None:
         self._set_cookie(response, self.key, KEY_COOKIE_HOURS, secure=False)
 
     def log_in(self, response: Response, identity: Identity, login: Login) -> None:
         token = secrets.token_urlsafe()
-        still_open = {t: each for t, each in self._identities.items() if _is_open(each, login)}
+        still_open = {t: each for t, each in self._identities.items() if _is_unexpired(each, login)}
         self._identities = still_open | {token: identity}
         self._set_cookie(
             response, token, login.access.login_hours, secure=login.address.startswith("https:")
@@ -74,5 +79,5 @@ class Door:
         response.set_cookie(self._cookie, value, max_age, secure=secure, httponly=True)
 
 
-def _is_open(identity: Identity, login: Login) -> bool:
+def _is_unexpired(identity: Identity, login: Login) -> bool:
     return time.time() - identity.since < login.access.login_hours * HOUR_SECONDS
