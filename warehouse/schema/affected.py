@@ -28,7 +28,10 @@ def union_of(groups: Iterable[Patients]) -> Patients:
 
 
 def patient_condition(db: Database, patients: Patients) -> str:
-    """A SQL condition for these patients' rows, which holds until the connection chooses again."""
+    """A SQL condition that selects these patients' rows.
+
+    The condition reads a temporary table, so it is valid until the next call on this connection.
+    """
     if patients is None:
         return "true"
     with db.viewing("ids", pl.DataFrame({"id": list(patients)}, {"id": pl.String})):
@@ -37,17 +40,17 @@ def patient_condition(db: Database, patients: Patients) -> str:
 
 
 def create_narrow_views(db: Database, tables: Iterable[str]) -> None:
-    """Prepares `narrow` for tables that have a `patient_id`. The views are never stored."""
+    """Creates the in-memory views that `narrow` uses, for tables that have a `patient_id`."""
     rows = f"WHERE {patient_condition(db, NOBODY)}"
     views = (f"CREATE OR REPLACE VIEW memory.{t} AS FROM warehouse.{t} {rows}" for t in tables)
     db.run("; ".join(("CREATE SCHEMA IF NOT EXISTS memory.store", *views)))
 
 
 def narrow(db: Database, patients: Patients) -> str:
-    """From now on, this connection's queries see only these patients' rows.
+    """Restricts this connection's queries to these patients' rows, and returns their SQL condition.
 
-    So the SQL of an outcome or a check is written once, for a whole cohort, and serves for a few
-    patients too. `warehouse.visits` still names the whole table. Returns the condition of `choose`.
+    The SQL of an outcome or a check can therefore be written once, for a whole cohort, and also be
+    run for a few patients. A qualified name such as `warehouse.visits` still means the whole table.
     """
     condition = patient_condition(db, patients)
     if patients is not None:

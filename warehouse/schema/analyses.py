@@ -7,7 +7,7 @@ import polars as pl
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """It holds nothing about single patients."""
+    """The name and columns of a summary table. It must hold nothing about single patients."""
 
     name: str
     columns: dict[str, type]
@@ -23,4 +23,5 @@ class Analysis:
 INTERVAL: dict[str, type] = {"ci_low": float, "ci_high": float}
 
 FOLLOW_UP = Analysis("follow_up", {"median_years": float})
-"""Of the records trained on, in a study that looks ahead. It has no row if that is unknown."""
+"""The median follow-up of the training records, in a study that predicts a later outcome. The table
+has no row if the follow-up is unknown."""

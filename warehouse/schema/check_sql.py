@@ -1,4 +1,4 @@
-"""The SQL that a table's declared checks stand for."""
+"""Builds the SQL that runs a table's declared checks."""
 
 import re
 from collections.abc import Mapping
@@ -27,7 +27,8 @@ UNDATED_FORMATS = FORMATS | {
 
 
 def judged_rows(table: InputTable) -> str:
-    """The tables that every check of this table may read."""
+    """SQL that joins the table, as `this`, with the other tables that all of its checks may
+    read."""
     return f"""{table.name} this LEFT JOIN patients patient USING (cohort, patient_id)
                LEFT JOIN extract_dates USING (cohort)"""
 
@@ -55,7 +56,8 @@ def in_words(check: Check, formats: Mapping[str, str]) -> str:
 
 
 def questioned_values(check: Check, formats: Mapping[str, str]) -> str:
-    """The values of the row and its patient that `says` quotes, without the wording around them."""
+    """SQL for the values of the row and its patient that the check's `says` quotes, joined by
+    bars."""
     own = [
         formats["exact"].format(column) if style in ("day", "date") else column
         for _, column, style, _ in Formatter().parse(check.says)

@@ -10,35 +10,42 @@ from warehouse.database import Database
 from warehouse.schema.affected import EVERYONE, NOBODY, Patients, narrow, patient_condition
 
 Source = str | Path | Callable[[Database, str], pl.DataFrame]
-"""SQL that selects the rows of `$cohort`, its file, or a function of the database and cohort."""
+"""Where a derived table's rows come from: SQL that selects the rows of `$cohort`, a file of such
+SQL, or a function of the database and the cohort."""
 
 ROW_DIGEST = "hash(hash(*COLUMNS(*)))"
-"""DuckDB's hash of several values is linear in the last, so equal changes to two rows could cancel
-in a sum. Hashing it again prevents that."""
+"""SQL for a row's hash. DuckDB's hash of several values is linear in the last value, so equal
+changes to two rows could cancel in a sum. Hashing twice prevents that."""
 
 
 @dataclass(frozen=True)
 class DerivedTable:
-    """Its source leaves out the `cohort` column, and gives typed columns even with no rows."""
+    """A table that is computed from other tables at each load.
+
+    Its source leaves out the `cohort` column, and must give typed columns even when it has no rows.
+    """
 
     name: str
     one_row_is: str
     needs: tuple[str, ...]
-    """Every input and derived table that its source reads.
+    """Every input and derived table that the source reads.
 
-    A patient or a cohort without rows in the first has none in this table.
+    A patient or a cohort with no rows in the first of these tables has no rows in this table.
     """
     source: Source
     finished_by: str = "FROM source"
     """A last step in SQL, which reads the rows so far as `source`."""
     is_summary: bool = False
-    """Whether it describes the whole cohort. Any other table has a `patient_id`, and a patient's
-    rows in it depend only on that patient's rows and on summaries."""
+    """Whether the table describes the whole cohort. Any other table has a `patient_id`, and a
+    patient's rows in it depend only on that patient's rows and on summaries."""
     settings: tuple[str, ...] = ()
     """The names of the files in the home's settings that its source reads."""
 
     def create(self, db: Database) -> bool:
-        """Replaces the table with an empty one if its columns are no longer right, and says so."""
+        """Creates the table, or replaces it with an empty one if its columns have changed.
+
+        Returns whether it did either.
+        """
         if not db.columns(self.name):
             self._write(db, f"CREATE TABLE {self.name} AS", cohort="")
             return True
@@ -53,7 +60,7 @@ class DerivedTable:
         self._write(db, f"INSERT INTO warehouse.{self.name} BY NAME", cohort)
 
     def update(self, shared: Database, cohort: str, patients: Patients) -> Patients:
-        """Recomputes these patients' rows and stores those that differ. Returns whose they are."""
+        """Recomputes these patients' rows, and returns the patients whose stored rows changed."""
         patients = EVERYONE if self.is_summary else patients
         with shared.cursor() as db:
             in_cohort = f"FROM warehouse.{self.name} WHERE cohort = $cohort"

@@ -15,7 +15,7 @@ from warehouse.axes import as_text, birth_as_text
 
 @dataclass(frozen=True)
 class Text:
-    """Kept as written, so that `007` is not `7`."""
+    """Text that is stored as written, so that `007` does not become `7`."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class Number:
     other_units: Mapping[str, float] = field(default_factory=dict)
     """The factor that converts each other accepted unit to `unit`."""
     usual_median: tuple[float, float] | None = None
-    """A column whose median lies outside this is taken to be in the wrong unit, and refused."""
+    """The usual range of the column's median. A column outside it is refused as being in the wrong
+    unit."""
     unit_from_median: bool = False
     """Whether a column that states no unit is read in the only one that fits `usual_median`."""
     needs_unit: bool = False
@@ -76,17 +77,19 @@ class Column:
     meaning: str
     required: bool = False
     aliases: tuple[str, ...] = ()
-    """Other headers that mean this column. Letter case, spaces and punctuation never matter."""
+    """Other headers that mean this column. Letter case, spaces and punctuation are ignored."""
     blank_is_a_value: bool = False
-    """Whether a blank says something, so that a mistyped cell sets its row aside instead."""
+    """Whether a blank cell has a meaning. If so, a mistyped cell cannot be blanked, and its row is
+    set aside instead."""
     unknown_sets: str | None = None
-    """The yes/no column that is set where this one's cell says "unknown", as opposed to nothing."""
+    """The yes/no column that is set to yes where this column's cell says "unknown"."""
     if_absent: str | None = None
-    """What every row holds when a file lacks this text or choice, so that it can be in the key."""
+    """The value of every row when a file lacks this column, which lets an optional column be in the
+    key."""
 
     @property
     def stored_as(self) -> dict[str, str]:
-        """The SQL columns that hold it, with their types."""
+        """The names and types of the SQL columns that store this column."""
         stored = {self.name: SQL_TYPES[type(self.kind)]}
         if isinstance(self.kind, Date):
             stored[f"{self.name}_precision"] = "VARCHAR"
@@ -98,7 +101,7 @@ class Column:
 
     @property
     def as_text(self) -> pl.Expr:
-        """Its stored values as they were recorded: a year as a year, and a band as a band."""
+        """An expression for the stored values as they were recorded, such as a year or a band."""
         value, *beside = map(pl.col, self.stored_as)
         if isinstance(self.kind, Date):
             return (birth_as_text if self.name == "birth_date" else as_text)(value, beside[0])
@@ -109,19 +112,19 @@ class Column:
 
 @dataclass(frozen=True)
 class RowRule:
-    """Something that makes one row unusable, applied as a file is read."""
+    """A fault that makes a row or one of its values unusable. It is checked as a file is read."""
 
     problem: str
     broken: pl.Expr
     blanks: str | None = None
-    """The column that becomes missing. Without one, the row is set aside."""
+    """The column that is blanked in a row that breaks the rule. If None, the row is set aside."""
     is_routine: bool = False
-    """Whether sound files break it in many rows, so that this is no reason to stop a load."""
+    """Whether correct files also break the rule in many rows, so that it should not stop a load."""
 
 
 @dataclass(frozen=True)
 class Check:
-    """Something suspect in stored rows. It is reported, and changes nothing.
+    """A data-quality check of stored rows. A failure is reported, and changes no data.
 
     Both conditions are SQL over a row of the table, `this`, its row in `patients`, `patient`, and
     the cohort's `extract_date`.
@@ -130,15 +133,19 @@ class Check:
     problem: str
     applies: str
     says: str
-    """The values in words, with columns in braces. `:date` writes one at its precision, `:day` one
-    that has none, `:g` a number without trailing zeros and `:yes` a yes or no."""
+    """A sentence that quotes the suspect values, with columns in braces.
+
+    The format `:date` writes a date at its precision, `:day` a date that has no precision column,
+    `:g` a number without trailing zeros, and `:yes` a yes or no.
+    """
     fails: str = "true"
     among: Path | None = None
-    """For a check that compares rows: a query for the keys of the cohort's suspect ones. `says`
-    reads its further columns as `other`."""
+    """For a check that compares rows, a query that selects the keys of the cohort's suspect rows.
+    `says` can read the query's other columns as `other`."""
     names_a_patient: bool = False
-    """Whether that query gives an `other_patient_id`. It stays out of `says`, which is shown to
-    people who may not see that patient, and kept after that patient is erased."""
+    """Whether the `among` query gives an `other_patient_id`. That id must stay out of `says`, which
+    is shown to people who may not see the other patient, and is kept after that patient is
+    erased."""
 
 
 @dataclass(frozen=True)
@@ -148,24 +155,25 @@ class InputTable:
     key: tuple[str, ...]
     columns: tuple[Column, ...]
     needs_one_of: tuple[str, ...] = ()
-    """A file with none of these columns is some other table's."""
+    """A file must have at least one of these columns to be read as this table."""
     rules: tuple[RowRule, ...] = ()
     checks: tuple[Check, ...] = ()
     needs_own_date: bool = False
-    """Whether a bare row already says that something happened, so that in a flat sheet it cannot
-    borrow the date of a visit."""
+    """Whether a row with only a date records that something happened. In a flat sheet, such a table
+    cannot borrow the date of a visit."""
     has_common_headers: bool = False
-    """Whether its name and headers are words that other tables' exports use too, such as "event".
-    A sheet is then read as this table only where no other fits."""
+    """Whether the table's name and headers, such as "event", are common in other tables' exports. A
+    sheet is then read as this table only if no other table fits."""
     standardise: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
-    """Rewrites rows as they are read, before the rules, so that one thing is stored in one way."""
+    """Rewrites rows into one standard form as they are read, before the rules are applied."""
     comes_with_names: bool = False
-    """Whether its files usually name people. Its load problems then quote no cell, because in a
-    misaligned row any cell may be a name or a birth date."""
+    """Whether the table's files usually hold people's names. Its load problems then quote no cell,
+    because in a misaligned row any cell may be a name or a birth date."""
     keeps_more: bool = False
     """Whether an analyst may choose further columns, which are stored in `kept`."""
     holds_known_code: pl.Expr = field(default_factory=lambda: pl.lit(False))
-    """The rows whose number is a code that the table defines, and so is not taken for "missing"."""
+    """Selects the rows whose number is a code that the table defines, and not a code for
+    "missing"."""
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)

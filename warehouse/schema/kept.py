@@ -26,7 +26,8 @@ def kept_column(name: str, kind: str) -> Column:
 
 
 def kept_name(header: str) -> str:
-    """
+    """The name under which a column with this header is kept.
+
     >>> kept_name("Weight (kg)"), kept_name("?")
     ('kept.Weight kg', 'kept.column')
     """
@@ -57,7 +58,7 @@ def with_kept(table: InputTable, columns: Iterable[Column]) -> InputTable:
 
 
 def packed(rows: pl.DataFrame) -> pl.DataFrame:
-    """With the kept columns as they are stored.
+    """The rows, with their kept columns packed into one JSON column for storage.
 
     >>> rows = pl.DataFrame({"kept.region": ["North", None], "kept.bmi": [None, None]})
     >>> packed(rows).to_dicts()
@@ -77,7 +78,8 @@ def packed(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def unpacked(stored: pl.DataFrame) -> tuple[pl.DataFrame, list[Column]]:
-    """With a column for each that is kept, and their declarations."""
+    """The rows with their JSON unpacked into one column for each kept name, and those columns'
+    declarations."""
     if KEPT not in stored.columns:
         return stored, []
     known = [json.loads(text or "{}") for text in stored[KEPT]]
