@@ -18,11 +18,11 @@ class AssessmentScale(NamedTuple):
     high: float
     spellings: tuple[str, ...]
     units: tuple[str, ...] = ()
-    """The ways to write its one unit, the usual one first."""
+    """The spellings of the test's standard unit, the usual spelling first."""
     is_timed: bool = False
     """Whether the test is stopped at `high`, with the patient unable to complete it."""
     other_units: Mapping[str, float] = MappingProxyType({})
-    """The factor that converts each other accepted unit to its own."""
+    """The factor that converts each other accepted unit to the standard unit."""
 
     @property
     def unit(self) -> str:
@@ -55,7 +55,7 @@ LYMPHOCYTES = (
     *("blood lymphocytes", "Lymphozyten", "lymfocyter", "B-lymfocyter", "linfocitos", "linfociti"),
 )
 LYMPHOCYTE_PERCENTAGE = "Lymphocytes %"
-# "G/L" is giga per litre here, and grams per litre for IgG. Each test has only its own units.
+# "G/L" means giga per litre here, but grams per litre for IgG, so each test lists its own units.
 BILLIONS_PER_LITRE = (
     *("10⁹/L", "G/L", "Gpt/L", "giga/L", "E9/L", "/nL"),
     *("10^3/µL", "10^3/mm3", "K/µL", "K/mm3", "1000/µL", "thou/µL", "Tsd/µL"),
@@ -116,7 +116,8 @@ OVER_THE_LIMIT = " OR ".join(
 
 
 def result_in_words(test: str, score: float, sign: str | None, unit: str | None) -> str:
-    """
+    """A test's result with its sign and unit, as it is shown.
+
     >>> result_in_words("lymphocytes", 0.5, "<", None), result_in_words("t25fw", 777, None, "s")
     ('<0.5 × 10⁹/L', 'unable')
     """
@@ -131,7 +132,8 @@ def with_unit(number: str, unit: str) -> str:
 
 
 def _plain_unit(unit: pl.Expr) -> pl.Expr:
-    """One text for `x10E9/L`, `10^9 cells/l` and `× 10⁹ per L`."""
+    """Normalises a unit's spelling, so that `x10E9/L`, `10^9 cells/l` and `× 10⁹ per L` are
+    equal."""
     text = unit.cast(pl.String).str.normalize("NFKC").str.to_lowercase()
     text = text.str.replace_many(["\N{GREEK SMALL LETTER MU}", "mcl", "per"], ["u", "ul", ""])
     return text.str.replace_all(r"[\s.,^*×/_()\[\]]|cells?", "").str.replace(r"^x?10(e\+?)?", "10")
@@ -159,8 +161,11 @@ def split_test_and_unit(name: str) -> tuple[str, str] | None:
 
 
 def in_standard_units(rows: pl.DataFrame) -> pl.DataFrame:
-    """Converts laboratory values to their test's own unit. A lymphocyte percentage is no count,
-    so it is kept as another test. The rules set aside a row in any other unit."""
+    """Converts laboratory values to their test's standard unit.
+
+    A lymphocyte percentage cannot be converted to a count, so it is kept as a separate test. A row
+    in any other unit is left unchanged, and the table's rules then set it aside.
+    """
     test, score, unit = pl.col("test"), pl.col("score"), pl.col("unit")
     for written in rows["test"].drop_nulls().unique():
         if both := split_test_and_unit(written):

@@ -16,7 +16,7 @@ class Event:
     name: str
     column: str = "this.date"
     wording: str = ""
-    """What comes before its date in a sentence, if not its name."""
+    """The words that introduce the event's date in a sentence. The default is the event's name."""
 
     @property
     def title(self) -> str:
@@ -59,7 +59,10 @@ def within_life(event: Event) -> tuple[Check, ...]:
 
 
 def ends_before_it_starts(start_name: str) -> pl.Expr:
-    """Compared at the coarser precision: "2010" may well be after September 2010."""
+    """Selects the rows that end before they start, comparing dates at the coarser precision.
+
+    An end in "2010" may well be after a start in September 2010.
+    """
     start, end = pl.col(start_name), pl.col("end_date").cast(pl.Date)
 
     def either_is(precision: str) -> pl.Expr:
@@ -76,7 +79,7 @@ def ends_before_it_starts(start_name: str) -> pl.Expr:
 
 
 def _out_of_order(problem: str, first: str, then: str, says: str) -> Check:
-    """Fails where the date `then` is certainly before the date `first`."""
+    """A check that fails where the date `then` is certainly before the date `first`."""
     precisions = f"({first}_precision, {then}_precision)"
     coarser = (
         f"CASE WHEN 'year' IN {precisions} THEN 'year' "

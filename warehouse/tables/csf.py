@@ -24,7 +24,10 @@ def _by_mass(
     usual_median: tuple[float, float] | None,
     molar: dict[str, float] | None = None,
 ) -> Number:
-    """A `usual_median` spans less than a factor of ten, so that mg/dL never passes for mg/L."""
+    """A concentration that is accepted in any unit of mass per volume, and in the `molar` units.
+
+    `usual_median` must span less than a factor of ten, so that mg/dL is never taken for mg/L.
+    """
     others = {name: mg / MG_PER_LITRE[unit] for name, mg in MG_PER_LITRE.items() if name != unit}
     return Number(
         unit,

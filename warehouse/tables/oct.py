@@ -9,7 +9,7 @@ from warehouse.tables.chronology import Event, within_life
 from warehouse.tables.common import AGE, PATIENT_ID, SEX, SITE, event_date
 
 SIDE = 8
-"""The grid's cells along each edge. Row 1 is inferior and column 1 temporal, in both eyes."""
+"""The number of cells along each edge. Row 1 is inferior and column 1 temporal, in both eyes."""
 CELLS = {f"cell_{r}_{c}": (r, c) for r, c in product(range(1, SIDE + 1), repeat=2)}
 
 MEASURED_LAYERS = ("RNFL", "GCL", "IPL")
@@ -102,7 +102,8 @@ FAMILIES = dict.fromkeys(
         f"to {len(ZONES)}. IRL is the other three together. An SD lies from 0 to {SPREAD.high:g}.",
     ),
 )
-"""The one name and meaning under which the dictionary lists each of many like columns."""
+"""The name and meaning under which the dictionary lists a family of similar columns as one
+entry."""
 
 _layer = pl.col("layer")
 _filled_cells = pl.sum_horizontal(pl.col(name).is_not_null() for name in CELLS)

@@ -1,4 +1,5 @@
--- Visits with EDSS 10 after which something is dated. One mistyped 10 is then one problem.
+-- Visits with EDSS 10 (death) that have a later dated row. One mistyped 10 gives one problem,
+-- however many rows follow.
 WITH entries (cohort, patient_id, day, stated_as, what) AS (
     SELECT cohort, patient_id, date, date_precision, 'a visit' FROM visits
     UNION ALL SELECT cohort, patient_id, date, date_precision, 'a relapse' FROM relapses

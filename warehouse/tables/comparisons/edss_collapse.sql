@@ -1,5 +1,5 @@
--- Visits whose EDSS is at least 4 points below both scores before it, and stays down.
--- One that returns is a leap.
+-- Visits whose EDSS is at least 4 points below both earlier scores, and stays down. A fall that
+-- returns is found by edss_leap.sql.
 WITH falls AS (
     SELECT
         patient_id, date,

@@ -1,4 +1,4 @@
--- Each patient's first RRMS visit after SPMS began. One mistyped SPMS is then one problem.
+-- Each patient's first RRMS visit after SPMS began, so that one mistyped SPMS gives one problem.
 WITH progressive AS (
     SELECT DISTINCT ON (patient_id) * FROM (
         SELECT patient_id, spms_date AS spms_from, spms_date_precision AS spms_from_precision
