@@ -1,4 +1,4 @@
-"""Data-quality checks, by table and site."""
+"""Runs the data-quality checks of input tables, and stores their problems and counts by site."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -19,7 +19,7 @@ from warehouse.schema.inputs import Check, Date, InputTable
 from warehouse.store.cohorts import find_cohort
 from warehouse.tables import input_tables
 
-# What every table is checked for as it is read. A table's rules and checks add to these.
+# The checks that every table gets as it is read, besides its own rules and checks.
 UNREADABLE_ROW = "A row without its key, or not data"
 IMPOSSIBLE_VALUE = "An unreadable or impossible value"
 REPEATED_KEY = "Rows that repeat or contradict each other"
@@ -34,7 +34,7 @@ HERE = Path(__file__).parent
 
 
 def check_needs(name: str, tables: Iterable[str]) -> set[str]:
-    """The tables that an input table's checks read, as far as they are among `tables`."""
+    """The members of `tables` that the checks of the named input table read."""
     table = input_tables()[name]
     queries = [
         _rows(table),
@@ -90,7 +90,7 @@ def _rows(table: InputTable, joined: str = "") -> str:
 
 
 def _row_key(table: InputTable, formats: Mapping[str, str]) -> str:
-    """A stored row's key but for its id, in the form that a load problem has it."""
+    """SQL for a stored row's key without `patient_id`, in the form that load problems use."""
     parts = [
         formats["key"].format(f"this.{name}")
         if isinstance(table.column(name).kind, Date)
@@ -131,7 +131,7 @@ def _count_checked(db: Database, cohort: str, table: InputTable) -> None:
 def _list_load_problems(
     db: Database, cohort: str, table: InputTable, formats: Mapping[str, str]
 ) -> None:
-    # A row without an id is known by all that it holds.
+    # A row without an id is identified by its site and its content.
     whose = "coalesce(patient_id, concat_ws(' | ', site, value))"
     db.run(
         f"""INSERT INTO store.problems BY NAME

@@ -20,11 +20,11 @@ class Cohort:
     simulated: bool
     revision: int
     frozen: bool = False
-    """Whether it takes no more loads."""
+    """Whether the cohort takes no more loads."""
     time_axis: str | None = field(default=None, compare=False)
     """One of "calendar", "age" and "study day". None while it has no times."""
     release_of: str | None = None
-    """For a release, the cohort that it is a copy of."""
+    """The cohort that this one is a release of, or None if it is not a release."""
 
     @property
     def source(self) -> str:
@@ -53,7 +53,7 @@ def find_cohort(db: Database, name: str) -> Cohort:
 
 
 def find_changeable(db: Database, name: str) -> Cohort:
-    """The cohort, unless it is a release."""
+    """Finds a cohort that may be changed. Raises an error if the name is a release's."""
     cohort = find_cohort(db, name)
     if cohort.release_of:
         raise UserError(
@@ -64,7 +64,7 @@ def find_changeable(db: Database, name: str) -> Cohort:
 
 
 def source_of(db: Database, name: str) -> str:
-    """The cohort that a release was copied from. Any other name is its own source."""
+    """The cohort that a release was copied from, or the given name if it is not a release."""
     return all_cohorts(db)[name].source if name in all_cohorts(db) else name
 
 
@@ -73,14 +73,18 @@ def releases_of(db: Database, source: str) -> list[str]:
 
 
 def has_numbered_rows(db: Database, name: str) -> bool:
-    """Whether the cohort's file had no ids, so that its patients go by their rows' numbers."""
+    """Whether the cohort's file had no ids, so that row numbers serve as its patients' ids."""
     latest = """SELECT NOT arg_max(list_contains(columns_read, 'patient_id'), load_id)
                 FROM store.loads WHERE cohort = $name"""
     return bool(db.value(latest, name=name))
 
 
 def are_simulated(patient_ids: Collection[str]) -> bool:
-    """A mix is refused, since `simulate` may overwrite a simulated cohort and anyone open it."""
+    """Whether the ids are those of simulated patients.
+
+    A mix of real and simulated ids is refused, because `simulate` may overwrite a simulated cohort
+    and anyone may open one.
+    """
     simulated = {id_ for id_ in patient_ids if id_.startswith(SIMULATED_PREFIX)}
     real = set(patient_ids) - simulated
     if simulated and real:
@@ -134,7 +138,7 @@ def require_joinable(db: Database, name: str, *, simulated: bool) -> None:
 
 
 def require_nobody_erased(db: Database, cohort: Cohort) -> None:
-    """For a job about to publish what it computed from an earlier generation."""
+    """Stops a job from publishing its results if patients were erased since it read `cohort`."""
     if all_cohorts(db).get(cohort.name) != cohort:
         raise UserError(
             f"Patients were erased from '{cohort.name}' while this job ran, so its results were "

@@ -26,7 +26,8 @@ def definitions() -> str:
 
 
 class Definition(NamedTuple):
-    """Two digests, kept apart because a release does not follow the home's settings."""
+    """The digests of a table's code and of its settings files. They are separate because a release
+    is recomputed when the code changes, but not when the home's settings do."""
 
     code: str
     settings: str

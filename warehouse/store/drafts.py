@@ -20,7 +20,8 @@ DISK_ERRORS = (OSError, duckdb.IOException, duckdb.FatalException, duckdb.Transa
 
 
 class Published(Database):
-    """A generation, read-only. A query that meets a damaged block says what to do about it."""
+    """A published generation, opened read-only. If a query fails, the file is checked for
+    damage."""
 
     def __exit__(self, *raised: object) -> None:
         super().__exit__()
@@ -38,7 +39,7 @@ class Draft(Database):
 
 
 def open_current() -> Database:
-    """The current generation as it is, which is empty if nothing was ever published."""
+    """Opens the current generation without upgrading it, or an empty warehouse if there is none."""
     generation = current_generation()
     if generation is None:
         empty = Database()
@@ -58,10 +59,11 @@ def new_name(suffix: str) -> Path:
 
 @contextmanager
 def next_generation(*, rebuild: bool = False, staged: Path | None = None) -> Iterator[Draft]:
-    """A copy of the warehouse in today's format, which becomes current if the block ends well.
+    """Yields a copy of the warehouse in today's format, and publishes it if the block succeeds.
 
-    Deleted rows stay in a DuckDB file's bytes; `rebuild` copies the live ones to a new file.
-    `staged` is a file to use up instead of copying. The generation is named after its folder.
+    Deleted rows stay in a DuckDB file's bytes, so `rebuild` copies the live rows to a new file.
+    `staged` is a restored warehouse file, which is moved into place instead of copying the current
+    generation. The new generation then takes the name of that file's folder.
     """
     generation = staged.parent.with_suffix(".duckdb") if staged else new_name(".duckdb")
     path, previous = new_name(".draft"), None

@@ -21,15 +21,16 @@ class StoredDelivery:
 
 
 def displaced(table: str) -> str:
-    """Where a table's rows go when a load overwrites or removes them, each with `displaced_by`.
+    """The name of the table that keeps the rows which loads overwrote or removed in `table`.
 
-    A row that a load `only_moved` is there with just its key, `load_id` and `line`.
+    Each row has the load that it was `displaced_by`. If a load changed only a row's place in its
+    file, the kept row is marked `only_moved` and has just its key, `load_id` and `line`.
     """
     return f"store.displaced_{table}"
 
 
 def latest_delivery(db: Database, cohort: str) -> StoredDelivery | None:
-    """None if the cohort's latest load was stored in format 1, which kept no history."""
+    """The cohort's latest delivery that was not undone. Loads of format 1 have no delivery."""
     rows = db.rows(
         """SELECT first_load_id, last_load_id, earlier_extract_date, can_be_undone
            FROM store.deliveries WHERE cohort = $cohort AND undone_at IS NULL
@@ -66,9 +67,10 @@ def displace(db: Database, table: str, cohort: str, keys: pl.DataFrame, delivery
 def move(
     db: Database, table: str, cohort: str, before: pl.DataFrame, now: pl.DataFrame, delivery_id: int
 ) -> None:
-    """Gives unchanged rows their new `load_id` and `line`. Both frames have those and the key.
+    """Gives unchanged rows their new `load_id` and `line`, and keeps the old ones for an undo.
 
-    DuckDB stores each column by itself, so none of the rows' values is written again.
+    Both frames have those two columns and the table's key. DuckDB stores each column separately, so
+    the rows' other values are not written again.
     """
     if now.height:
         db.insert(
@@ -79,7 +81,8 @@ def move(
 
 
 def put_back(db: Database, table: str, cohort: str, delivery: StoredDelivery) -> frozenset[str]:
-    """Makes an input table what it was before the load. Returns the patients whose rows differ."""
+    """Restores an input table to its state before a delivery. Returns the patients whose rows
+    changed."""
     key = {"cohort": cohort, "first": delivery.first_load_id, "last": delivery.last_load_id}
     aside = f"FROM {displaced(table)} WHERE displaced_by = $first"
     db.run(_placing(table, f"{aside} AND only_moved"), **key)
@@ -115,7 +118,7 @@ def _same_key(table: str) -> str:
 
 
 def limit_undoing(db: Database, cohort: str, loads: int = UNDOABLE_LOADS) -> None:
-    """Frees the rows that were displaced by all but the cohort's latest `loads`."""
+    """Deletes the rows that are kept for undoing, except those of the cohort's latest `loads`."""
     older = db.frame(
         """SELECT first_load_id FROM store.deliveries WHERE cohort = $cohort AND can_be_undone
            ORDER BY first_load_id DESC OFFSET $loads""",

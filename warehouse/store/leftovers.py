@@ -1,6 +1,7 @@
-"""The only files that Ranvier removes unasked: those that it named itself, and no longer needs.
+"""Removes the files that Ranvier made and no longer needs.
 
-The home may be a folder that holds someone's own files too, in subfolders of the same names.
+The home may also hold a user's own files, in subfolders of the same names. So a file is removed
+only if its name fits one of the patterns that Ranvier uses.
 """
 
 import re
@@ -17,7 +18,7 @@ from warehouse.home import folder, home, writer_lock
 from warehouse.store.pointer import GENERATION, RANDOM_NAME, named_generation
 
 TEMPORARY_NAME = "tmp[a-z0-9_]{8}"
-"""As the `tempfile` module makes them."""
+"""The pattern of the names that the `tempfile` module makes."""
 OWN_NAMES = {
     "warehouse": rf"{RANDOM_NAME}\.(duckdb|draft|staged)(\.wal)?",
     "models": rf"{RANDOM_NAME}\.skops(\.partial)?",
@@ -28,7 +29,7 @@ OWN_NAMES = {
 
 
 def own_files(name: str) -> set[Path]:
-    """What Ranvier made in one of the home's folders."""
+    """The files that Ranvier made in the named folder of the home."""
     return {path for path in (home() / name).glob("*") if re.fullmatch(OWN_NAMES[name], path.name)}
 
 
@@ -44,7 +45,7 @@ def remove_leftovers() -> None:
     if not spare:
         return
     generations = {path for path in spare if GENERATION.fullmatch(path.name)}
-    # Nothing whole is spare until the file that replaces it is seen to open.
+    # Old generations and models are removed only after the current generation has opened.
     if current:
         with suppress(duckdb.Error), Database(current, read_only=True) as db:
             remove(own_files("models") - model_files(db))
@@ -53,7 +54,8 @@ def remove_leftovers() -> None:
 
 
 def remove_leftovers_unless_busy() -> None:
-    """For readers, who never wait for a writer and must not remove its draft."""
+    """Removes leftovers unless a writer holds the lock. A reader must neither wait for a writer nor
+    remove its draft."""
     lock = writer_lock()
     if not lock.is_locked and _all_but(named_generation()):
         with suppress(Timeout), lock.acquire(timeout=0):

@@ -58,7 +58,10 @@ def _stored_format(db: Database) -> tuple[int, str]:
 
 
 def _create_input_tables(db: Database) -> None:
-    """Declaring a table or a column is enough. Renaming or retyping one takes a migration."""
+    """Creates any declared input table or column that is missing.
+
+    Renaming a column or changing its type needs a migration.
+    """
     for table in input_tables().values():
         columns = {"cohort": "VARCHAR", **table.stored_as, "load_id": "BIGINT", "line": "BIGINT"}
         if table.keeps_more:
@@ -105,7 +108,7 @@ def _rebuild_definitions(db: Database) -> None:
 
 
 def _create_unscored_records(db: Database) -> None:
-    """A view of every study's records that get no prediction."""
+    """Creates a view of every study's records that get no prediction."""
     unscored = " UNION ALL ".join(
         f"SELECT {literal(study)} AS study, cohort, record_id FROM {records.table} WHERE NOT scored"
         for study, records in record_sets().items()

@@ -1,4 +1,4 @@
-"""Which of the files in `warehouse/` is the warehouse, and who may change that."""
+"""The pointer file, which names the current generation among the files in `warehouse/`."""
 
 import re
 from contextlib import suppress
@@ -9,7 +9,7 @@ from warehouse.store.recovery.damage import DamagedWarehouseError
 
 RANDOM_NAME = "[0-9a-f]{32}"
 GENERATION = re.compile(rf"{RANDOM_NAME}\.duckdb")
-"""A file gets such a name only once it is whole."""
+"""The pattern of a generation's file name. A file gets such a name only once it is complete."""
 
 
 def current_generation() -> Path | None:

@@ -1,4 +1,4 @@
-"""Frees the bulk of old runs. Their metrics stay, and so does every reviewed prediction."""
+"""Deletes old runs' models and predictions. Their metrics and reviewed predictions stay."""
 
 from warehouse.database import Database
 from warehouse.store.decisions.reviews import all_reviews

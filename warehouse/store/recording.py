@@ -18,7 +18,7 @@ KINDS = {
     "mri": "MRI scans",
     "events": "Events",
 }
-"""The kinds of `observation`, with their titles."""
+"""The title of each `kind` of data in the `observation` table."""
 THE_SITE = "cohort = $cohort AND site IS NOT DISTINCT FROM $site AND kind = $kind"
 
 
@@ -26,13 +26,16 @@ THE_SITE = "cohort = $cohort AND site IS NOT DISTINCT FROM $site AND kind = $kin
 class Statement:
     recorded: bool
     from_date: date | None = None
-    """None if the site has always recorded it, or records none."""
+    """The first day of recording. None if the site has always recorded this data, or never has."""
 
 
 def state_recording(
     cohort: str, site: str | None, kind: str, statement: Statement | None, user: str | None = None
 ) -> None:
-    """Store the statement and recompute the cohort. None lets the site follow its data again."""
+    """Stores a manager's statement about a site's recording, and recomputes the cohort.
+
+    A statement of None removes the stored one, so that the start is again inferred from the data.
+    """
     key = {"cohort": cohort, "site": site, "kind": kind}
     with publish() as db:
         find_changeable(db, cohort)

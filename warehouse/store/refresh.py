@@ -31,7 +31,7 @@ from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
 CHECKS = "checks"
-"""Stands for every data-quality check among the `redefined` tables."""
+"""The name that stands for all data-quality checks in a list of `redefined` tables."""
 
 
 @cache
@@ -105,8 +105,8 @@ def refresh(
 
 
 def _list_every_patient(db: Database, cohort: str, among: Patients) -> Patients:
-    """Gives an empty `patients` row to everyone who appears only in other tables, and takes it from
-    whoever no longer does. Returns the patients who gained or lost one."""
+    """Gives an empty `patients` row to everyone who appears only in other tables, and removes the
+    empty row of anyone who no longer does. Returns the patients who gained or lost a row."""
     theirs = f"cohort = $cohort AND {patient_condition(db, among)}"
     elsewhere = " UNION ALL ".join(
         f"SELECT cohort, patient_id FROM {name} WHERE {theirs}"
@@ -127,7 +127,7 @@ def _list_every_patient(db: Database, cohort: str, among: Patients) -> Patients:
 
 
 def _follow_moved_lines(db: Database, cohort: str, records: RecordSet) -> None:
-    """Points each record at the first of its source rows again, after those were resent."""
+    """Updates each record's `load_id` and `line` after its source rows were sent again."""
     source = input_tables()[records.needs[0]]
     key = [name for name in source.key if name in db.columns(records.table)]
     db.run(

@@ -23,10 +23,11 @@ BOOKKEEPING = (
     *("store.loads", "store.load_problems", "store.problems", "store.raised_problems"),
     *("store.checks", "store.record_sets", "store.stated_recording"),
 )
-"""What is copied beside the input and derived tables. Models, predictions and whatever serves to
-undo a load stay with the cohort."""
+"""The tables that are copied beside the input and derived tables. Models, predictions and the rows
+kept for undoing a load are not copied."""
 DECISIONS = (groups.DURABLE, query_events.DURABLE, reviews.DURABLE)
-"""Reviews are copied because a verdict of "data error" is a data query."""
+"""The tables of the durable store that are copied. Reviews are among them because a verdict of
+"data error" is a data query."""
 
 
 def make_release(cohort: str, name: str, *, user: str | None = None) -> str:
@@ -82,7 +83,8 @@ def _require_a_possible_release(db: Database, source: Cohort, name: str, release
 
 
 def _copy_rows(db: Database, cohort: str, release: str) -> None:
-    """The release gets copies of the loads too, so that it outlives an undo or the cohort."""
+    """Copies the cohort's rows to the release. Its loads are copied too, under new ids, so that the
+    release is unaffected if a load is undone or the cohort is dropped."""
     loads = db.value(
         "SELECT list(load_id ORDER BY load_id) FROM store.loads WHERE cohort = $cohort",
         cohort=cohort,

@@ -17,9 +17,11 @@ _in_use = threading.Lock()
 
 @contextmanager
 def scratch(tables: Mapping[str, pl.DataFrame], *wanted: str) -> Iterator[Database]:
-    """The given rows as `SCRATCH_COHORT`, with what derives from them. Keeps nothing.
+    """Yields an in-memory warehouse with the given rows, as `SCRATCH_COHORT`, and their derived
+    tables.
 
-    Naming the `wanted` tables spares deriving the others.
+    If `wanted` names any derived tables, only those and their sources are computed. Everything is
+    discarded when the block ends.
     """
     with _in_use:
         db = _empty_warehouse()

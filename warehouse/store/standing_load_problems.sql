@@ -1,5 +1,5 @@
--- What was wrong in the files of `$table`, unless a later export has taken its place.
--- `stored` has the table's rows, each with its `row_key`.
+-- The problems that were found in the files of `$table`, except those that a later export has
+-- replaced. `stored` has the table's rows, each with its `row_key`.
 WITH table_loads AS (
     FROM store.loads WHERE cohort = $cohort AND table_name = $table
 ),
@@ -46,9 +46,10 @@ LEFT JOIN patients_since ON patients_since.patient_id = found.patient_id
 LEFT JOIN sites_since ON sites_since.site = coalesce(found.site, own.site)
 LEFT JOIN columns_last_read ON columns_last_read.column_name = found.column_name
 WHERE CASE
-    -- The row is stored: it stands until that row, with that column, is sent again.
+    -- If the row is stored, its problem stands until that row is sent again with that column.
     WHEN same_row.load_id IS NOT NULL THEN least(same_row.load_id, last_read) <= last_load_id
-    -- It is not: it stands until all of its patient's rows are, or else its site's or its table's.
+    -- Otherwise the problem stands until all rows of its patient are sent again. If the patient has
+    -- none, its site's rows decide, and then its table's.
     ELSE coalesce(patients_since.oldest, sites_since.oldest, (SELECT min(oldest) FROM sites_since), 0)
          <= last_load_id
 END

@@ -8,12 +8,12 @@ from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 MOST_AT_ONCE = 4
-"""The steps share one limit on memory."""
+"""The most steps that run at once. It is small because they share one memory limit."""
 
 
 class Step(NamedTuple):
     after: Collection[str]
-    """The steps that must end first. A name that is no step's is ignored."""
+    """The steps that must finish first. A name that is not a step is ignored."""
     run: Callable[[], None]
 
 

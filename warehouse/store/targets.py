@@ -19,7 +19,7 @@ def targets() -> dict[str, float]:
 
 
 def set_target(indicator: str, percent: float | None) -> None:
-    """None takes the target away."""
+    """Saves an indicator's target, or removes it if `percent` is None."""
     changed = _in_percent() | {indicator: percent}
     kept = _checked({name: value for name, value in changed.items() if value is not None})
     write_durably(settings_path(TARGETS_FILE), (HEADING + tomli_w.dumps(kept)).encode())

@@ -6,11 +6,14 @@ from warehouse.tables import input_tables
 
 
 def store_time_axis(db: Database, cohort: str) -> bool:
-    """Stores "calendar", "age" or "study day", or null if the cohort has no times, and says whether
-    that changed. A load never mixes them, so any one time shows which.
+    """Stores the cohort's time axis, and returns whether it changed.
 
-    In a cohort of ages everyone is given the birth at age 0, so that every age is worked out as in
-    a dated cohort. That birth came from no file, and so does not show the kind of time.
+    The axis is "calendar", "age" or "study day", or null if the cohort has no times. A load never
+    mixes axes, so any one stored time shows the axis.
+
+    In a cohort of ages, every patient is given a birth date at age 0, so that ages are computed in
+    the same way as in a dated cohort. Those birth dates came from no file, so they are ignored when
+    the axis is determined.
     """
     days = " UNION ALL ".join(
         f"SELECT greatest({', '.join(table.date_names)}) AS day FROM {name} WHERE cohort = $cohort"

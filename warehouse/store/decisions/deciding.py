@@ -21,7 +21,11 @@ def record(table: DurableTable, rows: Sequence[Row]) -> None:
 
 @contextmanager
 def deciding(rows: Sequence[Row], *, even_in_a_release: bool = False) -> Iterator[Transaction]:
-    """A transaction during which the cohorts and patients that these rows name stay unerased."""
+    """Opens a transaction on the durable store, during which nobody that `rows` name can be erased.
+
+    The cohorts and patients are looked up first. If a new generation is published or an erasure
+    becomes due before the transaction opens, they are looked up again.
+    """
     while True:
         with read() as db:
             cohorts = _require_present(db, rows, even_in_a_release)

@@ -15,7 +15,8 @@ def note(store: Transaction, cohort: str) -> None:
 
 
 def names(store: DurableStore, *, since: DurableStore | None = None) -> set[str]:
-    """`since` is an earlier copy of the store, whose own drops are left out."""
+    """The names of the dropped cohorts. Drops that are in `since`, an earlier store, are left
+    out."""
     drops = store.frame(DURABLE)
     if since:
         drops = drops.join(since.frame(DURABLE), on="drop_id", how="anti")

@@ -59,7 +59,7 @@ class DurableStore:
             }
 
     def cohorts(self) -> set[str]:
-        """The names under which any decision is kept."""
+        """The names of the cohorts that have any decision in the store."""
         tables = tables_dropped_with_a_cohort()
         return {name for table in tables for name in self.frame(table)["cohort"]}
 
@@ -78,7 +78,7 @@ class DurableStore:
                 store.execute(f"DELETE FROM {table.name} WHERE cohort = ?", [cohort])
 
     def erase_patients(self, cohort: str, ids: Collection[str]) -> None:
-        """Their rows go, and their ids leave the text of others'."""
+        """Deletes these patients' rows, and masks their ids in the free text of other rows."""
         in_sentences = list(filter(is_distinctive, ids))
 
         def mask(column: str, text: str | None) -> str | None:
@@ -115,7 +115,10 @@ class DurableStore:
                     store.append(table, row)
 
     def verify(self) -> None:
-        """SQLite checks its structure. It keeps no checksums, so each row carries our own."""
+        """Raises an error if the store is damaged.
+
+        SQLite checks only the file's structure, so each row also carries a checksum of its values.
+        """
         with self._open() as store:
             [finding] = store.execute("PRAGMA integrity_check(1)").fetchone()
             if finding != "ok":
@@ -135,7 +138,10 @@ class DurableStore:
 
     @contextmanager
     def _erasing(self) -> Iterator[Transaction]:
-        """The one exception to append-only."""
+        """A transaction that may delete and update rows, which the store otherwise refuses.
+
+        The file is vacuumed afterwards, so that nothing erased stays in its bytes.
+        """
         with self.writing() as store:
             drop_append_only_triggers(store)
             yield store
@@ -162,12 +168,12 @@ class DurableStore:
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in CANNOT_WRITE_NOW:
                 raise UserError(f"{self.path} cannot be used just now: {error}.") from error
-            # Python's own complaints quote the text that it could not decode.
+            # Python's decoding errors quote the text, which may be patient data.
             reason = str(error) if hasattr(error, "sqlite_errorcode") else "unreadable text"
             raise DamagedDurableStoreError(self.path, reason) from error
 
     def _create(self) -> None:
-        """In one step, so that an empty file can only mean damage."""
+        """Creates the store's file in one step, so that an empty file always means damage."""
         with FileLock(self.path.with_suffix(".lock")), closing(sqlite3.connect(":memory:")) as new:
             if not self.path.exists():
                 new.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -24,21 +24,23 @@ Row = Mapping[str, str | int | float | None]
 
 @dataclass(frozen=True)
 class DurableTable:
-    """Rows are only ever added, so a change of mind is a new row, and a restore loses none.
+    """An append-only table of decisions. A changed decision is a new row, so a restore loses none.
 
-    Every table has a `cohort`. A patient's id goes in `patient_id` alone, one to a row, and what
-    people write in `FREE_TEXT`: those are the columns that an erasure looks in.
+    Every table of decisions has a `cohort`. A patient's id may go only in `patient_id`, one to a
+    row, and text that people write only in the `FREE_TEXT` columns, because an erasure looks
+    nowhere else.
     """
 
     name: str
     columns: Mapping[str, type]
-    """Each is `str`, `int` or `float`."""
+    """Each column's type: `str`, `int` or `float`."""
     key: tuple[str, ...]
-    """The columns, never null, that tell a row from every other in any home."""
+    """The columns that identify a row, even among the rows of other homes. They are never null."""
     about_erasures: bool = False
-    """Such a table is itself neither erased nor merged."""
+    """Whether the table is bookkeeping for erasures. Such a table is neither erased nor merged."""
     outlives_its_cohort: bool = False
-    """Such a table holds no id and no free text, and keeps its rows when the cohort is dropped."""
+    """Whether the rows stay when their cohort is dropped. They must then hold no id or free
+    text."""
 
     @property
     def listed(self) -> str:
@@ -78,7 +80,10 @@ def missing_columns(store: Transaction, table: DurableTable) -> list[str]:
 
 
 def declare_tables(store: Transaction) -> None:
-    """Declaring a table, or a column at the end of one, needs no migration."""
+    """Creates any missing table, column and checksum, and the triggers that refuse changes.
+
+    A new table, or a new column at the end of a table, therefore needs no migration.
+    """
     for table in durable_tables():
         kinds = {**table.columns, "checksum": int}
         typed = {name: f"{quoted(name)} {SQL_TYPES[kind]}" for name, kind in kinds.items()}
@@ -106,5 +111,5 @@ def _store_checksums(store: Transaction, table: DurableTable, rows: str) -> None
 
 
 def checksum(*values: object) -> int:
-    """Without the nulls, so that a new column leaves it as it was."""
+    """A row's checksum. Nulls are left out, so that adding a column does not change it."""
     return zlib.crc32(json.dumps([value for value in values if value is not None]).encode())

@@ -15,13 +15,14 @@ DURABLE = DurableTable(
 
 
 def note(store: Transaction, cohort: str, patient_ids: Iterable[str] | None) -> None:
-    """Without ids, the whole cohort is due."""
+    """Records that these patients are to be erased, or the whole cohort if `patient_ids` is
+    None."""
     for id_ in [None] if patient_ids is None else patient_ids:
         store.append(DURABLE, {"erasure_id": uuid.uuid4().hex, "cohort": cohort, "patient_id": id_})
 
 
 def by_cohort(store: DurableStore) -> dict[str, list[str] | None]:
-    """The ids that are due in each cohort, or None where all of it is."""
+    """The ids to erase in each cohort, or None where the whole cohort is to be erased."""
     due = store.frame(DURABLE).group_by("cohort").agg("patient_id")
     return {cohort: None if None in ids else ids for cohort, ids in due.rows()}
 

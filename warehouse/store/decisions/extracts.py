@@ -45,7 +45,8 @@ class Project:
     secret: str = field(repr=False)
 
     def pseudonym(self, patient_id: str) -> str:
-        """The leading letter keeps a spreadsheet from reading the pseudonym as a number."""
+        """The patient's pseudonym. Its leading letter keeps a spreadsheet from reading it as a
+        number."""
         return f"P{self._digest('patient', patient_id)[:16]}"
 
     def site_code(self, site: str) -> str:
@@ -130,5 +131,5 @@ def recalls(source: str, patient_ids: Collection[str]) -> list[Recall]:
 
 
 def _extracts(source: str) -> pl.DataFrame:
-    """The earliest first, also after a restore has merged two stores."""
+    """The stored extracts of a cohort and its releases, the earliest first."""
     return DurableStore().frame(DURABLE).filter(cohort=source).sort("made_at", maintain_order=True)

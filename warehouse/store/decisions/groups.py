@@ -31,7 +31,7 @@ class Version:
     saved_at: str
     saved_by: str | None
     definition: str
-    """JSON that holds no id, since an erasure would not find one there."""
+    """The conditions as JSON. It holds no ids, since an erasure would not find them there."""
     ids: list[str]
 
 

@@ -13,7 +13,7 @@ PENDING = OPEN, SENT = "open", "sent"
 SETTLED = CONFIRMED, CLOSED, FIXED = "confirmed as correct", "closed", "fixed"
 STATUSES = (*PENDING, *SETTLED)
 
-# An event holds its whole question, which then outlasts the warehouse.
+# An event stores the whole query, so that the query survives even if the warehouse is replaced.
 QUESTION = ("cohort", "query_id", "site", "patient_id", "problem", "details", "fingerprint")
 
 DURABLE = DurableTable(
@@ -28,10 +28,12 @@ DURABLE = DurableTable(
 
 
 def add_events(queries: pl.DataFrame, by: str) -> None:
-    """`queries` are rows of `data_queries`, each with its new `status`, `answer` and `note`."""
+    """Stores an event for each of `queries`: rows of `data_queries` with a new `status`, `answer`
+    and `note`."""
     events = queries.with_columns(
         pl.col("raised_at").dt.to_string("%Y-%m-%dT%H:%M:%S"),
-        # An erasure looks only in `patient_id`, and a row without one may quote anyone's.
+        # An erasure finds rows by `patient_id`. The details of a row without one may quote any
+        # patient, so they are not stored.
         details=pl.when(pl.col("patient_id").is_not_null()).then("own_details"),
     )
     stamp = {"noted_at": now().isoformat(), "noted_by": by}

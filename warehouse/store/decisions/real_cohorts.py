@@ -1,7 +1,8 @@
-"""The names under which decisions about a real cohort are kept.
+"""The names of the real cohorts about which decisions are kept.
 
-Decisions outlive an undo or a restore, after which the name may be a simulated cohort's, and anyone
-may open one of those. A group or a data query need not name a patient, so this is noted beside it.
+Decisions survive an undo or a restore. The same name could then be used for a simulated cohort,
+which anyone may open, and would show those decisions. A group or a data query need not name a
+patient, so its ids cannot show that it is real. That fact is recorded here instead.
 """
 
 from warehouse.errors import UserError

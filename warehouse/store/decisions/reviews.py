@@ -59,7 +59,8 @@ class ReviewedPrediction:
     file: str | None
     line: int | None
     recorded: str
-    """The record's label and features just then, which a stale prediction's inputs are not."""
+    """The record's label and features at the time of the review. They differ from `inputs` if the
+    prediction was stale."""
 
 
 @dataclass(frozen=True)
@@ -107,9 +108,10 @@ class UnseenVerdictError(UserError):
 def add_reviews(
     verdict: Verdict, seen: Sequence[ReviewedPrediction], replacing: Collection[str] | None = None
 ) -> None:
-    """Store a verdict on all of the records or on none, the one that was shown in full first.
+    """Stores one verdict on all of the records in `seen`, or on none of them.
 
-    Given `replacing`, no standing review is replaced unless its id is there.
+    The first record is the one that the reviewer saw in full. `replacing` lists the reviews that
+    the reviewer saw. If it is given and a record's latest review is not in it, nothing is stored.
     """
     reviewed_at = now().isoformat()
     reviews = [_review(verdict, item, reviewed_at) for item in seen]

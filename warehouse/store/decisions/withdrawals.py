@@ -31,8 +31,8 @@ class Withdrawal:
     digest: str
     """The salted digest of the patient's id."""
     likeness: str | None = field(default=None, compare=False)
-    """The digest of the id's `identity.likeness` or, in a file without ids, the row's number, as
-    `#7`. Format 1 kept none."""
+    """The salted digest of the patient's `normalised_id`. For a file without ids it is the row's
+    number instead, as in `#7`. Withdrawals of format 1 have none."""
 
     @property
     def numbers(self) -> set[str]:
@@ -40,7 +40,7 @@ class Withdrawal:
 
 
 class Withdrawn:
-    """The withdrawals from one cohort, to hold ids against."""
+    """The withdrawals from one cohort, with ways to look up whether an id is among them."""
 
     def __init__(self, withdrawals: Iterable[Withdrawal], cohort: str) -> None:
         self.cohort = cohort
@@ -53,7 +53,8 @@ class Withdrawn:
             self._by_likeness.setdefault(each.likeness, set()).add(each)
 
     def new(self, patient_id: str, *, is_a_number: bool = False) -> Withdrawal:
-        """A row's number is marked as one, so that it is never taken for the same id."""
+        """A new withdrawal of this id. A row number is marked, so that it never matches an equal
+        id."""
         salt = min(self._salts, default=secrets.token_hex(16))
         if is_a_number:
             return Withdrawal(self.cohort, salt, _digest(salt, f"#{patient_id}"), f"#{patient_id}")
@@ -66,7 +67,7 @@ class Withdrawn:
         return next(filter(None, found), None)
 
     def covers(self, patient_id: str) -> bool:
-        """An id that withdrew covers its suffixed forms."""
+        """Whether this id withdrew. A withdrawal of `217` also covers `217#1` and `217#2`."""
         return any(map(self.known_by, {patient_id, unsuffixed(patient_id)}))
 
     def named_in(self, name: str) -> set[str]:

@@ -24,28 +24,34 @@ from warehouse.store.recovery.backup import backups_holding
 
 @dataclass(frozen=True)
 class PatientMatches:
-    """Where a patient who is about to be dropped may be."""
+    """The places where a patient who is about to be erased is stored, or may be."""
 
     cohort: str
-    """The cohort that they withdraw from, even if one of its releases was named."""
+    """The cohort that the patient withdraws from, even if one of its releases was named."""
     releases: list[str]
-    """The releases that hold them too."""
+    """The releases that also hold the patient."""
     stored_as: list[str]
-    """Every id that their rows are stored under. Empty if nothing here holds them any more."""
+    """Every id that the patient's rows are stored under. Empty if no rows are stored any more."""
     paired_with: list[str]
     """The ids that a check took for the same person, even if the registry has since merged them."""
     similar_ids: list[tuple[str, str]]
-    """The cohort and id of others who are kept, but whose id looks the same."""
+    """The cohort and id of other patients whose ids look the same. They are not erased."""
 
 
 def find_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> PatientMatches:
-    """An id of which there is no trace is taken for a typo, unless it is said to be `unlisted`."""
+    """Finds where a patient is stored.
+
+    An id that was never known is refused as a typing mistake, unless `unlisted` is true.
+    """
     with read() as db:
         return _find(db, cohort, patient_id, unlisted)
 
 
 def require_cohort(cohort: str) -> None:
-    """A restore can leave decisions about a cohort that the warehouse no longer has."""
+    """Raises an error unless the warehouse or the durable store knows the cohort.
+
+    After a restore, the durable store may hold decisions about a cohort that the warehouse lacks.
+    """
     with read() as db:
         if not DurableStore().holds(cohort):
             find_cohort(db, cohort)

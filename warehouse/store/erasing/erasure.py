@@ -18,7 +18,8 @@ from warehouse.tables import input_tables
 OWN_RUNS = "run_id IN (SELECT run_id FROM store.runs WHERE trained_on = $cohort)"
 OWN_LOADS = "load_id IN (SELECT load_id FROM store.loads WHERE cohort = $cohort)"
 BELONGING = {"cohort": "cohort = $cohort", "load_id": OWN_LOADS, "run_id": OWN_RUNS}
-"""How a table's rows belong to a cohort, by the first of these columns that it has."""
+"""The condition for a row to belong to `$cohort`, by the first of these columns that its table
+has."""
 
 
 def tables_with(db: Database, *columns: str) -> list[str]:
@@ -47,7 +48,7 @@ def ids_with_releases(db: Database, store: DurableStore, source: str) -> dict[st
 
 
 def present_patients(db: Database, cohort: str) -> set[str]:
-    """The ids in the files that are loaded now, those whose rows were set aside too."""
+    """The ids in the files that are loaded now, including the ids of rows that were set aside."""
     rows = db.frame(
         """SELECT patient_id FROM patients WHERE cohort = $cohort
            UNION SELECT patient_id FROM store.problems WHERE cohort = $cohort""",
@@ -75,10 +76,12 @@ def erase_cohort(db: Database, cohort: str) -> None:
 
 
 def erase_patients(db: Database, cohort: str, patient_ids: Collection[str]) -> None:
-    """Their rows go, and so do the models that were fitted on them. Runs keep their metrics.
+    """Deletes these patients' rows and the models that were fitted on them. Runs keep their
+    metrics.
 
-    Any id that has left the cohort may have been theirs, as when a registry merges two ids of one
-    person. So whatever is still stored under such ids goes too, and no earlier load can be undone.
+    Any id that has left the cohort may have belonged to one of these patients, as when a registry
+    merges two ids of one person. So the rows still stored under such ids are deleted too, and no
+    earlier load can be undone afterwards.
     """
     if cohort not in all_cohorts(db):
         return

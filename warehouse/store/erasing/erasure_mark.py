@@ -8,7 +8,8 @@ MARK_FILE = "last_erasure"
 
 
 def mark_erasure() -> None:
-    """To be called as an erasure begins, in case it fails, and again once it has been published."""
+    """Changes the mark. Call this as an erasure begins, in case it fails, and again once it is
+    published."""
     write_durably(home() / MARK_FILE, uuid.uuid4().hex.encode("ascii"))
 
 

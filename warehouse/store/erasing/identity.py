@@ -1,4 +1,4 @@
-"""What is left of an id when it is retyped, and how it is taken out of a text."""
+"""Recognises a patient's id in other spellings, and masks it in text."""
 
 import re
 import unicodedata
@@ -13,21 +13,22 @@ def unsuffixed(patient_id: str) -> str:
 
 
 def normalised_id(patient_id: str) -> str:
-    """What is left of an id whatever a typist or a spreadsheet does: `AB-012` gives `ab 12`."""
+    """The id without differences of case, punctuation or leading zeros: `AB-012` gives `ab 12`."""
     text = unicodedata.normalize("NFKC", unsuffixed(patient_id)).casefold()
     parts = re.findall(r"\d+|[^\W\d_]+", re.sub(r"^(\d+)[.,]0$", r"\1", text))
     return " ".join(part.lstrip("0") or "0" for part in parts) or text
 
 
 def masked(text: str, patient_ids: Collection[str], mask: str = MASK) -> str:
-    """A name or a note without these ids, where they stand as whole words."""
+    """The text with each of these ids replaced by the mask, where the id stands as whole words."""
     for id_ in sorted({unsuffixed(id_) for id_ in patient_ids}, key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(id_)}(?![^\W_])", mask, text, flags=re.IGNORECASE)
     return text
 
 
 def is_distinctive(patient_id: str) -> bool:
-    """Whether it can be told in a sentence from a score, a year or a short word."""
+    """Whether the id is unlikely to be confused with a score, a year or a short word in a
+    sentence."""
     id_ = unsuffixed(patient_id)
     return len(id_) > len("2024") or (any(map(str.isalpha, id_)) and any(map(str.isdigit, id_)))
 

@@ -1,4 +1,4 @@
-"""What a stored summary may say. It outlives a withdrawal, so it must give nobody's own value."""
+"""Rounds stored summaries, which survive an erasure, so that they give away no patient's value."""
 
 import math
 
@@ -7,11 +7,11 @@ import polars as pl
 from warehouse.database import Database
 
 FEWEST_PATIENTS = 5
-"""No mean, median or range of fewer is stored."""
+"""A mean, median or range is stored only if it describes at least this many patients."""
 
 
 def rounded_outward(low: float, high: float) -> tuple[float, float]:
-    """A range widened to round numbers, as an axis is: each exact end was one patient's value."""
+    """The range widened to round numbers, because each exact end is one patient's value."""
     if low == high:
         return low, high
     tenth = (high - low) / 10
@@ -25,14 +25,17 @@ def rounded_outward(low: float, high: float) -> tuple[float, float]:
 
 
 def blur_summaries(db: Database, cohort: str) -> None:
-    """After an erasure. It also holds format 1's summaries to the rules above."""
+    """Rounds the cohort's stored means and training ranges, and clears those of too few patients.
+
+    This runs after an erasure. It also covers summaries of format 1, which were stored exactly.
+    """
     key = {"cohort": cohort, "fewest": FEWEST_PATIENTS}
     for mean, n, of in (
         ("mean", "n", "cohort"),
         ("reference_mean", "reference_n", "reference_cohort"),
     ):
-        # With everyone else's values, an exact mean gives the erased one. This step leaves that
-        # value open by two standard deviations either way.
+        # An exact mean and the other patients' values would give the erased value. Rounding to this
+        # step leaves that value uncertain by two standard deviations either way.
         step = f"(4 * nullif(spread, 0) / {n})"
         db.run(
             f"""UPDATE store.drift

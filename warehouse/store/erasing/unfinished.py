@@ -1,7 +1,7 @@
-"""Erasures and restores change both stores, so they cannot happen in one step.
+"""Finishes erasures and restores, which change both stores and so cannot happen in one step.
 
-Each first leaves a record of what is to be done. Whichever command comes next does the rest, and
-every step is safe to repeat.
+An erasure or a restore first records what is to be done. The next command to open the warehouse
+does whatever is left, and every step is safe to repeat.
 """
 
 import shutil
@@ -37,7 +37,8 @@ def is_anything_unfinished(db: Database) -> bool:
 
 
 def finish_pending_changes() -> None:
-    """The caller holds the writer's lock."""
+    """Finishes any pending restore, and then any pending erasure. The caller holds the writer's
+    lock."""
     if staged := _staged_by_a_restore():
         try:
             _finish_restore(staged)
@@ -61,7 +62,8 @@ def finish_pending_changes() -> None:
 
 
 def erase_from_warehouse(db: Database, store: DurableStore) -> None:
-    """Erase what is due, and whoever withdrew without both stores knowing of it."""
+    """Carries out the erasures that are due, and any withdrawal that only one of the two stores
+    has."""
     recorded, carried_out = withdrawals.in_store(store), withdrawals.in_warehouse(db)
     news = recorded ^ carried_out
     cohorts = {each.cohort for each in news}
@@ -84,7 +86,7 @@ def erase_from_warehouse(db: Database, store: DurableStore) -> None:
 
 
 def _extend_to_releases(db: Database, store: DurableStore) -> None:
-    """Whoever is due to be erased from a cohort is due in each release that holds them."""
+    """Marks each patient who is due to be erased from a cohort as due in its releases too."""
     for source, due in erasures_due.by_cohort(store).items():
         for name, known in ids_with_releases(db, store, source).items():
             if due and name != source:
@@ -93,7 +95,8 @@ def _extend_to_releases(db: Database, store: DurableStore) -> None:
 
 
 def erase_from_store(store: DurableStore) -> None:
-    """The last step of an erasure, after which nothing is due."""
+    """Carries out the due erasures in the durable store, and clears their list. This is the last
+    step."""
     due = erasures_due.by_cohort(store)
     for cohort, ids in due.items():
         if ids is None:
@@ -105,7 +108,8 @@ def erase_from_store(store: DurableStore) -> None:
 
 
 def _stored_as(db: Database, store: DurableStore, withdrawn: withdrawals.Withdrawn) -> set[str]:
-    """Every id under which these stores, which may be a backup's, may hold whoever withdrew."""
+    """Every id under which the given stores, which may be a backup's, hold a patient who
+    withdrew."""
     cohort = withdrawn.cohort
     known = set[str]().union(*ids_with_releases(db, store, cohort).values())
     ids = set(filter(withdrawn.covers, known))
@@ -129,7 +133,8 @@ def _is_erasure_due_now() -> bool:
 
 
 def _staged_by_a_restore() -> Path | None:
-    """The rest of the backup that the current generation came from, until it is taken in."""
+    """The folder with the rest of a restored backup, or None if no restore is waiting to be
+    finished."""
     generation = current_generation()
     staged = generation.with_suffix(".staged") if generation else None
     return staged if staged and staged.exists() else None

@@ -1,5 +1,8 @@
-"""Format 1 chose the course study's training visits by their label, so its runs learnt from the
-calendar. They still open, but must be trained again before they score anyone."""
+"""Recognises runs of format 1 whose training data leaked the label.
+
+Format 1 chose the course study's training visits by their label, so those models learnt from the
+calendar. They still open, but must be trained again before they score anyone.
+"""
 
 from collections.abc import Collection
 

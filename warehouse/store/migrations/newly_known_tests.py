@@ -12,7 +12,8 @@ NEWLY_KNOWN = ("lymphocytes", "igg", "jcv_index")
 
 
 def store_as_known_tests(db: Database) -> None:
-    """Gives those rows the name and unit that a load now would, so that it finds them again.
+    """Gives stored laboratory values the name and unit that a load would give them today, so that
+    the next load finds the same rows.
 
     No row is lost. One that a load would set aside, or whose new key is taken, stays unknown.
     """

@@ -7,8 +7,11 @@ from warehouse.errors import InputError
 
 
 def ids_as_stored(stored: pl.Series, as_read_now: pl.Series) -> dict[str, str]:
-    """The stored id for each id that is now read otherwise, since the patient's other tables,
-    reviews and groups go by the stored one. Where the cohort has both, `3` is the patient `3`."""
+    """Maps each id as it is now read to the id that is stored, where the two differ.
+
+    The patient's other tables, reviews and groups use the stored id. If the cohort has both `3` and
+    `3.0`, then `3` is not mapped.
+    """
     differs = (stored != as_read_now) & ~as_read_now.is_in(stored.implode())
     return dict(zip(as_read_now.filter(differs), stored.filter(differs), strict=True))
 

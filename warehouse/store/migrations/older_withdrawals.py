@@ -1,4 +1,5 @@
-"""A withdrawal of format 1 has only the digest of the exact id, and none of its likeness."""
+"""Matches withdrawals of format 1, which have a digest of the exact id but not of the normalised
+id."""
 
 from warehouse.store.erasing.identity import normalised_id, unsuffixed
 

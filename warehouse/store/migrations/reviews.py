@@ -1,4 +1,4 @@
-"""Stands in for what the reviews of formats 1 and 2 lack."""
+"""Fills in what the reviews of formats 1 and 2 lack."""
 
 from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.decisions.durable_tables import (
@@ -10,7 +10,7 @@ from warehouse.store.decisions.durable_tables import (
 from warehouse.store.migrations.loads_without_history import LOADS_WITHOUT_HISTORY
 
 COMPLETE_SINCE_FORMAT = 3
-"""A store of format 2 may still hold reviews as format 1 wrote them."""
+"""The first format whose reviews are complete. A store of format 2 may hold reviews of format 1."""
 
 EDITED_SINCE_REVIEW = f"""
     SELECT review_id FROM given LEFT JOIN {{records}} record USING (patient_id, record_id)
@@ -23,9 +23,12 @@ EDITED_SINCE_REVIEW = f"""
     )
     OR reviewed_at <= (SELECT max(undone_at) FROM store.deliveries)
     OR reviewed_at <= (SELECT max(loaded_at) FROM {LOADS_WITHOUT_HISTORY})"""
-"""A data error of these formats names no field, so any load that changes its record fixes it. A
-setting or an upgrade can change a record too, so this finds the `given` reviews whose patient's
-rows may since have been edited, other than by adding later ones."""
+"""SQL for the `given` reviews whose patient's rows may have been edited since the review.
+
+A data error of formats 1 and 2 names no field, so it counts as fixed once a load changes its
+record. A setting or an upgrade can also change a record, and must not count. Neither does a load
+that only added rows dated after the record.
+"""
 
 
 def complete_reviews(store: Transaction, version: int) -> None:
@@ -45,7 +48,10 @@ def _note_real_cohorts(store: Transaction) -> None:
 
 
 def _take_records_from_predictions(store: Transaction) -> None:
-    """Fills in each review's record. An altered row keeps its checksum, and so is still found."""
+    """Fills in each review's `recorded` from its prediction's label and inputs.
+
+    A damaged row keeps its old checksum, so that the damage is still detected.
+    """
     [reviews] = (table for table in durable_tables() if table.name == "reviews")
     store.execute(
         f"""UPDATE reviews

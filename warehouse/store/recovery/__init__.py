@@ -1,1 +1,1 @@
-"""Noticing damage, and the backups that mend it."""
+"""Detecting damage, and making and restoring backups."""

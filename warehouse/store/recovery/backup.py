@@ -1,4 +1,4 @@
-"""The whole home as one zip file, which is written only from stores that are whole."""
+"""Backs up the whole home as one zip file. A damaged home is not backed up."""
 
 import json
 import os
@@ -26,7 +26,8 @@ from warehouse.store.recovery.health import find_damage
 
 WAREHOUSE = "warehouse.duckdb"
 PATIENTS = "patients.json"
-"""Each cohort's ids, so that an erasure can tell who is in a backup without unpacking it."""
+"""The file that lists each cohort's ids, so that an erasure can search a backup without unpacking
+it."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Backups:
 
 
 def back_up(target: Path) -> None:
-    """Readers and reviewers carry on meanwhile; other writers wait."""
+    """Writes a backup to a new file. Readers and reviewers carry on meanwhile, and other writers
+    wait."""
     if target.exists():
         raise UserError(f"{target} exists. Choose a new name, so that no backup is overwritten.")
     with writer_lock():
@@ -98,7 +100,8 @@ def _patients_in(backup: Path) -> dict[str, list[str]] | None:
 
 
 def _write_zip(target: Path, files: Mapping[str, Path], patients: str) -> None:
-    """Owner-only from its first byte, and under its real name only once it has been read back."""
+    """Writes the zip file, which only its owner may read. It gets its name only after it is
+    verified."""
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.partial")
     partial = Path(name)
     try:

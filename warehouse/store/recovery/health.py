@@ -17,7 +17,8 @@ def require_undamaged() -> None:
 
 
 def find_damage() -> list[str]:
-    """For each damaged store, what is wrong and what to do. It reads every stored value."""
+    """A message for each damaged store, saying what is wrong and what to do. Reads every stored
+    value."""
     found = []
     for verify in (_verify_warehouse_and_models, DurableStore().verify):
         try:

@@ -1,6 +1,6 @@
-"""Replacing the warehouse with a backup's, while everything that was decided since stays.
+"""Replaces the warehouse with a backup's, and keeps everything that was decided since the backup.
 
-The backup is unpacked, verified and cleared of whoever withdrew before any of it is put to use.
+The backup is unpacked, verified and cleared of withdrawn patients before any of it is used.
 """
 
 import shutil
@@ -41,35 +41,36 @@ from warehouse.store.recovery.damage import (
 from warehouse.store.recovery.similar_ids import may_hold_withdrawn_row, similar_ids_in_backup
 
 IS_ENCRYPTED = 0x1
-"""A flag of a zip file's member."""
+"""The bit in a zip member's flags that marks it as encrypted."""
 
 
 @dataclass(frozen=True)
 class Restored:
     withdrawals: int
     knows_every_withdrawal: bool
-    """False in a new home, and in one where a record of withdrawals could not be read."""
+    """Whether both records of withdrawals could be read. It is false in a new home."""
     with_similar_ids: list[str]
-    """The cohorts from which rows were left out that may be those of someone who withdrew."""
+    """The cohorts from which rows were left out because their ids resemble a withdrawn id."""
     may_hold_withdrawn_rows: list[str]
     """The cohorts that may hold someone who withdrew, under the number of another row."""
     dropped_cohorts_back: list[str]
     simulated_over_real: list[str]
     """Simulated cohorts under whose names decisions about real patients are kept."""
     set_aside: list[Path]
-    """The durable store as it was, if it was damaged."""
+    """The file to which a damaged durable store was moved, if there was one."""
 
 
 @dataclass
 class CarriedOver:
-    """What must outlive a restore, from whichever store can still be read."""
+    """What a restore carries over from the current home, from whichever store can still be read."""
 
     withdrawals: set[Withdrawal] = field(default_factory=set)
     last_ids: list[tuple[str, int]] = field(default_factory=list)
-    """Reviews name runs and predictions by id, so none may be used again."""
+    """The last value of each id counter. Reviews refer to runs and predictions by id, so no id may
+    be reused."""
     dropped: set[str] = field(default_factory=set)
     staying: dict[str, set[str]] = field(default_factory=dict)
-    """Those who did not withdraw, in each cohort from which someone did."""
+    """The ids of the remaining patients, in each cohort from which someone withdrew."""
     stores_read: int = 0
 
 
@@ -163,7 +164,8 @@ def _what_to_keep(backed_up: DurableStore) -> CarriedOver:
 def _mark_similar_ids_for_erasure(
     db: Database, store: DurableStore, news: list[Withdrawn], kept: CarriedOver
 ) -> list[str]:
-    """Makes their erasure from the backup due, and returns their cohorts."""
+    """Marks ids that resemble a withdrawn id for erasure from the backup, and returns their
+    cohorts."""
     cohorts = []
     for withdrawn in news:
         if ids := similar_ids_in_backup(db, withdrawn, kept.staying.get(withdrawn.cohort, set())):
@@ -174,7 +176,7 @@ def _mark_similar_ids_for_erasure(
 
 
 def _put_models_in_place(db: Database, staged: Path) -> None:
-    """Only those that the erasure has left."""
+    """Copies the backup's model files into the home, except those that an erasure has removed."""
     for path in model_files(db):
         unpacked = staged / "models" / path.name
         if unpacked.exists():

@@ -1,6 +1,7 @@
-"""A backup may hold a patient who has withdrawn since under another spelling of their id.
+"""Finds patients in a backup who have since withdrawn under another spelling of their id.
 
-A load would ask who such a row is. A restore leaves it out: the next load brings back anyone else.
+A load would ask the user about such an id. A restore leaves its rows out instead. If they belong to
+someone else, the next load brings them back.
 """
 
 from warehouse.database import Database
@@ -11,9 +12,9 @@ from warehouse.store.erasing.identity import unsuffixed
 
 
 def similar_ids_in_backup(backup: Database, withdrawn: Withdrawn, staying: set[str]) -> set[str]:
-    """The ids like that of someone whom the backup does not hold under their own.
+    """The backup's ids that resemble a withdrawn id which the backup does not hold exactly.
 
-    `staying` has the ids of those who are known to be someone else.
+    `staying` has the ids that are known to belong to other patients.
     """
     names = (withdrawn.cohort, *releases_of(backup, withdrawn.cohort))
     return {id_ for name in names for id_ in _similar_ids_in(backup, name, withdrawn) - staying}
@@ -31,6 +32,8 @@ def _similar_ids_in(backup: Database, cohort: str, withdrawn: Withdrawn) -> set[
 
 def may_hold_withdrawn_row(backup: Database, withdrawn: Withdrawn) -> bool:
     """Whether the backup has the cohort, but not the row number under which someone withdrew.
-    It is then from another file, in which nothing says which row is theirs."""
+
+    The backup was then loaded from another file, and any of its rows could be that patient's.
+    """
     held = present_patients(backup, withdrawn.cohort)
     return bool(held) and any(each.numbers and not each.numbers & held for each in withdrawn.all)
