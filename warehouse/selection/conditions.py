@@ -10,7 +10,7 @@ from warehouse.tables.assessments import with_unit
 
 
 class Parameters(dict[str, Any]):
-    """Users' values reach a query only through here."""
+    """The parameters of a query. Users' values reach a query only by being bound here."""
 
     def bind(self, value: object) -> str:
         name = f"value_{len(self)}"
@@ -32,11 +32,12 @@ def value_title(field: str, value: Value) -> str:
 class OneOf:
     field: str
     values: tuple[Value, ...]
-    """None stands for an unknown value."""
+    """The values that match. None stands for an unknown value."""
 
     @classmethod
     def titled(cls, field: str, titles: Iterable[str], among: Sequence[Value]) -> Self:
-        """From what the values are called. A title that none of them has matches nobody."""
+        """The condition for the values with these titles. A title that no value has matches
+        nobody."""
         values: list[Value] = []
         for title in titles:
             values += [value for value in among if value_title(field, value) == title] or [title]
@@ -57,7 +58,7 @@ class OneOf:
 
 @dataclass(frozen=True)
 class Between:
-    """From `low`, and under `below`. An unknown value is in no range."""
+    """Patients whose value is at least `low` and under `below`. An unknown value is in no range."""
 
     field: str
     low: float | None = None
@@ -161,7 +162,7 @@ class InGroup:
 
 @dataclass(frozen=True)
 class Not:
-    """Everyone else, those whose value is unknown too."""
+    """Patients who do not meet all of the conditions, including those whose value is unknown."""
 
     conditions: tuple["Condition", ...]
 
@@ -177,7 +178,7 @@ class Labelled:
     """Patients whose latest record in a study has this label."""
 
     records: str
-    """The table."""
+    """The name of the study's table of records."""
     label: str | None
 
     def sql(self, params: Parameters) -> str:
@@ -208,7 +209,7 @@ def fields_in(conditions: Iterable[Condition]) -> Iterator[str]:
 
 
 def with_field(conditions: Iterable[Condition], old: str, new: str) -> tuple[Condition, ...]:
-    """The same conditions, asking of one field what they asked of another."""
+    """The same conditions, with the field `old` replaced by the field `new`."""
 
     def changed(condition: Condition) -> Condition:
         if isinstance(condition, AnyOf | InGroup | Not):

@@ -11,9 +11,10 @@ from warehouse.tables.events import ABBREVIATIONS
 
 UNKNOWN = "Unknown"
 TEST, MONTHS_SINCE, EVENT = "test", "months_since", "event"
-"""A rule's fields that name a test or an event begin with these, as in `test.igg`."""
+"""The prefixes of the rule fields that name a test or an event, as in `test.igg`."""
 CAPITALISED = re.compile(rf"\b([a-z]\d*|mri|edss|{'|'.join(sorted(ABBREVIATIONS))})\b")
-"""Tests and events are matched in lower case. These words are not written so, as in vitamin D."""
+"""The words that are shown in capitals, like the D of vitamin D. Tests and events are matched in
+lower case."""
 FINEST_STEP = 1e-6
 """The step of a measured or kept number, whose limits are exact: up to 25 leaves out 25.5."""
 COURSE_ORDER, TIER_ORDER = ("CIS", "RRMS", "SPMS", "PPMS", "MS"), ("none", "moderate", "high")
@@ -24,16 +25,18 @@ class Field:
     name: str
     title: str
     step: float | None = None
-    """For a number, the unit in which its limits are given. Any other field has listed values."""
+    """The step in which a number's limits are given. A field without a step has a list of
+    values."""
     unknown: str = UNKNOWN
-    """What having no value is called."""
+    """The title of an unknown value."""
     compared_as: str | None = None
-    """Its name under "Compare by", if it is offered there."""
+    """The field's name under "Compare by", or None if it is not offered there."""
     order: tuple[str, ...] = ()
-    """Values that come first, where the alphabet is not their order."""
+    """The values that are listed first, in this order. The rest follow alphabetically."""
     needs_calendar: bool = False
     hindsight: bool = False
-    """Whether it is known only after follow-up, so that choosing by it biases a survival curve."""
+    """Whether the value is known only after follow-up, so that choosing by it biases a survival
+    curve."""
     scale: AssessmentScale | None = None
     """The test's range and unit, if the field is the result of a known test."""
 
@@ -92,9 +95,10 @@ DAY_FIELDS = (
     Field("treatment_fell_due", "Reached 183 days from diagnosis in the year, without PPMS"),
     Field("treated_in_time", "Treated within 183 days of diagnosis"),
 )
-"""The further fields that a rule can ask about, since it is asked on a day."""
+"""The fields that only a rule can use, because their values depend on the day."""
 OUTCOME = Field("outcome", "Outcome", hindsight=True)
-"""A study's label, which is in its records and not among the fields."""
+"""The field for a study's label, which is stored in the study's records and not in
+`store.people`."""
 TAKEN_TITLES = {"Group", "Cohort", "Nothing", *(field.title for field in (*FIELDS, OUTCOME))}
 
 
@@ -107,7 +111,7 @@ def subject_title(subject: str) -> str:
 
 
 def field_named(name: str) -> Field:
-    """A column that is not declared is called by its name."""
+    """The field of this name. An undeclared field gets a title that is made from its name."""
     kind, _, subject = name.partition(".")
     if kind in (TEST, MONTHS_SINCE, EVENT) and subject:
         words = subject_title(subject)

@@ -19,7 +19,11 @@ def read_conditions(
     find_field: Callable[[str], Field],
     possible_values: Callable[[Field], Sequence[Value] | None],
 ) -> tuple[OneOf | Between, ...]:
-    """`find_field` refuses a name that it does not know. Possible values of None allow any text."""
+    """Parses and checks written conditions.
+
+    `find_field` raises an error for an unknown name. `possible_values` returns None for a field
+    that may hold any text.
+    """
     if not isinstance(written, Mapping):
         raise UserError('Write conditions like this: { course = ["RRMS"], age = { low = 18 } }')
     conditions: list[OneOf | Between] = []
@@ -37,7 +41,8 @@ def write_conditions(conditions: Iterable[OneOf | Between]) -> dict[str, Any]:
 
 
 def _flattened(written: Mapping[str, object]) -> Iterable[tuple[str, object]]:
-    """TOML reads `test.igg = {...}`, without quotes, as one table inside another."""
+    """Each field's name and condition. TOML reads an unquoted `test.igg = {...}` as nested tables,
+    whose names are joined again here."""
     for name, wanted in written.items():
         if isinstance(wanted, Mapping) and any(
             isinstance(v, Mapping | list) for v in wanted.values()
