@@ -21,7 +21,8 @@ HISTORY = {
     MRI: "SELECT patient_id, date, date_precision FROM mri WHERE cohort = $cohort",
     RELAPSE: "SELECT patient_id, date, date_precision FROM counted_relapses WHERE cohort = $cohort",
 }
-"""What `months_since` can name, beside tests and events."""
+"""SQL for the entries of each kind of history that `months_since` can name, besides tests and
+events."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Fact:
     sql: str
     """An expression for the fact, which is null where the fact is unknown."""
     why_unknown: str
-    """SQL for the reason."""
+    """SQL for the reason why the fact is unknown."""
     latest: str | None = None
     """The test, event or kind of history whose latest entry gives the value. The SQL may read that
     entry's `{day}` and `{result}`, and whether the site `{recorded}` such entries by then."""
@@ -74,7 +75,8 @@ STATUS = {
     "efficacy": "treatment_tier(person.treatment, person.efficacy)",
     "months_on_drug": "months_between(person.treatment_start, y.day)",
 }
-"""A warning prefers these facts from the patient's status, so as to agree with their page."""
+"""SQL for the facts that a warning takes from the patient's status, so that it agrees with the
+patient's page."""
 # A result written <0.5 is just under 0.5, by the step that tells `above` from `low`.
 SCORE = f"""{{result}}.score + {FINEST_STEP}::DOUBLE
             * CASE {{result}}.sign WHEN '<' THEN -1 WHEN '>' THEN 1 ELSE 0 END"""
@@ -115,8 +117,11 @@ def rule_field(written: str) -> Field:
 
 
 def fact_behind(condition: OneOf | Between, *, for_warning: bool) -> Fact:
-    """An indicator counts an entry only where the lack of one would count too, or its share would
-    be biased. A warning is no share, so it uses whatever is on record."""
+    """The fact that a condition tests.
+
+    An indicator counts an entry only where a missing entry would also have been noticed, because
+    its share would otherwise be biased. A warning is not a share, so it uses every entry on record.
+    """
     field = field_named(condition.field)
     kind, _, subject = field.name.partition(".")
     if kind == TEST:
@@ -137,8 +142,11 @@ def fact_behind(condition: OneOf | Between, *, for_warning: bool) -> Fact:
 
 
 def _months_since(subject: str, months: int, for_warning: bool) -> Fact:
-    """The time is endless for something that never happened, but only where it would have been
-    recorded. A scan or a relapse must have been recordable for all the months in question."""
+    """The fact for the months since the latest entry of a test, an event or a kind of history.
+
+    If there is no entry, the time is infinite where an entry would have been recorded, and unknown
+    elsewhere. Scans and relapses must have been recorded throughout the last `months`.
+    """
     months = min(max(months, 0), 1200)
     since = f"months_later(y.day + 1, {-months})"
     recorded, why_not = {

@@ -1,4 +1,4 @@
-"""What the registry's rules find: who meets each indicator in each year, and who has a warning."""
+"""The tables derived from rules: who meets each indicator in each year, and who has a warning."""
 
 import json
 from functools import lru_cache
@@ -66,8 +66,11 @@ def _in_force(db: Database, cohort: str, *, warnings: bool) -> list[Rule]:
 
 
 def indicator_results(db: Database, cohort: str) -> pl.DataFrame:
-    """One letter for each indicator keeps the table as small as `year_ends`, however many the
-    registry adds. A row for each would multiply what every load writes and compares."""
+    """A row for each patient and year, whose `results` has one letter for each indicator.
+
+    This keeps the table as small as `year_ends`, however many indicators the registry adds. A row
+    for each indicator would multiply what every load writes and compares.
+    """
     in_force, params = _in_force(db, cohort, warnings=False), Parameters(cohort=cohort)
     if not in_force:
         none = "SELECT patient_id, year, site, '' AS results FROM year_ends LIMIT 0"

@@ -1,4 +1,4 @@
-"""The one query that asks rules of patients, for the stored results and for a rule being written.
+"""Builds the query that applies rules to patients, for stored results and for a rule's preview.
 
 A fact may be unknown, so a rule has three outcomes for a patient on a day. It does not concern
 them if any condition under `among` is known to fail. Otherwise it is judged only if every fact that
@@ -40,9 +40,10 @@ OBSERVED = """
 
 
 class RuleQuery:
-    """SQL over `facts`, which has a row for each of `days` and columns for each condition.
+    """Builds SQL over `facts`, which has a row for each patient and day, and columns for each
+    condition.
 
-    The rules are all indicators or all warnings.
+    The rules must be all indicators or all warnings.
     """
 
     def __init__(self, rules: Sequence[Rule], params: Parameters) -> None:
@@ -53,14 +54,16 @@ class RuleQuery:
         self._facts = [fact_behind(each, for_warning=self._for_warnings) for each in asked]
 
     def holds(self, rule: Rule) -> str:
-        """Whether the standard is met or the warning applies. Null if the rule was not judged."""
+        """SQL for whether the standard is met or the warning applies. Null if the rule was not
+        judged."""
         known = " AND ".join(f"{self.value(condition)} IS NOT NULL" for condition in rule.tested)
         return (
             f"CASE WHEN {self._all(rule.concerned)} AND {known} THEN {self._all(rule.tested)} END"
         )
 
     def why_not_judged(self, rule: Rule) -> str:
-        """Null if the rule was judged, or does not concern the patient."""
+        """SQL for why the rule was not judged. Null if it was, or if it does not concern the
+        patient."""
         reasons = " ".join(
             f"WHEN {self.value(condition)} IS NULL THEN why_{self._numbers[condition]}"
             for condition in (*rule.concerned, *rule.tested)
@@ -71,11 +74,13 @@ class RuleQuery:
         return f"value_{self._numbers[condition]}"
 
     def evidence(self, condition: OneOf | Between) -> str:
-        """A struct of the `value`, its `date` and, for a test, the `result` as it was recorded."""
+        """The column with a struct of the condition's `value`, its `date` and a test's recorded
+        `result`."""
         return f"evidence_{self._numbers[condition]}"
 
     def facts(self, days: str = "true", *, with_evidence: bool = False) -> str:
-        """The opening of a query. `days` chooses rows of `year_ends`."""
+        """The WITH clause that defines `facts`. `days` is a condition on the rows of
+        `year_ends`."""
         looked_up = (fact.latest for fact in self._facts if with_evidence or "{" in fact.sql)
         subjects, columns = list(dict.fromkeys(filter(None, looked_up))), []
         for number, fact in enumerate(self._facts):

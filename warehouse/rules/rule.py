@@ -21,7 +21,8 @@ Conditions = tuple[OneOf | Between, ...]
 
 @dataclass(frozen=True)
 class Rule:
-    """Whom it concerns, and what they should meet (an indicator) or what to warn of (a warning)."""
+    """An indicator or a warning: the patients whom it concerns, and the conditions that it
+    tests."""
 
     name: str
     title: str
@@ -31,13 +32,14 @@ class Rule:
     is_warning: bool
     eligible: str = ""
     standard: str = ""
-    """Like `eligible`, the conditions in the author's own words."""
+    """The tested conditions in the author's own words, as `eligible` is for those under `among`."""
     source: str = ""
     enabled: bool = True
 
     @classmethod
     def read(cls, name: str, written: object, values: Mapping[str, Sequence[Value]]) -> Self:
-        """`values` has the possible values of each field that cannot hold just any text."""
+        """Parses and checks a written rule. `values` has the possible values of each field with a
+        fixed list."""
         if not NAME.fullmatch(name):
             raise UserError("Name a rule with letters from a to z, digits and underscores.")
         if not isinstance(written, Mapping):
@@ -73,13 +75,15 @@ class Rule:
 
     @property
     def concerned(self) -> Conditions:
-        """A rule concerns active patients, unless it has its own condition on that."""
+        """The conditions for the rule to concern a patient. They include being active, unless the
+        rule has its own condition on `active`."""
         says_so = any(condition.field == "active" for condition in self.among)
         return self.among if says_so else (OneOf("active", (True,)), *self.among)
 
     @property
     def is_about_being_overdue(self) -> bool:
-        """Whether a patient falls short of it only by going too long without something."""
+        """Whether a patient can fail the rule only by going too long without a test, visit or
+        event."""
         return all(
             isinstance(condition, Between)
             and condition.field.startswith(MONTHS_SINCE + ".")

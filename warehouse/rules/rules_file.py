@@ -19,7 +19,7 @@ MOST_RULES = 100
 
 
 def possible_values() -> dict[str, Sequence[Value]]:
-    """The values of each field that cannot hold just any text."""
+    """The possible values of each field that has a fixed list of them."""
     return {
         **{field.name: (True, False) for field in DAY_FIELDS if not field.step},
         **dict.fromkeys(("active", EVENT), (True, False)),
@@ -36,7 +36,7 @@ def shipped_rules() -> dict[str, Rule]:
 
 
 def all_rules() -> dict[str, Rule]:
-    """The shipped rules and then the registry's own, with those that are switched off."""
+    """The shipped rules and then the registry's own, including rules that are switched off."""
     rules, own = shipped_rules(), own_settings(SHIPPED_RULES.name)
     return rules | _read(own, rules) if own else rules
 
