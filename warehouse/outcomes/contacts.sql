@@ -1,6 +1,7 @@
--- One row per patient. A visit before birth is a slip, and one after a stated extract date is yet
--- to come. So the other outcomes read only visits from `first_visit` to `last_visit`.
--- The extract date itself is not kept here, so that a new one changes few rows.
+-- One row per patient, with their first and last contacts. A visit before birth is a mistake, and a
+-- visit after a stated extract date has not happened yet, so other outcomes read only the visits
+-- from `first_visit` to `last_visit`. The extract date is not stored here, so that a new extract
+-- date changes few rows.
 WITH seen AS (
     SELECT
         patient_id, min(date) AS first_visit, max(date) AS last_visit, count(*) AS visits,

@@ -1,4 +1,4 @@
-"""Finds drug names in text. Spellings are folded by fixed rules, and never matched by likeness."""
+"""Finds drug names in text. Spellings are normalised by fixed rules, with no fuzzy matching."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ SAME_SOUND = {
     **{r"th\B": "t", "ph": "f", "ch": "k", "c": "k", "x": "ks"},
     **{"y": "i", "z": "s", "ts": "s", "w": "v"},
 }
-# And how they decline it: natalizumabum, natalizumabem, natalizumabas, natalizumabu.
+# The grammatical endings of those languages: natalizumabum, natalizumabem, natalizumabas.
 ENDING = re.compile(r"(?<=.{5})([aeiou]?s|[aeou]m|[aeiou])$")
 SALTS = "(hidro)?klorid|hkl|a[ks]etat|fumar(at|saur)|mofetil|(natrium)?(sukinat|fosfat)"
 SALT = re.compile(f"({SALTS})$")
@@ -43,7 +43,7 @@ class Mention(NamedTuple):
 
 
 def name_key(name: str) -> str:
-    """The same for every spelling of a name."""
+    """The normalised form of a drug's name, which is the same for all of its spellings."""
     return "".join(_words(name))
 
 

@@ -81,7 +81,8 @@ def assigned_drugs() -> dict[str, Drug]:
 
 
 def assign_drugs(assignments: Mapping[str, Drug | None]) -> None:
-    """Say which drug, known or new, each name means in every cohort. None takes that back."""
+    """Saves which drug, known or new, each name means in every cohort. None removes a name's
+    assignment."""
     kept = {name: drug for name, drug in (assigned_drugs() | dict(assignments)).items() if drug}
     classes = _formulary(with_assigned=False).classes
     sections: dict[str, dict[str, list[str]]] = {}
@@ -99,7 +100,7 @@ class Formulary:
     generics: dict[str, str] = field(default_factory=dict)
     """The generic name that each name's key means."""
     assigned: dict[str, str] = field(default_factory=dict)
-    """The same for assigned names, which match only a whole text."""
+    """The generic name that each assigned name's key means. These names match only a whole text."""
     classes: dict[str, str] = field(default_factory=dict)
     facts: dict[tuple[str, str], str | float] = field(default_factory=dict)
     """Efficacy and durations, by section and generic name."""
@@ -107,7 +108,7 @@ class Formulary:
     """The words that make something another therapy, by generic name or class."""
 
     def describe(self, drug: str) -> tuple[str | float | bool | None, ...]:
-        """A row of `CLASSIFIED`."""
+        """A row of `CLASSIFIED` for a drug as it was written."""
         generic = self._generic_of(drug)
         if generic is None:
             return drug, drug, "other", False, None, *(None for _ in DURATIONS)
@@ -129,7 +130,8 @@ class Formulary:
         return None if contains_any(drug, chain(*qualifiers)) else generic
 
     def _deciding_name(self, text: str) -> Mention | None:
-        """The name that says what the row is, or None if there is none or they disagree."""
+        """The drug name that decides what the text means, or None if it has no name or conflicting
+        names."""
         names = mentions(text, self.generics)
         generic = {name: self.generics[name.key] for name in names}
         drug_class = {name: self.classes[generic[name]] for name in names}
@@ -139,7 +141,7 @@ class Formulary:
         if first is None or drug_class[first] == "no treatment":
             return first
         others = {name for name in for_ms if generic[name] != generic[first]}
-        # A relapse treatment changes nothing beside another one, or as a drug's premedication.
+        # A relapse treatment is ignored beside another relapse treatment, or as a premedication.
         incidental = {
             name
             for name in others
@@ -149,7 +151,7 @@ class Formulary:
         return None if others - incidental else first
 
     def add(self, file: SettingsFile) -> None:
-        """What the file says replaces what was known."""
+        """Adds a file's drugs and facts, which replace earlier entries of the same name."""
         classes_here: dict[str, str] = {}
         for section, drugs in _read(file).items():
             for generic, value in drugs.items():

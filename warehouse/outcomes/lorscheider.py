@@ -14,7 +14,10 @@ NEVER_RELAPSING = ("PPMS", "RIS", "control", "other")
 
 
 def meaningful_rise(reference: np.ndarray) -> np.ndarray:
-    """In EDSS points. The half-point step begins at 6.0, not at 5.5 as for confirmed worsening."""
+    """The rise in EDSS points that counts from each reference score.
+
+    The half-point step begins at 6.0 here, and at 5.5 for confirmed worsening.
+    """
     return np.where(reference == 0, 1.5, np.where(reference <= 5.5, 1.0, 0.5))
 
 
@@ -41,10 +44,12 @@ def lorscheider_spms(db: Database, cohort: str) -> pl.DataFrame:
 
 
 def _reference(scores: Scores) -> np.ndarray:
-    """What each visit is compared with; NaN until there is a settled score since the last relapse.
+    """The EDSS that each visit is compared with, or NaN if it has no reference yet.
 
-    It is the first such score, or a lower one that was seen twice running: one low score may be
-    the rater's slip. Both `patient` and `relapses_so_far` only grow, so their sum names a spell.
+    The reference is the first settled score since the last relapse. A lower score replaces it only
+    if it was seen twice in a row, since a single low score may be a rater's mistake. A spell is the
+    time between two relapses of a patient. `patient` and `relapses_so_far` only ever grow, so their
+    sum numbers the spells.
     """
     spell = (scores.patient + scores.relapses_so_far)[scores.settled]
     edss = scores.edss[scores.settled]

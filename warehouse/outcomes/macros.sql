@@ -1,10 +1,12 @@
 -- Functions that derived tables, views and analysts share.
 
--- Null when the end comes before the start, so that a mistyped date never gives a negative age.
+-- The years between two days. Null if they are out of order, so that a mistyped date never gives a
+-- negative age.
 CREATE OR REPLACE MACRO years_between(first_day, last_day) AS
     CASE WHEN last_day >= first_day THEN (last_day - first_day) / 365.25 END;
 
--- Rounded because 1 - 0.92 falls just short of 0.08 in binary.
+-- Whether a class is in the conformal set. The limit is rounded because 1 - 0.92 is just under 0.08
+-- in binary.
 CREATE OR REPLACE MACRO in_conformal_set(p_value, confidence) AS
     p_value > round(1 - confidence, 9);
 
@@ -40,17 +42,18 @@ CREATE OR REPLACE MACRO latest_day(day, stated_as) AS
         ELSE day
     END;
 
--- An undated cohort's times are stand-in days, as `warehouse/axes.py` explains.
+-- The time axis of a day. An undated cohort's times are stand-in dates, as `warehouse/axes.py`
+-- explains.
 CREATE OR REPLACE MACRO time_axis(day) AS
     CASE WHEN day < DATE '3500-01-01' OR day >= DATE '4200-01-01' THEN 'calendar'
          WHEN day < DATE '3800-01-01' THEN 'age'
          WHEN day IS NOT NULL THEN 'study day' END;
 
--- With as few decimals as tell its day from every other.
+-- An age in years, with just enough decimals to identify its day.
 CREATE OR REPLACE MACRO age_in_years(days) AS
     round(days / 365.25, if(ceil(round(days / 365.25, 2) * 365.25 - 0.2) = days, 2, 3));
 
--- Null for a real date.
+-- A stand-in date as an age or a study day. Null for a real date.
 CREATE OR REPLACE MACRO age_or_study_day(day) AS
     CASE time_axis(day) WHEN 'age' THEN age_in_years(day - DATE '3600-01-01')
                         WHEN 'study day' THEN day - DATE '4000-01-01' END;
@@ -58,7 +61,7 @@ CREATE OR REPLACE MACRO age_or_study_day(day) AS
 CREATE OR REPLACE MACRO calendar_year(day) AS
     CASE WHEN time_axis(day) = 'calendar' THEN year(day) END;
 
--- A day as text, in a key. With the precision 'day', no two days have the same.
+-- A day as text for a key. With the precision 'day', each day has a different text.
 CREATE OR REPLACE MACRO day_text(day, stated_as) AS
     CASE
         WHEN time_axis(day) = 'calendar'
@@ -73,7 +76,7 @@ CREATE OR REPLACE MACRO dated(day, stated_as) AS
     CASE WHEN day IS NOT NULL
          THEN {'day': day::DATE, 'stated_as': coalesce(stated_as::VARCHAR, 'day')} END;
 
--- CIS counts. In a registry, an unrecorded course is taken for MS.
+-- Whether a course counts as MS. CIS does, and so does an unrecorded course.
 CREATE OR REPLACE MACRO has_ms(course) AS
     coalesce(course, 'RRMS') IN ('RRMS', 'SPMS', 'PPMS', 'MS', 'CIS');
 
@@ -81,27 +84,29 @@ CREATE OR REPLACE MACRO has_ms(course) AS
 CREATE OR REPLACE MACRO stated_course(course, other) AS
     if(course = 'MS' AND other IN ('RRMS', 'SPMS', 'PPMS'), other, coalesce(course, other));
 
--- Has MS, had not left follow-up by the day, and was seen in the 24 months up to it.
--- `last_seen` is the last visit up to that day.
+-- Whether a patient has MS, had not left follow-up by the day, and was seen in the 24 months up to
+-- it. `last_seen` is the last visit up to that day.
 CREATE OR REPLACE MACRO is_active(course, exit_date, last_seen, day) AS
     has_ms(course)
     AND coalesce(exit_date > day, true)
     AND coalesce(last_seen >= day - INTERVAL 24 MONTH, false);
 
--- The last day whose rows count. An extract date that nobody stated leaves out none.
+-- The last day whose rows count. If nobody stated the extract date, every row counts.
 CREATE OR REPLACE MACRO counted_until(extract_date, stated) AS
     if(stated, extract_date, DATE '9999-12-31');
 
--- Null for an infinite number of months.
+-- The day that is some months later. Null for an infinite number of months.
 CREATE OR REPLACE MACRO months_later(day, months) AS
     (day + to_days(TRY_CAST(30 * (months % 1) AS INT)) + to_months(TRY_CAST(floor(months) AS INT)))::DATE;
 
--- Whoever is seen for MS has had its onset, so an onset in the same month or year is behind them.
+-- The onset as seen from a visit's day. A patient who is seen for MS has had its onset, so an onset
+-- that may be on or before that day is taken to be no later than it.
 CREATE OR REPLACE MACRO onset_by(day, day_stated_as, onset, onset_stated_as) AS
     CASE WHEN earliest_day(onset, onset_stated_as) <= latest_day(day, day_stated_as)
          THEN least(onset, day) ELSE onset END;
 
--- A site whose `from_date` is null has always recorded that kind of data.
+-- Whether a site was recording a kind of data by the day. A null `from_date` means that it always
+-- has.
 CREATE OR REPLACE MACRO site_recorded_by(site_from_date, day) AS coalesce(site_from_date <= day, true);
 
 -- The years from `opens` to `closes` that were observed. Null if none of that time was.
@@ -118,7 +123,8 @@ CREATE OR REPLACE MACRO scan_is_active(new_t2_lesions, gd_brain, gd_spine) AS
 -- A relapse or a scan is recent by its date, and a worsening by the day on which it was confirmed.
 CREATE OR REPLACE MACRO is_recent(day, as_of, months) AS day > months_later(as_of, -months);
 
--- Calendar months, counted back from the last day, so that exactly 24 months is 24 in any year.
+-- The calendar months between two days, counted back from the later day, so that exactly 24 months
+-- is 24 in any year.
 CREATE OR REPLACE MACRO months_between(first_day, later_day) AS
     12 * (year(later_day) - year(first_day)) + month(later_day) - month(first_day)
     + (least(day(later_day), day(last_day(first_day))) - day(first_day)) / 31;
@@ -127,8 +133,9 @@ CREATE OR REPLACE MACRO months_between(first_day, later_day) AS
 CREATE OR REPLACE MACRO treatment_tier(treatment, efficacy) AS
     CASE WHEN treatment = 'none' THEN 'none' WHEN treatment IS NOT NULL THEN coalesce(efficacy, 'other') END;
 
--- `course`, `diagnosed_from` and `spms_date` come from `patients`. `visit_course` is the latest that a
--- visit up to the day recorded, on `course_seen_on`, and `last_seen` is the last visit up to the day.
+-- A patient's course on a day. `course`, `diagnosed_from` and `spms_date` come from `patients`.
+-- `visit_course` is the latest course that a visit up to the day recorded, on `course_seen_on`.
+-- `last_seen` is the last visit up to the day.
 CREATE OR REPLACE MACRO course_on(
     day, course, diagnosed_from, spms_date, first_spms_visit, visit_course, course_seen_on, last_seen
 ) AS
@@ -143,8 +150,9 @@ CREATE OR REPLACE MACRO course_on(
         ELSE stated_course(course, visit_course)
     END;
 
--- Aggregates over the `treatment_spans` of one patient that cover a day. Of several, the latest
--- disease-modifying drug counts. One that ended on an unknown day may or may not have been taken.
+-- `covers` says whether a row of `treatment_spans` covers a day. `main_treatment` aggregates a
+-- patient's covering rows, and prefers the latest disease-modifying drug. A drug that ended on an
+-- unknown day may or may not have been taken on that day.
 CREATE OR REPLACE MACRO covers(span, day) AS
     span.drug_class NOT IN ('relapse treatment', 'symptomatic')
     AND day BETWEEN span.start_date AND coalesce(span.in_course_until, day);

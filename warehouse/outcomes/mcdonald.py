@@ -21,7 +21,8 @@ SHIPPED_SETTINGS = Path(__file__).with_suffix(".toml")
 MCDONALD_GCIPL_DIFFERENCE_UM = 4.0
 MCDONALD_PRNFL_DIFFERENCE_UM = 6.0
 WORK_UP_DAYS = 90
-"""A work-up has one date but takes weeks, so tests this near to it are part of it. Our rule."""
+"""Tests within this many days of a work-up's date are part of the work-up, which takes weeks. The
+limit is ours."""
 
 
 def kappa_index_limit() -> float:
@@ -33,7 +34,8 @@ def kappa_index_limit() -> float:
 
 
 def verdicts(workups: pl.DataFrame) -> pl.DataFrame:
-    """`patient_id` and a `McDonaldVerdict`'s fields, for rows with the columns of `cis`."""
+    """Judges rows with the columns of `cis`. Returns `patient_id` and the fields of
+    `McDonaldVerdict`."""
     findings = workups.with_columns(
         kappa_raised=pl.col("kappa_index").cast(pl.Float64) >= kappa_index_limit(),
         is_older=pl.col("age").cast(pl.Float64) >= MORE_EVIDENCE_FROM_AGE,

@@ -1,6 +1,6 @@
--- One row per work-up, with what the criteria read. Where it is silent, a CSF sample or an OCT scan
--- from around its day speaks for it. Kappa chains that were too few to measure are not raised, although
--- the laboratory's limit, which is stored in their place, may be.
+-- One row per work-up, with the findings that the criteria use. A finding that the work-up lacks is
+-- taken from a CSF sample or an OCT scan near its date. Kappa chains below the detection limit
+-- count as not raised, even if the limit, which is stored as their value, is high enough to be.
 WITH workups AS (
     SELECT cis.* REPLACE (cis_records.age AS age, if(kappa_index_sign IN ('<', '≤'), 0, cis.kappa_index) AS kappa_index)
     FROM cis JOIN cis_records USING (cohort, patient_id)

@@ -14,7 +14,8 @@ MET, NOT_MET, CANNOT_TELL = "met", "not met", "cannot tell"
 MORE_EVIDENCE_FROM_AGE = 50
 
 Findings = Mapping[str, bool | None]
-"""By the names of the `cis` table's columns, and `kappa_raised` and `is_older`."""
+"""A work-up's findings, by the names of the `cis` table's columns, with `kappa_raised` and
+`is_older`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Sign:
         return None if None in values else False
 
     def in_words(self, findings: Findings, value: bool | None) -> str:
-        """Its name, with those of its findings that have this value."""
+        """The sign's name, followed by those of its findings that have the given value."""
         which = [word for name, word in self.shown_by.items() if word and findings[name] is value]
         return f"{self.name} ({', '.join(which)})" if which else self.name
 
@@ -66,7 +67,7 @@ class OpenRoute:
 
     region_counts: tuple[int, ...]
     opened_by: tuple[Sign, ...]
-    """Any one of these is enough."""
+    """The signs that make this route possible. Any one of them is enough."""
     why_unsettled: str
 
 
@@ -90,7 +91,7 @@ class Criteria:
     year: str
     regions: tuple[Sign, ...]
     supports: tuple[Sign, ...]
-    """With two regions, one of these is enough."""
+    """The signs of which any one, together with lesions in two regions, meets the criteria."""
     open_route: OpenRoute
     regions_enough_alone: int | None = None
     asks_more_of_older: bool = False
@@ -100,7 +101,7 @@ class Criteria:
         return tuple(dict.fromkeys((*self.regions, *self.supports, *self.open_route.opened_by)))
 
     def result(self, present: frozenset[Sign]) -> str:
-        """For someone of whom everything is known."""
+        """The result for a patient who has exactly these signs, with nothing unknown."""
         regions = len(present.intersection(self.regions))
         if self.regions_enough_alone and regions >= self.regions_enough_alone:
             return MET
@@ -160,7 +161,11 @@ def judge(criteria: Criteria, findings: Findings) -> McDonaldVerdict:
 def _over_all_unknowns(
     criteria: Criteria, present: frozenset[Sign], unknown: tuple[Sign, ...]
 ) -> tuple[str, tuple[Sign, ...]]:
-    """The result that every way of filling the unknowns gives, and those that could change it."""
+    """The result, and the unknown signs that could change it.
+
+    Every combination of the unknown signs is tried. If they give different results, the result is
+    `CANNOT_TELL`.
+    """
     fillings = (present.union(*some) for some in product(*(((), (sign,)) for sign in unknown)))
     results = {filled: criteria.result(filled) for filled in fillings}
     deciding = tuple(

@@ -1,4 +1,4 @@
-"""What every other table takes for granted: a patient's site, and the day that stands for today."""
+"""The derived tables that the others build on: each patient's details, and the extract date."""
 
 import math
 from datetime import date, timedelta
@@ -10,14 +10,16 @@ from warehouse.schema.derived import DerivedTable
 from warehouse.tables import input_tables
 from warehouse.tables.patients import EXIT_REASONS
 
-# Our rule. A mistyped year lies beyond a silence: a gap that is long in itself, and longer than the
-# cohort took over the contacts before it, so that a small cohort's ordinary gaps are none.
+# The extract date is inferred by a rule of our own, which ignores mistyped years. A contact with a
+# mistyped year comes after a gap that is longer than LONG_GAP, and also longer than the span of the
+# CONTACTS_BEFORE contacts before the gap. The second test keeps a small cohort's ordinary gaps from
+# counting.
 LONG_GAP = timedelta(days=90)
 CONTACTS_BEFORE = 10
 LATEST_CONTACTS_READ = 5000
 
 CONTACT_DATES = {"patients": "diagnosis_date", "treatments": "start_date"}
-"""The date of a contact, in the tables that have no `date`."""
+"""The column with the date of a contact, in the tables that have no `date`."""
 
 DETAILS = """
     , gathered AS (
@@ -65,7 +67,8 @@ def extract_dates(db: Database, cohort: str) -> pl.DataFrame:
 
 
 def _last_date_before_outliers(db: Database, cohort: str) -> date | None:
-    """Strays are the rows after a silence, if they are of few patients."""
+    """The cohort's latest contact, ignoring any contacts of a few patients that come after a long
+    gap."""
     contacts = db.frame(_with_every_row() + LATEST_CONTACTS, cohort=cohort)
     if contacts.is_empty():
         return None

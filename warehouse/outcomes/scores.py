@@ -12,7 +12,7 @@ from warehouse.database import Database
 DAYS_APART = 1_000_000
 # pymsprog's default, for both baselines and confirming visits.
 RELAPSE_SETTLES_DAYS = 30
-# Its window around a worsening, in which a relapse rules out PIRA.
+# pymsprog's default window around a worsening, in which a relapse rules out PIRA.
 RELAPSE_BEFORE_DAYS, RELAPSE_AFTER_DAYS = 90, 30
 EDSS_OF_DEATH = 10
 
@@ -95,7 +95,10 @@ class Scores:
 
     @cached_property
     def relapses_so_far(self) -> np.ndarray:
-        """A running count over the cohort: two visits of a patient differ by those between them."""
+        """The number of relapses up to each visit, counted over the whole cohort.
+
+        The counts at two visits of a patient differ by the number of relapses between them.
+        """
         return self.relapses["day"].to_numpy().searchsorted(self.day, "right")
 
     @cached_property
@@ -117,7 +120,8 @@ class Scores:
 
     @cached_property
     def died(self) -> np.ndarray:
-        """Whether each score is EDSS 10 with no lower score after it, which would show a slip."""
+        """Whether each score is an EDSS of 10 that no lower score follows. A later lower score
+        shows that the 10 was a mistake."""
         return self.lowest_until(self.last) == EDSS_OF_DEATH
 
     def maybe_relapsed(self, days_before: int, days_after: int) -> np.ndarray:
@@ -133,13 +137,14 @@ class Scores:
         return np.r_[0, ordered["earliest"].cum_max().to_numpy()][over] >= self.day - days_before
 
     def next_among(self, chosen: np.ndarray, from_days: int, to_days: int) -> np.ndarray:
-        """For each visit, the first chosen visit that is within the given days after it."""
+        """The position of the first chosen visit within the given days after each visit, or -1."""
         positions = np.r_[np.flatnonzero(chosen), -1]
         found = positions[self.day[chosen].searchsorted(self.day + from_days)]
         return np.where((found >= 0) & (self.day[found] <= self.day + to_days), found, -1)
 
     def confirming(self, chosen: np.ndarray, from_days: int, to_days: int) -> np.ndarray:
-        """The visit that can confirm each score: as `next_among`, but EDSS 10 confirms itself."""
+        """The position of the visit that can confirm each score. It is `next_among`, except that an
+        EDSS of 10 confirms itself."""
         later = self.next_among(chosen, from_days, to_days)
         return np.where(self.died, np.arange(len(later)), later)
 
@@ -157,7 +162,7 @@ class Scores:
         return np.where(stops >= 0, how.reduceat(np.r_[self.edss, 0], edges)[::2], np.nan)
 
     def describe(self, positions: np.ndarray) -> pl.DataFrame:
-        """Those visits, with what is known of their patients."""
+        """The rows of `visits` at these positions, joined with their rows of `patients`."""
         return self.visits[positions].hstack(self.patients[self.patient[positions]])
 
     def dates(self, positions: np.ndarray) -> pl.Series:

@@ -87,8 +87,9 @@ silences AS (
     FROM late_starts late JOIN entries ON (entries.site, entries.kind) IS NOT DISTINCT FROM (late.site, late.kind)
     WHERE day >= first_day
 ),
--- A silence says nothing if the site has had as long a one since. That also decides between
--- 1 January and the first of the month.
+-- A gap before the first row is no evidence of a late start if the site has had an equally long gap
+-- since. The longest later gap also decides whether the start is 1 January or the first of the
+-- month.
 suggested AS (
     SELECT sites.site, sites.kind, max(coalesce(next_day, closed) - day) AS longest_silence,
            date_trunc(if(dayofyear(first_day) <= longest_silence, 'year', 'month'), first_day)::DATE AS suggested_from

@@ -1,4 +1,4 @@
-"""The outcomes that are plain SQL. Each is in the file of its name."""
+"""The derived tables that are plain SQL. Most are in the SQL file of the same name."""
 
 from pathlib import Path
 

@@ -9,7 +9,8 @@ from warehouse.outcomes.drugs import ASSIGNED_FILE, SHIPPED_CLASSES, classify
 from warehouse.schema.derived import DerivedTable
 from warehouse.tables.treatments import STOP_REASONS
 
-# Our assumptions. Without the first, a course of steroids with a blank end would last for life.
+# The limits here are our assumptions. A relapse treatment with a blank end lasts this long, and not
+# for life.
 RELAPSE_TREATMENT_DAYS = 30
 LONGEST_GAP_DAYS = 90
 """Rows of one drug that are no further apart than this are one course."""

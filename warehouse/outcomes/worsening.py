@@ -21,15 +21,20 @@ OLDEST_BASELINE_DAYS = 365
 
 
 class Confirmation(NamedTuple):
-    """What each visit's first confirming visit shows. A later one can only confirm less."""
+    """For each visit, the first visit that can confirm it, and the range of scores up to that
+    visit.
+
+    Only the first is needed, because a later visit cannot confirm a change that the first does not.
+    """
 
     confirming: np.ndarray
     lowest: np.ndarray
     highest: np.ndarray
     lowest_unconfirmed: np.ndarray
-    """The lowest EDSS from a visit that nothing confirms until it is too late to confirm it."""
+    """For a visit with no confirming visit, the lowest EDSS from it to the end of its confirmation
+    window."""
     awaiting: np.ndarray
-    """Whether a future visit could still confirm it."""
+    """Whether a future visit could still confirm the visit's score."""
 
 
 def meaningful_change(baseline: np.ndarray) -> np.ndarray:
@@ -175,7 +180,7 @@ def _last_confirmable(scores: Scores, confirmation: Confirmation) -> np.ndarray:
 
 
 def _lowest_without_relapse(scores: Scores, months: int) -> np.ndarray:
-    """The level that holds from each visit to a confirming one, with no relapse around either."""
+    """The lowest EDSS from each visit to its confirming visit, where neither is near a relapse."""
     clear = ~scores.maybe_relapsed(RELAPSE_BEFORE_DAYS, RELAPSE_AFTER_DAYS)
     confirming = scores.confirming(clear, *CONFIRMATION_DAYS[months])
     return scores.lowest_until(np.where(clear, confirming, -1))
