@@ -16,7 +16,7 @@ training AS (
         fold,
         list(low ORDER BY list_position(features, feature)) AS lows,
         list(high ORDER BY list_position(features, feature)) AS highs,
-        -- A gap that most records share, in an input that matters little, is no news.
+        -- A missing input is not flagged if it is often missing and matters little to the model.
         list(missing_share < 0.2 OR share >= 0.1 ORDER BY list_position(features, feature)) AS expected
     FROM store.training_ranges
     JOIN store.runs USING (run_id)

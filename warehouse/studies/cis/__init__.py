@@ -1,1 +1,1 @@
-"""The data half of the `cis` study."""
+"""The records of the `cis` study."""

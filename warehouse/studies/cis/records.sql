@@ -29,7 +29,8 @@ SELECT
         -- The patient had converted by the work-up, so there was nothing left to predict.
         WHEN second_attack THEN 'Already clinically definite MS, by a second attack'
         WHEN converted IS NULL THEN 'Outcome not recorded'
-        -- Converters too: keeping only them would teach that anything recent means conversion.
+        -- Recent converters are excluded too. Keeping only them would teach the model that every
+        -- recent work-up converts.
         WHEN cis.date > extract_date - INTERVAL 2 YEAR THEN 'Under two years of follow-up'
     END AS exclusion,
     second_attack IS NOT true AS scored,

@@ -1,1 +1,1 @@
-"""The data half of the `ocb` study."""
+"""The records and summary tables of the `ocb` study."""

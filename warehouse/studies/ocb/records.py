@@ -10,7 +10,8 @@ from warehouse.tables import csf
 AWAITING = "Awaiting a result"
 THOUSANDTHS = "×10⁻³"
 DECIMALS = 9
-"""Derived values are rounded, so that an index of exactly 0.70 is not a hair under the cut."""
+"""Derived values are rounded to this many decimals, so that an index of 0.70 is not just under the
+cut-off."""
 
 MEASURED = ", ".join(column.name for column in csf.MEASUREMENTS)
 SAMPLES = f"""

@@ -11,7 +11,7 @@ import polars as pl
 Value = TypeVar("Value", float, pl.Expr)
 
 IGG_INDEX_CUTOFF = 0.70
-"""The conventional cut, which the SYNAPSI paper (doi:10.1093/ajcp/aqaf119) compares with."""
+"""The conventional cut-off, which the SYNAPSI paper (doi:10.1093/ajcp/aqaf119) compares with."""
 
 
 def igg_limit(albumin_quotient: Value) -> Value:

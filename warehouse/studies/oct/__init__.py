@@ -1,1 +1,1 @@
-"""The data half of the `oct` study."""
+"""The records and summary tables of the `oct` study."""

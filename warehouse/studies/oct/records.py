@@ -28,7 +28,8 @@ def eye_records(db: Database, cohort: str) -> pl.DataFrame:
 
 
 def _measure(rows: pl.DataFrame, zones: ZoneMap) -> pl.DataFrame:
-    """Each scan's summaries: from its grids where it has them, else as they were given."""
+    """Each scan's zone summaries, computed from its grids or else taken from its ready-made
+    summaries."""
     scans = rows.group_by(SCAN).agg(pl.col(*SUMMARIES).max())
     grids = {
         layer: scans.select(SCAN)
@@ -49,7 +50,8 @@ def _measure(rows: pl.DataFrame, zones: ZoneMap) -> pl.DataFrame:
 
 
 def _summarise(cells: np.ndarray, statistic: str) -> np.ndarray:
-    """Over the cells that are filled; NaN where those are fewer than half of the zone."""
+    """The mean or SD of each row's filled cells. NaN where under half of the zone's cells are
+    filled."""
     enough = np.isfinite(cells).sum(axis=1) >= max(2, math.ceil(cells.shape[1] / 2))
     values, usable = np.full(len(cells), np.nan), cells[enough]
     is_mean = statistic == "mean"

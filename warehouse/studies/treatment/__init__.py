@@ -1,1 +1,1 @@
-"""The data half of the `treatment` study."""
+"""The records of the `treatment` study."""
