@@ -65,7 +65,8 @@ def run_query(sql: str, parameters: Sequence[object] = ()) -> pl.DataFrame:
 
 
 def _data_queries(db: Database, sql: str) -> pl.DataFrame:
-    """Every cohort's. They take time to work out, which only a query that names them is given."""
+    """The data queries of every cohort. They are slow to compute, so the frame is left empty unless
+    `sql` names them."""
     found = [pl.DataFrame(schema=PUBLIC_COLUMNS)]
     if "data_queries" in sql.lower():
         with reading(db):

@@ -19,7 +19,7 @@ Result = TypeVar("Result", bound="DataclassInstance")
 
 
 def ask(population: Population, sql: str, /, **params: Any) -> pl.DataFrame:
-    """In `sql`, every table and view with a `cohort` holds only the population's rows.
+    """Runs a query in which every table and view with a `cohort` holds only the population's rows.
 
     `members` lists the population's `patient_id`s, and a table macro's rows must be joined with it.
     `$cohort` is given, and so is a scope's `$study`.
@@ -41,7 +41,7 @@ def ask(population: Population, sql: str, /, **params: Any) -> pl.DataFrame:
             rows += " AND patient_id IN (FROM members)"
         elif permitted and "site" in tables[name]:
             rows += f" AND (site IS NULL OR {all_of(permitted, given)})"
-        # A named step hides the table of the same name.
+        # A common table expression hides the table of the same name.
         steps.append(f'"{name}" AS NOT MATERIALIZED ({rows})')
         if "." in name:
             sql = re.sub(rf"\b{re.escape(name)}\b", f'"{name}"', sql)
@@ -52,7 +52,8 @@ def ask(population: Population, sql: str, /, **params: Any) -> pl.DataFrame:
 
 
 def ask_about_everyone(sql: str, /, **params: Any) -> pl.DataFrame:
-    """Only for answers that name nobody, such as a run's metrics or the list of cohorts."""
+    """Runs a query over all cohorts, for an answer that names no patient, such as a run's
+    metrics."""
     answer = snapshot().frame(sql, params)
     if {"patient_id", "record_id"}.intersection(answer.columns):
         raise ValueError("Patients' rows must be asked for through a population.")

@@ -13,12 +13,14 @@ from warehouse.store.decisions.real_cohorts import has_real_decisions
 
 
 def populations(viewer: Viewer) -> dict[str, Population]:
-    """Each cohort that the viewer may open: real ones first, and releases after the others.
+    """Each cohort that the viewer may open, by name.
 
-    Among those, trained and then large cohorts come first.
+    Real cohorts come before simulated ones, and within each kind releases come last. Then cohorts
+    with a champion come first, and then larger ones.
 
-    A simulated cohort that a real one's model has predicted for shows that cohort's results too,
-    and one that a restore put in a real one's place shows its reviews, groups and data queries.
+    A viewer who may not see real cohorts is also denied two kinds of simulated cohort. One that was
+    scored by a real cohort's model shows that model's results. One that a restore put under a real
+    cohort's name shows that cohort's reviews, groups and data queries.
     """
     cohorts = ask_about_everyone(
         """SELECT cohort, simulated FROM store.cohorts
@@ -68,12 +70,12 @@ def has_calendar(population: Population) -> bool:
 
 
 def undated_axis(population: Population) -> Axis | None:
-    """Age or study day, if the cohort's times are those."""
+    """The cohort's time axis if its times are ages or study days, and otherwise None."""
     return AXES.get(ask(population, "SELECT max(time_axis) FROM store.cohorts").item())
 
 
 def fields_of(population: Population) -> list[Field]:
-    """The fields that mean something in this cohort, and that someone has a value in."""
+    """The fields that apply to this cohort, and in which at least one patient has a value."""
     fields = [field for field in FIELDS if has_calendar(population) or not field.needs_calendar]
     counts = ", ".join(f"count({field.sql})" for field in fields)
     known = ask(population.unfiltered(), f"SELECT {counts} FROM store.people").row(0)
@@ -94,7 +96,8 @@ def kept_fields(population: Population) -> list[Field]:
 
 
 def choices_of(population: Population, field: str) -> list[Value]:
-    """The values of a field of `store.people` in order, and None if some patients lack one."""
+    """The values of a field of `store.people` in order, followed by None if any patient has no
+    value."""
     column = field_named(field).sql
     values = f"SELECT DISTINCT {column} AS value FROM store.people ORDER BY value NULLS LAST"
     found = ask(population, values)["value"].to_list()

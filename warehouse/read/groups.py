@@ -51,7 +51,7 @@ class Group:
 
     @property
     def is_frozen(self) -> bool:
-        """Whether it was copied into a release when that was made."""
+        """Whether the group was copied into a release when the release was made."""
         return RELEASE_SIGN in self.version
 
     @property
@@ -85,7 +85,7 @@ def find_group(population: Population, name: str) -> Group:
 
 
 def find_population(cohort: str, group: str | None = None) -> Population:
-    """A cohort, or one of its groups, as someone who may see every patient names it."""
+    """The population of a cohort or one of its groups, for a viewer who may see every patient."""
     with read() as db:
         population = Population(cohort, find_cohort(db, cohort).simulated)
     return (
@@ -96,7 +96,7 @@ def find_population(cohort: str, group: str | None = None) -> Population:
 def written_group(
     everyone: Population, where: Mapping[str, object], ids: Sequence[str] | None
 ) -> list[SavedCondition]:
-    """A group's conditions, from the way in which a program writes them."""
+    """Parses and checks a group's conditions as they are written in Python."""
     fields = {field.name: field for field in (*FIELDS, *kept_fields(everyone))}
 
     def find_field(name: str) -> Field:
@@ -170,7 +170,8 @@ def _require_changeable(population: Population, group: Group) -> None:
 
 
 def attrition(population: Population, conditions: Sequence[Condition]) -> pl.DataFrame:
-    """`step`, how many patients it `removes` from those before it, and how many are `left`."""
+    """A row for each `step`, with the patients that its condition `removes` and the number
+    `left`."""
     params = Parameters()
     counts = (
         f"count(*) FILTER ({all_of(conditions[:n], params)})" for n in range(len(conditions) + 1)
@@ -186,10 +187,10 @@ def attrition(population: Population, conditions: Sequence[Condition]) -> pl.Dat
 
 
 def pasted_ids(population: Population, text: str) -> tuple[list[str], list[str]]:
-    """The ids in a pasted list as the cohort spells them, and those that it does not have.
+    """The ids in a pasted list as the cohort spells them, and the pasted ids that the cohort lacks.
 
-    An id may hold spaces, and a one-line field turns a column's line breaks into spaces too. So
-    the longest run of words that is an id is taken for one.
+    An id may contain spaces, and a one-line text field also turns line breaks into spaces. So at
+    each word, the longest run of words that is a known id is taken as one id.
     """
     terms = [re.findall(r"\S+\s*", term) for term in re.split(r"[,;\t\r\n]", text)]
     runs = [run for words in terms for start in range(len(words)) for run in _runs(words, start)]
@@ -198,7 +199,7 @@ def pasted_ids(population: Population, text: str) -> tuple[list[str], list[str]]
     absent: list[str] = []
     for words in terms:
         ids, leftovers = _split(words, known)
-        # Among ids, one that was not found is taken to have as many words as they do.
+        # An unknown id is assumed to have as many words as most of the known ids beside it.
         width = mode(len(id_.split()) for id_ in ids) if ids else len(words) or 1
         found += ids
         for run in leftovers:
@@ -223,7 +224,8 @@ def _split(words: list[str], known: set[str]) -> tuple[list[str], list[list[str]
 
 
 def _runs(words: list[str], start: int) -> list[str]:
-    """The ids that could begin at a word, the longest first. A whole term always could be one."""
+    """The possible ids that begin at a word, the longest first. The whole term is always
+    possible."""
     ends = [*range(min(len(words), start + MOST_WORDS_IN_AN_ID), start, -1)]
     if start == 0:
         ends.insert(0, len(words))

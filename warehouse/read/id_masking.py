@@ -1,4 +1,5 @@
-"""Keeps other sites' ids out of what people wrote: a note, or the name of a file or a group."""
+"""Masks the ids of other sites' patients in free text, such as notes and names of files or
+groups."""
 
 import polars as pl
 import polars.selectors as cs

@@ -1,4 +1,5 @@
-"""Whom a question is about. Filters, saved groups and site permissions are all this one value."""
+"""The patients that a question is about. Filters, groups and site permissions are all a
+`Population`."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -14,7 +15,7 @@ class Viewer:
 
     real_cohorts: bool = True
     sites: tuple[str, ...] | None = None
-    """None for every site."""
+    """The sites whose patients the viewer may see, or None for every site."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Population:
         return next((c for c in self.conditions if isinstance(c, InGroup)), None)
 
     def chosen(self, field: str) -> tuple[Value, ...]:
-        """The values that a field is limited to, if it is."""
+        """The values that a condition limits the field to. Empty if no condition does."""
         limits = (c.values for c in self.conditions if isinstance(c, OneOf) and c.field == field)
         return next(limits, ())
 
@@ -46,7 +47,7 @@ class Population:
 
 @dataclass(frozen=True, kw_only=True)
 class Scope(Population):
-    """A population, as one study sees it."""
+    """A population within one study."""
 
     study: str
 

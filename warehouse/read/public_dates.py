@@ -1,5 +1,8 @@
-"""Analysts see no stand-in day: in an undated cohort every public date is null, and its age or
-study day is beside it, in `time_of_<column>`."""
+"""Hides stand-in dates from analysts' queries.
+
+In an undated cohort every public date is null, and its age or study day is in a column beside it,
+`time_of_<column>`.
+"""
 
 import re
 

@@ -34,7 +34,8 @@ def source_of(population: Population) -> str:
 
 
 def own_settings_of(population: Population) -> AbstractContextManager[None]:
-    """Puts in force the settings that the population's figures depend on."""
+    """A context in which the population's settings apply: a release's own copies, or else the
+    home's."""
     return frozen_settings(ask_about_everyone(FROZEN_SETTINGS, cohort=population.cohort).rows())
 
 

@@ -1,4 +1,4 @@
-"""The state of the warehouse that questions are put to, with the answers that it has given."""
+"""The generation of the warehouse that queries read, with a cache of their results."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -19,15 +19,21 @@ REMEMBERED_ANSWERS = 500
 
 
 class Snapshot:
-    """A generation never changes, so an answer holds for as long as the snapshot does."""
+    """An open generation and its cached results, which stay valid because a generation never
+    changes."""
 
     def __init__(self, db: Database, *, shared: bool) -> None:
-        # No method of its own: that cycle would keep a replaced generation's file open.
+        # Caching a bound method would make a reference cycle, and keep an old generation's file
+        # open.
         self._answer = partial(_answer, db, shared)
         self._remembered = lru_cache(REMEMBERED_ANSWERS)(self._answer)
 
     def frame(self, sql: str, params: Mapping[str, Any]) -> pl.DataFrame:
-        """A parameter that is a frame is read as a table, and its answers are not remembered."""
+        """Runs a query, or returns its cached result.
+
+        A parameter that is a frame can be read as a table. The result of such a query is not
+        cached.
+        """
         if any(isinstance(value, pl.DataFrame) for value in params.values()):
             return self._answer(sql, **params)
         hashable = {name: tuple(v) if isinstance(v, list) else v for name, v in params.items()}
@@ -63,13 +69,14 @@ def snapshot() -> Snapshot:
 
 
 def pin() -> None:
-    """From here on this thread sees one state, even if a job publishes meanwhile."""
+    """Makes this thread read the latest generation from now on, even if a job publishes a newer
+    one."""
     _pinned.set(_latest())
 
 
 @contextmanager
 def reading(db: Database) -> Iterator[None]:
-    """Put questions to another database, such as a calculator's."""
+    """Sends the block's queries to another database, such as a calculator's."""
     token = _pinned.set(Snapshot(db, shared=False))
     try:
         yield
@@ -78,7 +85,7 @@ def reading(db: Database) -> Iterator[None]:
 
 
 def close_snapshot() -> None:
-    """Let go of the generation's file, which a long-lived program would otherwise keep open."""
+    """Closes the generation's file, which a long-running program would otherwise keep open."""
     _opened.cache_clear()
 
 

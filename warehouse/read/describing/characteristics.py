@@ -28,7 +28,7 @@ class Subject:
     characteristics: tuple[Characteristic, ...]
     sql: str
     when: str
-    """The moment that they describe, as a sentence."""
+    """A sentence that says at what time the characteristics are taken."""
 
     def without(self, name: str | None) -> Self:
         kept = tuple(each for each in self.characteristics if each.name != name)
@@ -37,7 +37,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Summary:
-    """One characteristic on one side: `counts` for words, the rest for numbers."""
+    """The summary of one characteristic on one side. A category has `counts`, and a number has the
+    rest."""
 
     known: int
     counts: Mapping[str, int]
@@ -108,7 +109,7 @@ PATIENTS = Subject(
 
 
 def summarise(comparison: GroupComparison, subject: Subject) -> list[SideSummary]:
-    """A column for each side that has patients."""
+    """The summaries of every characteristic, for each side that has patients."""
     names = [characteristic.name for characteristic in subject.characteristics]
     sides = comparison.query(
         f"""SELECT grp, count(*), {", ".join(map(_summary_sql, subject.characteristics))}
@@ -145,7 +146,10 @@ def _summary(known: int, **parts: Any) -> Summary:
 def histogram(
     comparison: GroupComparison, subject: Subject, characteristic: Characteristic
 ) -> pl.DataFrame:
-    """`group`, `bin`, `patients` and `share`. The outermost hundredths join the end bins."""
+    """A characteristic's histogram on each side, as `group`, `bin`, `patients` and `share`.
+
+    The lowest and highest 1% of values are counted in the end bins.
+    """
     known = comparison.query(
         f"""SELECT grp, {quoted(characteristic.name)} AS bin
             FROM ({subject.sql}) JOIN chosen USING (patient_id) WHERE bin IS NOT NULL"""

@@ -23,7 +23,7 @@ class CohortReport:
     steps: dict[str, str]
     """The number of patients that a study includes, and that it excludes for each reason."""
     files: pl.DataFrame
-    """`cohort`, `file` and `loaded_on`."""
+    """The source files, as `cohort`, `file` and `loaded_on`."""
 
 
 def subject_of(population: Population) -> Subject:

@@ -31,18 +31,19 @@ class Side:
     name: str
     population: Population
     is_unknown: bool = False
-    """Patients who lack the value are shown, but no test or difference counts them."""
+    """Whether this is the side of patients who lack the value. It is shown, but left out of
+    tests."""
 
 
 @dataclass(frozen=True)
 class GroupComparison:
     population: Population
-    """The one that was divided, or that the others stand beside."""
+    """The population that was divided into sides, or that the other sides are compared with."""
     sides: tuple[Side, ...]
     title: str
-    """What a side is: "Site"."""
+    """What the sides are, such as "Site"."""
     field: str | None = None
-    """The field that divides it, if one does."""
+    """The field by which the population was divided, if there is one."""
     divides: bool = False
     """Whether the sides add up to the population."""
 
@@ -63,8 +64,11 @@ class GroupComparison:
         return all(map(has_calendar, self._cohorts()))
 
     def query(self, sql: str, **params: Any) -> pl.DataFrame:
-        """The SQL joins `chosen`, which has a row for each patient and side, and gives the side's
-        name as `grp`. The rows come in the order of the sides, and then in its own."""
+        """Runs a query over all sides, which may be in different cohorts.
+
+        The SQL must join `chosen`, which has a row for each patient and side, and select the side's
+        name as `grp`. Rows come in the order of the sides, and within a side in the query's order.
+        """
         answers = []
         for cohort, sides in self._cohorts().items():
             given = Parameters(params)
@@ -88,7 +92,7 @@ class GroupComparison:
         return not self.divides and not self.query(shared).is_empty()
 
     def fields(self) -> set[str]:
-        """All that the patients were chosen or divided by."""
+        """The names of all fields by which the patients were chosen or divided."""
         return {name for side in self.sides for name in fields_in(side.population.conditions)}
 
     def at_the_start(self, age: str) -> "GroupComparison":
@@ -131,7 +135,7 @@ def by_field(population: Population, name: str) -> GroupComparison:
 
 
 def by_outcome(scope: Scope) -> GroupComparison:
-    """By the label of each patient's latest record."""
+    """A side for each label, by the label of each patient's latest record."""
     sides = tuple(
         Side(label or UNLABELLED, scope.where(Labelled(scope.records.table, label)), label is None)
         for label in (*scope.records.classes, None)
@@ -140,7 +144,8 @@ def by_outcome(scope: Scope) -> GroupComparison:
 
 
 def by_group(population: Population, groups: Sequence[InGroup]) -> GroupComparison:
-    """The population's own group comes first. One group alone is set beside everyone else."""
+    """A side for each group, the population's own first. A single group is compared with everyone
+    else."""
     own = [population.group] if population.group else []
     groups = list(dict.fromkeys([*own, *groups]))
     filters = tuple(condition for condition in population.conditions if condition not in own)
@@ -152,7 +157,8 @@ def by_group(population: Population, groups: Sequence[InGroup]) -> GroupComparis
 
 
 def by_cohort(population: Population, others: Sequence[Population]) -> GroupComparison:
-    """Filters narrow every cohort, but a site or a group belongs to its own."""
+    """A side for each cohort. Filters apply to all of them, but a site or a group only to the
+    first."""
     shared = tuple(
         condition
         for condition in population.conditions

@@ -20,7 +20,8 @@ from warehouse.read.registry.indicators import Share
 
 OVERALL = "Overall"
 DIFFERENCE = "Standardised difference"
-# Our rule for when a mean says enough. EDSS and most counts have no more values than this.
+# A row shows means only if it has more distinct values than EDSS and most counts do, and little
+# skew. The limits are ours.
 MOST_ORDINAL_VALUES = 21
 MOST_SKEWNESS = 0.5
 MOST_COLUMNS = 8
@@ -116,7 +117,7 @@ def _overall_column(comparison: GroupComparison, subject: Subject) -> list[SideS
 def _rows(
     subject: Subject, columns: Sequence[SideSummary]
 ) -> Iterator[tuple[Characteristic, str | None]]:
-    """Each recorded number, and each level that someone has."""
+    """The table's rows: each recorded number, and each level of a category that any patient has."""
     for characteristic in subject.characteristics:
         summaries = [column.summaries[characteristic.name] for column in columns]
         found = {level for summary in summaries for level in summary.counts}
@@ -145,7 +146,7 @@ def _is_recorded(characteristic: Characteristic, columns: Sequence[SideSummary])
 
 
 def _means_fit(row: Sequence[Summary]) -> bool:
-    """A row has one kind of summary. A median is never wrong, so one skewed column decides."""
+    """Whether a row shows means and not medians. One skewed column is enough to choose medians."""
     is_continuous = bool(row) and _largest(row).distinct > MOST_ORDINAL_VALUES
     return is_continuous and all(abs(summary.skewness or 0) <= MOST_SKEWNESS for summary in row)
 

@@ -1,1 +1,2 @@
-"""Two drugs compared fairly: who counts, their weights and checks, and only then the outcomes."""
+"""Compares two drugs in new users: inclusion, weights and checks first, and only then the
+outcomes."""

@@ -26,7 +26,7 @@ def arm_title(arm: str) -> str:
 
 
 def started_drugs(population: Population) -> list[str]:
-    """The drugs that these patients have started, the most often observed at its start first."""
+    """The drugs that these patients have started, ordered by how many starts were observed."""
     drugs = """SELECT generic_name FROM treatment_starts
                GROUP BY ALL ORDER BY count(*) FILTER (entry_day = 0) DESC, generic_name"""
     return ask(population, drugs)["generic_name"].to_list()

@@ -30,7 +30,7 @@ class Checks:
     effective_patients: list[float]
     in_equipoise: int
     preference_counts: list[list[int]]
-    """For each arm, the patients in each tenth of the preference score."""
+    """The number of each arm's patients in each tenth of the preference score."""
     balance: pl.DataFrame
     """Each `term` and its `kind`, the arms' means (`first`, `second`), the patients behind them
     (`first_count`, `second_count`), and the standardised difference `before` and `after` weighting.
@@ -101,7 +101,8 @@ def _balance(term: Term, weighting: Weighting) -> dict[str, object]:
     if not (len(first) and len(second)):
         return row
     spread = np.sqrt((first.var() + second.var()) / 2) or np.nanstd(term.values)
-    # Missing values take the mean, or two known values of no weight could fail everyone's check.
+    # Missing values are filled with the mean. Otherwise a few known values with tiny weights could
+    # fail the balance check.
     filled = np.nan_to_num(term.values, nan=np.nanmean(term.values))
     weighted = [np.average(filled[arm], weights=weighting.weights[arm]) for arm in weighting.arms]
     return {

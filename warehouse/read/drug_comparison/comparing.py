@@ -31,7 +31,8 @@ from warehouse.selection.fields import field_named
 
 USUAL_YEARS, MOST_YEARS = 2, 10
 UNEVEN_SCORING = 1.25
-"""Our limit: one arm has its EDSS scored this many times as often as the other."""
+"""A warning is given if one arm has its EDSS scored this many times as often as the other. The
+limit is ours."""
 DRUGS_TRIED = 4
 RATIO_NAMES = {RELAPSES: "relapse rate ratio", WORSENING: "worsening hazard ratio"}
 RECORDED_TITLES = {RELAPSES: "whose site records relapses", WORSENING: "with an EDSS at the start"}
@@ -42,8 +43,11 @@ in_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
 
 @dataclass(frozen=True)
 class DrugComparison:
-    """Every list with a value for each arm is in the order of `arms`. What is withheld was never
-    computed, so no part of this object holds it."""
+    """The result of comparing two drugs.
+
+    Every list with a value for each arm is in the order of `arms`. A withheld estimate is never
+    computed, so no part of this object holds it.
+    """
 
     arms: Arms
     years: int
@@ -53,9 +57,9 @@ class DrugComparison:
     calendar_years: list[int]
     failures: list[Failure]
     checks: Checks | None = None
-    """None if an arm is empty."""
+    """The results of the checks, or None if an arm is empty."""
     effects: tuple[Effect, ...] = ()
-    """Both outcomes as started, then both while on the drug."""
+    """The effects on both outcomes as started, and then on both while on the drug."""
     scores_a_year: list[float] | None = None
     started_neither: int = 0
     hindsight: tuple[str, ...] = ()
@@ -118,7 +122,10 @@ def compare_drugs(population: Population, arms: Arms, years: int = USUAL_YEARS) 
 def compare_new_users(
     users: NewUsers, read_follow_up: Callable[[pl.DataFrame], pl.DataFrame], arms: Arms, years: int
 ) -> DrugComparison:
-    """The outcomes are not even read unless every check passes."""
+    """Weights and checks the new users, and estimates the effects.
+
+    `read_follow_up` is called only if every check passes, so a failed comparison reads no outcome.
+    """
     reasons = users.left_out["reason"].sort().value_counts(sort=True)["reason"]
     left_out = {reason: by_arm(users.left_out.filter(reason=reason)) for reason in reasons}
     patients = by_arm(users.included)
@@ -146,7 +153,8 @@ def compare_new_users(
 
 @in_one_thread
 def usual_arms(population: Population) -> Arms:
-    """The two tiers, unless they fail the checks and a pair of common drugs passes them."""
+    """The arms to compare by default: the two tiers, unless they fail the checks and two common
+    drugs pass."""
     for arms in (TIERS, *combinations(started_drugs(population)[:DRUGS_TRIED], 2)):
         included = new_users(population, arms).included
         if all(by_arm(included)) and not check(weigh(included), arms).failures:

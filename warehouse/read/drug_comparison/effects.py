@@ -14,7 +14,8 @@ from warehouse.read.registry.survival import kaplan_meier
 
 RELAPSES, WORSENING = "relapses", "worsening"
 RECORDED_FOR = {RELAPSES: pl.col("site_recorded_relapses"), WORSENING: pl.col("edss").is_not_null()}
-"""The patients in whom each outcome can be measured, going by what was known at the start."""
+"""For each outcome, selects the patients in whom it can be measured, by what was known at the
+start."""
 FEWEST_EVENTS = 10
 COMMON_FROM = 0.15
 """The share of patients with an event, above which its hazard ratio is unlike a risk ratio."""
@@ -97,8 +98,11 @@ def _last_day(years: int) -> int:
 def estimate(
     weighting: Weighting | str, follow_up: pl.DataFrame, outcome: str, years: int, on_drug: bool
 ) -> Effect:
-    """`weighting` is of the patients that the outcome is `RECORDED_FOR`, or says why they failed
-    the checks."""
+    """Estimates the effect on one outcome, or gives the reason why it is withheld.
+
+    `weighting` holds the weights of the patients that the outcome is `RECORDED_FOR`. If those
+    patients failed the checks, it is the text of the reason instead.
+    """
     at_risk = time_at_risk(follow_up, outcome, years, on_drug)
     reasons = at_risk["reason"].drop_nulls().sort().value_counts(sort=True)
     sizes = by_arm(follow_up.filter(at_risk["reason"].is_null()))
@@ -115,7 +119,7 @@ def estimate(
     if events.sum() < FEWEST_EVENTS:
         return replace(effect, withheld=f"there were under {FEWEST_EVENTS} events")
     one_sided = replace(effect, withheld="one arm had too few events")
-    # A patient whom no one in the other arm resembles has all but no weight.
+    # A patient who resembles nobody in the other arm has almost no weight.
     if any(weights[arm] @ events[arm] < 1e-4 for arm in arms):
         return one_sided
     model = poisson if outcome == RELAPSES else cox
@@ -141,7 +145,10 @@ def estimate(
 
 
 def _curves(rows: pl.DataFrame, in_first_arm: np.ndarray, weights: np.ndarray) -> pl.DataFrame:
-    """Weights are scaled to the effective patients, so a curve ends when 10 of those remain."""
+    """The weighted and crude Kaplan-Meier curves of each arm.
+
+    Weights are scaled to the effective number of patients, so a curve ends when 10 of those remain.
+    """
     leaves = rows["first_event"].fill_null(rows["days"]).to_numpy()
     reached = rows["first_event"].is_not_null().to_numpy()
     kinds = [(first, weighted) for first in (True, False) for weighted in (True, False)]

@@ -30,7 +30,7 @@ OBSERVED = """
 
 
 def follow_up(population: Population, included: pl.DataFrame) -> pl.DataFrame:
-    """`NewUsers.included`, in the same order, with more columns.
+    """The rows of `NewUsers.included`, in the same order, with columns for their outcomes.
 
     `relapse_days` and `score_days` list each relapse and EDSS. Relapses are observed up to
     `relapses_until`. `worsening_day` is the first confirmed worsening, which could have been found
@@ -39,7 +39,8 @@ def follow_up(population: Population, included: pl.DataFrame) -> pl.DataFrame:
     observed = ask(population, OBSERVED, starts=included.select("patient_id", "time_zero"))
     queries = scores.SCORES, scores.PATIENTS, scores.RELAPSES
     every_score = scores.Scores(*(ask(population, sql) for sql in queries))
-    # From the day of the baseline itself, or a vaguely dated later score could take its place.
+    # The search starts from the baseline's own day. Otherwise a later score with a vague date could
+    # become the baseline.
     baselines = included.select("patient_id", day="edss_date").drop_nulls()
     worsening = worsening_from(every_score, baselines, CONFIRMATION_MONTHS)
 

@@ -55,9 +55,13 @@ def new_users(population: Population, arms: Arms) -> NewUsers:
 
 
 def first_starts_in_shared_years(starts: pl.DataFrame) -> NewUsers:
-    """`starts` are in order of time for each patient, with the `reason` why any cannot count."""
+    """Includes each patient's first eligible start in a year when both arms had new users.
+
+    `starts` are in order of time for each patient, and have a `reason` where they are not eligible.
+    """
     is_first, is_eligible = pl.col("patient_id").is_first_distinct(), pl.col("reason").is_null()
-    # Only first starts make a year shared, or a patient's own later switch could include them.
+    # Only first starts make a year shared. Otherwise a patient's own later switch could decide
+    # whether they are included.
     years = starts.filter(is_eligible).filter(is_first).group_by("year")
     shared = years.agg(arms=pl.n_unique("in_first_arm")).filter(arms=2)["year"]
     # An undated cohort has no years, so none of its starts is in another year.

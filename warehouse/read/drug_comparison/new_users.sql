@@ -76,7 +76,8 @@ SELECT
         ELSE 'no progression recorded'
     END AS course,
     edss,
-    -- A patient's own row in `observation` would not do: a later visit can bring it about.
+    -- The site's recording is used, since a patient's row in `observation` can depend on a later
+    -- visit.
     coalesce(recorded AND site_recorded_by(relapses_from, time_zero), false) AS site_recorded_relapses,
     if(recorded AND site_recorded_by(relapses_from, as_of - 365), coalesce(in_one_year, 0), NULL) AS relapses_in_one_year,
     if(recorded AND site_recorded_by(relapses_from, as_of - 730), coalesce(in_two_years, 0), NULL) AS relapses_in_two_years,

@@ -11,7 +11,7 @@ from warehouse.intervals import Z_95, Estimate
 class LogRatio:
     value: float
     influence: np.ndarray
-    """How far each patient moves the value: R's weighted `dfbeta`."""
+    """Each patient's influence on the value, like R's weighted `dfbeta`."""
 
     @property
     def robust_error(self) -> float:

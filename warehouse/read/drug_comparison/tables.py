@@ -32,7 +32,8 @@ def inclusion(found: DrugComparison, disclosure: Disclosure) -> pl.DataFrame:
 
 
 def shown_checks(found: DrugComparison, disclosure: Disclosure) -> Checks | None:
-    """The checks, unless an arm is so small that its means could be solved for its patients."""
+    """The checks, or None if an arm is so small that its means could give away its patients'
+    values."""
     is_safe = disclosure == EXACT or min(found.patients) >= FEWEST_EFFECTIVE_PATIENTS
     return found.checks if is_safe else None
 
@@ -52,7 +53,7 @@ def balance(found: DrugComparison, checks: Checks, disclosure: Disclosure) -> pl
             cells = [f"{term[arm]:.1f}" if is_shown else "–" for arm in ("first", "second")]
             before = before if is_shown else None
         else:
-            # A square follows its number, and would give away as much.
+            # A squared term comes after its number, and is hidden whenever that number is.
             cells, before = ["–", "–"], before if is_shown else None
         rows.append((term["term"], *cells, before, term["after"]))
     texts = dict.fromkeys(("Covariate", *found.titles), pl.String)
@@ -88,8 +89,11 @@ def estimates(found: DrugComparison, disclosure: Disclosure) -> pl.DataFrame:
 
 
 def curves(effect: Effect, disclosure: Disclosure) -> pl.DataFrame | None:
-    """A published curve moves once a quarter, by whole multiples of the rounded count, so that no
-    step is one patient's event."""
+    """The effect's curves as they may be shown, or None if they are withheld.
+
+    Under disclosure control a curve moves once a quarter, in multiples of the rounded count, so
+    that no step is one patient's event.
+    """
     if not (effect.ratios and _has_no_small_count(effect.ratios, disclosure)):
         return None
     points = effect.ratios.curves

@@ -11,7 +11,8 @@ from warehouse.read.drug_comparison.new_users import CATEGORIES, NUMBERS
 
 NOT_RECORDED = "not recorded"
 NEWTON_STEPS = 20
-"""Enough for every coefficient that is finite. A fit that went astray fails the balance check."""
+"""The most iterations of the fit, which is enough for every finite coefficient. A fit that does not
+converge fails the balance check."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Term:
     title: str
     values: np.ndarray
     kind: str
-    """A `number`, a `share` for a category, or the `square` of a number."""
+    """Whether the term is a `number`, the `share` in a category, or the `square` of a number."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Weighting:
 
     @property
     def effective_patients(self) -> list[float]:
-        """For each arm, the number of unweighted patients that would give the same precision."""
+        """Each arm's effective sample size: the number of unweighted patients with the same
+        precision."""
         return [self.weights[arm].sum() ** 2 / (self.weights[arm] ** 2).sum() for arm in self.arms]
 
     @property
@@ -96,9 +98,11 @@ def _terms(patients: pl.DataFrame) -> list[Term]:
     terms = []
     for name, title in NUMBERS.items():
         values = patients[name].cast(pl.Float64).to_numpy()
-        # The square of a year itself would be all but a straight line.
+        # Years are counted from the first, since the square of a calendar year is almost linear in
+        # it.
         origin = patients[name].min() or 0 if name == "year" else 0
-        # Missing squares take the mean, or a handful of known values could fail everyone's check.
+        # Missing squares are filled with the mean. Otherwise a few known values could fail the
+        # balance check.
         squares = ((patients[name].cast(pl.Float64) - origin) ** 2).fill_null(strategy="mean")
         terms += [
             Term(title, values, "number"),

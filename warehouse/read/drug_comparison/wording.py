@@ -15,7 +15,7 @@ FOLLOW_UP_TITLES = {False: "as started", True: "while on the drug"}
 
 
 def answer(found: DrugComparison) -> str:
-    """One sentence, about the patients as they started."""
+    """The comparison's result in one sentence, from the analysis of patients as they started."""
     first, second = found.titles
     findings = []
     if ratio := found.ratio(RELAPSES):
@@ -34,7 +34,7 @@ def answer(found: DrugComparison) -> str:
 
 
 def why_withheld(found: DrugComparison) -> list[str]:
-    """Each reason, with what might help."""
+    """Each reason why a result is withheld, with what might help."""
     remedy = "More patients, longer follow-up or fuller records may help."
     return [f"{failure.reason} {failure.remedy}" for failure in found.failures] or [
         f"{reason} {remedy}" for reason in found.withheld()
@@ -93,7 +93,7 @@ def not_followed(effect: Effect, disclosure: Disclosure) -> str:
 
 
 def methods(found: DrugComparison) -> str:
-    """A paragraph for a paper."""
+    """A methods paragraph for a paper."""
     first, second = found.titles
     earlier = "the drug that they started" if found.arms[0] in TIERS else "either drug"
     dated = bool(found.calendar_years) or not all(found.patients)

@@ -1,4 +1,4 @@
-"""What is wrong in a cohort's files, and where. What a site has confirmed as correct is not."""
+"""The problems in a cohort's files, except those whose values a site has confirmed as correct."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -40,7 +40,7 @@ def _ask(population: Population, sql: str, /, **params: Any) -> pl.DataFrame:
 
 
 def check_results(population: Population) -> pl.DataFrame:
-    """Rows like those of `checks`, first those of the check that fails most."""
+    """Rows like those of the `checks` view, with the check that fails most often first."""
     params = Parameters()
     at_sites = all_of(site_conditions(population), params)
     return _ask(
@@ -72,7 +72,8 @@ def failing_rows(population: Population) -> int:
 def listed_problems(
     population: Population, conditions: Iterable[Condition], limit: int | None = None
 ) -> pl.DataFrame:
-    """A flat sheet's line is listed once, however many tables it fails in."""
+    """The problems that meet the conditions. A flat sheet's line is listed once, however many
+    tables it fails in."""
     params = Parameters(limit=limit)
     where = all_of(conditions, params)
     return _ask(
@@ -87,7 +88,7 @@ def listed_problems(
 
 
 def problems_of(population: Population, patient_id: str, tables: Sequence[str]) -> pl.DataFrame:
-    """`problem`, the `details` of the first of its `lines`, `action` and `file`."""
+    """A patient's problems in these tables: `problem`, `details`, `action`, `file` and `lines`."""
     return ask(
         population,
         f"""SELECT problem, first(details ORDER BY line, details) AS details, action, file,

@@ -29,12 +29,13 @@ SCHEMA = pl.Schema(
 
 
 def data_errors(cohort: Population) -> pl.DataFrame:
-    """One row for each press of the verdict, however many records it covered.
+    """One data query for each submitted "data error" verdict, however many records it covered.
 
-    It is `fixed` while the field that it names differs on any of those records, and `withdrawn`
-    once its own reviewer has corrected it on all of them. A colleague's verdict does not take it
-    back, because the model may be right about a record that has an error. Nor does a verdict given
-    after the record or its predicted class changed, because the queue asked for that verdict.
+    The query is `fixed` while the field that it names has changed on any of those records. It is
+    `withdrawn` once the same reviewer has replaced the verdict on all of them. A colleague's
+    verdict does not withdraw it, because the model may be right about a record that has an error.
+    Nor does a verdict given after the record or its predicted class changed, because the queue
+    asked for that verdict.
     """
     subject = ("study", "record_id", "field")
     judged_by = ("study", "record_id", "recorded", "predicted", "reviewer")

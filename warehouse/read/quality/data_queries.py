@@ -68,9 +68,11 @@ QUESTIONS = f"""
 
 
 def data_queries(population: Population) -> pl.DataFrame:
-    """`PUBLIC_COLUMNS` and what an event is stored with, oldest first.
+    """The population's data queries, oldest first, with `PUBLIC_COLUMNS` and the columns that an
+    event stores.
 
-    Pending queries have an age. Only a query whose value `is_stored` can be confirmed as correct.
+    Only pending queries have an age. Only a query whose value `is_stored` can be confirmed as
+    correct.
     """
     cohort = Population(
         population.cohort, population.simulated, viewer=Viewer(population.viewer.real_cohorts)
@@ -100,7 +102,8 @@ def count_open_queries(population: Population) -> int:
 
 
 def by_site(queries: pl.DataFrame) -> pl.DataFrame:
-    """`site`, a count under each status, and the `median_days` and `oldest_days` of the pending."""
+    """A row for each `site`: its count of each status, and the `median_days` and `oldest_days` of
+    its pending queries."""
     return (
         queries.group_by("site")
         .agg(

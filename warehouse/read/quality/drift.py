@@ -9,9 +9,9 @@ from warehouse.read.asking import ask, ask_about_everyone, each
 from warehouse.read.population import Scope
 
 MIN_PATIENTS = 20
-"""On each side of a comparison."""
+"""The fewest patients that each side of a comparison needs."""
 MIN_EFFECT = 0.2
-"""In standard deviations; Cohen's "small"."""
+"""The smallest shift that matters, in standard deviations. It is Cohen's "small" effect."""
 
 WEIGHTED_DRIFT = """
     SELECT * FROM store.drift_with_changes LEFT JOIN (
@@ -26,7 +26,8 @@ EXPLAINED_BY_ONE_SITE = """EXISTS (
     WHERE c.study = $study AND c.compared = 'change' AND c.site IS NOT NULL AND w.site IS NULL
       AND c.kind = w.kind AND c.feature = w.feature
       AND w.period::INTEGER = if(sign(c.effect) = sign(w.effect), c.since, c.until + 1))"""
-"""A site's change can move all sites' mean too, in the year that it starts or ends."""
+"""SQL for whether a shift at all sites is explained by one site's change starting or ending that
+year."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Shift:
     cohort: str
     reference_cohort: str
     compared: str
-    """A `window`, the years of a lasting `change`, or the `new` records."""
+    """What was compared: a `window`, the years of a lasting `change`, or the `new` records."""
     site: str | None
     period: str | None
     since: int | None
@@ -68,9 +69,10 @@ class Shift:
 
 
 def alerts(scope: Scope) -> list[Shift]:
-    """One for each change, however many years it spans, with those put down to `ageing`.
+    """The drift alerts, including shifts that are put down to `ageing`.
 
-    Those of a single year come last, and the rest by weight in the model times shift.
+    A change gives one alert, however many years it spans. Alerts about a single year come last. The
+    rest are ordered by the feature's weight in the model times the size of its shift.
     """
     found = ask(
         scope,
@@ -84,7 +86,11 @@ def alerts(scope: Scope) -> list[Shift]:
 
 
 def against_training(scope: Scope) -> list[Shift]:
-    """New records, or a cohort that borrows a model. Alerts come first, then weight."""
+    """The comparisons with the training data, of new records or of a cohort that uses another's
+    model.
+
+    Alerts come first, and then the features with most weight in the model.
+    """
     found = ask(
         scope,
         f"""{WEIGHTED_DRIFT} AND (compared = 'new' OR cohort <> reference_cohort)
@@ -98,7 +104,7 @@ class Coverage:
     windows: int
     judged: int
     has_bands: bool
-    """False for results that were stored before lasting changes were looked for."""
+    """Whether the results have reference bands. Those stored by an older Ranvier have none."""
 
 
 def coverage(scope: Scope) -> Coverage:
@@ -116,7 +122,8 @@ def coverage(scope: Scope) -> Coverage:
 
 
 def watched_series(scope: Scope) -> list[tuple[str, str]]:
-    """The kind and feature of all that can be drawn: the prediction, then by weight."""
+    """The kind and feature of each series that can be drawn: the prediction, then features by
+    weight."""
     return ask(
         scope,
         f"""SELECT kind, feature FROM ({WEIGHTED_DRIFT})

@@ -18,11 +18,13 @@ IN_NO_SITES_CHANGE = """NOT EXISTS (
 
 
 def drifted_records(scope: Scope, shift: Shift, limit: int | None = None) -> pl.DataFrame:
-    """Each record's `side` and `value` as it was scored, and whether it was `counted`.
+    """The records behind a drift alert, each with its `side`, its scored `value` and whether it was
+    `counted`.
 
-    The alert's side comes first, and in it the counted records that lie furthest its way.
-    `n` is how many of a side's listed records are counted. Another cohort's are not listed.
-    `file` and `line` hold the value itself, or the record if the alert is about the prediction.
+    The alert's side comes first, led by the counted records that lie furthest in the direction of
+    the shift. `n` is the number of counted records on a side. Another cohort's records are not
+    listed. `file` and `line` say where the value came from, or the record if the alert is about the
+    prediction.
     """
     here, reference = _sides(shift)
     by_year = shift.period is not None or (shift.compared == "change" and shift.since is not None)

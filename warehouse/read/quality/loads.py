@@ -16,7 +16,7 @@ IS_OF_THE_LATEST = f"load_id >= (SELECT first_load_id FROM {LATEST})"
 @dataclass(frozen=True)
 class LatestLoad:
     loads: pl.DataFrame
-    """Its rows of `loads`."""
+    """The delivery's rows of `loads`."""
     is_the_first: bool
 
 
@@ -55,5 +55,5 @@ def latest_changes(population: Population, limit: int | None = None) -> pl.DataF
 
 
 def drugs_as_written(population: Population) -> pl.DataFrame:
-    """Each `drug`, with the `count` of its rows."""
+    """Each `drug` as it was written, with the `count` of its rows."""
     return ask(population, "SELECT drug, count(*) AS count FROM treatments GROUP BY drug")

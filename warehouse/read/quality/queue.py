@@ -40,7 +40,7 @@ class Review:
 
     @property
     def submission(self) -> tuple[object, ...]:
-        """What the reviews share that one press of a verdict gave to several records."""
+        """The key that the reviews share which one submitted verdict gave to several records."""
         return tuple(getattr(self, name) for name in SUBMISSION_KEY)
 
 
@@ -51,7 +51,7 @@ class FlaggedRecord:
     patient_id: str
     record_id: str
     title: str
-    """Its date as it was recorded, and whatever else is in its key. Empty if it is gone."""
+    """The record's date and the rest of its key, as shown. Empty if the record no longer exists."""
     site: str | None
     rank: int | None
     status: str
@@ -60,10 +60,11 @@ class FlaggedRecord:
     changes: list[Change]
     """What has changed since that review."""
     prediction: Prediction | None
-    """None if a load has removed the record, or left it without one."""
+    """The current prediction. None if a load has removed the record or left it without a
+    prediction."""
     flags: list[Flag]
     seen: ReviewedPrediction
-    """What a new verdict on it is stored with."""
+    """The prediction that is stored with a new verdict on this record."""
 
 
 def flag_reasons(scope: Scope) -> list[str]:
@@ -79,7 +80,7 @@ def priority_limit(scope: Scope) -> int:
 
 @dataclass(frozen=True)
 class Progress:
-    """Numbers of patients. One may be both to do and to follow up."""
+    """The number of patients with each status. A patient may be both to do and to follow up."""
 
     patients: int
     to_do: int
@@ -89,11 +90,12 @@ class Progress:
 
 @dataclass(frozen=True)
 class Queue:
-    """The flagged patients and, whatever has become of their flags, the reviewed ones."""
+    """The review queue: the flagged patients, and the reviewed patients even if their flags are
+    gone."""
 
     scope: Scope
     reasons: tuple[str, ...] = ()
-    """Only records with any of these, if there are any."""
+    """If not empty, only the records flagged for any of these reasons are listed."""
     up_to_rank: int | None = None
 
     def progress(self) -> Progress:
@@ -109,7 +111,7 @@ class Queue:
         )[0]
 
     def patients(self, status: str, limit: int | None = None) -> pl.DataFrame:
-        """The first patients with that status."""
+        """The patients with this status, in order of rank."""
         return self._ask(
             """SELECT patient_id, min(rank) AS rank, own.site, count(*) AS records,
                       list_sort(list_distinct(flatten(list(reasons)))) AS reasons,
@@ -128,7 +130,8 @@ class Queue:
         return _latest_reviews(self.scope, reviews_of(self.scope))[0]
 
     def _ask(self, sql: str, **params: object) -> pl.DataFrame:
-        """The SQL may read `listed`, a row for each record, and `statuses`, for each patient's."""
+        """Runs SQL that may read `listed`, with a row for each record, and `statuses`, with a row
+        for each patient and status."""
         return _ask_about_cases(
             self.scope,
             self._latest,
@@ -151,7 +154,10 @@ class Queue:
 def flagged_records(
     scope: Scope, patient_id: str, opened: Collection[str] = ()
 ) -> list[FlaggedRecord]:
-    """One patient's, weightiest first. `opened` records are kept even if they lost their flags."""
+    """One patient's flagged or reviewed records, the most heavily flagged first.
+
+    The `opened` records are included even if they have lost their flags.
+    """
     reviews = reviews_of(scope).filter(patient_id=patient_id)
     latest, changes = _latest_reviews(scope, reviews)
     cases = _ask_about_cases(
@@ -243,8 +249,8 @@ def _latest_reviews(
 def _ask_about_cases(
     scope: Scope, latest: pl.DataFrame, wanted: str, sql: str, **params: object
 ) -> pl.DataFrame:
-    """The SQL may read `cases`: each record with a review, or with a flag that is `wanted`. Only
-    the latter have a rank."""
+    """Runs SQL that may read `cases`: each record that has a review, or a flag that meets the
+    condition `wanted`. Only records with such a flag have a rank."""
     return ask(
         scope,
         f"""WITH wanted AS MATERIALIZED (FROM store.queue WHERE study = $study AND ({wanted})),

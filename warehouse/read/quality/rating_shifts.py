@@ -20,12 +20,13 @@ from warehouse.read.population import Population
 SMALLEST_SHIFT_POINTS = 0.35
 FEWEST_PATIENTS = 20
 STANDARD_ERRORS = 4.0
-"""Far more than for one test, because every month is tried."""
+"""How many standard errors a shift must reach. The limit is high because every month is tested."""
 MONTHS_AROUND = 36
 """How far to either side of a month the site's usual rate of change is measured."""
 LONGEST_GAP_MONTHS = 36
 DAYS_AFTER_RELAPSE = 90
-"""Such scores are left out, or a site that enrols patients in relapse would seem to shift down."""
+"""Scores this soon after a relapse are left out. Otherwise a site that enrols patients during
+relapses would seem to shift down."""
 LARGEST_CHANGE_POINTS = 3
 """Larger changes count as this much, so that a few mistyped scores decide nothing."""
 
@@ -89,7 +90,8 @@ def rating_check(population: Population) -> RatingCheck:
 
 
 def shifts_behind(shown: GroupComparison | Population) -> list[RatingShift]:
-    """The shifts that bear on figures which are by site or for some sites, and otherwise none."""
+    """The rating shifts at the sites behind the figures. Empty unless the figures are divided or
+    limited by site."""
     comparison = shown if isinstance(shown, GroupComparison) else together(shown)
     if "site" not in comparison.fields() and comparison.population.viewer.sites is None:
         return []
@@ -101,9 +103,10 @@ def shifts_behind(shown: GroupComparison | Population) -> list[RatingShift]:
 
 
 def find_shifts(changes: pl.DataFrame) -> RatingCheck:
-    """Takes the clearest shift, sets aside the changes that span it, and searches again.
+    """Finds the clearest shift, sets aside the changes that span it, and searches again.
 
-    So one site's shift does not distort the others' reference, and a shift that ends is two.
+    One site's shift therefore does not distort the reference for the other sites. A shift that
+    later ends is reported as two shifts.
     """
     sites = changes["site"].unique().sort().to_list()
     if len(sites) < 2:

@@ -22,7 +22,7 @@ TABLE_TITLES = {"mri": "MRI", "assessments": "Tests"}
 
 @dataclass(frozen=True)
 class RecordField:
-    """A column of an input table, as far as it bears on a study's records."""
+    """A column of an input table from which a study's records are made."""
 
     table: InputTable
     column: Column

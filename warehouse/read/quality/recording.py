@@ -1,4 +1,4 @@
-"""From when each site records each kind of data."""
+"""The day from which each site records each kind of data."""
 
 from dataclasses import dataclass
 from datetime import date, datetime

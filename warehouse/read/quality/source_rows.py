@@ -8,7 +8,8 @@ from warehouse.schema.records import Origin, RecordSet
 from warehouse.tables import input_table
 
 PERSONAL_COLUMNS = {"age": "age", "female": "sex"}
-"""These features come from this column of a record's own row, or else from `patients`."""
+"""The column that each of these features comes from, in the record's own row or else in
+`patients`."""
 
 
 def rows_behind(scope: Scope, table: InputTable, record_ids: str) -> str:

@@ -1,4 +1,5 @@
-"""Reviewers' verdicts: what has changed since each was given, and what they teach."""
+"""Reviewers' verdicts: what has changed since each was given, and what they show about the
+flags."""
 
 import json
 import math
@@ -22,7 +23,8 @@ from warehouse.store.decisions.reviews import (
 from warehouse.studies.flags import CONTRADICTS_THE_RECORD
 
 SUBMISSION_KEY = ("patient_id", "reviewed_at", "reviewer", "verdict", "note", "field")
-"""One press of a verdict stores a review of each record it covers. They share these columns."""
+"""The columns that identify one submitted verdict, which stores a review of each record that it
+covers."""
 LABEL, PREDICTED = "label", "predicted"
 FINDINGS = ("model_wrong", "record_wrong", "data_wrong", "nothing_wrong", "undecided")
 
@@ -93,10 +95,10 @@ def changes_since(scope: Scope, latest: pl.DataFrame) -> dict[str, list[Change]]
 
 
 def verdict_submissions(scope: Scope, limit: int) -> pl.DataFrame:
-    """The latest presses of a verdict, newest first, with how many `records` each covered.
+    """The latest submitted verdicts, newest first, with how many `records` each covered.
 
-    `record_id` and `title` are of the record that was on the card, and `status` says whether the
-    verdict still stands.
+    `record_id` and `title` are those of the record that the reviewer saw in full. `status` says
+    whether the verdict still stands.
     """
     reviews = reviews_of(scope).with_columns(is_latest=pl.col("record_id").is_first_distinct())
     changed = changes_since(scope, reviews.filter("is_latest"))
@@ -160,7 +162,8 @@ def verdict_findings(scope: Scope, by: str) -> pl.DataFrame:
 
 
 def _is_close(before: object, after: object) -> bool:
-    """Reviews of format 1 have the features in single precision."""
+    """Whether two numbers are equal in single precision, in which reviews of format 1 stored
+    features."""
     if isinstance(before, int | float) and isinstance(after, int | float):
         return math.isclose(before, after, rel_tol=1e-5) or (
             math.isnan(before) and math.isnan(after)

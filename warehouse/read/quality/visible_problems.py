@@ -1,7 +1,7 @@
-"""Questions about problems and data queries, which are filed by site and not by patient.
+"""Limits queries about problems and data queries to those that a population may see.
 
-A row that was set aside may be of nobody whom the cohort knows, so `members` cannot decide whose
-it is. It belongs to the site in its own cell.
+A row that was set aside may belong to no patient in the cohort, so `members` cannot decide who may
+see its problem. Such a problem belongs to the site that the row itself names.
 """
 
 from dataclasses import replace
@@ -15,24 +15,24 @@ from warehouse.read.population import Population
 from warehouse.selection.conditions import Condition, OneOf, Parameters, all_of
 
 FINGERPRINT = "left(md5(coalesce(string_agg(DISTINCT value, '|' ORDER BY value), '')), 6)"
-"""An aggregate over one problem's lines, which changes when a questioned value does."""
+"""A SQL aggregate over one problem's lines, which changes whenever a questioned value does."""
 IS_STORED = "bool_and(action = 'kept')"
 """An aggregate over one problem's lines: whether the questioned values reached the warehouse."""
 
 
 def site_conditions(population: Population) -> list[Condition]:
-    """The sites that are chosen, and those that the viewer may see."""
+    """The conditions on the site: the population's own, and the viewer's limits."""
     return [*filter(_is_site, population.conditions), *_permitted(population)]
 
 
 def ask_about_problems(
     population: Population, rows: str, sql: str, /, **given: Any
 ) -> pl.DataFrame:
-    """`sql` reads `filed`: those of `rows` that are the population's.
+    """Runs `sql`, which reads `visible`: the problems among `rows` that belong to the population.
 
-    `rows` selects from the whole cohort, with `site`, `patient_id`, `details` and
-    `other_patient_id`. The last is added to `details` only where that patient is one of theirs too,
-    and never to `own_details`.
+    `rows` is SQL that selects from the whole cohort, with `site`, `patient_id`, `details` and
+    `other_patient_id`. The other patient's id is added to `details` only if that patient is at one
+    of the population's sites. `own_details` never has that id.
     """
     params = Parameters(given)
     of_patients = [condition for condition in population.conditions if not _is_site(condition)]

@@ -24,7 +24,7 @@ YEARS_SHOWN = 10
 
 @dataclass(frozen=True)
 class YearFigures:
-    """A redacted count is None."""
+    """The figures of one year. A redacted count is None."""
 
     year: Year
     active: int | None

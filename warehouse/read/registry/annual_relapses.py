@@ -23,7 +23,7 @@ class RelapseCounts:
     relapsed: int | None
     relapses: int | None
     left_out: int | None = None
-    """The other active patients."""
+    """The number of other active patients, whose relapses are not counted."""
     years: float = 1
     """How long each patient was followed, which is less than 1 in a year that is not over."""
 

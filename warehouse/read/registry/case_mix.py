@@ -21,8 +21,11 @@ from warehouse.read.registry.funnel import OUTER
 from warehouse.read.registry.indicators import Share
 
 KNOTS = {"age": (20, 35, 50, 65, 80), "duration": (5, 10, 20, 40), "edss": (0, 2, 4, 6, 8)}
-"""Each number's effect is a line that bends at these values, and is level beyond them. Durations
-under five years are all alike, or a site's delay in diagnosis would count as its case mix."""
+"""The knots of each number's piecewise linear effect, which is flat beyond the outer knots.
+
+Durations under five years are treated alike. Otherwise a site's delay in diagnosis would count as
+its case mix.
+"""
 CATEGORIES = ("sex", "course")
 PRIOR_VARIANCE = 10.0
 """A weak ridge penalty on the log odds, which keeps the fit finite if a whole group passes."""
@@ -48,7 +51,7 @@ PATIENTS = """
 class AdjustedSite:
     share: Share
     expected: float
-    """How many of these patients would meet the standard at the usual site."""
+    """How many of these patients would meet the standard at a typical site."""
     variance: float
     """The variance of observed less expected: from chance, and from the regression's error."""
 
@@ -70,12 +73,14 @@ class AdjustedFunnel:
 
     @property
     def precision_per_patient(self) -> float:
-        """Dividing by this turns a precision into a number of patients of the usual mix."""
+        """The mean precision per patient. Dividing a precision by it gives a number of typical
+        patients."""
         sites = self.sites.values()
         return sum(s.precision for s in sites) / sum(s.share.patients for s in sites)
 
     def limits(self, precision: ArrayLike, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """The ratios between which a usual site of each precision lies, this often."""
+        """The limits within which a typical site's ratio lies with probability `level`, at each
+        precision."""
         reach = norm.isf((1 - level) / 2) * np.sqrt(1 / np.asarray(precision) + self.between_sites)
         return np.maximum(1 - reach, 0), 1 + reach
 
@@ -95,13 +100,17 @@ class AdjustedFunnel:
 
 
 def adjusted_funnel_of(population: Population, indicator: str, year: int) -> AdjustedFunnel:
-    """Compares only the sites that the viewer may see. Even a site's own expected count would
-    tell something of other sites' patients, if the regression had been fitted to them."""
+    """The case-mix adjusted funnel of the sites that the viewer may see.
+
+    Other sites are left out of the regression, because even a site's own expected count would then
+    reveal something about their patients.
+    """
     return adjusted_funnel(ask(population, PATIENTS, indicator=indicator, year=year))
 
 
 def adjusted_funnel(patients: pl.DataFrame) -> AdjustedFunnel:
-    """From a row for each patient. It has no sites unless there are two, and both outcomes."""
+    """Fits the funnel to a row for each patient. It is empty unless there are two sites and both
+    outcomes."""
     names = patients["site"].unique().sort(nulls_last=True).to_list()
     if len(names) < 2 or patients["met"].n_unique() < 2:
         return AdjustedFunnel()
@@ -127,7 +136,8 @@ def adjusted_funnel(patients: pl.DataFrame) -> AdjustedFunnel:
     counts = zip(names, observed, at_site.sum(axis=0), expected, variance, strict=True)
     sites = {name: AdjustedSite(Share(int(o), int(n)), e, v) for name, o, n, e, v in counts}
     if len(sites) == 2:
-        # Their difference would be the only measure of overdispersion, and so never stand out.
+        # With two sites, their difference would be the only estimate of overdispersion, so neither
+        # could ever stand out.
         return AdjustedFunnel(sites)
     ratios, precisions = observed / expected, expected**2 / variance
     return AdjustedFunnel(sites, _between_sites(ratios[usual], precisions[usual]))
@@ -162,13 +172,14 @@ def _intercept(log_odds: np.ndarray, met: int) -> float:
     """The intercept with which as many are expected to meet the standard as did."""
     from scipy.optimize import brentq
 
-    # Where all or none did, half a patient keeps the intercept finite.
+    # If all or none of the patients met it, half a patient keeps the intercept finite.
     wanted = np.clip(met, 0.5, len(log_odds) - 0.5)
     return brentq(lambda intercept: expit(log_odds + intercept).sum() - wanted, -100, 100)
 
 
 def _usual_sites(ratios: np.ndarray, precisions: np.ndarray) -> np.ndarray:
-    """Sets aside the clearest outlier in turn, for as long as most of the sites would remain."""
+    """Whether each site is typical. The clearest outlier is set aside in turn, while most sites
+    remain."""
     usual = np.ones(len(ratios), bool)
 
     def distance(site: int) -> float:

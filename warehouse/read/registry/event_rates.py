@@ -53,7 +53,7 @@ EXPOSURES = f"""
 
 @dataclass(frozen=True)
 class CountedEvents:
-    """The events of one `kind`. Without a kind, every event but a pregnancy."""
+    """Which events are counted: those of one `kind` or, without a kind, all but pregnancies."""
 
     kind: str | None = None
     only_serious: bool = False
@@ -70,8 +70,8 @@ def kinds_of_event(comparison: GroupComparison) -> list[str]:
 
 
 def event_rates(courses: Courses, which: CountedEvents) -> pl.DataFrame:
-    """`value` is the `events` in 100 `person_years`. `low` and `high` are its exact Poisson 95%
-    interval (Garwood, Biometrika 1936;28:437)."""
+    """The event rate of each group. `value` is the `events` per 100 `person_years`, and `low` and
+    `high` are its exact Poisson 95% interval (Garwood, Biometrika 1936;28:437)."""
     from scipy.special import gammaincinv
 
     rates = _ask(
@@ -103,7 +103,7 @@ def courses_left_out(courses: Courses, which: CountedEvents) -> LeftOut:
 
 
 def events_left_out(courses: Courses, which: CountedEvents) -> int:
-    """The patients' events that began off the drug, or outside observed time."""
+    """The number of the patients' events that began off the drug, or outside observed time."""
     sql = """SELECT min(grp) AS grp, count(DISTINCT (patient_id, date, kind)) AS count
              FROM counted JOIN chosen USING (patient_id)
              ANTI JOIN observed ON counted.patient_id = observed.patient_id

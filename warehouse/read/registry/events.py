@@ -13,9 +13,10 @@ class Visit:
     date: When
     edss: float | None
     course: str | None
-    """The course that the registry records for its day."""
+    """The course that the registry records for the day of the visit."""
     findings: Mapping[str, float | None] | None
-    """The history as known on the day, by feature. Only a visit with an EDSS has it."""
+    """The patient's history as it was known on the day, by feature. None for a visit without an
+    EDSS."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,11 @@ class Treatment:
     start: When
     end: When | None
     end_assumed: bool
-    """Whether `end` is ours and not the registry's. It may then be drawn, but not written."""
+    """Whether Ranvier assumed `end`. An assumed end may be drawn, but must not be written as a
+    date."""
     end_unknown: bool
-    """Whether it is over since nobody knows when. `end` is then the last day known."""
+    """Whether the treatment ended on an unknown day. `end` is then the last day known on the
+    drug."""
     acts_until: When | None
     stop_reason: str | None
 

@@ -18,7 +18,7 @@ INNER, OUTER = 0.95, 0.998
 
 @dataclass(frozen=True)
 class SiteShares:
-    """One indicator in one year."""
+    """Each site's share for one indicator in one year."""
 
     sites: Mapping[str | None, Share | RedactedShare] = field(default_factory=dict)
     together: Share | RedactedShare | None = None
@@ -30,7 +30,7 @@ class SiteShares:
 class Funnel:
     own: SiteShares
     others: SiteShares
-    """The sites whose patients the viewer may not see."""
+    """The shares of the sites whose patients the viewer may not see."""
 
     @property
     def sites(self) -> dict[str | None, Share | RedactedShare]:
@@ -48,7 +48,8 @@ class Funnel:
         return sum((share for share in parts if share), Share(0, 0))
 
     def limits(self, patients: ArrayLike, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """The shares between which chance keeps a site of each size, at least this often."""
+        """The limits within which a site's share lies by chance with probability at least `level`,
+        at each size."""
         sizes, tail = np.asarray(patients), (1 - level) / 2
         centre = self.whole.value
         return _lowest(sizes, centre, tail), 1 - _lowest(sizes, 1 - centre, tail)

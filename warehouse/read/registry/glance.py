@@ -24,7 +24,8 @@ def patients_by(population: Population, field: str) -> dict[str | None, int]:
 
 
 def patients_by_age(population: Population, width: int) -> dict[int, int]:
-    """By the first year of each band, from the youngest band to the oldest."""
+    """The number of patients in each age band, by the band's first year, from youngest to
+    oldest."""
     bands = ask(
         population,
         """SELECT (floor(age / $width) * $width)::INT, count(*) FROM store.people
@@ -37,13 +38,13 @@ def patients_by_age(population: Population, width: int) -> dict[int, int]:
 
 
 def patients_by_outcome(scope: Scope) -> dict[str | None, int]:
-    """By the label of each patient's latest record."""
+    """The number of patients with each label, by the label of their latest record."""
     sql = f"SELECT label, count(*) FROM ({_latest(scope, [])}) GROUP BY label"
     return dict(ask(scope, sql).rows())
 
 
 def sharpest_contrasts(scope: Scope, count: int) -> list[Contrast]:
-    """The features of whose variance the outcome accounts for most. Each patient counts once."""
+    """The features whose variance the label explains best. Each patient counts once."""
     records = scope.records
     names = [feature.name for feature in records.features if len(feature.levels) <= 2]
     found = ask(

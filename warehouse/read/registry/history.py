@@ -35,7 +35,7 @@ DATE = "dated(date, date_precision) AS date"
 
 @dataclass(frozen=True)
 class PatientSummary:
-    """Where one patient stands on the extract date, `today`."""
+    """One patient's details and status on the extract date, which is `today`."""
 
     patient_id: str
     site: str | None
@@ -52,15 +52,17 @@ class PatientSummary:
     relapses_known: bool
     treatments_known: bool
     treatment: str | None
-    """The generic name, or "none"."""
+    """The current drug's generic name, or "none"."""
     has_lapsed: bool
     counted_until: date
-    """Later events are on the timeline, but say nothing of where the patient stands."""
+    """The last day whose events count toward the status. Later events appear only on the
+    timeline."""
     birth_date: date | None
     treatment_start: date | None
     edss_date: date | None
     last_relapse: date | None
-    """Like the two before it, the day of one of the history's events."""
+    """This day, `treatment_start` and `edss_date` are each the day of an event in the patient's
+    `History`."""
 
     @property
     def diagnosis_known(self) -> bool:
@@ -69,7 +71,7 @@ class PatientSummary:
 
 @dataclass(frozen=True)
 class History:
-    """Each list is in order of date."""
+    """One patient's events. Each list is in order of date."""
 
     person: PatientSummary
     visits: list[Visit]
@@ -83,7 +85,7 @@ class History:
 
     @property
     def dates(self) -> list[When]:
-        """Those of all its events, in order. A patient may have none."""
+        """The dates of all the patient's events, in order. There may be none."""
         dates = [visit.date for visit in self.visits]
         dates += [relapse.date for relapse in self.relapses]
         dates += [treatment.start for treatment in self.treatments]
@@ -92,7 +94,8 @@ class History:
         return sorted(dates + [test.date for test in self.tests])
 
     def counted(self) -> "History":
-        """Without what is dated after a stated extract date. No outcome is derived from that."""
+        """The history without the events after a stated extract date, from which no outcome is
+        derived."""
         until = self.person.counted_until
         return replace(
             self,
@@ -200,7 +203,8 @@ def history_of(population: Population, person: PatientSummary) -> History:
 
 
 def _plausible(visits: list[Visit], person: PatientSummary) -> list[Visit]:
-    """Without visits before birth, unless all are: then the date of birth is the slip."""
+    """The visits that are not before birth. If all are, the date of birth is wrong and all are
+    kept."""
     return [v for v in visits if v.date.day >= (person.birth_date or date.min)] or visits
 
 

@@ -47,7 +47,8 @@ def treated_share(tiers: Mapping[str | None, int], active: int) -> Share | None:
 
 
 def indicator_counts(population: Population) -> pl.DataFrame:
-    """`indicator`, `year`, `site`, and how many `met` it of the `patients` who count toward it."""
+    """A row for each `indicator`, `year` and `site`, with how many `met` it of the `patients` who
+    count."""
     return ask(population, f"{COUNTS} ORDER BY ALL")
 
 
@@ -64,7 +65,8 @@ def shares_by_year(population: Population, indicator: str) -> dict[Year, Share]:
 
 
 def indicator_table(population: Population, indicator: str) -> pl.DataFrame:
-    """A row for each year and site, newest first, after one for a year's sites `together`."""
+    """A row for each year and site, newest first. A year with several sites begins with a row for
+    them `together`."""
     sites = indicator_counts(population).filter(indicator=indicator).with_columns(together=False)
     totals = sites.filter(pl.len().over("year") > 1).group_by("year").agg(pl.sum("met", "patients"))
     rows = pl.concat([totals.with_columns(together=True), sites], how="diagonal_relaxed")

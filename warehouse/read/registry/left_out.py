@@ -14,14 +14,18 @@ NO_VISIT = "no visit"
 
 
 def tally(reasons: pl.DataFrame) -> LeftOut:
-    """Sums the `count` of each `reason`. A null reason is of those who were not left out."""
+    """Sums the `count` of each `reason`. Rows with a null reason were not left out, and are
+    ignored."""
     totals = reasons.drop_nulls("reason").group_by("reason").agg(pl.sum("count"))
     return dict(totals.sort("count", "reason", descending=[True, False]).rows())
 
 
 def patients_left_out(comparison: GroupComparison, reasons: str, **params: Any) -> LeftOut:
-    """`reasons` is SQL for each `patient_id` and the `reason` why they are left out, if any.
-    A patient who is on two sides counts once."""
+    """Counts the patients who are left out for each reason. A patient who is on two sides counts
+    once.
+
+    `reasons` is SQL that selects each `patient_id` with its `reason`, which is null if they count.
+    """
     sql = f"""SELECT min(grp) AS grp, reason, count(DISTINCT patient_id) AS count
               FROM ({reasons}) JOIN chosen USING (patient_id) GROUP BY reason"""
     return tally(comparison.query(sql, **params))

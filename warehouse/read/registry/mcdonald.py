@@ -14,7 +14,7 @@ def verdicts_of(population: Population, patient_id: str) -> list[McDonaldVerdict
 
 
 def verdicts_on(workup: pl.DataFrame) -> list[McDonaldVerdict]:
-    """For a row of `cis` that is not stored."""
+    """The verdicts on a row of `cis` that is not stored, such as a calculator's."""
     return _each(verdicts(workup))
 
 

@@ -11,13 +11,14 @@ from warehouse.selection.fields import UNKNOWN
 RATE = """sum(relapses)::BIGINT AS relapses, sum(relapse_years) AS person_years,
           sum(relapses) / sum(relapse_years) AS value,
           rate_low(relapses, relapse_years) AS low, rate_high(relapses, relapse_years) AS high"""
-"""The relapse rate and its interval, over one row for each patient."""
+"""SQL for the relapse rate and its interval, aggregated over one row for each patient."""
 CLOCKS = {"onset": "onset_date", "first visit": "entry_date"}
 AGE_AT = {"onset": "age_at_onset", "first visit": "age_at_first_visit"}
 CONFIRMATION_MONTHS = (3, 6, 12)
 WORSENING_KINDS = ("PIRA", "RAW", "undefined", "unconfirmed")
 SETTLED = "(SELECT extract_date FROM extract_dates) >= make_date(year + 1, 12, 1)"
-"""Until the December after a year, many of its worsenings await the visit that confirms them."""
+"""SQL for whether a year's worsenings have had time to be confirmed, which takes until the next
+December."""
 
 
 def _of(table: str) -> str:
@@ -25,7 +26,10 @@ def _of(table: str) -> str:
 
 
 def _with_ms(table: str) -> str:
-    """Controls and people with other diseases would dilute any measure of disease activity."""
+    """SQL for the table's rows of the chosen patients who have MS or CIS.
+
+    Controls and people with other diseases would dilute any measure of disease activity.
+    """
     return f"""{_of(table)}
         SEMI JOIN (FROM patient_status WHERE has_ms(course)) USING (cohort, patient_id)"""
 
@@ -55,7 +59,10 @@ def visits_by_year(comparison: GroupComparison) -> pl.DataFrame:
 
 
 def _followed_left_out(comparison: GroupComparison, cases: str, **params: str | int) -> LeftOut:
-    """`cases` gives the reasons for leaving out a patient who has MS and a row in `follow_up`."""
+    """Counts the patients left out for having no MS, no visit, or a reason in `cases`.
+
+    `cases` holds further WHEN clauses, which may read `patient_status` and `follow_up`.
+    """
     reasons = f"""
         SELECT patient_id, CASE WHEN NOT has_ms(course) THEN '{NOT_MS}'
                                 WHEN first_visit IS NULL THEN '{NO_VISIT}' {cases} END AS reason
@@ -64,7 +71,8 @@ def _followed_left_out(comparison: GroupComparison, cases: str, **params: str | 
 
 
 def relapse_rates(comparison: GroupComparison) -> pl.DataFrame:
-    """A side whose relapses are unknown has a row of nulls."""
+    """The annualised relapse rate of each side. It is null for a side whose relapses are
+    unknown."""
     return comparison.query(
         f"""SELECT grp, count(relapses) AS patients, {RATE} FROM (
                 SELECT grp, if(relapse_years > 0, relapses, NULL) AS relapses, relapse_years
@@ -89,7 +97,7 @@ def left_out_of_relapse_rates(comparison: GroupComparison) -> LeftOut:
 
 
 def years_before_relapses_were_recorded(comparison: GroupComparison) -> float:
-    """The follow-up that is left out of the relapse rate, of the patients who count toward it."""
+    """The person-years that the relapse rate leaves out, among the patients who count toward it."""
     years = comparison.query(
         f"""SELECT min(grp) AS grp, any_value(person_years - relapse_years) AS years
             FROM {_with_ms("follow_up")} WHERE relapse_years > 0 AND person_years > relapse_years
@@ -106,7 +114,8 @@ AT_RISK = f"""(
         WHERE $baseline = 'fixed' AND baseline = 'fixed' AND months = $months AND confirmed
     ) USING (patient_id)
     WHERE months = $months AND coalesce(only_event > from_date, true))"""
-"""The fixed baseline gives a patient one event at most, so their time at risk ends there."""
+"""SQL for each patient's time at risk of worsening. The fixed baseline gives a patient at most one
+event, so that event ends their time at risk."""
 EVENTS = f"""(
     SELECT grp, patient_id, year(date) AS year, confirmed,
            if(confirmed, type, '{WORSENING_KINDS[-1]}') AS kind
@@ -157,7 +166,8 @@ def worsening_by_year(comparison: GroupComparison, baseline: str, months: int) -
 def worsening_rates_by_year(
     comparison: GroupComparison, baseline: str, months: int
 ) -> pl.DataFrame:
-    """`value` is the confirmed `events` in 100 `person_years` at risk, in each `SETTLED` year.
+    """The worsening rate in each `SETTLED` year: `value` is confirmed `events` per 100
+    `person_years`.
 
     A worsening is dated by the score that shows it, so the time since the score before counts in
     that score's year too. Calendar time would leave the last year all of its events but only the
@@ -186,7 +196,8 @@ def worsening_rates_by_year(
 
 
 def neda_by_year(comparison: GroupComparison) -> pl.DataFrame:
-    """Each `SETTLED` year, with Wilson's interval, which holds because a patient counts once."""
+    """The share with NEDA-3 in each `SETTLED` year. Wilson's interval is valid, as a patient counts
+    once a year."""
     counts = comparison.query(
         f"""SELECT grp, year, count(neda) AS patients,
                    count(*) FILTER (neda) AS free,
@@ -200,7 +211,7 @@ def neda_by_year(comparison: GroupComparison) -> pl.DataFrame:
 
 
 def years_left_out_of_neda(comparison: GroupComparison) -> LeftOut:
-    """The patient-years whose NEDA-3 is unknown."""
+    """The number of patient-years whose NEDA-3 is unknown, by reason."""
     reason = f"if({SETTLED}, why_no_neda, 'too recent for all worsenings to be confirmed')"
     return tally(
         comparison.query(

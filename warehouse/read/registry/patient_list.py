@@ -14,18 +14,21 @@ from warehouse.selection.conditions import Condition, Parameters, all_of
 
 @dataclass(frozen=True)
 class PatientList:
-    """A row for each patient. In a scope, one for each of their latest records, if they have any,
-    with its prediction."""
+    """A list with a row for each patient.
+
+    In a study, a patient has a row for each of their latest records, with its prediction.
+    """
 
     population: Population
     confidence: float
     record_conditions: tuple[Condition, ...]
-    """On the record's `label` and `call`."""
+    """Conditions on the record's `label` and `call`."""
     sort_by: str
     descending: bool
 
     def rows(self, limit: int | None = None) -> pl.DataFrame:
-        """`total` is the number of patients, whatever the limit."""
+        """The list's first rows. Their `total` column is the number of patients in the whole
+        list."""
         params = Parameters(confidence=self.confidence, limit=limit)
         where = all_of(self.record_conditions, params)
         direction = "DESC" if self.descending else "ASC"

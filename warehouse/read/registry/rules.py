@@ -31,12 +31,12 @@ class Finding:
 class RuleCounts:
     judged: int
     holding: int
-    """How many of those meet the standard, or have the warning."""
+    """How many of the judged patients meet the standard, or have the warning."""
     left_out: LeftOut
 
 
 def rules_of(population: Population) -> dict[str, Rule]:
-    """The indicators and then the warnings. A cohort without calendar dates has none."""
+    """The rules in force: the indicators and then the warnings. An undated cohort has none."""
     stored = ask(population.unfiltered(), IN_FORCE).rows()
     return {name: stored_rule(name, definition) for name, definition in stored}
 
@@ -62,7 +62,8 @@ def findings_of_patient(population: Population, patient_id: str) -> list[Finding
 
 
 def count_rule(population: Population, rule: Rule, year: int | None = None) -> RuleCounts:
-    """Ask any rule, saved or not, on a year's last day. By default that is the extract date."""
+    """Counts a rule's results on the last day of a year, or else on the extract date. The rule need
+    not be saved."""
     params = Parameters(year=year)
     query = RuleQuery([rule], params)
     counts = ask(
@@ -103,7 +104,8 @@ class Shortfalls:
 def shortfalls(
     population: Population, rules: Sequence[Rule], year: int | None = None
 ) -> Shortfalls:
-    """Active patients come first, and among them those who were seen longest ago."""
+    """The patients who fall short of any of the rules: active patients first, then those seen
+    longest ago."""
     params = Parameters(year=year)
     rows = ask(
         population,

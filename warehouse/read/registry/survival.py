@@ -22,8 +22,11 @@ class LogRank:
 
 
 def daily_counts(spans: str) -> str:
-    """SQL for the `counts` of the functions here, from SQL for each patient's `grp`, the days on
-    which each `enters` and `leaves`, and whether the event was then `reached`."""
+    """SQL for the `counts` that `kaplan_meier` and `log_rank` take.
+
+    `spans` is SQL for each patient's `grp`, the days on which the patient `enters` and `leaves`,
+    and whether the event was `reached` on leaving.
+    """
     return f"""
         SELECT grp, day, sum(entered)::BIGINT AS entered, sum(1 - entered)::BIGINT AS "left",
                count(*) FILTER (reached AND entered = 0) AS reached
@@ -34,12 +37,13 @@ def daily_counts(spans: str) -> str:
 
 
 def kaplan_meier(counts: pl.DataFrame, fewest_at_risk: int = FEWEST_AT_RISK) -> pl.DataFrame:
-    """`counts` has `grp`, `day`, `entered`, `left` and `reached`, in order of group and day.
+    """The Kaplan-Meier curve of each group, with late entry.
 
-    `value` is the share who have reached the milestone, with Greenwood's interval on the log-log
-    scale. A patient is at risk from the day after they enter. A curve runs from the first day with
-    enough at risk to the last, and counts every event between them. It is of those who were still
-    free of the event when it `starts`, in years.
+    `counts` has `grp`, `day`, `entered`, `left` and `reached`, in order of group and day. `value`
+    is the share who have reached the milestone, with Greenwood's interval on the log-log scale. A
+    patient is at risk from the day after they enter. A curve runs from the first day with enough
+    patients at risk to the last such day, and counts every event between them. So it describes the
+    patients who were still free of the event when it `starts`, in years.
     """
     at_risk, reached, free = pl.col("at_risk"), pl.col("reached"), pl.col("free")
     present = (pl.col("entered") - pl.col("left")).cum_sum()
@@ -69,8 +73,8 @@ def kaplan_meier(counts: pl.DataFrame, fewest_at_risk: int = FEWEST_AT_RISK) -> 
 
 
 def median_years(curves: pl.DataFrame) -> pl.DataFrame:
-    """When each curve, and the two edges of its interval, first reach one half, and when it
-    `starts`."""
+    """Each curve's median in years, as `value`, with its interval from `low` to `high`, and when
+    the curve `starts`."""
 
     def crossing(curve: str) -> pl.Expr:
         return pl.col("years").filter(pl.col(curve).round(9) >= 0.5).min()
@@ -90,7 +94,8 @@ def too_few_for_a_median(counts: pl.DataFrame) -> set[str]:
 
 
 def numbers_at_risk(counts: pl.DataFrame, years: Sequence[float]) -> pl.DataFrame:
-    """`grp`, `years` and `at_risk`: those who have entered by then, and are followed beyond it."""
+    """The number `at_risk` in each `grp` at each of `years`: those who have entered and not yet
+    left."""
     times = pl.DataFrame({"years": years}, {"years": pl.Float64})
     by_then = pl.col("day") <= DAYS_A_YEAR * pl.col("years")
     return (
@@ -101,9 +106,9 @@ def numbers_at_risk(counts: pl.DataFrame, years: Sequence[float]) -> pl.DataFram
 
 
 def log_rank(counts: pl.DataFrame) -> LogRank | None:
-    """Each event is weighed among those at risk on its day, so late entry is allowed for.
+    """The log-rank test of the groups, or None if no event happened while two groups were at risk.
 
-    None if no event happened while two groups were at risk.
+    Each event is compared with the patients at risk on its day, which allows for late entry.
     """
     if counts["grp"].n_unique() < 2:
         return None
@@ -129,5 +134,5 @@ def log_rank(counts: pl.DataFrame) -> LogRank | None:
 
 
 def monthly(curves: pl.DataFrame) -> pl.DataFrame:
-    """Enough points to draw."""
+    """The last point of each month of the curves, which is enough to draw them."""
     return curves.filter(pl.struct("grp", month=(12 * pl.col("years")).floor()).is_last_distinct())

@@ -16,8 +16,10 @@ NO_REASON = "not recorded"
 
 @dataclass(frozen=True)
 class Courses:
-    """The courses of one drug, or of any. A frame's `grp` is their side or, with only one side and
-    no drug chosen, their drug."""
+    """The treatment courses of one drug, or of all drugs, in a comparison.
+
+    A result's `grp` is the side. If there is only one side and no drug is chosen, it is the drug.
+    """
 
     comparison: GroupComparison
     drug: str | None = None
@@ -27,7 +29,8 @@ class Courses:
         return self.drug is None and len(self.comparison.sides) == 1
 
     def query(self, sql: str) -> pl.DataFrame:
-        """The SQL reads `courses`: those of `treatment_starts`, with their `grp`."""
+        """Runs SQL that reads `courses`: the chosen rows of `treatment_starts`, each with its
+        `grp`."""
         courses = f"""
             SELECT treatment_starts.*, {"generic_name" if self.by_drug else "grp"} AS grp
             FROM treatment_starts JOIN chosen USING (patient_id)
@@ -46,7 +49,7 @@ def drugs(comparison: GroupComparison) -> list[str]:
 
 
 def use_by_year(comparison: GroupComparison) -> pl.DataFrame:
-    """The active `patients` on each drug, its `kind`, on each year's day."""
+    """The number of active `patients` on each drug at the end of each year. `kind` is the drug."""
     return comparison.query(
         """SELECT grp, year, treatment AS kind, count(*) AS patients
            FROM year_ends JOIN chosen USING (patient_id)
@@ -62,7 +65,8 @@ def left_out_of_use(comparison: GroupComparison, year: int) -> LeftOut:
 
 
 def share_by_year(courses: Courses) -> pl.DataFrame:
-    """`value` is the share of each side's active `patients` who are on the drug, or on any."""
+    """The share (`value`) of each side's active `patients` who are on the drug, or on any drug, by
+    year."""
     takes = pl.col("kind") == courses.drug if courses.drug else pl.col("kind") != "none"
     return (
         use_by_year(courses.comparison)
@@ -96,7 +100,8 @@ def left_out_of_first_treatments(comparison: GroupComparison) -> LeftOut:
 
 FIRST_COURSES = """(
     FROM courses QUALIFY row_number() OVER (PARTITION BY grp, patient_id ORDER BY sequence) = 1)"""
-"""A patient counts once on a curve, or its interval and test would be too sure."""
+"""SQL for each patient's first course in each group. Counting a patient twice on a curve would make
+its interval too narrow."""
 WHY_NOT_OBSERVED = """
     WHEN days_on_drug IS NULL THEN 'ended on an unknown day'
     WHEN entry_day IS NULL THEN 'not taken during recorded follow-up'"""
@@ -143,7 +148,8 @@ def stop_reasons(courses: Courses) -> pl.DataFrame:
 
 
 def switches(courses: Courses) -> pl.DataFrame:
-    """From one disease-modifying drug to a different one, however long the pause between."""
+    """The switches from one disease-modifying drug to another, however long the pause between
+    them."""
     return courses.comparison.query(
         """SELECT grp, previous_drug AS previous, generic_name AS next, count(*) AS switches,
                   median(years_between(previous_start, start_date)) AS median_years

@@ -18,12 +18,12 @@ RECENT_MONTHS = 12
 CONFIRM_FROM_DAYS = min(CONFIRMATION_DAYS[3])
 HAS_LAPSED = """(has_ms(person.course) AND coalesce(details.left_on > as_of, true)
                  AND NOT active AND last_visit < as_of) IS true"""
-"""Whether a patient has not left follow-up, but was last seen too long ago to be active."""
+"""SQL for whether a patient has not left follow-up, but was last seen too long ago to be active."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """What every list says of a patient."""
+    """The columns that every work list shows for a patient."""
 
     patient_id: str
     site: str | None
@@ -45,7 +45,7 @@ class Breakthrough(Entry):
 @dataclass(frozen=True)
 class Worsened(Entry, Worsening):
     confirmable: bool
-    """Whether a visit on the extract date would be late enough to confirm it."""
+    """Whether a visit on the extract date would be late enough to confirm the rise."""
 
 
 Kind = TypeVar("Kind", bound=Entry)
@@ -71,7 +71,11 @@ class WorkList(Generic[Kind]):
 def work_list(
     population: Population, kind: type[Kind], reasons: str, order: str, **params: float
 ) -> WorkList[Kind]:
-    """`reasons` is SQL for one row a patient, with the rest of `kind`. It may read `followed`."""
+    """A work list of active patients.
+
+    `reasons` is SQL that selects one row for each listed patient, with the fields that `kind` adds
+    to `Entry`. It may read `followed`, which has the active patients.
+    """
     rows = ask(
         population,
         f"""WITH followed AS (
@@ -88,7 +92,9 @@ def work_list(
 
 
 def activity_on_treatment(population: Population) -> WorkList[Breakthrough]:
-    """The latest first. A vaguely dated event counts only if it surely came late enough.
+    """The patients with a recent relapse or active scan on their current drug, the latest first.
+
+    An event with a vague date counts only if it certainly came after the drug had time to work.
 
     A new T2 lesion arose at some time since the scan before, so it counts only if that scan was
     taken on the drug too.
@@ -123,14 +129,14 @@ def activity_on_treatment(population: Population) -> WorkList[Breakthrough]:
 
 
 def recent_pira(population: Population) -> WorkList[Worsened]:
-    """The latest to be confirmed first."""
+    """The patients with recently confirmed PIRA, the latest confirmation first."""
     recent = f"""type = 'PIRA' AND confirmed_date <= as_of
                  AND is_recent(confirmed_date, as_of, {RECENT_MONTHS})"""
     return work_list(population, Worsened, _latest_rise(recent), "confirmed_date DESC")
 
 
 def awaiting_confirmation(population: Population) -> WorkList[Worsened]:
-    """The longest wait first."""
+    """The patients with a rise in EDSS that awaits confirmation, the longest wait first."""
     return work_list(population, Worsened, _latest_rise("NOT confirmed AND date <= as_of"), "date")
 
 

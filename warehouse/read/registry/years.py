@@ -12,7 +12,7 @@ from warehouse.read.population import Population
 
 AGE_BANDS = {"Under 30": 30, "30–39": 40, "40–49": 50, "50–59": 60, "60–69": 70, "70+": 999}
 EDSS_BANDS = {"0–1.5": 2, "2–3.5": 4, "4–5.5": 6, "6–6.5": 7, "7–10": 99}
-"""Each band, with the value that it stays under."""
+"""Each band's title and its upper limit, which is not in the band."""
 
 
 def band_of(value: str, bands: dict[str, int]) -> str:
@@ -21,11 +21,12 @@ def band_of(value: str, bands: dict[str, int]) -> str:
 
 
 def _looked_up(column: str, table: str) -> str:
-    """Unlike a join, it costs nothing in a query that does not ask for it."""
+    """A subquery for a patient's value in another table. Unlike a join, it costs nothing when
+    unused."""
     return f"(SELECT {column} FROM {table} own WHERE own.patient_id = year_ends.patient_id)"
 
 
-# An unlisted drug's name is free text, which may say anything.
+# The drug is given only if it has an efficacy tier, because an unknown drug's name is free text.
 TRAITS = {
     "course": "year_ends.course",
     "tier": "treatment_tier(treatment, efficacy)",

@@ -11,7 +11,8 @@ from warehouse.schema.records import Feature
 
 INCLUDED = "Trained and evaluated on"
 STEP = Characteristic("step", "In the study", (INCLUDED,))
-"""A patient is in the study if any record is, and else left out for the latest one's reason."""
+"""Whether a patient is in the study. They are if any record is, and otherwise their latest record
+gives the reason."""
 
 
 def label_counts(scope: Scope) -> dict[str | None, int]:
@@ -21,7 +22,10 @@ def label_counts(scope: Scope) -> dict[str | None, int]:
 
 
 def study_subject(scope: Scope) -> Subject:
-    """Each patient at their latest record, so that frequent attenders do not count for more."""
+    """The study's features as Table 1 describes them.
+
+    Each patient is taken at their latest record, so that frequent attenders do not count for more.
+    """
     records = scope.records
     return Subject(
         tuple(Characteristic(f.name, f.title, f.levels) for f in records.features),
@@ -34,7 +38,8 @@ def study_subject(scope: Scope) -> Subject:
 
 
 def _latest_value(feature: Feature) -> str:
-    """Two eyes give their mean, which may lie between two levels."""
+    """SQL for a feature's value at a patient's latest record. Two eyes give their mean, which may
+    lie between two levels."""
     name = quoted(feature.name)
     mean = f"avg(own.{quoted(feature.recorded_column)}::DOUBLE) FILTER (is_latest)"
     if not feature.levels:

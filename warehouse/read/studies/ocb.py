@@ -29,7 +29,7 @@ class Waiting:
 
 
 def reiber_readings(scope: Scope) -> pl.DataFrame:
-    """`samples` and the share `positive`, by IgG `synthesis` and barrier `leak`."""
+    """The number of `samples` and the share `positive`, by IgG `synthesis` and barrier `leak`."""
     return ask(
         scope,
         """SELECT intrathecal_fraction > 0 AS synthesis, albumin_quotient > albumin_limit AS leak,
@@ -40,7 +40,7 @@ def reiber_readings(scope: Scope) -> pl.DataFrame:
 
 
 def reiber_samples(scope: Scope, limit: int) -> pl.DataFrame:
-    """Samples that have all four proteins, the same random ones every time."""
+    """A repeatable random selection of the samples that have all four proteins."""
     return ask(
         scope,
         f"""SELECT patient_id, record_id, {SAMPLED} AS date, label,

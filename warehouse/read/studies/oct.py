@@ -35,18 +35,21 @@ LATEST_PAIRS = f"""
            CASE WHEN bool_or(optic_neuritis) THEN '{PAST_NEURITIS}'
                 ELSE coalesce(min(label), 'unlabelled') END AS "group"
     FROM oct_records WHERE is_latest GROUP BY patient_id, date HAVING count(gcipl_mean) = 2"""
-"""The difference in GCL + IPL, for those whose latest scan was of both eyes."""
+"""SQL for the difference in GCL + IPL between the eyes, for people whose latest scan was of
+both."""
 
 
 def zoned_cells(scope: Scope) -> pl.DataFrame:
-    """`cell`, `row`, `column` and `zone`, which is null for a cell that the map leaves out."""
+    """The grid's cells, as `cell`, `row`, `column` and `zone`. The zone is null if the map leaves
+    the cell out."""
     with own_settings_of(scope):
         zones = {cell: zone for zone, cells in zone_map().items() for cell in cells}
     return PLACES.with_columns(zone=pl.col("cell").replace_strict(zones, default=None))
 
 
 def maps_of(scope: Scope, record_id: str | None = None, *, from_grids: bool) -> pl.DataFrame:
-    """`mean`, `sd` and `eyes` by `label`, `layer` and cell: of one eye, or all comparable ones.
+    """The thickness maps of one eye, or of all comparable eyes: `mean`, `sd` and `eyes`, by
+    `label`, `layer` and cell.
 
     Without grids, each cell shows its zone's mean.
     """
@@ -94,7 +97,8 @@ def _zone_maps(scope: Scope, eyes: str, record_id: str | None) -> pl.DataFrame:
 
 
 def mann_whitney(scope: Scope) -> pl.DataFrame:
-    """MS against controls for each feature. A person counts once, as the mean of their eyes.
+    """The Mann-Whitney test of MS against controls for each feature, on the mean of each person's
+    eyes.
 
     `auc` is the chance that a control's value exceeds that of someone with MS.
     """
@@ -130,7 +134,8 @@ def mann_whitney(scope: Scope) -> pl.DataFrame:
 
 
 def inter_eye_groups(scope: Scope) -> pl.DataFrame:
-    """By `group`: `people`, their `median` difference, and how many are `beyond` the threshold."""
+    """For each `group`, its `people`, their `median` difference between eyes, and how many are
+    `beyond` the threshold."""
     return ask(
         scope,
         f"""SELECT "group", count(*) AS people, median(difference) AS median,
@@ -140,7 +145,8 @@ def inter_eye_groups(scope: Scope) -> pl.DataFrame:
 
 
 def inter_eye_histogram(scope: Scope, width: float, last: float) -> pl.DataFrame:
-    """By `group`: the `people` and their `share` in each bin from `low` to `high`."""
+    """The histogram of differences between eyes: each `group`'s `people` and `share` from `low` to
+    `high`."""
     return ask(
         scope,
         f"""SELECT "group", floor(least(difference, $last) / $width) * $width AS low,

@@ -24,11 +24,11 @@ class Record:
     scored: bool
     is_latest: bool
     values: dict[str, Any]
-    """Its features, and any other columns that are its study's own."""
+    """The record's features, and any other columns that are particular to its study."""
 
     @property
     def title(self) -> str:
-        """Its date, and whatever else is in its key, such as the eye."""
+        """The record's date and the rest of its key, such as the eye."""
         rest = self.record_id.removeprefix(self.patient_id).split("|")[2:]
         return ", ".join([str(self.date), *rest]) if self.date else ""
 
@@ -56,7 +56,7 @@ def records_of(scope: Scope, patient_id: str) -> list[Record]:
 def last_examined(
     population: Population, studies: Sequence[str], patient_id: str
 ) -> dict[Scope, When | None]:
-    """Those of the studies in which the patient has a record, with the latest one's date."""
+    """The studies in which the patient has a record, each with the date of the latest record."""
     if not studies:
         return {}
     scopes = [population.in_study(study) for study in studies]
