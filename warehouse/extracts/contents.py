@@ -77,7 +77,8 @@ def files_of(
 
 
 def _tables(population: Population, project: Project, people: pl.DataFrame) -> Iterator[Table]:
-    """Each table that the cohort has rows in, so that all its groups get the same files."""
+    """The extract's tables. A table is included if the whole cohort has rows in it, so that every
+    group gets the same files."""
 
     def rows_of(sql: str) -> pl.DataFrame:
         return ask(population, sql).join(people, on="patient_id")

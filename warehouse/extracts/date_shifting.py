@@ -21,9 +21,12 @@ def is_vague(precision: pl.Expr) -> pl.Expr:
 
 
 def moved(column: str) -> pl.Expr:
-    """A recorded date, in rows with an `offset`. A month moves by the nearest number of whole
-    months, to the middle of its new month: a 14th would show that it had been February. A year
-    stays, as no offset carries its middle into another year."""
+    """A recorded date column, moved by each row's `offset`.
+
+    A date that was recorded to the month moves by the nearest number of whole months, and goes to
+    the middle of its new month, since a 14th would show that it had been in February. A date that
+    was recorded to the year does not move, as no offset carries its midpoint into another year.
+    """
     day, precision = pl.col(column), pl.col(f"{column}_precision")
     months = (pl.col("offset") / DAYS_A_MONTH).round().cast(pl.Int64)
     month = day.dt.year().cast(pl.Int64) * 12 + day.dt.month() - 1 + months
@@ -39,7 +42,8 @@ def moved(column: str) -> pl.Expr:
 
 
 def recorded_days(rows: pl.DataFrame, column: str, *, are_counted_from: bool) -> pl.DataFrame:
-    """One date column of an input table, for `DerivedDays`."""
+    """One date column of an input table with its moved dates, in the form that `DerivedDays`
+    takes."""
     vague = is_vague(pl.col(f"{column}_precision"))
     return rows.select(
         "number",
@@ -65,7 +69,11 @@ class DerivedDays:
         self._shared = shared.drop_nulls().implode()
 
     def move(self, rows: pl.DataFrame, day: pl.Expr, vague: pl.Expr) -> pl.Series:
-        """`vague` decides where a patient has the same day both as a midpoint and exactly."""
+        """The moved value of each row's `day`.
+
+        A patient may have the same day both as an exact date and as a midpoint. `vague` says which
+        is meant.
+        """
         if self._places.is_empty():
             return pl.Series([None] * rows.height, dtype=pl.Date)
         place = _place(day, vague)
@@ -84,5 +92,6 @@ class DerivedDays:
 
 
 def _place(day: pl.Expr, vague: pl.Expr) -> pl.Expr:
-    """Patients' days laid end to end on one axis, with a midpoint just after the same exact day."""
+    """A sort key that puts all patients' days on one axis, with a midpoint just after the same
+    exact day."""
     return (pl.col("number").cast(pl.Int64) * DAYS_APART + day.cast(pl.Int64)) * 2 + vague

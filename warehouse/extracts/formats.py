@@ -12,7 +12,7 @@ from warehouse.extracts.tables import Table, Variable
 
 STATA_LONGEST_NAME, STATA_LONGEST_LABEL = 32, 80
 STATA_LONGEST_VALUE_LABELS = 32_000
-"""Bytes, for all of a column's together. A column that has more stays text."""
+"""The most bytes that all of a column's value labels may take. A column with more stays text."""
 STATA_14 = 118
 """The first version of the format that holds Unicode."""
 
@@ -32,19 +32,20 @@ def _parquet(table: Table) -> bytes:
 
 
 def _csv(table: Table) -> bytes:
-    """Yes and no are 1 and 0, since R would take `true` for text."""
+    """The table as CSV. Yes and no are written as 1 and 0, since R would read `true` as text."""
     return to_csv(table.rows().cast({pl.Boolean: pl.Int8})).encode()
 
 
 def _stata_name(name: str) -> str:
-    """A name that is too long is cut, and ends in a checksum that keeps it apart from others."""
+    """A column's name in Stata. A long name is cut, and ends in a checksum that keeps it unique."""
     if len(name) <= STATA_LONGEST_NAME:
         return name
     return f"{name[: STATA_LONGEST_NAME - 5]}_{zlib.crc32(name.encode()) % 10_000:04}"
 
 
 def _stata(table: Table) -> bytes:
-    """Every category is a number with a label, which is also far quicker to write than text."""
+    """The table as a Stata file. Categories become labelled numbers, which are far quicker to write
+    than text."""
     rows, labels = table.rows(), {}
     for variable in table.variables:
         name, dtype = variable.values.name, variable.values.dtype
@@ -74,8 +75,11 @@ def _stata(table: Table) -> bytes:
 
 
 def _stata_numbers(variable: Variable) -> dict[str, int]:
-    """A fixed list is numbered from 1. Other text goes by its checksum, so that a new drug or site
-    in a later extract renumbers nothing."""
+    """The number that stands for each text of a column.
+
+    A fixed list is numbered from 1. Other text is numbered by its checksum, so that a new drug or
+    site in a later extract changes no other number.
+    """
     if variable.fixed_values:
         return {text: number for number, text in enumerate(variable.fixed_values, start=1)}
     numbers: dict[int, str] = {}

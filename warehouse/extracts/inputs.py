@@ -22,11 +22,13 @@ from warehouse.tables.assessments import LYMPHOCYTE_PERCENTAGE, SCALES
 
 OTHER = "other"
 FEWEST_PATIENTS_FOR_A_TERM = 5
-"""Text that this many patients have is a term, such as a test's name, and no note. Our rule."""
+"""Free text goes into an extract only if this many patients have it. It is then taken for a term,
+such as a test's name, and not a personal note. The limit is ours."""
 FEWEST_LETTERS_IN_A_NAME = 3
-"""A site that is called B is not what "hepatitis B" refers to."""
+"""Shorter site names are not masked in text, since the B of "hepatitis B" is not a site."""
 OWN_TERMS = {LYMPHOCYTE_PERCENTAGE, "%", *(u for scale in SCALES.values() for u in scale.units)}
-"""Units and names that Ranvier itself knows, which are no notes however few patients have them."""
+"""Units and names that Ranvier itself knows. They go into an extract however few patients have
+them."""
 AN_AGE = re.compile(r"(^|_)age(_|$)")
 
 
@@ -37,7 +39,8 @@ class Inputs:
     axis: Axis | None
 
     def table(self, declared: InputTable, rows: pl.DataFrame) -> Table:
-        """`rows` are the stored ones, with each patient's `pseudonym`, `offset` and `born`."""
+        """An input table as the extract holds it. `rows` are the stored rows, with each patient's
+        `pseudonym`, `offset` and `born`."""
         variables = (v for c in declared.columns for v in self._variables(declared, c, rows))
         return Table(declared.name, declared.one_row_is, list(variables))
 
@@ -78,13 +81,14 @@ class Inputs:
             case Choice(open=False) as choice:
                 yield replace(stored, fixed_values=tuple(choice.spellings))
             case Choice() | Text() if name in (*table.key, "unit"):
-                # Without these a row would not say what it is about.
+                # A row is meaningless without its key and unit, so their common terms are kept.
                 yield _only(stored, self._terms(table, name) | _listed(column))
             case Choice():
                 yield _only(stored, _listed(column))
 
     def _terms(self, table: InputTable, name: str) -> dict[str, str]:
-        """Each text that enough patients have, and the same with any site's name as its code."""
+        """Maps each text that enough patients have to the same text with sites' names replaced by
+        their codes."""
         everyone = self.population.unfiltered()
         terms = ask(
             everyone,
@@ -101,7 +105,7 @@ class Inputs:
 
 
 def _generic_names(drugs: pl.Series) -> pl.Series:
-    """An unknown drug goes by the text that was typed for it, which may say anything."""
+    """Each drug's generic name. An unknown drug becomes `OTHER`, because its name is free text."""
     known = classify(drugs.drop_nulls().unique()).filter("recognised")
     return _or_other(drugs, dict(known.select("drug", "generic_name").rows()))
 
@@ -130,7 +134,10 @@ def _only(stored: Variable, shared: dict[str, str]) -> Variable:
 
 
 def _whole_years(stored: Variable, rows: pl.DataFrame) -> Variable:
-    """Beside a date, a stated age would give the day of birth, and so narrow down the offset."""
+    """An age column in whole years.
+
+    An exact age beside a date would give the day of birth, and so narrow down the offset.
+    """
     age, meaning = pl.col(stored.values.name), "In whole years."
     years = age.floor()
     if stored.values.name == "age" and "date" in rows.columns:

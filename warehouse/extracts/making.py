@@ -33,7 +33,8 @@ class Extract:
 
     @property
     def notes(self) -> list[str]:
-        """What to tell whoever made it. A mistyped name shows itself as a new project."""
+        """Sentences for the person who made the extract. Saying that a project is new reveals a
+        mistyped name."""
         return [
             f"'{self.project}' is a new project, with pseudonyms of its own. Make a backup, so "
             "that they cannot be lost."
@@ -53,7 +54,10 @@ class ExtractRequest:
 
 
 def write_extract(request: ExtractRequest, out: Path) -> Extract:
-    """The files are written beside `out`, and their folder then takes its name in one step."""
+    """Writes an extract to a new folder, all or nothing.
+
+    The files go into a temporary folder beside `out`, which is then renamed in one step.
+    """
     partial = None
     try:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -89,7 +93,11 @@ def zip_extract(request: ExtractRequest) -> tuple[Extract, bytes]:
 
 @contextmanager
 def _making(request: ExtractRequest) -> Iterator[tuple[Extract, dict[str, bytes]]]:
-    """Under the lock nobody withdraws unnoticed, and a new project gets only one secret."""
+    """Yields an extract and its files, and records who is in it if the block succeeds.
+
+    The writer's lock is held, so that no withdrawal is missed and a new project gets only one
+    secret.
+    """
     if request.format not in FORMATS:
         raise UserError(
             f"There is no format '{request.format}'. The formats are: {', '.join(FORMATS)}."

@@ -22,7 +22,7 @@ class Length:
 
     label: str
     since: str
-    """SQL for its first day."""
+    """SQL for the first day of the length of time."""
     days_a_unit: float = 1
 
 
@@ -38,7 +38,8 @@ class ListedText:
 
 
 Shared = str | Day | Length | DrugName | ListedText
-"""A bare label is for a flag, a count, a score or a word of Ranvier's own, given as it is."""
+"""How a column goes into an extract. A plain label means that it is copied unchanged, which suits a
+flag, a count, a score or one of Ranvier's own words."""
 
 STOP_REASON = ListedText("Why it stopped", tuple(STOP_REASONS.spellings))
 COURSE_OF_TREATMENT: dict[str, Shared] = {

@@ -15,7 +15,7 @@ from warehouse.store.refresh import derived_tables
 
 
 def outcome_query(name: str) -> str:
-    """The stored rows, with the first day of each length of time."""
+    """SQL for an outcome table's rows, with the first day of each length of time."""
     lengths = {n: c for n, c in OUTCOMES[name].items() if isinstance(c, Length)}
     firsts = "".join(f", {length.since} AS {n}_since" for n, length in lengths.items())
     return f"SELECT *{firsts} FROM {name}"
@@ -27,7 +27,8 @@ class Outcomes:
     axis: Axis | None
 
     def table(self, name: str, rows: pl.DataFrame) -> Table:
-        """`rows` are `outcome_query`'s, with each patient's `pseudonym`, `number` and `offset`."""
+        """An outcome table as the extract holds it. `rows` come from `outcome_query`, with each
+        patient's `pseudonym`, `number` and `offset`."""
         variables = (v for n, c in OUTCOMES[name].items() for v in self._variables(n, c, rows))
         return Table(name, derived_tables()[name].one_row_is, [pseudonyms(rows), *variables])
 

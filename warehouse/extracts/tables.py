@@ -15,9 +15,9 @@ class Variable:
     label: str
     meaning: str = ""
     accepted: str = ""
-    """Its range and unit, or its possible values."""
+    """The column's range and unit, or its possible values."""
     fixed_values: tuple[str, ...] = ()
-    """Every value that it can have, if it is text from a fixed list."""
+    """Every value that the column can have, if it is text from a fixed list."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Table:
     variables: list[Variable]
 
     def rows(self) -> pl.DataFrame:
-        """Sorted by what they show, since the stored order would link two projects' patients."""
+        """The table's rows, sorted by their visible values. The stored order could link two
+        projects' patients."""
         rows = pl.DataFrame([variable.values for variable in self.variables])
         return rows.sort("patient_id", pl.col(pl.Date), pl.col(f"^{PREFIX}.*$"), pl.all())
 
@@ -44,7 +45,7 @@ def precision(values: pl.Series, label: str) -> Variable:
 
 
 def undated(days: pl.Series, axis: Axis, label: str, meaning: str) -> Iterator[Variable]:
-    """An empty date with its age or study day beside it, as in the public tables."""
+    """An empty date column and a column of its ages or study days, as in the public tables."""
     yield Variable(days.clear(len(days)), label, "Empty, because the cohort has no dates.")
     numbers = days.to_frame().select((pl.first() - axis.origin).dt.total_days() / axis.days_a_unit)
     times = numbers.to_series().round(3).alias(PREFIX + days.name)
