@@ -1,1 +1,1 @@
-"""What the data is and where it lives."""
+"""Ranvier's data: how it is declared, stored, derived and read."""

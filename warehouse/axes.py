@@ -1,8 +1,8 @@
 """The time axes of undated cohorts, whose times are ages or study days.
 
-Such a time is stored as a stand-in day, counted from an origin some 1,600 years ahead. So intervals
-and order work as for any date, and the value itself says that it is none: no query can lose that.
-`outcomes/macros.sql` has the same origins.
+An age or a study day is stored as a stand-in date, counted from an origin some 1,600 years ahead.
+Intervals and order then work as they do for real dates. The value itself shows that it is not a
+real date, so no query can lose that fact. `outcomes/macros.sql` has the same origins.
 """
 
 import math
@@ -19,7 +19,8 @@ ISO_DIGITS = {"year": 4, "month": 7}
 
 @dataclass(frozen=True)
 class Axis:
-    """
+    """Converts between the numbers on one time axis and their stand-in dates.
+
     >>> [AGE.text(AGE.day(years)) for years in (34, 34.5, 34.51, 34.5123456)]
     ['age 34', 'age 34.5', 'age 34.51', 'age 34.513']
     >>> STUDY_DAY.text(STUDY_DAY.day(-7))
@@ -27,7 +28,7 @@ class Axis:
     """
 
     name: str
-    """As a column map has it."""
+    """The axis's name in a column map."""
     title: str
     word: str
     origin: date
@@ -37,14 +38,14 @@ class Axis:
     expectation: str
 
     def day(self, number: float) -> date:
-        # Not rounding, which would put some birthdays on the day before.
+        # Plain rounding would put some birthdays one day early.
         return self.origin + timedelta(math.ceil(number * self.days_a_unit - 0.2))
 
     def number(self, day: date) -> float:
         return (day - self.origin).days / self.days_a_unit
 
     def text(self, day: date) -> str:
-        """With as few decimals as tell this day from every other."""
+        """The day as an age or a study day, with just enough decimals to identify it."""
         number = self.number(day)
         return f"{self.word} {round(number, 2 if self.day(round(number, 2)) == day else 3):g}"
 
@@ -59,20 +60,20 @@ AXES = {axis.name: axis for axis in (AGE, STUDY_DAY)}
 
 
 def axis_of(day: date) -> Axis | None:
-    """None for a real date."""
+    """The axis that a stand-in date lies on, or None for a real date."""
     if not END_OF_CALENDAR <= day < date(4200, 1, 1):
         return None
     return min(AXES.values(), key=lambda axis: abs(day - axis.origin))
 
 
 def on_an_axis(day: date) -> date | float:
-    """For a chart: a real date as it is, and any other as its age or study day."""
+    """A day's position on a chart: a real date unchanged, or else its age or study day."""
     axis = axis_of(day)
     return axis.number(day) if axis else day
 
 
 def day_text(day: date, stated_as: str | None = None) -> str:
-    """A stored day in a cell or a key: in ISO's form, or as an age or a study day.
+    """A stored day as text for a cell or a key: an ISO date, an age or a study day.
 
     >>> [day_text(day, "year") for day in (date(2020, 7, 2), AGE.day(34.5))]
     ['2020', 'age 34']
@@ -110,7 +111,8 @@ def as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
 
 
 def birth_as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
-    """Among study days, a birth is given as an age, which `day -11139` would hide."""
+    """Birth dates as text. In a cohort of study days, a birth is written as the age on day 1, which
+    is easier to read than `day -11139`."""
     days = days.cast(pl.Date)
     age = ((STUDY_DAY.day(1) - days).dt.total_days() / DAYS_A_YEAR).round(2)
     is_a_study_day = days >= STUDY_DAY.day(STUDY_DAY.low)
@@ -119,7 +121,7 @@ def birth_as_text(days: pl.Expr, stated_as: pl.Expr) -> pl.Expr:
 
 
 def without_stand_ins(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each column that holds a stand-in day becomes text."""
+    """The rows, with each date column that holds a stand-in date converted to text."""
     texts = {}
     for column in rows.select(cs.date() | cs.datetime()):
         days = column.cast(pl.Date)

@@ -1,4 +1,4 @@
-"""A DuckDB connection that speaks polars and takes every value as a parameter."""
+"""A DuckDB connection that returns polars frames and binds every value as a parameter."""
 
 import copy
 import re
@@ -37,7 +37,8 @@ class Database:
                 "temp_directory": str(folder("spill") / uuid.uuid4().hex),
             }
         )
-        # Only drafts are written, and one that is cut short is thrown away. So no log is needed.
+        # Only drafts are written, and an interrupted draft is thrown away, so a write-ahead log is
+        # not needed.
         options = "(READ_ONLY)" if read_only else "(RECOVERY_MODE no_wal_writes)" if path else ""
         self.run(f"ATTACH {literal(str(path or ':memory:'))} AS warehouse {options}; {SESSION}")
 
@@ -96,7 +97,8 @@ class Database:
         self.run(f"INSERT INTO {table} BY NAME SELECT {values}", **row)
 
     def reserve_ids(self, counter: str, count: int = 1) -> int:
-        """The first of `count` consecutive ids that have never been used, even by erased rows."""
+        """Reserves `count` consecutive ids and returns the first. An id is never used twice, even
+        after its row is erased."""
         last = self.value("SELECT last FROM store.counters WHERE name = $name", name=counter) or 0
         self.run("DELETE FROM store.counters WHERE name = $name", name=counter)
         self.insert_row("store.counters", name=counter, last=last + count)
@@ -107,7 +109,10 @@ class Database:
 
 
 def without_decimals(frame: pl.DataFrame) -> pl.DataFrame:
-    """Sums of integers and literals such as 0.5 arrive as decimals, which charts cannot draw."""
+    """The frame with decimal columns cast to integers or floats, which charts can draw.
+
+    DuckDB returns decimals for sums of integers and for literals such as 0.5.
+    """
     decimals = {
         name: dtype for name, dtype in frame.schema.items() if isinstance(dtype, pl.Decimal)
     }
@@ -121,7 +126,7 @@ def quoted(name: str) -> str:
 
 
 def literal(text: str) -> str:
-    """For the few statements that take no parameters, such as ATTACH."""
+    """The text as a quoted SQL string, for statements that take no parameters, such as ATTACH."""
     return "'" + text.replace("'", "''") + "'"
 
 
@@ -131,7 +136,7 @@ def cause(error: Exception) -> str:
 
 
 def now() -> datetime:
-    """Stored times are UTC, without a zone."""
+    """The current time as it is stored: in UTC, without a time zone."""
     return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
 
 

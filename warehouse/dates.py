@@ -1,7 +1,7 @@
-"""A patient's date, with the precision at which it was recorded, and the only ways to write one.
+"""A patient's date with the precision at which it was recorded, and how such dates are written.
 
-A query gives one as `dated(day, precision)`. `each` makes a `When` of that, and every table and
-download passes through `written`. In an undated cohort they write an age or a study day.
+A query selects one as `dated(day, precision)`. `asking.each` turns that into a `When`, and every
+table and download passes through `written`. In an undated cohort, both give an age or a study day.
 """
 
 from dataclasses import dataclass, field, replace
@@ -18,7 +18,7 @@ DAYS_A_YEAR = AGE.days_a_unit
 
 @dataclass(frozen=True, order=True)
 class When:
-    """It compares by `day`, which for a month or a year is the middle.
+    """A date and its precision. Dates compare by `day`, the midpoint of a month or a year.
 
     >>> [str(When(date(2020, 6, 15), stated_as)) for stated_as in ("day", "month", "year")]
     ['15 Jun 2020', 'Jun 2020', '2020']
@@ -27,7 +27,7 @@ class When:
     """
 
     day: date
-    """For arithmetic and keys. Never for showing."""
+    """The stored day, for arithmetic and keys. Do not show it, since it may be only a midpoint."""
     stated_as: str = field(default="day", compare=False)
 
     def __str__(self) -> str:
@@ -42,7 +42,7 @@ class When:
 
     @property
     def sortable(self) -> str:
-        """For a cell of a table, whose text must sort in order of time.
+        """The date as text for a table's cell, which sorts in order of time.
 
         >>> When(date(2020, 6, 15), "month").sortable
         '2020-06'
@@ -51,11 +51,11 @@ class When:
 
     @property
     def key(self) -> str:
-        """For a link or a widget: it tells this day from every other."""
+        """Text that identifies the exact stored day, for a link or a widget's key."""
         return day_text(self.day)
 
     def roughly(self) -> Self:
-        """No more exact than its month."""
+        """The same date, with a precision no finer than a month."""
         return replace(self, stated_as="month") if self.stated_as == "day" else self
 
     def until(self, later: Self) -> str:
@@ -86,7 +86,8 @@ def whens(column: pl.Series) -> list[When | None]:
 
 
 def written(rows: pl.DataFrame) -> pl.DataFrame:
-    """With each `dated` column as text, and each column of ages or study days."""
+    """The rows, with each `dated` column and each column of ages or study days converted to
+    text."""
     return without_stand_ins(rows).with_columns(
         pl.Series(column.name, [when and when.sortable for when in whens(column)], pl.String)
         for column in rows
@@ -95,8 +96,11 @@ def written(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def dated_in(table: str, row: str, column: str = "date") -> str:
-    """SQL for `row.column`, a day that was taken from the `date` of one of the patient's rows in
-    `table`, at the precision that it has there. Leaving out the exact dates keeps it quick."""
+    """SQL for `row.column` as a `dated` value, with its precision looked up in `table`.
+
+    The day must have been taken from the `date` of one of the patient's rows in that table. Only
+    inexact dates are searched, which keeps the lookup quick.
+    """
     return f"""dated({row}.{column}, (
         SELECT max(origin.date_precision) FROM {table} origin
         WHERE origin.patient_id = {row}.patient_id AND origin.date = {row}.{column}

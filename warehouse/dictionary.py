@@ -47,7 +47,8 @@ def _entry(column: Column) -> dict[str, str | bool]:
 
 
 def template(table: InputTable) -> pl.DataFrame:
-    """No rows. A header names its unit where laboratories differ in theirs."""
+    """An empty table with the table's headers. A header names its unit where laboratories
+    differ."""
     headers = (
         f"{c.name} ({c.kind.unit})" if isinstance(c.kind, Number) and c.kind.other_units else c.name
         for c in table.columns

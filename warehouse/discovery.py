@@ -1,4 +1,4 @@
-"""Finds declarations by their folder, so that adding one edits no list."""
+"""Finds declarations by scanning a package, so that a new one needs no entry in a list."""
 
 import importlib
 import pkgutil

@@ -11,7 +11,7 @@ class UserError(Exception):
 
 
 class Setting(StrEnum):
-    """What can settle an `InputError`. Those of a column map have their names there."""
+    """The settings that can resolve an `InputError`. A column map's settings have these names."""
 
     TABLE = "table"
     HEADER = "from"
@@ -45,28 +45,29 @@ SHARED_ANSWERS = {
 
 @dataclass(eq=False)
 class InputError(UserError):
-    """Why some input was not loaded, in parts, so that each page can word the way out itself.
+    """Why some input was not loaded. The parts are separate, so that a page can word its own
+    remedy.
 
     >>> print(InputError("It is odd.", "Mend it.", file="visits.csv", header="EDSS", line=4))
     visits.csv, column 'EDSS', line 4: It is odd. Mend it.
     """
 
     cause: str
-    """Whole sentences that name no place, option or setting."""
+    """What is wrong, in whole sentences that name no place, option or setting."""
     remedy: str = ""
-    """The way out. With a `setting`, it is worded for the command line."""
+    """What the user should do. If there is a `setting`, this is worded for the command line."""
     _: KW_ONLY
     file: str | None = None
-    """With its sheet, in a workbook."""
+    """The file's name, and its sheet if it is a workbook."""
     table: str | None = None
     column: str | None = None
     header: str | None = None
     """What the file calls `column`."""
     line: int | None = None
     setting: Setting | None = None
-    """None if only a change to the input can help."""
+    """The setting that can resolve the error, or None if the input itself must change."""
     choices: tuple[str, ...] = ()
-    """The values of `setting` that would fit, or the cells that it would be about."""
+    """The values of `setting` that would fit, or the cell values that the setting must cover."""
 
     others: tuple["InputError", ...] = ()
     """The further questions about the same delivery."""
@@ -90,7 +91,7 @@ class InputError(UserError):
         return list(groups.values())
 
     def worded(self, remedy: str) -> str:
-        """The place and the cause, followed by this way out."""
+        """The error's place and cause, followed by the given remedy."""
         header = self.header and f"column '{self.header}'"
         line = f"line {self.line}" if self.line else None
         place = ", ".join(filter(None, (self.file, header, line)))
@@ -99,7 +100,7 @@ class InputError(UserError):
 
 
 def worded_together(questions: list[InputError], remedy: str) -> str:
-    """The first question with this way out, and the other columns that it is also asked of."""
+    """The first question with the given remedy, and a list of the other columns that raise it."""
     first, *others = questions
     places = (
         f"'{each.header}' in {each.file}" if each.header else str(each.file) for each in others
@@ -132,7 +133,7 @@ class Questions:
 def located(
     file: str, table: str | None = None, column: str | None = None, header: str | None = None
 ) -> Iterator[None]:
-    """Tells an `InputError` from within where it happened, as far as it does not know."""
+    """Fills in the place of any `InputError` raised in the block, where the error lacks one."""
     try:
         yield
     except InputError as error:

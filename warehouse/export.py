@@ -15,7 +15,8 @@ EXCEL_MAX_ROWS = 1_048_575
 
 
 def to_csv(table: pl.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """The table as CSV. Text that a spreadsheet would run as a formula gets a leading
+    apostrophe."""
     flat = _flat(table)
     header = _escape_formulas(pl.col("name"))
     names = pl.DataFrame({"name": flat.columns}).select(header).to_series()
@@ -28,14 +29,14 @@ def to_csv(table: pl.DataFrame) -> str:
 def to_excel(
     table: pl.DataFrame, lay_out: Callable[[xlsxwriter.Workbook, Worksheet], None] | None = None
 ) -> bytes:
-    """`lay_out` may then change the sheet's widths and formats."""
+    """The table as an Excel workbook. `lay_out` may change the sheet's widths and formats."""
     if table.height > EXCEL_MAX_ROWS:
         raise UserError("This table has more rows than Excel can hold. Download it as CSV.")
     flat, file = _flat(table), io.BytesIO()
     options = {"in_memory": True, "default_date_format": "yyyy-mm-dd", "nan_inf_to_errors": True}
     with xlsxwriter.Workbook(file, options) as workbook:
         sheet = workbook.add_worksheet()
-        # Left to itself, `write` turns text into formulas, array formulas and links.
+        # By default, `write` turns text into formulas, array formulas and links.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         sheet.write_row(0, 0, flat.columns, workbook.add_format({"bold": True}))
         for line, row in enumerate(flat.iter_rows(), start=1):
@@ -52,7 +53,7 @@ def _escape_formulas(text: pl.Expr) -> pl.Expr:
 
 
 def _flat(table: pl.DataFrame) -> pl.DataFrame:
-    """Lists and other values that have no cell of their own become text."""
+    """The table with lists, stand-in dates and other values that fit no cell converted to text."""
     table = without_stand_ins(table)
     others = table.select(~(cs.numeric() | cs.boolean() | cs.string() | cs.date() | cs.datetime()))
     return table.with_columns(

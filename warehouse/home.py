@@ -28,7 +28,7 @@ def home() -> Path:
 
 
 def run_in_home(path: Path, work: Callable[[], T]) -> T:
-    """Do the work in this home, whatever the environment says and other threads are using."""
+    """Runs `work` in the given home, regardless of `RANVIER_HOME` and of other threads."""
     token = _opened.set(path)
     try:
         return work()
@@ -37,14 +37,15 @@ def run_in_home(path: Path, work: Callable[[], T]) -> T:
 
 
 def folder(name: str) -> Path:
-    """A folder in the home, private even when the home itself was made by someone else."""
+    """The named folder in the home. It is created private, even if the home itself is not."""
     path = home() / name
     path.mkdir(mode=OWNER_ONLY, exist_ok=True)
     return path
 
 
 def writer_lock() -> FileLock:
-    """Held by one writer at a time; others wait. The system frees it if its holder dies."""
+    """The lock that one writer of the home holds at a time. The system frees it if its holder
+    dies."""
     return FileLock(folder("warehouse") / "writer.lock", is_singleton=True)
 
 
@@ -75,7 +76,10 @@ def write_output(path: Path, text: str) -> None:
 
 
 def retry_while_locked(step: Callable[[], T]) -> T:
-    """Windows refuses to replace a file while it is read, and to read it while it is replaced."""
+    """Runs a file operation, and retries it for a few seconds while permission is denied.
+
+    Windows refuses to replace a file while it is being read, and to read it while it is replaced.
+    """
     deadline = time.monotonic() + RETRY_SECONDS
     while time.monotonic() < deadline:
         with suppress(PermissionError):

@@ -11,7 +11,7 @@ Count = TypeVar("Count", float, pl.Expr)
 
 @dataclass(frozen=True)
 class Estimate:
-    """NaN where it is undefined, as an AUC is among patients of one class.
+    """A value with its 95% interval. The value is NaN if undefined, like the AUC of a single class.
 
     >>> f"{Estimate(0.887, 0.849, 0.922):.2f}"
     '0.89 (0.85 to 0.92)'
@@ -42,7 +42,7 @@ def with_intervals(rows: pl.DataFrame, style: str = "", value: str = "value") ->
 
 
 def wilson(successes: Count, total: Count) -> tuple[Count, Count]:
-    """The interval of a share among independent patients, for numbers and expressions alike."""
+    """Wilson's 95% interval for a share of independent patients. Takes numbers or expressions."""
     centre = (successes + Z_95**2 / 2) / (total + Z_95**2)
     spread = (successes * (total - successes) / total + Z_95**2 / 4) ** 0.5
     margin = Z_95 * spread / (total + Z_95**2)

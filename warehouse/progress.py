@@ -1,4 +1,4 @@
-"""How a long job says how far it has come."""
+"""How a long job reports its progress."""
 
 from collections.abc import Callable
 

@@ -13,7 +13,8 @@ from warehouse.home import folder
 
 FROZEN_SETTINGS = """SELECT name, content FROM store.releases LEFT JOIN store.release_settings
                      USING (cohort) WHERE cohort = $cohort"""
-"""No row for an ordinary cohort, and one row of nulls for a release that has no settings."""
+"""SQL for a release's settings files. It gives no row for an ordinary cohort, and one row of nulls
+for a release that has no settings."""
 
 _frozen: ContextVar[Mapping[str, bytes] | None] = ContextVar("frozen settings", default=None)
 
@@ -55,7 +56,8 @@ def editable(default: Path) -> SettingsFile:
 
 @contextmanager
 def frozen_settings(rows: list[tuple[Any, ...]]) -> Iterator[None]:
-    """Puts the rows of `FROZEN_SETTINGS` in force, in place of the files in the home."""
+    """Uses the rows of `FROZEN_SETTINGS` in place of the home's settings files, within the
+    block."""
     token = _frozen.set(dict(rows) if rows else None)
     try:
         yield

@@ -21,11 +21,11 @@ MISTAKES = {
     **dict.fromkeys(("list_type", "tuple_type"), "must be a list, in square brackets"),
     **dict.fromkeys(("dict_type", "model_type"), "must be a table"),
 }
-"""By pydantic's type of error. Each follows the name of the setting."""
+"""The wording for each of pydantic's error types. It follows the setting's name in a sentence."""
 
 
 class SettingsTable(BaseModel):
-    """A TOML table that converts no value, and answers an unknown key with the keys it takes."""
+    """A strictly typed TOML table. An unknown key raises an error that lists the known keys."""
 
     model_config = ConfigDict(strict=True, frozen=True)
 
