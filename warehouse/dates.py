@@ -10,10 +10,9 @@ from typing import Self
 
 import polars as pl
 
-from warehouse.axes import AGE, axis_of, day_text, without_stand_ins
+from warehouse.axes import AGE, DAYS_A_YEAR, axis_of, day_text, without_stand_ins
 
 DATED = pl.Struct({"day": pl.Date, "stated_as": pl.String})
-DAYS_A_YEAR = AGE.days_a_unit
 
 
 @dataclass(frozen=True, order=True)

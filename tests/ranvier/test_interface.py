@@ -85,7 +85,7 @@ def test_a_load_returns_its_counts_and_raises_the_commands_error(tmp_path):
         (lambda: home.save_group("Two", "c", ids="zed"), "not in 'c': zed"),
         (lambda: home.save_group("Two", "c", ids=[7]), "not in 'c': 7"),
         (lambda: home.drop("c", patient=None), "Nothing was erased"),
-        (lambda: home.save_group("Two", "c", where={"course": ["RMS"]}), "no value of 'course'"),
+        (lambda: home.save_group("Two", "c", where={"course": ["RMS"]}), "not a value of 'course'"),
         (lambda: home.review("course", "c", "a", "model is right", reviewer="B"), "no flagged"),
     ):
         with pytest.raises(ranvier.UserError, match=cause):

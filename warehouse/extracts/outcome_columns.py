@@ -1,8 +1,8 @@
 """The outcome tables and columns that an extract holds. Any other is left out.
 
-Their declarations do not say what a column is, and a plain number can undo the offset, as an exact
-age or the time up to a year's end would. So each column is vouched for here. Tables by calendar
-year, and whatever stands as on the extract date, cannot be given at all.
+A derived table does not declare what its columns mean, and a plain number can reveal a patient's
+date offset, as an exact age or the time to a year's end would. So each column that is safe to share
+is listed here. Tables by calendar year, and values as of the extract date, are never shared.
 """
 
 from dataclasses import dataclass
@@ -65,7 +65,7 @@ RELAPSES_OBSERVED_FROM = """(SELECT from_date FROM observation
 
 OUTCOMES: dict[str, dict[str, Shared]] = {
     "observation": {
-        "kind": "Kind of data: edss, relapses, treatments or mri",
+        "kind": "Kind of data: edss, relapses, treatments, mri or events",
         "from_date": Day("First observed day"),
         "to_date": Day("Last observed day"),
     },

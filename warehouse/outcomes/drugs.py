@@ -168,10 +168,10 @@ class Formulary:
                     self.generics[name_key(name)] = generic
         for section, generic in self.facts:
             if generic not in self.classes:
-                raise UserError(f"{file}: '{generic}', under [{section}], is no generic name.")
+                raise UserError(f"{file}: '{generic}', under [{section}], is not a generic name.")
         for name in self.qualifiers:
             if name not in (*self.classes, *DRUG_CLASSES):
-                raise UserError(f"{file}: '{name}', under [{QUALIFIERS}], is no drug or class.")
+                raise UserError(f"{file}: '{name}', under [{QUALIFIERS}], is not a drug or class.")
 
     @staticmethod
     def _fact(file: SettingsFile, section: str, generic: str, value: object) -> str | float:

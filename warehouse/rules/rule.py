@@ -45,7 +45,7 @@ class Rule:
         if not isinstance(written, Mapping):
             raise UserError(f"Begin the rule with a line like [{name}].")
         if unknown := [key for key in written if key not in KEYS]:
-            raise UserError(f"'{unknown[0]}' is no part of a rule. They are: {', '.join(KEYS)}.")
+            raise UserError(f"A rule has no part '{unknown[0]}'. Its parts are: {', '.join(KEYS)}.")
         texts = {key: written.get(key, "") for key in TEXTS}
         enabled = written.get("enabled", True)
         if not isinstance(enabled, bool) or not all(isinstance(t, str) for t in texts.values()):

@@ -22,7 +22,9 @@ NAME = re.compile(r"\w([\w -]{0,38}\w)?")
 
 
 def kept_column(name: str, kind: str) -> Column:
-    return Column(PREFIX + name, name, KINDS[kind], "Kept by choice.")
+    return Column(
+        PREFIX + name, name, KINDS[kind], "A further column that an analyst chose to keep."
+    )
 
 
 def kept_name(header: str) -> str:

@@ -90,5 +90,5 @@ def _values(name: str, field: Field, wanted: Any, possible: Sequence[Value] | No
     for value, key in zip(listed, keys, strict=True):
         if key not in spelled:
             known = ", ".join(value_title(field.name, each) for each in spelled.values())
-            raise UserError(f"'{value}' is no value of '{name}'. Its values are: {known}.")
+            raise UserError(f"'{value}' is not a value of '{name}'. Its values are: {known}.")
     return OneOf(field.name, tuple(spelled[key] for key in keys))

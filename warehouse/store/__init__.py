@@ -1,1 +1,1 @@
-"""Where the data lives: the home, its generations, backups, erasure, and what people decide."""
+"""How the warehouse is written: generations, recomputing, backups, erasure and decisions."""

@@ -35,7 +35,10 @@ def _checked(written: Mapping[str, object]) -> dict[str, float]:
     indicators = [name for name, rule in rules.items() if not rule.is_warning]
     for name, percent in written.items():
         if name not in rules:
-            raise UserError(f"{file}: '{name}' is no indicator. They are: {', '.join(indicators)}.")
+            raise UserError(
+                f"{file}: '{name}' is not an indicator. The indicators are: "
+                f"{', '.join(indicators)}."
+            )
         # 0.9 is far likelier to be meant as a share than as nine in a thousand.
         if not isinstance(percent, int | float) or not 1 < percent <= 100:
             raise UserError(

@@ -240,8 +240,9 @@ TABLE = InputTable(
             "unit",
             "Unit",
             Text(),
-            "A known test needs none. Lymphocytes per µL or mm³, and IgG in mg/dL or g/dL, are "
-            f"converted. Lymphocytes in % are kept as another test, `{LYMPHOCYTE_PERCENTAGE}`.",
+            "The unit of the score, which a known test does not need. Lymphocytes per µL or mm³, "
+            "and IgG in mg/dL or g/dL, are converted. Lymphocytes in % are kept as another test, "
+            f"`{LYMPHOCYTE_PERCENTAGE}`.",
             aliases=("units",),
         ),
     ),

@@ -17,7 +17,9 @@ SYMPTOMS = (
     Column("symptom_sensory", "Sensory symptoms", PRESENT, "The first attack affected sensation."),
     Column("symptom_motor", "Motor symptoms", PRESENT, "The first attack caused weakness."),
     Column("symptom_other", "Other symptoms", PRESENT, "The first attack had other symptoms."),
-    Column("polysymptomatic", "Polysymptomatic", YesNo(), "Recorded as more than one symptom."),
+    Column(
+        "polysymptomatic", "Polysymptomatic", YesNo(), "The first attack had more than one symptom."
+    ),
 )
 OLIGOCLONAL_BANDS = Column(
     "oligoclonal_bands",
@@ -60,33 +62,48 @@ MRI_REGIONS = (
 )
 FINDINGS = (*SYMPTOMS, OLIGOCLONAL_BANDS, *EVOKED_POTENTIALS, *MRI_REGIONS)
 MCDONALD_FINDINGS = (
-    Column("mri_optic_nerve", "Optic nerve lesion", PRESENT, "On MRI. A fifth region since 2024."),
+    Column(
+        "mri_optic_nerve",
+        "Optic nerve lesion",
+        PRESENT,
+        "An optic nerve lesion on MRI. The 2024 criteria count it as a fifth region.",
+    ),
     Column(
         "oct_optic_nerve",
         "Optic nerve on OCT",
         ABNORMAL,
         "The eyes differ by at least 6 µm in pRNFL or 4 µm in GCIPL.",
     ),
-    Column("second_attack", "Second attack", YesNo(), "Known by the time of the work-up."),
-    Column("mri_new_lesion", "New lesion", PRESENT, "On a second scan, by the work-up."),
+    Column(
+        "second_attack",
+        "Second attack",
+        YesNo(),
+        "The patient had a second attack by the time of the work-up.",
+    ),
+    Column(
+        "mri_new_lesion",
+        "New lesion",
+        PRESENT,
+        "A second scan showed a new lesion by the time of the work-up.",
+    ),
     Column(
         "mri_enhancing_and_not",
         "Enhancing and non-enhancing lesions",
         PRESENT,
-        "Both kinds on one scan, which shows dissemination in time.",
+        "One scan showed both kinds of lesion, which is dissemination in time.",
     ),
     Column(
         "central_vein_sign",
         "Central vein sign",
         YesNo(("negative", "positive")),
-        "By the 'select 6' rule.",
+        "The MRI is positive for central veins by the 'select 6' rule.",
         aliases=("cvs", "select 6"),
     ),
     Column(
         "rim_lesions",
         "Paramagnetic rim lesions",
         PRESENT,
-        "At least one.",
+        "The MRI shows at least one lesion with a paramagnetic rim.",
         aliases=("prl",),
     ),
     KAPPA_INDEX,
@@ -107,9 +124,16 @@ TABLE = InputTable(
         *HISTORY,
         *FINDINGS,
         *MCDONALD_FINDINGS,
-        Column("initial_edss", "Initial EDSS", EDSS_SCALE, "Stored, but never used to predict."),
-        Column("final_edss", "Final EDSS", EDSS_SCALE, "Stored, but never used to predict."),
-        Column("converted", "Converted", YesNo(), "Went on to clinically definite MS."),
+        Column(
+            "initial_edss",
+            "Initial EDSS",
+            EDSS_SCALE,
+            "This score is stored, but no model uses it.",
+        ),
+        Column(
+            "final_edss", "Final EDSS", EDSS_SCALE, "This score is stored, but no model uses it."
+        ),
+        Column("converted", "Converted", YesNo(), "The patient went on to clinically definite MS."),
     ),
     needs_one_of=tuple(column.name for column in FINDINGS),
     checks=(

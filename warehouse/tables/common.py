@@ -33,7 +33,7 @@ SEX = Column(
     "sex",
     "Sex",
     Choice({"female": ("F", "woman", "W"), "male": ("M", "man")}),
-    "Numeric codes differ between registries, so they need a column map.",
+    "Numeric codes for sex differ between registries, so they need a column map.",
     aliases=("gender",),
 )
 AGE = Column("age", "Age", Number("years", 0, 120), "Age on the day of the record.")
@@ -48,7 +48,8 @@ KAPPA_INDEX = Column(
     "kappa_index",
     "Kappa index",
     Number("", 0, 10_000, detection_limit=True, keeps_sign=True),
-    "The quotient of free kappa light chains over that of albumin, as the laboratory gave it.",
+    "The CSF/serum quotient of free kappa light chains, divided by the albumin quotient, as the "
+    "laboratory reported it.",
     aliases=("kflc index",),
 )
 

@@ -82,7 +82,7 @@ PROTEINS = (
         "serum_albumin",
         "Serum albumin",
         _by_mass("g/L", (5, 80), (15, 60)),
-        "Drawn with the CSF.",
+        "Albumin in the serum that was drawn with the CSF.",
     ),
 )
 CHEMISTRY = (
@@ -90,20 +90,20 @@ CHEMISTRY = (
         "csf_protein",
         "CSF protein",
         _by_mass("mg/dL", (2, 5000), (15, 140)),
-        "Total protein.",
+        "Total protein in the CSF.",
         aliases=("csf total protein",),
     ),
     Column(
         "csf_microalbumin",
         "CSF microalbumin",
         _by_mass("mg/L", (1, 30_000), (75, 720)),
-        "Albumin by a second assay.",
+        "Albumin in the CSF, measured by a second assay.",
     ),
     Column(
         "csf_glucose",
         "CSF glucose",
         _by_mass("mg/dL", (1, 600), (25, 160), {"mmol/L": GLUCOSE_MG_PER_MMOL / 10}),
-        "Falls in bacterial infection, and follows blood glucose.",
+        "CSF glucose follows blood glucose, and falls in bacterial infection.",
     ),
     Column("csf_sodium", "CSF sodium", _electrolyte(100, 200), "Sodium in the CSF."),
     Column("csf_potassium", "CSF potassium", _electrolyte(1, 10), "Potassium in the CSF."),
@@ -119,7 +119,7 @@ CHEMISTRY = (
             usual_median=(0.7, 6),
             detection_limit=True,
         ),
-        "Rises in bacterial infection.",
+        "CSF lactate rises in bacterial infection.",
         aliases=("csf lactic acid",),
     ),
 )
@@ -128,14 +128,14 @@ CELLS = (
         "csf_wbc",
         "CSF white cells",
         _cells(100_000),
-        "Raised by inflammation.",
+        "Inflammation raises the number of white cells in the CSF.",
         aliases=("csf leukocytes",),
     ),
     Column(
         "csf_rbc",
         "CSF red cells",
         _cells(5_000_000),
-        "Blood in the sample, which brings its own IgG and albumin.",
+        "Red cells show blood in the sample, which adds IgG and albumin.",
         aliases=("csf erythrocytes",),
     ),
 )
@@ -144,7 +144,8 @@ INFLAMMATION = (
         "crp",
         "CRP",
         _by_mass("mg/L", (0, 700), None),
-        "C-reactive protein in serum. Its values cannot tell mg/dL from mg/L: state the unit.",
+        "C-reactive protein in serum. State the unit, since the values do not show whether it is "
+        "mg/dL or mg/L.",
         aliases=("serum crp", "c-reactive protein"),
     ),
     Column(
@@ -198,8 +199,8 @@ TABLE = InputTable(
             "ocb_positive",
             "Oligoclonal bands",
             YesNo(("negative", "positive")),
-            "Bands in the CSF that the serum lacks. With neither this nor a pattern, the sample "
-            "awaits its result.",
+            "Bands in the CSF that the serum lacks. A sample with neither this value nor a band "
+            "pattern counts as awaiting its result.",
             aliases=("ocb", "ocb result", "ocb status"),
         ),
         *MEASUREMENTS,

@@ -33,7 +33,7 @@ TABLE = InputTable(
     columns=(
         PATIENT_ID,
         event_date(
-            "The day on which it began.",
+            "The day on which the event began.",
             *("event date", "date of event", "ae date", "start date", "start", "onset date"),
             *("ae start date", "aestdtc", "aestdat"),
         ),
@@ -41,7 +41,7 @@ TABLE = InputTable(
             "end_date",
             "Ended",
             Date(may_be_future=True),
-            "The day on which it resolved, or the pregnancy ended or is due.",
+            "The day on which the event resolved, or the pregnancy ended or is due.",
             aliases=("end", "stop date", "resolution date", "ae end date", "aeendtc", "aeendat"),
         ),
         Column(
@@ -56,7 +56,7 @@ TABLE = InputTable(
             "serious",
             "Serious",
             YesNo(("non-serious", "serious")),
-            "It was fatal, life-threatening or disabling, or needed a stay in hospital.",
+            "The event was fatal, life-threatening or disabling, or needed a stay in hospital.",
             aliases=("sae", "serious adverse event", "seriousness", "ae serious", "aeser"),
         ),
     ),

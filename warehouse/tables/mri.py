@@ -12,11 +12,18 @@ COUNTS = (
         "new_t2_lesions",
         "New T2 lesions",
         LESIONS,
-        "New or enlarged since the scan before.",
+        "T2 lesions that are new or enlarged since the previous scan.",
         aliases=("new t2",),
     ),
-    Column("gd_brain", "Enhancing brain lesions", LESIONS, "Gadolinium-enhancing, in the brain."),
-    Column("gd_spine", "Enhancing cord lesions", LESIONS, "Gadolinium-enhancing, in the cord."),
+    Column(
+        "gd_brain", "Enhancing brain lesions", LESIONS, "Gadolinium-enhancing lesions in the brain."
+    ),
+    Column(
+        "gd_spine",
+        "Enhancing cord lesions",
+        LESIONS,
+        "Gadolinium-enhancing lesions in the spinal cord.",
+    ),
 )
 
 TABLE = InputTable(

@@ -127,7 +127,7 @@ TABLE = InputTable(
             "layer",
             "Layer",
             LAYER,
-            "The layer that the grid measures. A file of ready-made summaries needs none.",
+            "The layer that the grid measures. A file of ready-made summaries needs no layer.",
             required=True,
             if_absent=READY_MADE,
         ),
@@ -143,7 +143,8 @@ TABLE = InputTable(
                     "control": ("healthy", "healthy control", "HC"),
                 }
             ),
-            "If it is not given, the patient's course decides.",
+            "Whether the person has MS or is a control. If blank, their course in `patients` "
+            "decides.",
             aliases=("diagnosis",),
         ),
         Column("optic_neuritis", "Optic neuritis", YesNo(), "This eye has had optic neuritis."),

@@ -46,9 +46,15 @@ DETAILS = (
         "A year or a month is enough.",
         aliases=("dob", "born", "birth year", "year of birth"),
     ),
-    Column("onset_date", "Onset", Date(), "The first symptom.", aliases=("date of onset",)),
     Column(
-        "diagnosis_date", "Diagnosis", Date(), "The MS diagnosis.", aliases=("date of diagnosis",)
+        "onset_date", "Onset", Date(), "The date of the first symptom.", aliases=("date of onset",)
+    ),
+    Column(
+        "diagnosis_date",
+        "Diagnosis",
+        Date(),
+        "The date of the MS diagnosis.",
+        aliases=("date of diagnosis",),
     ),
     Column(
         "course",
@@ -58,12 +64,13 @@ DETAILS = (
         aliases=("ms course",),
     ),
     Column("spms_date", "SPMS from", Date(), "The recorded start of secondary progression."),
-    Column("exit_date", "Left follow-up", Date(), "Death or loss to follow-up."),
+    Column("exit_date", "Left follow-up", Date(), "The date of death or loss to follow-up."),
     Column(
         "exit_reason",
         "Why follow-up ended",
         EXIT_REASONS,
-        "With no `exit_date`, a listed reason ends follow-up at the last contact.",
+        "If one of the listed reasons is given without an `exit_date`, follow-up ends at the "
+        "last contact.",
         aliases=("reason for exit", "reason for leaving"),
     ),
     SITE,

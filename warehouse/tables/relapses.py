@@ -8,14 +8,16 @@ from warehouse.tables.comparisons import ONE_RELAPSE_TWICE
 DETAILS = (
     Column("optic_neuritis", "Optic neuritis", YesNo(), "The relapse was an optic neuritis."),
     Column("sensory", "Sensory", YesNo(), "The symptoms were sensory."),
-    Column("multifocal", "Multifocal", YesNo(), "More than one site. No means monofocal."),
-    Column("steroids", "Steroids", YesNo(), "Treated with corticosteroids."),
+    Column(
+        "multifocal", "Multifocal", YesNo(), "The relapse affected more than one site of the CNS."
+    ),
+    Column("steroids", "Steroids", YesNo(), "The relapse was treated with corticosteroids."),
     Column("full_remission", "Full remission", YesNo(), "The patient recovered completely."),
 )
 
 TABLE = InputTable(
     name="relapses",
-    one_row_is="one relapse. Where a cohort or a site has no rows, its relapses are unknown.",
+    one_row_is="one relapse. If a cohort or a site has no rows, its relapses count as unknown.",
     key=("patient_id", "date"),
     columns=(
         PATIENT_ID,

@@ -21,7 +21,8 @@ STOP_REASONS = Choice(
 
 TABLE = InputTable(
     name="treatments",
-    one_row_is="one course of one drug. Where a cohort or a site has no rows, they are unknown.",
+    one_row_is="one course of one drug. If a cohort or a site has no rows, its treatments count as "
+    "unknown.",
     key=("patient_id", "drug", "start_date"),
     columns=(
         PATIENT_ID,
@@ -34,13 +35,18 @@ TABLE = InputTable(
             aliases=("treatment", "dmt", "medication", "therapy"),
         ),
         Column(
-            "start_date", "Started", Date(), "The first dose.", required=True, aliases=("start",)
+            "start_date",
+            "Started",
+            Date(),
+            "The date of the first dose.",
+            required=True,
+            aliases=("start",),
         ),
         Column(
             "end_date",
             "Ended",
             Date(may_be_future=True),
-            "The last day of treatment. Blank while it goes on.",
+            "The last day of treatment. Leave it blank while the treatment goes on.",
             aliases=("end", "stop", "stop date"),
             blank_is_a_value=True,
             unknown_sets="end_unknown",
@@ -49,19 +55,20 @@ TABLE = InputTable(
             "end_unknown",
             "Ended on an unknown day",
             YesNo(),
-            "The treatment is over, but nobody knows since when.",
+            "The treatment has ended, but its end date is not known.",
         ),
         Column(
             "ongoing",
             "Still taking",
             YesNo(),
-            "No, with no end date, means that it ended on an unknown day.",
+            "If this is no and there is no end date, the treatment ended on an unknown day.",
         ),
         Column(
             "stop_reason",
             "Why it stopped",
             STOP_REASONS,
-            "With no end date, a listed reason means that it ended on an unknown day.",
+            "If one of the listed reasons is given without an end date, the treatment ended on an "
+            "unknown day.",
             aliases=("reason for stopping", "discontinuation reason", "reason for discontinuation"),
         ),
     ),
@@ -84,7 +91,7 @@ TABLE = InputTable(
                 SELECT drug FROM treatment_periods WHERE cohort = $cohort AND NOT recognised
             )""",
             applies="true",
-            says="“{this.drug}”, started {this.start_date:date}, is no drug that Ranvier knows.",
+            says="“{this.drug}”, started {this.start_date:date}, is not a known drug.",
         ),
     ),
 )

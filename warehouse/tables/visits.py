@@ -28,7 +28,7 @@ TABLE = InputTable(
             "course",
             "Course",
             COURSES,
-            "The course recorded at this visit. It wins over the one in `patients`, unless it "
+            "The course recorded at this visit. It overrides the course in `patients`, unless it "
             "is a plain `MS`.",
             aliases=("ms course",),
         ),

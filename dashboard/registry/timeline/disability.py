@@ -10,7 +10,8 @@ from dashboard.charts.palette import GREEN, GREY, INK, PINK, VERMILLION
 from dashboard.registry import events
 from dashboard.registry.timeline.axis import position
 from dashboard.registry.timeline.canvas import Panel, Spec, points, scatter, tooltip, value_axis
-from warehouse.dates import DAYS_A_YEAR, When
+from warehouse.axes import DAYS_A_YEAR
+from warehouse.dates import When
 from warehouse.read.registry.events import Progression, Worsening
 from warehouse.read.registry.history import History
 

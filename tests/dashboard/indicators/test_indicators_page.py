@@ -124,7 +124,7 @@ def test_a_manager_sets_a_target_and_takes_it_away_without_a_rebuild(clinics):
         ("edss_recorded = 0.9", "must be in percent"),
         ("edss_recorded = true", "must be in percent"),
         ("edss_recorded = 90%", "cannot be read"),
-        ("edss = 90", "'edss' is no indicator"),
+        ("edss = 90", "'edss' is not an indicator"),
     ],
 )
 def test_a_mistake_in_the_targets_file_is_named(written, cause):

@@ -119,7 +119,7 @@ def test_a_registry_can_name_qualifiers_but_only_of_a_known_drug():
     own.write_text('["another therapy with"]\nrituximab = ["lymphoma"]')
     assert unknown_drugs(["MabThera", "MabThera (lymphoma)"]) == ["MabThera (lymphoma)"]
     own.write_text('["another therapy with"]\nritux = ["lymphoma"]')
-    with pytest.raises(UserError, match="is no drug or class"):
+    with pytest.raises(UserError, match="is not a drug or class"):
         classify([])
 
 

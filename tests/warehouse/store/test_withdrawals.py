@@ -80,7 +80,7 @@ def test_a_retyped_id_stops_a_load_until_someone_says_who_it_is(tmp_path):
 
 
 @slow
-def test_drop_names_namesakes_and_suggests_the_stored_spelling(tmp_path):
+def test_drop_names_similar_ids_and_suggests_the_stored_spelling(tmp_path):
     ranvier(*workups_command(tmp_path, "c", {"AB12": 1, "kept": 1}))
     ranvier(*workups_command(tmp_path, "trial", {"ab-12": 1}))
     assert "Did you mean AB12?" in refused("drop", "c", "--patient", "ab12", "--yes")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from warehouse.dates import DAYS_A_YEAR
+from warehouse.axes import DAYS_A_YEAR
 from warehouse.intervals import Estimate
 from warehouse.read.drug_comparison.new_users import by_arm
 from warehouse.read.drug_comparison.ratios import LogRatio, cox, e_value, poisson

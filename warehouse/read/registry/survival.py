@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
-from warehouse.dates import DAYS_A_YEAR
+from warehouse.axes import DAYS_A_YEAR
 from warehouse.intervals import Z_95
 
 # With late entry the first risk sets are tiny, and one event there would move the whole curve.

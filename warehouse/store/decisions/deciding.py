@@ -9,6 +9,7 @@ from warehouse.store.cohorts import Cohort, find_changeable, find_cohort
 from warehouse.store.decisions import erasures_due, real_cohorts
 from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable, Row, Transaction
+from warehouse.store.erasing.erasure import present_patients
 from warehouse.store.generations import current_generation, read
 
 
@@ -42,12 +43,7 @@ def _require_present(db: Database, rows: Sequence[Row], even_in_a_release: bool)
     cohorts, find = [], find_cohort if even_in_a_release else find_changeable
     for cohort in {str(row["cohort"]) for row in rows}:
         ids = {row.get("patient_id") for row in rows if row["cohort"] == cohort} - {None}
-        present = db.frame(
-            """SELECT patient_id FROM patients WHERE cohort = $cohort
-               UNION SELECT patient_id FROM store.problems WHERE cohort = $cohort""",
-            cohort=cohort,
-        )
-        if not ids <= set(present["patient_id"]):
+        if not ids <= present_patients(db, cohort):
             raise UserError("This patient is no longer in the cohort, so nothing was stored.")
         cohorts.append(find(db, cohort))
     return cohorts

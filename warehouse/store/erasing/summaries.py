@@ -5,6 +5,7 @@ import math
 import polars as pl
 
 from warehouse.database import Database
+from warehouse.store.erasing.erasure import OWN_RUNS
 
 FEWEST_PATIENTS = 5
 """A mean, median or range is stored only if it describes at least this many patients."""
@@ -44,16 +45,15 @@ def blur_summaries(db: Database, cohort: str) -> None:
                 WHERE {of} = $cohort""",
             **key,
         )
-    own_runs = "run_id IN (SELECT run_id FROM store.runs WHERE trained_on = $cohort)"
     db.run(
         f"""UPDATE store.training_ranges t SET low = NULL, high = NULL, assumed = NULL
-            WHERE {own_runs} AND $fewest > round((1 - missing_share) * (
+            WHERE {OWN_RUNS} AND $fewest > round((1 - missing_share) * (
                 SELECT records FROM store.exclusions WHERE run_id = t.run_id AND exclusion IS NULL
             ))""",
         **key,
     )
     exact = db.frame(
-        f"SELECT DISTINCT low, high FROM store.training_ranges WHERE {own_runs} AND low < high",
+        f"SELECT DISTINCT low, high FROM store.training_ranges WHERE {OWN_RUNS} AND low < high",
         **key,
     )
     rounded = pl.DataFrame(
@@ -64,6 +64,6 @@ def blur_summaries(db: Database, cohort: str) -> None:
     with db.viewing("rounded", rounded):
         db.run(
             f"""UPDATE store.training_ranges t SET low = wide_low, high = wide_high FROM rounded r
-                WHERE {own_runs} AND (t.low, t.high) = (r.low, r.high)""",
+                WHERE {OWN_RUNS} AND (t.low, t.high) = (r.low, r.high)""",
             **key,
         )
