@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 
 from benchmarks.harness import fresh_home, ranvier, report
 from benchmarks.loads import COHORT, PATIENTS, a_month_before, simulated_export
@@ -25,7 +25,7 @@ def twenty_rules() -> str:
         for course in COURSES
         for kind in ("test", "months_since")
     }
-    return tomli_w.dumps(rules)
+    return tomlkit.dumps(rules)
 
 
 def first_load_seconds(export: Path, rules: str) -> float:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-import tomli_w
+import tomlkit
 from pydantic import TypeAdapter, ValidationError
 
 from etl.mapping.column_map import Block, ColumnMap, ColumnSource, listed
@@ -72,7 +72,7 @@ def to_toml(column_map: ColumnMap) -> str:
             )
         tables[block.table].append(spec)
     blocks = {table: specs[0] if len(specs) == 1 else specs for table, specs in tables.items()}
-    return tomli_w.dumps(_stated(column_map, "blocks") | blocks)
+    return tomlkit.dumps(_stated(column_map, "blocks") | blocks)
 
 
 def _are_tables(values: list[Any]) -> bool:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-import tomli_w
 
 from warehouse.errors import UserError
 from warehouse.outcomes.drug_names import (
@@ -82,6 +81,8 @@ def assigned_drugs() -> dict[str, Drug]:
 
 def assign_drugs(assignments: Mapping[str, Drug | None]) -> None:
     """Say which drug, known or new, each name means in every cohort. None takes that back."""
+    import tomlkit
+
     kept = {name: drug for name, drug in (assigned_drugs() | dict(assignments)).items() if drug}
     classes = _formulary(with_assigned=False).classes
     sections: dict[str, dict[str, list[str]]] = {}
@@ -91,7 +92,7 @@ def assign_drugs(assignments: Mapping[str, Drug | None]) -> None:
         if name in assignments and classes.setdefault(generic, drug_class) != drug_class:
             raise UserError(f"{generic} is in the class '{classes[generic]}', not '{drug_class}'.")
         sections.setdefault(drug_class, {}).setdefault(generic, []).append(name)
-    write_durably(settings_path(ASSIGNED_FILE), tomli_w.dumps(sections).encode())
+    write_durably(settings_path(ASSIGNED_FILE), tomlkit.dumps(sections).encode())
 
 
 @dataclass

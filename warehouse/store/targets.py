@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import tomli_w
-
 from warehouse.errors import UserError
 from warehouse.rules.rules_file import all_rules
 from warehouse.store.home import write_durably
@@ -20,9 +18,11 @@ def targets() -> dict[str, float]:
 
 def set_target(indicator: str, percent: float | None) -> None:
     """None takes the target away."""
+    import tomlkit
+
     changed = _in_percent() | {indicator: percent}
     kept = _checked({name: value for name, value in changed.items() if value is not None})
-    write_durably(settings_path(TARGETS_FILE), (HEADING + tomli_w.dumps(kept)).encode())
+    write_durably(settings_path(TARGETS_FILE), (HEADING + tomlkit.dumps(kept)).encode())
 
 
 def _in_percent() -> dict[str, float]:
