@@ -1,1 +1,1 @@
-"""Mapped sheets to checked rows, with what was wrong in them."""
+"""Turns mapped sheets into checked rows, and records what was wrong with them."""

@@ -19,20 +19,21 @@ from warehouse.schema.kept import kept_in, with_kept
 class Batch:
     table: InputTable
     layouts: list[Layout]
-    """The sheets, or blocks of a sheet, that feed the table. A row's `part` is its place here."""
+    """The sheets, or blocks of sheets, that feed the table. A row's `part` indexes this list."""
     rows: pl.DataFrame
     problems: pl.DataFrame
     origins: pl.DataFrame
     """The key and `part` of every row that was read, before those with one key were combined."""
     ids_made_up: bool
-    """Whether rows were numbered or suffixed, and so would be other people in another file."""
+    """Whether the ids are row numbers or have suffixes, and so would not match another file's."""
 
     @property
     def is_numbered(self) -> bool:
         return "patient_id" not in self.layouts[0].matches
 
     def has_column(self, stored_name: str) -> pl.Expr:
-        """Whether a row is from a sheet that has this column. If not, its blank says nothing."""
+        """Whether each row came from a sheet that has the column. Only then does a blank cell erase
+        a stored value."""
         sheets = {layout.sheet for layout in self.layouts if stored_name in layout.stored_names}
         parts = [part for part, layout in enumerate(self.layouts) if layout.sheet in sheets]
         if len(parts) in (0, len(self.layouts)):
@@ -46,7 +47,7 @@ class Batch:
 
 
 def batch_of(parts: list[BatchPart], spellings: dict[str, str], *, stands_alone: bool) -> Batch:
-    """One table's parts as one row for each key, with each id respelt as `spellings` says.
+    """Combine one table's parts into one row for each key, respelling ids as `spellings` says.
 
     Where the table `stands_alone` in its cohort, rows that share an id and contradict each other
     are different people. Beside other tables they are one patient, whose other rows have that id.
@@ -93,7 +94,10 @@ def _no_usable_rows(layouts: list[Layout], problems: pl.DataFrame) -> InputError
 
 
 def _without_quoted_cells(problems: pl.DataFrame, readable: pl.DataFrame) -> pl.DataFrame:
-    """Keeps of an unreadable row only an id or a site that readable rows have too."""
+    """Remove from the problems every cell that could be a person's name.
+
+    An id or a site stays only if a readable row has it too.
+    """
     sites = readable.get_column("site", default=pl.Series(dtype=pl.String))
     was_read = pl.col("check_name") != UNREADABLE_ROW
     return problems.with_columns(

@@ -23,6 +23,8 @@ from warehouse.store.steps import thread_pool
 
 @dataclass(frozen=True)
 class Delivery:
+    """The checked rows of all the files in one load."""
+
     batches: list[Batch]
     empty: list[Batch]
     """The batches with a header and no row. A load that replaces empties their tables."""
@@ -30,7 +32,7 @@ class Delivery:
     """Each sheet with the map that was applied to it."""
     readings: list[ColumnReading]
     skipped: list[str]
-    """Files and sheets, such as a codebook, that fit no table where others do, and why."""
+    """The reason why each file or sheet that fits no table, such as a codebook, was skipped."""
     notes: list[str] = field(default_factory=list)
     """What was assumed or left out, such as a code page or a hidden sheet."""
 
@@ -44,7 +46,7 @@ class Delivery:
 
     @property
     def is_frozen(self) -> bool:
-        """Whether its patients have no ids of their own, so that no other file can follow it."""
+        """Whether the patients lack usable ids, so that their cohort can take no further load."""
         return any(batch.ids_made_up for batch in self.batches)
 
     def nothing_usable(self) -> InputError:
@@ -56,7 +58,8 @@ class Delivery:
         return list(unused_headers(layouts).values())
 
     def whole_maps(self) -> dict[Sheet, ColumnMap]:
-        """Each loaded sheet's map, with what its cells showed, such as the order of its dates."""
+        """Each loaded sheet's map, with the settings inferred from its cells, such as the order of
+        its dates."""
         maps = {each.sheet: each.column_map for each in self.suggestions if each.column_map.blocks}
         for reading in (reading for reading in self.readings if reading.inferred):
             layout, name = reading.layout, reading.match.column.name
@@ -90,7 +93,8 @@ def read_delivery(
 def deliver(
     suggestions: Sequence[Suggestion], memory: Memory | None = None, unread: Sequence[str] = ()
 ) -> Delivery:
-    """Raises one InputError that holds every question that the sheets leave open."""
+    """Apply the suggested maps and check the rows. All open questions are raised in one
+    InputError."""
     memory, questions = memory or Memory(), Questions()
     by_table: dict[str, list[Layout]] = defaultdict(list)
     for each in (each for each in suggestions if not each.is_skipped):
@@ -143,7 +147,8 @@ def _similar_ids(suggestions: Sequence[Suggestion]) -> str | None:
 
 
 def _require_ids_beside_other_sheets(layouts: list[Layout]) -> None:
-    """Row numbers would join one sheet's rows to other people's in the next."""
+    """Refuse a sheet without ids unless it is loaded alone, since its row numbers would be matched
+    to other people in the other sheets."""
     for layout in layouts if layouts[1:] else ():
         if "patient_id" not in layout.matches:
             raise InputError(

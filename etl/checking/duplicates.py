@@ -1,4 +1,4 @@
-"""Settles rows that share a natural key, in a way that does not depend on their order."""
+"""Resolves rows that share a natural key, in a way that does not depend on their order."""
 
 import polars as pl
 
@@ -54,7 +54,7 @@ def suffix_conflicting_ids(
 def combine_by_key(
     rows: pl.DataFrame, layouts: list[Layout], table: InputTable, problems: Problems
 ) -> pl.DataFrame:
-    """Rows with one key become one row, and a value on which they disagree becomes missing."""
+    """Merge the rows that share a key. A value on which they disagree becomes missing."""
     is_shared = rows.select(table.key).is_duplicated()
     shared = _with_completed_dates(rows.filter(is_shared), table)
     if shared.is_empty():
@@ -83,7 +83,8 @@ def combine_by_key(
 
 
 def _ask_how_to_combine(layout: Layout, column: Column, disputed: pl.DataFrame, rows: int) -> None:
-    """So many numbers that disagree are repeated measurements, such as two trials of a walk."""
+    """Ask how to combine many numbers that disagree, since they are probably repeated measurements,
+    such as two trials of a walk."""
     match = layout.matches[column.name]
     if match.source.accept_loss or layout.table.one_row_per_patient:
         return
@@ -105,7 +106,7 @@ def _ask_how_to_combine(layout: Layout, column: Column, disputed: pl.DataFrame, 
 
 
 def _with_completed_dates(rows: pl.DataFrame, table: InputTable) -> pl.DataFrame:
-    """Among rows with one key, 1970-03-04 completes 1970 and does not contradict it."""
+    """Give rows that share a key their most exact date, so that 1970 and 1970-03-04 agree."""
     names = [name for name in table.date_names if name in rows.columns and name not in table.key]
     if not names or not rows.select(table.key).is_duplicated().any():
         return rows

@@ -15,7 +15,7 @@ EXAMPLES = 3
 
 
 def id_spellings(parts: Sequence[BatchPart], memory: Memory, answer: str | None) -> dict[str, str]:
-    """The id to store for each id that is spelt otherwise in the files.
+    """A mapping from each id that the files spell differently to the id that will be stored.
 
     Ids are text, so `007` and `7` are two patients where one list of patients has both. Where one
     file has one spelling and another file or the cohort has the other, a person must say.
@@ -53,7 +53,8 @@ def id_spellings(parts: Sequence[BatchPart], memory: Memory, answer: str | None)
 
 
 def respelling_notes(spellings: dict[str, str]) -> list[str]:
-    """The answer may be last month's, and these may be ids that nobody has been asked about."""
+    """A note that lists the respelt ids. They are always listed, because the answer may be
+    remembered from a load that had other ids."""
     pairs = [f"'{id_}' as '{kept}'" for id_, kept in sorted(spellings.items())]
     more = f", and {len(pairs) - EXAMPLES:,} more" if len(pairs) > EXAMPLES else ""
     listed = ", ".join(pairs[:EXAMPLES])

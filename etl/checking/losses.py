@@ -26,13 +26,19 @@ ACCEPT = "To load without them, give the column accept_loss = true in a column m
 
 
 def refuse_loss(match: Match, values: Values) -> None:
+    """Raise an error if the column's lost cells follow a pattern, unless the map accepts the
+    loss."""
     if values.read.has_nulls() and not match.source.accept_loss:
         for rule in RULES:
             rule(match, values)
 
 
 def is_a_pattern(lost: int, among: int) -> bool:
-    """Three cells in a large column, or two in a small one. A month is a twelfth."""
+    """Whether so many cells are lost that they probably share a cause.
+
+    That takes three cells and 2% of the column, or two cells and over a third of it. The 2% is low
+    enough to catch one unknown month name, which loses a twelfth of the dates.
+    """
     return (lost >= 3 and lost >= among / 50) or (lost >= 2 and lost > among / 3)
 
 
@@ -97,7 +103,8 @@ def _ages_or_study_days(match: Match, values: Values) -> None:
 
 
 def _coded_otherwise(match: Match, values: Values) -> None:
-    """In a column coded 1 and 2, to read 1 as "yes" and drop every 2 loses every "no"."""
+    """Refuse a two-valued column in which only one value is understood. If it is coded 1 and 2,
+    reading 1 as "yes" and dropping every 2 would lose every "no"."""
     lost = values.cells.filter(values.rejected & ~values.cells.str.contains(SPREADSHEET_ERROR))
     has_two_values = len(set(meanings_of(match.column).values())) == 2
     if has_two_values and values.read.drop_nulls().n_unique() == 1 and lost.is_duplicated().any():
@@ -111,7 +118,7 @@ def _mostly_unreadable(match: Match, values: Values) -> None:
 
 
 def _unreadable_alike(match: Match, values: Values) -> None:
-    """Such as every half step written 2½, or every date in a month whose name is unknown."""
+    """Refuse many unreadable cells of one form, such as half steps written like 2½."""
     lost = _unreadable(match, values)
     forms = lost.str.to_lowercase().str.replace_all(r"\d+", "0")
     alike = lost.filter(forms == forms.mode().min()) if len(lost) else lost
@@ -120,7 +127,10 @@ def _unreadable_alike(match: Match, values: Values) -> None:
 
 
 def _often_blank(match: Match, values: Values) -> None:
-    """A row without its key is set aside. One without its score had nothing to lose."""
+    """Refuse a required column that is often blank, since those rows would be set aside.
+
+    A required number is exempt, because a row without its score holds nothing to lose.
+    """
     blank, rows = int((~values.given).sum()), len(values.cells)
     is_key = match.column.required and not isinstance(match.column.kind, Number)
     if not is_key or blank < max(3, rows / 5):
@@ -147,7 +157,7 @@ RULES = (
 
 
 def _unreadable(match: Match, values: Values) -> pl.Series:
-    """The rejected cells, but for those that held no value, unless a key is lost with them."""
+    """The rejected cells. Marks and codes for a missing value count only in a required column."""
     cells = values.cells
     held_nothing = values.unknown | cells.str.contains(SPREADSHEET_ERROR)
     if isinstance(match.column.kind, Number):

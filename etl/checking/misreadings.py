@@ -25,7 +25,8 @@ def refuse_misreading(match: Match, values: Values) -> None:
 
 
 def refuse_codes_read_as_numbers(columns: list[tuple[Match, Values]]) -> None:
-    """Asked once for the whole sheet, since a registry uses the same few codes everywhere."""
+    """Ask whether numbers such as 999 mean missing. The question covers the whole sheet, since a
+    registry uses the same few codes everywhere."""
     found = [(match, code) for match, values in columns for code in _likely_codes(match, values)]
     if found:
         codes = [str(code) for code in sorted({code for _, code in found})]
@@ -41,10 +42,12 @@ def refuse_codes_read_as_numbers(columns: list[tuple[Match, Values]]) -> None:
 
 
 def refuse_years_written_as_days(match: Match, rows: pl.DataFrame, patients: pl.Series) -> None:
-    """A database that needs a whole date holds 1 January, or the like, for a bare year.
+    """Ask whether dates such as 1 January stand for a whole year.
 
-    It shows as many patients on that day of many years. Onset and diagnosis are often only
-    remembered, so for them one such day is enough beside exact dates in the same sheet.
+    A database that needs a full date stores such a day when only the year is known. The sign is
+    that many patients have that day, in many different years. Onset and diagnosis are often only
+    remembered, so for them it is enough that most dates are such days while the sheet's other dates
+    vary.
     """
     name, source = match.column.name, match.source
     if not isinstance(match.column.kind, Date) or source.precision or source.counted_as:
@@ -72,7 +75,8 @@ def refuse_years_written_as_days(match: Match, rows: pl.DataFrame, patients: pl.
 
 
 def doubtful_codes(cells: pl.Series) -> list[str]:
-    """`M` is a man in English, but a woman (mujer, mulher) beside an `H` or a `V`."""
+    """The codes for sex that are ambiguous. `M` is a man in English, but a woman (mujer, mulher)
+    beside an `H` or a `V`."""
     spelt = {plain(cell): cell for cell in cells.drop_nulls().unique()}
     is_doubtful = "m" in spelt and spelt.keys() & {"h", "v", "hombre", "homem", "varón"}
     return [spelt["m"]] if is_doubtful else []
@@ -117,7 +121,8 @@ def _ids_rounded(match: Match, values: Values) -> None:
 
 
 def _ids_told_apart_by_decimals(match: Match, values: Values) -> None:
-    """`3.0` is read as `3`, but beside `3.1` it may be a member of the family `3`."""
+    """Refuse the ids `3` and `3.0` together if other ids have decimals. `3.0` is usually read as
+    `3`, but beside `3.1` it may be a member of the family `3`."""
     if match.column.name != "patient_id" or not values.cells.str.contains(r"^\d+[.,]0*[1-9]").any():
         return
     has_twin = values.cells.str.contains(WHOLE_AS_DECIMAL) & values.read.is_in(
@@ -128,13 +133,14 @@ def _ids_told_apart_by_decimals(match: Match, values: Values) -> None:
         raise InputError(
             f"The ids '{twin}' and '{twin[:-2]}' could be one patient or two, since other ids "
             "have decimals.",
-            "In every file, write them alike if they are one, and with a dash for the decimal "
-            "mark if they are two.",
+            "If they are one patient, spell the id the same way in every file. If they are two, "
+            "replace the decimal mark with a dash in every file.",
         )
 
 
 def _likely_codes(match: Match, values: Values) -> list[int]:
-    """Possible values all the same, but far from the others or heaped up among them."""
+    """The usual codes for missing that are within the column's range, but are far from its other
+    values or much commoner than their neighbours."""
     kind = match.column.kind
     if not isinstance(kind, Number) or match.source.missing == ():
         return []

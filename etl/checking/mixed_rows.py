@@ -1,4 +1,4 @@
-"""Stops a long sheet, whose rows measure different things, from being read as one thing."""
+"""Refuses to read a long-format sheet, whose rows hold different measures, as one measure."""
 
 import polars as pl
 
@@ -24,7 +24,8 @@ def refuse_mixed_rows(layout: Layout, body: pl.DataFrame) -> None:
 
 
 def _declared_items(layout: Layout) -> str | None:
-    """A column such as QSTESTCD, beside the column of values that this block reads."""
+    """The position of an item column such as QSTESTCD, if the block reads its values and ignores
+    the items."""
     shape = long_shape(layout.sheet)
     read = {layout.headers[position] for position in layout.positions}
     if shape and shape.value_header in read and shape.header not in read:
@@ -33,7 +34,8 @@ def _declared_items(layout: Layout) -> str | None:
 
 
 def _evident_items(layout: Layout, body: pl.DataFrame) -> str | None:
-    """A column of a few words that tells apart the many rows which share a key and disagree."""
+    """The position of an unread column of words that explains why many rows share a key and
+    disagree."""
     key = [
         m.position for name, m in layout.matches.items() if name in layout.table.key and m.position
     ]
@@ -62,6 +64,6 @@ def _evident_items(layout: Layout, body: pl.DataFrame) -> str | None:
 
 
 def _disagree(layout: Layout, rows: pl.DataFrame, key: list[str]) -> bool:
-    """Rows that only complete each other lose nothing."""
+    """Whether any rows with one key have different values. A blank is no disagreement."""
     others = pl.col(sorted(layout.positions - set(key))).drop_nulls().n_unique() > 1
     return rows.select(pl.any_horizontal(others.over(key)).any()).item()

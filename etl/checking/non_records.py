@@ -1,4 +1,4 @@
-"""Rows that are not a record: a repeated header, a footer, or cells that have slipped sideways."""
+"""Finds rows that are not records: repeated headers, footers, and rows whose cells are shifted."""
 
 import polars as pl
 
@@ -23,7 +23,7 @@ def is_header_again(layout: Layout, body: pl.DataFrame) -> pl.Series:
 
 
 def is_label_row(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> pl.Series:
-    """The rows right under the header that describe its columns, as "Sex of the patient" does."""
+    """Whether each row is a description under the header, such as "Sex of the patient"."""
     typed, read, rejected = _typed_cells(layout, body, values)
     ids = values["patient_id"].read if "patient_id" in values else None
     if ids is not None:
@@ -36,9 +36,10 @@ def is_label_row(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) 
 
 
 def is_footer(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> pl.Series:
-    """The unbroken run of rows at the end that read as words about the data, not as data.
+    """Whether each row is in the footer: the last run of rows that read as remarks and not as data.
 
-    Without ids nothing else shows that a total is nobody, so it counts wherever it was sorted to.
+    In a sheet without ids, a total would be loaded as a patient. So there it counts as footer
+    wherever it stands, even if the sheet was sorted.
     """
     typed, read, rejected = _typed_cells(layout, body, values)
     if "patient_id" not in values:
@@ -65,7 +66,10 @@ def is_footer(layout: Layout, body: pl.DataFrame, values: dict[str, Values]) -> 
 
 
 def has_more_cells(layout: Layout, body: pl.DataFrame) -> pl.Series:
-    """In a workbook, a cell to the right is a remark; in a text file it may have moved the rest."""
+    """Whether each row of a text file has more cells than the header, and so may be shifted.
+
+    A workbook's cells cannot shift, so an extra cell there is taken for a remark.
+    """
     widths = layout.sheet.widths
     if widths is None or body.is_empty():
         return any_of(body)
@@ -91,7 +95,11 @@ def has_more_cells(layout: Layout, body: pl.DataFrame) -> pl.Series:
 def has_fewer_cells(
     layout: Layout, body: pl.DataFrame, values: dict[str, Values], in_footer: pl.Series
 ) -> pl.Series:
-    """Nothing shows which cell is absent, unless the file often leaves out empty last ones."""
+    """Whether each row of a text file has fewer cells than the header, and so may be shifted.
+
+    Some programs leave out a row's last cells if they are empty. So where several short rows read
+    correctly, only the short rows with an unreadable cell or an unusual id count as shifted.
+    """
     if layout.sheet.widths is None:
         return any_of(body)
     widths, full = layout.sheet.widths.gather(body["line"] - 1), _header_width(layout)
@@ -117,8 +125,7 @@ def has_fewer_cells(
 def _typed_cells(
     layout: Layout, body: pl.DataFrame, values: dict[str, Values]
 ) -> tuple[dict[str, Values], pl.Series, pl.Series]:
-    """The columns that are not text, and how many of each row's cells in them were read and how
-    many rejected."""
+    """The columns that are not text, and each row's numbers of read and rejected cells in them."""
     typed = {
         name: values[name]
         for name, match in layout.matches.items()
@@ -135,7 +142,8 @@ def _header_width(layout: Layout) -> int:
 
 
 def _is_unlike(ids: pl.Series, others: pl.Series) -> pl.Series:
-    """Whether each is made of other kinds of character than every one of the others."""
+    """Whether each id's mix of digits, letters, spaces and symbols occurs in none of the
+    `others`."""
 
     def make_up(texts: pl.Series) -> pl.Series:
         kinds = (r"\d", r"\p{L}", r"\s", r"[^\w\s#./-]")

@@ -1,4 +1,4 @@
-"""What a person should know about how their sheets were read, though no row was wrong."""
+"""Notes on how the sheets were read, such as an assumed encoding or a hidden sheet."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,8 @@ def unused_headers(layouts: list[Layout]) -> dict[str, str]:
 
 
 def _notes_on_basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
-    """What the suggestion took from elsewhere than the given map and the dictionary's own names."""
+    """Notes on the matches that came from an earlier load or from a hint, and on remembered headers
+    that are gone."""
     sheet = suggestion.sheet
     if suggestion.basis == REMEMBERED:
         yield f"{sheet} is read with the column map of an earlier load."
@@ -68,7 +69,7 @@ def _hidden_sheets(layouts: list[Layout]) -> Iterator[str]:
 
 
 def _assumed_code_page(layouts: list[Layout]) -> Iterator[str]:
-    """Quotes only columns that are stored, and so never a name."""
+    """A note on an assumed encoding. It quotes only stored columns, and so never a name."""
     sheet = layouts[0].sheet
     if not sheet.assumed_encoding:
         return

@@ -1,4 +1,4 @@
-"""Refuses to keep a further column that could say who a patient is. No refusal quotes a cell."""
+"""Refuses to keep an extra column that could identify a patient. No refusal quotes a cell."""
 
 import re
 
@@ -32,7 +32,10 @@ def refuse_personal(match: Match, cells: pl.Series, ids: pl.Series) -> None:
 
 
 def _why_personal(match: Match, held: pl.Series) -> str | None:
-    """`held` has each patient's value once. The limits are ours."""
+    """The reason why a column looks personal, or None.
+
+    `held` has each patient's value once. The thresholds are our own.
+    """
     own = held.filter(held.is_unique())
 
     def most_are(pattern: str) -> bool:

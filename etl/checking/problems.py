@@ -23,7 +23,7 @@ SCHEMA = pl.Schema(
 
 
 class Problems:
-    """Collects problems. A row is known by its `part`, the sheet that it came from, and `line`."""
+    """Collects problems. A row is identified by its `part` (the sheet or block) and its `line`."""
 
     def __init__(self) -> None:
         self._frames = [pl.DataFrame(schema=SCHEMA)]
@@ -38,7 +38,11 @@ class Problems:
         return together
 
     def locate(self, rows: pl.DataFrame) -> None:
-        """Gives rows' `site` and `row_key`: their key but for the id, as written if unreadable."""
+        """Record the `site` and `row_key` of rows, which `frame` adds to their problems.
+
+        A `row_key` is the row's key without the patient's id, as the file has it if it is
+        unreadable.
+        """
         self._sites_and_keys.append(rows)
 
     def add(

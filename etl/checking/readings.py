@@ -19,7 +19,7 @@ class ColumnReading:
     layout: Layout
     match: Match
     inferred: Mapping[str, Any]
-    """The settings that the map left open, and that the cells themselves showed."""
+    """The settings that the map left open, and that were inferred from the cells."""
     examples: list[tuple[str, str]]
     """Cells with their stored values: each code, the two extremes, or the first few texts."""
     units: tuple[str, ...]
@@ -45,7 +45,8 @@ class ColumnReading:
 
 
 def reading_of(layout: Layout, match: Match, values: Values, in_file: pl.Series) -> ColumnReading:
-    """`in_file` has the cells as the file holds them, before any of its labels were applied."""
+    """Choose examples of how a column was read. `in_file` has its cells before any value labels
+    were applied."""
     column, kind = match.column, match.column.kind
     rows = values.stored.with_columns(_in_file=in_file, _cell=values.cells)
     if isinstance(kind, Date | Number):

@@ -1,4 +1,4 @@
-"""Turns the rows under a header into typed rows of a table, setting aside what is not one."""
+"""Turns the rows under a header into typed rows of a table, and sets aside the unusable rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -52,7 +52,7 @@ COMBINATIONS = {
 
 @dataclass(frozen=True)
 class BatchPart:
-    """What one layout gives."""
+    """The typed rows and the problems that one layout contributes to a batch."""
 
     layout: Layout
     rows: pl.DataFrame
@@ -64,7 +64,7 @@ class BatchPart:
 def read_part(
     layout: Layout, part: int, age_precisions: Mapping[tuple[str, str], Precision]
 ) -> BatchPart:
-    """Raises one InputError that holds the questions of all its columns."""
+    """Read and check one layout's rows. All its columns' questions are raised in one InputError."""
     problems, questions = Problems(), Questions()
     with located(str(layout.sheet), layout.table.name):
         body = layout.body()
@@ -157,16 +157,17 @@ def _set_aside_non_records(
     rows: pl.DataFrame,
     problems: Problems,
 ) -> pl.Series:
-    """Returns which rows are records of this block."""
+    """Set aside headers, footers, shifted and empty rows, and return a mask of the block's
+    records."""
     presence = layout.presence_columns
     is_empty = ~any_of(body, *(values[name].given for name in presence or ())) & (
         presence is not None
     )
     others = layout.presence_positions if is_empty.any() else ()
-    is_anothers = any_of(
+    is_for_another_block = any_of(
         body, *(without_missing_marks(body[p]).is_not_null() for p in others)
     ) | bool(layout.sheet.redcap or layout.block.where)
-    remaining = ~(is_empty & is_anothers)
+    remaining = ~(is_empty & is_for_another_block)
     in_footer = is_footer(layout, body, values)
     for problem, applies in (
         ("More cells than the header has", has_more_cells(layout, body)),
@@ -236,7 +237,11 @@ def _ask_about_patterns(
     records: pl.Series,
     questions: Questions,
 ) -> None:
-    """A row that is set aside for its key says nothing about its other columns."""
+    """Run the checks that look at a whole column, and collect their questions.
+
+    A row whose required values are unreadable will be set aside anyway, so its other cells are not
+    counted as lost.
+    """
     required = [name for name, match in layout.matches.items() if match.column.required]
     keyed = records & ~any_of(rows, *(values[name].read.is_null() for name in required))
     whose = rows["patient_id" if "patient_id" in values else "line"]
@@ -281,12 +286,13 @@ def _reasons_to_set_aside(layout: Layout, values: dict[str, Values]) -> list[tup
 
 
 def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.DataFrame:
-    """Gives rows with one key one number, where the map says how to make it of theirs."""
+    """Combine the numbers of rows that share a key, in the columns for which the map has
+    `combine`."""
     ways = {name: m.source.combine for name, m in layout.matches.items() if m.source.combine}
     if not ways:
         return rows
     is_first = body.select(pl.struct(pl.exclude("line")).is_first_distinct()).to_series()
-    # A code, such as the 777 of a peg test, is no measurement. It stands only if there is none.
+    # A code, such as the 777 of a peg test, is kept only if the key has no real measurement.
     measured = {name: pl.when(~layout.table.holds_known_code).then(name) for name in ways}
     numbers = {
         name: pl.when(measured[name].count() > 0)
@@ -295,7 +301,7 @@ def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.Data
         .over(layout.table.key)
         for name, way in ways.items()
     }
-    # The `<` of one row's number says nothing of another number.
+    # A sign such as `<` is kept only if its own row's number is the result.
     signs = (
         pl.when(pl.col(name) == number).then(sign).max().over(layout.table.key).alias(sign)
         for name, number in numbers.items()

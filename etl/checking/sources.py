@@ -23,7 +23,7 @@ class Sources:
     """Absolute paths, and URLs, which may hold a password."""
     schema: str | None = None
     tables: tuple[str, ...] = ()
-    """Names or patterns of the tables to read from databases. Without any, they are suggested."""
+    """Names or patterns of the database tables to read. If it is empty, Ranvier chooses them."""
 
     @classmethod
     def of(
@@ -40,8 +40,8 @@ class Sources:
 def open_sheets(
     read: Callable[[str | None], list[Sheet]], stated: str | None, remembered: str | None
 ) -> tuple[list[Sheet], str | None]:
-    """A file's sheets, and the encoding that was named for them. The cohort's earlier encoding
-    serves only a file that is not Unicode."""
+    """A file's sheets, and the encoding that was named for them. The cohort's remembered encoding
+    is used only if none is stated and the file is not Unicode."""
     sheets = read(stated)
     return (
         (read(remembered), remembered)
