@@ -1,1 +1,1 @@
-"""Checked rows into the warehouse."""
+"""Stores checked rows in the warehouse."""

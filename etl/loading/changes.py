@@ -48,9 +48,13 @@ class TableChanges:
     lacking: list[str]
     """The columns that have stored values, and that none of the batch's sheets has."""
     replaceable_rows: int
-    """The stored rows that the batch speaks for: all of the table's, or one site's."""
+    """The number of stored rows that the batch may replace: the whole table's, or one site's."""
     is_whole_table: bool
-    """False for patients' details beside their visits, where another file has said more."""
+    """Whether the batch is a complete list, so that stored rows which it lacks may be removed.
+
+    It is False for patients' details that come in the same sheet as their visits, if the stored
+    rows have columns that this sheet lacks. Another file is then the list of patients.
+    """
 
     @property
     def table(self) -> InputTable:
@@ -67,7 +71,7 @@ class TableChanges:
         return frozenset(id_ for rows in differing for id_ in rows["patient_id"].unique())
 
     def counts(self, part: int | None = None) -> Counts:
-        """Removed rows count with the first part."""
+        """The counts for one part, or for the whole batch. Removed rows count toward part 0."""
         rows = self.rows if part is None else self.rows.filter(part=part)
         added, updated = (int((rows["action"] == action).sum()) for action in (ADDED, UPDATED))
         removed = 0 if part else self.removed.height
@@ -75,7 +79,7 @@ class TableChanges:
 
     @cached_property
     def listed(self) -> pl.DataFrame:
-        """The rows of `changes`, each with its `part`."""
+        """The rows for `store.changes`, each with its `part`."""
         table, old = self.table, self.overwritten
         added, new = self.rows.filter(action=ADDED), self.rows.filter(action=UPDATED)
         removed = self.removed.with_columns(part=pl.lit(0, pl.Int64), action=pl.lit(REMOVED))
@@ -161,7 +165,7 @@ def _as_loaded(db: Database, cohort: str, batch: Batch) -> tuple[InputTable, pl.
 
 
 def row_key(table: InputTable) -> pl.Expr:
-    """A row's key but for the patient's id, as text."""
+    """A row's key without the patient's id, as text."""
     parts = [table.column(name).as_text for name in table.key if name != "patient_id"]
     text = pl.concat_str(parts, separator=" | ") if parts else pl.lit(None, pl.String)
     return text.alias("row_key")

@@ -35,7 +35,7 @@ def require_the_same_file(db: Database, cohort: str, delivery: Delivery) -> None
 def require_a_free_name(
     db: Database, cohort: str, delivery: Delivery, withdrawn: Withdrawn
 ) -> None:
-    """Refuses a new cohort a name under which decisions about other patients are kept.
+    """Refuse a new cohort's name if stored decisions under that name could pass to other patients.
 
     Reviews, groups and withdrawals outlive a cohort, and a row's number or suffix meant someone
     else when they were made.

@@ -38,7 +38,8 @@ class NotAsPreviewedError(UserError):
 class Loaded:
     plan: Plan
     load_ids: range
-    """Empty if these very files were already loaded."""
+    """The ids of the new rows in `store.loads`. It is empty if the same files were already
+    loaded."""
 
 
 def load(
@@ -48,7 +49,11 @@ def load(
     user: str | None = None,
     previewed: int | None = None,
 ) -> Loaded:
-    """`previewed` is the fingerprint of the plan that a person agreed to. No other is stored."""
+    """Plan the load under the lock, and store it.
+
+    `previewed` is the fingerprint of a plan that a person agreed to. If the plan now differs,
+    nothing is stored.
+    """
     with publish() as db:
         plan = plan_load(db, delivery, request)
         if previewed is not None and previewed != plan.fingerprint:
@@ -95,7 +100,7 @@ def _store(db: Database, plan: Plan, user: str) -> range:
     remember_layouts(db, cohort, plan.delivery, first_id)
     copy_raised_problems(db, cohort, first_id)
     limit_undoing(db, cohort)
-    # A date that was stated for older files says nothing about these.
+    # An extract date that was stated for older files does not apply to this load.
     changed |= state_extract_date(db, cohort, plan.request.as_of)
     refresh(db, cohort, changed, resent=resent)
     return range(first_id, next_id)

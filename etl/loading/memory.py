@@ -1,4 +1,4 @@
-"""Reads from the warehouse what decides how a cohort's next files are read, and adds to it."""
+"""Reads and stores what a cohort's earlier loads contribute to reading its next files."""
 
 from etl.checking.delivery import Delivery
 from etl.mapping.column_map import Precision
@@ -41,7 +41,7 @@ def memory_of(cohort: str) -> Memory:
 
 
 def remember_layouts(db: Database, cohort: str, delivery: Delivery, load_id: int) -> None:
-    """What the headers or a built-in map suggest by themselves needs no remembering."""
+    """Store the maps that a person gave or confirmed. The others can be suggested again."""
     for each in delivery.suggestions:
         if each.column_map.blocks and each.is_stated:
             layout = SavedLayout.of(each.sheet, each.column_map)

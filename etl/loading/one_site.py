@@ -8,7 +8,8 @@ from warehouse.errors import UserError
 
 
 def patients_of_site(db: Database, cohort: str, site: str, delivery: Delivery) -> set[str]:
-    """The site's stored patients and those in the files, none of whom may be at another site."""
+    """The ids of the site's stored patients and of the files' patients. A patient of another site
+    in the files is an error."""
     stored = db.frame(
         "SELECT patient_id, site FROM patient_details WHERE cohort = $cohort", cohort=cohort
     )

@@ -26,7 +26,7 @@ from warehouse.store.migrations.older_ids import require_no_ids_read_as_one
 from warehouse.tables import input_tables
 from warehouse.wording import counted
 
-# Our rule. A load that removes more than both of these is likelier to be a truncated export.
+# Our own limits. A load that removes more than both is probably of a truncated export.
 MOST_REMOVED_SHARE, MOST_REMOVED_ROWS = 0.1, 20
 PERSONAL_DETAILS = {"sex": ("sex",), "date of birth": ("birth_date", "age")}
 
@@ -41,7 +41,7 @@ class LoadRequest:
     """The one site whose rows the files replace."""
     allow_removals: bool = False
     sources: Sources | None = None
-    """Where the delivery was read from. An upload or a simulation has no such place."""
+    """Where the delivery was read from, or None for an upload or a simulation."""
     repeats: StoredSources | None = None
     """The stored sources of the latest load, if this is an update that repeats it."""
 
@@ -52,7 +52,7 @@ class TablePlan:
     withdrawn_rows: int
     withdrawn_ids: set[str]
     is_stored_already: bool
-    """Whether these very files gave the stored rows, so that there is nothing to write."""
+    """Whether the stored rows came from the same files, so that there is nothing to write."""
 
 
 @dataclass(frozen=True)
@@ -62,20 +62,20 @@ class Plan:
     simulated: bool
     frozen: bool
     tables: list[TablePlan] = field(default_factory=list)
-    """Empty where a frozen cohort is given its own file again."""
+    """A plan for each table. The list is empty if a frozen cohort is given its own file again."""
     earlier_extract_date: date | None = None
-    """The one that an earlier load stated."""
+    """The extract date that an earlier load stated."""
     staying: set[str] = field(default_factory=set)
     """The patients who lose a row, and still have one in some table afterwards."""
     withdrawn_unrecognisable: bool = False
-    """Whether most ids are new in a cohort from which someone withdrew under an old one."""
+    """Whether most ids have changed in a cohort from which a patient withdrew under an old id."""
     withdrawn_elsewhere: dict[str, list[str]] = field(default_factory=dict)
     lacking_details: list[str] = field(default_factory=list)
     """The `PERSONAL_DETAILS` that neither the files nor the cohort have."""
     sources: StoredSources | None = None
     """What an update would repeat after this load. None if the load cannot be repeated."""
     updated_from: StoredSources | None = None
-    """What updates have been repeating until now."""
+    """The sources that updates have been reading until now."""
 
     @property
     def to_write(self) -> list[TablePlan]:
@@ -83,7 +83,7 @@ class Plan:
 
     @cached_property
     def fingerprint(self) -> int:
-        """Within one process, equal for two plans only if they would change the same."""
+        """A hash of what the plan would change. It can be compared only within one process."""
         frames = (frame for t in self.tables for frame in (t.changes.rows, t.changes.listed))
         contents = (frame.hash_rows().bitwise_xor() for frame in frames)
         dates = (self.earlier_extract_date, self.request.as_of)
@@ -91,7 +91,8 @@ class Plan:
 
     @property
     def question(self) -> InputError | None:
-        """What must be said about the stored rows that the files lack, before this is stored."""
+        """The error that must be answered before this plan is stored, such as whether to remove the
+        rows that the files lack."""
         shrinking = [each.changes for each in self.tables if each.changes.removed.height]
         warning = f" {UNRECOGNISABLE}" if self.withdrawn_unrecognisable else ""
         if shrinking and self.request.absent is Absent.ASK:
@@ -175,7 +176,7 @@ def plan_load(db: Database, delivery: Delivery, request: LoadRequest) -> Plan:
 
 
 def named_rows(changes: TableChanges, rows: pl.DataFrame) -> list[str]:
-    """Each as its key, such as `(a, 2020-01-05)`."""
+    """Each row's key as text, such as `(a, 2020-01-05)`."""
     keys = rows.select("patient_id", row_key(changes.table)).rows()
     return [f"({id_}, {key.replace(' | ', ', ')})" if key else f"({id_})" for id_, key in keys]
 
@@ -239,7 +240,8 @@ def _is_too_many(lost: int, among: int) -> bool:
 
 
 def _signs_of_damage(changes: TableChanges) -> Iterator[str]:
-    """Why an update must stop. Nobody reads its report, so it is stricter than a load by hand."""
+    """The reasons to stop an update. Nobody reads an update's report, so these checks are stricter
+    than those of a load by hand."""
     table, removed, stored = changes.table.name, changes.removed.height, changes.replaceable_rows
     if _is_too_many(removed, stored) or removed > stored / 2:
         yield f"It would remove {removed:,} of {stored:,} rows of {table}."

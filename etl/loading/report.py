@@ -42,7 +42,8 @@ def describe_load(loaded: Loaded) -> Description:
 
 
 def _suspect_rows(loaded: Loaded) -> Iterator[str]:
-    """Known only once the rows stand beside the cohort's others, so a dry run has none."""
+    """Describe the loaded rows that fail a data check. The checks need stored rows, so a dry run
+    cannot list them."""
     if not loaded.load_ids:
         return
     found = suspect_rows(Population(loaded.plan.request.cohort), loaded.load_ids)
@@ -94,7 +95,7 @@ def counts_of(table: TablePlan, plan: Plan) -> str:
 
 
 def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
-    """What the counts alone would hide."""
+    """Remarks on a table that its counts do not show, such as patients who leave the cohort."""
     changes, name = table.changes, table.changes.table.name
     gone = set(changes.removed["patient_id"]).difference(changes.rows["patient_id"].unique())
     is_asked = plan.request.absent is Absent.ASK
@@ -120,7 +121,7 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
 
 
 def cautions(plan: Plan) -> Iterator[str]:
-    """What a person should know about the load as a whole."""
+    """Warnings about the load as a whole."""
     cohort = plan.request.cohort
     if plan.frozen:
         sheet = plan.delivery.batches[0].layouts[0].sheet
@@ -202,7 +203,7 @@ def _these_are(ids: list[str]) -> str:
 def _examples(changes: TableChanges) -> Iterator[str]:
     if added := named_rows(changes, changes.rows.filter(action=ADDED).head(EXAMPLES)):
         yield f"Added, for example: {', '.join(added)}"
-    # One of each column, so that many harmless changes do not hide a few grave ones.
+    # One example for each column, so that many harmless changes do not hide a few grave ones.
     cells = changes.listed.filter(action=UPDATED).with_columns(rows=pl.len().over("column_name"))
     for cell in cells.unique("column_name", keep="first", maintain_order=True).to_dicts():
         row = ", ".join(filter(None, (cell["patient_id"], cell["row_key"])))
@@ -227,7 +228,8 @@ def _general_remarks(plan: Plan) -> Iterator[str]:
 
 
 def _problems(plan: Plan) -> Iterator[str]:
-    """A flat sheet's line counts once, however many tables it fails in."""
+    """Describe what was skipped, assumed or wrong. A line counts once, even if it fails in several
+    tables."""
     yield from (f"Skipped: {reason}" for reason in plan.delivery.skipped)
     yield from plan.delivery.notes
     batches = [table.changes.batch for table in plan.to_write]

@@ -25,7 +25,7 @@ class StoredSheet:
     name: str
     """A digest of the sheet's name, since a file can be named after a patient."""
     name_without_date: str
-    """The same without any date, so that it matches tomorrow's export too."""
+    """A digest of the name with any date removed, which also matches tomorrow's export."""
     source_table: str | None
     column_map: str
 
@@ -114,7 +114,7 @@ def to_store(
 
 
 def store_sources(db: Database, cohort: str, sources: StoredSources, *, by_update: bool) -> None:
-    """Store them as the sources of the cohort's latest load."""
+    """Store the sources as those of the cohort's latest load."""
     key = {"cohort": cohort, "load_id": db.value(f"SELECT {LATEST_LOAD}", cohort=cohort)}
     for table in ("store.sources", "store.source_sheets"):
         db.run(f"DELETE FROM {table} WHERE load_id = $load_id", **key)

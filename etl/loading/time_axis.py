@@ -1,4 +1,4 @@
-"""A cohort's times are all dates, all ages or all study days."""
+"""Requires a cohort's times to be all dates, all ages or all study days."""
 
 from datetime import date
 
@@ -17,7 +17,7 @@ def require_one_kind_of_time(
     places = {stored.time_axis: "in the rows that it has"} if stored and stored.time_axis else {}
     for batch in delivery.batches:
         for name in (name for name in batch.table.date_names if name in batch.rows.columns):
-            # The kinds lie one after another in time, so the extremes show any mixture.
+            # Each kind is stored in its own range of days, so the extremes show any mixture.
             days = batch.rows[name].drop_nulls()
             for axis in map(axis_of, (*days.bottom_k(1), *days.top_k(1))):
                 places.setdefault(axis.name if axis else CALENDAR, f"in {batch.table.name}, {name}")

@@ -1,4 +1,4 @@
-"""Takes back a cohort's latest load, whole."""
+"""Undoes the whole of a cohort's latest load."""
 
 import getpass
 from dataclasses import dataclass
@@ -28,13 +28,17 @@ OF_THE_DELIVERY = "load_id BETWEEN $first AND $last"
 class Undone:
     cohort: str
     loads: pl.DataFrame
-    """The rows that it had in `loads`."""
+    """The rows that the undone load had in `store.loads`."""
     was_the_first: bool
-    """Then the cohort is gone too."""
+    """Whether it was the cohort's only load, in which case the cohort was erased too."""
 
 
 def undo(cohort: str, *, user: str | None = None, expected_load_id: int | None = None) -> Undone:
-    """`expected_load_id` is a part of the load that a person was shown. No other is undone."""
+    """Undo the cohort's latest load.
+
+    `expected_load_id` belongs to the load that a person was shown. If that is no longer the latest,
+    nothing is undone.
+    """
     # A file that was loaded by mistake should leave nothing in the warehouse's bytes.
     with publish(rebuild=True) as db:
         delivery = _undoable(db, cohort, expected_load_id)

@@ -1,4 +1,4 @@
-"""Repeats a cohort's latest load with nobody watching, so any doubt stops it."""
+"""Repeats a cohort's latest load unattended, and stops at anything that needs a person."""
 
 import glob
 from collections import Counter
@@ -52,7 +52,7 @@ def repeat_latest_load(cohort: str) -> RepeatedLoad:
         last = db.value("SELECT max(load_id) FROM store.sources WHERE cohort = $c", c=cohort)
         earlier = stored_sources(db, cohort, last)
         tables = db.frame("SELECT table_name FROM store.loads WHERE cohort = $c", c=cohort)
-    if earlier is None:  # No update could ever have worked, so the Overview has nothing to miss.
+    if earlier is None:  # Updates were never set up, so no failure is stored for the Overview.
         command = command_line("load", "PATH", "--cohort", cohort, "--replace")
         raise UserError(f"{NO_SOURCE} Run: {command}")
     with recording_failure(cohort, NOT_REPEATABLE, earlier.load_command(cohort)):
@@ -74,7 +74,7 @@ def repeat_latest_load(cohort: str) -> RepeatedLoad:
 
 @contextmanager
 def recording_failure(cohort: str, summary: str, command: str | None = None) -> Iterator[None]:
-    """Keeps the reason for any error, for the Overview. The summary must name no patient."""
+    """Store the reason for any error, to show on the Overview. The summary must name no patient."""
     try:
         yield
     except (UserError, OSError) as error:
@@ -96,7 +96,7 @@ def clear_failure(cohort: str) -> None:
 
 
 def _record(cohort: str, summary: str, details: str, command: str | None = None) -> None:
-    # A disk that is too full for the reason must not hide it from the command's caller.
+    # If the reason cannot be stored, as on a full disk, the caller must still get the first error.
     with suppress(UserError, OSError), publish() as db:
         db.run("DELETE FROM store.failed_updates WHERE cohort = $cohort", cohort=cohort)
         if cohort in all_cohorts(db):
@@ -108,7 +108,10 @@ def _record(cohort: str, summary: str, details: str, command: str | None = None)
 
 
 def _with_stored_maps(sheets: Sequence[Sheet], stored: StoredSources) -> list[Suggestion]:
-    """Nothing is suggested afresh, so a renamed column stops the update and is not left behind."""
+    """Pair each sheet with the map that the latest load used for it.
+
+    No map is suggested afresh, so a renamed column stops the update and is not silently dropped.
+    """
     by_name = {each.name_without_date: each for each in stored.sheets}
     by_name |= {each.name: each for each in stored.sheets}
     maps = {each: parse_map(each.column_map) for each in stored.sheets}

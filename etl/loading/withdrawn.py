@@ -1,4 +1,4 @@
-"""Keeps patients who withdrew out of a load. Where an id only looks like theirs, it asks."""
+"""Keeps patients who withdrew out of a load, and asks about ids that only resemble theirs."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -16,15 +16,16 @@ EXAMPLES = 5
 @dataclass(frozen=True)
 class Screened:
     batch: Batch
-    """Without the rows and problems of whoever withdrew."""
+    """The batch without the rows and problems of patients who withdrew."""
     skipped_ids: set[str]
-    """Their ids, as far as the files gave them."""
+    """The ids of withdrawn patients that were found in the files."""
 
 
 def screen(
     db: Database, withdrawn: Withdrawn, batch: Batch, not_withdrawn: Collection[str]
 ) -> Screened:
-    """`not_withdrawn` names the ids that the user vouches for."""
+    """Remove withdrawn patients from a batch. `not_withdrawn` has the similar ids that the user has
+    confirmed to be other people."""
     if not withdrawn.all:
         return Screened(batch, set())
     ids = set(batch.rows["patient_id"])

@@ -13,8 +13,8 @@ from warehouse.store.home import write_output
 
 
 def write_whole_map(path: Path, suggestions: Sequence[Suggestion], memory: Memory) -> list[str]:
-    """Returns what to tell the person. A map with open questions is written too, since it is the
-    place to answer them."""
+    """Write the map, and return the messages for the user. A map with open questions is written
+    too, since it is the place to answer them."""
     if path.exists() and path.suffix != ".toml":
         raise UserError(f"{path} exists and is not a .toml file, so it was not overwritten.")
     said = [f"Wrote {path}, and loaded nothing. Give it to a load with --map."]
