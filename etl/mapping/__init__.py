@@ -1,1 +1,1 @@
-"""Which cells of a sheet belong to which table and column."""
+"""Decides which cells of a sheet belong to which table and column."""

@@ -1,8 +1,8 @@
-"""A short map that answers a question about a column, and leaves all else as it would be read.
+"""Applies a short map that only answers a question about a column, and changes nothing else.
 
-A map that describes a table says which column is the patient's id. One that names no id, such as
-`patients.sex.codes = { 0 = "female" }`, must not cost a file its other tables, its built-in map or
-what was said of it last month.
+A map that describes a whole table says which column is the patient's id. A map that names no id,
+such as `patients.sex.codes = { 0 = "female" }`, is an answer. It amends the suggested map, so the
+file keeps its other tables, its built-in map and the settings that were remembered for it.
 """
 
 from collections.abc import Sequence
@@ -24,8 +24,11 @@ def has_only_answers(given: ColumnMap) -> bool:
 
 
 def with_answer(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block] | None:
-    """The blocks with what the answer says of their table. None if it names another header for a
-    block that reshapes the sheet, whose other columns would then no longer belong with it."""
+    """The blocks, amended by the answer for their table.
+
+    Returns None if the answer names a new header for a block that reshapes the sheet, since the
+    block's other columns would then no longer belong with that header.
+    """
     result = list(blocks)
     for name, said in answer.sources.items():
         found = source_of(find_matches(answer.declared.column(name), row, said), row)
@@ -51,7 +54,8 @@ def _settings(source: ColumnSource) -> dict[str, Any]:
 
 
 def _is_about(said: ColumnSource, name: str, found: ColumnSource | None, was: ColumnSource) -> bool:
-    """Whether the answer means the header that is read already, by naming it or by naming none."""
+    """Whether the answer is about the header that is already read: it names that header, or
+    none."""
     names_none = said.headers == (name,) and _settings(said) and len(was.headers) == 1
     return bool(names_none or (found and found.headers == was.headers))
 

@@ -1,4 +1,4 @@
-"""Which blocks of a given or built-in map serve a sheet."""
+"""Chooses the blocks of a given or built-in map that apply to a sheet."""
 
 from collections import defaultdict
 from fnmatch import fnmatchcase
@@ -16,7 +16,7 @@ RECOGNISED_SHARE = 0.75
 
 
 def built_in_map_for(sheet: Sheet, table: str | None) -> str | None:
-    """The name of the built-in map that knows this sheet, if any."""
+    """The name of the built-in map that recognises this sheet, if any."""
     rows = [set(map(plain, row.values())) for row in opening_rows(sheet).values()]
     for name, built_in in built_in_maps().items():
         blocks = (b for b in built_in.blocks if table in (None, b.table) and is_for(b, sheet))
@@ -70,12 +70,12 @@ def fitting_blocks(sheet: Sheet, blocks: list[Block], named: str | None) -> list
     if fitting and not fed:
         raise InputError(
             f"It could be {' or '.join(used)}.",
-            "Give --table, or name it after one.",
+            "Give --table, or name the file or sheet after its table.",
             setting=Setting.TABLE,
             choices=tuple(used),
         )
     if named and named not in used:
-        # Its name says otherwise, so it takes more than an id and a date to feed another table.
+        # The sheet is named after another table, so an id and a date are not evidence enough.
         return [
             block for block in fed if block.file or block.reshapes or len(used[block.table]) > 2
         ]

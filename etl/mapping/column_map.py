@@ -18,7 +18,7 @@ from warehouse.schema.kept import PREFIX, kept_column, with_kept
 from warehouse.tables import input_table
 
 ENDING = "{n}"
-"""In a header, what tells the repeated columns of a wide sheet apart."""
+"""The placeholder for the part of a header that differs between a wide sheet's repeated columns."""
 
 
 def _known_zone(name: str) -> str:
@@ -42,7 +42,7 @@ def _known_encoding(name: str) -> str:
 
 
 def listed(value: Any) -> Any:
-    """A list, where a map may also give a single value."""
+    """The value as a list, since a map may give a single value in place of a list."""
     return value if isinstance(value, list) else [value]
 
 
@@ -58,7 +58,7 @@ NO_OTHER_KEYS = ConfigDict(extra="forbid")
 @with_config(NO_OTHER_KEYS)
 @dataclass(frozen=True, kw_only=True)
 class CellSettings:
-    """How cells are read. A column has its own, or takes those at the top of its map."""
+    """How cells are read. A column has its own settings, or takes those at the top of its map."""
 
     date_order: DateOrder | None = None
     origin: Annotated[date, BeforeValidator(_origin)] | None = None
@@ -66,9 +66,9 @@ class CellSettings:
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
     decimal: Literal[".", ","] | None = None
     missing: Texts | None = None
-    """Codes for a missing value. Empty says that there are none, and None that nobody said."""
+    """Codes for a missing value. An empty list states that there are none, and None is unstated."""
     real: Texts = ()
-    """Numbers that look like such codes, but are values."""
+    """Numbers that look like codes for missing, but are real values."""
 
 
 @dataclass(frozen=True)
@@ -76,12 +76,12 @@ class ColumnSource(CellSettings):
     """Where one canonical column comes from, and how its cells are read."""
 
     headers: Annotated[Texts, Field(alias="from", min_length=1)] = ()
-    """Any one of these."""
+    """The accepted headers, any one of which may name the column."""
     codes: Mapping[str, Text] = field(default_factory=dict)
     value: Text | None = None
     """A constant, instead of a header."""
     position: Annotated[int, Field(ge=1, strict=True)] | None = None
-    """Which of several headers of that name, from 1."""
+    """Which column to take if several have the same header, counted from 1."""
     optional: StrictBool = False
     unit: Text | None = None
     unit_from: Text | None = None
@@ -126,11 +126,11 @@ class Block:
     file: Texts = ()
     """Patterns, one of which the name of the file or sheet must match."""
     where: Mapping[str, Texts] = field(default_factory=dict)
-    """For each header, patterns of which a row's cell must match one."""
+    """Patterns by header. A row is read only if each of those cells matches one pattern."""
 
     @property
     def declared(self) -> InputTable:
-        """Its table, with the further columns that it keeps."""
+        """The block's input table, including the extra columns that the block keeps."""
         kept = (
             kept_column(name.removeprefix(PREFIX), source.kept_as)
             for name, source in self.sources.items()
@@ -144,7 +144,7 @@ class Block:
 
     @property
     def reshapes(self) -> bool:
-        """Whether it says more than which header is which column."""
+        """Whether the block filters rows, reads repeated columns or adds a constant."""
         return bool(self.where) or any(s.is_wide or s.value for s in self.sources.values())
 
     def with_sources(self, sources: Mapping[str, ColumnSource | None]) -> "Block":
@@ -163,7 +163,8 @@ class ColumnMap(CellSettings):
     """Whether ids that differ only in letter case or leading zeros are one patient."""
 
     def settle(self, source: ColumnSource, column: Column) -> ColumnSource:
-        """The source, with this map's settings wherever they apply and it has none of its own."""
+        """The source, with the map's settings filled in where they apply and the source states
+        none."""
         is_number = isinstance(column.kind, Number)
         if isinstance(column.kind, Date):
             source = replace(

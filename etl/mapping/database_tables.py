@@ -1,5 +1,7 @@
-"""Which of a database's tables to read. Most are not the registry's, and some of those are huge,
-so the choice goes by names and headers alone."""
+"""Chooses which of a database's tables to read.
+
+Most tables are not the registry's and some are huge, so the choice uses only names and headers.
+"""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -21,9 +23,10 @@ def is_named(name: str, pattern: str) -> bool:
 def suggest_tables(
     headers: Sequence[Sheet], table: str | None, given: ColumnMap | None, memory: Memory
 ) -> list[str]:
-    """The tables that a map names, and those that fit a table of the dictionary.
+    """The names of the tables that a map names, or that fit one of Ranvier's input tables.
 
-    A table with the dictionary's very name has no rival: `visits_old` is not read beside `visits`.
+    A table with an input table's exact name excludes others: `visits_old` is not read beside
+    `visits`.
     """
     exact = input_tables().keys() & {plain(str(sheet.name)) for sheet in headers}
 
@@ -43,7 +46,8 @@ def suggest_tables(
 
 
 def _has_patient_ids(block: Block, named: InputTable | None) -> bool:
-    """Nearly every table numbers its own rows in a column called `id`."""
+    """Whether the block has patients' ids. A column called `id` counts only in a table of patients,
+    since nearly every table numbers its own rows so."""
     source = block.sources.get("patient_id")
     is_of_patients = named is not None and named.name == "patients"
     return source is not None and (is_of_patients or [*map(plain, source.headers)] != ["id"])

@@ -1,4 +1,4 @@
-"""The blocks that a sheet's own name and headers suggest, where no map speaks of it."""
+"""Suggests blocks from a sheet's own name and headers, for a sheet to which no map applies."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -21,8 +21,8 @@ IN_CSF_TOO = ("igg", "lymphocytes")
 
 
 def table_of(sheet: Sheet) -> str | None:
-    """The table that the sheet is named after. A sheet called "events" may hold anything, so it is
-    that table only if its headers agree."""
+    """The table that the sheet is named after. A sheet called "events" may hold anything, so it
+    counts as the events table only if its headers agree."""
     if table := table_named(sheet):
         return table.name
     if "events" not in sheet.title.lower() or table_hinted(sheet.title) or sheet.redcap:
@@ -93,7 +93,8 @@ def _wide_blocks(sheet: Sheet, named: str | None) -> list[Block]:
 
 
 def _long_blocks(sheet: Sheet, row: Headers, named: str | None) -> list[Block]:
-    """A block for each known item of a long sheet, unless assessments can take it as it is."""
+    """A block for each known item of a long sheet, unless the sheet already has the form of the
+    assessments table."""
     shape = long_shape(sheet)
     if not shape or (
         (named == "assessments" or plain(shape.header) == "test")
@@ -114,7 +115,7 @@ def _with_id_and_date(blocks: list[Block], row: Headers) -> list[Block]:
 
 
 def _from_forms(sheet: Sheet, export: RedcapExport, named: str | None) -> list[Block]:
-    """Each of a REDCap project's forms is matched as if it were a file of its own."""
+    """The blocks for a REDCap export. Each form is matched as if it were a separate file."""
     _, row = likeliest_header(sheet)
     tables: dict[str, dict[str, ColumnSource]] = defaultdict(dict)
     for form in forms_of(sheet.cells):
@@ -131,7 +132,8 @@ def _from_forms(sheet: Sheet, export: RedcapExport, named: str | None) -> list[B
 
 
 def redcap_sources(export: RedcapExport, table: str) -> dict[str, ColumnSource]:
-    """The record id is the patient, and the data access group is the site."""
+    """The sources that every REDCap export has: the record id is the patient, and the data access
+    group is the site."""
     sources = {"patient_id": ColumnSource((export.id_header,))}
     if export.group_header and "site" in input_table(table).stored_as:
         sources["site"] = ColumnSource((export.group_header,))
@@ -139,6 +141,12 @@ def redcap_sources(export: RedcapExport, table: str) -> dict[str, ColumnSource]:
 
 
 def _plain_blocks(row: Headers, named: str | None, wanted: Collection[str]) -> list[Block]:
+    """A block for each wanted table that the headers give evidence of, in a sheet of one record a
+    row.
+
+    The tables claim headers in turn, the likeliest first. Only the id and the date may serve
+    several tables.
+    """
     tables = {name: table for name, table in input_tables().items() if name in wanted}
     found = {name: known_columns(table, row) for name, table in tables.items()}
     own_dates = {name: own for name in tables if (own := own_date(tables[name], row))}
@@ -175,9 +183,9 @@ def _plain_blocks(row: Headers, named: str | None, wanted: Collection[str]) -> l
         # A table with one row a patient, such as `cis`, cannot be part of a list of events.
         is_apart = named and name != "patients" and tables[name].one_row_per_patient
         is_told = (telling or is_told_by_its_date(name)) and (name == "patients" or evidence(name))
-        is_anothers = tables[name].has_common_headers and any(
+        belongs_to_another = tables[name].has_common_headers and any(
             block.table != "patients" for block in blocks
         )
-        if name == named or (is_told and not (borrows_a_date or is_apart or is_anothers)):
+        if name == named or (is_told and not (borrows_a_date or is_apart or belongs_to_another)):
             blocks.append(Block(name, free))
     return blocks

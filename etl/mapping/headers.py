@@ -16,7 +16,7 @@ from warehouse.tables import input_tables
 
 UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]")
 OCCASION = re.compile(r"[a-z]{0,5}\d.*|(bl|base(line)?|screening|fu|followup|pre|post)\d*")
-"""An ending such as `2`, `v2`, `e1_2_c1` or `fu`, once it is plain."""
+"""A header's ending that names an occasion, such as `2`, `v2` or `fu`, after `plain`."""
 
 Headers = dict[str, str]
 """The filled cells of a row, by their column in `Sheet.cells`."""
@@ -24,9 +24,11 @@ Headers = dict[str, str]
 
 @dataclass(frozen=True)
 class Match:
+    """A column of an input table, and the place in a sheet that it is read from."""
+
     column: Column
     position: str | None
-    """None for a constant."""
+    """The column's position in the sheet, or None for a constant."""
     header: str
     source: ColumnSource
     unit: str | None
@@ -39,13 +41,14 @@ class Match:
 
 
 def opening_rows(sheet: Sheet) -> dict[int, Headers]:
-    """By line. The lower row of a two-row header is completed from the upper."""
+    """The sheet's first rows by line. The lower row of a two-row header is completed from the
+    upper."""
     rows = _as_written(sheet)
     return rows | _two_row_headers(rows)
 
 
 def likeliest_header(sheet: Sheet) -> tuple[int, Headers]:
-    """Without knowing the table: the first row near the top that is about as full as any."""
+    """The line and cells of the first row near the top that is about as full as any."""
     rows = _as_written(sheet)
     fullest = max(map(len, rows.values()))
     line = next(line for line, row in rows.items() if len(row) > 0.75 * fullest)
@@ -80,16 +83,16 @@ def find_matches(column: Column, row: Headers, source: ColumnSource) -> list[Mat
 
 
 def source_at(row: Headers, position: str, settings: ColumnSource | None = None) -> ColumnSource:
-    """The source that picks this very column, even if others have its header."""
-    namesakes = [p for p, header in row.items() if plain(header) == plain(row[position])]
-    number = namesakes.index(position) + 1 if namesakes[1:] else None
+    """A source that picks the column at this position, even if other columns have its header."""
+    same_header = [p for p, header in row.items() if plain(header) == plain(row[position])]
+    number = same_header.index(position) + 1 if same_header[1:] else None
     return replace(
         settings or ColumnSource(), headers=(row[position],), position=number, optional=False
     )
 
 
 def source_of(matches: list[Match], row: Headers) -> ColumnSource | None:
-    """The source that gives these matches again by their very headers, if there are any."""
+    """A source that finds these matches again by their exact headers, or None if there are none."""
     if not matches:
         return None
     first = matches[0]
@@ -101,7 +104,7 @@ def source_of(matches: list[Match], row: Headers) -> ColumnSource | None:
 
 
 def endings(patterns: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
-    """The headers that fit a pattern, by what `{n}` stands for in the first that each fits.
+    """The headers that fit any of the patterns, keyed by the text that `{n}` stands for.
 
     >>> endings(["EDSS{n}"], ["Date", "EDSS", "EDSS_2", "edss (v3)"])
     {'': 'EDSS', '2': 'EDSS_2', 'v3': 'edss (v3)'}
@@ -141,7 +144,8 @@ def _two_row_headers(rows: dict[int, Headers]) -> dict[int, Headers]:
 
 
 def _grouped(upper: Headers, lower: Headers) -> Headers:
-    """Labels under a heading that spans them, where they need it: "CSF" and "IgG" is "CSF IgG"."""
+    """The lower labels joined to the heading that spans them, as "CSF" and "IgG" give "CSF IgG". A
+    label is joined only if it is repeated, or if the result is a known name."""
     starts = sorted(map(int, upper))
     spanning = [s for s in starts if str(s + 1) in lower and str(s + 1) not in upper]
     if not spanning:

@@ -17,9 +17,11 @@ from warehouse.schema.inputs import InputTable
 
 @dataclass(frozen=True)
 class Layout:
+    """One block of a map applied to a sheet: where its header and its columns are."""
+
     sheet: Sheet
     block: Block
-    """One ending of it, if it is wide."""
+    """The block or, if it is wide, the ordinary block for one of its endings."""
     block_number: int
     """The place of the block in its map."""
     header_line: int
@@ -28,7 +30,7 @@ class Layout:
     shared_positions: frozenset[str] = frozenset()
     """The columns that also feed another block, as the id does in a flat sheet."""
     presence_positions: frozenset[str] = frozenset()
-    """The columns of a flat sheet in which a value makes one of its blocks take the row."""
+    """The positions of the `presence_columns` of all the sheet's layouts."""
     site: Match | None = None
     """The sheet's site column, whichever of its tables that feeds."""
 
@@ -42,14 +44,14 @@ class Layout:
 
     @property
     def stored_names(self) -> set[str]:
-        """The SQL columns that it fills."""
+        """The SQL columns that the layout fills."""
         columns = [match.column for match in self.matches.values()]
         flags = {column.unknown_sets for column in columns if column.unknown_sets}
         return flags.union(*(column.stored_as for column in columns))
 
     @property
     def is_flat(self) -> bool:
-        """Whether a patient's rows hold things of several kinds, and repeat what they share."""
+        """Whether the sheet holds records of several kinds, which share columns such as the id."""
         return bool(self.shared_positions)
 
     @property
@@ -59,7 +61,7 @@ class Layout:
 
     @property
     def presence_columns(self) -> list[str] | None:
-        """Those in which a row needs a value, for this block to take it. None if it takes all.
+        """The columns of which a row must fill one to be this block's record. None means every row.
 
         In a flat sheet, a visit without a relapse or a scan leaves those columns empty.
         """
@@ -113,11 +115,11 @@ def layouts_for(sheet: Sheet, column_map: ColumnMap) -> list[Layout]:
 
 
 def _with_shared_columns(layouts: list[Layout]) -> list[Layout]:
-    """Tells the layouts of one sheet about each other."""
+    """The layouts of one sheet, each with the shared, presence and site columns of the sheet."""
     sheet = layouts[0].sheet
     uses = Counter(position for layout in layouts for position in layout.positions)
     shared = {position for position, blocks_fed in uses.items() if blocks_fed > 1}
-    if sheet.redcap:  # Its other rows are other forms', whether or not a block reads them.
+    if sheet.redcap:  # Rows of other forms share these columns, even if no block reads them.
         on_every_row = (sheet.redcap.id_header, sheet.redcap.group_header)
         shared |= {p for p, header in layouts[0].headers.items() if header in on_every_row}
     layouts = [replace(layout, shared_positions=frozenset(shared)) for layout in layouts]
@@ -137,7 +139,7 @@ def _with_shared_columns(layouts: list[Layout]) -> list[Layout]:
             raise InputError(
                 f"{layout.table.name.capitalize()} need a date column of their own. Sharing this "
                 "one with another table would make one of every row.",
-                "Or say with `where` in a column map which rows they are.",
+                "Add such a column, or choose their rows with `where` in a column map.",
                 file=str(sheet),
                 table=layout.table.name,
                 header=date.header,
@@ -153,7 +155,7 @@ def _with_shared_columns(layouts: list[Layout]) -> list[Layout]:
 
 
 def _fits(cell: str, pattern: str) -> bool:
-    """`*` stands for any text, and a leading `!` for anything but what follows."""
+    """Whether a cell matches a `where` pattern. `*` matches any text, and a leading `!` negates."""
     if pattern.startswith("!"):
         return not _fits(cell, pattern[1:])
     if "*" in pattern:
@@ -162,7 +164,7 @@ def _fits(cell: str, pattern: str) -> bool:
 
 
 def _layout(sheet: Sheet, rows: dict[int, Headers], block: Block, number: int) -> Layout:
-    """The header is the opening row that has the most of the block's headers."""
+    """Find the block's columns. The header is the opening row that has the most of its headers."""
     columns = [column for column in block.declared.columns if column.name in block.sources]
     found = {}
     for line, row in rows.items():
@@ -181,7 +183,8 @@ def _layout(sheet: Sheet, rows: dict[int, Headers], block: Block, number: int) -
 
 
 def _with_unit_position(match: Match, row: Headers) -> Match:
-    """Where several columns are headed "unit", each serves the values to its left."""
+    """The match with the position of its unit column. Where several columns are headed "unit", each
+    serves the values to its left."""
     if not (header := match.source.unit_from):
         return match
     positions = [position for position, text in row.items() if plain(text) == plain(header)]

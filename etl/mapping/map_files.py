@@ -1,4 +1,4 @@
-"""Column maps to and from TOML."""
+"""Reads and writes column maps as TOML."""
 
 import tomllib
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""What a cohort's earlier loads said, and which of their maps serves next month's sheet."""
+"""Chooses the map of an earlier load that suits a new sheet, and adapts it to that sheet."""
 
 import hashlib
 import re
@@ -13,7 +13,7 @@ from etl.reading.sheets import Sheet
 from etl.reading.spelling import plain
 
 SHARE_IF_NAMED_ALIKE, SHARE_OTHERWISE = 0.5, 0.7
-"""How many of their headers two sheets must have in common to be of one layout."""
+"""The share of headers that two sheets must have in common to count as the same layout."""
 DIGEST_LENGTH = 8
 
 
@@ -28,7 +28,7 @@ class SavedLayout:
 
     @classmethod
     def of(cls, sheet: Sheet, column_map: ColumnMap) -> "SavedLayout":
-        # The digits of a name are the month's, but a single one may tell Sheet1 from Sheet2.
+        # Digits in a name are usually a date, but a single digit may tell Sheet1 from Sheet2.
         title = f"{Path(sheet.file).stem} {sheet.name or ''}"
         name = _digest(re.sub(r"\d", "", title)) + _digest(re.sub(r"\d\d+", "", title))
         headers = sorted(set(map(_digest, likeliest_header(sheet)[1].values())))
@@ -37,10 +37,10 @@ class SavedLayout:
 
 @dataclass(frozen=True)
 class Memory:
-    """What a cohort already holds, as far as that decides how further files are read."""
+    """The facts from a cohort's earlier loads that affect how its next files are read."""
 
     layouts: Sequence[SavedLayout] = ()
-    """The latest first."""
+    """The saved layouts, the latest first."""
     older_map: ColumnMap | None = None
     """One map for all of the cohort's files, as an earlier release kept it."""
     ids: Sequence[str] = ()
@@ -56,7 +56,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class LostMatch:
-    """A match whose header the sheet no longer has."""
+    """A remembered match whose header the sheet no longer has."""
 
     table: str
     column: str
@@ -66,9 +66,10 @@ class LostMatch:
 def most_similar_layout(
     layouts: Sequence[SavedLayout], sheet: Sheet, only: str | None = None
 ) -> SavedLayout | None:
-    """A list of visits and one of relapses can have the same headers, so names count too.
+    """The saved layout that is most like the sheet, or None if none is close enough.
 
-    `only` is the table that the sheet is said to be.
+    A list of visits and a list of relapses can have the same headers, so the sheet's name counts
+    too. `only` is the table that the user says the sheet is.
     """
     own, named = SavedLayout.of(sheet, ColumnMap()), table_named(sheet)
     table = only or (named.name if named else table_hinted(sheet.title))
@@ -90,9 +91,10 @@ def most_similar_layout(
 def carried_over(
     layout: SavedLayout, row: Headers, fresh: Sequence[Block]
 ) -> tuple[list[Block], list[LostMatch]]:
-    """The layout's blocks as they fit this header row, and the matches that it has lost.
+    """The layout's blocks adapted to this header row, and the matches that were lost.
 
-    `fresh` is what the row suggests by itself, of which only the new headers' matches are taken.
+    `fresh` has the blocks that the row suggests by itself. Only their matches for new headers are
+    used, so that a column which was left out earlier stays out.
     """
     blocks, lost = [], []
     for block in layout.column_map.blocks:
@@ -126,8 +128,8 @@ def _digest(text: str) -> str:
 def _source_in_row(
     block: Block, name: str, row: Headers, known_headers: list[str]
 ) -> ColumnSource | None:
-    """The block's source as this sheet spells its header, if it has it."""
-    # A swap of day and month befell one file, and would spoil a later one that was saved rightly.
+    """The block's source with its header as this row spells it, or None if the row lacks it."""
+    # Day and month were swapped in one file only. Swapping a later, correct file would spoil it.
     source = replace(block.sources[name], swapped=None)
     if not source.headers or source.is_wide:
         return source if not source.headers or endings(source.headers, row.values()) else None

@@ -1,4 +1,4 @@
-"""Sheets that are not one row a record: wide ones, long ones, and those with a column a test."""
+"""Recognises wide sheets, long sheets, and sheets that have a column for each test."""
 
 import re
 from collections import Counter
@@ -35,7 +35,7 @@ class LongShape:
     items: list[str]
     value_header: str
     blocks: list[Block]
-    """For the items that are known. Each still needs its patient_id and date."""
+    """A block for each known item. Each still needs its patient_id and date."""
 
 
 def wide_block(
@@ -67,14 +67,18 @@ def wide_block(
 
 
 def is_plainly_wide(block: Block, row: Headers) -> bool:
-    """`Date_2` alone may be another kind of date, and `Date_raw` with `EDSS_raw` no other visit."""
+    """Whether a wide block can be used without asking: several columns repeat, and their endings
+    name occasions.
+
+    `Date_2` alone may be another kind of date, and `Date_raw` with `EDSS_raw` is not another visit.
+    """
     kept = _endings_read(_wide_headers(block, row))
     wide = [source for source in block.sources.values() if source.is_wide]
     return len(wide) > 1 and all(OCCASION.fullmatch(e) for e in kept if e)
 
 
 def unrolled(block: Block, row: Headers) -> list[Block]:
-    """A wide block as an ordinary one for each ending. Any other block stays as it is."""
+    """Split a wide block into an ordinary block for each ending. Other blocks stay as they are."""
     wide = {name: source for name, source in block.sources.items() if source.is_wide}
     found = _wide_headers(block, row)
 
@@ -92,7 +96,8 @@ def unrolled(block: Block, row: Headers) -> list[Block]:
 
 
 def without_unread_headers(block: Block, row: Headers) -> Headers:
-    """The row but for headers, such as `Date of birth`, that fit a pattern and are not read."""
+    """The row without the headers, such as `Date of birth`, that fit a wide pattern but are not
+    read."""
     found = _wide_headers(block, row)
     read = _endings_read(found)
     passed = {h for each in found.values() for ending, h in each.items() if ending not in read}
@@ -100,7 +105,8 @@ def without_unread_headers(block: Block, row: Headers) -> Headers:
 
 
 def blocks_for_tests(row: Headers) -> list[Block]:
-    """One for each column that is headed with a known test. Each still needs an id and a date."""
+    """A block for each column that is headed with a known test. Each still needs an id and a
+    date."""
     blocks = []
     for position, header in row.items():
         if bracketed := UNIT_IN_BRACKETS.fullmatch(header):
@@ -159,7 +165,8 @@ def _test_named(text: str) -> str | None:
 def _patterns(names: tuple[str, ...], row: Headers) -> dict[str, set[str]]:
     """The patterns of a column's names that fit some header, with their endings.
 
-    The longest name has the first claim, so that `Visit date 2` is no `Visit` that ends `date2`.
+    The longest name is tried first, so that `Visit date 2` is not read as `Visit` with the ending
+    `date2`.
     """
     left, found = dict.fromkeys(row.values()), {}
     for name in sorted(names, key=lambda name: -len(plain(name))):
@@ -171,18 +178,20 @@ def _patterns(names: tuple[str, ...], row: Headers) -> dict[str, set[str]]:
 
 
 def _is_numbered(ending: str) -> bool:
-    """A lone `Date_2` may be a second visit, but a lone `Baseline date` is no reason to ask."""
+    """Whether an ending is an occasion with a number. A lone `Date_2` may be a second visit, but a
+    lone `Baseline date` is not."""
     return bool(OCCASION.fullmatch(ending)) and not ending.isalpha()
 
 
 def _wide_headers(block: Block, row: Headers) -> dict[str, dict[str, str]]:
-    """For each repeated column, its headers by their endings."""
+    """The headers of each repeated column, by their endings."""
     wide = ((name, s) for name, s in block.sources.items() if s.is_wide and s.headers)
     return {name: endings(source.headers, row.values()) for name, source in wide}
 
 
 def _endings_read(found: dict[str, dict[str, str]]) -> list[str]:
-    """`Date of birth` fits `Date{n}`, but no other column ends so."""
+    """The endings that give records: those that several columns share, or that name an occasion.
+    `Date of birth` fits `Date{n}`, but is neither."""
     counts = Counter(ending for each in found.values() for ending in each)
     return [
         ending

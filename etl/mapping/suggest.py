@@ -41,7 +41,7 @@ class Suggestion:
     basis: str = HEADERS
     """`GIVEN`, `REMEMBERED`, `HEADERS`, or the name of a built-in map."""
     is_stated: bool = False
-    """Whether a person gave or confirmed any of it, so that it is worth remembering."""
+    """Whether a person gave or confirmed any of the map, so that it is worth remembering."""
     lost: list[LostMatch] = field(default_factory=list)
     expected_tables: tuple[str, ...] = ()
     """The tables that the given map means to feed from some sheet."""
@@ -57,7 +57,7 @@ def suggest_maps(
     given: ColumnMap | None = None,
     memory: Memory | None = None,
 ) -> list[Suggestion]:
-    """The map for each sheet, from the first of these that speaks of it: the `given` map, the
+    """Suggest a map for each sheet, from the first of these that applies: the `given` map, the
     cohort's earlier maps, a built-in map, and the sheet's own name and headers."""
     given, memory = given or ColumnMap(), memory or Memory()
     if has_only_answers(given):
@@ -85,7 +85,8 @@ def suggest_maps(
 
 
 def _amended(usual: list[Suggestion], given: ColumnMap) -> list[Suggestion] | None:
-    """The suggestions with the given answers. None if one is about a table that no sheet feeds."""
+    """The suggestions amended by the given answers, or None if an answer cannot be applied to
+    them."""
     amended, unused = [], list(given.blocks)
     for each in usual:
         blocks, (_, row) = list(each.column_map.blocks), likeliest_header(each.sheet)
@@ -154,8 +155,11 @@ def _suggest(
 
 
 def _with_settings(column_map: ColumnMap, given: ColumnMap) -> ColumnMap:
-    """The map, with whatever the given one states at its top. Codes for missing add up, as their
-    answers do on the Import page, until a code is said to be real or the list to be empty."""
+    """The map with the given map's top-level settings.
+
+    The two lists of codes for missing are joined, as answers are on the Import page. A code is
+    dropped if the given map lists it as real, and all are dropped if its own list is empty.
+    """
     unset = vars(ColumnMap())
     stated = {name: value for name, value in vars(given).items() if value != unset[name]}
     if column_map.missing and given.missing != ():
@@ -172,9 +176,10 @@ def _from_map(
     *,
     strictly: bool = False,
 ) -> list[Block]:
-    """The map's blocks that serve the sheet, each with the very headers that it reads.
+    """The map's blocks that apply to the sheet, each with the exact headers that it reads.
 
-    If none fits, those that should have are returned, so that the loader names the absent header.
+    If no block fits, the blocks that were meant for the sheet are returned, so that the loader can
+    name the missing header. With `strictly`, nothing is returned instead.
     """
     blocks = [b for b in column_map.blocks if is_for(b, sheet) and only in (None, b.table)]
     meant = [] if strictly else [block for block in blocks if named in (None, block.table)]
@@ -210,7 +215,7 @@ def _reads(source: ColumnSource, header: str) -> bool:
 
 
 def _with_units_and_codes(sheet: Sheet, block: Block) -> Block:
-    """The block, with the unit columns and the words of other languages that the sheet has."""
+    """The block with the sheet's unit columns, and with codes for its words in other languages."""
     line, row = likeliest_header(sheet)
     body = sheet.cells.filter(pl.col("line") > line)
     sources = {}
@@ -250,7 +255,8 @@ def _require_clear(suggestion: Suggestion) -> None:
 
 
 def _skipped_if_harmless(suggestion: Suggestion, suggestions: list[Suggestion]) -> Suggestion:
-    """A file that a map leaves out by name is skipped, as is a workbook's sheet without ids."""
+    """Mark an unreadable sheet as skipped if other sheets load and it is plainly not their data: a
+    file that the map's file patterns leave out, or a sheet without ids in the same workbook."""
     sheet, question = suggestion.sheet, suggestion.question
     loading = [each for each in suggestions if not each.question and each is not suggestion]
     if question is None or not loading:

@@ -36,7 +36,7 @@ def table_named(sheet: Sheet) -> InputTable | None:
 
 
 def table_hinted(title: str) -> str | None:
-    """The table that a title names in other words, such as "besök"."""
+    """The table that a title names by a word in `hints.toml`, such as "besök"."""
     words = set(re.findall(r"[^\W\d_]+", title.casefold()))
     hinted = [name for name, hints in _hints()["tables"].items() if words & {name, *hints}]
     # A file called "patient export" is as likely to be a flat sheet.
@@ -69,7 +69,7 @@ def known_columns(table: InputTable, row: Headers) -> dict[str, ColumnSource]:
 
 
 def own_date(table: InputTable, row: Headers) -> ColumnSource | None:
-    """The source of a header such as "Relapse date", which no other table would want."""
+    """The source for a date header that is particular to the table, such as "Relapse date"."""
     if "date" not in table.key:
         return None
     column = table.column("date")
@@ -92,7 +92,7 @@ def with_unit_column(source: ColumnSource, column: Column, row: Headers) -> Colu
 
 
 def unit_column(row: Headers, position: str) -> str | None:
-    """The position of the column that gives the units of the one at `position`."""
+    """The position of the column that gives the units of the column at `position`."""
     words, name = _hints()["columns"]["unit"], plain(row[position])
     own = {text for word in words for text in (name + word, word + name)}
     for other, header in row.items():
@@ -129,7 +129,8 @@ def translated_codes(cells: pl.Series, column: Column) -> dict[str, str]:
 
 
 def _named(column: Column, row: Headers, rank: int) -> ColumnSource | None:
-    """The headers that are the column's name, else an alias, else a hint, else an abbreviation."""
+    """The source for the headers that match the column at one rank: 0 is its name, 1 its label or
+    an alias, 2 a hint, and 3 an abbreviation."""
     if rank == 3:
         names = tuple(header for header in row.values() if _abbreviates(header, column))
     else:
@@ -151,7 +152,8 @@ def _abbreviates(header: str, column: Column) -> bool:
 
 
 def _date(table: InputTable, row: Headers) -> ColumnSource | None:
-    """What stands for the date of a row that has no column called so."""
+    """The source for the date of a sheet that has no plain date column: the table's own date
+    header, an age or a study day."""
     if source := own_date(table, row):
         return source
     for given_as in ("age", "study day"):

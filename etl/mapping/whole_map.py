@@ -11,8 +11,10 @@ from etl.reading.sheets import Sheet
 
 
 def one_map_for(maps: Mapping[Sheet, ColumnMap], skipped: tuple[Sheet, ...] = ()) -> ColumnMap:
-    """A map that reads each sheet as its own map does. Its blocks name their files only as far as
-    that takes, so that it also serves next month's files."""
+    """One map that reads each sheet as the sheet's own map does.
+
+    Its blocks name their files as loosely as possible, so that it also suits next month's files.
+    """
     if len(maps) == 1 and not skipped:
         return next(iter(maps.values()))
     own = {sheet: _unnamed(each.settled_blocks()) for sheet, each in maps.items()}
