@@ -1,1 +1,1 @@
-"""Files to grids of text, and text to values."""
+"""Reads files and databases as grids of text, and that text as values."""

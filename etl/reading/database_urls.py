@@ -16,11 +16,12 @@ EXAMPLE = "postgresql://reader@server/registry"
 SECRET_SETTING = re.compile(r"(?i)(pass(word|wd|phrase)?|pwd|secret|token)\w{0,4}(?<!file)\s*=")
 """A setting that holds a password, such as `password=` or `sslpassword=`, but not `passfile=`."""
 MEANT_AS_URL = re.compile(rf"{SECRET_SETTING.pattern}|://|^[\w+]{{2,}}:/|:[^/\\]*@")
-"""Mistyped URLs too, because the error about a missing file would print their password."""
+"""Matches URLs, and also mistyped URLs, whose password an error about a missing file would
+print."""
 
 
 def location_of(given: str | Path) -> str | Path:
-    """A URL as text, or else a path that means the same in any working directory."""
+    """The location as a URL in text, or as an absolute path."""
     if os.path.exists(given) or not MEANT_AS_URL.search(str(given)):  # noqa: PTH110
         return Path(given).absolute()
     url = parse_url(str(given))
@@ -48,7 +49,8 @@ def parse_url(text: str) -> "URL":
 
 
 def without_password(text: str) -> str:
-    """
+    """The URL with every password removed.
+
     >>> without_password("postgresql://ann:secret@server/ms?sslmode=require&sslpassword=secret")
     'postgresql://ann@server/ms?sslmode=require'
     """
@@ -57,7 +59,8 @@ def without_password(text: str) -> str:
 
 
 def with_password(url: "URL") -> "URL":
-    """Where neither the URL nor the environment has a password, the driver looks for its own."""
+    """The URL with the password from the environment, if it has none of its own. If neither has a
+    password, the driver looks in its own files."""
     password = os.environ.get(PASSWORD_VARIABLE)
     return url.set(password=password) if password and not has_password(url) else url
 
@@ -67,7 +70,7 @@ def has_password(url: "URL") -> bool:
 
 
 def hide_passwords(message: str, url: "URL") -> str:
-    """A driver's message may quote what it was given."""
+    """The message with the URL's passwords masked, since a driver may quote what it was given."""
     secrets = (url.password, *(v for values in _secret_settings(url).values() for v in values))
     for secret in filter(None, secrets):
         message = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", message)

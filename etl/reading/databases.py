@@ -93,7 +93,7 @@ class SourceDatabase:
         cells: list[sa.ColumnElement[Any]] = [sa.column(column) for column in columns]
         if self._dialect.writes_text:
             cells = [sa.cast(cell, sa.Text).label(None) for cell in cells]
-        # In order of their key, the same rows give the same lines and the same digest.
+        # Sorted by their key, the same rows always give the same lines and digest.
         key = self._catalogue.get_pk_constraint(name, self._schema)["constrained_columns"]
         query = sa.select(*cells).select_from(table).order_by(*map(sa.column, key))
         parts, count, size = [], 0, 0
@@ -110,7 +110,8 @@ class SourceDatabase:
         return self._sheet(name, parts)
 
     def _list_columns(self) -> dict[str, list[str]]:
-        """A broken or forbidden view is listed too, and its error is raised only if it is read."""
+        """The column names of each table and view. A broken or forbidden view is listed too, and
+        its error is raised only if it is read."""
         catalogue, schema, found = self._catalogue, self._schema, {}
         with suppress(sa.exc.OperationalError):  # One query for all tables is much quicker.
             every = catalogue.get_multi_columns(schema, kind=ObjectKind.ANY)
@@ -133,7 +134,7 @@ class SourceDatabase:
 
 @contextmanager
 def open_database(location: str | Path, schema: str | None) -> Iterator[SourceDatabase]:
-    """A URL or a SQLite file."""
+    """Open a database URL or a SQLite file, read-only."""
     if isinstance(location, Path):
         address = f"{location.as_uri()}?mode=ro"
         engine = _sqlite(lambda: sqlite3.connect(address, LOCK_SECONDS, uri=True))
@@ -188,7 +189,7 @@ def _reading(
     file: str, engine: sa.Engine, dialect: Dialect, schema: str | None
 ) -> Iterator[SourceDatabase]:
     with located(file), warnings.catch_warnings():
-        warnings.simplefilter("ignore", sa.exc.SAWarning)  # Of types that it does not know.
+        warnings.simplefilter("ignore", sa.exc.SAWarning)  # It warns of unknown column types.
         try:
             connection = engine.connect()
         except Exception as error:  # Drivers raise all kinds of errors for a wrong setting.

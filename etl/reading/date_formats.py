@@ -12,7 +12,7 @@ from typing import Literal
 
 Unit = Literal["milliseconds", "seconds", "days", "weeks", "months", "quarters", "half-years"]
 TIME, DAY, MONTH, YEAR = map(len, ("2018-02-14 09:30:00", "2018-02-14", "2018-02", "2018"))
-"""Each precision is the length at which it cuts a time in ISO's form."""
+"""Each precision is the number of characters that it keeps of an ISO timestamp."""
 PERIODS_PER_YEAR = {"weeks": 52, "months": 12, "quarters": 4, "half-years": 2}
 """Stata begins the weeks anew on each 1 January, and lengthens the 52nd."""
 
@@ -24,7 +24,7 @@ class DateFormat:
     origin: datetime = datetime(1960, 1, 1)
 
     def write(self, number: float) -> str:
-        """The date in ISO's form, or words that no column reads if it is beyond the calendar."""
+        """The number as an ISO date or, if it is out of range, as text that will be rejected."""
         try:
             return self._moment(number).isoformat(" ")[: self.precision]
         except (OverflowError, ValueError):
@@ -41,7 +41,7 @@ class DateFormat:
 
 
 DateFormats = Mapping[str, DateFormat]
-"""By a pattern for the format's name. The first that fits counts."""
+"""Formats by a regular expression for their names. The first that matches is used."""
 
 # %ty needs no entry, since its numbers are the years themselves.
 STATA: DateFormats = {
@@ -74,7 +74,7 @@ SAS: DateFormats = {
 
 
 def date_format(name: str | None, formats: DateFormats) -> DateFormat | None:
-    """The format of this name, whatever its width, or None if it is not one of dates.
+    """The date format of this name, whatever its width, or None if it is not a date format.
 
     >>> date_format("MONYY7", SAS).write(17988), date_format("%tw", STATA).write(-1)
     ('2009-04', '1959-12')

@@ -23,10 +23,11 @@ BETWEEN_PARTS = re.compile(r"(?<=\d)(st|nd|rd|th|er|r)\b|\b(de|del|of|r|d(?=['â€
 DAY_NUMBER = re.compile(r"(-?\d{1,5})(?:[.,]0+)?|(\d{5})[.,]\d+")
 YEAR_OR_COMPACT = re.compile(r"([12]\d{3}|\d{8})(?:[.,]0+)?")
 DAYS_FOR_A_YEAR, DAYS_FOR_A_MONTH = ("01-01", "06-15", "06-30", "07-01"), (1, 15)
-"""What a database that needs a whole date holds where only the year or the month is known."""
+"""The days that a database stores when it needs a full date and only the year or month is known."""
 MONTH_AND_TWO_DIGITS = re.compile(r"[^\W\d_]{3,}\W{1,2}\d\d|\d\d\W{1,2}[^\W\d_]{3,}\.?")
 DECIMAL_YEAR = re.compile(r"\d{4}[.,]\d")
-"""2009.5 may be the middle of the year, and 2009.1 what a spreadsheet left of October."""
+"""A year with one decimal, which is rejected. 2009.5 may be the middle of the year, but 2009.1 may
+be what a spreadsheet left of 2009.10 (October)."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class ParsedDate:
     midpoint: date
     precision: str
     other_year: int | None = None
-    """For a two-digit year, the one in another century that would also be possible."""
+    """The same two-digit year in the other century, if that is possible too."""
 
 
 ParsedDates = dict[str, ParsedDate | None]
@@ -44,7 +45,7 @@ class Dates(NamedTuple):
     days: pl.Series
     precisions: pl.Series
     inferred: dict[str, Any]
-    """The settings that the source left open, and that the cells themselves showed."""
+    """The settings that the map left open, and that were inferred from the cells."""
 
 
 def read_dates(cells: pl.Series, kind: Date, source: ColumnSource) -> Dates:
@@ -101,7 +102,7 @@ def read_dates(cells: pl.Series, kind: Date, source: ColumnSource) -> Dates:
 
 
 def _coarsened(reading: ParsedDate, precision: str) -> ParsedDate:
-    """The year or the month that a date stands for, if it is a day that is written for one."""
+    """Read a placeholder day, such as 1 January, as its whole year or month. Other days stay."""
     day = reading.midpoint
     if reading.precision != "day":
         return reading
@@ -115,7 +116,7 @@ def _are_standard(texts: pl.Series) -> pl.Series:
 
 
 def _read_standard(texts: pl.Series) -> ParsedDates:
-    """Most dates are whole and in ISO's form, which needs no thought and is read in bulk."""
+    """Read the full ISO dates in bulk. They are the commonest, and are never ambiguous."""
     texts = texts.filter(_are_standard(texts))
     days = texts.str.to_date("%Y-%m-%d", strict=False)
     return {text: ParsedDate(day, "day") for text, day in zip(texts, days, strict=True) if day}
@@ -124,7 +125,8 @@ def _read_standard(texts: pl.Series) -> ParsedDates:
 def _read_day_numbers(
     texts: list[str], kind: Date, origin: date | None
 ) -> tuple[ParsedDates, date]:
-    """Unless an origin is stated, a number below 3000 is a year or nothing."""
+    """The dates that are given as day numbers, and their origin. Unless an origin is stated, a
+    number below 3000 is not taken for a day number, since it may be a year."""
     matches = filter(None, map(DAY_NUMBER.fullmatch, texts))
     numbers = {match[0]: int(match[1] or match[2]) for match in matches}
     years = {t for t, n in numbers.items() if kind.earliest_year <= n <= _latest_year(kind)}
@@ -159,7 +161,11 @@ def _evident_origin(numbers: dict[str, int], kind: Date) -> date:
 
 
 def _unswapped(readings: dict[str, ParsedDate], swapped: bool | None) -> dict[str, ParsedDate]:
-    """A spreadsheet that expects the other order swaps what it can, and leaves the rest as text."""
+    """The dates whose day and month must be swapped back. Asks if a swap is likely but not stated.
+
+    A spreadsheet that expects the other order converts, wrongly, each date whose day is up to 12,
+    and leaves the rest as text. So the sign of a swap is a column that is split in this way.
+    """
     days = {text: r.midpoint for text, r in readings.items() if r.precision == "day"}
     converted = {t: day for t, day in days.items() if re.match(r"\d{4}-|\d{5}([.,]|$)", t)}
     as_typed = {t: day for t, day in days.items() if re.match(r"\d\d?[-/.]\d\d?[-/.]\d", t)}
@@ -183,7 +189,7 @@ def _unswapped(readings: dict[str, ParsedDate], swapped: bool | None) -> dict[st
     # The setting may have been remembered from last month's file.
     if len(swappable) <= 0.9 * len(converted) and doubtful:
         raise InputError(
-            "Its dates are said to be swapped, but those such as "
+            "The column map says that day and month were swapped, but a date such as "
             f"{max(converted.values(), key=lambda day: day.day)} cannot have been.",
             "Give the column swapped = false in a column map if none is, or correct the file.",
             setting=Setting.SWAPPED,
@@ -194,7 +200,7 @@ def _unswapped(readings: dict[str, ParsedDate], swapped: bool | None) -> dict[st
 def _read_written(
     texts: list[str], kind: Date, source: ColumnSource
 ) -> tuple[ParsedDates, str | None]:
-    """The readings, and their order if that made a difference."""
+    """The dates that are written in parts, and the order of those parts if it made a difference."""
     parts = {text: _parts(text) for text in texts}
     # "Apr-09" may lack the day or the year, unless a number such as 97 shows that they are years.
     short = [text for text in texts if MONTH_AND_TWO_DIGITS.fullmatch(text)]
@@ -223,6 +229,7 @@ def _evident_order(by_order: dict[str, ParsedDates]) -> str:
 
 
 def _refuse_ambiguous_order(by_order: dict[str, ParsedDates], best: str, rival: str) -> None:
+    """Raise an error unless the column's dates rule out the `rival` order."""
     ours, theirs = by_order[best], by_order[rival]
     differing = [text for text in ours if ours[text] != theirs[text]]
     for_us = [text for text in differing if not theirs[text]]
@@ -244,7 +251,7 @@ def _refuse_ambiguous_order(by_order: dict[str, ParsedDates], best: str, rival: 
 
 
 def _parts(text: str) -> list[str]:
-    """Its numbers and words, with 0 for a day or a month that is given as unknown."""
+    """The numbers and words of a date, with 0 for a day or a month that is given as unknown."""
     text = BETWEEN_PARTS.sub("", text.lower()).replace("---", "-0-").replace("??", "0")
     parts = re.findall(r"\d+|[^\W\d_]+", text)
     # Beside a short year, 00 and 99 may themselves be the year.

@@ -1,7 +1,7 @@
-"""How far a workbook's cells reach and how much text they repeat.
+"""Measures how far a workbook's cells reach and how much text they repeat, before it is opened.
 
-The library takes memory for every cell up to the farthest, and for each copy of a text that is
-stored once. So this is asked before it opens one.
+Calamine takes memory for every cell up to the farthest, and for each use of a shared text. So a
+small file could otherwise exhaust the memory.
 """
 
 import io
@@ -28,13 +28,13 @@ class Extent:
     rows: int = 0
     columns: int = 0
     written: int = 0
-    """The filled cells that the file spells out."""
+    """The number of filled cells that the file stores individually."""
     text_bytes: int = 0
-    """Of texts that are stored once, for all the cells that they fill."""
+    """The bytes that shared texts take once they are copied into every cell that uses them."""
 
 
 def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
-    """One for each sheet."""
+    """The extent of each sheet in an `.xlsx` or `.ods` archive."""
     lengths = [
         len(text)
         for name in archive.namelist()
@@ -49,7 +49,8 @@ def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
 
 
 def xls_extents(content: bytes) -> Iterator[Extent]:
-    """Of an `.xls`, by a reader that takes one sheet at a time and keeps each text once."""
+    """The extent of each sheet in an `.xls`. xlrd opens one sheet at a time and keeps each text
+    once, so measuring takes little memory."""
     try:
         with xlrd.open_workbook(
             file_contents=content,
@@ -61,7 +62,7 @@ def xls_extents(content: bytes) -> Iterator[Extent]:
             for position in range(workbook.nsheets):
                 yield _xls_sheet_extent(workbook.sheet_by_index(position))
                 workbook.unload_sheet(position)
-    except Exception as error:  # It has no one kind of error for a damaged file.
+    except Exception as error:  # xlrd raises many kinds of error for a damaged file.
         raise InputError(
             "It is not a readable workbook.", "If it has a password, save a copy without one."
         ) from error

@@ -1,4 +1,4 @@
-"""What the reader of every format gives, and how large that may be."""
+"""The grid of text that every format's reader returns, and the limits on its size."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,11 +9,11 @@ from warehouse.errors import InputError
 
 HEADER_SEARCH_ROWS = 50
 MAX_BYTES = 1024**3
-"""Ten times a national registry's largest file is about a tenth of this."""
+"""The largest file. A national registry's largest file is about a hundredth of this."""
 BYTES_PER_CELL = 16
 MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
-"""Empty ones included, since each takes memory."""
+"""The most cells in a sheet. Empty cells count, since each takes memory."""
 MAX_CELL_CHARACTERS = 32_767
 """The most characters that a cell holds in Excel."""
 

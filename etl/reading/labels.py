@@ -1,4 +1,4 @@
-"""Replaces a column's codes with what its file says that they mean."""
+"""Replaces a column's codes with the value labels that its file gives them."""
 
 import re
 from collections.abc import Mapping
@@ -44,11 +44,12 @@ def _missing_mark(label: str, column: Column) -> str | None:
 
 
 def _numbers_meant(cells: pl.Series, labels: dict[str, str], column: Column) -> dict[str, str]:
-    """What the codes of a column of numbers stand for.
+    """The text to read in place of each labelled code in a column of numbers.
 
-    A number stays, though it be labelled "mild", unless its label states another number. If most
-    cells are labelled, that shows that the codes are only positions in a list. Then a code whose
-    label states no number is left unreadable, so that its position is not stored as a value.
+    A code is normally its own value, even with a label such as "mild". If its label states a
+    number, that number is the value. If labels state other numbers than their codes and most cells
+    are labelled, the codes are only positions in a list. A code whose label states no number is
+    then made unreadable, so that its position is not stored as a value.
     """
     stated = {code: text for code, label in labels.items() if (text := _number_in(label, column))}
     texts = pl.Series(list(stated.values()), dtype=pl.String)
@@ -61,7 +62,7 @@ def _numbers_meant(cells: pl.Series, labels: dict[str, str], column: Column) -> 
 
 
 def _number_in(label: str, column: Column) -> str | None:
-    """The band that a label is, or the number that it begins with, after any column name."""
+    """The label if it is a band, or else the number that it begins with after any column name."""
     if re.search(BAND, label):
         return label
     found = re.match(rf"(?i)(?:{re.escape(column.label)}[\s:=]*)?({LEADING_NUMBER})", label)

@@ -1,4 +1,4 @@
-"""The months that a column's words name, in the languages of Europe."""
+"""Recognises the names of months in the languages of Europe."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -15,7 +15,10 @@ AS_WINDOWS_WRITES = {"de": {"mrz": 3}}
 
 
 def months_named(words: Iterable[str]) -> dict[str, int]:
-    """Of the languages that know a word, those that know most of the others too must agree on it.
+    """The month that each word names.
+
+    Where languages disagree about a word, the language that knows most of the other words decides.
+    If that is a tie, the word is left out.
 
     >>> months_named(["maj", "okt"])
     {'maj': 5, 'okt': 10}
@@ -44,7 +47,7 @@ def _known_in(language: str, words: list[str]) -> dict[str, int]:
 
 @cache
 def _abbreviations(language: str) -> dict[str, int]:
-    """Every beginning of three letters or more that only one month has."""
+    """The month for each prefix of three or more letters that only one month's name has."""
     beginnings = {
         (_folded(name)[:length], month)
         for context in ("format", "stand-alone")

@@ -9,14 +9,15 @@ from warehouse.errors import InputError, Setting
 from warehouse.schema.inputs import Number
 
 FEW_VALUES = 10
-"""The median of fewer may be one unusual patient's, so a stated unit is believed if possible."""
+"""The median of fewer values than this may be one unusual patient's. A stated unit is then
+believed as long as the median is within the column's range."""
 DIGIT_SPACING = r"[\s'’]"
 SIGN = r"^([<>≤≥]=?)\s*"
 BAND = r"^(\d+)\s*(?:[-–]|to)\s*\d+$|^(?:>=|≥)\s*(\d+)$|^(\d+)\s*\+$|^>\s*(\d+)$"
 
 
 def evident_decimal_mark(columns: Iterable[pl.Series]) -> str | None:
-    """The mark that a sheet's numbers show to be its decimal one, if they show exactly one."""
+    """The decimal mark that a sheet's numbers show, or None if they show neither mark or both."""
     cells = pl.concat([pl.Series(dtype=pl.String), *(column.unique() for column in columns)])
     marks = [
         mark

@@ -1,4 +1,4 @@
-"""What is particular to REDCap's exports, raw or with labels."""
+"""Recognises REDCap's exports, raw or with labels, and reads their forms and checkboxes."""
 
 import re
 from collections import defaultdict
@@ -25,16 +25,16 @@ TICKED, FILLED_IN = ("1", "Checked"), ("1", "2", "Unverified", "Complete")
 class RedcapExport:
     header_line: int
     id_header: str
-    """The first field of a project is its record id, whatever its name."""
+    """The header of the record id, which is a project's first field, whatever its name."""
     group_header: str | None
-    """The data access group, which is the site."""
+    """The header of the data access group, which is the site."""
 
 
 @dataclass(frozen=True)
 class RedcapForm:
     name: str
     fields: dict[str, str]
-    """What each is called, by position. A labelled box is called by its choice."""
+    """Each field's name, by position. A labelled checkbox is named after its choice."""
 
 
 def recognise_redcap(cells: pl.DataFrame) -> RedcapExport | None:
@@ -51,7 +51,7 @@ def recognise_redcap(cells: pl.DataFrame) -> RedcapExport | None:
 
 
 def forms_of(cells: pl.DataFrame) -> list[RedcapForm]:
-    """In a label export, a form has a name only if it repeats."""
+    """The export's forms. In an export with labels, only a repeating form has its real name."""
     headers = _headers(cells)
     instrument = next(
         (p for p, h in headers.items() if plain(h).endswith("repeatinstrument")), None
@@ -73,7 +73,7 @@ def forms_of(cells: pl.DataFrame) -> list[RedcapForm]:
 
 
 def without_unanswered_boxes(cells: pl.DataFrame, export: RedcapExport) -> pl.DataFrame:
-    """The rows from the header on, without the boxes that nobody answered."""
+    """The rows from the header on, with the checkboxes that nobody answered made blank."""
     cells = cells.filter(pl.col("line") >= export.header_line)
     headers = _headers(cells)
     body = cells[1:].with_columns(
@@ -110,13 +110,15 @@ def _boxes_by_field(headers: dict[str, str]) -> list[list[str]]:
 
 
 def _status_of(position: str, headers: dict[str, str]) -> str | None:
-    """A form's last column says whether it was filled in."""
+    """The position of the status column of the form that holds this column. It is the form's last
+    column, and says whether the form was filled in."""
     later = map(str, range(int(position) + 1, int(next(reversed(headers))) + 1))
     return next((p for p in later if FORM_STATUS.fullmatch(headers.get(p, ""))), None)
 
 
 def _is_answered(boxes: list[str], headers: dict[str, str]) -> pl.Expr:
-    """A box is exported as unticked even in a form that was never opened."""
+    """Whether a field's checkboxes were answered in each row. REDCap exports a box as unticked even
+    if its form was never opened."""
     status = _status_of(boxes[0], headers)
     is_filled_in = pl.col(status).is_in(FILLED_IN) if status else pl.lit(True)
     for_missing = [

@@ -47,13 +47,13 @@ class Sheet:
     cells: pl.DataFrame
     """`line`, then text columns named `0`, `1`, ...; trimmed, and without blank rows."""
     widths: pl.Series | None = None
-    """For a text file, the number of cells on each line; null where a quoted cell runs on."""
+    """The number of cells on each line of a text file; null where a quoted cell spans lines."""
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Each column's value labels by their codes, from REDCap or a statistics package."""
     assumed_encoding: str | None = None
-    """For a text file that is not Unicode, and whose code page nobody named."""
+    """The encoding that was guessed, if a text file is not Unicode and none was stated."""
     hidden_sheets: tuple[str, ...] = ()
-    """Those of its workbook, which are never read."""
+    """The names of the workbook's hidden sheets, which are never read."""
     redcap: RedcapExport | None = None
     is_of_a_database: bool = False
 
@@ -77,7 +77,8 @@ class Sheet:
 
 
 def find_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """The given files and the data files directly inside the given folders; and the rest there."""
+    """Two lists: the given files with the data files directly inside the given folders, and the
+    other files in those folders."""
     files, others = [], []
     for path in paths:
         if not path.exists():

@@ -13,7 +13,7 @@ UNKNOWN_MARKS = (
     *("inconnu", "inconnue", "desconocido", "desconocida", "desconhecido", "desconhecida"),
     *("sconosciuto", "sconosciuta", "nieznany", "nieznana", "neznámé", "nežinoma"),
 )
-"""These say that there is a value, which nobody knows."""
+"""Marks which say that a value exists but is not known."""
 MISSING_MARKS = (
     *UNKNOWN_MARKS,
     *("na", "n/a", "n.a.", "nan", "null", "not done"),
@@ -24,7 +24,8 @@ SPREADSHEET_ERROR = r"^#([A-Z/0]+[!?]|N/A|#+)$"
 
 @lru_cache(maxsize=50_000)
 def plain(text: str) -> str:
-    """Without letter case, spaces or punctuation, so that `Patient ID` is `patient_id`."""
+    """The text without letter case, spaces or punctuation, so that `Patient ID` matches
+    `patient_id`."""
     folded = (
         unicodedata.normalize("NFKC", text).casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
     )
@@ -32,7 +33,8 @@ def plain(text: str) -> str:
 
 
 def plain_code(text: str) -> str:
-    """Like `plain`, but `1.0` is `1`, and a sign at either end or a `%` keeps its meaning."""
+    """Normalise a code as `plain` does, but read `1.0` as `1`, and keep a number's minus, a
+    trailing sign and `%`."""
     if re.fullmatch(r"-?\d+([.,]\d+)?", text):
         return f"{Decimal(text.replace(',', '.')).normalize():f}"
     return (plain(text) + "".join(re.findall(r"[+-]$|%", text))) or text

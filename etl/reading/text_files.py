@@ -29,7 +29,7 @@ def read_text(content: bytes, encoding: str | None) -> list[Grid]:
         )
     try:
         cells, widths = _split(text)
-    except csv.Error as error:  # Unless it is strict, it objects only to a vast cell.
+    except csv.Error as error:  # Without `strict`, csv objects only to an oversized cell.
         raise cell_too_long() from error
     except pl.exceptions.PolarsError as error:
         raise InputError(
@@ -40,9 +40,9 @@ def read_text(content: bytes, encoding: str | None) -> list[Grid]:
 
 
 def _was_read_as(encoding: str, decoded: UnicodeDammit) -> bool:
-    """Whether it was decoded whole, in this encoding or the one of its own byte order mark.
+    """Whether the text was decoded without loss, in this encoding or that of its byte order mark.
 
-    The library goes on to other encodings when one fails, and says which it used.
+    UnicodeDammit goes on to other encodings when one fails, so its choice must be checked.
     """
     stated = {codecs.lookup(e).name for e in (encoding, decoded.detector.sniffed_encoding) if e}
     used = codecs.lookup(decoded.original_encoding or encoding).name
@@ -101,7 +101,8 @@ def _is_well_quoted(text: str, separator: str) -> bool:
 
 
 def _refuse_swallowed_rows(grid: pl.DataFrame, separator: str, width: int) -> None:
-    """Two stray quotes, such as ditto marks, make one cell of all the rows between them."""
+    """Refuse a cell that holds whole rows, as happens between two stray quotes such as ditto
+    marks."""
     # A hundred separators show a row as well as more would, and keep the pattern small.
     whole_row = rf"\n([^\n{separator}]*[{separator}]){{{min(max(width - 1, 1), 100)}}}"
     spanning = grid.filter(pl.col("line").diff(-1).fill_null(0) != -1)
@@ -113,5 +114,5 @@ def _refuse_swallowed_rows(grid: pl.DataFrame, separator: str, width: int) -> No
 
 
 def _regularity(widths: list[int]) -> tuple[int, int]:
-    """The true separator splits the most rows, header included, into equally many cells."""
+    """How many rows have the commonest width, and that width. The true separator scores highest."""
     return max(((widths.count(width), width) for width in widths if width > 1), default=(0, 0))

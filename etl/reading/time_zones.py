@@ -1,4 +1,4 @@
-"""The times of day in a column of dates, minding that a time in UTC may be another day."""
+"""Removes the times of day from dates, allowing for a time in UTC that is another local day."""
 
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
@@ -10,7 +10,8 @@ from warehouse.errors import InputError, Setting
 TIME_OF_DAY = r"(?i)[T ,:]*\b\d{1,2}:\d{2}(:\d{2}([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[+-][\d:]+)?$"
 CLOCK = r"(?:\dT|\s|\p{L}{3}\d+:)(\d\d?:\d\d.*)"
 STATED_OFFSET = r":\d\d(\.\d+)?\s*(Z|UTC|[+-]\d\d(:?\d\d)?)$"
-# Midnight from Auckland to London. Without a mark of UTC, only hours at which no clinic is open.
+# Local midnights from Auckland to London, as written in UTC. A time that is not marked as UTC
+# counts only at hours when no clinic is open.
 MIDNIGHT_IN_UTC = (
     r"^(?:(?:1[1-9]|2\d):[03]0(?::00(?:\.0+)?)?\s*(?:Z|UTC|\+00(?::?00)?)"
     r"|2[1-3]:00(?::00(?:\.0+)?)?)$"
@@ -22,7 +23,7 @@ def without_times(cells: pl.Series) -> pl.Series:
 
 
 def local_days(days: pl.Series, cells: pl.Series, time_zone: str | None) -> pl.Series:
-    """The days that were read from the cells, moved to the zone where a cell's time is not local.
+    """The days, converted to `time_zone` wherever a cell's time is in UTC or has an offset.
 
     >>> days, cells = pl.Series([date(2018, 2, 13)]), pl.Series(["13.02.2018 23:00"])
     >>> local_days(days, cells, "Europe/Stockholm").to_list()
@@ -55,7 +56,8 @@ def local_days(days: pl.Series, cells: pl.Series, time_zone: str | None) -> pl.S
 
 
 def _are_shifted_midnights(clocks: pl.Series) -> pl.Series:
-    """Most times are one of two, for summer and winter."""
+    """Whether each time looks like a local midnight written in UTC. The sign is that most of the
+    column has one of two such times, one for summer and one for winter."""
     may_be_midnight = clocks.str.contains(MIDNIGHT_IN_UTC)
     times = clocks.filter(may_be_midnight).str.head(5)
     counts = times.rename("time").value_counts(sort=True).head(2)

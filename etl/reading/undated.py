@@ -7,18 +7,19 @@ import polars as pl
 from warehouse.axes import AGE, AXES, DAYS_A_YEAR, STUDY_DAY, Axis
 
 AGE_ON_DAY_1 = "age on day 1"
-"""For the birth, in a cohort of study days."""
+"""How a cohort of study days gives the birth: as the patient's age on the first study day."""
 LEAST_SHARE_OF_WHOLE_AGES = 0.9
-"""Our rule, so that a few exact ages change nobody else's."""
+"""Our own limit, set so that a few exact ages do not change how the others are read."""
 
 
 def unit_of(counted_as: str) -> Axis:
-    """The axis on which the column's own numbers are."""
+    """The axis on which the column's numbers are counted: age or study day."""
     return AXES.get(counted_as, AGE)
 
 
 def age_precision(numbers: pl.Series) -> str:
-    """Ages that are nearly all whole are completed years. Among others, a whole age is exact."""
+    """The precision of a column's whole ages: "year" if nearly all ages are whole, and so are
+    completed years, or else "day"."""
     possible = numbers.filter(numbers.is_between(AGE.low, AGE.high))
     return (
         "year" if (possible % 1 == 0).sum() >= LEAST_SHARE_OF_WHOLE_AGES * len(possible) else "day"

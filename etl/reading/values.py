@@ -37,7 +37,7 @@ FAR_FUTURE = (
     rf"|^[0-3]?\d(\D[0-3]?\d\D|\W?\p{{L}}{{3}}\W?){LAST_YEARS}"
     r"|^2958465$"
 )
-"""What databases write for "never"."""
+"""The dates that databases write for "never"."""
 FIRST_YEARS = "(1900|1901|1904|1800|1753|0001)"
 NO_DATE = (
     rf"(?i)^{FIRST_YEARS}((\D0?[01]){{2}}|\D0[01]|0[01]0[01])($|[T ])|^1899\D?12\D?3[01]"
@@ -45,27 +45,27 @@ NO_DATE = (
     rf"|^[0\W]{{6,}}$|^(9\W?){{8}}$|^(({'|'.join(UNKNOWN_PARTS)}|unkn?|n\W?k|u\W?k|\?)\W*)+$"
     r"|^(stopped|ended|discontinued|avslutad|utsatt|beendet|abgesetzt|arrêté|suspendido)$"
 )
-"""What is written for something that happened on a day that nobody knows."""
+"""Placeholders for an event that happened on an unknown day."""
 NO_YEAR = r"^(1900|1800|1753|0001)(\.0)?$"
-"""The same, unless the column counts days."""
+"""Bare years that are placeholders too, unless the column holds day numbers."""
 WHOLE_AS_DECIMAL = r"^(\d+)[.,]0$"
-"""How pandas writes every id of a column as soon as one is missing."""
+"""An id such as `3.0`, which is how pandas writes every id of a column in which one is missing."""
 AS_A_FORMULA = r'^="([^"]*)"$'
-"""How exports keep a spreadsheet from dropping an id's zeros."""
+"""An id written as a formula, which exports use so that a spreadsheet keeps its leading zeros."""
 
 
 @dataclass(frozen=True)
 class Values:
     cells: pl.Series
-    """As a person sees them in the file."""
+    """The cells as a person sees them in the file."""
     stored: pl.DataFrame
-    """The column and its companions, null where a cell is missing or rejected."""
+    """The stored columns, such as a date and its precision; null if missing or rejected."""
     given: pl.Series
     """Whether each cell held something other than a mark for missing."""
     unknown: pl.Series
     """Whether each cell says that there is a value, but not which."""
     inferred: Mapping[str, Any] = field(default_factory=dict)
-    """The settings that the map left open, and that the cells themselves showed."""
+    """The settings that the map left open, and that were inferred from the cells."""
     units: tuple[str, ...] = ()
     """The units that the file's numbers were in."""
 
@@ -169,7 +169,7 @@ def read_ids(cells: pl.Series) -> pl.Series:
 
 
 def meanings_of(column: Column) -> dict[str, str]:
-    """For a yes/no or choice column, each accepted spelling and what it means."""
+    """The meaning of each spelling that a yes/no or choice column accepts."""
     match column.kind:
         case YesNo(words=(no, yes)):
             return dict.fromkeys((*NO, no), "no") | dict.fromkeys((*YES, yes), "yes")
@@ -179,7 +179,7 @@ def meanings_of(column: Column) -> dict[str, str]:
 
 
 def expectation(match: Match) -> str:
-    """What a cell of this column must be, to follow "is not"."""
+    """A phrase for what the column's cells must be, which follows "is not" in a message."""
     match match.column.kind:
         case Date() if counted_as := match.source.counted_as:
             return unit_of(counted_as).expectation
@@ -202,7 +202,8 @@ def expectation(match: Match) -> str:
 
 
 def _normalised(cells: pl.Series) -> pl.Series:
-    """Texts that look the same are made the same. A Mac writes `ö` as two characters."""
+    """Normalise Unicode, so that texts that look the same are equal. A Mac writes `ö` as two
+    characters."""
     return cells.str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
 
 
@@ -218,7 +219,7 @@ def _recode(cells: pl.Series, meanings: dict[str, str], *, keep_others: bool = F
 
 
 def _without_open_ends(cells: pl.Series, column: Column) -> pl.Series:
-    """An end that has not come is blank, however it is written."""
+    """Blank the optional dates that stand for "not yet", such as 9999-12-31 or "ongoing"."""
     if column.required:
         return cells
     never = f"{FAR_FUTURE}|{NOT_YET}" if column.blank_is_a_value else FAR_FUTURE

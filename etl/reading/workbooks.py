@@ -20,15 +20,16 @@ from etl.reading.grids import BYTES_PER_CELL, Grid, limit_bytes, limit_shape
 
 MAX_WORKBOOK_CELLS = 20_000_000
 FREE_CELLS, CELLS_PER_FILLED_CELL = 5_000_000, 100
-"""So that a small file, however its cells are strewn, cannot ask for much memory."""
+"""Limits on empty cells, so that a small file with scattered cells cannot take much memory."""
 XLS_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
-"""How an `.xls` begins, and any workbook with a password."""
+"""The first bytes of an `.xls`, and of any workbook that has a password."""
 
 Rows = list[list[Any]]
 
 
 def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
-    """The library can tell Excel's merged cells, but not OpenDocument's."""
+    """A grid for each sheet. `has_merges` is False for OpenDocument, whose merged cells Calamine
+    cannot report."""
     unpacked = _checked_size(content)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     grids = []
@@ -46,7 +47,8 @@ def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
 
 
 def _checked_size(content: bytes) -> int:
-    """The bytes that it unpacks to. The library, too, goes by a file's content and not its name."""
+    """Check the workbook against the size limits, and return its unpacked size in bytes. Like
+    Calamine, this tells the format from the content and not from the file's name."""
     if content.startswith(XLS_SIGNATURE):
         return _limit_sheets(xls_extents(content), len(content))
     if zipfile.is_zipfile(io.BytesIO(content)):
@@ -76,8 +78,8 @@ def _rows(sheet: CalamineSheet) -> Rows:
 
 
 def _copy_down(rows: Rows, first: tuple[int, int], last: tuple[int, int]) -> int:
-    """A merged cell holds its value in its first row only. Returns the bytes that the copies will
-    take in a table; until then they are one object."""
+    """Copy a merged cell's value from its first row to its other rows, and return the bytes that
+    the copies will take in a frame."""
     top, left = first
     below = rows[top + 1 : last[0] + 1]
     if not below or left >= len(rows[top]):
