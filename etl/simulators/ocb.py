@@ -17,13 +17,14 @@ FIRST_DAY, LAST_DAY = date(2016, 1, 1), date(2024, 12, 31)
 
 ANALYSER_CHANGED_ON = date(2024, 1, 1)
 ANALYSER_BIAS = {"csf_protein": 1.3, "csf_sodium": 1.025}
-"""From that day, the one laboratory that serves every site reads these columns so much higher."""
+"""The factors by which the laboratory, which serves every site, reads higher on its new
+analyser."""
 
 MS_SHARE = 0.4
 BANDS_WITH_MS, BANDS_WITHOUT_MS = 0.9, 0.1
 REPEAT_SHARE = 0.05
 AWAITING_SHARE = 0.03
-"""The newest samples have no result yet."""
+"""The share of samples, the newest, that have no result yet."""
 
 DECIMALS = {"csf_albumin": 0, "csf_microalbumin": 0, "csf_wbc": 0, "csf_rbc": 0, "esr": 0}
 
@@ -82,7 +83,7 @@ def draw_samples(people: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame
 
 
 def _patterns(has_bands: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """In the proportions of the paper's cohort."""
+    """Draw each sample's band pattern, from 1 to 5, in the proportions of the paper's cohort."""
     positive = rng.choice([2, 3], len(has_bands), p=np.array([116, 606]) / 722)
     negative = rng.choice([1, 4, 5], len(has_bands), p=np.array([184, 801, 2]) / 987)
     return np.where(has_bands, positive, negative)

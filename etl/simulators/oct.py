@@ -22,7 +22,7 @@ ZONE_MEAN_AUC = {
     "IPL": (0.72, 0.69, 0.58, 0.58, 0.59, 0.59),
 }
 
-# The rest of these are our assumptions.
+# The constants below are our assumptions.
 LAYER_CORRELATION = np.array([[1, 0.4, 0.35], [0.4, 1, 0.85], [0.35, 0.85, 1]])
 VARIATION = (0.13, 0.09, 0.08)
 """A cell's standard deviation between people as a share of its thickness, by layer."""
@@ -32,7 +32,7 @@ SMOOTHNESS_CELLS = 2.0
 FELLOW_EYE_CORRELATION = 0.93
 NOISE_UM = 1.2
 NEURITIS_SHARE = 0.25
-"""Of people with MS, those who have had optic neuritis in one eye."""
+"""The share of people with MS who have had optic neuritis in one eye."""
 NEURITIS_THINNING = 0.15
 EMPTY_CORNER_SHARE = 0.03
 EYES = ("right", "left")
@@ -40,7 +40,8 @@ EYES = ("right", "left")
 
 @dataclass(frozen=True)
 class Stratum:
-    """The paper counts eyes. The numbers of people are ours, and give its numbers of eyes."""
+    """A group of the paper's cohort. The paper counts eyes, so we chose numbers of people that give
+    its numbers of eyes."""
 
     site: str
     has_ms: bool
@@ -102,7 +103,7 @@ def _members(stratum: Stratum) -> pl.DataFrame:
 
 
 def _scans(people: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
-    """Arrays here run over scans, eyes, layers and cells."""
+    """Draw a row for each scan, eye and layer. The arrays' axes are scan, eye, layer and cell."""
     ids, person = np.unique(people["patient_id"].to_numpy(), return_inverse=True)
     has_ms, has_neuritis = (people[name].to_numpy() for name in ("has_ms", "has_neuritis"))
     is_affected_side = rng.integers(len(EYES), size=(len(ids), 1)) == np.arange(len(EYES))

@@ -42,16 +42,17 @@ NON_SERIOUS_RISK_ON_HIGH_DOSE = (0.4, 0.8)
 LOW_DOSE_SHARE_OF_NON_SERIOUS_RISK = (0.3, 0.8)
 BEST_UTILITY = (0.8, 1.0)
 LOSS_FROM_STANDARD_RELAPSE = (0.05, 0.63)
-"""Like the next, a share of the utility that there would otherwise be."""
+"""This loss and the next are shares of the utility that the patient would otherwise have."""
 LOSS_FROM_NON_SERIOUS_EFFECTS = (0.01, 0.15)
 SERIOUS_SHARE = (0.25, 0.9)
-"""Like the next, a share of the utility of non-serious effects with the same relapse."""
+"""This share and the next are of the utility of non-serious effects with the same relapse."""
 LETHAL_SHARE = (0.0, 0.1)
 DECIMALS = 3
 
 
 def draw_utilities(count: int, rng: np.random.Generator) -> np.ndarray:
-    """By draw, relapse outcome and adverse outcome, in the order of the table's columns."""
+    """Utilities by draw, relapse outcome and adverse outcome, in the order of the table's
+    columns."""
     best = rng.uniform(*BEST_UTILITY, (count, 1))
     non_serious = best * (1 - rng.uniform(*LOSS_FROM_NON_SERIOUS_EFFECTS, (count, 1)))
     least, most = np.transpose(

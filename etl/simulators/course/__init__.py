@@ -45,7 +45,7 @@ def draw(patients: int, rng: np.random.Generator) -> dict[str, pl.DataFrame]:
     # Attacks under 30 days apart are one relapse by definition, so a clinic records the first.
     since_last = pl.col("date").diff().over("patient_id", order_by="date")
     relapses = registry["relapses"].remove(since_last < pl.duration(days=30))
-    # A stream of their own, so that laboratory values and events move no other draw.
+    # A separate random stream, so that laboratory values and events change no other draw.
     tests, events = draw_safety(registry, *rng.spawn(1))
     tests = pl.concat([registry["assessments"], tests]).sort("patient_id", "date", "test")
     added = {"patients": everyone, "relapses": relapses, "assessments": tests, "events": events}
@@ -67,7 +67,7 @@ def _draw_registry(ids: list[str], rng: np.random.Generator) -> dict[str, pl.Dat
         "mri": draw_mri(visits, people, courses, rng),
         "assessments": draw_assessments(visits, disability, people, rng),
     }
-    # A stream of their own, so that the reasons move no other draw.
+    # A separate random stream, so that the reasons change no other draw.
     (own,) = rng.spawn(1)
     patients = with_exit_reasons(tables["patients"], people, own)
     treatments = with_stop_reasons(tables["treatments"], patients, recorded_relapses, own)

@@ -18,13 +18,13 @@ YEARS_BETWEEN_VISITS = 1.15
 RATER_NOISE_POINTS = 0.35
 RECOGNITION_LAG_YEARS = 3
 MRI_FROM, TESTS_FROM = 1995, 2006
-# The shares of patients who ever have each, set to leave the paper's shares of visits without.
+# The shares of patients who ever have a scan or each test, set to give the paper's missingness.
 SCANNED_SHARE = 0.785
 TESTED_SHARES = {"sdmt": 0.48, "eq5d": 0.34, "msis29": 0.49}
 
 
 def draw_visits(people: People, rng: np.random.Generator) -> Events:
-    """Each patient comes at their own rhythm, give or take some months."""
+    """Draw visits at an interval that is particular to each patient, give or take some months."""
     rhythm = YEARS_BETWEEN_VISITS * rng.lognormal(0, 0.35, len(people))
     patient = patient_of_each_event(1 + ((people.end - people.entry) / rhythm).astype(int))
     number = np.arange(len(patient)) - patient.searchsorted(patient)
@@ -34,7 +34,8 @@ def draw_visits(people: People, rng: np.random.Generator) -> Events:
 
 
 def patient_rows(people: People, visits: Events, rng: np.random.Generator) -> pl.DataFrame:
-    """SPMS is recorded only at a visit some years after it began, and then dated in hindsight."""
+    """Rows of `patients`. SPMS is recorded only at a visit some years after it began, and is then
+    dated in hindsight."""
     count = len(people)
     last_visit = visits.latest(visits.time, Events(np.arange(count), people.end), before_any=0)
     lag = rng.gamma(4, RECOGNITION_LAG_YEARS / 4, count)
@@ -73,7 +74,7 @@ def visit_rows(
 def draw_mri(
     visits: Events, people: People, courses: SimulatedCourses, rng: np.random.Generator
 ) -> pl.DataFrame:
-    """Scans come in the weeks before a visit. A fifth are without contrast."""
+    """Rows of `mri`. Scans come in the weeks before a visit, and a fifth are without contrast."""
     scanned = rng.random(len(people)) < SCANNED_SHARE
     first_visit = visits.time == people.entry[visits.patient]
     due = rng.random(len(visits)) < np.where(first_visit, 0.75, 0.45)
@@ -109,7 +110,7 @@ def draw_assessments(
     age = visits.time - people.birth[visits.patient]
 
     def varying(spread: float) -> np.ndarray:
-        """Mostly between patients, and a little from visit to visit."""
+        """Draw noise that varies mostly between patients, and a little from visit to visit."""
         personal = rng.normal(0, 0.9, len(people))[visits.patient]
         return spread * (personal + rng.normal(0, 0.4, len(visits)))
 

@@ -9,7 +9,7 @@ from etl.simulators.course.events import Events, patient_of_each_event
 from etl.simulators.course.people import People
 from etl.simulators.course.therapy import SimulatedCourses
 
-# All are our assumptions, but for the share without relapse data, which is the paper's.
+# These constants are our assumptions, except the paper's share of patients without relapse data.
 RELAPSES_PER_YEAR_AT_ONSET = 0.4
 INFLAMMATION_FADES_YEARS = 14
 RELAPSE_RATE_ONCE_PROGRESSIVE = 0.45
@@ -28,7 +28,7 @@ class Relapses:
 
 
 def draw_relapses(people: People, courses: SimulatedCourses, rng: np.random.Generator) -> Relapses:
-    """The first attack, then a fading Poisson process thinned by treatment and progression."""
+    """Draw the first attack, then a fading Poisson process thinned by treatment and progression."""
     relapsing = ~people.primary_progressive
     expected = RELAPSES_PER_YEAR_AT_ONSET * INFLAMMATION_FADES_YEARS * people.inflammation
     patient = patient_of_each_event(rng.poisson(expected * relapsing))

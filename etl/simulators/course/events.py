@@ -8,19 +8,19 @@ import polars as pl
 from warehouse.axes import DAYS_A_YEAR
 
 YEARS_APART = 10_000
-"""Patients are laid end to end on one axis, further apart than any two of their own events."""
+"""The offset between patients on one shared time axis, which lets one search serve them all."""
 
 
 @dataclass(frozen=True)
 class Events:
-    """Sorted by patient, then time."""
+    """Events as parallel arrays, sorted by patient and then by time."""
 
     patient: np.ndarray
     time: np.ndarray
 
     @classmethod
     def in_order(cls, patient: np.ndarray, time: np.ndarray) -> "Events":
-        """At most one for each patient and day."""
+        """Sort the events, keeping at most one for each patient and day."""
         _, first = np.unique(patient * 1_000_000 + as_dates(time).astype(int), return_index=True)
         return cls(patient[first], time[first])
 
@@ -31,33 +31,33 @@ class Events:
         return Events(self.patient[chosen], self.time[chosen])
 
     def up_to(self, moments: "Events") -> tuple[np.ndarray, np.ndarray]:
-        """For each moment, the start and stop of the slice of that patient's events so far."""
+        """The start and stop of the slice of a patient's events up to each of the moments."""
         axis = self.patient * YEARS_APART + self.time
         origin = moments.patient * YEARS_APART
         return axis.searchsorted(origin), axis.searchsorted(origin + moments.time, "right")
 
     def latest(self, values: np.ndarray, moments: "Events", *, before_any: float) -> np.ndarray:
-        """For each moment, the value of that patient's most recent event."""
+        """The value of the patient's most recent event at each of the moments."""
         start, stop = self.up_to(moments)
         return np.where(stop > start, np.r_[before_any, values][stop], before_any)
 
     def total(self, values: np.ndarray, moments: "Events") -> np.ndarray:
-        """For each moment, the sum of the values of that patient's events so far."""
+        """The sum of the values of the patient's events up to each of the moments."""
         start, stop = self.up_to(moments)
         running = np.r_[0, np.cumsum(values)]
         return running[stop] - running[start]
 
     def rows(self, ids: pl.Series, **columns: np.ndarray | pl.Series) -> pl.DataFrame:
-        """The start of an input table. NaN becomes a blank."""
+        """A frame of `patient_id`, `date` and the given columns. NaN becomes null."""
         key = {"patient_id": ids.gather(self.patient), "date": as_dates(self.time)}
         return pl.DataFrame(key | columns, nan_to_null=True)
 
 
 def as_dates(years: np.ndarray) -> np.ndarray:
-    """NaN becomes a missing date."""
+    """Convert fractional calendar years to dates. NaN becomes a missing date."""
     return np.floor((years - 1970) * DAYS_A_YEAR).astype("datetime64[D]")
 
 
 def patient_of_each_event(counts: np.ndarray) -> np.ndarray:
-    """Each patient's number, as often as they have events."""
+    """Repeat each patient's number as many times as that patient has events."""
     return np.repeat(np.arange(len(counts)), counts)

@@ -15,7 +15,7 @@ TYPICAL_YEARS_TO_PROGRESSION = 30.5
 
 @dataclass(frozen=True)
 class People:
-    """One entry per patient in each array. Times are calendar years with a fraction."""
+    """The simulated patients, with one entry each in every array. Times are fractional years."""
 
     ids: pl.Series
     site: np.ndarray
@@ -29,11 +29,11 @@ class People:
     died: np.ndarray
     primary_progressive: np.ndarray
     severity: np.ndarray
-    """Hidden and standard normal. It brings progression forward, and makes it faster."""
+    """A hidden standard normal score, which makes progression earlier and faster."""
     inflammation: np.ndarray
-    """Hidden, with mean 1. It multiplies the rates of relapses and of new lesions."""
+    """A hidden factor with mean 1, which multiplies the rates of relapses and new lesions."""
     progression: np.ndarray
-    """Hidden: when steady worsening truly begins, which may be long after `end`."""
+    """The hidden time at which steady worsening truly begins, which may be long after `end`."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -34,7 +34,7 @@ def with_stop_reasons(
     relapses: pl.DataFrame,
     rng: np.random.Generator,
 ) -> pl.DataFrame:
-    """A drug that is stopped soon after a relapse has failed."""
+    """Add `stop_reason`. A drug that is stopped soon after a relapse has "lack of efficacy"."""
     end, drawn = pl.col("end_date"), pl.col("drawn")
     failed = treatments.join(relapses, on="patient_id").filter(
         (end - pl.col("date")).dt.total_days().is_between(0, RECENT_RELAPSE_DAYS)

@@ -34,7 +34,8 @@ def _falling_lymphocytes(to_share: float, spread: float, within_years: float) ->
 
 
 def _jcv_index(years: np.ndarray, tendency: np.ndarray) -> np.ndarray:
-    """Most patients who are given natalizumab have no antibodies, and so an index under 0.4."""
+    """A typical JCV index. Most patients on natalizumab have no antibodies, and so are under
+    0.4."""
     return np.minimum(0.2 * np.exp(1.6 * np.maximum(tendency, -0.3) + 0.03 * years), 4)
 
 
@@ -55,7 +56,7 @@ class AdverseEvent(NamedTuple):
     kind: str
     serious_share: float
     usual_rate: float
-    """In 100 person-years, on a drug that is not in `rates`."""
+    """Events per 100 person-years on a drug that is not in `rates`."""
     rates: dict[str, float]
 
 
@@ -111,7 +112,8 @@ def draw_safety(
 
 
 def _observed_from(day: date, courses: pl.DataFrame) -> pl.DataFrame:
-    """The courses, each with the `days` from its `first_day` on record to its last."""
+    """The courses of treatment that are observed after `day`, each with its `first_day` on record
+    and its number of observed `days`."""
     first_day = pl.max_horizontal("start_date", "first_visit", pl.lit(day))
     days = (pl.col("last_day") - first_day).dt.total_days()
     return courses.with_columns(first_day=first_day, days=days).filter(pl.col("days") > 0)
@@ -140,7 +142,7 @@ def _tests(courses: pl.DataFrame, schedule: LabSchedule, rng: np.random.Generato
 
 
 def _poisson_events(courses: pl.DataFrame, rate: pl.Expr, rng: np.random.Generator) -> pl.DataFrame:
-    """A course's row for each event that it has at this rate in 100 years, with its `date`."""
+    """Draw events at a rate per 100 person-years. Each is its course's row, with a `date`."""
     expected = courses.select(rate * pl.col("days") / (100 * DAYS_A_YEAR)).to_series()
     rows = courses[np.repeat(np.arange(courses.height), rng.poisson(expected))]
     return rows.with_columns(date=_days_after("first_day", rng.integers(rows["days"].to_numpy())))
@@ -161,7 +163,7 @@ def _adverse_events(
 
 
 def _pregnancies(courses: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
-    """Some begin on a drug, and others soon after a drug was stopped for one."""
+    """Draw pregnancies. Some begin on a drug, and others soon after a drug was stopped for one."""
     women = courses.filter(sex="female")
     rate = PREGNANCY_RATE * pl.when(pl.col("drug").is_in(AVOIDED_IN_PREGNANCY)).then(0.2).otherwise(
         1

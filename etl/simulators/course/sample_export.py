@@ -1,6 +1,6 @@
 """Two months of a simulated registry's export, as German software would write it.
 
-The manual's walk, docs/first-report.md, is followed with these files. The first month has slips,
+The manual's walk, docs/first-report.md, is followed with these files. The first month has errors,
 and by the second the sites have corrected them.
 """
 
@@ -67,7 +67,7 @@ Tables = dict[str, pl.DataFrame]
 
 
 def write_sample_export(folder: Path) -> list[Path]:
-    """Returns each month's folder."""
+    """Write both months' files, and return their two folders."""
     registry = draw(PATIENTS, np.random.default_rng(0))
     registry["visits"] = _with_written_scores(registry["visits"])
     registry["assessments"] = _laboratory_sheet(registry["assessments"])
@@ -105,7 +105,8 @@ def _laboratory_sheet(tests: pl.DataFrame) -> pl.DataFrame:
 
 
 def _as_of(registry: Tables, day: date) -> Tables:
-    """Nothing that is dated after the day, and nobody who had not been seen by then."""
+    """The registry as it stood on a day, without later rows or patients who had not yet been
+    seen."""
 
     def if_past(column: str) -> pl.Expr:
         return pl.when(pl.col(column) <= day).then(column)
@@ -134,7 +135,7 @@ def _as_of(registry: Tables, day: date) -> Tables:
 
 
 def _with_typing_errors(tables: Tables) -> Tables:
-    """A score that lost its comma, and a visit dated years before its patient fell ill."""
+    """Plant two errors: a score that lost its comma, and a visit dated ten years before onset."""
     is_first_such_score = (pl.col("edss") == "3,5") & pl.col("edss").is_first_distinct()
     is_first_visit = pl.int_range(pl.len()) == 0
     onset = pl.lit(tables["patients"]["onset_date"][0])

@@ -1,4 +1,4 @@
-"""Treatments of their era."""
+"""Simulates courses of treatment with the drugs that were available at the time."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class SimulatedDrug(NamedTuple):
     first_used: int
     popularity: float
     protection: float
-    """The share of relapses and new lesions that it prevents. Our assumption."""
+    """The share of relapses and new lesions that the drug prevents, by our assumption."""
 
 
 DRUGS = (
@@ -44,7 +44,7 @@ class SimulatedCourses:
     starts: Events
     end: np.ndarray
     drug: np.ndarray
-    """A position in `DRUGS`."""
+    """Each course's drug, as a position in `DRUGS`."""
 
     def protection_at(self, moments: Events) -> np.ndarray:
         protection = np.array([drug.protection for drug in DRUGS])[self.drug]
@@ -53,7 +53,8 @@ class SimulatedCourses:
 
 
 def draw_courses(people: People, rng: np.random.Generator) -> SimulatedCourses:
-    """One drug after another. Doctors seldom start one once progression has become plain."""
+    """Draw each patient's drugs in turn. Doctors seldom start one after progression has become
+    plain."""
     count = len(people)
     start = np.maximum(people.diagnosis, MODERN_ERA + rng.exponential(3, count))
     start += rng.exponential(0.5, count)
@@ -90,7 +91,8 @@ def _choose_drugs(
 def treatment_rows(
     courses: SimulatedCourses, relapses: pl.DataFrame, people: People, rng: np.random.Generator
 ) -> pl.DataFrame:
-    """Disease-modifying drugs, and the share of steroid courses that anyone wrote down."""
+    """Rows of `treatments`: the disease-modifying drugs, and the steroid courses that were
+    recorded."""
     finished = courses.end < people.end[courses.starts.patient]
     modifying = courses.starts.rows(
         people.ids,

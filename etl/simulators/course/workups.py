@@ -32,7 +32,7 @@ def draw_without_ms(ids: list[str], rng: np.random.Generator) -> pl.DataFrame:
     count = len(ids)
     seen = np.datetime64(FIRST_DAY) + rng.integers(0, (LAST_DAY - FIRST_DAY).days, count)
     is_cis = np.arange(count) % 2 == 0
-    # Matched to those with MS, who are worked up at onset and scanned years later.
+    # Ages match the patients with MS, who are worked up at onset and scanned years later.
     age = rng.lognormal(np.log(np.where(is_cis, 32, 46)), 0.28).clip(18, 80)
     return pl.DataFrame(
         {
@@ -51,7 +51,8 @@ def draw_without_ms(ids: list[str], rng: np.random.Generator) -> pl.DataFrame:
 def draw_investigations(
     registry: dict[str, pl.DataFrame], without_ms: pl.DataFrame, rng: np.random.Generator
 ) -> dict[str, pl.DataFrame]:
-    """Work-ups and samples follow the first attack. Scans are taken at a visit."""
+    """Rows of `cis`, `csf` and `oct`. Work-ups and samples follow the first attack, and scans are
+    taken at a visit."""
     if without_ms.is_empty():
         return {}
     wanted = round(without_ms.height / 2 * WITH_MS_SHARE / WITHOUT_MS_SHARE)
