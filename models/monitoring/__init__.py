@@ -39,7 +39,8 @@ class Monitoring:
 def monitor(
     db: Database, records: RecordSet, run_id: int, cohort: str, predictions: str = STORED
 ) -> Monitoring:
-    """Judges a run as the cohort's champion. It writes nothing, and so needs no lock.
+    """Compute drift and performance for a run as the cohort's champion. It writes nothing, and so
+    needs no lock.
 
     `predictions` may name a view of the predictions as they will be once a job has stored its own.
     """
@@ -61,7 +62,7 @@ def monitor(
 
 
 def compare_with_training(db: Database, records: RecordSet, run_id: int, cohort: str) -> None:
-    """Stores how a whole cohort differs from the other one that the run was trained on."""
+    """Store how a whole cohort differs from the cohort that the run was trained on."""
     rows = _against_training(db, records, run_id, RunPredictions.read(db, records, run_id, cohort))
     key = {"study": records.study, "cohort": cohort, "reference_cohort": _trained_on(db, run_id)}
     _replace(db, "store.drift", rows, run_id, **key)

@@ -1,4 +1,4 @@
-"""How much of a change is only that the same patients have been followed for longer."""
+"""Estimates how much of a change arises only because the same patients are followed for longer."""
 
 import math
 from dataclasses import replace
@@ -12,13 +12,14 @@ from warehouse.intervals import Z_95
 from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
 
 LEAST_SHARE = 0.25
-"""Of a change, for it to be put down to ageing."""
+"""The share of a change that ageing must explain before the change is put down to ageing."""
 
 
 def yearly_ageing(panel: YearlyPanel, values: Floats) -> float:
-    """What a year adds to a patient's own value.
+    """How much a patient's own value typically changes in one year of follow-up.
 
-    It is the median over calendar years, so that a jump in one of them is not taken for ageing.
+    This is a weighted median over calendar years, so that a jump in one year is not taken for
+    ageing.
     """
     steps = values - values[panel.previous]
     known = (panel.previous != NONE) & ~np.isnan(steps)
@@ -32,7 +33,8 @@ def yearly_ageing(panel: YearlyPanel, values: Floats) -> float:
 
 
 def allowing_for_ageing(shift: DistributionShift, aged: float) -> DistributionShift:
-    """An alert becomes `ageing` if, less `aged`, what is left is small or could be chance."""
+    """Change an alert to `ageing` if the difference that remains after subtracting `aged` is small
+    or could be chance."""
     if shift.status != "alert" or shift.mean is None or shift.reference_mean is None:
         return shift
     gap = shift.mean - shift.reference_mean

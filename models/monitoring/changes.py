@@ -1,4 +1,4 @@
-"""Changes that last, or come too slowly for any one year to show them.
+"""Finds changes that last, or that come too slowly for any one year to show them.
 
 Yearly means suggest which years changed. Patients return year after year, so those means are not
 independent, and a change stands only if a test with one value for each patient confirms it,
@@ -19,7 +19,7 @@ from models.monitoring.panel import NONE, Mask, YearlyPanel
 from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
 
 GRADUAL_BY = 3.0
-"""How much better than a step a steady slope must fit, as a chi-square, to date a change."""
+"""The chi-square by which a steady slope must fit better than a step, to count as gradual."""
 
 
 @dataclass(frozen=True)
@@ -28,20 +28,20 @@ class LastingChange:
     site: str | None
     since: int | None
     until: int | None
-    """None while it lasts."""
+    """The last year of the change, or None while it lasts."""
     measured_from: int | None
 
 
 @dataclass(frozen=True)
 class PanelSeries:
-    """One series in a panel."""
+    """One series' values and standardised ranks, for each record of a panel."""
 
     panel: YearlyPanel
     series: Series
     values: Floats
     scores: Floats
     comparisons: int
-    """How many series are watched."""
+    """The number of series that are monitored, for Bonferroni's correction."""
 
     @cached_property
     def known(self) -> Mask:
@@ -62,7 +62,8 @@ class Stretch:
     site: int
     start: int
     first: int
-    """Where it is measured from: `start`, unless it came gradually."""
+    """The period from which the change is measured. It is after `start` if the change was
+    gradual."""
     last: int
     is_open: bool
     tries: float
@@ -77,9 +78,11 @@ class Stretch:
 
 
 def site_changes(track: PanelSeries) -> tuple[list[LastingChange], Mask]:
-    """Each site's departure from the others, and the records that are part of none.
+    """Each site's lasting difference from the other sites, and a mask of the records outside them
+    all.
 
-    The clearest is taken first and left out of the others' reference, and the search is repeated.
+    The clearest difference is taken first. Its records are removed from the other sites' reference,
+    and the search is repeated.
     """
     panel, found = track.panel, dict[Stretch, DistributionShift]()
     usual = np.ones(len(panel.rows), bool)
@@ -108,7 +111,8 @@ def site_changes(track: PanelSeries) -> tuple[list[LastingChange], Mask]:
 
 
 def cohort_change(track: PanelSeries, usual: Mask) -> LastingChange | None:
-    """The clearest change from some year on, apart from the sites' own. It may be `ageing`."""
+    """The clearest change in the whole cohort from some year on, among the `usual` records. Its
+    status may be `ageing`."""
     panel, among = track.panel, usual & track.known
     counts, means = panel.by_period(track.scores, among)
     before = counts.cumsum() - counts
@@ -119,7 +123,7 @@ def cohort_change(track: PanelSeries, usual: Mask) -> LastingChange | None:
     aged = ageing / np.nanstd(track.values) * panel.by_period(panel.followed, among)[1]
     slopes = _slopes(panel)[starts]
     found = None
-    # Ageing can outweigh a real change, so the means are searched without it first.
+    # Ageing can outweigh a real change, so the means are first searched with it subtracted.
     for trend in (means - aged, means) if ageing else (means,):
         fits = _fits(slopes.clip(max=1), trend, counts, centred=True)
         step = fits.argmax()
@@ -143,7 +147,8 @@ def cohort_change(track: PanelSeries, usual: Mask) -> LastingChange | None:
 def expected_means(
     track: PanelSeries, usual: Mask, change: LastingChange | None
 ) -> dict[int | None, float]:
-    """Each year's mean at the level before any alert, allowing for ageing if anything changed."""
+    """The mean to expect in each year, from the level before any alert. If there was a change, it
+    allows for ageing."""
     panel, baseline = track.panel, usual & track.known
     if change and change.shift.status == "alert":
         baseline &= panel.period < panel.years.index(change.since)
@@ -156,7 +161,8 @@ def expected_means(
 
 
 def _stretches(track: PanelSeries, usual: Mask) -> Iterator[Stretch]:
-    """Each site's likeliest, if it would be significant were the years independent."""
+    """Each site's likeliest stretch, if it would be significant with the years taken as
+    independent."""
     panel = track.panel
     among = usual & track.known & (panel.site != NONE)
     peers, peer_means = panel.by_period(track.scores, among)
@@ -181,7 +187,8 @@ def _stretches(track: PanelSeries, usual: Mask) -> Iterator[Stretch]:
         begin, end = int(first[best]), last[best] + 1
         slopes = _slopes(panel)[np.ix_(seen[:end], seen[:end])]
         start = _onset(_fits(slopes, gaps[:end], weights[:end], centred=False), begin, fits[best])
-        # Two sites differ from each other equally. Then it is the one that moved, or the smaller.
+        # Two sites differ from each other equally, so the tie goes to the site that moved more,
+        # and then to the smaller site.
         moved = _moved(means[seen[:end]], counts[seen[:end]], begin)
         yield Stretch(
             site,
@@ -195,7 +202,7 @@ def _stretches(track: PanelSeries, usual: Mask) -> Iterator[Stretch]:
 
 
 def _tested(track: PanelSeries, stretch: Stretch, usual: Mask) -> DistributionShift:
-    """By the patients' levels or by their own steps into the stretch.
+    """Test a stretch by the patients' values, and by each patient's step into the stretch.
 
     Patients differ far more from each other than from their last visit, so steps can confirm a
     change of rater or machine in a site that is too small for levels to.
@@ -229,7 +236,7 @@ def _moved(means: Floats, counts: Floats, first: int) -> float:
 
 
 def _slopes(panel: YearlyPanel) -> Floats:
-    """For each period, a steady rise that begins in it."""
+    """A matrix with one row for each period, holding a steady rise that begins in that period."""
     years = np.array([year or 0 for year in panel.years], float)
     return (years - years[:, None] + 1).clip(min=0)
 
@@ -242,6 +249,7 @@ def _fits(shapes: Floats, means: Floats, weights: Floats, *, centred: bool) -> F
 
 
 def _onset(slope_fits: Floats, step: int, step_fit: float) -> int:
-    """The best step lies midway up a slope, so a gradual change is dated by the slope."""
+    """The period in which a change began. The best step lies midway up a slope, so a gradual change
+    is dated by the best slope instead."""
     earlier = int(slope_fits[: step + 1].argmax())
     return earlier if slope_fits[earlier] > step_fit + GRADUAL_BY else step

@@ -20,12 +20,13 @@ from warehouse.store.erasing.summaries import FEWEST_PATIENTS
 PREDICTION = "prediction"
 MAX_EFFECT = 5.0
 FALSE_ALARM_RATE = 0.03
-"""For a whole window. It leaves room, under the promised 5%, for the rank test's approximation."""
+"""The false alarm rate for a whole window. It is under the promised 5%, to leave room for the rank
+test's approximation."""
 MOSTLY_ONE_VALUE = 0.8
 
 
 class Series(NamedTuple):
-    """What is watched: a feature's `value`, its `missingness`, or the `prediction`."""
+    """A monitored quantity: a feature's `value`, its `missingness`, or the `prediction`."""
 
     kind: str
     feature: str
@@ -33,6 +34,8 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True)
 class DistributionShift:
+    """The comparison of one series between a group of patients and its reference."""
+
     kind: str
     feature: str
     n: int
@@ -46,7 +49,7 @@ class DistributionShift:
     status: Literal["too_few", "ok", "alert", "ageing"] = "too_few"
 
     def corrected(self, comparisons: float) -> "DistributionShift":
-        """With Bonferroni's correction."""
+        """The shift with Bonferroni's correction applied to its p-value, and its status set."""
         if self.effect is None or self.p_value is None:
             return self
         p_value = min(1.0, self.p_value * max(comparisons, 1))
@@ -76,7 +79,10 @@ def compare_all(
 
 
 def compare(series: Series, values: Floats, reference: Floats) -> DistributionShift:
-    """Of the known values, with one for each patient. The result is yet to be `cached`."""
+    """Compare the non-missing values with the reference. Each side must have one value per patient.
+
+    The result has no final status until it is `corrected` for the number of comparisons.
+    """
     values, reference = values[~np.isnan(values)], reference[~np.isnan(reference)]
     is_enough = min(len(values), len(reference)) >= MIN_PATIENTS
     effect, p_value = _test(values, reference) if is_enough else (None, None)
@@ -104,8 +110,10 @@ def _test(values: Floats, reference: Floats) -> tuple[float, float]:
 
 
 def _rank_test(here: np.ndarray, there: np.ndarray) -> tuple[float, float]:
-    """From each side's count at each value: the standardised difference in ranks, and
-    Mann-Whitney's p-value with ties. Ranks keep one wild value from hiding a shift."""
+    """The standardised difference in mean ranks, and Mann-Whitney's p-value with ties.
+
+    The arguments are each side's count at each value. Ranks keep one outlier from hiding a shift.
+    """
     both = here + there
     ranks = both.cumsum() - (both - 1) / 2
 
@@ -121,7 +129,8 @@ def _rank_test(here: np.ndarray, there: np.ndarray) -> tuple[float, float]:
 
 
 def _exact_test(here: np.ndarray, both: np.ndarray) -> float:
-    """Fisher's test of the commonest value. With so many ties, the normal curve's tails mislead."""
+    """The p-value of Fisher's exact test on the commonest value. With so many ties, the rank test's
+    normal approximation is poor."""
     commonest, total, drawn = both.argmax(), both.sum(), here.sum()
     count, among = here[commonest], both[commonest]
     if count * total > among * drawn:  # Turn the upper tail into a lower one.

@@ -30,8 +30,9 @@ from models.monitoring.windows import (
 from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
 
 LATEST_SHARE, LATEST_RECORDS = 0.25, 200
-"""New records are held against the training data's latest years that hold at least this much.
-Against its first years too, they would raise every old change of treatment anew."""
+"""New records are compared with the latest years of the training data that hold at least this share
+and this number of records. Including the first years would raise an alert for every old change in
+treatment."""
 TESTS_CODE = Path(__file__).with_name("drift.py").read_bytes()
 
 
@@ -78,7 +79,8 @@ def within_cohort(
     series: Mapping[Series, Floats],
     cached: Mapping[str, list[DistributionShift]] | None = None,
 ) -> Iterator[DriftRow]:
-    """A window whose digest is among those `cached` keeps the comparisons that it had."""
+    """The cohort's lasting changes, and each window's comparisons with its reference. A window
+    whose digest is in `cached` is not compared again."""
     lasting, left_out = lasting_changes(places, series), {}
     for key, found in lasting.items():
         for change in found.changes:
@@ -112,7 +114,7 @@ def _digest(window: Window, usual: Mapping[Series, Ints], row_digests: np.ndarra
 
 
 def new_records(current: Predictions, training: Predictions) -> Iterator[DriftRow]:
-    """The records that came after training, against the latest that were there for it."""
+    """Compare the records that came after training with the latest records known at training."""
     years = training.places["year"].drop_nulls().sort(descending=True)
     enough = max(int(LATEST_SHARE * len(years)), LATEST_RECORDS)
     since = years[enough - 1] if len(years) > enough else None

@@ -15,14 +15,15 @@ NONE = -1
 
 @dataclass(frozen=True)
 class YearlyPanel:
-    """Records keep the order of their places. A cohort without years has a single period."""
+    """Parallel arrays with one record for each patient and year, in the order of `places`. A
+    cohort without years has a single period."""
 
     rows: Ints
     patient: Ints
     period: Ints
-    """A position in `years`."""
+    """Each record's year, as a position in `years`."""
     site: Ints
-    """A position in `sites`, or `NONE`."""
+    """Each record's site, as a position in `sites`, or `NONE`."""
     followed: Floats
     """Years since the patient's first record."""
     previous: Ints
@@ -54,7 +55,7 @@ class YearlyPanel:
         )
 
     def first_per_patient(self, among: Mask) -> Ints:
-        """The position of each patient's first record among these."""
+        """The position of each patient's first record among the chosen records."""
         positions = np.flatnonzero(among)
         beyond = len(self.rows)
         first = np.full(beyond, beyond)
@@ -62,7 +63,7 @@ class YearlyPanel:
         return first[first < beyond]
 
     def by_period(self, values: Floats, among: Mask) -> tuple[Floats, Floats]:
-        """The number of these records in each period, and the mean of their values."""
+        """The number of chosen records in each period, and the mean of their values."""
         return _tally(self.period[among], values[among], len(self.years))
 
     def by_site_and_period(self, values: Floats, among: Mask) -> tuple[Floats, Floats]:
@@ -83,6 +84,6 @@ def years_followed(places: pl.DataFrame) -> Floats:
 
 
 def standardised_ranks(values: Floats) -> Floats:
-    """Ranks, in standard deviations, so that one wild value decides nothing."""
+    """The values' ranks as z-scores, so that one outlier decides nothing."""
     ranks = pl.Series(values, nan_to_null=True).rank().cast(pl.Float64).to_numpy()
     return (ranks - np.nanmean(ranks)) / np.nanstd(ranks)

@@ -39,7 +39,8 @@ def performance_rows(predictions: Predictions, rows: Ints) -> Iterator[Measure]:
 
 
 def _estimated(probabilities: Floats, predicted: Ints) -> Iterator[Measure]:
-    """If probabilities stay calibrated, each record counts toward each class by its probability."""
+    """Estimate accuracy and AUC without labels, assuming that the probabilities stay calibrated.
+    Each record counts toward each class by its probability."""
     n = len(predicted)
     accuracy = probabilities[np.arange(n), predicted].mean()
     yield Measure("estimated_accuracy", n, float(accuracy))
@@ -67,7 +68,7 @@ def _conformal_errors(predictions: Predictions, rows: Ints) -> Iterator[Measure]
 
 
 def _auc(probabilities: Floats, membership: Floats) -> float:
-    """Each class against the rest, averaged. Membership may be fractional."""
+    """The mean of each class's AUC against the rest. Membership of a class may be fractional."""
     aucs = []
     for score, inside in zip(probabilities.T, membership.T, strict=True):
         _, level = np.unique(score, return_inverse=True)
@@ -78,7 +79,7 @@ def _auc(probabilities: Floats, membership: Floats) -> float:
 
 
 def _auc_row(auc: float, positives: float, negatives: float) -> Measure:
-    """Hanley and McNeil, Radiology 1982;143:29."""
+    """The AUC with the interval of Hanley and McNeil, Radiology 1982;143:29."""
     variance = (
         auc * (1 - auc)
         + (positives - 1) * (auc / (2 - auc) - auc**2)

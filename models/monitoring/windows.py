@@ -1,4 +1,4 @@
-"""The slices of a cohort that are watched, each with one record per patient."""
+"""The sites and years of a cohort that are monitored, each with one record per patient."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,9 +20,9 @@ class Predictions:
     """A run's predictions for a cohort, in an arbitrary but repeatable order."""
 
     places: pl.DataFrame
-    """`row`, `patient_id`, `site`, `year` and `is_new`."""
+    """Each record's `row`, `patient_id`, `site`, `year` and `is_new`."""
     sample: Sample
-    """Its `y` is set only for records that may be evaluated on."""
+    """The records' features and labels. `y` is set only for records that may be evaluated."""
     classes: tuple[str, ...]
     predicted: Ints
     probability: Floats
@@ -112,7 +112,8 @@ class Window:
 
 
 def windows(places: pl.DataFrame) -> Iterator[Window]:
-    """Each year is held against the one before, and each site against the others at that time."""
+    """The windows to monitor. Each year is compared with the year before, and each site with the
+    other sites in the same period."""
     everyone = first_record_per_patient(places)
     yield Window(None, None, rows_of(everyone), None)
     yield from _site_windows(everyone, None)
