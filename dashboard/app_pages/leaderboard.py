@@ -83,7 +83,7 @@ details: dict[str, Callable[[], None]] = {
     "Confidence": partial(confidence.show_confidence, run, split),
     **{title: partial(draw, run) for title, draw in views_of(scope.study).leaderboard_tabs.items()},
     "Ablations": partial(ranking.show_ablations, run),
-    "Paper": partial(evidence.show_paper, run),
+    **({"Paper": partial(evidence.show_paper, run)} if run.paper else {}),
     "Runs": partial(history.show_history, list(runs.values()), champion_id),
 }
 tabs(

@@ -118,7 +118,8 @@ class Study:
     """Including at least one plain baseline. The strongest is what a model has to beat."""
     own_models: tuple[str, ...]
     """The first of these that is available becomes champion, unless a baseline beats it."""
-    paper: Paper
+    paper: Paper | None = None
+    """The published protocol that the study can repeat, if it follows one."""
     headline_metric: str = "roc_auc"
     repeats: int = 1
     comparison_patients: int | None = None

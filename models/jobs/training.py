@@ -16,7 +16,7 @@ from models.core.champion import NO_FOLDS, as_lists, prediction_rows
 from models.core.leaks import require_no_leak
 from models.core.sample import Sample, answerable, recorded_features, trainable
 from models.core.storage import serialise
-from models.core.study import Evaluation, HeldOut, Settings, Study
+from models.core.study import Evaluation, HeldOut, Paper, Settings, Study
 from models.evaluation.bootstrap import summarise
 from models.evaluation.default_protocol import choose_entrants, evaluate
 from models.evaluation.robustness import robustness_tables
@@ -68,8 +68,18 @@ def train(request: Request, progress: Progress = silently) -> int:
     return store_run(Results(run, snapshots, tables, predictions, outcome.models))
 
 
+def _paper_of(study: Study) -> Paper:
+    if study.paper is None:
+        raise UserError(
+            f"The {study.name} study follows no paper, so it has no paper protocol. Leave out "
+            "--protocol paper."
+        )
+    return study.paper
+
+
 def _read(request: Request) -> list[Snapshot]:
-    if request.protocol == "paper" and (request.model or request.validate_on):
+    paper = _paper_of(request.study) if request.protocol == "paper" else None
+    if paper and (request.model or request.validate_on):
         raise UserError("The paper protocol is fixed: it takes neither --model nor --validate-on.")
     with read() as db:
         names = [request.cohort, *filter(None, [request.validate_on])]
@@ -79,9 +89,8 @@ def _read(request: Request) -> list[Snapshot]:
             "--validate-on needs a cohort other than the one that is trained on. A cohort and its "
             "releases count as one, since they hold the same patients."
         )
-    if request.protocol == "paper":
-        as_published = request.study.paper.as_published
-        snapshots = [replace(each, records=as_published(each.records)) for each in snapshots]
+    if paper:
+        snapshots = [replace(each, records=paper.as_published(each.records)) for each in snapshots]
     for each in snapshots:
         guards.require_real_model_for(
             each.cohort, request.cohort, simulated=snapshots[0].cohort.simulated
@@ -105,7 +114,7 @@ def _checked_sample(study: Study, snapshots: list[Snapshot]) -> Sample:
 def _paper_protocol(request: Request, snapshots: list[Snapshot], progress: Progress) -> Outcome:
     study = request.study
     features = _checked_sample(study, snapshots).features
-    result = study.paper.protocol(trainable(snapshots[0].records), request.settings, progress)
+    result = _paper_of(study).protocol(trainable(snapshots[0].records), request.settings, progress)
     tables = {"analyses": analysis_rows(result.analyses)}
     return Outcome(result.held_out[0].model, features, result.held_out, result.notes, tables)
 
@@ -217,7 +226,7 @@ def _result_tables(
         "model_details": [{"model": m, "fold": f, "details": d} for (m, f), d in details.items()],
         "paper_figures": [
             {"model": model, "split": split, "metric": metric, "value": value}
-            for (model, split, metric), value in study.paper.figures.items()
+            for (model, split, metric), value in (study.paper.figures if study.paper else {}).items()
         ],
     }
     frames = {name: pl.DataFrame(rows) for name, rows in tables.items()}
@@ -244,8 +253,8 @@ def _run_row(request: Request, snapshot: Snapshot, outcome: Outcome) -> dict[str
             {"quick": request.settings.quick, "repeats": repeats, "chosen": bool(request.model)}
         ),
         "versions": json.dumps(versions, sort_keys=True),
-        "paper": study.paper.citation,
-        "paper_flaws": study.paper.flaws,
+        "paper": study.paper.citation if study.paper else "",
+        "paper_flaws": study.paper.flaws if study.paper else "",
         "notes": [*outcome.notes, *study.notes(snapshot.records)],
         "trained_at": now(),
     }
