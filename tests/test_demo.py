@@ -41,7 +41,7 @@ def demo(prepared):
 
 @pytest.fixture(params=record_sets())
 def scope(request, demo):
-    return {"study": request.param, "cohort": f"demo_{request.param}"}
+    return {"study": request.param, "cohort": f"demo_{record_sets()[request.param].simulator}"}
 
 
 def test_the_demo_trains_every_study_and_skips_what_is_there(demo):

@@ -14,6 +14,7 @@ from warehouse.discovery import declared_in
 from warehouse.errors import UserError
 from warehouse.store.cohorts import SIMULATED_PREFIX
 from warehouse.store.home import write_output
+from warehouse.studies import record_set
 
 MAX_PATIENTS = 1_000_000
 
@@ -35,9 +36,7 @@ def simulated_ids(count: int) -> list[str]:
 
 
 def write_simulation(study: str, folder: Path, patients: int | None, seed: int) -> list[Path]:
-    simulator = simulators().get(study.lower())
-    if simulator is None:
-        raise UserError(f"There is no study '{study}'. The studies are: {', '.join(simulators())}.")
+    simulator = simulators()[record_set(study).simulator]
     if patients is not None and not 1 <= patients <= MAX_PATIENTS:
         raise UserError(f"--patients must be between 1 and {MAX_PATIENTS:,}.")
     tables = simulator.draw(patients or simulator.default_patients, np.random.default_rng(seed))

@@ -23,12 +23,13 @@ class Demo(Folder):
         """Simulate and train a cohort for every study that has none yet."""
         from warehouse.studies import record_sets
 
-        own = {study: DEMO_PREFIX + study for study in record_sets()}
+        simulators = {study: records.simulator for study, records in record_sets().items()}
+        own = {study: DEMO_PREFIX + simulator for study, simulator in simulators.items()}
         loaded = {(status.scope.study, status.scope.cohort) for status in _statuses()}
-        for study, cohort in own.items():
-            if (study, cohort) not in loaded:
-                progress(f"Simulating {cohort}", 0, 1)
-                _simulate(study, cohort)
+        for study in dict.fromkeys(simulators.values()):
+            if (study, own[study]) not in loaded:
+                progress(f"Simulating {own[study]}", 0, 1)
+                _simulate(study, own[study])
         statuses = [status for status in _statuses() if status.scope.cohort in own.values()]
         # The registry's patients also have other studies' records, which those champions score.
         for status in sorted(statuses, key=lambda s: s.scope.cohort != own[s.scope.study]):

@@ -115,6 +115,13 @@ class RecordSet:
     label_column: str = ""
     """The column that states the label, in the table whose rows become records."""
     origins: tuple[Origin, ...] = ()
+    simulated_by: str = ""
+    """Another study whose simulated patients have this study's records too."""
+
+    @property
+    def simulator(self) -> str:
+        """The study whose simulator, and whose cohort in the demo, this study uses."""
+        return self.simulated_by or self.study
 
     @property
     def table(self) -> str:
