@@ -105,7 +105,10 @@ class RecordSet:
     caveat: str = ""
     """Said wherever one of the study's predictions is shown."""
     looks_ahead: bool = False
-    """Whether the label is a later event, so that a risk needs its "within how long"."""
+    """Whether the label is a later event with no fixed `horizon`, so that a risk is given with
+    the training patients' follow-up."""
+    horizon: str = ""
+    """For a forecast, the fixed time that its risk covers: "within two years"."""
     counted_groups: tuple[str, ...] = ()
     """The groups that count toward "most inputs", if the others are often missing by nature."""
     required_group: str = ""
@@ -122,6 +125,11 @@ class RecordSet:
     def simulator(self) -> str:
         """The study whose simulator, and whose cohort in the demo, this study uses."""
         return self.simulated_by or self.study
+
+    @property
+    def is_forecast(self) -> bool:
+        """Whether the answer is a risk, which no single outcome shows to be right or wrong."""
+        return bool(self.horizon)
 
     @property
     def table(self) -> str:

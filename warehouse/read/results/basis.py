@@ -19,7 +19,7 @@ def rests_on(run: Run) -> str:
 def horizon(run: Run) -> str:
     """A few words to set beside a risk. Empty where the outcome does not lie in the future."""
     if not run.scope.records.looks_ahead:
-        return ""
+        return run.scope.records.horizon
     follow_up = run.analysis(FOLLOW_UP)
     if follow_up.is_empty():
         return FOLLOW_UP_UNKNOWN
@@ -27,10 +27,12 @@ def horizon(run: Run) -> str:
 
 
 def _period(run: Run) -> str:
+    if not run.scope.records.looks_ahead:
+        return ""
     within = horizon(run)
     if within == FOLLOW_UP_UNKNOWN:
         return "The risk has no time frame, because the training patients' follow-up is unknown."
-    return f"The risk applies {within}, the training patients' median follow-up." if within else ""
+    return f"The risk applies {within}, the training patients' median follow-up."
 
 
 def _doubts(run: Run) -> str:
