@@ -7,6 +7,10 @@ from warehouse.schema.records import RecordSet
 
 FLAG_CONFIDENCE = 0.92
 CONTRADICTS_THE_RECORD = "contradicts the record"
+# A low risk that was followed by the event is no error, and an uncertain future is no news. So a
+# forecast is flagged only for its inputs, and only at the record that someone may still act on.
+FORECAST_FLAGS = """found.features IS NOT NULL AND (patient_id, record_id) IN (
+    SELECT (patient_id, record_id) FROM {table} WHERE cohort = $cohort AND is_latest)"""
 
 
 def rebuild_flags(db: Database, records: RecordSet, cohort: str) -> None:
@@ -16,12 +20,14 @@ def rebuild_flags(db: Database, records: RecordSet, cohort: str) -> None:
     for table in ("store.flags", "store.queue"):
         db.run(f"DELETE FROM {table} WHERE study = $study AND cohort = $cohort", **params)
     scripts = (Path(__file__).parent / folder / "flags.sql" for folder in ("", records.study))
+    kept = FORECAST_FLAGS.format(table=records.table) if records.is_forecast else "true"
     for script in filter(Path.exists, scripts):
         db.run(
             f"""INSERT INTO store.flags BY NAME
                 SELECT study, cohort, run_id, patient_id, found.*
                 FROM (\n{script.read_text("utf-8")}\n) found
-                JOIN {current} USING (prediction_id)""",
+                JOIN {current} USING (prediction_id)
+                WHERE {kept}""",
             **params,
         )
     # Dividing by the root of the patient's records keeps long follow-up alone from ranking high.
