@@ -119,7 +119,7 @@ def test_one_patient_shows_all_their_results_and_prints_on_one_page(demo):
            GROUP BY ALL ORDER BY studies DESC, count(*) DESC LIMIT 1"""
     ).row(0)
     app = open_page("patient", cohort=cohort, patient=patient)
-    assert len(app.segmented_control(key="open_study").options) == studies == 4
+    assert len(app.segmented_control(key="open_study").options) == studies >= 4
     with chromium() as page:
         page.set_content(download(app, "Summary to print").decode())
         assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1

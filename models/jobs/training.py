@@ -226,7 +226,9 @@ def _result_tables(
         "model_details": [{"model": m, "fold": f, "details": d} for (m, f), d in details.items()],
         "paper_figures": [
             {"model": model, "split": split, "metric": metric, "value": value}
-            for (model, split, metric), value in (study.paper.figures if study.paper else {}).items()
+            for (model, split, metric), value in (
+                study.paper.figures if study.paper else {}
+            ).items()
         ],
     }
     frames = {name: pl.DataFrame(rows) for name, rows in tables.items()}

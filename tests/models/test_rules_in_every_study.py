@@ -25,7 +25,12 @@ from warehouse.studies import record_sets
 
 pytestmark = pytest.mark.slow
 
-PATIENTS = {"cis": 600, "course": 300, "ocb": 400, "oct": 120, "treatment": 900}
+PATIENTS = dict.fromkeys(record_sets(), 300) | {
+    "cis": 600,
+    "ocb": 400,
+    "oct": 120,
+    "treatment": 900,
+}
 
 
 def simulate_every_study():

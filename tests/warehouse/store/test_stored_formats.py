@@ -32,7 +32,6 @@ from warehouse.read.results.waterfall import waterfall_of
 from warehouse.selection.conditions import OneOf
 from warehouse.store.migrate import FORMAT_VERSION
 from warehouse.store.recording import Statement, state_recording
-from warehouse.studies import record_sets
 from warehouse.tables import input_tables
 
 pytestmark = pytest.mark.slow
@@ -97,6 +96,13 @@ def unpack(version, folder, change):
         then.execute(change)
 
 
+def studies_with_champions():
+    """A stored home has only the studies of its own release."""
+    studies = sql("SELECT DISTINCT study FROM champions ORDER BY 1")["study"].to_list()
+    assert set(studies) >= set(PATIENTS)
+    return studies
+
+
 def assert_whole(stored, tables=None):
     for table, expected in json.loads((stored / "expected.json").read_text("utf-8")).items():
         if tables is None or table in tables:
@@ -122,7 +128,7 @@ def test_a_stored_home_opens_whole(opened):
 
 
 def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(opened):
-    for study in record_sets():
+    for study in studies_with_champions():
         run_id = scalar(f"SELECT run_id FROM champions WHERE study = '{study}'")
         champion = load_champion(find_study(study), run_id, study)
         then = sql(
@@ -141,7 +147,7 @@ def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(opened)
 
 
 def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_number(opened):
-    for study in record_sets():
+    for study in studies_with_champions():
         scope = Scope(study, simulated=True, study=study)
         for prediction in each(Prediction, sql(f"{CURRENT} WHERE study = '{study}' LIMIT 40")):
             way = waterfall_of(prediction, findings_of(scope, prediction))
