@@ -67,6 +67,8 @@ def view_filter(classes: Sequence[str]) -> list[Condition]:
 
 
 def record_filters(scope: Scope) -> list[Condition]:
+    if scope.records.is_forecast:  # A latest record has a risk, but no outcome yet.
+        return []
     classes = scope.records.classes
     conditions = one_of("Recorded", "label", classes)
     if champion_of(scope):
@@ -84,7 +86,9 @@ def column_titles(population: Population, *, is_registry: bool) -> dict[str, str
         if len(records.classes) > 2:
             titles["predicted"] = "Predicted"
         titles["probability"] = records.probability_of
-        if not views_of(population.study).timeline_overlay:
+        if records.is_forecast:
+            titles["date"] = "Risk as of"
+        elif not views_of(population.study).timeline_overlay:
             titles |= {"call": MODELS_VIEW, "label": "Recorded", "date": f"Latest {records.record}"}
     return titles | {"age": "Age", "sex": "Sex", "site": "Site"}
 

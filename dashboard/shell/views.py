@@ -46,7 +46,8 @@ class Examination:
     show_findings: Callable[[Scope, Record], None] | None = None
     """Drawn above the estimate."""
     judge: Callable[[Scope, Record], str] | None = None
-    """What diagnostic criteria make of a record, in plain text, for the printout."""
+    """What diagnostic criteria, or other patients' outcomes, say of a record. It is plain text,
+    for the printout."""
 
 
 @dataclass(frozen=True)

@@ -24,11 +24,23 @@ from warehouse.wording import command
 
 def opinion(records: RecordSet, prediction: Prediction) -> str:
     """Say what the model thinks in plain text, with no word of the method."""
+    if records.is_forecast:
+        return _risk_in_words(records, prediction.probability)
     call, likeliest = prediction.call, prediction.predicted
     said = views_of(records.study).opinions.get(call) or _usual_opinion(records, call, likeliest)
     # A conformal set can hold only the less likely class, and would then seem to contradict it.
     is_less_likely = call in prediction.classes and call != likeliest
     return f"{said} This is a borderline case." if is_less_likely else said
+
+
+def _risk_in_words(records: RecordSet, risk: float) -> str:
+    """Give a risk as a number of people, which readers misjudge less often than a percentage."""
+    shown = percent(risk).removesuffix("%")
+    people = {"<1": "fewer than 1", ">99": "more than 99"}.get(shown, f"about {shown}")
+    return (
+        f"Of 100 patients like this one, the model expects {people} to have "
+        f"{records.classes[1]} {records.horizon}."
+    )
 
 
 def _usual_opinion(records: RecordSet, call: str, likeliest: str) -> str:
