@@ -86,11 +86,12 @@ details: dict[str, Callable[[], None]] = {
     **({"Paper": partial(evidence.show_paper, run)} if run.paper else {}),
     "Runs": partial(history.show_history, list(runs.values()), champion_id),
 }
-tabs(
-    {
-        RANKING: partial(ranking.show_ranking, run, split),
-        CALIBRATION: partial(curves.show_calibration, run, split),
-        FAILURES: partial(show_failures, run, split),
-        DETAILS: partial(tabs, details, key="detail"),
-    }
-)
+contents: dict[str, Callable[[], None]] = {
+    RANKING: partial(ranking.show_ranking, run, split),
+    CALIBRATION: partial(curves.show_calibration, run, split),
+    FAILURES: partial(show_failures, run, split),
+    DETAILS: partial(tabs, details, key="detail"),
+}
+if scope.records.is_forecast:  # Whether a risk is right matters more than how it ranks patients.
+    contents = {CALIBRATION: contents[CALIBRATION]} | contents
+tabs(contents)

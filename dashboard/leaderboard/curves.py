@@ -1,5 +1,7 @@
 """What a model's probabilities are worth at every threshold."""
 
+from typing import Any
+
 import polars as pl
 import streamlit as st
 
@@ -17,6 +19,11 @@ from warehouse.read.results.curves import (
     roc_points,
 )
 from warehouse.read.results.runs import Run
+
+DECISION_CURVE = (
+    "**Decision curve.** A model is useful where its line is above both zero and the line for "
+    "acting on everyone."
+)
 
 
 def is_pruned(run: Run) -> bool:
@@ -41,7 +48,14 @@ def show_calibration(run: Run, split: str) -> None:
     )
     chart, numbers = st.columns(2, gap="large")
     titles = (f"Predicted probability of {positive}", f"Share recorded as {positive}")
-    chart.altair_chart(curves(points, titles, series, diagonal=True, dots=True), width="stretch")
+    top = 1.0
+    if run.scope.records.is_forecast:  # Most risks are low, and would crowd into a corner.
+        top = min(1.0, 1.1 * points.select(pl.max_horizontal("x", "y").max()).item())
+        numbers.altair_chart(_decision_curve(counts, series, up_to=top), width="stretch")
+        numbers.caption(DECISION_CURVE)
+        numbers = st.expander("The calibration chart's figures")
+    drawn = curves(points, titles, series, diagonal=True, dots=True, y_domain=(0, top))
+    chart.altair_chart(drawn, width="stretch")
     with numbers:
         rows = points.select(
             pl.col("series").alias("Model"),
@@ -67,20 +81,23 @@ def show_curves(run: Run, split: str) -> None:
         ),
         f"**Precision-recall.** Precision is the share of “{positive}” predictions that are "
         "right.": curves(precision_points(counts), ("Sensitivity", "Precision"), series),
-        "**Decision curve.** A model is useful where its line is above both zero and the line "
-        "for acting on everyone.": curves(
-            net_benefit(counts),
-            ("Probability at which you would act", "Net benefit per record"),
-            [*series, EVERYONE],
-            y_domain=(0, prevalence(counts) * 1.1),
-            y_format=".2f",
-        ),
+        DECISION_CURVE: _decision_curve(counts, series),
     }
     columns = [*st.columns(2), *st.columns(2)]
     for column, (caption, chart) in zip(columns, charts.items(), strict=False):
         column.caption(caption)
         column.altair_chart(chart, width="stretch")
     st.caption(_sample_in_words(run, counts))
+
+
+def _decision_curve(counts: pl.DataFrame, series: list[str], up_to: float = 1.0) -> Any:
+    return curves(
+        net_benefit(counts).filter(pl.col("x") <= up_to),
+        ("Probability at which you would act", "Net benefit per record"),
+        [*series, EVERYONE],
+        y_domain=(0, prevalence(counts) * 1.1),
+        y_format=".2f",
+    )
 
 
 def _choose_models(run: Run, split: str) -> tuple[pl.DataFrame, list[str], str]:
