@@ -7,9 +7,9 @@ from warehouse.schema.records import RecordSet
 
 FLAG_CONFIDENCE = 0.92
 CONTRADICTS_THE_RECORD = "contradicts the record"
-# A low risk that was followed by the event is no error, and an uncertain future is no news. So a
-# forecast is flagged only for its inputs, and only at the record that someone may still act on.
-FORECAST_FLAGS = """found.features IS NOT NULL AND (patient_id, record_id) IN (
+# A low risk that was followed by the event is no error, and neither is an uncertain future or a
+# short history. So a forecast is flagged only for unusual inputs at a patient's latest record.
+FORECAST_FLAGS = """reason = 'inputs outside the training range' AND (patient_id, record_id) IN (
     SELECT (patient_id, record_id) FROM {table} WHERE cohort = $cohort AND is_latest)"""
 
 
