@@ -16,6 +16,7 @@ NAMES = (
     "watchlist",
     "conformal",
     "course",
+    "prognosis",
     "databases",
     "registry",
     "scale",
