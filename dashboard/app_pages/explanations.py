@@ -97,8 +97,8 @@ scope = open_study_page("Explanations", "Which findings does the model rely on?"
 champion = require_champion(scope)
 run = champion.run
 st.markdown(
-    f"The model in use ({champion.title}, trained on {escaped(run.trained_on)}) relies most on: "
-    f"**{', '.join(importance(run)['label'].head(3))}**."
+    f"The model in use ({champion.title}, trained on {escaped(run.training_cohort)}) relies "
+    f"most on: **{', '.join(importance(run)['label'].head(3))}**."
 )
 has_coefficients = "coefficients" in run.details(run.lead)
 tabs(
@@ -107,7 +107,7 @@ tabs(
         "Beeswarm": show_beeswarm,
         "Dependence": show_dependence,
         **({"Coefficients": show_coefficients} if has_coefficients else {}),
-        **views_of(scope.study).explanation_tabs,
+        **({} if run.imported_from else views_of(scope.study).explanation_tabs),
     },
     run,
 )

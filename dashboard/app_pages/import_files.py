@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard.importing.drugs import show_drug_names
 from dashboard.importing.jobs import show_jobs
+from dashboard.importing.model_import import show_model_import
 from dashboard.importing.releasing import show_releases
 from dashboard.importing.removing import show_removal
 from dashboard.importing.undoing import show_latest_load
@@ -44,6 +45,7 @@ page_heading(
 require(Role.MANAGER, "import files, train models or remove a cohort")
 OTHER_TABS = {
     "Train and score": show_jobs,
+    "Import a model": show_model_import,
     "Latest load": show_latest_load,
     "Releases": show_releases,
     "Drug names": show_drug_names,

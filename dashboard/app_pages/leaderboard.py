@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.leaderboard import confidence, curves, evidence, history, ranking
-from dashboard.reports.buttons import rounded_report_buttons
-from dashboard.reports.model_card import model_card
+from dashboard.leaderboard import confidence, curves, downloads, evidence, history, ranking
+from dashboard.leaderboard.champion import offer_another_champion
 from dashboard.shell.scope import open_study_page, stop_untrained
 from dashboard.study_views.views import views_of
 from dashboard.widgets.layout import tabs
+from dashboard.wording import bullets
 from warehouse.read.results.runs import Run, runs_of
 from warehouse.read.results.status import champion_of
 from warehouse.wording import split_name
@@ -22,16 +22,34 @@ DETAILS = "Details"
 def describe(run: Run) -> str:
     if run.protocol == "paper":
         return f"Run {run.id}: paper protocol"
+    if run.imported_from:
+        return f"Run {run.id}: imported"
     if run.validated_on:
         return f"Run {run.id}: {run.trained_on} to {run.validated_on}"
     return f"Run {run.id}"
 
 
+def show_actions(run: Run) -> None:
+    offer_another_champion(run)
+    downloads.offer_export(run)
+
+
 def show_failures(run: Run, split: str) -> None:
     st.subheader("By sex, age and site", anchor=False)
     ranking.show_subgroups(run, split)
-    st.subheader("In another cohort", anchor=False)
-    evidence.show_external(run)
+    if not run.imported_from:
+        st.subheader("In another cohort", anchor=False)
+        evidence.show_external(run)
+
+
+def training_tabs(run: Run) -> dict[str, Callable[[], None]]:
+    """The tabs about how a model was trained, which an imported model does not have."""
+    own = views_of(run.scope.study).leaderboard_tabs
+    return {
+        **{title: partial(draw, run) for title, draw in own.items()},
+        "Ablations": partial(ranking.show_ablations, run),
+        **({"Paper": partial(evidence.show_paper, run)} if run.paper else {}),
+    }
 
 
 def redirect_old_link() -> None:
@@ -62,6 +80,11 @@ if not runs:
 verdict, pickers = st.columns([3, 4], vertical_alignment="center")
 with pickers.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom"):
     run = runs[st.selectbox("Run", list(runs), key="run", bind="query-params", width=180)]
+    if not run.splits():
+        verdict.info(
+            f"**{run.titles()[run.lead]} has not been tested here.**\n{bullets(run.notes)}"
+        )
+        st.stop()
     split = st.selectbox(
         "Evaluation",
         run.splits(),
@@ -70,8 +93,7 @@ with pickers.container(horizontal=True, horizontal_alignment="right", vertical_a
         bind="query-params",
         width=180,
     )
-    if run.id == champion_id:
-        rounded_report_buttons("Model card", "model_card", scope, partial(model_card, run))
+    downloads.offer_report(run, is_champion=run.id == champion_id)
 with verdict:
     ranking.show_verdict(run, split, is_champion=run.id == champion_id)
 evidence.warn_of_external_result(run)
@@ -81,13 +103,11 @@ details: dict[str, Callable[[], None]] = {
     "Curves": partial(curves.show_curves, run, split),
     errors: partial(curves.show_threshold, run, split),
     "Confidence": partial(confidence.show_confidence, run, split),
-    **{title: partial(draw, run) for title, draw in views_of(scope.study).leaderboard_tabs.items()},
-    "Ablations": partial(ranking.show_ablations, run),
-    **({"Paper": partial(evidence.show_paper, run)} if run.paper else {}),
+    **({} if run.imported_from else training_tabs(run)),
     "Runs": partial(history.show_history, list(runs.values()), champion_id),
 }
 contents: dict[str, Callable[[], None]] = {
-    RANKING: partial(ranking.show_ranking, run, split),
+    RANKING: partial(ranking.show_ranking, run, split, partial(show_actions, run)),
     CALIBRATION: partial(curves.show_calibration, run, split),
     FAILURES: partial(show_failures, run, split),
     DETAILS: partial(tabs, details, key="detail"),

@@ -149,6 +149,9 @@ scope = open_study_page(
 )
 champion = require_champion(scope)
 run = champion.run
+if run.imported_from:
+    st.info("Robustness is measured during training, so an imported model has no results here.")
+    st.stop()
 st.markdown(summary(run, champion.title))
 comparisons = noise_comparisons(run)
 tabs(

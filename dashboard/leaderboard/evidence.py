@@ -72,7 +72,7 @@ def show_external(run: Run) -> None:
         run.scope,
     )
     for note in tested.notes:
-        st.caption(note)
+        st.caption(escaped(note))
 
 
 def show_paper(run: Run) -> None:

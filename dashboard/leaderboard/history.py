@@ -21,7 +21,7 @@ def show_history(runs: list[Run], champion_id: int | None) -> None:
 
 
 def _describe(run: Run, *, is_champion: bool) -> dict[str, object]:
-    score = run.score(run.lead, run.splits()[0])
+    score = next((run.score(run.lead, split) for split in run.splits()), None)
     settings, versions = json.loads(run.settings), json.loads(run.versions)
     return {
         "Run": run.id,

@@ -1,10 +1,11 @@
 """Models, ablations and subgroups, each with its interval."""
 
+from collections.abc import Callable
+
 import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import intervals
-from dashboard.leaderboard.champion import offer_another_champion
 from dashboard.widgets.layout import table
 from dashboard.wording import counted, escaped
 from warehouse.intervals import with_intervals
@@ -15,9 +16,9 @@ ROLE_NAMES = {"candidate": "Candidate", "ablation": "Ablation", "baseline": "Pla
 SUBGROUP_TITLES = {"sex": "Sex", "age": "Age (years)", "site": "Site"}
 
 
-def verdict(run: Run, split: str) -> str:
+def verdict(run: Run, split: str | None = None) -> str:
     """The lead model against the best plain baseline, in Markdown."""
-    lead = run.score(run.lead, split)
+    lead = run.score(run.lead, split or run.main_split)
     if lead is None:
         return ""
     text = (
@@ -58,7 +59,7 @@ def with_roles(run: Run, scores: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def show_ranking(run: Run, split: str) -> None:
+def show_ranking(run: Run, split: str, show_actions: Callable[[], None]) -> None:
     board = run.leaderboard().filter((pl.col("role") != "ablation") | (pl.col("model") == run.lead))
     present = set(board["metric"])
     recalls = sorted(name for name in present if name.startswith("recall_"))
@@ -70,7 +71,7 @@ def show_ranking(run: Run, split: str) -> None:
         "Metric", metrics, format_func=metric_name, key="metric", bind="query-params"
     )
     with side:
-        offer_another_champion(run)
+        show_actions()
     side.caption(
         "Each line is a 95% interval, and the dashed line marks the best plain rule. Intervals can "
         "overlap even where one model is reliably better, so the table compares models in pairs."
@@ -98,7 +99,7 @@ def show_ranking(run: Run, split: str) -> None:
         _paired_table(run, splits[-1], scores, metric), "leaderboard", run.scope, height="content"
     )
     for note in run.notes:
-        st.caption(note)
+        st.caption(escaped(note))
 
 
 def show_ablations(run: Run) -> None:

@@ -124,10 +124,13 @@ def _offer_training(scope: Scope, title: str) -> None:
 
 def _describe(champion: Champion) -> str:
     run = champion.run
-    score = run.score(run.lead, "cv")
+    if (score := run.main_score) is None:
+        return "imported, and not tested here"
     text = f"{metric_name(run.metric)} {score:.2f}"
     if run.trained_on != champion.scope.cohort:
         text += f" in {run.trained_on}"
+    if run.imported_from:
+        text += " · imported"
     tested = run.external_test()
     if tested and (external := tested.score(tested.lead, "external")):
         text += f" · tested on {external.cohort}: {external:.2f}"

@@ -27,6 +27,8 @@ def opinion(records: RecordSet, prediction: Prediction) -> str:
     if records.is_forecast:
         return _risk_in_words(records, prediction.probability)
     call, likeliest = prediction.call, prediction.predicted
+    if not call:
+        return f"The untested model leans towards {likeliest}."
     said = views_of(records.study).opinions.get(call) or _usual_opinion(records, call, likeliest)
     # A conformal set can hold only the less likely class, and would then seem to contradict it.
     is_less_likely = call in prediction.classes and call != likeliest
@@ -99,6 +101,8 @@ def show_earlier_stages(prediction: Prediction) -> None:
 
 def show_call(scope: Scope, prediction: Prediction, confidence: float) -> None:
     """Give the conformal set and its p-values, for Details."""
+    if not prediction.call:
+        return
     call = call_in_words(prediction.call, prediction.classes)
     p_values = zip(prediction.classes, prediction.p_values, strict=False)
     listed = "; ".join(f"{name}: {p:.2g}" for name, p in p_values)
@@ -139,8 +143,10 @@ def track_record(scope: Scope, prediction: Prediction, confidence: float) -> str
     return f"{_hit_rate(run, prediction.call, confidence)} {escaped(rests_on(run))}".strip()
 
 
-def _hit_rate(run: Run, call: str, confidence: float) -> str:
+def _hit_rate(run: Run, call: str | None, confidence: float) -> str:
     """Say how often the model was right when it said the same of records it had not seen."""
+    if not call:
+        return "How often the model is right in this cohort is unknown."
     noun, is_own = run.scope.records.record, run.trained_on == run.scope.cohort
     counts = (held_out_calls if is_own else borrowed_calls)(run, call, confidence)
     called = int(counts["called"].sum())

@@ -27,7 +27,7 @@ def choose_champion(study: str) -> Run:
         st.code(command("train", study, "NAME"), language="bash")
         st.stop()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = champions[remembered_choice("Model trained on", "cohort", list(champions))]
+        chosen = champions[remembered_choice("Model of the cohort", "cohort", list(champions))]
         if chosen.simulated:
             st.warning(
                 "This model learned from simulated data, so it says nothing about a real patient."

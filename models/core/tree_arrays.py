@@ -33,7 +33,7 @@ class Nodes(NamedTuple):
     """A leaf's value, with one column for each output."""
 
 
-TYPES = (np.int32, np.int32, np.int32, np.float64, np.bool_, np.float64, np.float64)
+TYPES: tuple[Any, ...] = (*[np.int32] * 3, np.float64, np.bool_, np.float64, np.float64)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,9 @@ class TreeArrays(Storable):
     ) -> "TreeArrays":
         """Joins trees that are each given as the arrays of `Nodes`."""
         columns = zip(zip(*trees, strict=True), TYPES, strict=True)
-        arrays = [np.concatenate(column).astype(dtype) for column, dtype in columns]
+        arrays: list[NDArray[Any]] = [
+            np.concatenate(column).astype(dtype) for column, dtype in columns
+        ]
         starts = np.cumsum([0, *(len(tree[0]) for tree in trees)], dtype=np.int64)
         return cls(arrays, starts, float(offset), single_precision)
 
@@ -82,9 +84,9 @@ class TreeArrays(Storable):
         return Nodes(*map(np.ascontiguousarray, self.arrays))
 
     def each_tree(self) -> Iterator[Nodes]:
-        nodes = self.nodes._replace(weight=self._weights)
+        arrays: Sequence[Any] = self.nodes._replace(weight=self._weights)
         for start, end in pairwise(self.starts):
-            yield Nodes(*(array[start:end] for array in nodes))
+            yield Nodes(*(array[start:end] for array in arrays))
 
     def inputs(self, x: Floats) -> Floats:
         """The records as the trees compare them. Missing values are NaN."""

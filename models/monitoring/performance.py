@@ -63,7 +63,7 @@ def _conformal_errors(predictions: Predictions, rows: Ints) -> Iterator[Measure]
     y = predictions.sample.y[rows]
     for position, name in enumerate(predictions.classes):
         p_values = predictions.p_values[rows[y == position], position]
-        if len(p_values) >= MIN_PER_CLASS:
+        if len(p_values) >= MIN_PER_CLASS and not np.isnan(p_values).any():
             yield _proportion(f"conformal_error {name}", p_values <= round(1 - FLAG_CONFIDENCE, 9))
 
 

@@ -25,10 +25,10 @@ MOST_TEXT_BYTES = 1_000_000
 
 Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
 Share = Annotated[float, Field(ge=0, le=1)]
-checked = dataclass(frozen=True, config=ConfigDict(allow_inf_nan=False, extra="forbid"))
+CHECKED = ConfigDict(allow_inf_nan=False, extra="forbid")
 
 
-@checked
+@dataclass(frozen=True, config=CHECKED)
 class InputRange(Storable):
     """What the model saw of one feature in training. No value is a single patient's."""
 
@@ -39,7 +39,7 @@ class InputRange(Storable):
     assumed: float | None
 
 
-@checked
+@dataclass(frozen=True, config=CHECKED)
 class FittedCandidate(Storable):
     name: Name
     """The candidate's name in the study."""
@@ -47,7 +47,7 @@ class FittedCandidate(Storable):
     formula: InstanceOf[Formula]
 
 
-@checked
+@dataclass(frozen=True, config=CHECKED)
 class Provenance(Storable):
     """Where and how the model was trained."""
 
@@ -62,7 +62,7 @@ class Provenance(Storable):
     follow_up_years: float | None
 
 
-@checked
+@dataclass(frozen=True, config=CHECKED)
 class SharedModel(Storable):
     study: Name
     definitions_version: int

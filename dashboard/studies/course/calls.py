@@ -32,7 +32,7 @@ def add_calls(panel: Panel, predictions: Mapping[When, Prediction]) -> None:
         )
         for when, p in predictions.items()
     ]
-    calls = [p.call for p in predictions.values()]
+    calls = [str(p.call) for p in predictions.values()]
     panel.traces.append(course_tokens(list(predictions), calls, 1, hover))
     panel.traces += course_legend(calls)
 

@@ -83,7 +83,7 @@ class Calls(Overlay):
 
     def _at_visits(self, history: History) -> dict[When, Prediction]:
         dates = (visit.date for visit in history.visits)
-        return {when: self.by_day[when.day] for when in dates if when.day in self.by_day}
+        return {when: p for when in dates if (p := self.by_day.get(when.day)) and p.call}
 
 
 def stored_calls(scope: Scope, person: PatientSummary) -> Calls:

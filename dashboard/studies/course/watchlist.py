@@ -28,7 +28,12 @@ SIGNS, RAISED_BY = "Signs in the record", "What raises the estimate"
 
 
 def show_watchlist(scope: Scope) -> None:
-    require_champion(scope)
+    if require_champion(scope).run.main_score is None:
+        st.info(
+            "This list needs a model whose errors are known. The imported model has not been "
+            "tested on this cohort. Import it again once more courses are recorded."
+        )
+        return
     confidence = chosen_confidence()
     listed = watchlist(scope, confidence)
     with st.container(gap="xxsmall"):

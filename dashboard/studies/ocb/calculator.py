@@ -126,4 +126,4 @@ def _show_result(records: pl.DataFrame) -> None:
         show_probability(prediction, RECORDS)
         mark_simulated(run.simulated)
     show_waterfall(prediction, RECORDS, findings_of(run.scope, prediction))
-    details(lambda: st.markdown(verdict(run, "cv")))
+    details(lambda: st.markdown(verdict(run)))

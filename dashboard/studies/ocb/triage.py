@@ -49,7 +49,7 @@ def as_table(samples: pl.DataFrame) -> pl.DataFrame:
 
 def show_details(run: Run) -> None:
     offer_confidence(chosen_confidence())
-    st.markdown(verdict(run, "cv"))
+    st.markdown(verdict(run))
 
 
 scope = open_study_page(

@@ -116,4 +116,4 @@ def _show_estimates(eyes: list[Record], records: pl.DataFrame) -> None:
         with tab:
             show_waterfall(prediction, RECORDS, findings_of(run.scope, prediction))
     st.caption(MIX)
-    details(lambda: st.markdown(verdict(run, "cv")))
+    details(lambda: st.markdown(verdict(run)))

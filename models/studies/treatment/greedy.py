@@ -9,7 +9,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from models.core.sample import Floats, Ints
-from models.studies.treatment.tree import COST_OF_MISSING, COSTS, LEAF, Split
+from models.core.tree_arrays import LEAF
+from models.studies.treatment.tree import COST_OF_MISSING, COSTS, Split
 
 SCOUT_TREES, SCOUT_RECORDS = 20, 1_500
 THRESHOLDS_PER_FEATURE = 19

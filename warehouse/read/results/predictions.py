@@ -30,8 +30,8 @@ class Prediction:
     probabilities: list[float] = field(default_factory=list)
     baseline_probabilities: list[float] | None = None
     p_values: list[float] = field(default_factory=list)
-    call: str = ""
-    """The conformal set, at the confidence that was asked for."""
+    call: str | None = None
+    """The conformal set at the confidence that was asked for. An untested model gives none."""
     steps: str | None = None
     label: str | None = None
     date: dt.date | None = None

@@ -1,0 +1,56 @@
+"""Importing a model from another registry, as `ranvier import-model` does."""
+
+import streamlit as st
+
+from dashboard.shell.viewer import viewer
+from dashboard.wording import bullets, escaped
+from warehouse.errors import UserError
+from warehouse.read.cohorts import live_populations
+
+
+def show_model_import() -> None:
+    st.caption(
+        "Another registry can export its model from the Leaderboard. Importing the file makes that "
+        "model the champion, scores your patients, and tests it on your recorded outcomes. "
+        "Nothing in the file is run as code."
+    )
+    if not (cohorts := sorted(live_populations(viewer()))):
+        st.info("Upload a cohort first, so that the model has patients to score.")
+        return
+    file = st.file_uploader("Model file", key="model_file")
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        cohort = st.selectbox("Cohort to use it in", cohorts, key="model_cohort", width=220)
+        recalibrate = st.checkbox(
+            "Recalibrate on this cohort's outcomes",
+            help="Refits the intercept and slope, so that the probabilities match your patients.",
+        )
+        is_pressed = st.button("Import the model", type="primary", disabled=file is None)
+    if is_pressed and file:
+        _import(file.getvalue(), cohort, recalibrate=recalibrate)
+
+
+def _import(content: bytes, cohort: str, *, recalibrate: bool) -> None:
+    bar = st.progress(0, "Checking the file")
+    from models.sharing.importing import import_model  # The models' libraries are slow to import.
+
+    try:
+        run = import_model(
+            content,
+            cohort,
+            recalibrate=recalibrate,
+            progress=lambda step, done, total: bar.progress(done / max(total, 1), step),
+        )
+    except UserError as error:
+        st.error(escaped(error))
+        return
+    finally:
+        bar.empty()
+    st.success(
+        f"**{run.titles()[run.lead]}** is now the {run.scope.records.title} champion of "
+        f"{escaped(cohort)}.\n{bullets(run.notes)}"
+    )
+    st.page_link(
+        "app_pages/leaderboard.py",
+        label=":primary[See the model's results]",
+        query_params={"cohort": cohort, "study": run.scope.study},
+    )
