@@ -13,7 +13,7 @@ from benchmarks.harness import fresh_home, median_seconds, ranvier, report, run_
 from models.core.champion import CHUNK_RECORDS
 from models.core.sample import Floats, Sample, read_records, trainable
 from models.explain.forest_shap import explain_forest
-from models.studies.course.candidates import FEATURES
+from models.studies.course.candidates import PAPER_FEATURES
 from models.studies.course.forest import paper_forest
 from warehouse.store.generations import read
 from warehouse.studies.course.records import RECORDS
@@ -30,7 +30,7 @@ def main(patients: int = 22_748) -> None:
         ranvier("simulate", "course", "--cohort", "registry", "--patients", patients)
         with read() as db:
             records = trainable(read_records(db, RECORDS, "registry"))
-    sample = Sample.of(records, FEATURES, RECORDS.classes)
+    sample = Sample.of(records, PAPER_FEATURES, RECORDS.classes)
     forest = paper_forest(seed=0).set_params(n_jobs=-1).fit(sample.x, sample.y)
     forest.set_params(n_jobs=1)
     nodes = sum(each.tree_.node_count for each in forest.estimators_)

@@ -7,7 +7,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.widgets.layout import table
-from warehouse.outcomes.visit_history import FEATURES
+from warehouse.outcomes.visit_history import ALL_FEATURES, FEATURES
 from warehouse.read.population import Population
 from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import History
@@ -45,7 +45,7 @@ def changed_findings(
     rows = [
         {"Finding": feature.label, "Before": was, "Now": is_now}
         | ({SHIFT: round(shifts[feature.name], 2) or 0.0} if shifts else {})
-        for feature in FEATURES
+        for feature in (ALL_FEATURES if shifts else FEATURES)
         if (feature.name in shifts or not shifts)
         and (was := feature.show(before[feature.name]))
         != (is_now := feature.show(after[feature.name]))

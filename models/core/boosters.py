@@ -10,11 +10,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
-from models.core.estimators import Trees
+from models.core.estimators import Standardiser, Trees
 from models.core.model import Explainable, Explanation, Prediction, both_classes
 from models.core.sample import Floats, Sample
 from models.core.study import Candidate, Settings
 
+FEWEST_UNKNOWN_VALUES = 30
 MONOTONE_PARAMETERS = {
     "objective": "binary",
     "num_iterations": 200,
@@ -31,10 +32,13 @@ MONOTONE_PARAMETERS = {
 
 
 class MonotoneBooster(Explainable):
-    """LightGBM for two classes, with exact SHAP values in log-odds. Unknown values stay unknown.
+    """LightGBM for two classes, with exact SHAP values in log-odds.
 
     `directions` gives +1 for a feature that may only raise the probability as it grows, and -1 for
     one that may only lower it. `parameters` are LightGBM's, and override `MONOTONE_PARAMETERS`.
+
+    Each split learns which way to send unknown values. Where training had too few of them to learn
+    from, the training median stands in, because LightGBM would read an unknown value as zero.
     """
 
     def __init__(self, seed: int, directions: Mapping[str, int], **parameters: float) -> None:
@@ -45,9 +49,10 @@ class MonotoneBooster(Explainable):
 
         constraints = [self.directions.get(name, 0) for name in sample.features]
         own = {"seed": self.seed, "monotone_constraints": constraints}
-        self.booster = train(
-            MONOTONE_PARAMETERS | self.parameters | own, Dataset(sample.x, sample.y)
-        )
+        parameters = MONOTONE_PARAMETERS | self.parameters | own
+        is_learnt = np.isnan(sample.x).sum(axis=0) >= FEWEST_UNKNOWN_VALUES
+        self.stand_ins = np.where(is_learnt, np.nan, Standardiser.fitted_to(sample.x).median)
+        self.booster = train(parameters, Dataset(self._filled(sample), sample.y))
         return self
 
     def predict(self, sample: Sample) -> Prediction:
@@ -58,8 +63,14 @@ class MonotoneBooster(Explainable):
         log_odds = self._ask(sample, raw_score=True)
         return Explanation(terms[:, -1], terms[:, :-1], log_odds, "log-odds")
 
+    def assumed(self) -> Floats:
+        return self.stand_ins
+
+    def _filled(self, sample: Sample) -> Floats:
+        return np.where(np.isnan(sample.x), self.stand_ins, sample.x)
+
     def _ask(self, sample: Sample, **kind: Any) -> Floats:
-        return np.asarray(self.booster.predict(sample.x, num_threads=1, **kind))
+        return np.asarray(self.booster.predict(self._filled(sample), num_threads=1, **kind))
 
 
 def catboost(seed: int, **parameters: Any) -> Any:
@@ -86,7 +97,7 @@ BOOSTERS = {"CatBoost": catboost, "XGBoost": xgboost, "LightGBM": lightgbm}
 
 
 def booster_candidates(**parameters: Any) -> tuple[Candidate, ...]:
-    """All three, untuned, with parameters that they share such as `max_depth`."""
+    """CatBoost, XGBoost and LightGBM, untuned, with shared parameters such as `max_depth`."""
     return tuple(
         Candidate(title.lower(), title, partial(_untuned, booster, parameters))
         for title, booster in BOOSTERS.items()

@@ -159,9 +159,10 @@ def load_a_clinic_where_only_edss_tells(folder, patients=400):
     return visits
 
 
-def test_a_test_that_a_clinic_has_just_begun_to_record_changes_no_watchlist(tmp_path):
+@pytest.mark.parametrize("model", ["history_booster", "random_forest"])
+def test_a_test_that_a_clinic_has_just_begun_to_record_changes_no_watchlist(tmp_path, model):
     def watchlist():
-        train_only("course", "clinic", "random_forest")
+        train_only("course", "clinic", model)
         return sql("SELECT patient_id, tier, probability FROM course_watchlist('clinic', 0.92)")
 
     recent = load_a_clinic_where_only_edss_tells(tmp_path).filter(pl.col("date").dt.year() >= 2021)

@@ -10,9 +10,9 @@ def _age(name: str, label: str, group: str) -> Feature:
     return Feature(name, label, group, "years")
 
 
-def _relapse_count(name: str, label: str) -> Feature:
+def _relapse_count(name: str, label: str, group: str = "relapses") -> Feature:
     meaning = "How many so far. Unknown if none of the patient's relapses has this detail."
-    return Feature(name, label, "relapses", meaning=meaning)
+    return Feature(name, label, group, meaning=meaning)
 
 
 def _treatment(name: str, label: str) -> Feature:
@@ -105,5 +105,7 @@ HISTORY_FEATURES = (
         "years",
         meaning="Unknown if no relapse is recorded.",
     ),
+    _relapse_count("unremitted_relapses", "Relapses without full recovery", "history"),
     Feature("disease_duration", "Time since onset", "history", "years"),
 )
+ALL_FEATURES = (*FEATURES, *HISTORY_FEATURES)

@@ -56,6 +56,7 @@ relapse_history AS (
         sum(multifocal::INT) OVER so_far AS multifocal,
         sum(sensory::INT) OVER so_far AS sensory,
         sum(steroids::INT) OVER so_far AS with_steroids,
+        sum((NOT full_remission)::INT) OVER so_far AS unremitted,
         steroids,
         full_remission,
         min(date) OVER so_far AS first_date,
@@ -183,6 +184,7 @@ SELECT
 
     edss_history.* EXCLUDE (patient_id, date),
     years_between(last_date, visit.date) AS years_since_relapse,
+    if(relapses_known AND last_date IS NULL, 0, unremitted)::INT AS unremitted_relapses,
     years_between(onset_date, visit.date) AS disease_duration
 FROM scored visit
 JOIN edss_history ON edss_history.patient_id = visit.patient_id AND edss_history.date = visit.date

@@ -22,6 +22,8 @@ from warehouse.studies.course.records import RECORDS
 
 TITLE = "Looks progressive"
 REASONS = 3
+TOPICS = {"edss_change": "worsening", "edss_slope": "worsening", "edss": "edss", "age": "age"}
+"""By the start of a feature's name. Findings on one topic repeat each other, so one is shown."""
 ROW_PIXELS = 61
 """Streamlit wraps text only in rows over 4 rem high."""
 SIGNS, RAISED_BY = "Signs in the record", "What raises the estimate"
@@ -85,8 +87,7 @@ def model_reasons(scope: Scope, entries: list[WatchedPatient]) -> dict[int, dict
     for prediction_id, name, value in raising_findings(scope, list(reasons)).iter_rows():
         if len(reasons[prediction_id]) < REASONS:
             feature = RECORDS.feature(name)
-            # The ages at the last scan, test and relapse would only repeat the patient's own.
-            topic = "age" if feature.unit == "years" else name
+            topic = next((topic for start, topic in TOPICS.items() if name.startswith(start)), name)
             reasons[prediction_id].setdefault(topic, f"{feature.label}: {feature.show(value)}")
     return reasons
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from models.core.study import Study
-from models.studies.course.candidates import CANDIDATES, COMPARISON_PATIENTS
+from models.studies.course.candidates import BOOSTER, CANDIDATES, COMPARISON_PATIENTS
 from models.studies.course.forest import Forest
 from models.studies.course.paper import PAPER
 from warehouse.studies.course.records import HELD_BACK, RECORDS
@@ -29,7 +29,7 @@ def follow_up_notes(records: pl.DataFrame) -> list[str]:
 STUDY = Study(
     records=RECORDS,
     candidates=CANDIDATES,
-    own_models=("random_forest",),
+    own_models=(BOOSTER.name,),
     paper=PAPER,
     comparison_patients=COMPARISON_PATIENTS,
     notes=follow_up_notes,

@@ -45,7 +45,7 @@ def registry_with_strangers_in_its_texts():
         pl.concat([visits, faulty], how="diagonal").write_csv(files["visits"])
         files["visits"].rename(Path(name, f"visits with {stranger}.csv"))
         ranvier("load", name, "--cohort", "sim")
-    train_only("course", "sim", "random_forest", "edss_alone")
+    train_only("course", "sim", "history_booster", "edss_alone")
     scope, note = COHORT.in_study("course"), f"The same as {stranger}?"
     for patient in Queue(scope).patients(TO_DO).unique("site", keep="first")["patient_id"]:
         report_error(scope, flagged_records(scope, patient)[0].seen, "visits.edss", note)

@@ -127,6 +127,32 @@ def test_the_lorscheider_rule_counts_from_the_confirming_visit(records):
     assert found["lorscheider"].to_list() == [False, False, False, True]
 
 
+def test_the_edss_history_goes_by_time_and_not_by_the_count_of_visits(records):
+    def rising(patient, months):
+        """One point a year, from 2 in 2010 to 8 in 2016."""
+        return "".join(
+            f"{patient},{2010 + m // 12}-{1 + m % 12:02}-01,{2 + m / 12}\n" for m in months
+        )
+
+    visits = rising("dense", range(0, 73, 6)) + rising("sparse", (0, 36, 72))
+    found = records("patient_id\ndense\nsparse", f"patient_id,date,edss\n{visits}")
+    trend = found.select("edss_change_1y", "edss_change_2y", "edss_change_5y", "edss_slope")
+    assert trend.filter(found["is_latest"]).rows() == [pytest.approx((1, 2, 5, 1), abs=0.01)] * 2
+    assert trend.head(3).rows() == [(None,) * 4, (None,) * 4, (1, None, None, 1)]
+    levels = ("edss_recent_mean", "edss_recent_lowest", "edss_lowest", "edss_highest")
+    assert found.filter("is_latest").select(levels).rows() == [(6.5, 5, 2, 8)] * 2
+
+
+def test_a_score_dated_only_by_year_joins_the_history_once_that_year_is_over(records):
+    found = records(
+        visits="patient_id,date,edss\na,2010-02-01,1\na,2010,6\na,2010-11-01,2\na,2011-01-01,2",
+        relapses="patient_id,date,full_remission\na,2008-01-01,no\na,2009-01-01,yes",
+    )
+    assert found.select("edss_lowest", "edss_highest").rows() == [(1, 1), (6, 6), (1, 2), (1, 6)]
+    since = pl.col("years_since_relapse", "disease_duration").round(1)
+    assert found.select(since, "unremitted_relapses").row(-1) == (2, 6, 1)
+
+
 def test_labels_and_exclusions_follow_the_patients_course(records):
     found = records(
         patients="patient_id,course,spms_date\nrelapsing,RRMS,\ndated,SPMS,2012-08-01\n"
@@ -201,7 +227,9 @@ def table(*dated, key=(), **columns):
 REGISTRIES = st.fixed_dictionaries(
     {
         "visits": table(dates(), key=["date"], edss=st.sampled_from([2.0, 4.0, 6.0])),
-        "relapses": table(dates(), key=["date"], sensory=MAYBE, steroids=MAYBE),
+        "relapses": table(
+            dates(), key=["date"], sensory=MAYBE, steroids=MAYBE, full_remission=MAYBE
+        ),
         "mri": table(dates(), key=["date"], t2_lesions=COUNTS, gd_brain=COUNTS),
         "assessments": table(
             dates(),

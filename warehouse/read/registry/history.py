@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import polars as pl
 
 from warehouse.dates import When, dated_in
-from warehouse.outcomes.visit_history import FEATURES
+from warehouse.outcomes.visit_history import ALL_FEATURES
 from warehouse.read.asking import ask, each, first
 from warehouse.read.population import Population
 from warehouse.read.registry.events import (
@@ -140,7 +140,7 @@ def history_of(population: Population, person: Person) -> History:
         sql = f"{select} WHERE patient_id = $patient ORDER BY {order}"
         return each(kind, ask(population, sql, patient=person.patient_id))
 
-    findings = ", ".join(f"{f.name}: known.{f.name}::DOUBLE" for f in FEATURES)
+    findings = ", ".join(f"{f.name}: known.{f.name}::DOUBLE" for f in ALL_FEATURES)
     visits = own(
         Visit,
         f"""SELECT {DATE}, visits.edss, coalesce(recorded.course, visits.course) AS course,

@@ -1,4 +1,7 @@
-"""The input rows that `visit_history` reads a visit's features from."""
+"""The input rows that `visit_history` reads a visit's features from.
+
+The EDSS history is not listed: it includes the visit's own score, so it points to the visit's row.
+"""
 
 from warehouse.schema.records import Origin
 
@@ -10,7 +13,8 @@ RELAPSES = {
     "sensory_relapses": "origin.sensory",
     "steroid_relapses": "origin.steroids",
     **dict.fromkeys(("last_relapse_steroids", "last_relapse_remitted"), "true"),
-    "age_at_last_relapse": "true",
+    "unremitted_relapses": "NOT origin.full_remission",
+    **dict.fromkeys(("age_at_last_relapse", "years_since_relapse"), "true"),
     "age_at_first_relapse": """origin.date = (
         SELECT min(date) FROM relapses WHERE relapses.patient_id = origin.patient_id)""",
 }
@@ -32,7 +36,7 @@ TESTS = {
 }
 
 ORIGINS = (
-    Origin("age_at_onset", "patients"),
+    *(Origin(name, "patients") for name in ("age_at_onset", "disease_duration")),
     *(Origin(name, "relapses", f"{rows} AND {IS_COUNTED}") for name, rows in RELAPSES.items()),
     *(Origin(name, "treatments", IS_TAKEN.format(rows)) for name, rows in TREATMENTS.items()),
     *(Origin(name, "assessments", f"origin.test LIKE '{test}'") for name, test in TESTS.items()),

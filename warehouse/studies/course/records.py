@@ -9,12 +9,12 @@ Beside the usual columns, a record has:
 
 from pathlib import Path
 
-from warehouse.outcomes.visit_history import FEATURES
+from warehouse.outcomes.visit_history import ALL_FEATURES
 from warehouse.schema.records import RecordSet
 from warehouse.studies.course.origins import ORIGINS
 
 PAPER_GROUPS = ("basic", "relapses", "treatment", "tests", "MRI")
-"""The paper's 27 features. The other groups serve one ablation and one baseline."""
+"""The paper's 27 features. The booster adds `history`; an ablation and a baseline use the rest."""
 HELD_BACK = "In the last two years of follow-up"
 
 
@@ -25,7 +25,7 @@ RECORDS = RecordSet(
     record="visit",
     classes=("RRMS", "SPMS"),
     probability_of="Probability of SPMS",
-    features=FEATURES,
+    features=ALL_FEATURES,
     needs=("visits", "patients", "visit_courses", "visit_history", "store.follow_up_length"),
     source=Path(__file__).with_suffix(".sql"),
     counted_groups=("basic",),

@@ -20,7 +20,7 @@ MODELS_LIST = "Looks progressive"
 
 def train_on_a_small_registry():
     ranvier("simulate", "course", "--cohort", "sim", "--patients", 200)
-    train_only("sim", "random_forest", "edss_alone")
+    train_only("sim", "history_booster", "edss_alone")
 
 
 @pytest.fixture

@@ -5,14 +5,21 @@ import numpy as np
 import polars as pl
 import pytest
 
+from etl.simulators.course import SIMULATOR, clinic
 from models.core.champion import NO_FOLDS
 from models.core.folds import patient_strata
 from models.core.sample import Sample, read_records, trainable
 from models.core.storage import load_champion
 from models.core.study import Settings
 from models.evaluation.bootstrap import resampled_weights
+from models.jobs.calculator import derive_records
 from models.studies.course import STUDY, paper
-from models.studies.course.candidates import CANDIDATES, FEATURES
+from models.studies.course.candidates import (
+    BOOSTER_FEATURES,
+    CANDIDATES,
+    PAPER_FEATURES,
+    SIGNS_OF_PROGRESSION,
+)
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import BY_NAME, train_only
 from warehouse.store.generations import read
@@ -22,14 +29,14 @@ pytestmark = pytest.mark.slow
 CLASSES = STUDY.records.classes
 
 
-def train_a_forest():
+def train_a_booster():
     ranvier("simulate", "course", "--cohort", "sim", "--patients", 1200)
-    train_only("sim", "random_forest", "edss_alone", "lorscheider")
+    train_only("sim", "history_booster", "random_forest", "edss_alone", "lorscheider")
 
 
 @pytest.fixture
 def trained(prepared):
-    return prepared(train_a_forest)
+    return prepared(train_a_booster)
 
 
 def stored_records(cohort="sim"):
@@ -39,7 +46,7 @@ def stored_records(cohort="sim"):
 
 @pytest.fixture
 def sample(trained):
-    return Sample.of(trainable(stored_records()), FEATURES, CLASSES)
+    return Sample.of(trainable(stored_records()), PAPER_FEATURES, CLASSES)
 
 
 def errors_and_margins(rows, confidence):
@@ -74,17 +81,102 @@ def test_each_class_errs_no_more_than_the_confidence_allows(trained):
         assert is_single.mean() > 0.75
 
 
-def test_the_probability_is_calibrated_where_the_class_weighted_vote_is_not(trained):
+def test_the_booster_is_calibrated_and_makes_far_fewer_errors_than_the_forest(trained):
     rows = sql("FROM store.current_predictions WHERE split = 'cv'")
-    rate = (rows["label"] == "SPMS").mean()
-    assert rows["probability"].mean() == pytest.approx(rate, abs=0.015)
-    assert rows["output"].mean() > rate + 0.03
+    for _, band in rows.group_by(pl.col("probability").cut([0.05, 0.5, 0.95])):
+        rate = (band["label"] == "SPMS").mean()
+        assert band["probability"].mean() == pytest.approx(rate, abs=0.04)
+
+    def by_model(metric):
+        return dict(sql(f"SELECT model, value FROM leaderboard WHERE metric = '{metric}'").rows())
+
+    auc, brier = by_model("roc_auc"), by_model("brier")
+    assert 1 - auc["history_booster"] < 0.6 * (1 - auc["random_forest"])
+    assert brier["history_booster"] < 0.8 * brier["random_forest"]
 
 
-def test_every_scored_visit_is_explained_by_the_27_features(trained):
+def test_the_forests_probability_is_calibrated_where_its_class_weighted_vote_is_not(sample):
+    seen, unseen = sample.rows(sample.patients % 2 == 0), sample.rows(sample.patients % 2 == 1)
+    model = BY_NAME["random_forest"].build(Settings(quick=True)).fit(seen)
+    assert model.predict(unseen).probability.mean() == pytest.approx(unseen.y.mean(), abs=0.025)
+    assert model.forest.predict_proba(unseen.x)[:, 1].mean() > unseen.y.mean() + 0.03
+
+
+def test_more_of_a_sign_of_progression_never_lowers_the_probability(trained):
+    champion = load_champion(STUDY, 1, "sim")
+    visits = stored_records().sample(500, seed=0)
+
+    def probability(records):
+        return (
+            champion.models[0].predict(Sample.of(records, champion.features, CLASSES)).probability
+        )
+
+    for name in SIGNS_OF_PROGRESSION:
+        assert (probability(visits.with_columns(pl.col(name) + 1.5)) >= probability(visits)).all()
+
+
+def test_an_input_that_training_always_had_is_not_read_as_zero_when_unknown(trained):
+    champion = load_champion(STUDY, 1, "sim")
+    model, visits = champion.models[0], stored_records().sample(200, seed=0)
+    typical = trainable(stored_records())["disease_duration"].median()
+    unknown, median, zero = (
+        model.predict(
+            Sample.of(visits.with_columns(disease_duration=years), champion.features, CLASSES)
+        ).probability.tolist()
+        for years in (None, typical, 0)
+    )
+    assert unknown == median != zero
+
+
+@pytest.fixture
+def quarterly(monkeypatch):
+    """Unseen simulated patients who come four times a year, and stay RRMS throughout."""
+    monkeypatch.setattr(clinic, "YEARS_BETWEEN_VISITS", 0.25)
+    tables = SIMULATOR.draw(900, np.random.default_rng(3))
+    relapsing = tables["patients"].filter(course="RRMS").select("patient_id")
+    tables = {
+        name: tables[name].join(relapsing, on="patient_id", how="semi")
+        for name in ("patients", "visits", "relapses", "treatments")
+    }
+    # The last three years may hide a conversion.
+    is_settled = pl.col("date") < pl.col("date").max().over("patient_id").dt.offset_by("-3y")
+    return tables | {"visits": tables["visits"].filter(is_settled)}
+
+
+def test_a_longer_or_denser_history_or_a_new_test_is_not_taken_for_spms(trained, quarterly):
+    champion, visits = load_champion(STUDY, 1, "sim"), quarterly["visits"]
+    visits_ago = pl.col("date").rank(descending=True).over("patient_id") - 1
+    yearly, last = visits.filter(visits_ago % 4 == 0), visits.filter(visits_ago == 0)
+
+    def at_last_visit(**tables):
+        records = derive_records(STUDY.records, quarterly | tables).filter("is_latest")
+        sample = Sample.of(records, champion.features, CLASSES)
+        return records, champion.models[0].predict(sample).probability
+
+    records, usual = at_last_visit(visits=yearly)
+    # The simulator's average score for this age and EDSS, which says nothing new about the patient.
+    expected = 72 - 2.6 * pl.col("edss") - 0.28 * pl.col("age")
+    sdmt = records.select("patient_id", "date", test=pl.lit("sdmt"), score=expected.round())
+    _, tested = at_last_visit(visits=yearly, assessments=sdmt)
+    _, dense = at_last_visit(visits=visits)
+    _, short = at_last_visit(visits=yearly.filter(visits_ago < 3))
+    _, single = at_last_visit(visits=last)
+    print(
+        [
+            (p.mean().round(4), (p > 0.5).sum(), len(p))
+            for p in (single, short, usual, dense, tested)
+        ]
+    )
+    assert len(usual) > 300
+    for more, less in ((usual, single), (usual, short), (dense, usual), (tested, usual)):
+        assert more.mean() < less.mean() + 0.01
+        assert (more > 0.5).mean() < (less > 0.5).mean() + 0.01
+
+
+def test_every_scored_visit_is_explained_by_the_boosters_features(trained):
     rows = sql("FROM store.current_predictions")
     assert set(rows["record_id"]) == set(stored_records().filter("scored")["record_id"])
-    assert set(rows["features"][0]) == set(FEATURES)
+    assert set(rows["features"][0]) == set(BOOSTER_FEATURES)
     gap = rows["base_value"] + rows["shap"].list.sum() - rows["output"]
     assert gap.abs().max() < 1e-5
     recent = rows.filter(exclusion="In the last two years of follow-up")
@@ -157,7 +249,7 @@ def test_a_small_clinic_with_short_follow_up_trains_and_is_told_so(tmp_path):
     assert "Follow-up is short" in printed
     assert "would repeat another model: Forest, basic and relapses only." in printed
     auc = sql(
-        "FROM leaderboard WHERE metric = 'roc_auc' AND model IN ('random_forest', 'edss_alone')"
+        "FROM leaderboard WHERE metric = 'roc_auc' AND model IN ('history_booster', 'random_forest')"
     )
     assert auc["records"].to_list() == [visits, visits]
     assert auc["value"].min() > 0.9
@@ -165,7 +257,7 @@ def test_a_small_clinic_with_short_follow_up_trains_and_is_told_so(tmp_path):
     assert set(transitions["recorded_as"]) == {"RRMS throughout", "SPMS throughout"}
 
 
-@pytest.mark.parametrize("name", ["logistic_regression", "gradient_boosting"])
+@pytest.mark.parametrize("name", ["random_forest", "logistic_regression", "gradient_boosting"])
 def test_other_candidates_can_be_champion(tmp_path, name):
     write_small_clinic(tmp_path, patients=60)
     run = train_only("clinic", name, "edss_alone", model=name)

@@ -40,7 +40,7 @@ def train_on_a_registry_with_swapped_courses():
     (home() / "swapped").write_text("\n".join(swapped))
     ranvier("load", files, "--cohort", "registry")
     # Named, since a baseline that took its place would leave only the EDSS to monitor.
-    train_only("registry", "random_forest", "edss_alone", model="random_forest")
+    train_only("registry", "history_booster", "edss_alone", model="history_booster")
 
 
 @pytest.fixture(autouse=True)
