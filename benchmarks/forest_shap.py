@@ -15,7 +15,7 @@ from models.core.champion import CHUNK_RECORDS
 from models.core.formulas import TreeFormula
 from models.core.sample import Floats, Sample, read_records, trainable
 from models.core.tree_reading import trees_of
-from models.studies.course.candidates import FEATURES
+from models.studies.course.candidates import PAPER_FEATURES
 from models.studies.course.forest import paper_forest
 from warehouse.store.generations import read
 from warehouse.studies.course.records import RECORDS
@@ -32,7 +32,7 @@ def main(patients: int = 22_748) -> None:
         ranvier("simulate", "course", "--cohort", "registry", "--patients", patients)
         with read() as db:
             records = trainable(read_records(db, RECORDS, "registry"))
-    sample = Sample.of(records, FEATURES, RECORDS.classes)
+    sample = Sample.of(records, PAPER_FEATURES, RECORDS.classes)
     forest = paper_forest(seed=0).set_params(n_jobs=-1).fit(sample.x, sample.y)
     forest.set_params(n_jobs=1)
     nodes = sum(each.tree_.node_count for each in forest.estimators_)
@@ -45,7 +45,7 @@ def main(patients: int = 22_748) -> None:
 
 def explainer_of(forest: Any) -> Callable[[Floats], Floats]:
     formula, nobody = TreeFormula(trees_of(forest), "probability"), np.empty(0, np.int64)
-    return lambda x: formula.explain(Sample(x, FEATURES, nobody, nobody)).shap
+    return lambda x: formula.explain(Sample(x, PAPER_FEATURES, nobody, nobody)).shap
 
 
 def beside_shap(forest: Any, x: Floats) -> None:

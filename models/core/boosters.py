@@ -4,6 +4,7 @@ Their libraries are imported on first use, which keeps the calculators quick to 
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,9 +14,11 @@ from models.core.estimators import Trees
 from models.core.formulas import TreeFormula
 from models.core.model import Explainable, Prediction, both_classes
 from models.core.sample import Sample
+from models.core.standardiser import Standardiser
 from models.core.study import Candidate, Settings
 from models.core.tree_reading import trees_of
 
+FEWEST_UNKNOWN_VALUES = 30
 MONOTONE_PARAMETERS = {
     "objective": "binary",
     "num_iterations": 200,
@@ -32,10 +35,13 @@ MONOTONE_PARAMETERS = {
 
 
 class MonotoneBooster(Explainable):
-    """LightGBM for two classes, with exact SHAP values in log-odds. Unknown values stay unknown.
+    """LightGBM for two classes, with monotone constraints.
 
     `directions` gives +1 for a feature that may only raise the probability as it grows, and -1 for
     one that may only lower it. `parameters` are LightGBM's, and override `MONOTONE_PARAMETERS`.
+
+    Each split learns which way to send unknown values. Where training had too few of them to learn
+    from, the training median stands in, because LightGBM would read an unknown value as zero.
     """
 
     def __init__(self, seed: int, directions: Mapping[str, int], **parameters: float) -> None:
@@ -46,17 +52,19 @@ class MonotoneBooster(Explainable):
 
         constraints = [self.directions.get(name, 0) for name in sample.features]
         own = {"seed": self.seed, "monotone_constraints": constraints}
-        self.booster = train(
-            MONOTONE_PARAMETERS | self.parameters | own, Dataset(sample.x, sample.y)
-        )
+        parameters = MONOTONE_PARAMETERS | self.parameters | own
+        is_learnt = np.isnan(sample.x).sum(axis=0) >= FEWEST_UNKNOWN_VALUES
+        medians = Standardiser.fitted_to(sample.x).without_scaling()
+        self.standardise = replace(medians, median=np.where(is_learnt, np.nan, medians.median))
+        self.booster = train(parameters, Dataset(self.standardise.fill(sample.x), sample.y))
         return self
 
     def predict(self, sample: Sample) -> Prediction:
-        positive = np.asarray(self.booster.predict(sample.x, num_threads=1))
+        positive = np.asarray(self.booster.predict(self.standardise.fill(sample.x), num_threads=1))
         return Prediction.likeliest(both_classes(positive))
 
     def formula(self) -> TreeFormula:
-        return TreeFormula(trees_of(self.booster), "log-odds")
+        return TreeFormula(trees_of(self.booster), "log-odds", self.standardise)
 
 
 def catboost(seed: int, **parameters: Any) -> Any:
@@ -83,7 +91,7 @@ BOOSTERS = {"CatBoost": catboost, "XGBoost": xgboost, "LightGBM": lightgbm}
 
 
 def booster_candidates(**parameters: Any) -> tuple[Candidate, ...]:
-    """All three, untuned, with parameters that they share such as `max_depth`."""
+    """CatBoost, XGBoost and LightGBM, untuned, with shared parameters such as `max_depth`."""
     return tuple(
         Candidate(title.lower(), title, partial(_untuned, booster, parameters))
         for title, booster in BOOSTERS.items()

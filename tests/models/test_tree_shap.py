@@ -111,10 +111,12 @@ def test_gaps_and_ties_go_the_way_that_lightgbm_sends_them(seen_in_training):
     x, y = data()
     x = (x * 5).round() / 10
     gappy = np.where(np.random.default_rng(1).random(x.shape) < 0.3, np.nan, x)
-    model = MonotoneBooster(0, {}).fit(as_sample(gappy if seen_in_training else x, y))
+    booster = BOOSTERS["LightGBM"](0, n_estimators=20).fit(gappy if seen_in_training else x, y)
     asked = np.vstack([gappy, x + 0.05])
-    ours = assert_survives_storage(model, as_sample(asked)).explain(as_sample(asked)).shap
-    assert ours == pytest.approx(model.booster.predict(asked, pred_contrib=True)[:, :-1], abs=1e-5)
+    ours = TreeFormula(trees_of(booster), "log-odds").explain(as_sample(asked)).shap
+    assert ours == pytest.approx(booster.predict(asked, pred_contrib=True)[:, :-1], abs=1e-5)
+    monotone = MonotoneBooster(0, {}).fit(as_sample(gappy if seen_in_training else x, y))
+    assert_survives_storage(monotone, as_sample(asked))
 
 
 def test_values_of_three_classes_are_about_the_predicted_one():

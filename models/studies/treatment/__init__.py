@@ -3,12 +3,6 @@
 from models.core.study import Study
 from models.studies.treatment.candidates import DEPTH, declare_candidates, noise_comparisons
 from models.studies.treatment.paper import PAPER
-from models.studies.treatment.rivals import AlwaysHighDose as AlwaysHighDose
-from models.studies.treatment.rivals import Lasso as Lasso
-from models.studies.treatment.tree import Tree as Tree
-from models.studies.treatment.tree_models import Cart as Cart
-from models.studies.treatment.tree_models import OptimalTree as OptimalTree
-from models.studies.treatment.tree_models import TopThreeCart as TopThreeCart
 from warehouse.studies.treatment.records import RECORDS
 
 _DECLARED = declare_candidates(DEPTH)
