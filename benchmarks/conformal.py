@@ -14,7 +14,7 @@ from models.core.folds import EVERYONE, assign_folds
 from models.core.sample import Floats, Sample, read_records, trainable
 from models.core.study import Settings
 from models.evaluation.crossvalidation import cross_validate
-from models.studies.course.candidates import FEATURES, FOREST
+from models.studies.course.candidates import FOREST, PAPER_FEATURES
 from warehouse.progress import silently
 from warehouse.store.generations import read
 from warehouse.studies.course.records import RECORDS
@@ -25,7 +25,7 @@ ALLOWED = (0.05, 0.08, 0.2)
 
 def own_class_p_values(training: pl.DataFrame, unseen: pl.DataFrame, seed: int) -> list[Floats]:
     """For each class, its unseen records' p-values, calibrated as a champion's are."""
-    sample, new = (Sample.of(rows, FEATURES, RECORDS.classes) for rows in (training, unseen))
+    sample, new = (Sample.of(rows, PAPER_FEATURES, RECORDS.classes) for rows in (training, unseen))
     folds, settings = assign_folds(sample, seed), Settings(quick=True, seed=seed)
     fits = cross_validate(
         [FOREST], training, sample, [folds], settings, silently, keep=[FOREST.name]

@@ -9,11 +9,11 @@ import streamlit as st
 
 from dashboard.studies.prognosis.patient import show_risk
 from dashboard.studies.prognosis.similar import show_similar
+from dashboard.study_views.prediction import show_waterfall
 from dashboard.widgets.calculating import choose_champion, fitted_champion
 from dashboard.widgets.details import details
 from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
-from dashboard.widgets.prediction import show_waterfall
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.errors import UserError
 from warehouse.read.asking import each
 from warehouse.read.results.predictions import Prediction, findings_of

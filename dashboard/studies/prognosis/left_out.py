@@ -4,7 +4,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.widgets.layout import table
-from dashboard.widgets.wording import bullets
+from dashboard.wording import bullets
 from warehouse.read.population import Scope
 from warehouse.read.studies.prognosis import features_and_exclusions
 from warehouse.studies.prognosis.left_out import (

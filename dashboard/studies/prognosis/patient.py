@@ -7,22 +7,22 @@ import polars as pl
 import streamlit as st
 
 from dashboard.shell.scope import show_notices
-from dashboard.shell.views import Examination
 from dashboard.studies.prognosis.similar import show_similar, similar_in_words
-from dashboard.widgets.details import choose, details
-from dashboard.widgets.filters import chosen_confidence
-from dashboard.widgets.layout import table
-from dashboard.widgets.patient_panel import NO_LONGER_NEEDED, age_warning
-from dashboard.widgets.prediction import (
+from dashboard.study_views.patient_panel import NO_LONGER_NEEDED, age_warning
+from dashboard.study_views.prediction import (
     describe_source,
     opinion,
     show_probability,
     show_waterfall,
     why_no_prediction,
 )
-from dashboard.widgets.wording import bullets, leading_findings, record_title
+from dashboard.study_views.views import Examination
+from dashboard.widgets.details import choose, details
+from dashboard.widgets.filters import chosen_confidence
+from dashboard.widgets.layout import table
+from dashboard.wording import bullets, leading_findings, record_title
 from warehouse.read.population import Scope
-from warehouse.read.registry.history import Person, find_person
+from warehouse.read.registry.history import PatientSummary, find_person
 from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
 from warehouse.read.studies.prognosis import SimilarPatients, similar_patients
 from warehouse.read.studies.records import Record, records_of
@@ -38,7 +38,7 @@ NOT_THE_LATEST = (
 UNDATED_SPMS = "The patient's SPMS has no date, so the forecast does not allow for it."
 
 
-def show_prognosis(scope: Scope, person: Person) -> None:
+def show_prognosis(scope: Scope, person: PatientSummary) -> None:
     patient_id = person.patient_id
     visits = {record_title(patient_id, r.record_id): r for r in records_of(scope, patient_id)}
     risk, others = st.columns(2, gap="large")
@@ -71,13 +71,13 @@ def show_risk(prediction: Prediction, findings: pl.DataFrame) -> None:
     st.caption(WHAT_WORSENING_IS)
 
 
-def _cautions(scope: Scope, person: Person, visit: Record, *, is_known: bool) -> list[str]:
+def _cautions(scope: Scope, person: PatientSummary, visit: Record, *, is_known: bool) -> list[str]:
     if is_known or not visit.is_latest:
         return []
     return [age_warning(scope, person, visit), *_not_allowed_for(person, visit)]
 
 
-def _not_allowed_for(person: Person, visit: Record) -> list[str]:
+def _not_allowed_for(person: PatientSummary, visit: Record) -> list[str]:
     """What is known of the patient today, but not to the forecast from their latest record."""
     said = []
     if person.edss_date and visit.date and person.edss_date > visit.date.day:
@@ -102,7 +102,7 @@ def _similar_to(scope: Scope, visit: Record) -> SimilarPatients | None:
     return similar_patients(scope, visit.values, other_than=visit.patient_id)
 
 
-def _known_answer(person: Person, visit: Record) -> str | None:
+def _known_answer(person: PatientSummary, visit: Record) -> str | None:
     if visit.values["worsened_on"]:
         return "The patient did worsen within two years of this visit."
     if visit.label:

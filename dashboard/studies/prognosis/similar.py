@@ -7,7 +7,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.palette import INK, TEAL
-from dashboard.widgets.wording import percent
+from dashboard.wording import percent
 from warehouse.intervals import wilson
 from warehouse.read.population import Scope
 from warehouse.read.studies.prognosis import FEWEST, SimilarPatients
