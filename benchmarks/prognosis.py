@@ -16,7 +16,7 @@ import polars as pl
 
 from benchmarks.harness import fresh_home, report
 from etl.loading.load import load
-from etl.loading.plan import LoadRequest as LoadRequest
+from etl.loading.plan import LoadRequest
 from etl.loading.simulate import simulated_delivery
 from etl.simulators.course.disease import disability_at
 from etl.simulators.course.events import Events

@@ -6,6 +6,10 @@ from dashboard.shell.viewer import viewer
 from dashboard.wording import bullets, escaped
 from warehouse.errors import UserError
 from warehouse.read.cohorts import live_populations
+from warehouse.read.population import Scope
+from warehouse.read.results.runs import find_run
+
+IMPORTED_RUN = "_imported_run"
 
 
 def show_model_import() -> None:
@@ -14,6 +18,8 @@ def show_model_import() -> None:
         "model the champion, scores your patients, and tests it on your recorded outcomes. "
         "Nothing in the file is run as code."
     )
+    if imported := st.session_state.pop(IMPORTED_RUN, None):
+        _show_result(*imported)
     if not (cohorts := sorted(live_populations(viewer()))):
         st.info("Upload a cohort first, so that the model has patients to score.")
         return
@@ -34,17 +40,21 @@ def _import(content: bytes, cohort: str, *, recalibrate: bool) -> None:
     from models.sharing.importing import import_model  # The models' libraries are slow to import.
 
     try:
-        run = import_model(
+        st.session_state[IMPORTED_RUN] = import_model(
             content,
             cohort,
             recalibrate=recalibrate,
             progress=lambda step, done, total: bar.progress(done / max(total, 1), step),
         )
     except UserError as error:
-        st.error(escaped(error))
-        return
-    finally:
         bar.empty()
+        st.error(escaped(error))
+    else:
+        st.rerun()
+
+
+def _show_result(scope: Scope, run_id: int) -> None:
+    run, cohort = find_run(scope, run_id), scope.cohort
     st.success(
         f"**{run.titles()[run.lead]}** is now the {run.scope.records.title} champion of "
         f"{escaped(cohort)}.\n{bullets(run.notes)}"

@@ -65,15 +65,13 @@ class Champion(Storable):
         _require_additive(explanation, sample)
         rows = prediction_rows(records, prediction, self.classes).with_columns(
             fold=pl.lit(fold, pl.Int32),
+            p_values=self._p_values(prediction, fold),
             inputs=as_lists(sample.x).list.eval(pl.element().fill_nan(None)),
             shap=as_lists(explanation.shap),
             base_value=pl.Series(explanation.base_value),
             output=pl.Series(explanation.output),
             scale=pl.lit(explanation.scale),
         )
-        if self.calibration:
-            p_values = self.calibration.p_values(prediction.probabilities, without_fold=fold)
-            rows = rows.with_columns(p_values=as_lists(p_values))
         if explanation.base_probability is not None:
             rows = rows.with_columns(base_probability=explanation.base_probability)
         if not self.baselines:
@@ -83,6 +81,11 @@ class Champion(Storable):
         )
         require_probabilities(baseline, len(sample), len(self.classes))
         return rows.with_columns(baseline_probabilities=as_lists(baseline.probabilities))
+
+    def _p_values(self, prediction: Prediction, fold: int) -> pl.Series | pl.Expr:
+        if self.calibration is None:
+            return pl.lit(None, pl.List(pl.Float64))
+        return as_lists(self.calibration.p_values(prediction.probabilities, without_fold=fold))
 
 
 def prediction_rows(

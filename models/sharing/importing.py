@@ -35,7 +35,6 @@ from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.progress import Progress, silently
 from warehouse.read.population import Scope
-from warehouse.read.results.runs import Run, find_run
 from warehouse.store.cohorts import source_of
 from warehouse.store.generations import read
 from warehouse.wording import IMPORTED, metric_name
@@ -45,7 +44,8 @@ AS_IMPORTED = "as_imported"
 
 def import_model(
     content: bytes, cohort: str, *, recalibrate: bool = False, progress: Progress = silently
-) -> Run:
+) -> tuple[Scope, int]:
+    """Returns the cohort and study in which the model is now champion, and the id of its run."""
     started = time.perf_counter()
     study, shared = read_model_file(content)
     origin = shared.provenance
@@ -94,7 +94,7 @@ def import_model(
     )
     request = Request(_with_original(study, shared.lead.name, is_recalibrated), cohort, IMPORTED)
     run_id = store_outcome(request, [snapshot], outcome, started, progress)
-    return find_run(Scope(cohort, snapshot.cohort.simulated, study=study.name), run_id)
+    return Scope(cohort, snapshot.cohort.simulated, study=study.name), run_id
 
 
 def _answerable_records(study: Study, shared: SharedModel, snapshot: Snapshot) -> pl.DataFrame:

@@ -40,11 +40,12 @@ class Sharing(Folder):
         """Make another registry's model the champion, and validate it on the cohort's labels."""
         from models.sharing.importing import import_model
         from models.sharing.model_file import MOST_BYTES
+        from warehouse.read.results.runs import find_run
 
         try:
             with Path(file).expanduser().open("rb") as opened:
                 content = opened.read(MOST_BYTES + 1)
         except OSError as error:
             raise UserError(f"{file} could not be read: {error.strerror}.") from error
-        run = import_model(content, cohort, recalibrate=recalibrate, progress=progress)
-        return TrainingResult.of(run)
+        scope, run_id = import_model(content, cohort, recalibrate=recalibrate, progress=progress)
+        return TrainingResult.of(find_run(scope, run_id))
