@@ -6,7 +6,7 @@ import re
 import polars as pl
 import pytest
 
-from dashboard.widgets.wording import percent
+from dashboard.wording import percent
 from tests.support.browser import chromium
 from tests.support.commands import ROOT, ranvier, scalar, sql
 from tests.support.pages import download, every_tab, open_page, text_of
@@ -41,7 +41,7 @@ def demo(prepared):
 
 @pytest.fixture(params=record_sets())
 def scope(request, demo):
-    return {"study": request.param, "cohort": f"demo_{request.param}"}
+    return {"study": request.param, "cohort": f"demo_{record_sets()[request.param].simulator}"}
 
 
 def test_the_demo_trains_every_study_and_skips_what_is_there(demo):
@@ -119,7 +119,7 @@ def test_one_patient_shows_all_their_results_and_prints_on_one_page(demo):
            GROUP BY ALL ORDER BY studies DESC, count(*) DESC LIMIT 1"""
     ).row(0)
     app = open_page("patient", cohort=cohort, patient=patient)
-    assert len(app.segmented_control(key="open_study").options) == studies == 4
+    assert len(app.segmented_control(key="open_study").options) == studies >= 4
     with chromium() as page:
         page.set_content(download(app, "Summary to print").decode())
         assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.charts.cohort import distribution, labelled_bars
 from dashboard.charts.palette import GREY, SERIES_COLOURS, class_colours, series_scale
 from dashboard.widgets.layout import downloads, table
-from dashboard.widgets.wording import counted, escaped, sentence
+from dashboard.wording import counted, escaped, sentence
 from warehouse.read.describing.characteristics import histogram
 from warehouse.read.describing.cohort_report import subject_of
 from warehouse.read.describing.comparison import GroupComparison
@@ -104,7 +104,7 @@ def show_exclusions(scope: Scope, comparison: GroupComparison) -> None:
 
 
 def show_one_side(draw: Callable[[Scope], None], comparison: GroupComparison) -> None:
-    """A study's own charts already compare its classes, so they take one side at a time."""
+    """Draw a study's tab for one chosen side, since its charts already compare the classes."""
     sides = {side.name: side.population for side in comparison.sides}
     name = next(iter(sides))
     if len(sides) > 1:

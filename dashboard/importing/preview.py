@@ -4,7 +4,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.widgets.layout import table, titled
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from etl.checking.problems import SET_ASIDE
 from etl.loading.changes import ADDED, REMOVED, TableChanges
 from etl.loading.plan import Plan, TablePlan
@@ -96,7 +96,7 @@ def _added(changes: TableChanges) -> pl.DataFrame:
 
 
 def _altered(changes: TableChanges) -> pl.DataFrame:
-    """Each removed row, and then each updated cell."""
+    """The changes to stored rows, with one row for each removed row and each updated cell."""
     is_removed = pl.col("action") == REMOVED
     cells = changes.listed.filter(pl.col("action") != ADDED)
     once = cells.filter(~is_removed | (pl.col("column_name") == "patient_id"))

@@ -1,14 +1,14 @@
-"""One flagged patient: why they are here, what was said of them, and what has changed since."""
+"""One flagged patient: the reasons for the flag, any verdict, and what has changed since."""
 
 import polars as pl
 import streamlit as st
 
 from dashboard.review.wording import changes_in_words, flag_in_words
 from dashboard.shell.scope import patient_link
+from dashboard.study_views.patient_panel import show_patient_panel
+from dashboard.study_views.prediction import describe_source, probability_title, show_waterfall
 from dashboard.widgets.layout import table
-from dashboard.widgets.patient_panel import show_patient_panel
-from dashboard.widgets.prediction import describe_source, probability_title, show_waterfall
-from dashboard.widgets.wording import escaped, percent, record_title, sentence
+from dashboard.wording import escaped, percent, record_title, sentence
 from warehouse.dates import When
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import TO_DO, FlaggedRecord, Review
@@ -75,7 +75,10 @@ def _earlier_verdict(scope: Scope, record: FlaggedRecord, all_records: list[Flag
 
 
 def show_explanation(scope: Scope, record: FlaggedRecord) -> None:
-    """The tab that opens first. It has no table, since a browser is slow to draw its first one."""
+    """Draw the tab that opens first.
+
+    It has no table, since a page's first table is slow to draw.
+    """
     if (prediction := record.prediction) is None:
         st.info(NO_PREDICTION)
         return

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.shell.data import viewer
 from dashboard.shell.scope import patient_link
+from dashboard.shell.viewer import viewer
 from warehouse.home import home
 from warehouse.read.population import Population, Viewer
 from warehouse.store.erasing.erasure_mark import erasure_mark
@@ -70,5 +70,5 @@ def _remember(links: tuple[str, ...]) -> str:
 
 @lru_cache(maxsize=1)
 def _lists(folder: Path, erasure: str) -> dict[tuple[Viewer, str], ShownList]:
-    """Return the lists, oldest first. An erasure empties them, since they hold patients' ids."""
+    """The remembered lists, oldest first. An erasure empties them, since they hold patient ids."""
     return {}

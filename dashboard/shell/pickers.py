@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 
 NOTICES = "_pickers_notices"
 WIDTH = 165
 
 
 def begin_pickers(notices: Any) -> None:
-    """Once for each page, with the place in which to say that a link has gone stale."""
+    """Set the container in which this page's pickers warn of a link to a missing option."""
     st.session_state[NOTICES] = notices
 
 
@@ -23,13 +23,14 @@ def picker(
     wanted: str,
     title_of: Callable[[str], str] = str,
     *,
-    unsaid: str | None = None,
+    default: str | None = None,
     resets: Sequence[str] = (),
     width: int = WIDTH,
 ) -> str:
-    """Stops the page if what is wanted is no option. The URL leaves the `unsaid` option out.
+    """Draw a select box whose value is kept in the URL parameter `name`, and return the value.
 
-    `resets` names the pickers whose options depend on this one.
+    If `wanted` is not among the options, the page stops with a warning. The URL leaves out the
+    `default` option. `resets` names the pickers whose options depend on this picker.
     """
     widget = f"choose_{name}"
 
@@ -48,7 +49,7 @@ def picker(
         placeholder="Choose one",
         width=width,
     )
-    if wanted == unsaid:
+    if wanted == default:
         st.query_params.pop(name, None)
     elif st.query_params.get(name) != wanted:
         st.query_params[name] = wanted
@@ -58,11 +59,11 @@ def picker(
             f"no data for this page. Choose another {name}."
         )
         st.stop()
-    if wanted != unsaid:
+    if wanted != default:
         st.session_state[f"_chosen_{name}"] = wanted
     return wanted
 
 
 def last_choice(name: str) -> str:
-    """What the picker was set to on the last page that had it."""
+    """The picker's value on the last page that showed it, or "" if no page has."""
     return st.session_state.get(f"_chosen_{name}", "")

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from dashboard.shell.data import viewer
 from dashboard.shell.scope import remembered_choice, show_basis
-from dashboard.widgets.wording import bullets
+from dashboard.shell.viewer import viewer
+from dashboard.wording import bullets
 from warehouse.read.cohorts import populations
 from warehouse.read.results.runs import Run
 from warehouse.read.results.status import champion_of
@@ -27,7 +27,7 @@ def choose_champion(study: str) -> Run:
         st.code(command("train", study, "NAME"), language="bash")
         st.stop()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = champions[remembered_choice("Model trained on", "cohort", list(champions))]
+        chosen = champions[remembered_choice("Model of the cohort", "cohort", list(champions))]
         if chosen.simulated:
             st.warning(
                 "This model learned from simulated data, so it says nothing about a real patient."
@@ -43,13 +43,13 @@ def show_questions(questions: Sequence[str]) -> None:
 
 
 def fitted_champion(run: Run) -> "Champion":
-    return _load(run.scope.study, run.id, run.trained_on, run.trained_at)
+    return _load(run.scope.study, run.id, run.trained_at)
 
 
 @st.cache_resource(max_entries=2, show_spinner="Loading the model")
-def _load(study: str, run_id: int, trained_on: str, trained_at: datetime) -> "Champion":
+def _load(study: str, run_id: int, trained_at: datetime) -> "Champion":
     """The time tells apart the runs of two homes."""
     from models.core.storage import load_champion
     from models.studies import find_study
 
-    return load_champion(find_study(study), run_id, trained_on)
+    return load_champion(find_study(study), run_id)

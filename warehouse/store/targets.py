@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import tomli_w
-
 from warehouse.errors import UserError
 from warehouse.home import write_durably
 from warehouse.rules.rules_file import all_rules
@@ -19,10 +17,12 @@ def targets() -> dict[str, float]:
 
 
 def set_target(indicator: str, percent: float | None) -> None:
-    """None takes the target away."""
+    """Saves an indicator's target, or removes it if `percent` is None."""
+    import tomlkit
+
     changed = _in_percent() | {indicator: percent}
     kept = _checked({name: value for name, value in changed.items() if value is not None})
-    write_durably(settings_path(TARGETS_FILE), (HEADING + tomli_w.dumps(kept)).encode())
+    write_durably(settings_path(TARGETS_FILE), (HEADING + tomlkit.dumps(kept)).encode())
 
 
 def _in_percent() -> dict[str, float]:
@@ -35,7 +35,10 @@ def _checked(written: Mapping[str, object]) -> dict[str, float]:
     indicators = [name for name, rule in rules.items() if not rule.is_warning]
     for name, percent in written.items():
         if name not in rules:
-            raise UserError(f"{file}: '{name}' is no indicator. They are: {', '.join(indicators)}.")
+            raise UserError(
+                f"{file}: '{name}' is not an indicator. The indicators are: "
+                f"{', '.join(indicators)}."
+            )
         # 0.9 is far likelier to be meant as a share than as nine in a thousand.
         if not isinstance(percent, int | float) or not 1 < percent <= 100:
             raise UserError(

@@ -12,7 +12,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from dashboard.charts.palette import GREY, INK, PALE
-from dashboard.registry.timeline.axis import GRID, Window, position, time_axis
+from dashboard.registry.timeline.axis import GRID, TimeWindow, position, time_axis
 from warehouse.dates import When
 
 LANE_PIXELS, GAP_PIXELS, LEGEND_ROW_PIXELS = 22, 6, 19
@@ -42,11 +42,11 @@ class Panel:
     axis: Spec
     traces: list[Spec] = field(default_factory=list)
     shapes: list[Spec] = field(default_factory=list)
-    """The `y` values of shapes and notes are on this panel's axis."""
+    """Lines and other shapes. Their `y` values, like those of notes, are on this panel's axis."""
     notes: list[Spec] = field(default_factory=list)
 
 
-def stacked(panels: Sequence[Panel], window: Window, **more_layout: Any) -> go.Figure:
+def stacked(panels: Sequence[Panel], window: TimeWindow, **more_layout: Any) -> go.Figure:
     total = sum(panel.pixels + GAP_PIXELS for panel in panels) - GAP_PIXELS
     top, axes = total, {}
     for number, panel in enumerate(panels, 1):
@@ -98,12 +98,12 @@ def value_axis(**settings: Any) -> Spec:
 
 
 def scatter(**settings: Any) -> Spec:
-    """A trace that has a `name` is explained in the legend."""
+    """A scatter trace, which appears in the legend if it has a `name`."""
     return {"type": "scatter", **settings}
 
 
 def lanes(titles: Sequence[str]) -> Panel:
-    """Named rows, at heights 0, 1, 2 from the top."""
+    """A panel with a row for each title, at heights 0, 1, 2 and so on from the top."""
     axis = value_axis(
         range=[len(titles) - 0.5, -0.5],
         tickvals=list(range(len(titles))),
@@ -116,7 +116,7 @@ def lanes(titles: Sequence[str]) -> Panel:
 def points(
     dates: Iterable[When], heights: Iterable[float | None], hover: Iterable[str], **style: Any
 ) -> Spec:
-    """Clicking a point dims the others by default, which here would hide the history."""
+    """A trace of dated markers, which are not dimmed when another marker is clicked."""
     usual = {
         "mode": "markers",
         "hovertemplate": "%{hovertext}<extra></extra>",
@@ -137,6 +137,6 @@ def tooltip(heading: object, *lines: object) -> str:
 
 
 def note(text: str, height: float, **style: Any) -> Spec:
-    """Words at the left edge of a panel, wherever it is zoomed to."""
+    """An annotation that stays at the left edge of a panel, however the panel is zoomed."""
     place = {"xref": "paper", "x": 0.004, "xanchor": "left", "y": height}
     return {"text": text, "showarrow": False, "font": {"color": GREY, "size": 11}} | place | style

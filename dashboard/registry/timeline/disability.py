@@ -10,7 +10,8 @@ from dashboard.charts.palette import GREEN, GREY, INK, PINK, VERMILLION
 from dashboard.registry import events
 from dashboard.registry.timeline.axis import position
 from dashboard.registry.timeline.canvas import Panel, Spec, points, scatter, tooltip, value_axis
-from warehouse.dates import DAYS_A_YEAR, When
+from warehouse.axes import DAYS_A_YEAR
+from warehouse.dates import When
 from warehouse.read.registry.events import Progression, Worsening
 from warehouse.read.registry.history import History
 
@@ -85,7 +86,7 @@ def _worsening(history: History) -> list[Spec]:
 
 
 def _lorscheider(met: Progression) -> Spec:
-    """Above the curve, since it usually falls on the visit that confirms a worsening."""
+    """A star where the Lorscheider criteria were met, above any worsening's marker on that day."""
     name = "Lorscheider SPMS criteria met"
     how = "Judged with no pyramidal score or no relapse history" if met.modified else ""
     rise = f"{events.rise(met)} ({met.date})"

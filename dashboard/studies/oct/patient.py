@@ -5,13 +5,13 @@ from functools import partial
 import polars as pl
 import streamlit as st
 
-from dashboard.shell.views import Examination
 from dashboard.studies.oct import charts
 from dashboard.studies.oct.maps import FROM_SUMMARIES, rounded, show_layers, show_thickness
+from dashboard.study_views.patient_panel import known_diagnosis, show_records
+from dashboard.study_views.views import Examination
 from dashboard.widgets.details import choose
 from dashboard.widgets.layout import table, tabs
-from dashboard.widgets.patient_panel import known_diagnosis, show_records
-from dashboard.widgets.wording import counted, sentence
+from dashboard.wording import counted, sentence
 from warehouse.axes import on_an_axis
 from warehouse.outcomes.mcdonald import MCDONALD_GCIPL_DIFFERENCE_UM, MCDONALD_PRNFL_DIFFERENCE_UM
 from warehouse.read.cohorts import undated_axis
@@ -55,7 +55,7 @@ def _gcipl(eye: Record) -> float | None:
 
 
 def _describe(eyes: list[Record]) -> str:
-    """One day's scans. The eyes are compared only by values from the same source."""
+    """Describe one day's scans. The eyes are compared only by values from the same source."""
     compared = [_compare(eyes, "gcipl") or _compare(eyes, "gcipl_mean"), _compare(eyes, "prnfl")]
     if any(compared):
         return " ".join(filter(None, compared))
@@ -75,7 +75,7 @@ def _compare(eyes: list[Record], column: str) -> str | None:
     layer, threshold = MEASURES[column]
     difference = round(abs(known["right"] - known["left"]), 6)
     verdict = "at or above" if difference >= threshold else "below"
-    # Rounding must not carry it up to the threshold that it is said to be below.
+    # A difference that is below the threshold must not be rounded up to it.
     shown = difference if difference >= threshold else min(difference, threshold - 0.1)
     limit = ", which is only a guide for this kind of scan" if column == "gcipl_mean" else ""
     return (

@@ -3,10 +3,7 @@
 from models.core.study import Study
 from models.studies.ocb.analyses import analyse_evaluation
 from models.studies.ocb.candidates import CANDIDATES, ENSEMBLE
-from models.studies.ocb.ensemble import Ensemble, Member
 from models.studies.ocb.paper import PAPER
-from models.studies.ocb.shapley import Leaves
-from models.studies.ocb.tuning import Budget
 from warehouse.studies.ocb.records import RECORDS
 
 STUDY = Study(
@@ -16,5 +13,4 @@ STUDY = Study(
     paper=PAPER,
     comparison_patients=3000,
     analyses=(analyse_evaluation,),
-    stored_types=(Ensemble, Member, Leaves, Budget),
 )

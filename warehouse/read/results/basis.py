@@ -19,7 +19,7 @@ def rests_on(run: Run) -> str:
 def horizon(run: Run) -> str:
     """A few words to set beside a risk. Empty where the outcome does not lie in the future."""
     if not run.scope.records.looks_ahead:
-        return ""
+        return run.scope.records.horizon
     follow_up = run.analysis(FOLLOW_UP)
     if follow_up.is_empty():
         return FOLLOW_UP_UNKNOWN
@@ -27,18 +27,22 @@ def horizon(run: Run) -> str:
 
 
 def _period(run: Run) -> str:
+    if not run.scope.records.looks_ahead:
+        return ""
     within = horizon(run)
     if within == FOLLOW_UP_UNKNOWN:
         return "The risk has no time frame, because the training patients' follow-up is unknown."
-    return f"The risk applies {within}, the training patients' median follow-up." if within else ""
+    return f"The risk applies {within}, the training patients' median follow-up."
 
 
 def _doubts(run: Run) -> str:
     doubts = []
     if run.leaks:
         doubts.append(f"must be trained again, as {LEAK}")
-    if run.trained_on != run.scope.cohort:
-        doubts.append(f"was trained on another cohort ({run.trained_on})")
+    if run.imported_from or run.trained_on != run.scope.cohort:
+        doubts.append(f"was trained on another cohort ({run.training_cohort})")
+    if run.main_score is None:
+        doubts.append("has not been tested here, so it makes no promise about its errors")
     if run.leads_with_baseline():
         doubts.append(f"is only a plain rule ({run.titles()[run.lead]})")
     elif against := run.against_baseline():

@@ -24,6 +24,8 @@ from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.oct import HEADERS, emptied, grid_rows, load_rows, train_on_simulated_scans
 from warehouse.progress import silently
+from warehouse.read.population import Scope
+from warehouse.read.results.runs import find_run
 from warehouse.store.generations import read
 
 pytestmark = pytest.mark.slow
@@ -117,14 +119,17 @@ def test_the_papers_first_round_is_plain_leave_one_eye_out():
 def test_a_reloaded_champion_predicts_the_same_and_ignores_what_it_eliminated(model):
     simulate(32)
     run = train(Request(only(model), "sim", model=model, settings=Settings(quick=True)))
-    champion, records = load_champion(STUDY, run, "sim"), stored_records().filter("scored")
+    champion, records = load_champion(STUDY, run), stored_records().filter("scored")
     again = champion.apply(records, sql("SELECT patient_id, fold FROM store.folds"), max)
     stored = sql("SELECT probability FROM predictions WHERE is_champion ORDER BY record_id")
     assert again["probability"].to_list() == pytest.approx(stored["probability"].to_list())
 
     unseen = champion.apply(records, NO_FOLDS, max)
     used = np.array(unseen["shap"].to_list()).any(axis=0)
-    assert list(np.array(FEATURES)[used]) == champion.models[0].details()["kept"]
+    assert (
+        list(np.array(FEATURES)[used])
+        == find_run(Scope("sim", study="oct"), run).details(model, 0)["kept"]
+    )
     assert 1 / (1 + np.exp(-unseen["output"].to_numpy())) == pytest.approx(unseen["probability"])
 
 
