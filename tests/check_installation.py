@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import tomllib
 from itertools import product
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from playwright.sync_api import expect
 from tests.support.browser import chromium, listening_addresses, serving, settle
 from tests.support.commands import ROOT
 from tests.support.walk import follow_the_walk
+from warehouse.studies import record_sets
 
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 SYSTEMS = (
@@ -59,7 +61,8 @@ def check_installed(kind, python=sys.executable):
         follow_the_walk([ranvier], folder, cwd=folder)
         os.environ["RANVIER_HOME"] = str(folder / "demo")
         check_demo(ranvier, folder)
-    print(f"Installed from {kind} on {python}: the walk and the demo run, on loopback only.")
+        check_python_interface(ranvier, folder)
+    print(f"Installed from {kind} on {python}: the walk, the demo and `import ranvier` work.")
 
 
 def check_demo(ranvier, folder):
@@ -74,6 +77,18 @@ def check_demo(ranvier, folder):
         expect(page.get_by_role("button", name="Deploy")).to_have_count(0)
         sidebar = page.get_by_test_id("stSidebar")
         expect(sidebar).to_have_css("background-color", "rgb(242, 245, 247)")
+
+
+def check_python_interface(ranvier, folder):
+    def output(*command):
+        return subprocess.check_output(command, cwd=folder, text=True).strip()
+
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert output(ranvier, "--version") == f"ranvier {declared}"
+    script = (
+        "import ranvier; print(ranvier.open().sql('SELECT DISTINCT study FROM champions').height)"
+    )
+    assert int(output(ranvier.with_name("python"), "-c", script)) == len(record_sets())
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.leaderboard import confidence, curves, downloads, evidence, history, ranking
+from dashboard.leaderboard import confidence, curves, evidence, history, ranking
 from dashboard.leaderboard.champion import offer_another_champion
+from dashboard.reports.model_buttons import offer_export, offer_report
 from dashboard.shell.scope import open_study_page, stop_untrained
 from dashboard.study_views.views import views_of
 from dashboard.widgets.layout import tabs
@@ -31,7 +32,7 @@ def describe(run: Run) -> str:
 
 def show_actions(run: Run) -> None:
     offer_another_champion(run)
-    downloads.offer_export(run)
+    offer_export(run)
 
 
 def show_failures(run: Run, split: str) -> None:
@@ -93,7 +94,7 @@ with pickers.container(horizontal=True, horizontal_alignment="right", vertical_a
         bind="query-params",
         width=180,
     )
-    downloads.offer_report(run, is_champion=run.id == champion_id)
+    offer_report(run, is_champion=run.id == champion_id)
 with verdict:
     ranking.show_verdict(run, split, is_champion=run.id == champion_id)
 evidence.warn_of_external_result(run)
