@@ -28,7 +28,7 @@ from warehouse.read.results.curves import calibration_points, counts_by_threshol
 from warehouse.read.results.runs import Run, find_run
 
 PATIENTS = 5000
-MODELS = ("booster", "edss_age_course")
+MODELS = ("booster", "edss_age_course", "without_course")
 ACT_AT = 0.2
 
 
@@ -49,7 +49,8 @@ def nobody_changing() -> Iterator[None]:
 
 def trained(cohort: str) -> Run:
     load(simulated_delivery("prognosis", PATIENTS, seed=0), LoadRequest(cohort))
-    study = replace(STUDY, candidates=tuple(c for c in STUDY.candidates if c.name in MODELS))
+    chosen = (replace(c, in_quick=True) for c in STUDY.candidates if c.name in MODELS)
+    study = replace(STUDY, candidates=tuple(chosen))
     run_id = train(Request(study, cohort, settings=Settings(quick=True)))
     return find_run(Scope(cohort, simulated=True, study="prognosis"), run_id)
 
@@ -76,12 +77,15 @@ def main() -> None:
         with nobody_changing():
             unchanging = trained("unchanging")
         for run, split in ((usual, "cv"), (usual, "leave_site_out"), (unchanging, "cv")):
-            for model in MODELS:
+            for model in MODELS if split == "cv" else MODELS[:2]:
                 figures = ", ".join(f"{k} {v:.4f}" for k, v in measure(run, model, split).items())
                 report(f"{run.trained_on}, {split}, {model}", figures)
         real, noise = (measure(run, MODELS[0], "cv") for run in (usual, unchanging))
         for name in ("worsened", "skill", "net benefit"):
             report(f"Share of '{name}' that needs no change", f"{noise[name] / real[name]:.0%}")
+        plain, plain_noise = (measure(run, MODELS[1], "cv") for run in (usual, unchanging))
+        share = (noise["skill"] - plain_noise["skill"]) / (real["skill"] - plain["skill"])
+        report("Share of the lead over the plain baseline that needs no change", f"{share:.0%}")
 
 
 if __name__ == "__main__":

@@ -34,11 +34,11 @@ CHOICES = {
 }
 NUMBERS = (
     AGE,
-    Column("disease_duration", "Years since onset", Number(0, 90), ""),
-    Column("relapses_in_2_years", "Relapses in 2 years", Number(0, 24), ""),
-    Column("years_since_relapse", "Years since relapse", Number(0, 90), ""),
+    Column("disease_duration", "Years since onset", Number("years", 0, 90), ""),
+    Column("relapses_in_2_years", "Relapses in 2 years", Number("", 0, 24), ""),
+    Column("years_since_relapse", "Years since relapse", Number("years", 0, 90), ""),
 )
-FIELD_WIDTH = 160
+FIELD_WIDTH = 140
 
 
 def show_calculator() -> None:

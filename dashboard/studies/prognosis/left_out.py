@@ -40,7 +40,7 @@ def show_left_out(scope: Scope) -> None:
         elif feature.levels:
             title += f" ({', '.join(f'{n} {level}' for n, level in enumerate(feature.levels))})"
         if group != TRAINED_ON and difference is not None:
-            cell += f" ({difference:+.1f} SD)"
+            cell += f" ({difference:+z.1f} SD)"
         heading = f"{HEADINGS[group]} (n = {sizes[group][0]:,})"
         rows.setdefault(name, {"Finding": title})[heading] = cell
     table(pl.DataFrame(list(rows.values())), "left_out_of_training", scope, height="content")

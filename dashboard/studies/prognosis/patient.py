@@ -1,14 +1,15 @@
 """The "Prognosis" part of a patient's page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import polars as pl
 import streamlit as st
 
 from dashboard.shell.scope import show_notices
 from dashboard.shell.views import Examination
-from dashboard.studies.prognosis.similar import show_similar, similar_in_words
+from dashboard.studies.prognosis.similar import band_in_words, show_similar, similar_in_words
 from dashboard.widgets.details import choose, details
 from dashboard.widgets.filters import chosen_confidence
 from dashboard.widgets.layout import table
@@ -35,6 +36,9 @@ WHAT_WORSENING_IS = (
 NOT_THE_LATEST = (
     "The latest EDSS has no forecast, because it is 10 or was scored within 30 days of a relapse."
 )
+LOW_SCORE = "This EDSS is below the recent average, so a rise may only be a return to it."
+NOTABLY_LOWER = 0.25
+"""In EDSS points: what a fall of half a point makes of the mean of two scores."""
 UNDATED_SPMS = "The patient's SPMS has no date, so the forecast does not allow for it."
 
 
@@ -67,8 +71,14 @@ def show_risk(prediction: Prediction, findings: pl.DataFrame) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show_probability(prediction, RECORDS, RECORDS.horizon, width=170)
         st.markdown(f"**{opinion(RECORDS, prediction)}**", width="stretch")
-    st.markdown(bullets(leading_findings(findings)))
+    st.markdown(bullets([*leading_findings(findings), *_low_by_chance(prediction.values)]))
     st.caption(WHAT_WORSENING_IS)
+
+
+def _low_by_chance(values: Mapping[str, Any]) -> list[str]:
+    """Explain why a fall in EDSS raises the risk, which would otherwise look like a mistake."""
+    usual = values.get("edss_recent_mean")
+    return [LOW_SCORE] if usual and usual - values["edss"] >= NOTABLY_LOWER else []
 
 
 def _cautions(scope: Scope, person: Person, visit: Record, *, is_known: bool) -> list[str]:
@@ -113,13 +123,14 @@ def _known_answer(person: Person, visit: Record) -> str | None:
 
 
 def _describe(visits: Sequence[Record]) -> str:
-    return f"Worsening is a rise from EDSS {visits[0].values['edss']:.1f} that lasts six months."
+    return " ".join(_low_by_chance(visits[0].values))
 
 
 def _compare(scope: Scope, visit: Record) -> str:
     person = find_person(scope, visit.patient_id)
     unknown = _not_allowed_for(person, visit) if person and visit.is_latest else []
-    return " ".join([similar_in_words(_similar_to(scope, visit)), *unknown])
+    similar = _similar_to(scope, visit)
+    return " ".join(filter(None, (similar_in_words(similar), band_in_words(similar), *unknown)))
 
 
 EXAMINATION = Examination("Prognosis", _describe, _known_answer, judge=_compare)

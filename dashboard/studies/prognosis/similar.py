@@ -24,6 +24,12 @@ def similar_in_words(similar: SimilarPatients | None) -> str:
     return f"{similar.worsened} of {similar.patients} similar patients worsened within two years."
 
 
+def band_in_words(similar: SimilarPatients | None) -> str:
+    """The band's end, for the printout. Empty if too few have a score by then."""
+    ends = similar.band.filter(years=2).to_dicts() if similar else []
+    return "".join(f"By then, half had an EDSS of {e['p25']:.1f} to {e['p75']:.1f}." for e in ends)
+
+
 def show_similar(scope: Scope, similar: SimilarPatients | None, edss: float) -> None:
     if similar is None:
         st.markdown(TOO_FEW)
@@ -70,4 +76,4 @@ def _band(band: pl.DataFrame, edss: float) -> Any:
         base.mark_area(color=TEAL, opacity=0.3).encode(y=y("p25"), y2="p75:Q"),
         base.mark_line(color=TEAL, strokeWidth=3).encode(y=y("median")),
         own.mark_circle(color=INK, size=120, opacity=1).encode(x=x, y=y("edss")),
-    ).properties(height=200)
+    ).properties(height=230)
