@@ -3,13 +3,13 @@
 import streamlit as st
 
 from dashboard.shell.access.people import Role
-from dashboard.shell.gate import logged_in_as, require
+from dashboard.shell.current_user import logged_in_as, require
 from dashboard.shell.scope import open_cohort_page
 from dashboard.widgets.layout import file_stem, table
-from dashboard.widgets.wording import counted, escaped
+from dashboard.wording import counted, escaped
 from warehouse.errors import UserError
 from warehouse.extracts.formats import FORMATS
-from warehouse.extracts.making import Request, earlier_extracts, zip_extract
+from warehouse.extracts.making import ExtractRequest, earlier_extracts, zip_extract
 from warehouse.read.cohorts import size
 from warehouse.read.population import Population
 
@@ -40,7 +40,7 @@ def offer_extract(population: Population) -> None:
     try:
         with st.spinner("Making the extract"):
             made, content = zip_extract(
-                Request(population.cohort, project, group, form, logged_in_as())
+                ExtractRequest(population.cohort, project, group, form, logged_in_as())
             )
     except UserError as error:
         st.error(escaped(error))

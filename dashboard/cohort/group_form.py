@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from dashboard.widgets.conditions import ask_for_condition, choose_fields
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.read.cohorts import choices_of, fields_of
 from warehouse.read.groups import SavedCondition, pasted_ids
 from warehouse.read.population import Population
@@ -18,7 +18,7 @@ IDS = Field("patient_id", "A list of ids")
 def ask_for_conditions(
     everyone: Population, saved: Sequence[SavedCondition], form: str
 ) -> list[SavedCondition]:
-    """`form` tells these widgets from those of any other group."""
+    """Draw the widgets for a group's conditions. `form` makes their keys unique to the group."""
     before = {
         IDS.name if isinstance(condition, Listed) else condition.field: condition
         for condition in saved

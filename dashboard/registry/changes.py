@@ -7,7 +7,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.widgets.layout import table
-from warehouse.outcomes.visit_history import FEATURES
+from warehouse.outcomes.visit_history import ALL_FEATURES, FEATURES
 from warehouse.read.population import Population
 from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import History
@@ -40,12 +40,12 @@ def changed_findings(
     then: Prediction | None,
     now: Prediction | None,
 ) -> pl.DataFrame:
-    """The findings that differ, those that moved the estimate most coming first."""
+    """A table of the findings that differ, with the largest effect on the estimate first."""
     shifts = shap_shifts(then, now) if then and now else {}
     rows = [
         {"Finding": feature.label, "Before": was, "Now": is_now}
         | ({SHIFT: round(shifts[feature.name], 2) or 0.0} if shifts else {})
-        for feature in FEATURES
+        for feature in (ALL_FEATURES if shifts else FEATURES)
         if (feature.name in shifts or not shifts)
         and (was := feature.show(before[feature.name]))
         != (is_now := feature.show(after[feature.name]))
@@ -54,7 +54,10 @@ def changed_findings(
 
 
 def shap_shifts(then: Prediction, now: Prediction) -> dict[str, float]:
-    """One model explains all of a patient's visits, so these add up to the estimate's change."""
+    """The change in each feature's SHAP value between two visits.
+
+    One model explains all of a patient's visits, so these add up to the change in the estimate.
+    """
     return {
         name: after - before
         for name, before, after in zip(now.features, then.shap, now.shap, strict=True)

@@ -16,7 +16,7 @@ from dashboard.registry.rule_lists import (
 )
 from dashboard.widgets.filters import some_of
 from dashboard.widgets.layout import PATIENT
-from dashboard.widgets.wording import counted, sentence
+from dashboard.wording import counted, sentence
 from warehouse.outcomes.drugs import EFFICACY_TIERS
 from warehouse.read.population import Population
 from warehouse.read.registry import work_lists
@@ -43,8 +43,10 @@ def show_work_list(
     describe: Callable[[list[Kind]], Iterable[Cells]],
     **options: Any,
 ) -> None:
-    """`who` follows the number of patients. `describe` gives the columns after the id, for
-    each of the entries that it is given."""
+    """Draw a work list under a headline, in which `who` follows the number of patients.
+
+    `describe` takes the entries, and returns each entry's columns after the id.
+    """
 
     def rows(limit: int | None = None) -> pl.DataFrame:
         entries = listed.entries(limit)

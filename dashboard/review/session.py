@@ -1,4 +1,4 @@
-"""Where one tab is in the queue. Its form stays on a patient until the reviewer leaves it."""
+"""A browser tab's place in the review queue. It stays on a patient until the reviewer leaves."""
 
 import time
 import uuid
@@ -8,12 +8,12 @@ from typing import NamedTuple
 import streamlit as st
 
 from dashboard.review.claims import claim, claim_first_free, claimed_by
-from dashboard.widgets.wording import record_title
+from dashboard.wording import record_title
 from warehouse.read.population import Scope
 from warehouse.read.quality.queue import TO_DO, FlaggedRecord, Queue, flagged_records
 
 SESSION = "_review_session"
-GLANCE_SECONDS = 2.0
+DOUBLE_CLICK_SECONDS = 2.0
 """A click that comes sooner than this after a patient opens may be the rest of a double click."""
 
 
@@ -25,23 +25,23 @@ class Address(NamedTuple):
 
 
 @dataclass
-class Form:
+class VerdictForm:
     patient_id: str
     record_ids: list[str]
     """The records that a verdict may cover. The first is shown in full."""
     known_reviews: set[str]
-    """The reviews that stood when the form opened. To replace any other takes a choice."""
+    """The reviews that existed when the form opened. Replacing any other must be confirmed."""
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
     asks_for_field: bool = False
     """Whether "Data error" has been pressed, so that the form asks which field is wrong."""
     refused_verdict: str | None = None
-    """A verdict that would have replaced a colleague's, and waits for that choice."""
+    """A verdict that would replace a colleague's, and is waiting to be confirmed."""
     message: str | None = None
 
 
 @dataclass(frozen=True)
 class Case:
-    form: Form
+    form: VerdictForm
     records: list[FlaggedRecord]
     """All of the patient's flagged or reviewed records."""
     covered: list[FlaggedRecord]
@@ -52,16 +52,16 @@ class Case:
 @dataclass
 class ReviewSession:
     scope: Scope
-    """The cohort and study without the list's filters, which a link need not meet."""
+    """The cohort and study without the list's filters, so that a link can open any patient."""
     status: str
     filters: object
     address: Address
-    """Where the tab is, or where it is going. An empty address means the next patient."""
+    """The patient who is open, or about to be opened. An empty address means the next patient."""
     left: Address | None = None
-    """Where the tab was before."""
+    """The previous address."""
     arrived_at: float | None = None
     """When the page was first drawn at `address`."""
-    form: Form | None = None
+    form: VerdictForm | None = None
     passed: list[str] = field(default_factory=list)
     """The patients whom the reviewer has left, who come again only after all others."""
     last_verdict: str | None = None
@@ -69,7 +69,7 @@ class ReviewSession:
 
     @property
     def has_just_arrived(self) -> bool:
-        return self.arrived_at is None or time.monotonic() - self.arrived_at < GLANCE_SECONDS
+        return self.arrived_at is None or time.monotonic() - self.arrived_at < DOUBLE_CLICK_SECONDS
 
     def open_case(self, listed: list[str], reviewer: str | None) -> Case | None:
         """Open the patient at the address, or else the first listed whom nobody else has open."""
@@ -102,8 +102,10 @@ class ReviewSession:
         self.go_to(Address())
 
     def go_to(self, address: Address) -> None:
-        """Leave the open patient. This makes no Streamlit call, at which a second click would
-        interrupt it halfway."""
+        """Leave the open patient for another address.
+
+        This makes no Streamlit call, at which a second click could interrupt it halfway.
+        """
         if self.arrived_at is not None:
             self.left = self.address
         self.address, self.form, self.arrived_at = address, None, None
@@ -129,9 +131,12 @@ class ReviewSession:
             return next(iter(in_order), None)
         return claim_first_free(self.scope, reviewer, in_order)
 
-    def _new_form(self, records: list[FlaggedRecord]) -> Form:
-        """A correction covers every record of the verdict that it replaces. A form for a record
-        that is still to do also covers the others that are."""
+    def _new_form(self, records: list[FlaggedRecord]) -> VerdictForm:
+        """Open a form on one record, and choose the other records that its verdict may cover.
+
+        A correction covers every record of the verdict that it replaces. A form for a record that
+        is still to do also covers the patient's other such records.
+        """
         named = [record for record in records if self._is_asked_for(record)]
         shown = (named or [r for r in records if r.status == self.status] or records)[0]
         alike = [
@@ -141,17 +146,19 @@ class ReviewSession:
             and (_press(record) == _press(shown) or record.status == shown.status == TO_DO)
         ]
         known = {record.review.review_id for record in records if record.review}
-        return Form(shown.patient_id, [record.record_id for record in (shown, *alike)], known)
+        return VerdictForm(
+            shown.patient_id, [record.record_id for record in (shown, *alike)], known
+        )
 
     def _is_asked_for(self, record: FlaggedRecord) -> bool:
-        """Tables link to a record by its title, in a parameter that the timeline also uses."""
+        """Whether the URL names this record, by its id or by the title in a table's link."""
         if self.address.flagged or not self.address.patient:
             return record.record_id == self.address.flagged
         return record_title(record.patient_id, record.record_id) == st.query_params.get("record")
 
 
 def session_for(queue: Queue, status: str) -> ReviewSession:
-    """This tab's session. Asking for another list begins a new one, and leaves the open patient."""
+    """This tab's review session. A change of status or filters starts a new session."""
     filters = (queue.scope, queue.reasons, queue.up_to_rank is None)
     session: ReviewSession | None = st.session_state.get(SESSION)
     if session is None or (session.status, session.filters) != (status, filters):
@@ -163,7 +170,7 @@ def session_for(queue: Queue, status: str) -> ReviewSession:
 
 
 def _press(record: FlaggedRecord) -> object:
-    return record.review and record.review.press
+    return record.review and record.review.submission
 
 
 def _address_in_url() -> Address:

@@ -7,32 +7,33 @@ import polars as pl
 from etl.checking.duplicates import combine_by_key, drop_repeats, suffix_conflicting_ids
 from etl.checking.problems import Problems
 from etl.checking.row_rules import apply_rules
-from etl.checking.rows import Part
+from etl.checking.rows import BatchPart
 from etl.mapping.layout import Layout
 from warehouse.errors import InputError, located
-from warehouse.outcomes.checks import NOT_DATA, UNREADABLE_ROW
 from warehouse.schema.inputs import InputTable
 from warehouse.schema.kept import kept_in, with_kept
+from warehouse.store.checks import NOT_DATA, UNREADABLE_ROW
 
 
 @dataclass(frozen=True)
 class Batch:
     table: InputTable
     layouts: list[Layout]
-    """The sheets, or blocks of a sheet, that feed the table. A row's `part` is its place here."""
+    """The sheets, or blocks of sheets, that feed the table. A row's `part` indexes this list."""
     rows: pl.DataFrame
     problems: pl.DataFrame
     origins: pl.DataFrame
     """The key and `part` of every row that was read, before those with one key were combined."""
     ids_made_up: bool
-    """Whether rows were numbered or suffixed, and so would be other people in another file."""
+    """Whether the ids are row numbers or have suffixes, and so would not match another file's."""
 
     @property
     def is_numbered(self) -> bool:
         return "patient_id" not in self.layouts[0].matches
 
     def has_column(self, stored_name: str) -> pl.Expr:
-        """Whether a row is from a sheet that has this column. If not, its blank says nothing."""
+        """Whether each row came from a sheet that has the column. Only then does a blank cell erase
+        a stored value."""
         sheets = {layout.sheet for layout in self.layouts if stored_name in layout.stored_names}
         parts = [part for part, layout in enumerate(self.layouts) if layout.sheet in sheets]
         if len(parts) in (0, len(self.layouts)):
@@ -45,8 +46,8 @@ class Batch:
         return self.problems.with_columns(sheet=sheets.gather(self.problems["part"]))
 
 
-def batch_of(parts: list[Part], spellings: dict[str, str], *, stands_alone: bool) -> Batch:
-    """One table's parts as one row for each key, with each id respelt as `spellings` says.
+def batch_of(parts: list[BatchPart], spellings: dict[str, str], *, stands_alone: bool) -> Batch:
+    """Combine one table's parts into one row for each key, respelling ids as `spellings` says.
 
     Where the table `stands_alone` in its cohort, rows that share an id and contradict each other
     are different people. Beside other tables they are one patient, whose other rows have that id.
@@ -71,7 +72,7 @@ def batch_of(parts: list[Part], spellings: dict[str, str], *, stands_alone: bool
 
     found = problems.frame().with_columns(respelt)
     if table.comes_with_names:
-        found = _without_quotations(found, readable)
+        found = _without_quoted_cells(found, readable)
     # A flat or filtered sheet may have nothing for one of its tables.
     may_be_empty = is_flat or all(layout.block.where for layout in layouts)
     had_no_rows = found.is_empty() or (may_be_empty and found["problem"].is_in(NOT_DATA).all())
@@ -92,8 +93,11 @@ def _no_usable_rows(layouts: list[Layout], problems: pl.DataFrame) -> InputError
     )
 
 
-def _without_quotations(problems: pl.DataFrame, readable: pl.DataFrame) -> pl.DataFrame:
-    """Keeps of an unreadable row only an id or a site that readable rows have too."""
+def _without_quoted_cells(problems: pl.DataFrame, readable: pl.DataFrame) -> pl.DataFrame:
+    """Remove from the problems every cell that could be a person's name.
+
+    An id or a site stays only if a readable row has it too.
+    """
     sites = readable.get_column("site", default=pl.Series(dtype=pl.String))
     was_read = pl.col("check_name") != UNREADABLE_ROW
     return problems.with_columns(

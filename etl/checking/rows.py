@@ -1,21 +1,18 @@
-"""Turns the rows under a header into typed rows of a table, setting aside what is not one."""
+"""Turns the rows under a header into typed rows of a table, and sets aside the unusable rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from etl.checking.kept import refuse_personal
-from etl.checking.losses import (
+from etl.checking.losses import refuse_loss
+from etl.checking.misreadings import (
     refuse_codes_read_as_numbers,
-    refuse_loss,
+    refuse_misreading,
     refuse_years_written_as_days,
 )
-from etl.checking.mixed import refuse_mixed_rows
-from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
-from etl.checking.readings import Reading, reading_of
-from etl.checking.row_rules import rows_where
-from etl.checking.strays import (
+from etl.checking.mixed_rows import refuse_mixed_rows
+from etl.checking.non_records import (
     any_of,
     has_fewer_cells,
     has_more_cells,
@@ -23,6 +20,10 @@ from etl.checking.strays import (
     is_header_again,
     is_label_row,
 )
+from etl.checking.personal_data import refuse_personal
+from etl.checking.problems import MADE_MISSING, SET_ASIDE, Problems
+from etl.checking.readings import ColumnReading, reading_of
+from etl.checking.row_rules import rows_where
 from etl.mapping.column_map import Precision
 from etl.mapping.headers import Match
 from etl.mapping.layout import Layout
@@ -32,7 +33,7 @@ from etl.reading.numbers import evident_decimal_mark
 from etl.reading.spelling import without_missing_marks
 from etl.reading.values import Values, expectation, read_values
 from warehouse.errors import Questions, located
-from warehouse.outcomes.checks import (
+from warehouse.store.checks import (
     FOOTER,
     HEADER_AGAIN,
     IMPOSSIBLE_VALUE,
@@ -50,20 +51,20 @@ COMBINATIONS = {
 
 
 @dataclass(frozen=True)
-class Part:
-    """What one layout gives."""
+class BatchPart:
+    """The typed rows and the problems that one layout contributes to a batch."""
 
     layout: Layout
     rows: pl.DataFrame
     """`part`, `line`, and the stored form of each column that the sheet has."""
     problems: Problems
-    readings: list[Reading]
+    readings: list[ColumnReading]
 
 
 def read_part(
     layout: Layout, part: int, age_precisions: Mapping[tuple[str, str], Precision]
-) -> Part:
-    """Raises one InputError that holds the questions of all its columns."""
+) -> BatchPart:
+    """Read and check one layout's rows. All its columns' questions are raised in one InputError."""
     problems, questions = Problems(), Questions()
     with located(str(layout.sheet), layout.table.name):
         body = layout.body()
@@ -73,10 +74,10 @@ def read_part(
         readable = replace(layout, matches={name: layout.matches[name] for name in values})
         rows = _typed_rows(readable, body, values, part)
         with questions.collecting():
-            remaining = _set_aside_strays(readable, body, values, rows, problems)
+            remaining = _set_aside_non_records(readable, body, values, rows, problems)
             _ask_about_patterns(readable, values, rows, remaining, questions)
         questions.raise_any()
-    _note_whereabouts(layout, body, values, rows, remaining, problems)
+    _note_sites_and_keys(layout, body, values, rows, remaining, problems)
 
     for problem, applies in _reasons_to_set_aside(layout, values):
         _set_aside(rows, values, remaining & applies, problem, problems)
@@ -102,7 +103,7 @@ def read_part(
         for name, match in layout.matches.items()
         if match.position
     ]
-    return Part(layout, rows, problems, readings)
+    return BatchPart(layout, rows, problems, readings)
 
 
 def _cells(layout: Layout, body: pl.DataFrame, match: Match) -> pl.Series:
@@ -149,23 +150,24 @@ def _typed_rows(
     return layout.table.standardise(rows) if is_whole else rows
 
 
-def _set_aside_strays(
+def _set_aside_non_records(
     layout: Layout,
     body: pl.DataFrame,
     values: dict[str, Values],
     rows: pl.DataFrame,
     problems: Problems,
 ) -> pl.Series:
-    """Returns which rows are records of this block."""
-    telling = layout.telling_columns
-    is_empty = ~any_of(body, *(values[name].given for name in telling or ())) & (
-        telling is not None
+    """Set aside headers, footers, shifted and empty rows, and return a mask of the block's
+    records."""
+    presence = layout.presence_columns
+    is_empty = ~any_of(body, *(values[name].given for name in presence or ())) & (
+        presence is not None
     )
-    others = layout.telling_positions if is_empty.any() else ()
-    is_anothers = any_of(
+    others = layout.presence_positions if is_empty.any() else ()
+    is_for_another_block = any_of(
         body, *(without_missing_marks(body[p]).is_not_null() for p in others)
     ) | bool(layout.sheet.redcap or layout.block.where)
-    remaining = ~(is_empty & is_anothers)
+    remaining = ~(is_empty & is_for_another_block)
     in_footer = is_footer(layout, body, values)
     for problem, applies in (
         ("More cells than the header has", has_more_cells(layout, body)),
@@ -206,7 +208,7 @@ def _joined(columns: list[pl.Series]) -> pl.Series:
     return cells.select(pl.concat_str("*", separator=" | ", ignore_nulls=True)).to_series()
 
 
-def _note_whereabouts(
+def _note_sites_and_keys(
     layout: Layout,
     body: pl.DataFrame,
     values: dict[str, Values],
@@ -235,7 +237,11 @@ def _ask_about_patterns(
     records: pl.Series,
     questions: Questions,
 ) -> None:
-    """A row that is set aside for its key says nothing about its other columns."""
+    """Run the checks that look at a whole column, and collect their questions.
+
+    A row whose required values are unreadable will be set aside anyway, so its other cells are not
+    counted as lost.
+    """
     required = [name for name, match in layout.matches.items() if match.column.required]
     keyed = records & ~any_of(rows, *(values[name].read.is_null() for name in required))
     whose = rows["patient_id" if "patient_id" in values else "line"]
@@ -244,7 +250,9 @@ def _ask_about_patterns(
             if match.source.kept_as:
                 own = keyed & values[name].given
                 refuse_personal(match, values[name].cells.filter(own), whose.filter(own))
-            refuse_loss(match, values[name].among(records if name in required else keyed))
+            judged = values[name].among(records if name in required else keyed)
+            refuse_misreading(match, judged)
+            refuse_loss(match, judged)
             refuse_years_written_as_days(match, rows, whose)
     kept = keyed & ~any_of(rows, *(rows_where(rule.broken, rows) for rule in layout.table.rules))
     kept &= ~rows_where(layout.table.holds_known_code, rows)
@@ -278,12 +286,13 @@ def _reasons_to_set_aside(layout: Layout, values: dict[str, Values]) -> list[tup
 
 
 def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.DataFrame:
-    """Gives rows with one key one number, where the map says how to make it of theirs."""
+    """Combine the numbers of rows that share a key, in the columns for which the map has
+    `combine`."""
     ways = {name: m.source.combine for name, m in layout.matches.items() if m.source.combine}
     if not ways:
         return rows
     is_first = body.select(pl.struct(pl.exclude("line")).is_first_distinct()).to_series()
-    # A code, such as the 777 of a peg test, is no measurement. It stands only if there is none.
+    # A code, such as the 777 of a peg test, is kept only if the key has no real measurement.
     measured = {name: pl.when(~layout.table.holds_known_code).then(name) for name in ways}
     numbers = {
         name: pl.when(measured[name].count() > 0)
@@ -292,7 +301,7 @@ def _combined(layout: Layout, rows: pl.DataFrame, body: pl.DataFrame) -> pl.Data
         .over(layout.table.key)
         for name, way in ways.items()
     }
-    # The `<` of one row's number says nothing of another number.
+    # A sign such as `<` is kept only if its own row's number is the result.
     signs = (
         pl.when(pl.col(name) == number).then(sign).max().over(layout.table.key).alias(sign)
         for name, number in numbers.items()

@@ -37,12 +37,13 @@ def describe_load(loaded: Loaded) -> Description:
     for table in plan.tables:
         stored += [f"{plan.request.cohort}, {counts_of(table, plan)}.", *remarks_on(table, plan)]
     return Description(
-        [*stored, *_about_the_whole(plan)], [*_problems(plan), *_suspect_rows(loaded)]
+        [*stored, *_general_remarks(plan)], [*_problems(plan), *_suspect_rows(loaded)]
     )
 
 
 def _suspect_rows(loaded: Loaded) -> Iterator[str]:
-    """Known only once the rows stand beside the cohort's others, so a dry run has none."""
+    """Describe the loaded rows that fail a data check. The checks need stored rows, so a dry run
+    cannot list them."""
     if not loaded.load_ids:
         return
     found = suspect_rows(Population(loaded.plan.request.cohort), loaded.load_ids)
@@ -55,7 +56,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     for table in plan.tables:
         yield f"{plan.request.cohort}, {counts_of(table, plan)}."
         yield from (f"  {line}" for line in (*_examples(table.changes), *remarks_on(table, plan)))
-    yield from _about_the_whole(plan)
+    yield from _general_remarks(plan)
     yield "How the columns were read:"
     for reading in plan.delivery.readings:
         layout, match = reading.layout, reading.match
@@ -94,7 +95,7 @@ def counts_of(table: TablePlan, plan: Plan) -> str:
 
 
 def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
-    """What the counts alone would hide."""
+    """Remarks on a table that its counts do not show, such as patients who leave the cohort."""
     changes, name = table.changes, table.changes.table.name
     gone = set(changes.removed["patient_id"]).difference(changes.rows["patient_id"].unique())
     is_asked = plan.request.absent is Absent.ASK
@@ -110,7 +111,7 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
     if changes.lacking:
         yield (
             f"The files lack some columns of {name}, which keep their stored values: "
-            f"{_some(changes.lacking, 10)}."
+            f"{_first_few(changes.lacking, 10)}."
         )
     if changes.kept.height and not changes.is_whole_table:
         yield (
@@ -120,7 +121,7 @@ def remarks_on(table: TablePlan, plan: Plan) -> Iterator[str]:
 
 
 def cautions(plan: Plan) -> Iterator[str]:
-    """What a person should know about the load as a whole."""
+    """Warnings about the load as a whole."""
     cohort = plan.request.cohort
     if plan.frozen:
         sheet = plan.delivery.batches[0].layouts[0].sheet
@@ -135,13 +136,13 @@ def cautions(plan: Plan) -> Iterator[str]:
             f"An update repeats the latest load, so after this load the updates of {cohort} "
             f"{effect}. To go back to the earlier source, run: {before.load_command(cohort)}"
         )
-    if plan.loses_the_withdrawn:
+    if plan.withdrawn_unrecognisable:
         yield UNRECOGNISABLE
     for other, ids in plan.withdrawn_elsewhere.items():
         again = command_line("drop", cohort, "--patient", ids[0])
         yield (
             f"This load has ids of patients who withdrew from the cohort {other}: "
-            f"{_some(ids, 10)}. If they are the same people, erase each of them here too, for "
+            f"{_first_few(ids, 10)}. If they are the same people, erase each of them here too, for "
             f"example: {again}"
         )
     if plan.lacking_details and plan.to_write:
@@ -189,20 +190,20 @@ def next_steps(cohort: str) -> Iterator[str]:
             yield f"Next: {step}"
 
 
-def _some(items: list[str], most: int = EXAMPLES) -> str:
+def _first_few(items: list[str], most: int = EXAMPLES) -> str:
     """The first items as a phrase: "a", "a and b", or "a, b, c and 4 more"."""
     *first, last = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
     return f"{', '.join(first)} and {last}" if first else last
 
 
 def _these_are(ids: list[str]) -> str:
-    return f"{ids[0]} is" if len(ids) == 1 else f"{len(ids):,} patients ({_some(ids)}) are"
+    return f"{ids[0]} is" if len(ids) == 1 else f"{len(ids):,} patients ({_first_few(ids)}) are"
 
 
 def _examples(changes: TableChanges) -> Iterator[str]:
     if added := named_rows(changes, changes.rows.filter(action=ADDED).head(EXAMPLES)):
         yield f"Added, for example: {', '.join(added)}"
-    # One of each column, so that many harmless changes do not hide a few grave ones.
+    # One example for each column, so that many harmless changes do not hide a few grave ones.
     cells = changes.listed.filter(action=UPDATED).with_columns(rows=pl.len().over("column_name"))
     for cell in cells.unique("column_name", keep="first", maintain_order=True).to_dicts():
         row = ", ".join(filter(None, (cell["patient_id"], cell["row_key"])))
@@ -214,7 +215,7 @@ def _examples(changes: TableChanges) -> Iterator[str]:
         yield f"Not in the files, for example: {', '.join(removed)}"
 
 
-def _about_the_whole(plan: Plan) -> Iterator[str]:
+def _general_remarks(plan: Plan) -> Iterator[str]:
     if remark := extract_date_remark(plan):
         yield remark
     yield from cautions(plan)
@@ -227,7 +228,8 @@ def _about_the_whole(plan: Plan) -> Iterator[str]:
 
 
 def _problems(plan: Plan) -> Iterator[str]:
-    """A flat sheet's line counts once, however many tables it fails in."""
+    """Describe what was skipped, assumed or wrong. A line counts once, even if it fails in several
+    tables."""
     yield from (f"Skipped: {reason}" for reason in plan.delivery.skipped)
     yield from plan.delivery.notes
     batches = [table.changes.batch for table in plan.to_write]
@@ -252,4 +254,6 @@ def _what_was_done(action: str, lines: list[int]) -> str:
     """
     noun, done = ACTIONS[action]
     verb, where = ("is", "line") if len(lines) == 1 else ("are", "lines")
-    return f"{counted(len(lines), noun)} {verb} {done} ({where} {_some(list(map(str, lines)))})."
+    return (
+        f"{counted(len(lines), noun)} {verb} {done} ({where} {_first_few(list(map(str, lines)))})."
+    )

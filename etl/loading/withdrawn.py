@@ -1,4 +1,4 @@
-"""Keeps patients who withdrew out of a load. Where an id only looks like theirs, it asks."""
+"""Keeps patients who withdrew out of a load, and asks about ids that only resemble theirs."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -16,15 +16,16 @@ EXAMPLES = 5
 @dataclass(frozen=True)
 class Screened:
     batch: Batch
-    """Without the rows and problems of whoever withdrew."""
+    """The batch without the rows and problems of patients who withdrew."""
     skipped_ids: set[str]
-    """Their ids, as far as the files gave them."""
+    """The ids of withdrawn patients that were found in the files."""
 
 
 def screen(
     db: Database, withdrawn: Withdrawn, batch: Batch, not_withdrawn: Collection[str]
 ) -> Screened:
-    """`not_withdrawn` names the ids that the user vouches for."""
+    """Remove withdrawn patients from a batch. `not_withdrawn` has the similar ids that the user has
+    confirmed to be other people."""
     if not withdrawn.all:
         return Screened(batch, set())
     ids = set(batch.rows["patient_id"])
@@ -34,7 +35,7 @@ def screen(
         f"SELECT patient_id FROM {batch.table.name} WHERE cohort = $cohort AND load_id NOT NULL",
         cohort=withdrawn.cohort,
     )
-    _refuse_lookalikes(withdrawn, ids - skipped.union(not_withdrawn, stored["patient_id"]))
+    _refuse_similar_ids(withdrawn, ids - skipped.union(not_withdrawn, stored["patient_id"]))
 
     only_in_problems = set(batch.problems["patient_id"].drop_nulls()) - ids
     skipped.update(filter(withdrawn.resembling, only_in_problems))
@@ -52,7 +53,7 @@ def withdrawn_elsewhere(db: Database, cohort: str, ids: Collection[str]) -> dict
     return {name: theirs for name, theirs in found.items() if theirs}
 
 
-def _refuse_lookalikes(withdrawn: Withdrawn, ids: set[str]) -> None:
+def _refuse_similar_ids(withdrawn: Withdrawn, ids: set[str]) -> None:
     doubtful = sorted(filter(withdrawn.resembling, ids))
     if not doubtful:
         return

@@ -17,9 +17,11 @@ from warehouse.schema.inputs import InputTable
 
 @dataclass(frozen=True)
 class Layout:
+    """One block of a map applied to a sheet: where its header and its columns are."""
+
     sheet: Sheet
     block: Block
-    """One ending of it, if it is wide."""
+    """The block or, if it is wide, the ordinary block for one of its endings."""
     block_number: int
     """The place of the block in its map."""
     header_line: int
@@ -27,8 +29,8 @@ class Layout:
     matches: dict[str, Match]
     shared_positions: frozenset[str] = frozenset()
     """The columns that also feed another block, as the id does in a flat sheet."""
-    telling_positions: frozenset[str] = frozenset()
-    """The columns of a flat sheet in which a value makes one of its blocks take the row."""
+    presence_positions: frozenset[str] = frozenset()
+    """The positions of the `presence_columns` of all the sheet's layouts."""
     site: Match | None = None
     """The sheet's site column, whichever of its tables that feeds."""
 
@@ -42,14 +44,14 @@ class Layout:
 
     @property
     def stored_names(self) -> set[str]:
-        """The SQL columns that it fills."""
+        """The SQL columns that the layout fills."""
         columns = [match.column for match in self.matches.values()]
         flags = {column.unknown_sets for column in columns if column.unknown_sets}
         return flags.union(*(column.stored_as for column in columns))
 
     @property
     def is_flat(self) -> bool:
-        """Whether a patient's rows hold things of several kinds, and repeat what they share."""
+        """Whether the sheet holds records of several kinds, which share columns such as the id."""
         return bool(self.shared_positions)
 
     @property
@@ -58,8 +60,8 @@ class Layout:
         return [name for name, match in self.matches.items() if match.position in own]
 
     @property
-    def telling_columns(self) -> list[str] | None:
-        """Those in which a row needs a value, for this block to take it. None if it takes all.
+    def presence_columns(self) -> list[str] | None:
+        """The columns of which a row must fill one to be this block's record. None means every row.
 
         In a flat sheet, a visit without a relapse or a scan leaves those columns empty.
         """
@@ -109,22 +111,22 @@ def layouts_for(sheet: Sheet, column_map: ColumnMap) -> list[Layout]:
         with located(str(sheet), block.table):
             layouts.append(_layout(sheet, rows, block, number))
             _require_columns(layouts[-1], alone=len(blocks) == 1)
-    return _side_by_side(layouts)
+    return _with_shared_columns(layouts)
 
 
-def _side_by_side(layouts: list[Layout]) -> list[Layout]:
-    """Tells the layouts of one sheet about each other."""
+def _with_shared_columns(layouts: list[Layout]) -> list[Layout]:
+    """The layouts of one sheet, each with the shared, presence and site columns of the sheet."""
     sheet = layouts[0].sheet
     uses = Counter(position for layout in layouts for position in layout.positions)
     shared = {position for position, blocks_fed in uses.items() if blocks_fed > 1}
-    if sheet.redcap:  # Its other rows are other forms', whether or not a block reads them.
+    if sheet.redcap:  # Rows of other forms share these columns, even if no block reads them.
         on_every_row = (sheet.redcap.id_header, sheet.redcap.group_header)
         shared |= {p for p, header in layouts[0].headers.items() if header in on_every_row}
     layouts = [replace(layout, shared_positions=frozenset(shared)) for layout in layouts]
-    telling = {
+    presence = {
         layout.matches[name].position or ""
         for layout in layouts
-        for name in (layout.matches if layout.telling_columns is None else layout.telling_columns)
+        for name in (layout.matches if layout.presence_columns is None else layout.presence_columns)
     }
     for layout in layouts:
         date = layout.matches.get("date")
@@ -137,7 +139,7 @@ def _side_by_side(layouts: list[Layout]) -> list[Layout]:
             raise InputError(
                 f"{layout.table.name.capitalize()} need a date column of their own. Sharing this "
                 "one with another table would make one of every row.",
-                "Or say with `where` in a column map which rows they are.",
+                "Add such a column, or choose their rows with `where` in a column map.",
                 file=str(sheet),
                 table=layout.table.name,
                 header=date.header,
@@ -146,14 +148,14 @@ def _side_by_side(layouts: list[Layout]) -> list[Layout]:
     site = next((layout.matches["site"] for layout in layouts if "site" in layout.matches), None)
     return [
         replace(
-            each, telling_positions=frozenset(telling - {""}), site=each.matches.get("site", site)
+            each, presence_positions=frozenset(presence - {""}), site=each.matches.get("site", site)
         )
         for each in layouts
     ]
 
 
 def _fits(cell: str, pattern: str) -> bool:
-    """`*` stands for any text, and a leading `!` for anything but what follows."""
+    """Whether a cell matches a `where` pattern. `*` matches any text, and a leading `!` negates."""
     if pattern.startswith("!"):
         return not _fits(cell, pattern[1:])
     if "*" in pattern:
@@ -162,7 +164,7 @@ def _fits(cell: str, pattern: str) -> bool:
 
 
 def _layout(sheet: Sheet, rows: dict[int, Headers], block: Block, number: int) -> Layout:
-    """The header is the opening row that has the most of the block's headers."""
+    """Find the block's columns. The header is the opening row that has the most of its headers."""
     columns = [column for column in block.declared.columns if column.name in block.sources]
     found = {}
     for line, row in rows.items():
@@ -175,13 +177,14 @@ def _layout(sheet: Sheet, rows: dict[int, Headers], block: Block, number: int) -
     matches = {}
     for first, *others in found[line]:
         if others:
-            raise _either(first.column.name, first.header, others[0].header)
+            raise _two_headers_error(first.column.name, first.header, others[0].header)
         matches[first.column.name] = _with_unit_position(first, rows[line])
     return Layout(sheet, block, number, line, rows[line], matches)
 
 
 def _with_unit_position(match: Match, row: Headers) -> Match:
-    """Where several columns are headed "unit", each serves the values to its left."""
+    """The match with the position of its unit column. Where several columns are headed "unit", each
+    serves the values to its left."""
     if not (header := match.source.unit_from):
         return match
     positions = [position for position, text in row.items() if plain(text) == plain(header)]
@@ -192,7 +195,7 @@ def _with_unit_position(match: Match, row: Headers) -> Match:
     return replace(match, unit_position=next(to_the_right, positions[-1]))
 
 
-def _either(column: str, header: str, other: str) -> InputError:
+def _two_headers_error(column: str, header: str, other: str) -> InputError:
     is_same = plain(header) == plain(other)
     choice = f'{{ from = "{header}", position = 1 }}' if is_same else f'"{header}"'
     return InputError(

@@ -1,4 +1,4 @@
-"""Sheets that are not one row a record: wide ones, long ones, and those with a column a test."""
+"""Recognises wide sheets, long sheets, and sheets that have a column for each test."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from etl.mapping.column_map import ENDING, Block, Source
+from etl.mapping.column_map import ENDING, Block, ColumnSource
 from etl.mapping.headers import (
     OCCASION,
     UNIT_IN_BRACKETS,
@@ -35,7 +35,7 @@ class LongShape:
     items: list[str]
     value_header: str
     blocks: list[Block]
-    """For the items that are known. Each still needs its patient_id and date."""
+    """A block for each known item. Each still needs its patient_id and date."""
 
 
 def wide_block(
@@ -62,23 +62,27 @@ def wide_block(
         name: tuple(p for p, own in found[name].items() if own & {"", *repeats})
         for name in repeated
     }
-    sources = {name: Source(own) for name, own in patterns.items() if own}
+    sources = {name: ColumnSource(own) for name, own in patterns.items() if own}
     return Block(table.name, sources) if sources else None
 
 
 def is_plainly_wide(block: Block, row: Headers) -> bool:
-    """`Date_2` alone may be another kind of date, and `Date_raw` with `EDSS_raw` no other visit."""
+    """Whether a wide block can be used without asking: several columns repeat, and their endings
+    name occasions.
+
+    `Date_2` alone may be another kind of date, and `Date_raw` with `EDSS_raw` is not another visit.
+    """
     kept = _endings_read(_wide_headers(block, row))
     wide = [source for source in block.sources.values() if source.is_wide]
     return len(wide) > 1 and all(OCCASION.fullmatch(e) for e in kept if e)
 
 
 def unrolled(block: Block, row: Headers) -> list[Block]:
-    """A wide block as an ordinary one for each ending. Any other block stays as it is."""
+    """Split a wide block into an ordinary block for each ending. Other blocks stay as they are."""
     wide = {name: source for name, source in block.sources.items() if source.is_wide}
     found = _wide_headers(block, row)
 
-    def at(ending: str, name: str, source: Source) -> Source:
+    def at(ending: str, name: str, source: ColumnSource) -> ColumnSource:
         if source.value is not None:
             return replace(source, value=source.value.replace(ENDING, ending))
         header = found[name].get(ending, source.headers[0].replace(ENDING, ending))
@@ -91,8 +95,9 @@ def unrolled(block: Block, row: Headers) -> list[Block]:
     ] or [block]
 
 
-def without_passed_over(block: Block, row: Headers) -> Headers:
-    """The row but for headers, such as `Date of birth`, that fit a pattern and are not read."""
+def without_unread_headers(block: Block, row: Headers) -> Headers:
+    """The row without the headers, such as `Date of birth`, that fit a wide pattern but are not
+    read."""
     found = _wide_headers(block, row)
     read = _endings_read(found)
     passed = {h for each in found.values() for ending, h in each.items() if ending not in read}
@@ -100,7 +105,8 @@ def without_passed_over(block: Block, row: Headers) -> Headers:
 
 
 def blocks_for_tests(row: Headers) -> list[Block]:
-    """One for each column that is headed with a known test. Each still needs an id and a date."""
+    """A block for each column that is headed with a known test. Each still needs an id and a
+    date."""
     blocks = []
     for position, header in row.items():
         if bracketed := UNIT_IN_BRACKETS.fullmatch(header):
@@ -109,9 +115,9 @@ def blocks_for_tests(row: Headers) -> list[Block]:
             name, unit = split_test_and_unit(header) or (header, None)
         test = _test_named(plain(name).removesuffix("score"))
         if test and "%" not in header:
-            sources = {"test": Source(value=test), "score": Source((header,))}
+            sources = {"test": ColumnSource(value=test), "score": ColumnSource((header,))}
             if unit is not None:
-                sources["unit"] = Source(value=unit)
+                sources["unit"] = ColumnSource(value=unit)
             elif SCALES[test].other_units and (units := unit_column(row, position)):
                 sources["unit"] = source_at(row, units)
             blocks.append(Block("assessments", sources))
@@ -135,16 +141,16 @@ def long_shape(sheet: Sheet) -> LongShape | None:
 
 def _item_block(header: str, item: str, value_header: str, units: list[str]) -> Block | None:
     name = re.sub(r"(01)+$", "", item)  # CDISC numbers an instrument's items from 0101.
-    value, where = Source((value_header,)), {header: (item,)}
+    value, where = ColumnSource((value_header,)), {header: (item,)}
     if plain(name) == "edss":
         return Block("visits", {"edss": value}, where=where)
     name, unit = split_test_and_unit(name) or (name, None)
     if (test := _test_named(name)) and "%" not in name:
-        sources = {"test": Source(value=test), "score": value}
+        sources = {"test": ColumnSource(value=test), "score": value}
         if unit:
-            sources["unit"] = Source(value=unit)
+            sources["unit"] = ColumnSource(value=unit)
         elif units and SCALES[test].other_units:
-            sources["unit"] = Source((units[0],))
+            sources["unit"] = ColumnSource((units[0],))
         return Block("assessments", sources, where=where)
     return None
 
@@ -159,7 +165,8 @@ def _test_named(text: str) -> str | None:
 def _patterns(names: tuple[str, ...], row: Headers) -> dict[str, set[str]]:
     """The patterns of a column's names that fit some header, with their endings.
 
-    The longest name has the first claim, so that `Visit date 2` is no `Visit` that ends `date2`.
+    The longest name is tried first, so that `Visit date 2` is not read as `Visit` with the ending
+    `date2`.
     """
     left, found = dict.fromkeys(row.values()), {}
     for name in sorted(names, key=lambda name: -len(plain(name))):
@@ -171,18 +178,20 @@ def _patterns(names: tuple[str, ...], row: Headers) -> dict[str, set[str]]:
 
 
 def _is_numbered(ending: str) -> bool:
-    """A lone `Date_2` may be a second visit, but a lone `Baseline date` is no reason to ask."""
+    """Whether an ending is an occasion with a number. A lone `Date_2` may be a second visit, but a
+    lone `Baseline date` is not."""
     return bool(OCCASION.fullmatch(ending)) and not ending.isalpha()
 
 
 def _wide_headers(block: Block, row: Headers) -> dict[str, dict[str, str]]:
-    """For each repeated column, its headers by their endings."""
+    """The headers of each repeated column, by their endings."""
     wide = ((name, s) for name, s in block.sources.items() if s.is_wide and s.headers)
     return {name: endings(source.headers, row.values()) for name, source in wide}
 
 
 def _endings_read(found: dict[str, dict[str, str]]) -> list[str]:
-    """`Date of birth` fits `Date{n}`, but no other column ends so."""
+    """The endings that give records: those that several columns share, or that name an occasion.
+    `Date of birth` fits `Date{n}`, but is neither."""
     counts = Counter(ending for each in found.values() for ending in each)
     return [
         ending

@@ -13,7 +13,12 @@ from pyreadstat import PyreadstatError, ReadstatError
 from python_calamine import CalamineError
 
 from etl.reading.grids import Grid, limit_bytes, limit_cell_length
-from etl.reading.redcap import RedcapExport, as_recorded, missing_data_labels, recognise_redcap
+from etl.reading.redcap import (
+    RedcapExport,
+    missing_data_labels,
+    recognise_redcap,
+    without_unanswered_boxes,
+)
 from etl.reading.text_files import read_text
 from etl.reading.typed_files import STATISTICS_READERS, read_parquet, read_statistics_file
 from etl.reading.workbooks import read_workbook
@@ -42,15 +47,20 @@ class Sheet:
     cells: pl.DataFrame
     """`line`, then text columns named `0`, `1`, ...; trimmed, and without blank rows."""
     widths: pl.Series | None = None
-    """For a text file, the number of cells on each line; null where a quoted cell runs on."""
+    """The number of cells on each line of a text file; null where a quoted cell spans lines."""
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Each column's value labels by their codes, from REDCap or a statistics package."""
     assumed_encoding: str | None = None
-    """For a text file that is not Unicode, and whose code page nobody named."""
+    """The encoding that was guessed, if a text file is not Unicode and none was stated."""
     hidden_sheets: tuple[str, ...] = ()
-    """Those of its workbook, which are never read."""
+    """The names of the workbook's hidden sheets, which are never read."""
     redcap: RedcapExport | None = None
     is_of_a_database: bool = False
+
+    @property
+    def title(self) -> str:
+        """The names of the sheet and of its file, which may say what table it holds."""
+        return f"{self.name or ''} {Path(self.file).stem}"
 
     @property
     def lacks_final_line_break(self) -> bool:
@@ -67,7 +77,8 @@ class Sheet:
 
 
 def find_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """The given files and the data files directly inside the given folders; and the rest there."""
+    """Two lists: the given files with the data files directly inside the given folders, and the
+    other files in those folders."""
     files, others = [], []
     for path in paths:
         if not path.exists():
@@ -109,7 +120,7 @@ def sheets_of(file: str, grids: list[Grid], digest: str) -> list[Sheet]:
     for grid in grids:
         if grid.cells.height and (cells := _tidy(grid.cells)).height:
             redcap = recognise_redcap(cells)
-            cells = as_recorded(cells, redcap) if redcap else cells
+            cells = without_unanswered_boxes(cells, redcap) if redcap else cells
             labels = _with_redcaps_codes(grid, cells) if redcap else grid.labels
             known = (grid.widths, labels, grid.assumed_encoding, hidden, redcap)
             sheets.append(Sheet(file, grid.name, digest, cells, *known))

@@ -101,6 +101,8 @@ class Evaluation:
     sample: Sample
     folds: Ints
     champion: Champion
+    lead_fits: list[Model]
+    """The fitted models that the champion's formulas were taken from, by fold."""
     held_out: list[HeldOut]
     settings: Settings
     progress: Progress
@@ -128,9 +130,9 @@ class Study:
     analyses: tuple[Callable[[Evaluation], Mapping[Analysis, pl.DataFrame]], ...] = ()
     notes: Callable[[pl.DataFrame], list[str]] = lambda records: []
     """What the readers of any run should know about the cohort's records, excluded ones too."""
+    follow_up_years: Callable[[pl.DataFrame], float | None] = lambda records: None
+    """The median follow-up of some records, where that is the time frame of a predicted risk."""
     noise_comparisons: tuple[NoiseComparison, ...] = ()
-    stored_types: tuple[type, ...] = ()
-    """Its own classes that its stored models hold. No two may share a name."""
 
     @property
     def name(self) -> str:

@@ -49,7 +49,7 @@ class Demo(Folder):
         self, *, port: int = DEFAULT_PORT, host: str = LOOPBACK, open_browser: bool = False
     ) -> None:
         """Run the dashboard in this process, until the process is stopped."""
-        from dashboard.shell.server import run_server
+        from dashboard.server import run_server
 
         os.environ["RANVIER_HOME"] = str(self.path)  # The server starts threads of its own.
         run_server(host, port, open_browser=open_browser)
@@ -64,11 +64,11 @@ def _statuses() -> list[StudyStatus]:
 
 def _simulate(study: str, cohort: str) -> None:
     from etl.loading.load import load
-    from etl.loading.plan import Request
+    from etl.loading.plan import LoadRequest
     from etl.loading.simulate import simulated_delivery
     from etl.simulators import simulators
 
-    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), Request(cohort))
+    load(simulated_delivery(study, simulators()[study].demo_patients, seed=0), LoadRequest(cohort))
 
 
 def _predict(

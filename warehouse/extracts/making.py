@@ -14,13 +14,13 @@ import polars as pl
 from warehouse.errors import UserError
 from warehouse.extracts.contents import files_of, patients_of
 from warehouse.extracts.formats import FORMATS
+from warehouse.home import retry_while_locked, sync
 from warehouse.read.groups import find_population
 from warehouse.read.releases import own_settings_of
 from warehouse.read.snapshot import reading
 from warehouse.store.cohorts import find_cohort
 from warehouse.store.decisions import extracts
 from warehouse.store.generations import read, writer_lock
-from warehouse.store.home import patiently, sync
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Extract:
 
     @property
     def notes(self) -> list[str]:
-        """What to tell whoever made it. A mistyped name shows itself as a new project."""
+        """Sentences for the person who made the extract. Saying that a project is new reveals a
+        mistyped name."""
         return [
             f"'{self.project}' is a new project, with pseudonyms of its own. Make a backup, so "
             "that they cannot be lost."
@@ -44,7 +45,7 @@ class Extract:
 
 
 @dataclass(frozen=True)
-class Request:
+class ExtractRequest:
     cohort: str
     project: str
     group: str | None = None
@@ -52,8 +53,11 @@ class Request:
     made_by: str | None = None
 
 
-def write_extract(request: Request, out: Path) -> Extract:
-    """The files are written beside `out`, and their folder then takes its name in one step."""
+def write_extract(request: ExtractRequest, out: Path) -> Extract:
+    """Writes an extract to a new folder, all or nothing.
+
+    The files go into a temporary folder beside `out`, which is then renamed in one step.
+    """
     partial = None
     try:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -67,7 +71,7 @@ def write_extract(request: Request, out: Path) -> Extract:
                 sync(partial / name)
         if folder.exists():
             folder.rmdir()  # This refuses if a file has appeared meanwhile.
-        patiently(lambda: partial.rename(folder))
+        retry_while_locked(lambda: partial.rename(folder))
     except OSError as error:
         raise UserError(f"{out} could not be written: {error.strerror}.") from error
     finally:
@@ -76,7 +80,7 @@ def write_extract(request: Request, out: Path) -> Extract:
     return extract
 
 
-def zip_extract(request: Request) -> tuple[Extract, bytes]:
+def zip_extract(request: ExtractRequest) -> tuple[Extract, bytes]:
     content = io.BytesIO()
     with (
         _making(request) as (extract, files),
@@ -88,8 +92,12 @@ def zip_extract(request: Request) -> tuple[Extract, bytes]:
 
 
 @contextmanager
-def _making(request: Request) -> Iterator[tuple[Extract, dict[str, bytes]]]:
-    """Under the lock nobody withdraws unnoticed, and a new project gets only one secret."""
+def _making(request: ExtractRequest) -> Iterator[tuple[Extract, dict[str, bytes]]]:
+    """Yields an extract and its files, and records who is in it if the block succeeds.
+
+    The writer's lock is held, so that no withdrawal is missed and a new project gets only one
+    secret.
+    """
     if request.format not in FORMATS:
         raise UserError(
             f"There is no format '{request.format}'. The formats are: {', '.join(FORMATS)}."

@@ -1,8 +1,8 @@
 """The outcome tables and columns that an extract holds. Any other is left out.
 
-Their declarations do not say what a column is, and a plain number can undo the offset, as an exact
-age or the time up to a year's end would. So each column is vouched for here. Tables by calendar
-year, and whatever stands as on the extract date, cannot be given at all.
+A derived table does not declare what its columns mean, and a plain number can reveal a patient's
+date offset, as an exact age or the time to a year's end would. So each column that is safe to share
+is listed here. Tables by calendar year, and values as of the extract date, are never shared.
 """
 
 from dataclasses import dataclass
@@ -22,27 +22,28 @@ class Length:
 
     label: str
     since: str
-    """SQL for its first day."""
+    """SQL for the first day of the length of time."""
     days_a_unit: float = 1
 
 
 @dataclass(frozen=True)
-class Drug:
+class DrugName:
     label: str
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedText:
     label: str
     values: tuple[str, ...]
 
 
-Shared = str | Day | Length | Drug | Listed
-"""A bare label is for a flag, a count, a score or a word of Ranvier's own, given as it is."""
+Shared = str | Day | Length | DrugName | ListedText
+"""How a column goes into an extract. A plain label means that it is copied unchanged, which suits a
+flag, a count, a score or one of Ranvier's own words."""
 
-STOP_REASON = Listed("Why it stopped", tuple(STOP_REASONS.spellings))
+STOP_REASON = ListedText("Why it stopped", tuple(STOP_REASONS.spellings))
 COURSE_OF_TREATMENT: dict[str, Shared] = {
-    "generic_name": Drug("Drug"),
+    "generic_name": DrugName("Drug"),
     "drug_class": "Class of the drug",
     "efficacy": "Efficacy tier of the drug",
     "start_date": Day("Started"),
@@ -64,7 +65,7 @@ RELAPSES_OBSERVED_FROM = """(SELECT from_date FROM observation
 
 OUTCOMES: dict[str, dict[str, Shared]] = {
     "observation": {
-        "kind": "Kind of data: edss, relapses, treatments or mri",
+        "kind": "Kind of data: edss, relapses, treatments, mri or events",
         "from_date": Day("First observed day"),
         "to_date": Day("Last observed day"),
     },
@@ -118,8 +119,8 @@ OUTCOMES: dict[str, dict[str, Shared]] = {
     "treatment_starts": COURSE_OF_TREATMENT
     | {
         "sequence": "Place among the patient's disease-modifying courses",
-        "previous_drug": Drug("Drug before"),
-        "next_drug": Drug("Drug after"),
+        "previous_drug": DrugName("Drug before"),
+        "next_drug": DrugName("Drug after"),
         "course": "Course at the start",
         "baseline_edss": "Latest EDSS in the year up to the start",
         "relapses_year_before": "Relapses in the year up to the start",

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-import tomli_w
 
 from warehouse.errors import UserError
+from warehouse.home import write_durably
 from warehouse.outcomes.drug_names import (
     Mention,
     contains_any,
@@ -18,8 +18,7 @@ from warehouse.outcomes.drug_names import (
     mentions,
     name_key,
 )
-from warehouse.store.home import write_durably
-from warehouse.store.settings import SettingsFile, editable, own_settings, settings_path, shipped
+from warehouse.settings import SettingsFile, editable, own_settings, settings_path, shipped
 
 DRUG_CLASSES = (
     *("first-line", "second-line", "relapse treatment", "stem cell", "other"),
@@ -81,7 +80,10 @@ def assigned_drugs() -> dict[str, Drug]:
 
 
 def assign_drugs(assignments: Mapping[str, Drug | None]) -> None:
-    """Say which drug, known or new, each name means in every cohort. None takes that back."""
+    """Saves which drug, known or new, each name means in every cohort. None removes a name's
+    assignment."""
+    import tomlkit
+
     kept = {name: drug for name, drug in (assigned_drugs() | dict(assignments)).items() if drug}
     classes = _formulary(with_assigned=False).classes
     sections: dict[str, dict[str, list[str]]] = {}
@@ -91,7 +93,7 @@ def assign_drugs(assignments: Mapping[str, Drug | None]) -> None:
         if name in assignments and classes.setdefault(generic, drug_class) != drug_class:
             raise UserError(f"{generic} is in the class '{classes[generic]}', not '{drug_class}'.")
         sections.setdefault(drug_class, {}).setdefault(generic, []).append(name)
-    write_durably(settings_path(ASSIGNED_FILE), tomli_w.dumps(sections).encode())
+    write_durably(settings_path(ASSIGNED_FILE), tomlkit.dumps(sections).encode())
 
 
 @dataclass
@@ -99,7 +101,7 @@ class Formulary:
     generics: dict[str, str] = field(default_factory=dict)
     """The generic name that each name's key means."""
     assigned: dict[str, str] = field(default_factory=dict)
-    """The same for assigned names, which match only a whole text."""
+    """The generic name that each assigned name's key means. These names match only a whole text."""
     classes: dict[str, str] = field(default_factory=dict)
     facts: dict[tuple[str, str], str | float] = field(default_factory=dict)
     """Efficacy and durations, by section and generic name."""
@@ -107,7 +109,7 @@ class Formulary:
     """The words that make something another therapy, by generic name or class."""
 
     def describe(self, drug: str) -> tuple[str | float | bool | None, ...]:
-        """A row of `CLASSIFIED`."""
+        """A row of `CLASSIFIED` for a drug as it was written."""
         generic = self._generic_of(drug)
         if generic is None:
             return drug, drug, "other", False, None, *(None for _ in DURATIONS)
@@ -129,7 +131,8 @@ class Formulary:
         return None if contains_any(drug, chain(*qualifiers)) else generic
 
     def _deciding_name(self, text: str) -> Mention | None:
-        """The name that says what the row is, or None if there is none or they disagree."""
+        """The drug name that decides what the text means, or None if it has no name or conflicting
+        names."""
         names = mentions(text, self.generics)
         generic = {name: self.generics[name.key] for name in names}
         drug_class = {name: self.classes[generic[name]] for name in names}
@@ -139,7 +142,7 @@ class Formulary:
         if first is None or drug_class[first] == "no treatment":
             return first
         others = {name for name in for_ms if generic[name] != generic[first]}
-        # A relapse treatment changes nothing beside another one, or as a drug's premedication.
+        # A relapse treatment is ignored beside another relapse treatment, or as a premedication.
         incidental = {
             name
             for name in others
@@ -149,7 +152,7 @@ class Formulary:
         return None if others - incidental else first
 
     def add(self, file: SettingsFile) -> None:
-        """What the file says replaces what was known."""
+        """Adds a file's drugs and facts, which replace earlier entries of the same name."""
         classes_here: dict[str, str] = {}
         for section, drugs in _read(file).items():
             for generic, value in drugs.items():
@@ -166,10 +169,10 @@ class Formulary:
                     self.generics[name_key(name)] = generic
         for section, generic in self.facts:
             if generic not in self.classes:
-                raise UserError(f"{file}: '{generic}', under [{section}], is no generic name.")
+                raise UserError(f"{file}: '{generic}', under [{section}], is not a generic name.")
         for name in self.qualifiers:
             if name not in (*self.classes, *DRUG_CLASSES):
-                raise UserError(f"{file}: '{name}', under [{QUALIFIERS}], is no drug or class.")
+                raise UserError(f"{file}: '{name}', under [{QUALIFIERS}], is not a drug or class.")
 
     @staticmethod
     def _fact(file: SettingsFile, section: str, generic: str, value: object) -> str | float:

@@ -7,20 +7,19 @@ from pathlib import Path
 from unicodedata import normalize
 
 from warehouse.errors import UserError
+from warehouse.home import write_durably, writer_lock
 from warehouse.outcomes.drugs import EFFICACY_TIERS, known_drugs
 from warehouse.rules.rule import Rule
 from warehouse.selection.conditions import Value
 from warehouse.selection.fields import COURSE_ORDER, DAY_FIELDS, EVENT
-from warehouse.store.home import write_durably
-from warehouse.store.pointer import writer_lock
-from warehouse.store.settings import SettingsFile, own_settings, settings_path, shipped
+from warehouse.settings import SettingsFile, own_settings, settings_path, shipped
 
 SHIPPED_RULES = Path(__file__).with_name("rules.toml")
 MOST_RULES = 100
 
 
 def possible_values() -> dict[str, Sequence[Value]]:
-    """The values of each field that cannot hold just any text."""
+    """The possible values of each field that has a fixed list of them."""
     return {
         **{field.name: (True, False) for field in DAY_FIELDS if not field.step},
         **dict.fromkeys(("active", EVENT), (True, False)),
@@ -37,7 +36,7 @@ def shipped_rules() -> dict[str, Rule]:
 
 
 def all_rules() -> dict[str, Rule]:
-    """The shipped rules and then the registry's own, with those that are switched off."""
+    """The shipped rules and then the registry's own, including rules that are switched off."""
     rules, own = shipped_rules(), own_settings(SHIPPED_RULES.name)
     return rules | _read(own, rules) if own else rules
 

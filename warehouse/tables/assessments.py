@@ -12,17 +12,17 @@ from warehouse.tables.common import PATIENT_ID, event_date
 from warehouse.tables.comparisons import WALK_WITHOUT_WALKING
 
 
-class Scale(NamedTuple):
+class AssessmentScale(NamedTuple):
     label: str
     low: float
     high: float
     spellings: tuple[str, ...]
     units: tuple[str, ...] = ()
-    """The ways to write its one unit, the usual one first."""
+    """The spellings of the test's standard unit, the usual spelling first."""
     is_timed: bool = False
     """Whether the test is stopped at `high`, with the patient unable to complete it."""
     other_units: Mapping[str, float] = MappingProxyType({})
-    """The factor that converts each other accepted unit to its own."""
+    """The factor that converts each other accepted unit to the standard unit."""
 
     @property
     def unit(self) -> str:
@@ -44,9 +44,9 @@ SECONDS = ("s", "sec", "secs", "second", "seconds")
 PEG_TEST = ("9HPT", "NHPT", "nine-hole peg test", "9-hole peg test")
 
 
-def _peg_test(hand: str = "") -> Scale:
+def _peg_test(hand: str = "") -> AssessmentScale:
     spellings = tuple(f"{name} {hand}".strip() for name in PEG_TEST)
-    return Scale(spellings[0], 5, 300, spellings, SECONDS, is_timed=True)
+    return AssessmentScale(spellings[0], 5, 300, spellings, SECONDS, is_timed=True)
 
 
 LYMPHOCYTES = (
@@ -55,7 +55,7 @@ LYMPHOCYTES = (
     *("blood lymphocytes", "Lymphozyten", "lymfocyter", "B-lymfocyter", "linfocitos", "linfociti"),
 )
 LYMPHOCYTE_PERCENTAGE = "Lymphocytes %"
-# "G/L" is giga per litre here, and grams per litre for IgG. Each test has only its own units.
+# "G/L" means giga per litre here, but grams per litre for IgG, so each test lists its own units.
 BILLIONS_PER_LITRE = (
     *("10⁹/L", "G/L", "Gpt/L", "giga/L", "E9/L", "/nL"),
     *("10^3/µL", "10^3/mm3", "K/µL", "K/mm3", "1000/µL", "thou/µL", "Tsd/µL"),
@@ -64,31 +64,33 @@ PER_MICROLITRE = ("/µL", "/mm3", "/cmm", "10^6/L")
 
 # EQ-5D is the index, whose lowest value depends on the country. MSIS-29 is scaled to 0-100.
 SCALES = {
-    "sdmt": Scale("SDMT", 0, 110, ("symbol digit modalities test",)),
-    "eq5d": Scale("EQ-5D", -1, 1, ("EQ-5D", "EQ-5D-3L", "EQ-5D-5L", "EQ-5D index")),
-    "msis29_physical": Scale("MSIS-29 physical", 0, 100, ("MSIS-29 physical",)),
-    "msis29_psychological": Scale("MSIS-29 psychological", 0, 100, ("MSIS-29 psychological",)),
-    "t25fw": Scale(
+    "sdmt": AssessmentScale("SDMT", 0, 110, ("symbol digit modalities test",)),
+    "eq5d": AssessmentScale("EQ-5D", -1, 1, ("EQ-5D", "EQ-5D-3L", "EQ-5D-5L", "EQ-5D index")),
+    "msis29_physical": AssessmentScale("MSIS-29 physical", 0, 100, ("MSIS-29 physical",)),
+    "msis29_psychological": AssessmentScale(
+        "MSIS-29 psychological", 0, 100, ("MSIS-29 psychological",)
+    ),
+    "t25fw": AssessmentScale(
         "T25FW", 1, 180, ("T25W", "T25FWT", "25FW", "timed 25-foot walk"), SECONDS, is_timed=True
     ),
     "9hpt": _peg_test(),
     "9hpt_dominant": _peg_test("dominant"),
     "9hpt_nondominant": _peg_test("non-dominant"),
-    "snfl": Scale(
+    "snfl": AssessmentScale(
         "sNfL",
         0.1,
         5000,
         ("serum NfL", "serum neurofilament", "serum neurofilament light"),
         ("pg/mL", "ng/L"),
     ),
-    "jcv_index": Scale(
+    "jcv_index": AssessmentScale(
         "JCV index",
         0,
         10,
         ("JCV antibody index", "anti-JCV antibody index", "anti-JCV index", "JC virus index"),
     ),
     # A count over 15 is leukaemia, and far likelier to be a percentage or cells per µL.
-    "lymphocytes": Scale(
+    "lymphocytes": AssessmentScale(
         "Lymphocytes",
         0,
         15,
@@ -97,7 +99,7 @@ SCALES = {
         other_units=dict.fromkeys(PER_MICROLITRE, 0.001),
     ),
     # Under 0.1 g/L is the level in CSF, and not in blood.
-    "igg": Scale(
+    "igg": AssessmentScale(
         "IgG",
         0.1,
         60,
@@ -114,7 +116,8 @@ OVER_THE_LIMIT = " OR ".join(
 
 
 def result_in_words(test: str, score: float, sign: str | None, unit: str | None) -> str:
-    """
+    """A test's result with its sign and unit, as it is shown.
+
     >>> result_in_words("lymphocytes", 0.5, "<", None), result_in_words("t25fw", 777, None, "s")
     ('<0.5 × 10⁹/L', 'unable')
     """
@@ -129,7 +132,8 @@ def with_unit(number: str, unit: str) -> str:
 
 
 def _plain_unit(unit: pl.Expr) -> pl.Expr:
-    """One text for `x10E9/L`, `10^9 cells/l` and `× 10⁹ per L`."""
+    """Normalises a unit's spelling, so that `x10E9/L`, `10^9 cells/l` and `× 10⁹ per L` are
+    equal."""
     text = unit.cast(pl.String).str.normalize("NFKC").str.to_lowercase()
     text = text.str.replace_many(["\N{GREEK SMALL LETTER MU}", "mcl", "per"], ["u", "ul", ""])
     return text.str.replace_all(r"[\s.,^*×/_()\[\]]|cells?", "").str.replace(r"^x?10(e\+?)?", "10")
@@ -157,8 +161,11 @@ def split_test_and_unit(name: str) -> tuple[str, str] | None:
 
 
 def in_standard_units(rows: pl.DataFrame) -> pl.DataFrame:
-    """Converts laboratory values to their test's own unit. A lymphocyte percentage is no count,
-    so it is kept as another test. The rules set aside a row in any other unit."""
+    """Converts laboratory values to their test's standard unit.
+
+    A lymphocyte percentage cannot be converted to a count, so it is kept as a separate test. A row
+    in any other unit is left unchanged, and the table's rules then set it aside.
+    """
     test, score, unit = pl.col("test"), pl.col("score"), pl.col("unit")
     for written in rows["test"].drop_nulls().unique():
         if both := split_test_and_unit(written):
@@ -185,7 +192,7 @@ def in_standard_units(rows: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def _rules(test: str, scale: Scale) -> list[RowRule]:
+def _rules(test: str, scale: AssessmentScale) -> list[RowRule]:
     is_this = pl.col("test") == test
     in_range = pl.col("score").is_between(
         scale.low, UNABLE_SECONDS if scale.is_timed else scale.high
@@ -233,8 +240,9 @@ TABLE = InputTable(
             "unit",
             "Unit",
             Text(),
-            "A known test needs none. Lymphocytes per µL or mm³, and IgG in mg/dL or g/dL, are "
-            f"converted. Lymphocytes in % are kept as another test, `{LYMPHOCYTE_PERCENTAGE}`.",
+            "The unit of the score, which a known test does not need. Lymphocytes per µL or mm³, "
+            "and IgG in mg/dL or g/dL, are converted. Lymphocytes in % are kept as another test, "
+            f"`{LYMPHOCYTE_PERCENTAGE}`.",
             aliases=("units",),
         ),
     ),

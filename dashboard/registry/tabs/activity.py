@@ -8,8 +8,8 @@ import streamlit as st
 from dashboard.charts.palette import GREY, PALE, PINK, VERMILLION
 from dashboard.registry.tabs.charts import lines, stacked_years
 from dashboard.registry.tabs.parts import (
-    ENOUGH,
-    ONLY_ENOUGH,
+    HAS_ENOUGH_PATIENTS,
+    SMALL_YEARS_NOTE,
     choice,
     drawn_names,
     over_the_years,
@@ -17,8 +17,8 @@ from dashboard.registry.tabs.parts import (
     table_of_sides,
 )
 from dashboard.widgets.undated import say_it_needs_a_calendar
-from dashboard.widgets.wording import counted, left_out_in_words
-from warehouse.read.describing.comparison import Comparison
+from dashboard.wording import counted, left_out_in_words
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry import outcomes
 from warehouse.read.registry.outcomes import CONFIRMATION_MONTHS, WORSENING_KINDS
 
@@ -32,7 +32,7 @@ EVENT_TITLES = dict(
 )
 
 
-def show_follow_up(comparison: Comparison) -> None:
+def show_follow_up(comparison: GroupComparison) -> None:
     totals = outcomes.follow_up(comparison)
     if totals.is_empty():
         st.info("None of these patients has a usable visit.")
@@ -65,7 +65,7 @@ def show_follow_up(comparison: Comparison) -> None:
     )
 
 
-def show_relapses(comparison: Comparison) -> None:
+def show_relapses(comparison: GroupComparison) -> None:
     rates = outcomes.relapse_rates(comparison)
     left_out = left_out_in_words(outcomes.left_out_of_relapse_rates(comparison))
     if not rates["value"].count():
@@ -78,7 +78,7 @@ def show_relapses(comparison: Comparison) -> None:
     with chart:
         over_the_years(
             comparison,
-            outcomes.relapse_rates_by_year(comparison).filter(ENOUGH),
+            outcomes.relapse_rates_by_year(comparison).filter(HAS_ENOUGH_PATIENTS),
             lambda years: lines(years, drawn_names(rates), "Relapses per person-year", ".2f"),
         )
     with totals:
@@ -92,7 +92,7 @@ def show_relapses(comparison: Comparison) -> None:
     st.caption(
         "This is the annualised relapse rate of patients with MS or CIS, from first visit to last. "
         "Relapses that begin under 30 days apart count as one. Intervals allow for some patients "
-        f"relapsing far more than others. {ONLY_ENOUGH}"
+        f"relapsing far more than others. {SMALL_YEARS_NOTE}"
     )
     if "course" in comparison.fields():
         st.caption(
@@ -101,7 +101,7 @@ def show_relapses(comparison: Comparison) -> None:
         )
 
 
-def show_worsening(comparison: Comparison) -> None:
+def show_worsening(comparison: GroupComparison) -> None:
     with st.container(horizontal=True, gap="medium"):
         baseline = choice("baseline", ["roving", "fixed"], "{} baseline")
         months = int(choice("confirmed", list(map(str, CONFIRMATION_MONTHS)), "over {} months"))
@@ -123,7 +123,9 @@ def show_worsening(comparison: Comparison) -> None:
         else:
             over_the_years(
                 comparison,
-                outcomes.worsening_rates_by_year(comparison, baseline, months).filter(ENOUGH),
+                outcomes.worsening_rates_by_year(comparison, baseline, months).filter(
+                    HAS_ENOUGH_PATIENTS
+                ),
                 lambda years: lines(
                     years, drawn_names(totals), "Events per 100 person-years", ".0f"
                 ),
@@ -147,7 +149,7 @@ def show_worsening(comparison: Comparison) -> None:
     )
 
 
-def show_neda(comparison: Comparison) -> None:
+def show_neda(comparison: GroupComparison) -> None:
     if not comparison.has_calendar:
         say_it_needs_a_calendar("NEDA-3, which is judged by calendar year,")
         return
@@ -170,7 +172,7 @@ def show_neda(comparison: Comparison) -> None:
     with chart:
         over_the_years(
             comparison,
-            years.filter(ENOUGH),
+            years.filter(HAS_ENOUGH_PATIENTS),
             lambda enough: lines(enough, drawn_names(totals), "Share with NEDA-3", ".0%"),
         )
     with counts:
@@ -186,5 +188,5 @@ def show_neda(comparison: Comparison) -> None:
         "NEDA-3 (no evidence of disease activity) is a calendar year with no relapse, no confirmed "
         "worsening and no new or enhancing lesion. The table gives the share of patient-years with "
         "NEDA-3, and with each kind of activity. The latest years are left out, because their "
-        f"worsenings cannot all be confirmed yet. {ONLY_ENOUGH}"
+        f"worsenings cannot all be confirmed yet. {SMALL_YEARS_NOTE}"
     )

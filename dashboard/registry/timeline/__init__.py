@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from dashboard.charts.palette import PALE, PINK, TEAL
-from dashboard.registry.timeline.axis import Window, position, windows
+from dashboard.registry.timeline.axis import TimeWindow, position, windows
 from dashboard.registry.timeline.canvas import (
     SMALL,
     Panel,
@@ -23,7 +23,7 @@ from warehouse.dates import When
 from warehouse.read.registry.history import History
 
 PIXELS = 370
-"""What the panels share on a small screen. The EDSS takes what the lanes leave, within limits."""
+"""The height that the panels share. The EDSS panel gets what the lanes leave, within limits."""
 EDSS_PIXELS = (130, 220)
 BAND_OPACITY = 0.12
 
@@ -31,7 +31,7 @@ BAND_OPACITY = 0.12
 def timeline(
     history: History, bands: pl.DataFrame, course: Panel, curves: Mapping[str, Limits]
 ) -> go.Figure:
-    """The tests in `curves` are drawn as curves, under everything else."""
+    """Draw a patient's timeline. The tests in `curves` get panels under everything else."""
     spans = windows(history)
     window = next(iter(spans.values()))
     panels = [course] if history.visits else []
@@ -45,21 +45,26 @@ def timeline(
         panel.traces.insert(0, _visit_bands(history, panel))
     hint = "Click a visit to choose it. Drag to zoom, and double-click to reset."
     panels[0].notes.append(note(hint, 1, yref="paper", yanchor="bottom", yshift=5))
-    panels[0].shapes += [_through_all(relapse.date) for relapse in history.relapses]
+    panels[0].shapes += [_relapse_line(relapse.date) for relapse in history.relapses]
     if history.visits:
         course.traces.append(legend_entry("The chosen visit", "square", TEAL, opacity=BAND_OPACITY))
     return stacked(panels, window, updatemenus=[_span_buttons(spans)])
 
 
 def highlight(chart: str, visit: int) -> str:
-    """CSS that shows the band of the visit with this index, in the chart with this key. A changed
-    figure would be drawn afresh, and lose its zoom."""
+    """The CSS that highlights the visit with this index, in the chart with this key.
+
+    CSS is used because a changed figure would be drawn afresh, and lose its zoom.
+    """
     band = f".st-key-{chart} .scatterlayer .trace:first-child .point:nth-of-type({visit + 1})"
     return f"{band} {{ opacity: {BAND_OPACITY} !important }}"
 
 
 def _visit_bands(history: History, panel: Panel) -> Spec:
-    """A panel's first trace: an unseen band at each visit. It also keeps an empty panel's axis."""
+    """An invisible band at each visit, which `highlight` reveals.
+
+    It must be a panel's first trace. It also makes Plotly draw the axis of an empty panel.
+    """
     dates = [visit.date for visit in history.visits] or history.dates[:1]
     return scatter(
         x=[position(when.day) for when in dates],
@@ -75,13 +80,13 @@ def _visit_bands(history: History, panel: Panel) -> Spec:
     )
 
 
-def _through_all(when: When) -> Spec:
+def _relapse_line(when: When) -> Spec:
     x, line = position(when.day), {"color": PINK, "width": 1, "dash": "dot"}
     ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
     return {"type": "line", "layer": "between", "line": line} | ends
 
 
-def _span_buttons(spans: Mapping[str, Window]) -> Spec:
+def _span_buttons(spans: Mapping[str, TimeWindow]) -> Spec:
     return {
         "type": "buttons",
         "direction": "right",

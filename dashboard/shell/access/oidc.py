@@ -10,11 +10,11 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from dashboard.shell.access.door import Door, Identity
+from dashboard.shell.access.authenticator import Authenticator, Identity
 from dashboard.shell.access.notice import notice
 from dashboard.shell.access.settings import CALLBACK_PATH, Login
 
-# These replace Streamlit's own, whose logins last 30 days and cannot be ended by the server.
+# These routes replace Streamlit's, whose logins last 30 days and cannot be ended by the server.
 LOGIN_PATH, LOGOUT_PATH = "/auth/login", "/auth/logout"
 WANTED = "wanted_page"
 
@@ -25,9 +25,9 @@ def login_link(login: Login, page: str) -> str:
     return f"{login.address}{LOGIN_PATH}?{urlencode({'next': page})}"
 
 
-def login_routes(door: Door) -> list[Route]:
+def login_routes(authenticator: Authenticator) -> list[Route]:
     async def start(request: Request) -> Response:
-        if (login := door.login()) is None:
+        if (login := authenticator.login()) is None:
             return RedirectResponse("/")
         page = request.session[WANTED] = "/" + request.query_params.get("next", "").lstrip("/")
         try:
@@ -37,7 +37,9 @@ def login_routes(door: Door) -> list[Route]:
 
     async def finish(request: Request) -> Response:
         # The provider also sends people here after Log out.
-        if (login := door.login()) is None or not {"code", "error"} & set(request.query_params):
+        if (login := authenticator.login()) is None or not {"code", "error"} & set(
+            request.query_params
+        ):
             return RedirectResponse("/")
         page = request.session.get(WANTED, "/")
         try:
@@ -46,12 +48,12 @@ def login_routes(door: Door) -> list[Route]:
         except Exception as error:
             return _failure("The login did not go through.", error, login, page)
         response = RedirectResponse(login.address + page)
-        door.log_out(request)
-        door.log_in(response, identity, login)
+        authenticator.log_out(request)
+        authenticator.log_in(response, identity, login)
         return response
 
     async def end(request: Request) -> Response:
-        identity, login = door.log_out(request), door.login()
+        identity, login = authenticator.log_out(request), authenticator.login()
         if identity and login:
             try:
                 return await _provider(login).logout_redirect(
@@ -82,7 +84,10 @@ def _provider(login: Login) -> Any:
 
 
 def _email(claims: dict[str, object]) -> str:
-    """Some providers omit `email_verified`, but one that denies it has not checked the address."""
+    """The account's address in lower case, or "" if the provider says that it is unverified.
+
+    Some providers omit `email_verified`, so an absent claim is accepted.
+    """
     is_denied = str(claims.get("email_verified")).lower() == "false"
     return "" if is_denied else str(claims.get("email", "")).lower()
 

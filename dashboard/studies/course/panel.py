@@ -12,9 +12,7 @@ from dashboard.registry.timeline.canvas import PLOTLY_CONFIG, Panel, stacked
 from dashboard.registry.timeline.course import course_panel
 from dashboard.shell.scope import show_notices
 from dashboard.studies.course.calls import add_calls, p_value_panel
-from dashboard.widgets.details import offer_confidence
-from dashboard.widgets.filters import chosen_confidence
-from dashboard.widgets.prediction import (
+from dashboard.study_views.prediction import (
     describe_source,
     opinion,
     show_call,
@@ -22,11 +20,13 @@ from dashboard.widgets.prediction import (
     track_record,
     why_no_prediction,
 )
-from dashboard.widgets.wording import escaped, leading_findings, percent
+from dashboard.widgets.details import offer_confidence
+from dashboard.widgets.filters import chosen_confidence
+from dashboard.wording import escaped, leading_findings, percent
 from warehouse.dates import When
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
-from warehouse.read.registry.history import History, Person
+from warehouse.read.registry.history import History, PatientSummary
 from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
 from warehouse.read.studies.records import Record, records_of
 from warehouse.studies.course.records import RECORDS
@@ -83,9 +83,9 @@ class Calls(Overlay):
 
     def _at_visits(self, history: History) -> dict[When, Prediction]:
         dates = (visit.date for visit in history.visits)
-        return {when: self.by_day[when.day] for when in dates if when.day in self.by_day}
+        return {when: p for when in dates if (p := self.by_day.get(when.day)) and p.call}
 
 
-def stored_calls(scope: Scope, person: Person) -> Calls:
+def stored_calls(scope: Scope, person: PatientSummary) -> Calls:
     predict = partial(current_predictions, scope, person.patient_id)
     return Calls(scope, predict, records_of(scope, person.patient_id))

@@ -9,7 +9,7 @@ from dashboard.registry.work_lists import Cells, show_work_list
 from dashboard.shell.scope import require_champion, show_notices
 from dashboard.widgets.details import details, offer_confidence
 from dashboard.widgets.filters import chosen_confidence
-from dashboard.widgets.wording import MODELS_VIEW, counted
+from dashboard.wording import MODELS_VIEW, counted
 from warehouse.read.population import Scope
 from warehouse.read.studies.course import (
     Chance,
@@ -22,13 +22,20 @@ from warehouse.studies.course.records import RECORDS
 
 TITLE = "Looks progressive"
 REASONS = 3
+TOPICS = {"edss_change": "worsening", "edss_slope": "worsening", "edss": "edss", "age": "age"}
+"""By the start of a feature's name. Findings on one topic repeat each other, so one is shown."""
 ROW_PIXELS = 61
 """Streamlit wraps text only in rows over 4 rem high."""
 SIGNS, RAISED_BY = "Signs in the record", "What raises the estimate"
 
 
 def show_watchlist(scope: Scope) -> None:
-    require_champion(scope)
+    if require_champion(scope).run.main_score is None:
+        st.info(
+            "This list needs a model whose errors are known. The imported model has not been "
+            "tested on this cohort. Import it again once more courses are recorded."
+        )
+        return
     confidence = chosen_confidence()
     listed = watchlist(scope, confidence)
     with st.container(gap="xxsmall"):
@@ -85,8 +92,7 @@ def model_reasons(scope: Scope, entries: list[WatchedPatient]) -> dict[int, dict
     for prediction_id, name, value in raising_findings(scope, list(reasons)).iter_rows():
         if len(reasons[prediction_id]) < REASONS:
             feature = RECORDS.feature(name)
-            # The ages at the last scan, test and relapse would only repeat the patient's own.
-            topic = "age" if feature.unit == "years" else name
+            topic = next((topic for start, topic in TOPICS.items() if name.startswith(start)), name)
             reasons[prediction_id].setdefault(topic, f"{feature.label}: {feature.show(value)}")
     return reasons
 

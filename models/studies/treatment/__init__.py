@@ -3,9 +3,6 @@
 from models.core.study import Study
 from models.studies.treatment.candidates import DEPTH, declare_candidates, noise_comparisons
 from models.studies.treatment.paper import PAPER
-from models.studies.treatment.rivals import AlwaysHighDose, Lasso
-from models.studies.treatment.tree import Tree
-from models.studies.treatment.tree_models import Cart, OptimalTree, TopThreeCart
 from warehouse.studies.treatment.records import RECORDS
 
 _DECLARED = declare_candidates(DEPTH)
@@ -18,5 +15,4 @@ STUDY = Study(
     headline_metric="accuracy",
     comparison_patients=20_000,
     noise_comparisons=noise_comparisons(_DECLARED),
-    stored_types=(AlwaysHighDose, Lasso, Tree, Cart, OptimalTree, TopThreeCart),
 )

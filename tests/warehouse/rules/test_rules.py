@@ -16,13 +16,13 @@ from tests.support.people import as_person
 from tests.support.registry import load_texts
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.home import folder, home
 from warehouse.read.population import Population
 from warehouse.read.registry.rules import count_rule, limits_of_test, names_without_data, rules_of
 from warehouse.rules.rule import Rule
 from warehouse.rules.rules_file import all_rules, possible_values, save_rule, shipped_rules
 from warehouse.selection.conditions import Between
 from warehouse.store.definitions import MACROS
-from warehouse.store.home import folder, home
 
 TAKING = {
     "low": ("North", "Tecfidera", "2018-01-01"),
@@ -217,8 +217,8 @@ def test_the_registry_changes_or_switches_off_a_shipped_rule(clinic):
     ("written", "cause"),
     [
         ('met = { corse = ["RRMS"] }', "Did you mean 'course'"),
-        ('met = { course = ["RMS"] }', "'RMS' is no value of 'course'"),
-        ('met = { drug = ["ocrelizumb"] }', "'ocrelizumb' is no value of 'drug'"),
+        ('met = { course = ["RMS"] }', "'RMS' is not a value of 'course'"),
+        ('met = { drug = ["ocrelizumb"] }', "'ocrelizumb' is not a value of 'drug'"),
         ("met = { edss = [3] }", "'edss' is a number"),
         ("met = { edss = { under = 3 } }", "'edss' is a number"),
         ("met = { edss = { low = nan } }", "'edss' is a number"),
@@ -227,7 +227,7 @@ def test_the_registry_changes_or_switches_off_a_shipped_rule(clinic):
         ("met = { course = { low = 1 } }", "takes a list"),
         ('met = { "1 = 1; DROP TABLE visits" = [true] }', "cannot ask about"),
         ("met = {}", "at least one condition"),
-        ("meet = { treated = [true] }", "'meet' is no part of a rule"),
+        ("meet = { treated = [true] }", "A rule has no part 'meet'"),
         ("met = { treated = [true] }\nwarn = { treated = [false] }", "either"),
         ("met = {", "cannot be read"),
     ],

@@ -31,18 +31,19 @@ class Side:
     name: str
     population: Population
     is_unknown: bool = False
-    """Patients who lack the value are shown, but no test or difference counts them."""
+    """Whether this is the side of patients who lack the value. It is shown, but left out of
+    tests."""
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GroupComparison:
     population: Population
-    """The one that was divided, or that the others stand beside."""
+    """The population that was divided into sides, or that the other sides are compared with."""
     sides: tuple[Side, ...]
     title: str
-    """What a side is: "Site"."""
+    """What the sides are, such as "Site"."""
     field: str | None = None
-    """The field that divides it, if one does."""
+    """The field by which the population was divided, if there is one."""
     divides: bool = False
     """Whether the sides add up to the population."""
 
@@ -63,8 +64,11 @@ class Comparison:
         return all(map(has_calendar, self._cohorts()))
 
     def query(self, sql: str, **params: Any) -> pl.DataFrame:
-        """The SQL joins `chosen`, which has a row for each patient and side, and gives the side's
-        name as `grp`. The rows come in the order of the sides, and then in its own."""
+        """Runs a query over all sides, which may be in different cohorts.
+
+        The SQL must join `chosen`, which has a row for each patient and side, and select the side's
+        name as `grp`. Rows come in the order of the sides, and within a side in the query's order.
+        """
         answers = []
         for cohort, sides in self._cohorts().items():
             given = Parameters(params)
@@ -88,10 +92,10 @@ class Comparison:
         return not self.divides and not self.query(shared).is_empty()
 
     def fields(self) -> set[str]:
-        """All that the patients were chosen or divided by."""
+        """The names of all fields by which the patients were chosen or divided."""
         return {name for side in self.sides for name in fields_in(side.population.conditions)}
 
-    def at_the_start(self, age: str) -> "Comparison":
+    def at_the_start(self, age: str) -> "GroupComparison":
         """The comparison for a survival curve, by age and course at the curve's start. Today's age
         and course depend on how long a patient was followed, and on what became of them."""
 
@@ -112,14 +116,14 @@ class Comparison:
         return cohorts
 
 
-def together(population: Population) -> Comparison:
+def together(population: Population) -> GroupComparison:
     name = "Chosen patients" if population.conditions else EVERYONE
     if population.group and len(population.conditions) == 1:
         name = population.group.name
-    return Comparison(population, (Side(name, population),), "Among")
+    return GroupComparison(population, (Side(name, population),), "Among")
 
 
-def by_field(population: Population, name: str) -> Comparison:
+def by_field(population: Population, name: str) -> GroupComparison:
     field, values = field_named(name), choices_of(population, name)
     sides = tuple(
         Side(title, population.where(OneOf.titled(name, [title], values)), title == field.unknown)
@@ -127,20 +131,21 @@ def by_field(population: Population, name: str) -> Comparison:
     )
     if not sides:
         return together(population)
-    return Comparison(population, sides, field.title, name, divides=True)
+    return GroupComparison(population, sides, field.title, name, divides=True)
 
 
-def by_outcome(scope: Scope) -> Comparison:
-    """By the label of each patient's latest record."""
+def by_outcome(scope: Scope) -> GroupComparison:
+    """A side for each label, by the label of each patient's latest record."""
     sides = tuple(
         Side(label or UNLABELLED, scope.where(Labelled(scope.records.table, label)), label is None)
         for label in (*scope.records.classes, None)
     )
-    return Comparison(scope, sides, "Outcome", divides=True)
+    return GroupComparison(scope, sides, "Outcome", divides=True)
 
 
-def by_group(population: Population, groups: Sequence[InGroup]) -> Comparison:
-    """The population's own group comes first. One group alone is set beside everyone else."""
+def by_group(population: Population, groups: Sequence[InGroup]) -> GroupComparison:
+    """A side for each group, the population's own first. A single group is compared with everyone
+    else."""
     own = [population.group] if population.group else []
     groups = list(dict.fromkeys([*own, *groups]))
     filters = tuple(condition for condition in population.conditions if condition not in own)
@@ -148,11 +153,12 @@ def by_group(population: Population, groups: Sequence[InGroup]) -> Comparison:
     sides = [Side(group.name, filtered.where(group)) for group in groups]
     if len(groups) == 1:
         sides.append(Side(EVERYONE_ELSE, filtered.where(Not((groups[0],)))))
-    return Comparison(population, tuple(sides), "Group") if sides else together(population)
+    return GroupComparison(population, tuple(sides), "Group") if sides else together(population)
 
 
-def by_cohort(population: Population, others: Sequence[Population]) -> Comparison:
-    """Filters narrow every cohort, but a site or a group belongs to its own."""
+def by_cohort(population: Population, others: Sequence[Population]) -> GroupComparison:
+    """A side for each cohort. Filters apply to all of them, but a site or a group only to the
+    first."""
     shared = tuple(
         condition
         for condition in population.conditions
@@ -165,4 +171,4 @@ def by_cohort(population: Population, others: Sequence[Population]) -> Compariso
             population, cohort=other.cohort, simulated=other.simulated, conditions=shared
         )
         sides.append(Side(other.cohort, beside))
-    return Comparison(population, tuple(sides), "Cohort")
+    return GroupComparison(population, tuple(sides), "Cohort")

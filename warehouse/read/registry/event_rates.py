@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry.left_out import LeftOut, tally
 from warehouse.read.registry.treatments import Courses
 from warehouse.tables.events import PREGNANCY
@@ -53,13 +53,13 @@ EXPOSURES = f"""
 
 @dataclass(frozen=True)
 class CountedEvents:
-    """The events of one `kind`. Without a kind, every event but a pregnancy."""
+    """Which events are counted: those of one `kind` or, without a kind, all but pregnancies."""
 
     kind: str | None = None
     only_serious: bool = False
 
 
-def kinds_of_event(comparison: Comparison) -> list[str]:
+def kinds_of_event(comparison: GroupComparison) -> list[str]:
     """The kinds that the patients have, the commonest first."""
     found = comparison.query(
         """SELECT grp, kind, count(*) AS count
@@ -70,8 +70,8 @@ def kinds_of_event(comparison: Comparison) -> list[str]:
 
 
 def event_rates(courses: Courses, which: CountedEvents) -> pl.DataFrame:
-    """`value` is the `events` in 100 `person_years`. `low` and `high` are its exact Poisson 95%
-    interval (Garwood, Biometrika 1936;28:437)."""
+    """The event rate of each group. `value` is the `events` per 100 `person_years`, and `low` and
+    `high` are its exact Poisson 95% interval (Garwood, Biometrika 1936;28:437)."""
     from scipy.special import gammaincinv
 
     rates = _ask(
@@ -103,7 +103,7 @@ def courses_left_out(courses: Courses, which: CountedEvents) -> LeftOut:
 
 
 def events_left_out(courses: Courses, which: CountedEvents) -> int:
-    """The patients' events that began off the drug, or outside observed time."""
+    """The number of the patients' events that began off the drug, or outside observed time."""
     sql = """SELECT min(grp) AS grp, count(DISTINCT (patient_id, date, kind)) AS count
              FROM counted JOIN chosen USING (patient_id)
              ANTI JOIN observed ON counted.patient_id = observed.patient_id

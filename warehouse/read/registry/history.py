@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import polars as pl
 
 from warehouse.dates import When, dated_in
-from warehouse.outcomes.visit_history import FEATURES
+from warehouse.outcomes.visit_history import ALL_FEATURES
 from warehouse.read.asking import ask, each, first
 from warehouse.read.population import Population
 from warehouse.read.registry.events import (
@@ -34,8 +34,8 @@ DATE = "dated(date, date_precision) AS date"
 
 
 @dataclass(frozen=True)
-class Person:
-    """Where one patient stands on the extract date, `today`."""
+class PatientSummary:
+    """One patient's details and status on the extract date, which is `today`."""
 
     patient_id: str
     site: str | None
@@ -52,15 +52,17 @@ class Person:
     relapses_known: bool
     treatments_known: bool
     treatment: str | None
-    """The generic name, or "none"."""
+    """The current drug's generic name, or "none"."""
     has_lapsed: bool
     counted_until: date
-    """Later events are on the timeline, but say nothing of where the patient stands."""
+    """The last day whose events count toward the status. Later events appear only on the
+    timeline."""
     birth_date: date | None
     treatment_start: date | None
     edss_date: date | None
     last_relapse: date | None
-    """Like the two before it, the day of one of the history's events."""
+    """This day, `treatment_start` and `edss_date` are each the day of an event in the patient's
+    `History`."""
 
     @property
     def diagnosis_known(self) -> bool:
@@ -69,9 +71,9 @@ class Person:
 
 @dataclass(frozen=True)
 class History:
-    """Each list is in order of date."""
+    """One patient's events. Each list is in order of date."""
 
-    person: Person
+    person: PatientSummary
     visits: list[Visit]
     relapses: list[Relapse]
     treatments: list[Treatment]
@@ -83,7 +85,7 @@ class History:
 
     @property
     def dates(self) -> list[When]:
-        """Those of all its events, in order. A patient may have none."""
+        """The dates of all the patient's events, in order. There may be none."""
         dates = [visit.date for visit in self.visits]
         dates += [relapse.date for relapse in self.relapses]
         dates += [treatment.start for treatment in self.treatments]
@@ -92,7 +94,8 @@ class History:
         return sorted(dates + [test.date for test in self.tests])
 
     def counted(self) -> "History":
-        """Without what is dated after a stated extract date. No outcome is derived from that."""
+        """The history without the events after a stated extract date, from which no outcome is
+        derived."""
         until = self.person.counted_until
         return replace(
             self,
@@ -108,7 +111,7 @@ class History:
         return next((v for v in reversed(self.visits) if v.date < visit.date), None)
 
 
-def find_person(population: Population, patient_id: str) -> Person | None:
+def find_person(population: Population, patient_id: str) -> PatientSummary | None:
     found = ask(
         population,
         f"""{OWN_VISITS}
@@ -132,15 +135,15 @@ def find_person(population: Population, patient_id: str) -> Person | None:
             WHERE patient_id = $patient""",
         patient=patient_id,
     )
-    return first(Person, found)
+    return first(PatientSummary, found)
 
 
-def history_of(population: Population, person: Person) -> History:
+def history_of(population: Population, person: PatientSummary) -> History:
     def own(kind: type[Event], select: str, order: str = "date") -> list[Event]:
         sql = f"{select} WHERE patient_id = $patient ORDER BY {order}"
         return each(kind, ask(population, sql, patient=person.patient_id))
 
-    findings = ", ".join(f"{f.name}: known.{f.name}::DOUBLE" for f in FEATURES)
+    findings = ", ".join(f"{f.name}: known.{f.name}::DOUBLE" for f in ALL_FEATURES)
     visits = own(
         Visit,
         f"""SELECT {DATE}, visits.edss, coalesce(recorded.course, visits.course) AS course,
@@ -199,8 +202,9 @@ def history_of(population: Population, person: Person) -> History:
     )
 
 
-def _plausible(visits: list[Visit], person: Person) -> list[Visit]:
-    """Without visits before birth, unless all are: then the date of birth is the slip."""
+def _plausible(visits: list[Visit], person: PatientSummary) -> list[Visit]:
+    """The visits that are not before birth. If all are, the date of birth is wrong and all are
+    kept."""
     return [v for v in visits if v.date.day >= (person.birth_date or date.min)] or visits
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from warehouse.intervals import wilson
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.registry.left_out import NO_VISIT, NOT_MS, LeftOut, patients_left_out, tally
 from warehouse.read.registry.survival import daily_counts
 from warehouse.selection.fields import UNKNOWN
@@ -11,13 +11,14 @@ from warehouse.selection.fields import UNKNOWN
 RATE = """sum(relapses)::BIGINT AS relapses, sum(relapse_years) AS person_years,
           sum(relapses) / sum(relapse_years) AS value,
           rate_low(relapses, relapse_years) AS low, rate_high(relapses, relapse_years) AS high"""
-"""The relapse rate and its interval, over one row for each patient."""
+"""SQL for the relapse rate and its interval, aggregated over one row for each patient."""
 CLOCKS = {"onset": "onset_date", "first visit": "entry_date"}
 AGE_AT = {"onset": "age_at_onset", "first visit": "age_at_first_visit"}
 CONFIRMATION_MONTHS = (3, 6, 12)
 WORSENING_KINDS = ("PIRA", "RAW", "undefined", "unconfirmed")
 SETTLED = "(SELECT extract_date FROM extract_dates) >= make_date(year + 1, 12, 1)"
-"""Until the December after a year, many of its worsenings await the visit that confirms them."""
+"""SQL for whether a year's worsenings have had time to be confirmed, which takes until the next
+December."""
 
 
 def _of(table: str) -> str:
@@ -25,12 +26,15 @@ def _of(table: str) -> str:
 
 
 def _with_ms(table: str) -> str:
-    """Controls and people with other diseases would dilute any measure of disease activity."""
+    """SQL for the table's rows of the chosen patients who have MS or CIS.
+
+    Controls and people with other diseases would dilute any measure of disease activity.
+    """
     return f"""{_of(table)}
         SEMI JOIN (FROM patient_status WHERE has_ms(course)) USING (cohort, patient_id)"""
 
 
-def follow_up(comparison: Comparison) -> pl.DataFrame:
+def follow_up(comparison: GroupComparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, count(*) AS patients, sum(visits)::BIGINT AS visits,
                    sum(person_years) AS person_years, median(person_years) AS median_years,
@@ -39,7 +43,7 @@ def follow_up(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def active_by_year(comparison: Comparison) -> pl.DataFrame:
+def active_by_year(comparison: GroupComparison) -> pl.DataFrame:
     """The `patients` who were active on each year's day, as the Overview counts them."""
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients
@@ -47,15 +51,18 @@ def active_by_year(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def visits_by_year(comparison: Comparison) -> pl.DataFrame:
+def visits_by_year(comparison: GroupComparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients, sum(visits)::BIGINT AS visits
             FROM {_of("patient_years")} GROUP BY ALL ORDER BY ALL"""
     )
 
 
-def _followed_left_out(comparison: Comparison, cases: str, **params: str | int) -> LeftOut:
-    """`cases` gives the reasons for leaving out a patient who has MS and a row in `follow_up`."""
+def _followed_left_out(comparison: GroupComparison, cases: str, **params: str | int) -> LeftOut:
+    """Counts the patients left out for having no MS, no visit, or a reason in `cases`.
+
+    `cases` holds further WHEN clauses, which may read `patient_status` and `follow_up`.
+    """
     reasons = f"""
         SELECT patient_id, CASE WHEN NOT has_ms(course) THEN '{NOT_MS}'
                                 WHEN first_visit IS NULL THEN '{NO_VISIT}' {cases} END AS reason
@@ -63,8 +70,9 @@ def _followed_left_out(comparison: Comparison, cases: str, **params: str | int) 
     return patients_left_out(comparison, reasons, **params)
 
 
-def relapse_rates(comparison: Comparison) -> pl.DataFrame:
-    """A side whose relapses are unknown has a row of nulls."""
+def relapse_rates(comparison: GroupComparison) -> pl.DataFrame:
+    """The annualised relapse rate of each side. It is null for a side whose relapses are
+    unknown."""
     return comparison.query(
         f"""SELECT grp, count(relapses) AS patients, {RATE} FROM (
                 SELECT grp, if(relapse_years > 0, relapses, NULL) AS relapses, relapse_years
@@ -73,14 +81,14 @@ def relapse_rates(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def relapse_rates_by_year(comparison: Comparison) -> pl.DataFrame:
+def relapse_rates_by_year(comparison: GroupComparison) -> pl.DataFrame:
     return comparison.query(
         f"""SELECT grp, year, count(*) AS patients, {RATE} FROM {_with_ms("patient_years")}
             WHERE relapse_years > 0 GROUP BY grp, year ORDER BY grp, year"""
     )
 
 
-def left_out_of_relapse_rates(comparison: Comparison) -> LeftOut:
+def left_out_of_relapse_rates(comparison: GroupComparison) -> LeftOut:
     return _followed_left_out(
         comparison,
         """WHEN person_years = 0 THEN 'seen only once'
@@ -88,8 +96,8 @@ def left_out_of_relapse_rates(comparison: Comparison) -> LeftOut:
     )
 
 
-def years_before_relapses_were_recorded(comparison: Comparison) -> float:
-    """The follow-up that is left out of the relapse rate, of the patients who count toward it."""
+def years_before_relapses_were_recorded(comparison: GroupComparison) -> float:
+    """The person-years that the relapse rate leaves out, among the patients who count toward it."""
     years = comparison.query(
         f"""SELECT min(grp) AS grp, any_value(person_years - relapse_years) AS years
             FROM {_with_ms("follow_up")} WHERE relapse_years > 0 AND person_years > relapse_years
@@ -106,7 +114,8 @@ AT_RISK = f"""(
         WHERE $baseline = 'fixed' AND baseline = 'fixed' AND months = $months AND confirmed
     ) USING (patient_id)
     WHERE months = $months AND coalesce(only_event > from_date, true))"""
-"""The fixed baseline gives a patient one event at most, so their time at risk ends there."""
+"""SQL for each patient's time at risk of worsening. The fixed baseline gives a patient at most one
+event, so that event ends their time at risk."""
 EVENTS = f"""(
     SELECT grp, patient_id, year(date) AS year, confirmed,
            if(confirmed, type, '{WORSENING_KINDS[-1]}') AS kind
@@ -116,7 +125,7 @@ EVENTS = f"""(
       AND patient_id IN {WITH_EDSS})"""
 
 
-def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
+def worsening(comparison: GroupComparison, baseline: str, months: int) -> pl.DataFrame:
     """The `patients` at risk, how many `worsened`, and the events of each of `WORSENING_KINDS`.
 
     Where nobody was at risk, the counts of what was confirmed are null.
@@ -135,7 +144,7 @@ def worsening(comparison: Comparison, baseline: str, months: int) -> pl.DataFram
     )
 
 
-def left_out_of_worsening(comparison: Comparison, baseline: str, months: int) -> LeftOut:
+def left_out_of_worsening(comparison: GroupComparison, baseline: str, months: int) -> LeftOut:
     return _followed_left_out(
         comparison,
         f"""WHEN patient_id NOT IN {WITH_EDSS} THEN 'no EDSS is recorded'
@@ -146,7 +155,7 @@ def left_out_of_worsening(comparison: Comparison, baseline: str, months: int) ->
     )
 
 
-def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
+def worsening_by_year(comparison: GroupComparison, baseline: str, months: int) -> pl.DataFrame:
     return comparison.query(
         f"SELECT grp, year, kind, count(*) AS events FROM {EVENTS} GROUP BY ALL ORDER BY ALL",
         baseline=baseline,
@@ -154,8 +163,11 @@ def worsening_by_year(comparison: Comparison, baseline: str, months: int) -> pl.
     )
 
 
-def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) -> pl.DataFrame:
-    """`value` is the confirmed `events` in 100 `person_years` at risk, in each `SETTLED` year.
+def worsening_rates_by_year(
+    comparison: GroupComparison, baseline: str, months: int
+) -> pl.DataFrame:
+    """The worsening rate in each `SETTLED` year: `value` is confirmed `events` per 100
+    `person_years`.
 
     A worsening is dated by the score that shows it, so the time since the score before counts in
     that score's year too. Calendar time would leave the last year all of its events but only the
@@ -183,8 +195,9 @@ def worsening_rates_by_year(comparison: Comparison, baseline: str, months: int) 
     )
 
 
-def neda_by_year(comparison: Comparison) -> pl.DataFrame:
-    """Each `SETTLED` year, with Wilson's interval, which holds because a patient counts once."""
+def neda_by_year(comparison: GroupComparison) -> pl.DataFrame:
+    """The share with NEDA-3 in each `SETTLED` year. Wilson's interval is valid, as a patient counts
+    once a year."""
     counts = comparison.query(
         f"""SELECT grp, year, count(neda) AS patients,
                    count(*) FILTER (neda) AS free,
@@ -197,8 +210,8 @@ def neda_by_year(comparison: Comparison) -> pl.DataFrame:
     return counts.with_columns(value=pl.col("free") / pl.col("patients"), low=low, high=high)
 
 
-def years_left_out_of_neda(comparison: Comparison) -> LeftOut:
-    """The patient-years whose NEDA-3 is unknown."""
+def years_left_out_of_neda(comparison: GroupComparison) -> LeftOut:
+    """The number of patient-years whose NEDA-3 is unknown, by reason."""
     reason = f"if({SETTLED}, why_no_neda, 'too recent for all worsenings to be confirmed')"
     return tally(
         comparison.query(
@@ -209,7 +222,7 @@ def years_left_out_of_neda(comparison: Comparison) -> LeftOut:
     )
 
 
-def left_out_of_neda(comparison: Comparison) -> LeftOut:
+def left_out_of_neda(comparison: GroupComparison) -> LeftOut:
     return _followed_left_out(
         comparison,
         f"""WHEN patient_id NOT IN (
@@ -218,7 +231,7 @@ def left_out_of_neda(comparison: Comparison) -> LeftOut:
     )
 
 
-def left_out_of_milestone(comparison: Comparison, milestone: str, clock: str) -> LeftOut:
+def left_out_of_milestone(comparison: GroupComparison, milestone: str, clock: str) -> LeftOut:
     reasons = f"""
         SELECT patient_id, coalesce(left_out, CASE
             WHEN {CLOCKS[clock]} IS NULL THEN 'no date of onset'
@@ -228,7 +241,7 @@ def left_out_of_milestone(comparison: Comparison, milestone: str, clock: str) ->
     return patients_left_out(comparison, reasons, milestone=milestone)
 
 
-def milestone_counts(comparison: Comparison, milestone: str, clock: str) -> pl.DataFrame:
+def milestone_counts(comparison: GroupComparison, milestone: str, clock: str) -> pl.DataFrame:
     """The counts for a survival curve. Pass `comparison.at_the_start(AGE_AT[clock])`."""
     spans = f"""
         SELECT grp, patient_id, {CLOCKS[clock]} AS start, entry_date, end_date, reached

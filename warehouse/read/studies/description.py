@@ -5,13 +5,14 @@ import polars as pl
 from warehouse.database import literal, quoted
 from warehouse.read.asking import ask
 from warehouse.read.describing.characteristics import Characteristic, Subject
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.population import Scope
 from warehouse.schema.records import Feature
 
 INCLUDED = "Trained and evaluated on"
 STEP = Characteristic("step", "In the study", (INCLUDED,))
-"""A patient is in the study if any record is, and else left out for the latest one's reason."""
+"""Whether a patient is in the study. They are if any record is, and otherwise their latest record
+gives the reason."""
 
 
 def label_counts(scope: Scope) -> dict[str | None, int]:
@@ -21,7 +22,10 @@ def label_counts(scope: Scope) -> dict[str | None, int]:
 
 
 def study_subject(scope: Scope) -> Subject:
-    """Each patient at their latest record, so that frequent attenders do not count for more."""
+    """The study's features as Table 1 describes them.
+
+    Each patient is taken at their latest record, so that frequent attenders do not count for more.
+    """
     records = scope.records
     return Subject(
         tuple(Characteristic(f.name, f.title, f.levels) for f in records.features),
@@ -34,7 +38,8 @@ def study_subject(scope: Scope) -> Subject:
 
 
 def _latest_value(feature: Feature) -> str:
-    """Two eyes give their mean, which may lie between two levels."""
+    """SQL for a feature's value at a patient's latest record. Two eyes give their mean, which may
+    lie between two levels."""
     name = quoted(feature.name)
     mean = f"avg(own.{quoted(feature.recorded_column)}::DOUBLE) FILTER (is_latest)"
     if not feature.levels:
@@ -44,7 +49,7 @@ def _latest_value(feature: Feature) -> str:
     return f"CASE {cases} WHEN {mean} IS NOT NULL THEN 'midway' END AS {name}"
 
 
-def missingness(comparison: Comparison, scope: Scope) -> pl.DataFrame:
+def missingness(comparison: GroupComparison, scope: Scope) -> pl.DataFrame:
     """`grp`, `label` and `value`: the share of records that lack each feature, worst first."""
     shares = (
         f"1 - count({quoted(feature.recorded_column)}) / count(*) AS {quoted(feature.title)}"
@@ -58,7 +63,7 @@ def missingness(comparison: Comparison, scope: Scope) -> pl.DataFrame:
     return long.sort(pl.max("value").over("label"), descending=True, maintain_order=True)
 
 
-def exclusion_flow(comparison: Comparison, scope: Scope) -> pl.DataFrame:
+def exclusion_flow(comparison: GroupComparison, scope: Scope) -> pl.DataFrame:
     """`grp`, `step`, `records` and `patients`: everything, each exclusion, and what is left."""
     return comparison.query(
         f"""SELECT grp, CASE WHEN grouping(exclusion) = 1 THEN 'In the cohort'

@@ -40,7 +40,7 @@ DURABLE = DurableTable(
 
 
 @dataclass(frozen=True)
-class Seen:
+class ReviewedPrediction:
     """A flagged prediction as it was on the reviewer's screen. Four of the fields are JSON."""
 
     study: str
@@ -59,7 +59,8 @@ class Seen:
     file: str | None
     line: int | None
     recorded: str
-    """The record's label and features just then, which a stale prediction's inputs are not."""
+    """The record's label and features at the time of the review. They differ from `inputs` if the
+    prediction was stale."""
 
 
 @dataclass(frozen=True)
@@ -105,11 +106,12 @@ class UnseenVerdictError(UserError):
 
 
 def add_reviews(
-    verdict: Verdict, seen: Sequence[Seen], replacing: Collection[str] | None = None
+    verdict: Verdict, seen: Sequence[ReviewedPrediction], replacing: Collection[str] | None = None
 ) -> None:
-    """Store a verdict on all of the records or on none, the one that was shown in full first.
+    """Stores one verdict on all of the records in `seen`, or on none of them.
 
-    Given `replacing`, no standing review is replaced unless its id is there.
+    The first record is the one that the reviewer saw in full. `replacing` lists the reviews that
+    the reviewer saw. If it is given and a record's latest review is not in it, nothing is stored.
     """
     reviewed_at = now().isoformat()
     reviews = [_review(verdict, item, reviewed_at) for item in seen]
@@ -124,7 +126,7 @@ def add_reviews(
             store.append(DURABLE, review)
 
 
-def _review(verdict: Verdict, seen: Seen, reviewed_at: str) -> Row:
+def _review(verdict: Verdict, seen: ReviewedPrediction, reviewed_at: str) -> Row:
     stamp = {"review_id": uuid.uuid4().hex, "reviewed_at": reviewed_at}
     review = dict.fromkeys(DURABLE.columns) | stamp | vars(verdict) | vars(seen)
     if verdict.field:

@@ -16,36 +16,42 @@ from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.extracts import recalls
 from warehouse.store.decisions.withdrawals import Withdrawn
 from warehouse.store.erasing.erasure import has_departed, ids_with_releases
-from warehouse.store.erasing.identity import likeness, unsuffixed
-from warehouse.store.erasing.unfinished import finish_what_was_begun
+from warehouse.store.erasing.identity import normalised_id, unsuffixed
+from warehouse.store.erasing.unfinished import finish_pending_changes
 from warehouse.store.generations import read, writer_lock
 from warehouse.store.recovery.backup import backups_holding
 
 
 @dataclass(frozen=True)
-class Found:
-    """Where a patient who is about to be dropped may be."""
+class PatientMatches:
+    """The places where a patient who is about to be erased is stored, or may be."""
 
     cohort: str
-    """The cohort that they withdraw from, even if one of its releases was named."""
+    """The cohort that the patient withdraws from, even if one of its releases was named."""
     releases: list[str]
-    """The releases that hold them too."""
+    """The releases that also hold the patient."""
     stored_as: list[str]
-    """Every id that their rows are stored under. Empty if nothing here holds them any more."""
+    """Every id that the patient's rows are stored under. Empty if no rows are stored any more."""
     paired_with: list[str]
     """The ids that a check took for the same person, even if the registry has since merged them."""
-    namesakes: list[tuple[str, str]]
-    """The cohort and id of others who are kept, but whose id looks the same."""
+    similar_ids: list[tuple[str, str]]
+    """The cohort and id of other patients whose ids look the same. They are not erased."""
 
 
-def find_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> Found:
-    """An id of which there is no trace is taken for a typo, unless it is said to be `unlisted`."""
+def find_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> PatientMatches:
+    """Finds where a patient is stored.
+
+    An id that was never known is refused as a typing mistake, unless `unlisted` is true.
+    """
     with read() as db:
         return _find(db, cohort, patient_id, unlisted)
 
 
 def require_cohort(cohort: str) -> None:
-    """A restore can leave decisions about a cohort that the warehouse no longer has."""
+    """Raises an error unless the warehouse or the durable store knows the cohort.
+
+    After a restore, the durable store may hold decisions about a cohort that the warehouse lacks.
+    """
     with read() as db:
         if not DurableStore().holds(cohort):
             find_cohort(db, cohort)
@@ -57,7 +63,7 @@ def drop_cohort(cohort: str) -> None:
         with DurableStore().writing() as store:
             dropped_cohorts.note(store, cohort)
             erasures_due.note(store, cohort, None)
-        finish_what_was_begun()
+        finish_pending_changes()
 
 
 def drop_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> None:
@@ -70,11 +76,11 @@ def drop_patient(cohort: str, patient_id: str, *, unlisted: bool = False) -> Non
         with DurableStore().writing() as store:
             withdrawals.note(store, [withdrawal])
             erasures_due.note(store, cohort, found.stored_as or [patient_id])
-        finish_what_was_begun()
+        finish_pending_changes()
 
 
-def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> Found:
-    store, alike, cohort = DurableStore(), likeness(patient_id), source_of(db, cohort)
+def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> PatientMatches:
+    store, alike, cohort = DurableStore(), normalised_id(patient_id), source_of(db, cohort)
     # A row's number says nothing about who has that number, or that id, in another cohort.
     with_ids = [c.source for c in all_cohorts(db).values() if not has_numbered_rows(db, c.name)]
     held = {
@@ -85,11 +91,11 @@ def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> Found:
         (name, id_)
         for name, ids in held.items()
         for id_ in sorted(set[str]().union(*ids.values()))
-        if likeness(id_) == alike
+        if normalised_id(id_) == alike
     ]
     here = [id_ for name, id_ in similar if name == cohort]
     stored_as = [id_ for id_ in here if patient_id in (id_, unsuffixed(id_))]
-    if not (stored_as or _has_been_here(db, cohort, patient_id)):
+    if not (stored_as or _was_ever_known(db, cohort, patient_id)):
         if cohort not in dropped_cohorts.names(store):
             require_cohort(cohort)
         if not unlisted:
@@ -107,12 +113,12 @@ def _find(db: Database, cohort: str, patient_id: str, unlisted: bool) -> Found:
         cohorts=[*held[cohort]],
         ids=stored_as or [patient_id],
     )
-    namesakes = [(name, id_) for name, id_ in similar if name != cohort or id_ not in stored_as]
+    similar_ids = [(name, id_) for name, id_ in similar if name != cohort or id_ not in stored_as]
     releases = [n for n in releases_of(db, cohort) if not held[cohort][n].isdisjoint(stored_as)]
-    return Found(cohort, releases, stored_as, paired["other"].to_list(), namesakes)
+    return PatientMatches(cohort, releases, stored_as, paired["other"].to_list(), similar_ids)
 
 
-def _has_been_here(db: Database, cohort: str, patient_id: str) -> bool:
+def _was_ever_known(db: Database, cohort: str, patient_id: str) -> bool:
     withdrawn = Withdrawn(withdrawals.in_warehouse(db), cohort)
     has_withdrawn = withdrawn.resembling(patient_id) or patient_id in withdrawn.numbers
     has_a_copy = backups_holding(cohort, [patient_id]).holding or recalls(cohort, [patient_id])

@@ -2,13 +2,14 @@
 
 import uuid
 
-from warehouse.store.home import home, write_durably
+from warehouse.home import home, write_durably
 
 MARK_FILE = "last_erasure"
 
 
 def mark_erasure() -> None:
-    """To be called as an erasure begins, in case it fails, and again once it has been published."""
+    """Changes the mark. Call this as an erasure begins, in case it fails, and again once it is
+    published."""
     write_durably(home() / MARK_FILE, uuid.uuid4().hex.encode("ascii"))
 
 

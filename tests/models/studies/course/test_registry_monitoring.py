@@ -12,9 +12,9 @@ from tests.support.course import train_only
 from tests.support.files import load_frame, stored
 from tests.support.pages import follow, open_page, text_of
 from tests.support.recounting import assert_recomputable
+from warehouse.home import home
 from warehouse.read.population import Scope
 from warehouse.store.generations import publish
-from warehouse.store.home import home
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +40,7 @@ def train_on_a_registry_with_swapped_courses():
     (home() / "swapped").write_text("\n".join(swapped))
     ranvier("load", files, "--cohort", "registry")
     # Named, since a baseline that took its place would leave only the EDSS to monitor.
-    train_only("registry", "random_forest", "edss_alone", model="random_forest")
+    train_only("registry", "history_booster", "edss_alone", model="history_booster")
 
 
 @pytest.fixture(autouse=True)
