@@ -136,7 +136,8 @@ def test_the_page_and_printout_give_the_risk_its_reasons_and_similar_patients(cl
 def test_similar_patients_need_no_model_and_no_dates(tmp_path):
     rows = truth().head(12).join(pl.DataFrame({"age": [40, 41, 43]}), how="cross")
     visits = rows.select("patient_id", "age", edss=2 + (pl.col("worsens") & (pl.col("age") > 40)))
-    load_frame(visits, tmp_path, "visits", "ages")
+    by_age = write(tmp_path / "map.toml", '[visits]\ndate = { from = "age", as = "age" }')
+    load_frame(visits, tmp_path, "visits", "ages", "--map", by_age)
     page = open_page("patient", cohort="ages", study="prognosis", patient="p000")
     assert f"{truth()['worsens'][1:12].sum()} of 11 similar patients" in text_of(page)
     assert "ranvier train prognosis --cohort ages" in text_of(page)
