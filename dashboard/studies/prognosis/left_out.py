@@ -9,14 +9,12 @@ from warehouse.read.population import Scope
 from warehouse.read.studies.prognosis import features_and_exclusions
 from warehouse.studies.prognosis.left_out import (
     FEWEST_PATIENTS,
-    FOLLOW_UP_ENDED,
-    TOO_RECENT,
     TRAINED_ON,
     differences,
     group_sizes,
     left_out_notes,
 )
-from warehouse.studies.prognosis.records import RECORDS
+from warehouse.studies.prognosis.records import FOLLOW_UP_ENDED, RECORDS, TOO_RECENT
 
 HEADINGS = {TRAINED_ON: "Trained on", TOO_RECENT: "Too recent", FOLLOW_UP_ENDED: "Follow-up ended"}
 
