@@ -63,7 +63,8 @@ def patient_summary(
             at_visit = _estimate(scope, person, covered, confidence)
             continue
         if until and when and when > until:
-            examined_since.append(part_title(scope, when))
+            if not scope.records.is_forecast:  # A later forecast is no examination.
+                examined_since.append(part_title(scope, when))
             records = [record for record in records if record.date and record.date <= until]
         latest = [record for record in records if record.date == records[0].date]
         if not latest:

@@ -131,7 +131,9 @@ def test_the_timeline_has_every_test_with_its_unit_and_how_treatments_ended(clin
 def test_the_parts_are_named_for_what_was_examined_and_need_no_model(clinic):
     app = patient("pt vague", study="ocb")
     parts = ["Timeline", "CSF, May 2010", "First attack, 2010", "OCT, 2021"]
-    assert app.segmented_control(key="open_study").options == parts
+    shown = app.segmented_control(key="open_study").options
+    assert [part for part in shown if not part.startswith("Prognosis, ")] == parts
+    assert len(shown) == len(parts) + 1
     assert "IgG index: 1.20" in text_of(app) and "Kappa index: 48.0" in text_of(app)
     assert app.get("vega_lite_chart") and not app.get("plotly_chart")
     assert "Periventricular lesions: present" in text_of(patient("pt vague", study="cis"))
