@@ -9,14 +9,12 @@ from warehouse.read.population import Scope
 from warehouse.read.studies.prognosis import features_and_exclusions
 from warehouse.studies.prognosis.left_out import (
     FEWEST_PATIENTS,
-    FOLLOW_UP_ENDED,
-    TOO_RECENT,
     TRAINED_ON,
     differences,
     group_sizes,
     left_out_notes,
 )
-from warehouse.studies.prognosis.records import RECORDS
+from warehouse.studies.prognosis.records import FOLLOW_UP_ENDED, RECORDS, TOO_RECENT
 
 HEADINGS = {TRAINED_ON: "Trained on", TOO_RECENT: "Too recent", FOLLOW_UP_ENDED: "Follow-up ended"}
 
@@ -40,7 +38,7 @@ def show_left_out(scope: Scope) -> None:
         elif feature.levels:
             title += f" ({', '.join(f'{n} {level}' for n, level in enumerate(feature.levels))})"
         if group != TRAINED_ON and difference is not None:
-            cell += f" ({difference:+.1f} SD)"
+            cell += f" ({difference:+z.1f} SD)"
         heading = f"{HEADINGS[group]} (n = {sizes[group][0]:,})"
         rows.setdefault(name, {"Finding": title})[heading] = cell
     table(pl.DataFrame(list(rows.values())), "left_out_of_training", scope, height="content")
