@@ -9,6 +9,7 @@ NAMES = (
     "ocb",
     "oct",
     "treatment",
+    "booster",
     "forest_shap",
     "worsening",
     "drug_comparison",

@@ -1,6 +1,6 @@
 """Each class's conformal error on unseen patients, over many training cohorts.
 
-One cohort cannot show whether the promise holds, as it is an average over them.
+The promised error is an average over training cohorts, so one cohort cannot show that it holds.
 """
 
 from itertools import product
@@ -14,7 +14,7 @@ from models.core.folds import EVERYONE, assign_folds
 from models.core.sample import Floats, Sample, read_records, trainable
 from models.core.study import Settings
 from models.evaluation.crossvalidation import cross_validate
-from models.studies.course.candidates import FEATURES, FOREST
+from models.studies.course.candidates import BOOSTER, BOOSTER_FEATURES
 from warehouse.progress import silently
 from warehouse.store.generations import read
 from warehouse.studies.course.records import RECORDS
@@ -25,13 +25,15 @@ ALLOWED = (0.05, 0.08, 0.2)
 
 def own_class_p_values(training: pl.DataFrame, unseen: pl.DataFrame, seed: int) -> list[Floats]:
     """For each class, its unseen records' p-values, calibrated as a champion's are."""
-    sample, new = (Sample.of(rows, FEATURES, RECORDS.classes) for rows in (training, unseen))
+    sample, new = (
+        Sample.of(rows, BOOSTER_FEATURES, RECORDS.classes) for rows in (training, unseen)
+    )
     folds, settings = assign_folds(sample, seed), Settings(quick=True, seed=seed)
     fits = cross_validate(
-        [FOREST], training, sample, [folds], settings, silently, keep=[FOREST.name]
+        [BOOSTER], training, sample, [folds], settings, silently, keep=[BOOSTER.name]
     )
     calibration = Calibration.of(fits.held_out[0].repeats[0].probabilities, sample.y, folds)
-    p_values = calibration.p_values(fits.models[FOREST.name][EVERYONE].predict(new).probabilities)
+    p_values = calibration.p_values(fits.models[BOOSTER.name][EVERYONE].predict(new).probabilities)
     return [p_values[new.y == class_, class_] for class_ in range(len(RECORDS.classes))]
 
 
@@ -42,12 +44,12 @@ def main() -> None:
         with read() as db:
             records = trainable(read_records(db, RECORDS, "sim"))
     part = pl.col("patient_id").str.extract(r"(\d+)").cast(pl.Int64) % COHORTS
-    forests = [
+    cohorts = [
         own_class_p_values(records.filter(part == n), records.filter(part != n), n)
         for n in range(COHORTS)
     ]
     for allowed, (class_, name) in product(ALLOWED, enumerate(RECORDS.classes)):
-        errors = np.array([np.mean(p_values[class_] <= allowed) for p_values in forests])
+        errors = np.array([np.mean(p_values[class_] <= allowed) for p_values in cohorts])
         report(f"{name} at {allowed:.0%}", f"{errors.mean():.1%} (SD {errors.std(ddof=1):.1%})")
 
 

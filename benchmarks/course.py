@@ -22,11 +22,11 @@ def measure_national_registry(folder: Path) -> None:
     training = ranvier("train", "course", "--cohort", COHORT)
     apart = subsample_seconds(training)
     report(
-        "Champion, plain baselines and SHAP for every visit, stored",
-        f"{(training.seconds - apart) / 60:.1f} min, {training.peak_gib:.1f} GiB",
-        "15 min, 6 GiB",
+        "A full training, with SHAP for every visit, stored",
+        f"{training.seconds / 60:.1f} min, {training.peak_gib:.1f} GiB",
+        "2 min, 6 GiB",
     )
-    report("Other candidates and ablations, on the subsample", f"{apart / 60:.1f} min")
+    report("Of which other candidates and ablations, on the subsample", f"{apart / 60:.1f} min")
     loads.next_month()
     loads.single_rows()
     annual = ranvier("report", "--cohort", COHORT, "--out", folder / "report.html")

@@ -27,9 +27,15 @@ def hidden_truth() -> pl.DataFrame:
 
 
 def main() -> None:
+    for model in ("history_booster", "random_forest"):
+        print(f"{model}:")
+        measure(model)
+
+
+def measure(model: str) -> None:
     with fresh_home():
         ranvier("simulate", "course", "--cohort", "sim", "--patients", PATIENTS, "--seed", SEED)
-        train_only("sim", "random_forest")
+        train_only("sim", model)
         with read() as db:
             listed = db.frame(
                 """FROM course_watchlist('sim', $confidence)
@@ -51,6 +57,8 @@ def main() -> None:
     for title, ranked in orders.items():
         report(title, ", ".join(converted(ranked.head(top)) for top in TOPS))
     report("The whole list", converted(listed))
+    for tier in (1, 2):
+        report(f"Tier {tier}", converted(listed.filter(tier=tier)))
     report("Whose record shows progression", converted(listed.drop_nulls("progressed")))
     report("Whose record does not", converted(listed.filter(pl.col("progressed").is_null())))
 

@@ -8,12 +8,12 @@ from warehouse.intervals import Estimate
 
 
 def strongest(baselines: Sequence[HeldOut], study: Study) -> HeldOut | None:
-    """Ties go by name, as on the leaderboard."""
+    """The baseline with the best headline metric. Ties go by name, as on the leaderboard."""
     return min(baselines, key=lambda each: (-_headline(each, study), each.model), default=None)
 
 
 def clear_loss(model: HeldOut, baseline: HeldOut, study: Study, seed: int) -> Estimate | None:
-    """Their difference as the leaderboard will give it, if the model is worse beyond noise."""
+    """The model's headline metric minus the baseline's, if the whole interval is below zero."""
     if _headline(model, study) >= _headline(baseline, study):
         return None
     own, plain = (

@@ -40,7 +40,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Subgroup:
-    """By default, everyone."""
+    """The patients that a metric is measured on. The default is all of them."""
 
     subgroup_by: str | None = None
     subgroup: str | None = None
@@ -64,7 +64,7 @@ def resampled_weights(patients: Ints, seed: int, resamples: int | None = None) -
 def draw_metrics(
     held_out: HeldOut, classes: tuple[str, ...], seed: int, resamples: int | None = None
 ) -> Draws:
-    """One seed gives every model the same resamples, which is what pairs them."""
+    """Bootstrap every metric. One seed gives all models the same resamples, which pairs them."""
     sample = Sample.of(held_out.records, (), classes)
     folds: Sequence[Ints | None] = held_out.folds or [None] * len(held_out.repeats)
     blocks = defaultdict(list)
@@ -89,7 +89,7 @@ def interval(draws: Floats) -> Estimate:
 def metric_interval(
     metric: str, draws: Floats, held_out: HeldOut, classes: tuple[str, ...]
 ) -> Estimate:
-    """A share of all or none is the same in every resample, so it takes Wilson's interval."""
+    """A metric's 95% interval: Wilson's for a share of 0 or 1, which no resample can vary."""
     estimate = interval(draws)
     if estimate.value not in (0, 1) or metric in NOT_SHARES:
         return estimate
@@ -99,7 +99,7 @@ def metric_interval(
 
 
 def _patients_behind(metric: str, held_out: HeldOut, classes: tuple[str, ...]) -> int:
-    """A metric of several classes is taken to rest on the rarest."""
+    """The number of patients that a metric rests on. With several classes, the rarest counts."""
     sample = Sample.of(held_out.records, (), classes)
     of_class = [sample.patients[sample.y == position] for position in range(len(classes))]
     behind = {

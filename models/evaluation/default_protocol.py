@@ -1,4 +1,4 @@
-"""The honest evaluation: every candidate cross-validated by patient, the lead model explained."""
+"""The default evaluation: cross-validates each candidate by patient, and picks the champion."""
 
 from dataclasses import dataclass, replace
 from functools import partial

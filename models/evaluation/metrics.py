@@ -34,7 +34,7 @@ def weighted_metric(
 def _in_turn(
     weights: Floats, y: Ints, prediction: Prediction, classes: tuple[str, ...], folds: Ints | None
 ) -> Iterator[tuple[str, Floats]]:
-    """The metrics that need a sort come last."""
+    """Yield each metric's name and values. The slow metrics, which need a sort, come last."""
     yield from _from_sums(weights, y, prediction, classes).items()
     yield from _roc_auc(weights, y, prediction.probabilities, folds).items()
     if len(classes) == 2:

@@ -24,7 +24,7 @@ from warehouse.progress import Progress, silently
 
 NOISE_SDS = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
 FIXED_NOISE_SD = 1.0
-"""Used where it is the choice of features that varies."""
+"""The noise on the curves that vary which features are disturbed."""
 TOP_FEATURES = 3
 FEATURE_COUNTS = (0, 1, 2, 3, 5, 10, 20, 40)
 FEATURES_TRIED_ALONE = 12
@@ -139,7 +139,7 @@ class Trial:
         return list(map(Prediction, probabilities, predicted))
 
     def score(self, predictions: Sequence[Prediction]) -> list[Floats]:
-        """Each one's headline metric, followed by its value in each resample of patients."""
+        """Each prediction's headline metric, then its value in each resample of patients."""
         sample, settings = self.evaluation.sample, self.evaluation.settings
         y, folds = sample.y[self.rows], self.evaluation.folds[self.rows]
         resamples = QUICK_RESAMPLES if settings.quick else RESAMPLES
@@ -176,7 +176,7 @@ def robustness_tables(
 
 
 def _points(ranked: list[str]) -> Iterator[Point]:
-    """Everything that is measured."""
+    """Every point of the sensitivity curves, given the features in order of importance."""
     groups = {"all": ranked, "top": ranked[:TOP_FEATURES], "rest": ranked[TOP_FEATURES:]}
     for curve, features in groups.items():
         if features:

@@ -42,7 +42,7 @@ class SubsampledSvm(Calibrated):
 
 
 def gradient_boosting(seed: int, loss: str = "log_loss") -> Any:
-    """The paper's exponential loss scores in half log-odds, which shap explains wrongly."""
+    """Log loss is the default, because shap explains the paper's exponential loss wrongly."""
     return GradientBoostingClassifier(loss=loss, n_estimators=50, random_state=seed)
 
 

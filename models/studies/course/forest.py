@@ -19,7 +19,7 @@ QUICK_VISITS_A_TREE = 20_000
 MIN_LEAF_VISITS = 5
 CALIBRATION_FOLDS = 3
 CALIBRATION_TREES = 25
-"""In each inner fold. Votes from so few are noisier, but two parameters are all that they fit."""
+"""Trees in each inner fold. So few give noisy votes, but calibration has only two parameters."""
 VOTE_MARGIN = 0.01
 """Keeps a unanimous vote from having infinite log-odds."""
 

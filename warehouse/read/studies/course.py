@@ -81,7 +81,7 @@ def watchlist_chance(scope: Scope, confidence: float) -> list[Chance]:
 
 
 def transition_timing(scope: Scope, confidence: float) -> pl.DataFrame:
-    """`patients` by `recorded_as`, whether they were `called`, `visits_late` and `years_late`."""
+    """Count patients by recorded course, and by whether and how late a transition was called."""
     return ask(
         scope,
         """SELECT recorded_as, predicted_date IS NOT NULL AS called, visits_late,

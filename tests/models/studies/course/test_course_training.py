@@ -249,7 +249,8 @@ def test_a_small_clinic_with_short_follow_up_trains_and_is_told_so(tmp_path):
     assert "Follow-up is short" in printed
     assert "would repeat another model: Forest, basic and relapses only." in printed
     auc = sql(
-        "FROM leaderboard WHERE metric = 'roc_auc' AND model IN ('history_booster', 'random_forest')"
+        """FROM leaderboard
+           WHERE metric = 'roc_auc' AND model IN ('history_booster', 'random_forest')"""
     )
     assert auc["records"].to_list() == [visits, visits]
     assert auc["value"].min() > 0.9
