@@ -17,6 +17,7 @@ NAMES = (
     "watchlist",
     "conformal",
     "course",
+    "prognosis",
     "databases",
     "registry",
     "scale",

@@ -1,4 +1,4 @@
-"""What a person has said so far about one uploaded sheet. It outlasts the widgets that show it."""
+"""The user's column matches for one uploaded sheet, which are kept apart from the widgets."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import polars as pl
 
-from etl.checking.strays import is_footer
-from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.checking.non_records import is_footer
+from etl.mapping.column_map import Block, ColumnMap, ColumnSource
 from etl.mapping.headers import endings, likeliest_header, source_at
 from etl.mapping.layout import Layout, layouts_for
 from etl.mapping.map_files import built_in_maps
@@ -33,7 +33,7 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class Target:
-    """A column of a table. The patient's id serves every table, and so has none."""
+    """A table's column that a file's column can be loaded as. The patient's id has no `table`."""
 
     table: str | None
     name: str
@@ -92,8 +92,11 @@ class Matches:
 
     @property
     def confirmed(self) -> Suggestion:
-        """The matches as the loader takes them. A known format is recognised again, and so is
-        remembered only if it was changed."""
+        """The matches in the form that the loader takes.
+
+        A known format will be recognised again next time, so its map is remembered only if the user
+        edited it.
+        """
         is_known = self.recognised_as and not self.sheet.redcap
         column_map = self.column_map
         reason = InputError(
@@ -103,18 +106,18 @@ class Matches:
             return Suggestion(self.sheet, column_map, question=reason, is_skipped=True)
         return Suggestion(self.sheet, column_map, GIVEN, is_stated=self.is_edited or not is_known)
 
-    def sources(self, *, with_rules: bool = True) -> Iterator[tuple[Target, Source]]:
+    def sources(self, *, with_rules: bool = True) -> Iterator[tuple[Target, ColumnSource]]:
         if self.patient_id:
             yield PATIENT_ID, self.patient_id
         for block in (*self.simple.values(), *(self.rules if with_rules else ())):
             yield from ((Target(block.table, name), s) for name, s in block.sources.items())
 
-    def source_of(self, target: Target, header: str | None) -> Source | None:
+    def source_of(self, target: Target, header: str | None) -> ColumnSource | None:
         found = (s for each, s in self.sources() if each == target and _reads(s, header))
         return next(found, None)
 
-    def targets_of(self, position: str) -> dict[Target, Source]:
-        """Where a column of the sheet goes, apart from what the rules do with it."""
+    def targets_of(self, position: str) -> dict[Target, ColumnSource]:
+        """The targets that the sheet's column at `position` is loaded as, ignoring the rules."""
         own = source_at(self.headers, position)
         return {
             target: source
@@ -122,8 +125,8 @@ class Matches:
             if (source.headers, source.position) == (own.headers, own.position)
         }
 
-    def cells(self, target: Target, source: Source) -> pl.Series:
-        """What a source reads, without any legend under the data."""
+    def cells(self, target: Target, source: ColumnSource) -> pl.Series:
+        """The cells that a source reads, without any legend under the data."""
         positions = [p for p, header in self.headers.items() if _reads(source, header)]
         if source.position:
             positions = positions[source.position - 1 : source.position]
@@ -134,13 +137,13 @@ class Matches:
         return pl.concat([pl.Series(dtype=pl.String), *columns])
 
     def load_as(self, position: str, targets: Collection[Target]) -> None:
-        """A target takes one column, so to choose it here is to take it from any other."""
+        """Load the column at `position` as these targets, replacing any column that fed them."""
         before = self.targets_of(position)
         for target in before.keys() - targets:
             self._put(target, None)
         for target in (target for target in targets if target not in before):
             cells = self.records[position]
-            source = Source(
+            source = ColumnSource(
                 given_as=_kind_to_keep(cells) if target.is_kept else None,
                 codes=translated_codes(cells, target.column),
             )
@@ -170,7 +173,7 @@ class Matches:
                 self.adjust(target, None, **{name: None})
 
     def add_codes(self, setting: str, codes: Collection[str]) -> None:
-        """To the sheet's `missing` or `real`, and to each column's that has its own."""
+        """Add codes to the sheet's `missing` or `real` list, and to any column's own list."""
         self.set_for_sheet(setting, (*(getattr(self.settings, setting) or ()), *codes))
         for target, source in list(self.sources()):
             if own := getattr(source, setting):
@@ -178,7 +181,7 @@ class Matches:
                 self.adjust(target, None, **changes)
 
     def add_rule(self, table: str) -> None:
-        """The table's matches so far become its first rule. A further one starts as a copy."""
+        """Add a rule for a table, made from its plain matches or else copied from its last rule."""
         earlier = next((rule for rule in reversed(self.rules) if rule.table == table), Block(table))
         self.rules.append(self.simple.pop(table, earlier))
 
@@ -192,7 +195,7 @@ class Matches:
             for rule in self.rules
         ]
 
-    def _put(self, target: Target, source: Source | None) -> None:
+    def _put(self, target: Target, source: ColumnSource | None) -> None:
         if target.table is None:
             self.patient_id = source
             return
@@ -210,12 +213,12 @@ class Matches:
 
 
 @dataclass(frozen=True)
-class Place:
+class MatchedColumn:
     """One matched column of one sheet."""
 
     matches: Matches
     target: Target
-    source: Source
+    source: ColumnSource
 
     @property
     def cells(self) -> pl.Series:
@@ -225,8 +228,8 @@ class Place:
         self.matches.adjust(self.target, self.source.headers[0], **settings)
 
 
-def _reads(source: Source, header: str | None) -> bool:
-    """Any source reads the header None."""
+def _reads(source: ColumnSource, header: str | None) -> bool:
+    """Whether the source reads the column with this header. None matches every source."""
     if header is None or header in source.headers:
         return True
     return bool(endings(source.headers, [header]))
@@ -240,7 +243,7 @@ def _format_of(suggestion: Suggestion) -> str | None:
 
 
 def _kind_to_keep(cells: pl.Series) -> Literal["category", "number"]:
-    """What to keep a further column as. A few whole numbers are likelier to be codes."""
+    """Guess whether a kept column holds numbers or categories. A few whole numbers are codes."""
     values = without_missing_marks(cells).drop_nulls().unique()
     numbers = values.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
     is_measured = len(numbers) > 10 or (numbers % 1 != 0).any()
@@ -248,7 +251,7 @@ def _kind_to_keep(cells: pl.Series) -> Literal["category", "number"]:
 
 
 def _legend_lines(layout: Layout) -> set[int]:
-    """Judged by the columns that can be read already."""
+    """The lines of any legend under the data, judged by the columns that can be read so far."""
     last, values = layout.under_header().tail(LONGEST_LEGEND), {}
     for name, match in layout.matches.items():
         with suppress(InputError):

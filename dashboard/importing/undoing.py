@@ -5,11 +5,11 @@ import streamlit as st
 
 from dashboard.importing.preview import CHANGES, PREVIEW_ROWS
 from dashboard.importing.report import forget_report, show_next_step
-from dashboard.shell.data import viewer
-from dashboard.shell.gate import logged_in_as
+from dashboard.shell.current_user import logged_in_as
 from dashboard.shell.scope import remembered_choice
+from dashboard.shell.viewer import viewer
 from dashboard.widgets.layout import table, titled
-from dashboard.widgets.wording import escaped
+from dashboard.wording import bullets, escaped
 from etl.loading.report import describe_undo
 from etl.loading.undo import undo, why_no_undo
 from warehouse.read.cohorts import live_populations
@@ -24,7 +24,7 @@ def show_latest_load() -> None:
     if asked := st.session_state.pop(ASKED, None):
         _undo(*asked)
     if lines := st.session_state.pop(UNDONE, None):
-        st.success("\n".join(f"- {escaped(line)}" for line in lines))
+        st.success(bullets(lines))
     cohorts = live_populations(viewer())
     if not cohorts:
         st.info("Nothing has been loaded yet.")
@@ -73,7 +73,7 @@ def _offer_undo(cohort: str, load_id: int, *, is_the_first: bool) -> None:
             if is_the_first
             else "Every table goes back to what it held before this load."
         )
-        # The click names the load that was on the screen, whatever has happened since.
+        # The click carries the id of the load on screen, so it cannot undo a later load.
         asked = {ASKED: (cohort, load_id)}
         st.button("Yes, undo it", type="primary", on_click=st.session_state.update, args=(asked,))
 

@@ -12,7 +12,7 @@ from dashboard.charts.svg.funnel import (
 )
 from dashboard.widgets.cards import draw, heading, note
 from dashboard.widgets.rating_shifts import shifts_in_words
-from dashboard.widgets.wording import counted
+from dashboard.wording import counted
 from warehouse.read.population import Population
 from warehouse.read.quality.rating_shifts import rating_check
 from warehouse.read.registry.case_mix import adjusted_funnel_of
@@ -30,7 +30,7 @@ def show_funnel(
     year: Year,
     target: float | None,
 ) -> None:
-    """`population` is `every_site` at the chosen sites, which the plot picks out."""
+    """Draw the funnel plot of `every_site`, highlighting the sites chosen in `population`."""
     funnel = funnel_of(every_site, indicator.name, year.number)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         with st.container(width="content"):

@@ -3,12 +3,17 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.quality.sites import NO_SITE
 from dashboard.widgets.layout import PATIENT, RECORD, table, without_empty_columns
-from dashboard.widgets.wording import counted, percent, sentence
+from dashboard.wording import counted, percent, sentence
 from warehouse.read.population import Scope
 from warehouse.read.quality.record_fields import field_title
-from warehouse.read.quality.verdicts import FINDINGS, lessons, presses, reviews_of
+from warehouse.read.quality.verdicts import (
+    FINDINGS,
+    reviews_of,
+    verdict_findings,
+    verdict_submissions,
+)
+from warehouse.selection.conditions import value_title
 
 LISTED_VERDICTS = 500
 NO_VERDICTS = "Nobody has given a verdict on these patients yet."
@@ -22,7 +27,7 @@ FINDING_TITLES = dict(
 
 
 def show_history(scope: Scope) -> None:
-    given, noun = presses(scope, LISTED_VERDICTS), scope.records.record
+    given, noun = verdict_submissions(scope, LISTED_VERDICTS), scope.records.record
     if given.is_empty():
         st.info(NO_VERDICTS)
         return
@@ -55,8 +60,8 @@ def show_history(scope: Scope) -> None:
     )
 
 
-def show_lessons(scope: Scope) -> None:
-    by_site = lessons(scope, "site")
+def show_verdict_totals(scope: Scope) -> None:
+    by_site = verdict_findings(scope, "site")
     if by_site.is_empty():
         st.info(NO_VERDICTS)
         return
@@ -67,11 +72,11 @@ def show_lessons(scope: Scope) -> None:
         f"**the record wrong in {total['record_wrong']:,}** and "
         f"**a data error in {total['data_wrong']:,}**."
     )
-    by_reason = lessons(scope, "reason")
+    by_reason = verdict_findings(scope, "reason")
     reasons = pl.Series("Reason for the flag", map(sentence, by_reason["reason"]))
     table(_with_shares(reasons, by_reason), "verdicts_by_reason", scope)
     table(
-        _with_shares(by_site["site"].fill_null(NO_SITE).alias("Site"), by_site),
+        _with_shares(by_site["site"].fill_null(value_title("site", None)).alias("Site"), by_site),
         "verdicts_by_site",
         scope,
     )

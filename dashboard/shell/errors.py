@@ -8,11 +8,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.errors import UserError
-from warehouse.store.home import home
+from warehouse.home import home
 
-# Where errors in pages, in downloads and in requests are reported.
+# The loggers that report errors in pages, in downloads and in requests.
 LOGGERS = ("streamlit.error_util", "streamlit.runtime.backend_operation_handler", "uvicorn.error")
 
 
@@ -21,7 +21,7 @@ def log_file() -> Path:
 
 
 def show_error(error: Exception) -> bool:
-    """Returns True, which tells Streamlit not to show its own."""
+    """Show an error in plain words. Returning True tells Streamlit not to show a traceback."""
     if isinstance(error, UserError):
         st.error(escaped(str(error)))
     else:
@@ -33,28 +33,28 @@ def show_error(error: Exception) -> bool:
     return True
 
 
-def keep_log() -> None:
+def install_error_log() -> None:
     for name in LOGGERS:
         logging.getLogger(name).addFilter(_log_without_values)
 
 
 def _log_without_values(record: logging.LogRecord) -> bool:
-    """An error's message can quote a patient's id or values, so only its kind and place are kept.
+    """Log an error's type and traceback, but not its message, which can quote patient data.
 
-    That goes for the console too, which a service manager may store.
+    The message is also kept off the console, whose output a service manager may store.
     """
     error = record.exc_info[1] if record.exc_info else None
     if error is None:
         return True
     with suppress(OSError), log_file().open("a", encoding="utf-8") as log:
-        log.write(f"{datetime.now():%Y-%m-%d %H:%M:%S}\n{_places(error)}\n")
+        log.write(f"{datetime.now():%Y-%m-%d %H:%M:%S}\n{_traceback_without_values(error)}\n")
     record.msg, record.args = "%s. See %s", (type(error).__name__, log_file())
     record.exc_info = None
     return True
 
 
-def _places(error: BaseException) -> str:
+def _traceback_without_values(error: BaseException) -> str:
     cause = error.__cause__ or error.__context__
     frames = "".join(traceback.format_tb(error.__traceback__))
     own = f"{frames}{type(error).__module__}.{type(error).__qualname__}\n"
-    return f"{_places(cause)}which led to\n{own}" if cause else own
+    return f"{_traceback_without_values(cause)}which led to\n{own}" if cause else own

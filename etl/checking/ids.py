@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from etl.checking.rows import Part
+from etl.checking.rows import BatchPart
 from etl.mapping.remembered import Memory
 from etl.reading.values import read_ids
 from warehouse.errors import InputError, Setting
@@ -14,8 +14,8 @@ COHORT = "the cohort"
 EXAMPLES = 3
 
 
-def id_spellings(parts: Sequence[Part], memory: Memory, answer: str | None) -> dict[str, str]:
-    """The id to store for each id that is spelt otherwise in the files.
+def id_spellings(parts: Sequence[BatchPart], memory: Memory, answer: str | None) -> dict[str, str]:
+    """A mapping from each id that the files spell differently to the id that will be stored.
 
     Ids are text, so `007` and `7` are two patients where one list of patients has both. Where one
     file has one spelling and another file or the cohort has the other, a person must say.
@@ -53,7 +53,8 @@ def id_spellings(parts: Sequence[Part], memory: Memory, answer: str | None) -> d
 
 
 def respelling_notes(spellings: dict[str, str]) -> list[str]:
-    """The answer may be last month's, and these may be ids that nobody has been asked about."""
+    """A note that lists the respelt ids. They are always listed, because the answer may be
+    remembered from a load that had other ids."""
     pairs = [f"'{id_}' as '{kept}'" for id_, kept in sorted(spellings.items())]
     more = f", and {len(pairs) - EXAMPLES:,} more" if len(pairs) > EXAMPLES else ""
     listed = ", ".join(pairs[:EXAMPLES])

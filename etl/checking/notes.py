@@ -1,11 +1,11 @@
-"""What a person should know about how their sheets were read, though no row was wrong."""
+"""Notes on how the sheets were read, such as an assumed encoding or a hidden sheet."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from etl.mapping.column_map import Source
+from etl.mapping.column_map import ColumnSource
 from etl.mapping.headers import find_matches, names_of
 from etl.mapping.layout import Layout
 from etl.mapping.shapes import blocks_for_tests
@@ -21,7 +21,7 @@ def notes_on(layouts: list[Layout], suggestions: Sequence[Suggestion]) -> list[s
         by_sheet[layout.sheet].append(layout)
     rules = (_hidden_sheets, _assumed_code_page, _rows_left_out, _tests_left_out)
     notes = (note for own in by_sheet.values() for rule in rules for note in rule(own))
-    bases = (note for each in suggestions for note in _basis(each, by_sheet[each.sheet]))
+    bases = (note for each in suggestions for note in _notes_on_basis(each, by_sheet[each.sheet]))
     return list(dict.fromkeys([*notes, *bases, *_tables_not_fed(layouts, suggestions)]))
 
 
@@ -31,8 +31,9 @@ def unused_headers(layouts: list[Layout]) -> dict[str, str]:
     return {position: text for position, text in layouts[0].headers.items() if position not in used}
 
 
-def _basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
-    """What the suggestion took from elsewhere than the given map and the dictionary's own names."""
+def _notes_on_basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
+    """Notes on the matches that came from an earlier load or from a hint, and on remembered headers
+    that are gone."""
     sheet = suggestion.sheet
     if suggestion.basis == REMEMBERED:
         yield f"{sheet} is read with the column map of an earlier load."
@@ -48,7 +49,7 @@ def _basis(suggestion: Suggestion, layouts: list[Layout]) -> Iterator[str]:
         for layout in layouts
         for name, match in layout.matches.items()
         if suggestion.basis == HEADERS and match.position and not layout.block.reshapes
-        if not find_matches(match.column, layout.headers, Source(names_of(match.column)))
+        if not find_matches(match.column, layout.headers, ColumnSource(names_of(match.column)))
     ]
     if hinted:
         yield f"{sheet}: read {', '.join(dict.fromkeys(hinted))}."
@@ -68,7 +69,7 @@ def _hidden_sheets(layouts: list[Layout]) -> Iterator[str]:
 
 
 def _assumed_code_page(layouts: list[Layout]) -> Iterator[str]:
-    """Quotes only columns that are stored, and so never a name."""
+    """A note on an assumed encoding. It quotes only stored columns, and so never a name."""
     sheet = layouts[0].sheet
     if not sheet.assumed_encoding:
         return

@@ -10,7 +10,7 @@ from etl.checking.delivery import Delivery
 from etl.checking.problems import SET_ASIDE
 from etl.loading.changes import UNCHANGED, TableChanges
 from etl.loading.memory import remember_layouts
-from etl.loading.plan import Plan, Request, TablePlan, plan_load
+from etl.loading.plan import LoadRequest, Plan, TablePlan, plan_load
 from etl.loading.stored_sources import store_sources, stored_sources
 from etl.mapping.map_files import to_toml
 from warehouse.database import Database, now
@@ -38,13 +38,22 @@ class NotAsPreviewedError(UserError):
 class Loaded:
     plan: Plan
     load_ids: range
-    """Empty if these very files were already loaded."""
+    """The ids of the new rows in `store.loads`. It is empty if the same files were already
+    loaded."""
 
 
 def load(
-    delivery: Delivery, request: Request, *, user: str | None = None, previewed: int | None = None
+    delivery: Delivery,
+    request: LoadRequest,
+    *,
+    user: str | None = None,
+    previewed: int | None = None,
 ) -> Loaded:
-    """`previewed` is the fingerprint of the plan that a person agreed to. No other is stored."""
+    """Plan the load under the lock, and store it.
+
+    `previewed` is the fingerprint of a plan that a person agreed to. If the plan now differs,
+    nothing is stored.
+    """
     with publish() as db:
         plan = plan_load(db, delivery, request)
         if previewed is not None and previewed != plan.fingerprint:
@@ -91,7 +100,7 @@ def _store(db: Database, plan: Plan, user: str) -> range:
     remember_layouts(db, cohort, plan.delivery, first_id)
     copy_raised_problems(db, cohort, first_id)
     limit_undoing(db, cohort)
-    # A date that was stated for older files says nothing about these.
+    # An extract date that was stated for older files does not apply to this load.
     changed |= state_extract_date(db, cohort, plan.request.as_of)
     refresh(db, cohort, changed, resent=resent)
     return range(first_id, next_id)

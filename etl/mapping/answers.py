@@ -1,31 +1,34 @@
-"""A short map that answers a question about a column, and leaves all else as it would be read.
+"""Applies a short map that only answers a question about a column, and changes nothing else.
 
-A map that describes a table says which column is the patient's id. One that names no id, such as
-`patients.sex.codes = { 0 = "female" }`, must not cost a file its other tables, its built-in map or
-what was said of it last month.
+A map that describes a whole table says which column is the patient's id. A map that names no id,
+such as `patients.sex.codes = { 0 = "female" }`, is an answer. It amends the suggested map, so the
+file keeps its other tables, its built-in map and the settings that were remembered for it.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from etl.mapping.column_map import Block, ColumnMap, Source
+from etl.mapping.column_map import Block, ColumnMap, ColumnSource
 from etl.mapping.from_headers import SHARED
 from etl.mapping.headers import Headers, find_matches, source_of
 
 
-def only_answers(given: ColumnMap) -> bool:
+def has_only_answers(given: ColumnMap) -> bool:
     def is_an_answer(block: Block) -> bool:
-        ids = block.sources.get("patient_id", Source())
+        ids = block.sources.get("patient_id", ColumnSource())
         names_the_id = ids.headers and not _settings(ids)
         return bool(block.sources) and not (names_the_id or block.reshapes)
 
     return bool(given.blocks) and not given.only_listed and all(map(is_an_answer, given.blocks))
 
 
-def answered(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block] | None:
-    """The blocks with what the answer says of their table. None if it names another header for a
-    block that reshapes the sheet, whose other columns would then no longer belong with it."""
+def with_answer(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block] | None:
+    """The blocks, amended by the answer for their table.
+
+    Returns None if the answer names a new header for a block that reshapes the sheet, since the
+    block's other columns would then no longer belong with that header.
+    """
     result = list(blocks)
     for name, said in answer.sources.items():
         found = source_of(find_matches(answer.declared.column(name), row, said), row)
@@ -44,19 +47,20 @@ def answered(blocks: Sequence[Block], answer: Block, row: Headers) -> list[Block
     return result
 
 
-def _settings(source: Source) -> dict[str, Any]:
+def _settings(source: ColumnSource) -> dict[str, Any]:
     """What a source states besides its header."""
-    unset = vars(Source(source.headers))
+    unset = vars(ColumnSource(source.headers))
     return {name: value for name, value in vars(source).items() if value != unset[name]}
 
 
-def _is_about(said: Source, name: str, found: Source | None, was: Source) -> bool:
-    """Whether the answer means the header that is read already, by naming it or by naming none."""
+def _is_about(said: ColumnSource, name: str, found: ColumnSource | None, was: ColumnSource) -> bool:
+    """Whether the answer is about the header that is already read: it names that header, or
+    none."""
     names_none = said.headers == (name,) and _settings(said) and len(was.headers) == 1
     return bool(names_none or (found and found.headers == was.headers))
 
 
-def _without(block: Block, taken: Source | None, name: str, answer: Block) -> Block:
+def _without(block: Block, taken: ColumnSource | None, name: str, answer: Block) -> Block:
     """The block without its own guess at a header that the answer gives to the column `name`."""
     guessed = (
         other

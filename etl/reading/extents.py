@@ -1,7 +1,7 @@
-"""How far a workbook's cells reach and how much text they repeat.
+"""Measures how far a workbook's cells reach and how much text they repeat, before it is opened.
 
-The library takes memory for every cell up to the farthest, and for each copy of a text that is
-stored once. So this is asked before it opens one.
+Calamine takes memory for every cell up to the farthest, and for each use of a shared text. So a
+small file could otherwise exhaust the memory.
 """
 
 import io
@@ -28,13 +28,13 @@ class Extent:
     rows: int = 0
     columns: int = 0
     written: int = 0
-    """The filled cells that the file spells out."""
+    """The number of filled cells that the file stores individually."""
     text_bytes: int = 0
-    """Of texts that are stored once, for all the cells that they fill."""
+    """The bytes that shared texts take once they are copied into every cell that uses them."""
 
 
 def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
-    """One for each sheet."""
+    """The extent of each sheet in an `.xlsx` or `.ods` archive."""
     lengths = [
         len(text)
         for name in archive.namelist()
@@ -43,13 +43,14 @@ def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
     ]
     for name in archive.namelist():
         if "worksheets/" in name:
-            yield _of_excel_sheet(archive.read(name), dict(enumerate(lengths)))
+            yield _xlsx_sheet_extent(archive.read(name), dict(enumerate(lengths)))
         elif name == "content.xml":
-            yield from _of_open_document(archive.read(name))
+            yield from _ods_extents(archive.read(name))
 
 
-def old_extents(content: bytes) -> Iterator[Extent]:
-    """Of an `.xls`, by a reader that takes one sheet at a time and keeps each text once."""
+def xls_extents(content: bytes) -> Iterator[Extent]:
+    """The extent of each sheet in an `.xls`. xlrd opens one sheet at a time and keeps each text
+    once, so measuring takes little memory."""
     try:
         with xlrd.open_workbook(
             file_contents=content,
@@ -59,22 +60,22 @@ def old_extents(content: bytes) -> Iterator[Extent]:
             logfile=io.StringIO(),
         ) as workbook:
             for position in range(workbook.nsheets):
-                yield _of_old_sheet(workbook.sheet_by_index(position))
+                yield _xls_sheet_extent(workbook.sheet_by_index(position))
                 workbook.unload_sheet(position)
-    except Exception as error:  # It has no one kind of error for a damaged file.
+    except Exception as error:  # xlrd raises many kinds of error for a damaged file.
         raise InputError(
             "It is not a readable workbook.", "If it has a password, save a copy without one."
         ) from error
 
 
-def _of_old_sheet(sheet: xlrd.sheet.Sheet) -> Extent:
+def _xls_sheet_extent(sheet: xlrd.sheet.Sheet) -> Extent:
     cells = Counter(cell for row in range(sheet.nrows) for cell in sheet.row_values(row))
     del cells[""]
     text_bytes = sum(len(cell.encode()) * n for cell, n in cells.items() if isinstance(cell, str))
     return Extent(sheet.nrows, sheet.ncols, cells.total(), text_bytes)
 
 
-def _of_excel_sheet(xml: bytes, text_lengths: dict[int, int]) -> Extent:
+def _xlsx_sheet_extent(xml: bytes, text_lengths: dict[int, int]) -> Extent:
     letters, last_row, written = {b"A"}, 0, 0
     for cell in EXCEL_CELL.finditer(xml):
         letters.add(cell[1])
@@ -86,7 +87,7 @@ def _of_excel_sheet(xml: bytes, text_lengths: dict[int, int]) -> Extent:
     return Extent(last_row, columns, written, text_bytes)
 
 
-def _of_open_document(xml: bytes) -> list[Extent]:
+def _ods_extents(xml: bytes) -> list[Extent]:
     sheets, row, column, rows_alike = [Extent()], 0, 0, 1
     for tag in DOCUMENT_TAG.finditer(xml):
         repeats = int(found[1]) if (found := REPEATS.search(tag[2])) else 1

@@ -4,16 +4,19 @@ Their libraries are imported on first use, which keeps the calculators quick to 
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
 
-from models.core.estimators import Standardiser, Trees
-from models.core.model import Explainable, Explanation, Prediction, both_classes
-from models.core.sample import Floats, Sample
+from models.core.estimators import Trees
+from models.core.formulas import TreeFormula
+from models.core.model import Explainable, Prediction, both_classes
+from models.core.sample import Sample
+from models.core.standardiser import Standardiser
 from models.core.study import Candidate, Settings
+from models.core.tree_reading import trees_of
 
 FEWEST_UNKNOWN_VALUES = 30
 MONOTONE_PARAMETERS = {
@@ -32,7 +35,7 @@ MONOTONE_PARAMETERS = {
 
 
 class MonotoneBooster(Explainable):
-    """LightGBM for two classes, with exact SHAP values in log-odds.
+    """LightGBM for two classes, with monotone constraints.
 
     `directions` gives +1 for a feature that may only raise the probability as it grows, and -1 for
     one that may only lower it. `parameters` are LightGBM's, and override `MONOTONE_PARAMETERS`.
@@ -51,26 +54,17 @@ class MonotoneBooster(Explainable):
         own = {"seed": self.seed, "monotone_constraints": constraints}
         parameters = MONOTONE_PARAMETERS | self.parameters | own
         is_learnt = np.isnan(sample.x).sum(axis=0) >= FEWEST_UNKNOWN_VALUES
-        self.stand_ins = np.where(is_learnt, np.nan, Standardiser.fitted_to(sample.x).median)
-        self.booster = train(parameters, Dataset(self._filled(sample), sample.y))
+        medians = Standardiser.fitted_to(sample.x).without_scaling()
+        self.standardise = replace(medians, median=np.where(is_learnt, np.nan, medians.median))
+        self.booster = train(parameters, Dataset(self.standardise.fill(sample.x), sample.y))
         return self
 
     def predict(self, sample: Sample) -> Prediction:
-        return Prediction.likeliest(both_classes(expit(self._ask(sample, raw_score=True))))
+        positive = np.asarray(self.booster.predict(self.standardise.fill(sample.x), num_threads=1))
+        return Prediction.likeliest(both_classes(positive))
 
-    def explain(self, sample: Sample) -> Explanation:
-        terms = self._ask(sample, pred_contrib=True)  # The last column is the base value.
-        log_odds = self._ask(sample, raw_score=True)
-        return Explanation(terms[:, -1], terms[:, :-1], log_odds, "log-odds")
-
-    def assumed(self) -> Floats:
-        return self.stand_ins
-
-    def _filled(self, sample: Sample) -> Floats:
-        return np.where(np.isnan(sample.x), self.stand_ins, sample.x)
-
-    def _ask(self, sample: Sample, **kind: Any) -> Floats:
-        return np.asarray(self.booster.predict(self._filled(sample), num_threads=1, **kind))
+    def formula(self) -> TreeFormula:
+        return TreeFormula(trees_of(self.booster), "log-odds", self.standardise)
 
 
 def catboost(seed: int, **parameters: Any) -> Any:

@@ -101,6 +101,8 @@ class Evaluation:
     sample: Sample
     folds: Ints
     champion: Champion
+    lead_fits: list[Model]
+    """The fitted models that the champion's formulas were taken from, by fold."""
     held_out: list[HeldOut]
     settings: Settings
     progress: Progress
@@ -118,7 +120,8 @@ class Study:
     """Including at least one plain baseline. The strongest is what a model has to beat."""
     own_models: tuple[str, ...]
     """The first of these that is available becomes champion, unless a baseline beats it."""
-    paper: Paper
+    paper: Paper | None = None
+    """The published protocol that the study can repeat, if it follows one."""
     headline_metric: str = "roc_auc"
     repeats: int = 1
     comparison_patients: int | None = None
@@ -127,9 +130,9 @@ class Study:
     analyses: tuple[Callable[[Evaluation], Mapping[Analysis, pl.DataFrame]], ...] = ()
     notes: Callable[[pl.DataFrame], list[str]] = lambda records: []
     """What the readers of any run should know about the cohort's records, excluded ones too."""
+    follow_up_years: Callable[[pl.DataFrame], float | None] = lambda records: None
+    """The median follow-up of some records, where that is the time frame of a predicted risk."""
     noise_comparisons: tuple[NoiseComparison, ...] = ()
-    stored_types: tuple[type, ...] = ()
-    """Its own classes that its stored models hold. No two may share a name."""
 
     @property
     def name(self) -> str:

@@ -1,4 +1,4 @@
-"""Changes that last, or come too slowly for any one year to show them.
+"""Finds changes that last, or that come too slowly for any one year to show them.
 
 Yearly means suggest which years changed. Patients return year after year, so those means are not
 independent, and a change stands only if a test with one value for each patient confirms it,
@@ -14,44 +14,44 @@ from scipy.special import ndtri
 
 from models.core.sample import Floats, Ints
 from models.monitoring.ageing import allowing_for_ageing, yearly_ageing
-from models.monitoring.drift import FALSE_ALARM_RATE, Series, Shift, compare
-from models.monitoring.panel import NONE, Mask, Panel
+from models.monitoring.drift import FALSE_ALARM_RATE, DistributionShift, Series, compare
+from models.monitoring.panel import NONE, Mask, YearlyPanel
 from warehouse.read.quality.drift import MIN_EFFECT, MIN_PATIENTS
 
 GRADUAL_BY = 3.0
-"""How much better than a step a steady slope must fit, as a chi-square, to date a change."""
+"""The chi-square by which a steady slope must fit better than a step, to count as gradual."""
 
 
 @dataclass(frozen=True)
-class Change:
-    shift: Shift
+class LastingChange:
+    shift: DistributionShift
     site: str | None
     since: int | None
     until: int | None
-    """None while it lasts."""
+    """The last year of the change, or None while it lasts."""
     measured_from: int | None
 
 
 @dataclass(frozen=True)
-class Track:
-    """One series in a panel."""
+class PanelSeries:
+    """One series' values and standardised ranks, for each record of a panel."""
 
-    panel: Panel
+    panel: YearlyPanel
     series: Series
     values: Floats
     scores: Floats
     comparisons: int
-    """How many series are watched."""
+    """The number of series that are monitored, for Bonferroni's correction."""
 
     @cached_property
     def known(self) -> Mask:
         return ~np.isnan(self.values)
 
     def counted(self, among: Mask) -> Ints:
-        positions = self.panel.once_each(among)
+        positions = self.panel.first_per_patient(among)
         return positions[self.known[positions]]
 
-    def compare(self, here: Mask, there: Mask) -> Shift:
+    def compare(self, here: Mask, there: Mask) -> DistributionShift:
         return compare(self.series, *(self.values[self.counted(side)] for side in (here, there)))
 
 
@@ -62,26 +62,29 @@ class Stretch:
     site: int
     start: int
     first: int
-    """Where it is measured from: `start`, unless it came gradually."""
+    """The period from which the change is measured. It is after `start` if the change was
+    gradual."""
     last: int
     is_open: bool
     tries: float
     rank: tuple[float, ...]
 
-    def sides(self, panel: Panel, usual: Mask) -> tuple[Mask, Mask]:
+    def sides(self, panel: YearlyPanel, usual: Mask) -> tuple[Mask, Mask]:
         during, own = (panel.period >= self.first) & (panel.period <= self.last), self.own(panel)
         return during & own, during & ~own & usual & (panel.site != NONE)
 
-    def own(self, panel: Panel) -> Mask:
+    def own(self, panel: YearlyPanel) -> Mask:
         return panel.site == self.site
 
 
-def site_changes(track: Track) -> tuple[list[Change], Mask]:
-    """Each site's departure from the others, and the records that are part of none.
+def site_changes(track: PanelSeries) -> tuple[list[LastingChange], Mask]:
+    """Each site's lasting difference from the other sites, and a mask of the records outside them
+    all.
 
-    The clearest is taken first and left out of the others' reference, and the search is repeated.
+    The clearest difference is taken first. Its records are removed from the other sites' reference,
+    and the search is repeated.
     """
-    panel, found = track.panel, dict[Stretch, Shift]()
+    panel, found = track.panel, dict[Stretch, DistributionShift]()
     usual = np.ones(len(panel.rows), bool)
     while True:
         taken = {stretch.site for stretch in found}
@@ -95,7 +98,7 @@ def site_changes(track: Track) -> tuple[list[Change], Mask]:
         else:
             break
     changes = [
-        Change(
+        LastingChange(
             _with_verdict(track.compare(*stretch.sides(panel, usual)), shift),
             panel.sites[stretch.site],
             since=panel.years[stretch.start],
@@ -107,8 +110,9 @@ def site_changes(track: Track) -> tuple[list[Change], Mask]:
     return changes, usual
 
 
-def cohort_change(track: Track, usual: Mask) -> Change | None:
-    """The clearest change from some year on, apart from the sites' own. It may be `ageing`."""
+def cohort_change(track: PanelSeries, usual: Mask) -> LastingChange | None:
+    """The clearest change in the whole cohort from some year on, among the `usual` records. Its
+    status may be `ageing`."""
     panel, among = track.panel, usual & track.known
     counts, means = panel.by_period(track.scores, among)
     before = counts.cumsum() - counts
@@ -119,12 +123,12 @@ def cohort_change(track: Track, usual: Mask) -> Change | None:
     aged = ageing / np.nanstd(track.values) * panel.by_period(panel.followed, among)[1]
     slopes = _slopes(panel)[starts]
     found = None
-    # Ageing can outweigh a real change, so the means are searched without it first.
+    # Ageing can outweigh a real change, so the means are first searched with it subtracted.
     for trend in (means - aged, means) if ageing else (means,):
         fits = _fits(slopes.clip(max=1), trend, counts, centred=True)
         step = fits.argmax()
         here, there = usual & (panel.period >= starts[step]), usual & (panel.period < starts[step])
-        shift = track.compare(here, there).judged(track.comparisons * len(starts))
+        shift = track.compare(here, there).corrected(track.comparisons * len(starts))
         if shift.status != "alert":
             continue
         followed = [panel.followed[track.counted(side)].mean() for side in (here, there)]
@@ -134,14 +138,17 @@ def cohort_change(track: Track, usual: Mask) -> Change | None:
         if figures.effect is None:
             start, figures = starts[step], shift
         since, measured_from = panel.years[start], panel.years[starts[step]]
-        found = Change(_with_verdict(figures, shift), None, since, None, measured_from)
+        found = LastingChange(_with_verdict(figures, shift), None, since, None, measured_from)
         if shift.status == "alert":
             break
     return found
 
 
-def expected_means(track: Track, usual: Mask, change: Change | None) -> dict[int | None, float]:
-    """Each year's mean at the level before any alert, allowing for ageing if anything changed."""
+def expected_means(
+    track: PanelSeries, usual: Mask, change: LastingChange | None
+) -> dict[int | None, float]:
+    """The mean to expect in each year, from the level before any alert. If there was a change, it
+    allows for ageing."""
     panel, baseline = track.panel, usual & track.known
     if change and change.shift.status == "alert":
         baseline &= panel.period < panel.years.index(change.since)
@@ -153,8 +160,9 @@ def expected_means(track: Track, usual: Mask, change: Change | None) -> dict[int
     return dict(zip(panel.years, means.tolist(), strict=True))
 
 
-def _stretches(track: Track, usual: Mask) -> Iterator[Stretch]:
-    """Each site's likeliest, if it would be significant were the years independent."""
+def _stretches(track: PanelSeries, usual: Mask) -> Iterator[Stretch]:
+    """Each site's likeliest stretch, if it would be significant with the years taken as
+    independent."""
     panel = track.panel
     among = usual & track.known & (panel.site != NONE)
     peers, peer_means = panel.by_period(track.scores, among)
@@ -179,7 +187,8 @@ def _stretches(track: Track, usual: Mask) -> Iterator[Stretch]:
         begin, end = int(first[best]), last[best] + 1
         slopes = _slopes(panel)[np.ix_(seen[:end], seen[:end])]
         start = _onset(_fits(slopes, gaps[:end], weights[:end], centred=False), begin, fits[best])
-        # Two sites differ from each other equally. Then it is the one that moved, or the smaller.
+        # Two sites differ from each other equally, so the tie goes to the site that moved more,
+        # and then to the smaller site.
         moved = _moved(means[seen[:end]], counts[seen[:end]], begin)
         yield Stretch(
             site,
@@ -192,8 +201,8 @@ def _stretches(track: Track, usual: Mask) -> Iterator[Stretch]:
         )
 
 
-def _tested(track: Track, stretch: Stretch, usual: Mask) -> Shift:
-    """By the patients' levels or by their own steps into the stretch.
+def _tested(track: PanelSeries, stretch: Stretch, usual: Mask) -> DistributionShift:
+    """Test a stretch by the patients' values, and by each patient's step into the stretch.
 
     Patients differ far more from each other than from their last visit, so steps can confirm a
     change of rater or machine in a site that is too small for levels to.
@@ -204,17 +213,17 @@ def _tested(track: Track, stretch: Stretch, usual: Mask) -> Shift:
     steps = track.values - track.values[panel.previous]
     step = compare(track.series, *(steps[side & entering] for side in sides))
     if level.p_value is None or step.p_value is None:
-        return level.judged(stretch.tries)
+        return level.corrected(stretch.tries)
     accounts_for_half = 2 * _gap(step) * _gap(level) >= _gap(level) ** 2
     p_value = min(level.p_value, step.p_value) if accounts_for_half else level.p_value
-    return replace(level, p_value=p_value).judged(2 * stretch.tries)
+    return replace(level, p_value=p_value).corrected(2 * stretch.tries)
 
 
-def _gap(shift: Shift) -> float:
+def _gap(shift: DistributionShift) -> float:
     return (shift.mean or 0) - (shift.reference_mean or 0)
 
 
-def _with_verdict(figures: Shift, tested: Shift) -> Shift:
+def _with_verdict(figures: DistributionShift, tested: DistributionShift) -> DistributionShift:
     effect = figures.effect or tested.effect
     return replace(figures, effect=effect, p_value=tested.p_value, status=tested.status)
 
@@ -226,8 +235,8 @@ def _moved(means: Floats, counts: Floats, first: int) -> float:
     return float(abs(np.average(means[first:], weights=counts[first:]) - before))
 
 
-def _slopes(panel: Panel) -> Floats:
-    """For each period, a steady rise that begins in it."""
+def _slopes(panel: YearlyPanel) -> Floats:
+    """A matrix with one row for each period, holding a steady rise that begins in that period."""
     years = np.array([year or 0 for year in panel.years], float)
     return (years - years[:, None] + 1).clip(min=0)
 
@@ -240,6 +249,7 @@ def _fits(shapes: Floats, means: Floats, weights: Floats, *, centred: bool) -> F
 
 
 def _onset(slope_fits: Floats, step: int, step_fit: float) -> int:
-    """The best step lies midway up a slope, so a gradual change is dated by the slope."""
+    """The period in which a change began. The best step lies midway up a slope, so a gradual change
+    is dated by the best slope instead."""
     earlier = int(slope_fits[: step + 1].argmax())
     return earlier if slope_fits[earlier] > step_fit + GRADUAL_BY else step

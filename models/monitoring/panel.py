@@ -14,15 +14,16 @@ NONE = -1
 
 
 @dataclass(frozen=True)
-class Panel:
-    """Records keep the order of their places. A cohort without years has a single period."""
+class YearlyPanel:
+    """Parallel arrays with one record for each patient and year, in the order of `places`. A
+    cohort without years has a single period."""
 
     rows: Ints
     patient: Ints
     period: Ints
-    """A position in `years`."""
+    """Each record's year, as a position in `years`."""
     site: Ints
-    """A position in `sites`, or `NONE`."""
+    """Each record's site, as a position in `sites`, or `NONE`."""
     followed: Floats
     """Years since the patient's first record."""
     previous: Ints
@@ -31,7 +32,7 @@ class Panel:
     sites: list[str]
 
     @classmethod
-    def of(cls, places: pl.DataFrame) -> "Panel":
+    def of(cls, places: pl.DataFrame) -> "YearlyPanel":
         dated = places.drop_nulls("year") if places["year"].count() else places
         cells = dated.filter(pl.struct("patient_id", "year").is_first_distinct())
 
@@ -53,8 +54,8 @@ class Panel:
             cells["site"].drop_nulls().unique().sort().to_list(),
         )
 
-    def once_each(self, among: Mask) -> Ints:
-        """The position of each patient's first record among these."""
+    def first_per_patient(self, among: Mask) -> Ints:
+        """The position of each patient's first record among the chosen records."""
         positions = np.flatnonzero(among)
         beyond = len(self.rows)
         first = np.full(beyond, beyond)
@@ -62,7 +63,7 @@ class Panel:
         return first[first < beyond]
 
     def by_period(self, values: Floats, among: Mask) -> tuple[Floats, Floats]:
-        """The number of these records in each period, and the mean of their values."""
+        """The number of chosen records in each period, and the mean of their values."""
         return _tally(self.period[among], values[among], len(self.years))
 
     def by_site_and_period(self, values: Floats, among: Mask) -> tuple[Floats, Floats]:
@@ -82,7 +83,7 @@ def years_followed(places: pl.DataFrame) -> Floats:
     return places.select(since_first.fill_null(0).cast(pl.Float64)).to_series().to_numpy()
 
 
-def scores_of(values: Floats) -> Floats:
-    """Ranks, in standard deviations, so that one wild value decides nothing."""
+def standardised_ranks(values: Floats) -> Floats:
+    """The values' ranks as z-scores, so that one outlier decides nothing."""
     ranks = pl.Series(values, nan_to_null=True).rank().cast(pl.Float64).to_numpy()
     return (ranks - np.nanmean(ranks)) / np.nanstd(ranks)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dashboard.shell.views import views_of
+from dashboard.study_views.views import views_of
 from etl.simulators import simulators
 from models.core.sample import Sample, answerable, read_records, recorded_features, trainable
 from models.core.study import Settings
@@ -25,7 +25,12 @@ from warehouse.studies import record_sets
 
 pytestmark = pytest.mark.slow
 
-PATIENTS = {"cis": 600, "course": 300, "ocb": 400, "oct": 120, "treatment": 900}
+PATIENTS = dict.fromkeys(record_sets(), 300) | {
+    "cis": 600,
+    "ocb": 400,
+    "oct": 120,
+    "treatment": 900,
+}
 
 
 def simulate_every_study():

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.axes import Axis
+from warehouse.extracts.date_shifting import DerivedDays, is_vague
 from warehouse.extracts.inputs import only_listed
-from warehouse.extracts.moving import DerivedDays, is_vague
-from warehouse.extracts.outcome_columns import OUTCOMES, Day, Drug, Length, Listed, Shared
+from warehouse.extracts.outcome_columns import OUTCOMES, Day, DrugName, Length, ListedText, Shared
 from warehouse.extracts.tables import Table, Variable, precision, pseudonyms, undated
 from warehouse.outcomes.drugs import known_drugs
 from warehouse.store.refresh import derived_tables
 
 
 def outcome_query(name: str) -> str:
-    """The stored rows, with the first day of each length of time."""
+    """SQL for an outcome table's rows, with the first day of each length of time."""
     lengths = {n: c for n, c in OUTCOMES[name].items() if isinstance(c, Length)}
     firsts = "".join(f", {length.since} AS {n}_since" for n, length in lengths.items())
     return f"SELECT *{firsts} FROM {name}"
@@ -27,7 +27,8 @@ class Outcomes:
     axis: Axis | None
 
     def table(self, name: str, rows: pl.DataFrame) -> Table:
-        """`rows` are `outcome_query`'s, with each patient's `pseudonym`, `number` and `offset`."""
+        """An outcome table as the extract holds it. `rows` come from `outcome_query`, with each
+        patient's `pseudonym`, `number` and `offset`."""
         variables = (v for n, c in OUTCOMES[name].items() for v in self._variables(n, c, rows))
         return Table(name, derived_tables()[name].one_row_is, [pseudonyms(rows), *variables])
 
@@ -43,10 +44,10 @@ class Outcomes:
                     yield precision(rows[f"{name}_precision"], label)
             case Length(label):
                 yield Variable(rows[name] if self.axis else self._length(name, column, rows), label)
-            case Drug(label):
+            case DrugName(label):
                 known = [drug.generic_name for drug in known_drugs()]
                 yield Variable(only_listed(rows[name], known), label)
-            case Listed(label, values):
+            case ListedText(label, values):
                 yield Variable(only_listed(rows[name], list(values)), label)
             case str(label):
                 yield Variable(rows[name], label)

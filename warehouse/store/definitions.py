@@ -8,10 +8,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from warehouse.outcomes import checks
 from warehouse.schema.derived import DerivedTable
+from warehouse.settings import settings_path
+from warehouse.store import checks
 from warehouse.store.refresh import CHECKS, derived_tables
-from warehouse.store.settings import settings_path
 from warehouse.tables import input_tables
 
 PACKAGE = Path(__file__).parents[1]
@@ -26,7 +26,8 @@ def definitions() -> str:
 
 
 class Definition(NamedTuple):
-    """Two digests, kept apart because a release does not follow the home's settings."""
+    """The digests of a table's code and of its settings files. They are separate because a release
+    is recomputed when the code changes, but not when the home's settings do."""
 
     code: str
     settings: str

@@ -1,4 +1,4 @@
-"""Each site's share, or its observed over expected, against its size and the limits of chance."""
+"""Funnel plots of each site's share, or its observed over expected, against its size."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from dashboard.charts.palette import GREY, TEAL, VERMILLION
 from dashboard.charts.svg.plot import (
+    AxisScale,
     Point,
-    Scale,
     as_count,
     as_percent,
     band,
@@ -29,7 +29,7 @@ from warehouse.selection.conditions import value_title
 
 CURVE_POINTS = 60
 LONGEST_NAME = 22
-# In pixels, for keeping names apart at the narrowest that a chart is drawn.
+# These sizes in pixels keep sites' names apart when a chart is at its narrowest.
 LETTER_WIDTH, LINE_HEIGHT, GAP = 6, 12, 7
 HOW_TO_READ_ADJUSTED = (
     "At 1, as many met the standard as expected from their age, sex, duration, course and EDSS "
@@ -41,7 +41,7 @@ Limits = Callable[[ArrayLike, float], tuple[np.ndarray, np.ndarray]]
 
 
 def how_to_read(funnels: Iterable[Funnel]) -> str:
-    """The words that go with these funnel plots."""
+    """The caption that explains these funnel plots."""
     words = (
         "Each dot is a site. By chance alone, 95% of sites fall in the darker band and 99.8% in "
         "the lighter band. A site outside both differs by more than chance, but the cause may be "
@@ -67,10 +67,12 @@ def funnel_plot(
     """Draw a funnel that has at least one site. If some sites are `chosen`, the rest are hollow."""
     points = funnel.points
     largest = max(share.patients for share in points.values())
-    x = Scale.covering(0, 1.15 * largest, finest=1, steps=5)
+    x = AxisScale.covering(0, 1.15 * largest, finest=1, steps=5)
     values = [share.value for share in points.values()] + ([] if target is None else [target])
     low, high = funnel.limits(max(largest // 3, 1), OUTER)
-    y = Scale.covering(min(*values, float(low)), max(*values, float(high)), finest=0.01, steps=5)
+    y = AxisScale.covering(
+        min(*values, float(low)), max(*values, float(high)), finest=0.01, steps=5
+    )
 
     marks = _bands(funnel.limits, funnel.whole.value, x, y)
     if target is not None:
@@ -95,10 +97,10 @@ def adjusted_funnel_plot(
         return funnel.limits(per_patient * np.asarray(patients), level)
 
     largest = max(site.precision for site in funnel.sites.values()) / per_patient
-    x = Scale.covering(0, 1.15 * largest, finest=1, steps=5)
+    x = AxisScale.covering(0, 1.15 * largest, finest=1, steps=5)
     values = [site.ratio for site in funnel.sites.values()]
     values += map(float, limits(largest / 3, OUTER))
-    y = Scale.covering(min(values), max(values), finest=0.01, steps=5)
+    y = AxisScale.covering(min(values), max(values), finest=0.01, steps=5)
     sites = {
         name: _Site(
             (x.place(site.precision / per_patient), y.place(site.ratio)),
@@ -118,7 +120,7 @@ class _Site(NamedTuple):
     standing: str | None
 
 
-def _bands(limits: Limits, centre: float, x: Scale, y: Scale) -> list[Markup]:
+def _bands(limits: Limits, centre: float, x: AxisScale, y: AxisScale) -> list[Markup]:
     sizes = np.unique(np.geomspace(1, x.high, CURVE_POINTS).round())
     marks = []
     for level in (OUTER, INNER):
@@ -156,7 +158,7 @@ class _Names:
         self.offsets = sorted(offsets, key=lambda offset: math.hypot(*offset))
 
     def beside(self, name: str, at: Point) -> Markup:
-        """The name, with a line to its dot if it is not next to it. Empty if the chart is full."""
+        """Draw a name near its dot, joined by a line if need be. A full chart gets no name."""
         name = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
         x, y, length = at[0] * self.width, at[1] * self.height, LETTER_WIDTH * len(name)
         for dx, dy in self.offsets:

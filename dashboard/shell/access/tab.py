@@ -1,6 +1,7 @@
-"""An open tab's WebSocket, which lasts only while its admission stays exactly as it began.
+"""A browser tab's WebSocket, which closes if its user's rights change or a patient is erased.
 
-Clicks, callbacks and downloads all arrive as its messages, so one check covers them.
+Clicks, callbacks and requests for downloads all arrive as WebSocket messages, so checking each
+message covers them all.
 """
 
 import asyncio
@@ -16,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.proto.AuthRedirect_pb2 import AuthRedirect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from dashboard.shell.access.door import Door
+from dashboard.shell.access.authenticator import Authenticator
 from dashboard.shell.access.people import Person
 from warehouse.errors import UserError
 from warehouse.store.erasing.erasure_mark import erasure_mark
@@ -25,7 +26,7 @@ MEDIA = "/media/"
 # Streamlit copies these headers into `st.user`, and resumes no session in which they differ.
 PERSON, ERASURE = "ranvier-person", "ranvier-erasure"
 CHECK_EVERY_SECONDS = 1
-# The empty address is the one that the tab is at.
+# A redirect to the empty address reloads the page that the tab is on.
 RELOAD = ForwardMsg(auth_redirect=AuthRedirect(url="")).SerializeToString()
 
 
@@ -37,27 +38,27 @@ class Admission:
     erasure: str
 
 
-def admission_of(browser: HTTPConnection, door: Door) -> Admission | None:
+def admission_of(browser: HTTPConnection, authenticator: Authenticator) -> Admission | None:
     try:
-        person = door.person(browser)
+        person = authenticator.person(browser)
     except UserError:
         return None
     return Admission(person, erasure_mark()) if person else None
 
 
-class Tab:
+class TabConnection:
     def __init__(
         self,
-        door: Door,
+        authenticator: Authenticator,
         downloads: deque[tuple[Admission, str]],
         scope: Scope,
         receive: Receive,
         send: Send,
     ) -> None:
-        self._door, self._downloads = door, downloads
+        self._authenticator, self._downloads = authenticator, downloads
         self._scope, self._receive, self._send = scope, receive, send
         self._browser = HTTPConnection(scope)
-        self._admission = admission_of(self._browser, door)
+        self._admission = admission_of(self._browser, authenticator)
         self._is_dismissed = False
 
     async def serve(self, app: ASGIApp) -> None:
@@ -77,10 +78,13 @@ class Tab:
             watching.cancel()
 
     def _has_lapsed(self) -> bool:
-        return self._is_dismissed or admission_of(self._browser, self._door) != self._admission
+        return (
+            self._is_dismissed
+            or admission_of(self._browser, self._authenticator) != self._admission
+        )
 
     async def _watch(self) -> None:
-        """Clears the screen of a tab that nobody touches."""
+        """Reload an idle tab once its admission lapses, so that no data stays on the screen."""
         while not self._is_dismissed:
             await asyncio.sleep(CHECK_EVERY_SECONDS)
             if self._has_lapsed():
@@ -112,7 +116,10 @@ class Tab:
 
 
 def _media_addresses(message: Protobuf) -> Iterator[str]:
-    """The downloads in a message's `url` fields. An address that someone typed gives no right."""
+    """Yield the download addresses in a message's `url` fields.
+
+    Other fields can hold text that a user typed, which must not give access to a download.
+    """
     for field, content in message.ListFields():
         for value in content if field.is_repeated else [content]:
             if isinstance(value, Protobuf):

@@ -8,11 +8,11 @@ import streamlit as st
 
 from dashboard.studies.cis.criteria import show_criteria
 from dashboard.studies.cis.questions import questions_about
+from dashboard.study_views.prediction import show_earlier_stages, show_probability, show_waterfall
 from dashboard.widgets.calculating import show_questions
 from dashboard.widgets.details import details
 from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
-from dashboard.widgets.prediction import show_earlier_stages, show_probability, show_waterfall
-from dashboard.widgets.wording import escaped
+from dashboard.wording import escaped
 from warehouse.errors import UserError
 from warehouse.intervals import Estimate
 from warehouse.read.registry.mcdonald import verdicts_on
@@ -125,7 +125,7 @@ def _read(answers: dict[str, Any]) -> pl.DataFrame:
 
 
 def _ask(form: Form, column: Column, meaning: str | None = None) -> Any:
-    """A number is given as it was typed."""
+    """Draw a column's field, and return its value. A number is returned as the text typed."""
     kind = column.kind
     if isinstance(kind, Number):
         label = f"{column.label} ({kind.unit})" if kind.unit else column.label
@@ -159,7 +159,7 @@ def _show_result(prediction: Prediction, ranges: list[TrainingRange]) -> None:
 
 
 def _effect_in_words(finding: dict[str, Any]) -> str:
-    """A test's meaning is given only if it was abnormal, since it describes an abnormal result."""
+    """Say whether a finding raises or lowers the risk, and what an abnormal test means."""
     name, label, shown = finding["feature"], finding["label"], finding["shown"]
     subject = SUBJECTS.get((name, shown))
     meaning = ""

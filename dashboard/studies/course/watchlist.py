@@ -9,7 +9,7 @@ from dashboard.registry.work_lists import Cells, show_work_list
 from dashboard.shell.scope import require_champion, show_notices
 from dashboard.widgets.details import details, offer_confidence
 from dashboard.widgets.filters import chosen_confidence
-from dashboard.widgets.wording import MODELS_VIEW, counted
+from dashboard.wording import MODELS_VIEW, counted
 from warehouse.read.population import Scope
 from warehouse.read.studies.course import (
     Chance,
@@ -30,7 +30,12 @@ SIGNS, RAISED_BY = "Signs in the record", "What raises the estimate"
 
 
 def show_watchlist(scope: Scope) -> None:
-    require_champion(scope)
+    if require_champion(scope).run.main_score is None:
+        st.info(
+            "This list needs a model whose errors are known. The imported model has not been "
+            "tested on this cohort. Import it again once more courses are recorded."
+        )
+        return
     confidence = chosen_confidence()
     listed = watchlist(scope, confidence)
     with st.container(gap="xxsmall"):

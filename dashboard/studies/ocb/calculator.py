@@ -11,11 +11,11 @@ from dashboard.leaderboard.ranking import verdict
 from dashboard.shell.scope import mark_simulated
 from dashboard.studies.ocb.charts import sample_diagram
 from dashboard.studies.ocb.reiber import show_indices, show_reading
+from dashboard.study_views.prediction import show_probability, show_waterfall
 from dashboard.widgets.calculating import choose_champion, fitted_champion, show_questions
 from dashboard.widgets.details import details
 from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
-from dashboard.widgets.prediction import show_probability, show_waterfall
-from dashboard.widgets.wording import bullets, escaped
+from dashboard.wording import bullets, escaped
 from warehouse.errors import UserError
 from warehouse.read.asking import each
 from warehouse.read.population import Population
@@ -32,7 +32,7 @@ ALSO_IN_ENSEMBLE = ("csf_protein", "csf_glucose", "csf_sodium", "csf_potassium",
 ASKED_FIRST = (*csf.PROTEINS, AGE, *map(csf.TABLE.column, ALSO_IN_ENSEMBLE))
 # Our rules. A protein in mg/dL that is entered as mg/L, or the reverse, moves each figure tenfold.
 LOWEST_USUAL_ALBUMIN_QUOTIENT = 1.5
-"""In thousandths."""
+"""The quotient is in thousandths."""
 USUAL_IGG_INDEX = (0.25, 4.0)
 
 
@@ -64,7 +64,7 @@ def show_calculator() -> None:
 
 
 def _ask(form: Form, column: Column) -> tuple[str, str]:
-    """What was typed, and its unit."""
+    """Draw a measurement's field and unit picker. Return the text typed and the unit."""
     kind = cast(Number, column.kind)
     label, number, unit = st.columns([4, 6, 4], gap="xsmall", vertical_alignment="center")
     label.markdown(column.label)
@@ -126,4 +126,4 @@ def _show_result(records: pl.DataFrame) -> None:
         show_probability(prediction, RECORDS)
         mark_simulated(run.simulated)
     show_waterfall(prediction, RECORDS, findings_of(run.scope, prediction))
-    details(lambda: st.markdown(verdict(run, "cv")))
+    details(lambda: st.markdown(verdict(run)))

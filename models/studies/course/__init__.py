@@ -4,7 +4,6 @@ import polars as pl
 
 from models.core.study import Study
 from models.studies.course.candidates import BOOSTER, CANDIDATES, COMPARISON_PATIENTS
-from models.studies.course.forest import Forest
 from models.studies.course.paper import PAPER
 from warehouse.studies.course.records import HELD_BACK, RECORDS
 
@@ -33,5 +32,4 @@ STUDY = Study(
     paper=PAPER,
     comparison_patients=COMPARISON_PATIENTS,
     notes=follow_up_notes,
-    stored_types=(Forest,),
 )

@@ -3,10 +3,7 @@
 from models.core.study import Study
 from models.studies.oct.analyses import elimination_curve, leaks
 from models.studies.oct.candidates import CANDIDATES
-from models.studies.oct.classifiers import Hyperplane, Recipe
 from models.studies.oct.paper import PAPER
-from models.studies.oct.rbf_shap import RbfMachine
-from models.studies.oct.selecting import ExplainedSelecting
 from warehouse.studies.oct.records import RECORDS
 
 STUDY = Study(
@@ -18,5 +15,4 @@ STUDY = Study(
     comparison_patients=1000,
     leave_site_out=True,
     analyses=(elimination_curve, leaks),
-    stored_types=(Hyperplane, Recipe, RbfMachine, ExplainedSelecting),
 )

@@ -3,6 +3,7 @@ import pytest
 from tests.support.commands import sql
 from tests.support.registry import load_texts
 from warehouse.errors import UserError
+from warehouse.home import folder
 from warehouse.outcomes.drugs import (
     SHIPPED_CLASSES,
     Drug,
@@ -12,7 +13,6 @@ from warehouse.outcomes.drugs import (
     known_drugs,
     unknown_drugs,
 )
-from warehouse.store.home import folder
 
 SPELLINGS = {
     "dimethyl fumarate": ["Dimetylfumarat", "Dimethylfumarat 240mg", "dimetilfumarato"],
@@ -119,7 +119,7 @@ def test_a_registry_can_name_qualifiers_but_only_of_a_known_drug():
     own.write_text('["another therapy with"]\nrituximab = ["lymphoma"]')
     assert unknown_drugs(["MabThera", "MabThera (lymphoma)"]) == ["MabThera (lymphoma)"]
     own.write_text('["another therapy with"]\nritux = ["lymphoma"]')
-    with pytest.raises(UserError, match="is no drug or class"):
+    with pytest.raises(UserError, match="is not a drug or class"):
         classify([])
 
 

@@ -22,7 +22,7 @@ from warehouse.store.decisions.durable import DurableStore
 from warehouse.store.decisions.durable_tables import DurableTable
 from warehouse.store.decisions.withdrawals import Withdrawal, Withdrawn
 from warehouse.store.erasing import erasure
-from warehouse.store.erasing.identity import likeness, masked
+from warehouse.store.erasing.identity import masked, normalised_id
 from warehouse.store.generations import current_generation, publish
 
 slow = pytest.mark.slow
@@ -45,12 +45,12 @@ def ages():
     [("AB12", "ab12"), ("007", "7"), ("217#1", "217"), ("AB-012", "ab 12"), ("7", "7.0")],
 )
 def test_retyped_ids_are_alike(one, other):
-    assert likeness(one) == likeness(other)
+    assert normalised_id(one) == normalised_id(other)
 
 
 @pytest.mark.parametrize(("one", "other"), [("1-23", "12-3"), ("70", "7"), ("AB12", "AC12")])
 def test_other_ids_are_not(one, other):
-    assert likeness(one) != likeness(other)
+    assert normalised_id(one) != normalised_id(other)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_a_retyped_id_stops_a_load_until_someone_says_who_it_is(tmp_path):
 
 
 @slow
-def test_drop_names_namesakes_and_suggests_the_stored_spelling(tmp_path):
+def test_drop_names_similar_ids_and_suggests_the_stored_spelling(tmp_path):
     ranvier(*workups_command(tmp_path, "c", {"AB12": 1, "kept": 1}))
     ranvier(*workups_command(tmp_path, "trial", {"ab-12": 1}))
     assert "Did you mean AB12?" in refused("drop", "c", "--patient", "ab12", "--yes")

@@ -7,7 +7,7 @@ from typing import Any, Self
 import polars as pl
 
 from warehouse.database import quoted
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.selection.fields import COURSE_ORDER
 
 HISTOGRAM_BINS = 20
@@ -28,7 +28,7 @@ class Subject:
     characteristics: tuple[Characteristic, ...]
     sql: str
     when: str
-    """The moment that they describe, as a sentence."""
+    """A sentence that says at what time the characteristics are taken."""
 
     def without(self, name: str | None) -> Self:
         kept = tuple(each for each in self.characteristics if each.name != name)
@@ -37,7 +37,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Summary:
-    """One characteristic on one side: `counts` for words, the rest for numbers."""
+    """The summary of one characteristic on one side. A category has `counts`, and a number has the
+    rest."""
 
     known: int
     counts: Mapping[str, int]
@@ -51,7 +52,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Column:
+class SideSummary:
     side: str
     patients: int
     summaries: Mapping[str, Summary]
@@ -107,15 +108,15 @@ PATIENTS = Subject(
 )
 
 
-def summarise(comparison: Comparison, subject: Subject) -> list[Column]:
-    """A column for each side that has patients."""
+def summarise(comparison: GroupComparison, subject: Subject) -> list[SideSummary]:
+    """The summaries of every characteristic, for each side that has patients."""
     names = [characteristic.name for characteristic in subject.characteristics]
     sides = comparison.query(
         f"""SELECT grp, count(*), {", ".join(map(_summary_sql, subject.characteristics))}
             FROM ({subject.sql}) JOIN chosen USING (patient_id) GROUP BY grp"""
     )
     return [
-        Column(side, patients, dict(zip(names, (_summary(**s) for s in found), strict=True)))
+        SideSummary(side, patients, dict(zip(names, (_summary(**s) for s in found), strict=True)))
         for side, patients, *found in sides.rows()
     ]
 
@@ -143,9 +144,12 @@ def _summary(known: int, **parts: Any) -> Summary:
 
 
 def histogram(
-    comparison: Comparison, subject: Subject, characteristic: Characteristic
+    comparison: GroupComparison, subject: Subject, characteristic: Characteristic
 ) -> pl.DataFrame:
-    """`group`, `bin`, `patients` and `share`. The outermost hundredths join the end bins."""
+    """A characteristic's histogram on each side, as `group`, `bin`, `patients` and `share`.
+
+    The lowest and highest 1% of values are counted in the end bins.
+    """
     known = comparison.query(
         f"""SELECT grp, {quoted(characteristic.name)} AS bin
             FROM ({subject.sql}) JOIN chosen USING (patient_id) WHERE bin IS NOT NULL"""

@@ -9,18 +9,19 @@ import polars as pl
 
 from warehouse.read.describing.characteristics import (
     Characteristic,
-    Column,
+    SideSummary,
     Subject,
     Summary,
     summarise,
 )
-from warehouse.read.describing.comparison import Comparison, together
+from warehouse.read.describing.comparison import GroupComparison, together
 from warehouse.read.disclosure import EXACT, Disclosure
 from warehouse.read.registry.indicators import Share
 
 OVERALL = "Overall"
 DIFFERENCE = "Standardised difference"
-# Our rule for when a mean says enough. EDSS and most counts have no more values than this.
+# A row shows means only if it has more distinct values than EDSS and most counts do, and little
+# skew. The limits are ours.
 MOST_ORDINAL_VALUES = 21
 MOST_SKEWNESS = 0.5
 MOST_COLUMNS = 8
@@ -30,7 +31,7 @@ ONE_PATIENT_IN_SDS = 4
 
 
 def table_one(
-    comparison: Comparison, subject: Subject, disclosure: Disclosure = EXACT
+    comparison: GroupComparison, subject: Subject, disclosure: Disclosure = EXACT
 ) -> pl.DataFrame:
     """The table that both the Cohort page and its report show.
 
@@ -106,17 +107,17 @@ def _disclosable(summary: Summary, disclosure: Disclosure) -> Summary:
     )
 
 
-def _overall_column(comparison: Comparison, subject: Subject) -> list[Column]:
+def _overall_column(comparison: GroupComparison, subject: Subject) -> list[SideSummary]:
     """The column of all sides together. Groups may overlap and cohorts do not add up, so a
     comparison of either has none."""
     whole = summarise(together(comparison.population), subject) if comparison.divides else []
-    return [Column(OVERALL, column.patients, column.summaries) for column in whole]
+    return [SideSummary(OVERALL, column.patients, column.summaries) for column in whole]
 
 
 def _rows(
-    subject: Subject, columns: Sequence[Column]
+    subject: Subject, columns: Sequence[SideSummary]
 ) -> Iterator[tuple[Characteristic, str | None]]:
-    """Each recorded number, and each level that someone has."""
+    """The table's rows: each recorded number, and each level of a category that any patient has."""
     for characteristic in subject.characteristics:
         summaries = [column.summaries[characteristic.name] for column in columns]
         found = {level for summary in summaries for level in summary.counts}
@@ -137,7 +138,7 @@ def _median_cell(summary: Summary, beside: Sequence[Summary]) -> str:
     return f"{median} ({low} to {high})" if low.startswith("-") else f"{median} ({low}–{high})"
 
 
-def _is_recorded(characteristic: Characteristic, columns: Sequence[Column]) -> bool:
+def _is_recorded(characteristic: Characteristic, columns: Sequence[SideSummary]) -> bool:
     """Whether a number deserves a row. A number that is known only where it is zero does not."""
     summaries = [(column.patients, column.summaries[characteristic.name]) for column in columns]
     is_complete = all(summary.known == patients for patients, summary in summaries)
@@ -145,7 +146,7 @@ def _is_recorded(characteristic: Characteristic, columns: Sequence[Column]) -> b
 
 
 def _means_fit(row: Sequence[Summary]) -> bool:
-    """A row has one kind of summary. A median is never wrong, so one skewed column decides."""
+    """Whether a row shows means and not medians. One skewed column is enough to choose medians."""
     is_continuous = bool(row) and _largest(row).distinct > MOST_ORDINAL_VALUES
     return is_continuous and all(abs(summary.skewness or 0) <= MOST_SKEWNESS for summary in row)
 

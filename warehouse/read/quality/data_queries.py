@@ -3,10 +3,10 @@
 import polars as pl
 
 from warehouse.database import now
-from warehouse.read.discretion import without_strangers
+from warehouse.read.id_masking import mask_other_sites_ids
 from warehouse.read.population import Population, Viewer
 from warehouse.read.quality.data_errors import data_errors
-from warehouse.read.quality.filing import FINGERPRINT, IS_STORED, ask_about_filed
+from warehouse.read.quality.visible_problems import FINGERPRINT, IS_STORED, ask_about_problems
 from warehouse.read.releases import all_releases
 from warehouse.store.decisions.query_events import (
     CLOSED,
@@ -68,20 +68,22 @@ QUESTIONS = f"""
 
 
 def data_queries(population: Population) -> pl.DataFrame:
-    """`PUBLIC_COLUMNS` and what an event is stored with, oldest first.
+    """The population's data queries, oldest first, with `PUBLIC_COLUMNS` and the columns that an
+    event stores.
 
-    Pending queries have an age. Only a query whose value `is_stored` can be confirmed as correct.
+    Only pending queries have an age. Only a query whose value `is_stored` can be confirmed as
+    correct.
     """
     cohort = Population(
         population.cohort, population.simulated, viewer=Viewer(population.viewer.real_cohorts)
     )
     release = all_releases().get(population.cohort)
-    return ask_about_filed(
+    return ask_about_problems(
         population,
         QUESTIONS,
         """SELECT $cohort::VARCHAR AS cohort, *,
                   if(status IN $pending, $today - raised_at::DATE, NULL) AS age_days
-           FROM filed ORDER BY raised_at, site, patient_id, problem, details, query_id""",
+           FROM visible ORDER BY raised_at, site, patient_id, problem, details, query_id""",
         verdicts=data_errors(cohort),
         latest=latest_events(population.cohort),
         pending=PENDING,
@@ -100,7 +102,8 @@ def count_open_queries(population: Population) -> int:
 
 
 def by_site(queries: pl.DataFrame) -> pl.DataFrame:
-    """`site`, a count under each status, and the `median_days` and `oldest_days` of the pending."""
+    """A row for each `site`: its count of each status, and the `median_days` and `oldest_days` of
+    its pending queries."""
     return (
         queries.group_by("site")
         .agg(
@@ -119,4 +122,4 @@ def histories(queries: pl.DataFrame) -> pl.DataFrame:
 
 
 def shown_histories(population: Population, queries: pl.DataFrame) -> pl.DataFrame:
-    return without_strangers(population, histories(queries))
+    return mask_other_sites_ids(population, histories(queries))

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.dates import dated_in
-from warehouse.outcomes.indicators import IN_FORCE, stored_rule
 from warehouse.read.asking import ask
 from warehouse.read.cohorts import kept_fields
 from warehouse.read.population import Population
 from warehouse.read.registry.left_out import LeftOut, tally
 from warehouse.rules.facts import HISTORY
 from warehouse.rules.findings import findings_query, in_words
-from warehouse.rules.judging import ON_THE_EXTRACT_DATE, Judging
+from warehouse.rules.indicators import IN_FORCE, stored_rule
+from warehouse.rules.judging import ON_THE_EXTRACT_DATE, RuleQuery
 from warehouse.rules.rule import Rule
 from warehouse.selection.conditions import Between, OneOf, Parameters
 from warehouse.selection.fields import EVENT, MONTHS_SINCE, TEST
@@ -31,12 +31,12 @@ class Finding:
 class RuleCounts:
     judged: int
     holding: int
-    """How many of those meet the standard, or have the warning."""
+    """How many of the judged patients meet the standard, or have the warning."""
     left_out: LeftOut
 
 
 def rules_of(population: Population) -> dict[str, Rule]:
-    """The indicators and then the warnings. A cohort without calendar dates has none."""
+    """The rules in force: the indicators and then the warnings. An undated cohort has none."""
     stored = ask(population.unfiltered(), IN_FORCE).rows()
     return {name: stored_rule(name, definition) for name, definition in stored}
 
@@ -62,13 +62,14 @@ def findings_of_patient(population: Population, patient_id: str) -> list[Finding
 
 
 def count_rule(population: Population, rule: Rule, year: int | None = None) -> RuleCounts:
-    """Ask any rule, saved or not, on a year's last day. By default that is the extract date."""
+    """Counts a rule's results on the last day of a year, or else on the extract date. The rule need
+    not be saved."""
     params = Parameters(year=year)
-    judging = Judging([rule], params)
+    query = RuleQuery([rule], params)
     counts = ask(
         population,
-        f"""{judging.facts(_days(year))}
-            SELECT {judging.holds(rule)} AS holds, {judging.why_not_judged(rule)} AS reason,
+        f"""{query.facts(_days(year))}
+            SELECT {query.holds(rule)} AS holds, {query.why_not_judged(rule)} AS reason,
                    count(*) AS count
             FROM facts GROUP BY ALL""",
         **params,
@@ -103,7 +104,8 @@ class Shortfalls:
 def shortfalls(
     population: Population, rules: Sequence[Rule], year: int | None = None
 ) -> Shortfalls:
-    """Active patients come first, and among them those who were seen longest ago."""
+    """The patients who fall short of any of the rules: active patients first, then those seen
+    longest ago."""
     params = Parameters(year=year)
     rows = ask(
         population,

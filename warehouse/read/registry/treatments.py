@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.read.asking import ask
-from warehouse.read.describing.comparison import Comparison
+from warehouse.read.describing.comparison import GroupComparison
 from warehouse.read.population import Population
 from warehouse.read.registry.left_out import LeftOut, patients_left_out, tally
 from warehouse.read.registry.outcomes import RATE
@@ -16,10 +16,12 @@ NO_REASON = "not recorded"
 
 @dataclass(frozen=True)
 class Courses:
-    """The courses of one drug, or of any. A frame's `grp` is their side or, with only one side and
-    no drug chosen, their drug."""
+    """The treatment courses of one drug, or of all drugs, in a comparison.
 
-    comparison: Comparison
+    A result's `grp` is the side. If there is only one side and no drug is chosen, it is the drug.
+    """
+
+    comparison: GroupComparison
     drug: str | None = None
 
     @property
@@ -27,7 +29,8 @@ class Courses:
         return self.drug is None and len(self.comparison.sides) == 1
 
     def query(self, sql: str) -> pl.DataFrame:
-        """The SQL reads `courses`: those of `treatment_starts`, with their `grp`."""
+        """Runs SQL that reads `courses`: the chosen rows of `treatment_starts`, each with its
+        `grp`."""
         courses = f"""
             SELECT treatment_starts.*, {"generic_name" if self.by_drug else "grp"} AS grp
             FROM treatment_starts JOIN chosen USING (patient_id)
@@ -35,7 +38,7 @@ class Courses:
         return self.comparison.query(f", courses AS ({courses}) {sql}", drug=self.drug)
 
 
-def drugs(comparison: Comparison) -> list[str]:
+def drugs(comparison: GroupComparison) -> list[str]:
     """The drugs that the patients have started, the commonest first."""
     starts = comparison.query(
         """SELECT grp, generic_name, count(*) AS starts
@@ -45,8 +48,8 @@ def drugs(comparison: Comparison) -> list[str]:
     return totals.sort("starts", "generic_name", descending=[True, False])["generic_name"].to_list()
 
 
-def use_by_year(comparison: Comparison) -> pl.DataFrame:
-    """The active `patients` on each drug, its `kind`, on each year's day."""
+def use_by_year(comparison: GroupComparison) -> pl.DataFrame:
+    """The number of active `patients` on each drug at the end of each year. `kind` is the drug."""
     return comparison.query(
         """SELECT grp, year, treatment AS kind, count(*) AS patients
            FROM year_ends JOIN chosen USING (patient_id)
@@ -54,7 +57,7 @@ def use_by_year(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def left_out_of_use(comparison: Comparison, year: int) -> LeftOut:
+def left_out_of_use(comparison: GroupComparison, year: int) -> LeftOut:
     """The patients who were active on the year's day, but whose drug is unknown."""
     reasons = """SELECT patient_id, why_no_treatment AS reason
                  FROM year_ends WHERE active AND year = $year"""
@@ -62,7 +65,8 @@ def left_out_of_use(comparison: Comparison, year: int) -> LeftOut:
 
 
 def share_by_year(courses: Courses) -> pl.DataFrame:
-    """`value` is the share of each side's active `patients` who are on the drug, or on any."""
+    """The share (`value`) of each side's active `patients` who are on the drug, or on any drug, by
+    year."""
     takes = pl.col("kind") == courses.drug if courses.drug else pl.col("kind") != "none"
     return (
         use_by_year(courses.comparison)
@@ -79,7 +83,7 @@ FIRST_STARTS = f"""
     FROM treatment_starts course JOIN store.people USING (patient_id) WHERE sequence = 1"""
 
 
-def first_treatments(comparison: Comparison) -> pl.DataFrame:
+def first_treatments(comparison: GroupComparison) -> pl.DataFrame:
     """The `patients` whose first disease-modifying `drug`, of some `tier`, began in each `year`."""
     return comparison.query(
         f"""SELECT grp, year(start_date)::INT AS year, generic_name AS drug,
@@ -89,14 +93,15 @@ def first_treatments(comparison: Comparison) -> pl.DataFrame:
     )
 
 
-def left_out_of_first_treatments(comparison: Comparison) -> LeftOut:
+def left_out_of_first_treatments(comparison: GroupComparison) -> LeftOut:
     """The treated patients whose first recorded drug may not have been their first."""
     return patients_left_out(comparison, FIRST_STARTS)
 
 
 FIRST_COURSES = """(
     FROM courses QUALIFY row_number() OVER (PARTITION BY grp, patient_id ORDER BY sequence) = 1)"""
-"""A patient counts once on a curve, or its interval and test would be too sure."""
+"""SQL for each patient's first course in each group. Counting a patient twice on a curve would make
+its interval too narrow."""
 WHY_NOT_OBSERVED = """
     WHEN days_on_drug IS NULL THEN 'ended on an unknown day'
     WHEN entry_day IS NULL THEN 'not taken during recorded follow-up'"""
@@ -143,7 +148,8 @@ def stop_reasons(courses: Courses) -> pl.DataFrame:
 
 
 def switches(courses: Courses) -> pl.DataFrame:
-    """From one disease-modifying drug to a different one, however long the pause between."""
+    """The switches from one disease-modifying drug to another, however long the pause between
+    them."""
     return courses.comparison.query(
         """SELECT grp, previous_drug AS previous, generic_name AS next, count(*) AS switches,
                   median(years_between(previous_start, start_date)) AS median_years

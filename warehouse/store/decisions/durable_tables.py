@@ -24,21 +24,23 @@ Row = Mapping[str, str | int | float | None]
 
 @dataclass(frozen=True)
 class DurableTable:
-    """Rows are only ever added, so a change of mind is a new row, and a restore loses none.
+    """An append-only table of decisions. A changed decision is a new row, so a restore loses none.
 
-    Every table has a `cohort`. A patient's id goes in `patient_id` alone, one to a row, and what
-    people write in `FREE_TEXT`: those are the columns that an erasure looks in.
+    Every table of decisions has a `cohort`. A patient's id may go only in `patient_id`, one to a
+    row, and text that people write only in the `FREE_TEXT` columns, because an erasure looks
+    nowhere else.
     """
 
     name: str
     columns: Mapping[str, type]
-    """Each is `str`, `int` or `float`."""
+    """Each column's type: `str`, `int` or `float`."""
     key: tuple[str, ...]
-    """The columns, never null, that tell a row from every other in any home."""
+    """The columns that identify a row, even among the rows of other homes. They are never null."""
     about_erasures: bool = False
-    """Such a table is itself neither erased nor merged."""
+    """Whether the table is bookkeeping for erasures. Such a table is neither erased nor merged."""
     outlives_its_cohort: bool = False
-    """Such a table holds no id and no free text, and keeps its rows when the cohort is dropped."""
+    """Whether the rows stay when their cohort is dropped. They must then hold no id or free
+    text."""
 
     @property
     def listed(self) -> str:
@@ -59,7 +61,7 @@ class Transaction(sqlite3.Connection):
             [row[name] for name in table.columns],
         )
         if added.rowcount:
-            _seal(self, table, f"rowid = {added.lastrowid}")
+            _store_checksums(self, table, f"rowid = {added.lastrowid}")
 
 
 def decision_tables() -> list[DurableTable]:
@@ -70,7 +72,7 @@ def tables_dropped_with_a_cohort() -> list[DurableTable]:
     return [table for table in decision_tables() if not table.outlives_its_cohort]
 
 
-def lacking_columns(store: Transaction, table: DurableTable) -> list[str]:
+def missing_columns(store: Transaction, table: DurableTable) -> list[str]:
     stored = {
         name for [name] in store.execute("SELECT name FROM pragma_table_info(?)", [table.name])
     }
@@ -78,7 +80,10 @@ def lacking_columns(store: Transaction, table: DurableTable) -> list[str]:
 
 
 def declare_tables(store: Transaction) -> None:
-    """Declaring a table, or a column at the end of one, needs no migration."""
+    """Creates any missing table, column and checksum, and the triggers that refuse changes.
+
+    A new table, or a new column at the end of a table, therefore needs no migration.
+    """
     for table in durable_tables():
         kinds = {**table.columns, "checksum": int}
         typed = {name: f"{quoted(name)} {SQL_TYPES[kind]}" for name, kind in kinds.items()}
@@ -86,9 +91,9 @@ def declare_tables(store: Transaction) -> None:
             f"""CREATE TABLE IF NOT EXISTS {table.name}
                 ({", ".join(typed.values())}, UNIQUE ({", ".join(map(quoted, table.key))}))"""
         )
-        for name in lacking_columns(store, table):
+        for name in missing_columns(store, table):
             store.execute(f"ALTER TABLE {table.name} ADD COLUMN {typed[name]}")
-        _seal(store, table, "checksum IS NULL")
+        _store_checksums(store, table, "checksum IS NULL")
         for name, change in (("update", f"UPDATE OF {table.listed}"), ("delete", "DELETE")):
             store.execute(
                 f"""CREATE TRIGGER {table.name}_refuse_{name} BEFORE {change} ON {table.name}
@@ -96,15 +101,15 @@ def declare_tables(store: Transaction) -> None:
             )
 
 
-def drop_guards(store: Transaction) -> None:
+def drop_append_only_triggers(store: Transaction) -> None:
     for [name] in store.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
         store.execute(f"DROP TRIGGER {quoted(name)}")
 
 
-def _seal(store: Transaction, table: DurableTable, rows: str) -> None:
+def _store_checksums(store: Transaction, table: DurableTable, rows: str) -> None:
     store.execute(f"UPDATE {table.name} SET checksum = checksum({table.listed}) WHERE {rows}")
 
 
 def checksum(*values: object) -> int:
-    """Without the nulls, so that a new column leaves it as it was."""
+    """A row's checksum. Nulls are left out, so that adding a column does not change it."""
     return zlib.crc32(json.dumps([value for value in values if value is not None]).encode())

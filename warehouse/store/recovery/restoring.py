@@ -1,6 +1,6 @@
-"""Replacing the warehouse with a backup's, while everything that was decided since stays.
+"""Replaces the warehouse with a backup's, and keeps everything that was decided since the backup.
 
-The backup is unpacked, verified and cleared of whoever withdrew before any of it is put to use.
+The backup is unpacked, verified and cleared of withdrawn patients before any of it is used.
 """
 
 import shutil
@@ -13,6 +13,7 @@ import duckdb
 
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.home import sync, write_durably
 from warehouse.store.cohorts import all_cohorts
 from warehouse.store.decisions import dropped_cohorts, erasures_due, withdrawals
 from warehouse.store.decisions.durable import DurableStore
@@ -26,10 +27,9 @@ from warehouse.store.erasing.unfinished import (
     STAGED_STORE,
     erase_from_store,
     erase_from_warehouse,
-    finish_what_was_begun,
+    finish_pending_changes,
 )
 from warehouse.store.generations import current_generation, writer_lock
-from warehouse.store.home import sync, write_durably
 from warehouse.store.leftovers import model_files, own_files, remove_leftovers
 from warehouse.store.recovery.backup import WAREHOUSE
 from warehouse.store.recovery.damage import (
@@ -38,45 +38,46 @@ from warehouse.store.recovery.damage import (
     WriteError,
     verify_warehouse,
 )
-from warehouse.store.recovery.lookalikes import lookalikes, may_hide_someone
+from warehouse.store.recovery.similar_ids import may_hold_withdrawn_row, similar_ids_in_backup
 
 IS_ENCRYPTED = 0x1
-"""A flag of a zip file's member."""
+"""The bit in a zip member's flags that marks it as encrypted."""
 
 
 @dataclass(frozen=True)
 class Restored:
     withdrawals: int
     knows_every_withdrawal: bool
-    """False in a new home, and in one where a record of withdrawals could not be read."""
-    with_lookalikes: list[str]
-    """The cohorts from which rows were left out that may be those of someone who withdrew."""
-    may_hide_someone: list[str]
+    """Whether both records of withdrawals could be read. It is false in a new home."""
+    with_similar_ids: list[str]
+    """The cohorts from which rows were left out because their ids resemble a withdrawn id."""
+    may_hold_withdrawn_rows: list[str]
     """The cohorts that may hold someone who withdrew, under the number of another row."""
     dropped_cohorts_back: list[str]
     simulated_over_real: list[str]
     """Simulated cohorts under whose names decisions about real patients are kept."""
     set_aside: list[Path]
-    """The durable store as it was, if it was damaged."""
+    """The file to which a damaged durable store was moved, if there was one."""
 
 
 @dataclass
-class Kept:
-    """What must outlive a restore, from whichever store can still be read."""
+class CarriedOver:
+    """What a restore carries over from the current home, from whichever store can still be read."""
 
     withdrawals: set[Withdrawal] = field(default_factory=set)
     last_ids: list[tuple[str, int]] = field(default_factory=list)
-    """Reviews name runs and predictions by id, so none may be used again."""
+    """The last value of each id counter. Reviews refer to runs and predictions by id, so no id may
+    be reused."""
     dropped: set[str] = field(default_factory=set)
     staying: dict[str, set[str]] = field(default_factory=dict)
-    """Those who did not withdraw, in each cohort from which someone did."""
+    """The ids of the remaining patients, in each cohort from which someone withdrew."""
     stores_read: int = 0
 
 
 def restore(source: Path) -> Restored:
     with writer_lock():
         with suppress(DamagedError):  # Damage must not block its own repair.
-            finish_what_was_begun()
+            finish_pending_changes()
         staged, aside_before = new_name(".staged"), own_files("reviews")
         try:
             _unpack(source, staged)
@@ -89,8 +90,8 @@ def restore(source: Path) -> Restored:
                     db.reserve_ids_up_to(name, last)
                 since = kept.withdrawals - withdrawals.in_warehouse(db)
                 news = [Withdrawn(since, name) for name in sorted({each.cohort for each in since})]
-                hiding = [each.cohort for each in news if may_hide_someone(db, each)]
-                with_lookalikes = _note_lookalikes(db, store, news, kept)
+                hiding = [each.cohort for each in news if may_hold_withdrawn_row(db, each)]
+                with_similar_ids = _mark_similar_ids_for_erasure(db, store, news, kept)
                 erase_from_warehouse(db, store)
                 erase_from_store(store)
                 _put_models_in_place(db, staged)
@@ -99,11 +100,11 @@ def restore(source: Path) -> Restored:
             raise UserError(f"{error} Nothing was restored.") from error
         finally:
             remove_leftovers()
-        finish_what_was_begun()
+        finish_pending_changes()
         return Restored(
             len(withdrawals.in_store(DurableStore())),
             kept.stores_read == 2,
-            with_lookalikes,
+            with_similar_ids,
             hiding,
             sorted(kept.dropped.intersection(cohorts)),
             [name for name, c in cohorts.items() if c.simulated and has_real_decisions(name)],
@@ -140,8 +141,8 @@ def _belongs_in_a_backup(member: zipfile.ZipInfo) -> bool:
     return parent in ("models", *STAGED_FOLDERS) and not member.is_dir()
 
 
-def _what_to_keep(backed_up: DurableStore) -> Kept:
-    kept, store = Kept(), DurableStore()
+def _what_to_keep(backed_up: DurableStore) -> CarriedOver:
+    kept, store = CarriedOver(), DurableStore()
     with suppress(DamagedError, duckdb.Error):
         if current_generation():
             with open_current() as db:
@@ -160,13 +161,14 @@ def _what_to_keep(backed_up: DurableStore) -> Kept:
     return kept
 
 
-def _note_lookalikes(
-    db: Database, store: DurableStore, news: list[Withdrawn], kept: Kept
+def _mark_similar_ids_for_erasure(
+    db: Database, store: DurableStore, news: list[Withdrawn], kept: CarriedOver
 ) -> list[str]:
-    """Makes their erasure from the backup due, and returns their cohorts."""
+    """Marks ids that resemble a withdrawn id for erasure from the backup, and returns their
+    cohorts."""
     cohorts = []
     for withdrawn in news:
-        if ids := lookalikes(db, withdrawn, kept.staying.get(withdrawn.cohort, set())):
+        if ids := similar_ids_in_backup(db, withdrawn, kept.staying.get(withdrawn.cohort, set())):
             cohorts.append(withdrawn.cohort)
             with store.writing() as transaction:
                 erasures_due.note(transaction, withdrawn.cohort, ids)
@@ -174,7 +176,7 @@ def _note_lookalikes(
 
 
 def _put_models_in_place(db: Database, staged: Path) -> None:
-    """Only those that the erasure has left."""
+    """Copies the backup's model files into the home, except those that an erasure has removed."""
     for path in model_files(db):
         unpacked = staged / "models" / path.name
         if unpacked.exists():
