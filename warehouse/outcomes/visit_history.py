@@ -90,12 +90,12 @@ HISTORY_FEATURES = (
         "edss_slope",
         "EDSS trend over 5 years",
         "history",
-        "points a year",
+        "per year",
         meaning="The slope of the straight line that best fits the scores of the last five "
         "years. Unknown if they span less than a year.",
     ),
-    _level("edss_recent_mean", "Mean EDSS of the last 3 years"),
-    _level("edss_recent_lowest", "Lowest EDSS of the last 3 years"),
+    _level("edss_recent_mean", "Mean EDSS over 3 years"),
+    _level("edss_recent_lowest", "Lowest EDSS in 3 years"),
     _level("edss_lowest", "Lowest EDSS so far"),
     _level("edss_highest", "Highest EDSS so far"),
     Feature(
