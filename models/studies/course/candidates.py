@@ -83,7 +83,7 @@ BOOSTER = Candidate(
     "Booster with history",
     _booster,
     features=BOOSTER_FEATURES,
-    note="LightGBM on the paper's features and on how the EDSS has changed over the years.",
+    note="LightGBM, on the paper's features and the history.",
 )
 
 FOREST = Candidate(
