@@ -135,7 +135,7 @@ def test_the_edss_history_goes_by_time_and_not_by_the_count_of_visits(records):
         )
 
     visits = rising("dense", range(0, 73, 6)) + rising("sparse", (0, 36, 72))
-    found = records("patient_id\ndense\nsparse", f"patient_id,date,edss\n{visits}")
+    found = records("patient_id,sex\ndense,F\nsparse,F", f"patient_id,date,edss\n{visits}")
     trend = found.select("edss_change_1y", "edss_change_2y", "edss_change_5y", "edss_slope")
     assert trend.filter(found["is_latest"]).rows() == [pytest.approx((1, 2, 5, 1), abs=0.01)] * 2
     assert trend.head(3).rows() == [(None,) * 4, (None,) * 4, (1, None, None, 1)]
