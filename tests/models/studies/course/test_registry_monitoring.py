@@ -92,6 +92,8 @@ def test_an_alert_leads_to_the_very_visit_and_line():
 
 
 def test_a_spell_of_mistyped_high_scores_is_flagged_as_a_reversal(tmp_path):
+    # The forest sees only today's EDSS. The booster remembers the wrong scores and may not reverse.
+    train_only("registry", "random_forest", model="random_forest")
     patient = scalar(
         """SELECT patient_id FROM course_calls('registry', 0.92) JOIN patients USING (patient_id)
            GROUP BY patient_id HAVING count(*) >= 4 AND bool_and(call = 'RRMS')
