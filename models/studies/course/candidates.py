@@ -42,7 +42,7 @@ class SubsampledSvm(Calibrated):
 
 
 def gradient_boosting(seed: int, loss: str = "log_loss") -> Any:
-    """The paper's exponential loss scores in half log-odds, which shap explains wrongly."""
+    """Log loss is the default, because shap explains the paper's exponential loss wrongly."""
     return GradientBoostingClassifier(loss=loss, n_estimators=50, random_state=seed)
 
 
@@ -83,7 +83,7 @@ BOOSTER = Candidate(
     "Booster with history",
     _booster,
     features=BOOSTER_FEATURES,
-    note="LightGBM on the paper's features and on how the EDSS has changed over the years.",
+    note="LightGBM, on the paper's features and the history.",
 )
 
 FOREST = Candidate(
