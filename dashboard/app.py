@@ -5,11 +5,14 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.navigation import open_navigation
-from dashboard.shell.current_user import person, show_person
+from dashboard.shell.access.people import Role
+from dashboard.shell.current_user import may, person, show_person
 from dashboard.shell.errors import show_error
 from dashboard.shell.viewer import begin_page
+from dashboard.wording import escaped
 from warehouse.errors import UserError
 from warehouse.read.population import Viewer
+from warehouse.rules.rules_file import mistake_in_rules
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -22,6 +25,8 @@ with st.container(key="person", horizontal=True, vertical_alignment="center", wi
     show_person()
 try:
     begin_page(Viewer(person().real_cohorts, person().sites))
+    if may(Role.MANAGER) and (mistake := mistake_in_rules()):
+        st.warning(escaped(mistake))
     page.run()
 except UserError as error:
     show_error(error)

@@ -1,4 +1,4 @@
-"""From when each site records each kind of data, and the form in which a manager states it."""
+"""When each site records each kind of data, and the form in which a manager states it."""
 
 from datetime import date
 
@@ -18,7 +18,7 @@ from warehouse.read.quality.recording import SiteRecording, site_recordings
 from warehouse.read.releases import all_releases
 from warehouse.store.recording import KINDS, Statement, state_recording
 
-FOLLOW, ALWAYS, FROM_A_DAY, NEVER = "Use the estimate", "Always", "From a date", "Not recorded"
+FOLLOW, ALWAYS, BETWEEN, NEVER = "Use the estimate", "Always", "Between dates", "Not recorded"
 DAY_LIMITS = (date(1900, 1, 1), date(2100, 1, 1))
 """The date picker's range. Streamlit's default allows only ten years from the day shown."""
 
@@ -29,8 +29,8 @@ def show_recording(population: Population) -> None:
         st.info("This tab needs visits, and the cohort has none.")
         return
     st.caption(
-        "Since when has each site recorded each kind of data? Rates, curves and indicators leave "
-        "out the time before that. Ranvier estimates these dates from the data, unless a manager "
+        "When has each site recorded each kind of data? Rates, curves and indicators leave out "
+        "the time before and after. Ranvier estimates these dates from the data, unless a manager "
         "has stated one."
     )
     sites = {site_title(site): site for site, _ in recordings}
@@ -45,7 +45,7 @@ def show_recording(population: Population) -> None:
     with answers:
         table(pl.DataFrame(rows), "recording", population)
     with form.container(border=True):
-        st.markdown("**State when a site began recording**")
+        st.markdown("**State when a site recorded**")
         with st.container(horizontal=True):
             title = st.selectbox("Site", list(sites), key="recording_site")
             kind = st.selectbox("Kind of data", list(KINDS), format_func=KINDS.__getitem__)
@@ -53,16 +53,20 @@ def show_recording(population: Population) -> None:
 
 
 def _cell(recording: SiteRecording) -> str:
-    since = _in_words(recording.recorded, recording.from_date)
+    since = _in_words(recording.recorded, recording.from_date, recording.to_date)
     return f"{since} (stated by a manager)" if recording.stated else since
 
 
-def _in_words(recorded: bool, from_date: date | None) -> str:
+def _in_words(recorded: bool, from_date: date | None, to_date: date | None) -> str:
+    if to_date:
+        return f"{When(from_date)} to {When(to_date)}" if from_date else f"Until {When(to_date)}"
     return f"From {When(from_date)}" if from_date else ALWAYS if recorded else NEVER
 
 
 def _ask_for_a_statement(population: Population, recording: SiteRecording) -> None:
-    suggestion = _in_words(recording.suggested_recorded, recording.suggested_from_date)
+    suggestion = _in_words(
+        recording.suggested_recorded, recording.suggested_from_date, recording.suggested_to_date
+    )
     evidence = (
         f"Estimate from the data: **{suggestion}**. The site has seen "
         f"{counted(recording.patients_seen, 'patient')}, and has this kind of data for "
@@ -74,20 +78,24 @@ def _ask_for_a_statement(population: Population, recording: SiteRecording) -> No
     st.caption(evidence)
 
     last_day = extract_date(population)
-    answers = [FOLLOW, ALWAYS, *([FROM_A_DAY] if last_day else []), NEVER]
-    stated = FROM_A_DAY if recording.from_date else ALWAYS if recording.recorded else NEVER
+    answers = [FOLLOW, ALWAYS, *([BETWEEN] if last_day else []), NEVER]
+    has_days = recording.from_date or recording.to_date
+    stated = BETWEEN if has_days else ALWAYS if recording.recorded else NEVER
     # The keys change with what is stored, so the form never shows or saves a stale answer.
     key = f"{population.cohort} {recording}"
     present = answers.index(stated if recording.stated else FOLLOW)
     answer = st.radio("Recorded", answers, present, horizontal=True, key=f"answer {key}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        day = None
-        if answer == FROM_A_DAY:
-            day = st.date_input("First day", recording.from_date, *DAY_LIMITS, key=f"day {key}")
-        lacks_a_day = answer == FROM_A_DAY and not day
+        start = end = None
+        if answer == BETWEEN:
+            start = st.date_input("First day", recording.from_date, *DAY_LIMITS, key=f"from {key}")
+            if recording.kind != "edss":  # A patient's EDSS is observed only up to the last score.
+                label = "Last day, if it stopped"
+                end = st.date_input(label, recording.to_date, *DAY_LIMITS, key=f"to {key}")
+        lacks_a_day = answer == BETWEEN and not (start or end)
         is_saved = st.button("Save", type="primary", disabled=lacks_a_day, key=f"save {key}")
     if is_saved:
-        statement = None if answer == FOLLOW else Statement(answer != NEVER, day)
+        statement = None if answer == FOLLOW else Statement(answer != NEVER, start, end)
         try:
             with st.spinner("Recomputing the cohort's outcomes"):
                 state_recording(

@@ -1,5 +1,6 @@
 """What the methods of a home have in common."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial, wraps
@@ -10,11 +11,23 @@ from warehouse.home import home, run_in_home
 
 
 class Folder:
+    _named_mistake: str | None = None
+
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = home() if path is None else run_in_home(Path(path), home)
 
     def __repr__(self) -> str:
         return f"ranvier.open({str(self.path)!r})"
+
+    def _name_a_mistake_in_rules(self) -> None:
+        """Prints a mistake in the registry's rules file, once."""
+        if (self.path / "settings" / "rules.toml").exists():  # The import below is slow.
+            from warehouse.rules.rules_file import mistake_in_rules
+
+            mistake = run_in_home(self.path, mistake_in_rules)
+            if mistake and mistake != self._named_mistake:
+                print(f"Warning: {mistake}", file=sys.stderr)
+            self._named_mistake = mistake
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +53,7 @@ def in_home(
     def run(self: Self, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
         from warehouse.read.snapshot import close_snapshot
 
+        self._name_a_mistake_in_rules()
         try:
             return run_in_home(self.path, partial(method, self, *args, **kwargs))
         finally:

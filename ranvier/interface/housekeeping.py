@@ -143,7 +143,9 @@ def _describe(restored: Restored) -> Iterator[str]:
         yield (
             "This home was new or damaged, so it knows of "
             f"{counted(restored.withdrawals, 'withdrawal')} of consent. Those patients stay "
-            "erased. If anyone else has withdrawn, erase them again with `ranvier drop`."
+            "erased. If there is a newer backup, restore that one and then this one again, which "
+            "keeps its withdrawals. If anyone else has withdrawn, erase them again with "
+            "`ranvier drop`."
         )
     for cohort in restored.with_similar_ids:
         yield (

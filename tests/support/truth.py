@@ -8,7 +8,7 @@ import polars as pl
 YEAR = 365.25
 OPENED, CLOSED = date(2008, 1, 1), date(2023, 12, 31)
 LAST_DAY = (CLOSED - OPENED).days
-RELAPSES_FROM = date(2018, 3, 1)
+RELAPSES_FROM, RELAPSES_UNTIL = date(2018, 3, 1), date(2020, 8, 31)
 
 RELAPSE_RATE = 0.3
 MEDIAN_YEARS_TO_EDSS_4, MEDIAN_YEARS_TO_SPMS, MEDIAN_YEARS_ON_THE_DRUG = 9, 14, 3
@@ -78,6 +78,11 @@ def relapses_recorded_late(tables, rng):
     return tables | {"relapses": rows.remove(_at_site_b(tables) & forgotten)}
 
 
+def relapses_no_longer_recorded(tables, rng):
+    forgotten = _at_site_b(tables) & (pl.col("date") > RELAPSES_UNTIL)
+    return tables | {"relapses": tables["relapses"].remove(forgotten)}
+
+
 def patients_drop_out(tables, rng):
     """Nothing is known after a patient's last visit, and no exit is recorded."""
     entries = tables["visits"].group_by("patient_id").agg(entry=pl.min("date")).sort("patient_id")
@@ -125,7 +130,7 @@ def site_gives_no_edss(tables, rng):
 
 FAULTS = (
     *(relapses_recorded_late, attacks_entered_twice, drug_comes_as_refills),
-    site_gives_no_edss,
+    *(site_gives_no_edss, relapses_no_longer_recorded),
 )
 
 

@@ -32,15 +32,15 @@ DATED = """\
 - A date that was recorded to the month moves by the nearest number of whole months, and one that
   was recorded to the year does not move. Its _precision column says so. Intervals to such a date
   are approximate, and it may seem to be out of order.
-- Outcomes are the registry's own, on the moved dates. Where a site's first day of recording or the
-  day of the export would appear, the patient's nearest recorded date takes its place. So it does
-  for an assumed end of treatment, if any of the patient's treatment dates is a month or a year.
+- Outcomes are the registry's own, on the moved dates. Where a site's first or last day of recording
+  or the day of the export would appear, the patient's nearest recorded date takes its place. So it
+  does for an assumed end of treatment, if any of their treatment dates is a month or a year.
 - Birth is given by year, and ages in whole years."""
 UNDATED = """\
 - The cohort has no dates, so nothing was moved. Each date column is empty, and its age or study day
   is in time_of_<column>."""
 SHARED_DAYS = """SELECT extract_date FROM extract_dates
-                 UNION SELECT from_date FROM site_recording"""
+                 UNION SELECT unnest([from_date, to_date]) FROM site_recording"""
 
 
 def patients_of(population: Population, project: Project) -> pl.DataFrame:

@@ -25,10 +25,14 @@ SELECT
     patient_id, site, seen.* EXCLUDE (patient_id),
     if(last_score IS NULL, NULL, least(last_score, closes_on)) AS last_observed_score,
     if(last_visit IS NULL, NULL, least(last_visit, closes_on)) AS seen_until,
+    -- A death in follow-up is reported with what led to it, as a visit would have been.
+    if(exit_reason = 'death' AND left_on = closes_on AND is_active(NULL, NULL, last_visit, left_on), left_on, seen_until)
+        AS events_known_until,
     least(last_contact, closes_on) AS in_contact_until,
     -- A recorded stop is itself a contact.
     least(greatest(last_contact, last_stop), closes_on) AS treatment_known_until
 FROM (SELECT *, least(left_on, extract_date) AS closes_on FROM patient_details LEFT JOIN extract_dates USING (cohort))
+LEFT JOIN (SELECT cohort, patient_id, exit_reason FROM patients) USING (cohort, patient_id)
 LEFT JOIN seen USING (patient_id)
 LEFT JOIN stopped USING (patient_id)
 WHERE cohort = $cohort

@@ -109,6 +109,9 @@ CREATE OR REPLACE MACRO onset_by(day, day_stated_as, onset, onset_stated_as) AS
 -- has.
 CREATE OR REPLACE MACRO site_recorded_by(site_from_date, day) AS coalesce(site_from_date <= day, true);
 
+-- Whether a site had not yet stopped recording a kind of data on the day.
+CREATE OR REPLACE MACRO site_recorded_until(site_to_date, day) AS coalesce(day <= site_to_date, true);
+
 -- The years from `opens` to `closes` that were observed. Null if none of that time was.
 CREATE OR REPLACE MACRO years_within(opens, closes, from_date, to_date) AS
     CASE WHEN from_date IS NOT NULL THEN years_between(greatest(opens, from_date), least(closes, to_date)) END;

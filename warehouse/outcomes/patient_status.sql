@@ -4,7 +4,7 @@ WITH people AS (
     SELECT
         patient_id, left_on, first_visit, first_spms_visit, course, spms_date,
         earliest_day(diagnosis_date, diagnosis_date_precision) AS diagnosed_from,
-        kind IS NOT NULL AS treatments_observed,
+        kind IS NOT NULL AS treatments_observed, site_to_date,
         (SELECT time_axis <> 'calendar' FROM store.cohorts WHERE cohort = $cohort) AS undated,
         extract_date AS as_of,
         if(stated, extract_date, greatest(extract_date, last_contact)) AS today,
@@ -57,6 +57,7 @@ gathered AS (
         ) AS latest_course,
         -- Nobody knows what a patient who is no longer seen takes, whatever their diagnosis.
         (treatments_observed OR last_prescribed IS NOT NULL)
+            AND (site_recorded_until(site_to_date, today) OR taken.generic_name IS NOT NULL)
             AND is_active(NULL, left_on, coalesce(last_seen, last_prescribed), today) AS treatment_known
     FROM people
     LEFT JOIN seen USING (patient_id)

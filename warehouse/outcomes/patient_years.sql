@@ -46,9 +46,10 @@ parts AS (
         patient_id, year,
         years_between(opens, closes) AS person_years,
         coalesce(seen.visits, 0)::INT AS visits,
-        CASE WHEN relapse.from_date <= closes THEN coalesce(attacks, 0)::INT END AS relapses,
+        CASE WHEN relapse.from_date <= closes AND year <= year(relapse.to_date)
+             THEN coalesce(attacks, 0)::INT END AS relapses,
         years_within(opens, closes, relapse.from_date, relapse.to_date) AS relapse_years,
-        CASE WHEN treatment.from_date <= midyear AND taken.end_unknown IS NOT true
+        CASE WHEN midyear BETWEEN treatment.from_date AND treatment.to_date AND taken.end_unknown IS NOT true
              THEN coalesce(taken.drug_class, 'none') END AS treatment_class,
         relapses > 0 AS relapse_activity,
         -- A rise that is not confirmed, and was not refuted either, leaves the year unknown.

@@ -16,6 +16,7 @@ SELECT
          WHEN status.course = 'PPMS' THEN 'progressive onset' END AS onset_course,
     -- A drug that was taken and stopped before the site began to record them would have no row.
     CASE WHEN recorded AND site_recorded_by(from_date, greatest(first_visit, diagnosis_date))
+              AND site_recorded_until(to_date, last_visit)
          THEN earliest.generic_name IS NOT NULL END AS ever_treated,
     coalesce(earliest.generic_name, if(NOT ever_treated, 'none', NULL)) AS first_treatment,
     if(first_treatment = 'none', 'none', earliest.efficacy) AS first_efficacy,
@@ -28,7 +29,7 @@ LEFT JOIN patients USING (cohort, patient_id)
 LEFT JOIN follow_up USING (cohort, patient_id)
 LEFT JOIN (FROM treatment_starts WHERE sequence = 1) earliest USING (cohort, patient_id)
 JOIN (
-    SELECT site AS recording_site, recorded, from_date FROM site_recording
+    SELECT site AS recording_site, recorded, from_date, to_date FROM site_recording
     WHERE cohort = $cohort AND kind = 'treatments'
 ) ON recording_site IS NOT DISTINCT FROM own.site
 WHERE cohort = $cohort

@@ -28,7 +28,8 @@ PATIENT_NUMBERS = """
 SCORES = f"""
     WITH people AS MATERIALIZED (
         SELECT patient_id, patient, first_visit, last_visit, score.from_date, score.to_date,
-               relapse.kind IS NOT NULL AS relapses_observed, relapse.site_from_date
+               relapse.kind IS NOT NULL AS relapses_observed, relapse.site_from_date,
+               relapse.site_to_date
         FROM store.contacts JOIN ({PATIENT_NUMBERS}) USING (patient_id)
         LEFT JOIN (FROM observation WHERE kind = 'edss') score USING (cohort, patient_id)
         LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
@@ -39,7 +40,7 @@ SCORES = f"""
            from_date AS observed_from,
            coalesce(date BETWEEN from_date AND to_date, false) AS observed,
            relapses_observed AND site_recorded_by(site_from_date, date - {RELAPSE_BEFORE_DAYS})
-               AS relapses_known
+               AND site_recorded_until(site_to_date, date + {RELAPSE_AFTER_DAYS}) AS relapses_known
     FROM visits JOIN people USING (patient_id)
     WHERE cohort = $cohort AND date BETWEEN first_visit AND last_visit AND edss IS NOT NULL
     ORDER BY day"""

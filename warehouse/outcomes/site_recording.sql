@@ -3,7 +3,8 @@
 -- Taking a site's first row as its start would cut the quiet time before that row from every site,
 -- and so raise every rate. A start is therefore suggested only on strong evidence: the month that
 -- best divides the site's follow-up into a time with almost no rows and a time with many, where
--- chance cannot explain the difference. The limits are ours, and `docs/outcomes.md` gives them.
+-- chance cannot explain the difference. An end needs the same evidence, and no row at all after it.
+-- The limits are ours, and `docs/outcomes.md` gives them.
 WITH people AS (FROM store.contacts WHERE cohort = $cohort),
 -- A site that begins late may enter a few earlier events in hindsight. An EDSS is never presumed
 -- from the lack of a row, so any score shows that it was being recorded.
@@ -54,10 +55,10 @@ monthly AS (
 ),
 divisions AS (
     SELECT
-        followed.site, kinds.kind, most_in_hindsight, first_day,
+        followed.site, kinds.kind, most_in_hindsight, first_day, followed.month, patients,
         sum(newcomers) OVER earlier AS patients_before,
         coalesce(sum(found) OVER earlier, 0) AS found_before, sum(patients) OVER earlier AS months_before,
-        sum(found) OVER since AS found_since,
+        sum(found) OVER since AS found_since, sum(patients) OVER since AS months_left,
         -- At least a year's worth, so that a yearly round of scans is not taken for a start.
         greatest(sum(patients) OVER since, 12 * patients) AS months_since
     FROM followed CROSS JOIN kinds
@@ -81,11 +82,28 @@ late_starts AS (
     )
     WHERE log_likelihood_ratio >= 8 GROUP BY ALL
 ),
+gaps AS (
+    SELECT entries.site, entries.kind, first_day, day,
+           lead(day) OVER (PARTITION BY entries.site, entries.kind ORDER BY day) AS next_day
+    FROM entries LEFT JOIN late_starts late ON (entries.site, entries.kind) IS NOT DISTINCT FROM (late.site, late.kind)
+    WHERE day >= coalesce(first_day, day)
+),
+last_rows AS (SELECT site, kind, max(day) AS last_day, max(next_day - day) AS longest_gap FROM gaps GROUP BY ALL),
+-- A year's silence is needed, since rows may be entered late. An EDSS is observed only up to the last
+-- score anyway, and patients may well go on with their drugs for years without a new row.
+early_ends AS (
+    SELECT sites.site, sites.kind,
+           if(366 - dayofyear(last_day) <= longest_gap, make_date(year(last_day), 12, 31), last_day(last_day)) AS suggested_to
+    FROM last_rows
+    JOIN sites ON (sites.site, sites.kind) IS NOT DISTINCT FROM (last_rows.site, last_rows.kind)
+    JOIN divisions ON (divisions.site, divisions.kind) IS NOT DISTINCT FROM (sites.site, sites.kind)
+    WHERE sites.kind IN ('relapses', 'mri', 'events') AND month = last_day(last_day) + 1 AND patients >= 5
+      AND closed - last_day > greatest(365, longest_gap) AND found_before * ln(1 + months_left / months_before) >= 8
+),
 silences AS (
-    SELECT late.site, late.kind, first_day,
-           lead(day) OVER (PARTITION BY late.site, late.kind ORDER BY day) AS next_day, day
-    FROM late_starts late JOIN entries ON (entries.site, entries.kind) IS NOT DISTINCT FROM (late.site, late.kind)
-    WHERE day >= first_day
+    SELECT gaps.site, gaps.kind, first_day, coalesce(next_day, suggested_to) AS next_day, day
+    FROM gaps LEFT JOIN early_ends ON (early_ends.site, early_ends.kind) IS NOT DISTINCT FROM (gaps.site, gaps.kind)
+    WHERE first_day IS NOT NULL
 ),
 -- A gap before the first row is no evidence of a late start if the site has had an equally long gap
 -- since. The longest later gap also decides whether the start is 1 January or the first of the
@@ -104,17 +122,20 @@ suggestions AS (
         with_rows > CASE sites.kind WHEN 'edss' THEN 0 WHEN 'events' THEN patients_seen / 100
                                     ELSE least(patients_seen / 10, sqrt(patients_seen)) END
             AND (rows_in_follow_up > 0 OR coalesce(person_years, 0) < 100) AS suggested_recorded,
-        if(suggested_recorded, suggested_from, NULL) AS suggested_from_date
+        if(suggested_recorded, suggested_from, NULL) AS suggested_from_date,
+        if(suggested_recorded, suggested_to, NULL) AS suggested_to_date
     FROM sites
     LEFT JOIN totals ON (totals.site, totals.kind) IS NOT DISTINCT FROM (sites.site, sites.kind)
     LEFT JOIN suggested ON (suggested.site, suggested.kind) IS NOT DISTINCT FROM (sites.site, sites.kind)
+    LEFT JOIN early_ends ON (early_ends.site, early_ends.kind) IS NOT DISTINCT FROM (sites.site, sites.kind)
 )
 SELECT
     suggestions.site, suggestions.kind,
     coalesce(statement.recorded, suggested_recorded) AS recorded,
     if(statement.recorded IS NULL, suggested_from_date, statement.from_date) AS from_date,
+    if(statement.recorded IS NULL, suggested_to_date, statement.to_date) AS to_date,
     statement.recorded IS NOT NULL AS stated, stated_by, stated_at,
-    suggested_recorded, suggested_from_date, patients_seen, with_rows AS patients_with_rows
+    suggested_recorded, suggested_from_date, suggested_to_date, patients_seen, with_rows AS patients_with_rows
 FROM suggestions
 LEFT JOIN (FROM store.stated_recording WHERE cohort = $cohort) statement
     ON (statement.site, statement.kind) IS NOT DISTINCT FROM (suggestions.site, suggestions.kind)

@@ -23,7 +23,7 @@ DERIVED = (
     ),
     _from_sql(
         "site_recording",
-        "one site and `kind` of data: whether it is `recorded` there, and from which day.",
+        "one site and `kind` of data: whether it is `recorded` there, and between which days.",
         *("store.contacts", "visits", "relapses", "mri", "treatments", "treatment_periods"),
         *("events", "store.stated_recording"),
         is_summary=True,

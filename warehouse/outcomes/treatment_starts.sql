@@ -7,10 +7,13 @@ WITH starts AS (
         lag(generic_name) OVER in_order AS previous_drug,
         lead(generic_name) OVER in_order AS next_drug,
         -- Doses that ran out are a stop only once it is too late for the next to continue the course.
-        end_unknown OR coalesce(stop_date + if(ran_out, $longest_gap_days::INT, 0) <= treatment_known_until, false)
+        end_unknown OR coalesce(stop_date + if(ran_out, $longest_gap_days::INT, 0) <= known_until, false)
             AS stopped,
-        if(end_unknown, NULL, greatest(start_date, least(stop_date, acts_until, treatment_known_until))) AS last_day
-    FROM treatment_periods JOIN store.contacts USING (cohort, patient_id)
+        if(end_unknown, NULL, greatest(start_date, least(stop_date, acts_until, known_until))) AS last_day
+    FROM treatment_periods JOIN (
+        SELECT cohort, patient_id, first_spms_visit, least(treatment_known_until, site_to_date) AS known_until
+        FROM store.contacts LEFT JOIN (FROM observation WHERE kind = 'treatments') USING (cohort, patient_id)
+    ) USING (cohort, patient_id)
     WHERE cohort = $cohort AND disease_modifying
     WINDOW in_order AS (PARTITION BY patient_id ORDER BY start_date, generic_name)
 ),

@@ -10,8 +10,8 @@ WITH scored AS (
         -- Whoever is seen for MS has had its onset, so an onset in the same year is behind them.
         CASE WHEN earliest_day(onset_date, onset_date_precision) <= date
              THEN least(onset_date, date) END AS onset_date,
-        coalesce(relapse.from_date <= date, false) AS relapses_known,
-        coalesce(treatment.from_date <= date, false) AS treatments_known
+        coalesce(relapse.from_date <= date, false) AND site_recorded_until(relapse.site_to_date, date) AS relapses_known,
+        coalesce(treatment.from_date <= date, false) AND site_recorded_until(treatment.site_to_date, date) AS treatments_known
     FROM visits LEFT JOIN patients USING (cohort, patient_id)
     LEFT JOIN (FROM observation WHERE kind = 'relapses') relapse USING (cohort, patient_id)
     LEFT JOIN (FROM observation WHERE kind = 'treatments') treatment USING (cohort, patient_id)

@@ -4,7 +4,9 @@ WITH observed AS (
     SELECT
         patient_id,
         min(from_date) FILTER (kind = 'relapses') AS relapses_from,
-        min(from_date) FILTER (kind = 'treatments') AS treatments_from
+        min(from_date) FILTER (kind = 'treatments') AS treatments_from,
+        min(site_to_date) FILTER (kind = 'relapses') AS relapses_to,
+        min(site_to_date) FILTER (kind = 'treatments') AS treatments_to
     FROM observation WHERE cohort = $cohort GROUP BY patient_id
 ),
 people AS (
@@ -84,12 +86,13 @@ states AS (
             AS course_then,
         is_active(course_then, left_on, last_seen, day) AS active,
         CASE WHEN taken.end_unknown THEN 'a drug ended on an unknown day'
-             WHEN coalesce(treatments_from > day, true) THEN 'treatments were not being recorded'
+             WHEN coalesce(treatments_from > day, true) OR treatments_to < day THEN 'treatments were not being recorded'
         END AS why_no_treatment,
         active AND why_no_treatment IS NULL AS treatment_known,
         CASE WHEN NOT seen_in_the_year THEN 'not seen in the year'
              WHEN first_visit > make_date(year, 1, 1) THEN 'first seen during the year'
-             WHEN coalesce(relapses_from > make_date(year, 1, 1), true) THEN 'relapses were not being recorded'
+             WHEN coalesce(relapses_from > make_date(year, 1, 1), true) OR relapses_to < day
+                 THEN 'relapses were not being recorded'
         END AS why_no_relapses,
         diagnosis_date + 183 AS treatment_due,
         coalesce(first_dmt <= treatment_due, false) AS treated_in_time,
@@ -119,7 +122,8 @@ diagnoses AS (
             -- Until their 183 days are over, a patient could pass but not fail.
             WHEN treatment_due > day THEN 'diagnosed under 183 days before'
             WHEN coalesce(first_visit > treatment_due, true) THEN 'not seen within 183 days of diagnosis'
-            WHEN coalesce(treatments_from > treatment_due, true) THEN 'treatments were not being recorded'
+            WHEN coalesce(treatments_from > treatment_due, true) OR treatments_to < treatment_due
+                THEN 'treatments were not being recorded'
             WHEN lost_on < treatment_due AND NOT treated_in_time THEN 'left follow-up within the 183 days'
         END) AS why_not_timed
     FROM states

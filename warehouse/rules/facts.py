@@ -127,7 +127,8 @@ def fact_behind(condition: OneOf | Between, *, for_warning: bool) -> Fact:
     if kind == TEST:
         return Fact(SCORE, "'no result of the test'", latest=subject)
     if kind == EVENT:
-        known = "observed.events_from <= y.day" + (" OR {day} IS NOT NULL" if for_warning else "")
+        known = "observed.events_from <= y.day AND site_recorded_until(events_to, y.day)"
+        known += " OR {day} IS NOT NULL" if for_warning else ""
         ever = f"if({known}, {{day}} IS NOT NULL, NULL)"
         return Fact(ever, "'events were not being recorded'", latest=subject)
     if kind == MONTHS_SINCE and isinstance(condition, Between):
@@ -153,11 +154,12 @@ def _months_since(subject: str, months: int, for_warning: bool) -> Fact:
         VISIT: ("true", ""),
         EDSS: ("true", ""),
         MRI: (
-            f"observed.scans_from IS NOT NULL AND site_recorded_by(site_scans_from, {since})",
+            f"observed.scans_from IS NOT NULL AND site_recorded_by(site_scans_from, {since}) "
+            "AND site_recorded_until(scans_to, y.day)",
             f"scans had not been recorded for {months} months",
         ),
         RELAPSE: (
-            f"observed.relapses_from <= {since}",
+            f"observed.relapses_from <= {since} AND site_recorded_until(relapses_to, y.day)",
             f"relapses had not been recorded for {months} months",
         ),
     }.get(subject, ("{recorded}", "the site was not recording that test or event"))

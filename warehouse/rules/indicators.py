@@ -6,6 +6,7 @@ from functools import lru_cache
 import polars as pl
 
 from warehouse.database import Database
+from warehouse.errors import UserError
 from warehouse.intervals import wilson
 from warehouse.outcomes.drugs import ASSIGNED_FILE, SHIPPED_CLASSES
 from warehouse.rules.findings import FINDINGS, findings_query, in_words
@@ -32,12 +33,13 @@ COUNTS = """
     WHERE results[position] <> '-' GROUP BY ALL"""
 
 SITE_ENTRIES = """
-    SELECT site, lower(test) AS subject, min(date) AS from_date
+    SELECT site, lower(test) AS subject, min(date) AS from_date, DATE '9999-12-31' AS to_date
     FROM assessments JOIN patient_details USING (cohort, patient_id)
     WHERE cohort = $cohort GROUP BY ALL
     UNION ALL
     -- A site that records events would record every kind.
-    SELECT site, subject, coalesce(from_date, DATE '0001-01-01')
+    SELECT site, subject, coalesce(from_date, DATE '0001-01-01'),
+           coalesce(to_date, DATE '9999-12-31')
     FROM site_recording, (SELECT DISTINCT kind AS subject FROM events WHERE cohort = $cohort)
     WHERE cohort = $cohort AND kind = 'events' AND recorded"""
 
@@ -48,16 +50,24 @@ def stored_rule(name: str, definition: str) -> Rule:
 
 
 def rules(db: Database, cohort: str) -> pl.DataFrame:
+    """The rules of the file, or the cohort's stored rules while the file has a mistake."""
+    if not db.value("FROM extract_dates WHERE cohort = $cohort", cohort=cohort):
+        return pl.DataFrame(schema=RULES)
+    try:
+        enabled = [rule for rule in all_rules().values() if rule.enabled]
+    except UserError:
+        stored = db.frame("FROM rules WHERE cohort = $cohort", cohort=cohort)
+        if stored.is_empty():
+            raise
+        return stored.drop("cohort")
     rows = [
         (rule.name, rule.title, kind, json.dumps(rule.written()), position)
         for kind in ("indicator", "warning")
         for position, rule in enumerate(
-            (r for r in all_rules().values() if r.enabled and r.is_warning == (kind == "warning")),
-            1,
+            (r for r in enabled if r.is_warning == (kind == "warning")), 1
         )
     ]
-    has_calendar = db.value("FROM extract_dates WHERE cohort = $cohort", cohort=cohort)
-    return pl.DataFrame(rows if has_calendar else [], RULES, orient="row")
+    return pl.DataFrame(rows, RULES, orient="row")
 
 
 def _in_force(db: Database, cohort: str, *, warnings: bool) -> list[Rule]:
@@ -117,7 +127,7 @@ DERIVED = (
     ),
     DerivedTable(
         "store.site_entries",
-        "one site and one test or kind of event, with the day from which the site records it.",
+        "one site and one test or kind of event, with the days between which the site records it.",
         needs=("patient_details", "assessments", "events", "site_recording"),
         source=SITE_ENTRIES,
         is_summary=True,

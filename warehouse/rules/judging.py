@@ -35,7 +35,10 @@ OBSERVED = """
            min(from_date) FILTER (kind = 'relapses') AS relapses_from,
            min(from_date) FILTER (kind = 'events') AS events_from,
            min(from_date) FILTER (kind = 'mri') AS scans_from,
-           min(site_from_date) FILTER (kind = 'mri') AS site_scans_from
+           min(site_from_date) FILTER (kind = 'mri') AS site_scans_from,
+           min(site_to_date) FILTER (kind = 'relapses') AS relapses_to,
+           min(site_to_date) FILTER (kind = 'events') AS events_to,
+           min(site_to_date) FILTER (kind = 'mri') AS scans_to
     FROM observation WHERE cohort = $cohort GROUP BY patient_id"""
 
 
@@ -88,7 +91,7 @@ class RuleQuery:
             date = fact.dated_by[1] if fact.dated_by else "dated(NULL, NULL)"
             if fact.latest in subjects:
                 n = subjects.index(fact.latest)
-                recorded = f"coalesce(recorded_from_{n} <= y.day, false)"
+                recorded = f"coalesce(y.day BETWEEN recorded_from_{n} AND recorded_to_{n}, false)"
                 date, result = f"dated(day_{n}, precision_{n})", f"result_{n}"
                 sql = sql.format(day=f"day_{n}", result=result, recorded=recorded)
             columns += [f"{sql} AS value_{number}", f"{fact.why_unknown} AS why_{number}"]
@@ -114,7 +117,7 @@ class RuleQuery:
         return " AND ".join(f"({test})" for test in tests)
 
     def _latest_entries(self, subjects: list[str]) -> str:
-        """Joins the latest entry of each subject, and the day on which its site began to record it.
+        """Joins the latest entry of each subject, and the days between which its site recorded it.
 
         As on the patient's page, a warning sees rows after an extract date that nobody stated.
         """
@@ -139,7 +142,8 @@ class RuleQuery:
             for n in numbers
         )
         firsts = (
-            f"min(from_date) FILTER (subject = {names}[{n + 1}]) AS recorded_from_{n}"
+            f"""min(from_date) FILTER (subject = {names}[{n + 1}]) AS recorded_from_{n},
+                max(to_date) FILTER (subject = {names}[{n + 1}]) AS recorded_to_{n}"""
             for n in numbers
         )
         return f"""

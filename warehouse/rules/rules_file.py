@@ -41,6 +41,16 @@ def all_rules() -> dict[str, Rule]:
     return rules | _read(own, rules) if own else rules
 
 
+def mistake_in_rules() -> str | None:
+    """What to tell people if the registry's file has a mistake."""
+    try:
+        if own_settings(SHIPPED_RULES.name):
+            all_rules()
+    except UserError as error:
+        return f"Each cohort keeps its earlier rules until this mistake is corrected. {error}"
+    return None
+
+
 def _read(file: SettingsFile, earlier: Mapping[str, Rule]) -> dict[str, Rule]:
     rules, values, entries = {}, possible_values(), file.toml()
     if len(entries) > MOST_RULES:

@@ -1,4 +1,4 @@
-"""What a manager states about when a site began to record a kind of data."""
+"""What a manager states about when a site recorded a kind of data."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -27,6 +27,8 @@ class Statement:
     recorded: bool
     from_date: date | None = None
     """The first day of recording. None if the site has always recorded this data, or never has."""
+    to_date: date | None = None
+    """The last day of recording. None if the site has not stopped."""
 
 
 def state_recording(
@@ -34,7 +36,7 @@ def state_recording(
 ) -> None:
     """Stores a manager's statement about a site's recording, and recomputes the cohort.
 
-    A statement of None removes the stored one, so that the start is again inferred from the data.
+    A statement of None removes the stored one, so that the days are again inferred from the data.
     """
     key = {"cohort": cohort, "site": site, "kind": kind}
     with publish() as db:
@@ -43,17 +45,19 @@ def state_recording(
             raise UserError(f"The cohort '{cohort}' has no patients at that site any more.")
         db.run(f"DELETE FROM {STATEMENTS} WHERE {THE_SITE}", **key)
         if statement:
-            _require_a_possible_day(db, cohort, statement.from_date)
+            _require_possible_days(db, cohort, statement.from_date, statement.to_date)
             db.insert_row(STATEMENTS, **key, **vars(statement), stated_by=user, stated_at=now())
         refresh(db, cohort, {STATEMENTS: EVERYONE})
 
 
-def _require_a_possible_day(db: Database, cohort: str, day: date | None) -> None:
+def _require_possible_days(db: Database, cohort: str, start: date | None, end: date | None) -> None:
     last = db.value("SELECT extract_date FROM extract_dates WHERE cohort = $name", name=cohort)
-    if day and last is None:
+    if (start or end) and last is None:
         raise UserError(f"The cohort '{cohort}' has no calendar dates, so no day can be stated.")
-    if day and day > last:
+    if start and start > last:
         raise UserError(
-            f"{day} is after the extract date, {last}. If the site has not begun to record this "
+            f"{start} is after the extract date, {last}. If the site has not begun to record this "
             "yet, state that it is not recorded."
         )
+    if start and end and end < start:
+        raise UserError(f"The last day of recording, {end}, is before the first, {start}.")

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from warehouse.database import Database, now
 from warehouse.errors import UserError
 from warehouse.home import folder
+from warehouse.rules.rules_file import all_rules
 from warehouse.store.cohorts import RELEASE_SIGN, Cohort, all_cohorts, find_cohort
 from warehouse.store.decisions import groups, query_events, real_cohorts, reviews
 from warehouse.store.decisions.durable import DurableStore
@@ -36,6 +37,7 @@ def make_release(cohort: str, name: str, *, user: str | None = None) -> str:
     with publish() as db:
         source = find_cohort(db, cohort)
         _require_a_possible_release(db, source, name, release)
+        all_rules()  # Refuses a file with a mistake, which the release would keep for good.
         db.run(
             """INSERT INTO store.cohorts SELECT * REPLACE (
                    $release AS cohort, $revision AS revision, true AS frozen, cohort AS release_of

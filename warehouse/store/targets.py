@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from warehouse.errors import UserError
 from warehouse.home import write_durably
-from warehouse.rules.rules_file import all_rules
+from warehouse.rules.rules_file import all_rules, mistake_in_rules
 from warehouse.settings import own_settings, settings_path
 
 TARGETS_FILE = "indicator_targets.toml"
@@ -31,10 +31,12 @@ def _in_percent() -> dict[str, float]:
 
 
 def _checked(written: Mapping[str, object]) -> dict[str, float]:
-    checked, file, rules = {}, settings_path(TARGETS_FILE), all_rules()
+    checked, file = {}, settings_path(TARGETS_FILE)
+    # The names cannot be checked against a rules file that has a mistake.
+    rules = {} if mistake_in_rules() else all_rules()
     indicators = [name for name, rule in rules.items() if not rule.is_warning]
     for name, percent in written.items():
-        if name not in rules:
+        if rules and name not in rules:
             raise UserError(
                 f"{file}: '{name}' is not an indicator. The indicators are: "
                 f"{', '.join(indicators)}."

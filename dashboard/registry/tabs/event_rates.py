@@ -52,9 +52,8 @@ def show_events(comparison: GroupComparison) -> None:
     among = " Pregnancies are counted among women, of any age." if kind == PREGNANCY else ""
     st.caption(
         "An event counts for each drug that was acting when it began, between a patient's first "
-        "and last visits, from the day on which their site began to record events (see Data "
-        f"quality, Recording).{among} The rates are unadjusted, and do not show that a drug caused "
-        "an event."
+        "visit and their last visit or death, while their site recorded events (see Data quality, "
+        f"Recording).{among} The rates are unadjusted, and do not show that a drug caused an event."
     )
 
 

@@ -156,7 +156,7 @@ def test_a_statement_holds_through_later_loads_until_it_is_taken_back(tmp_path):
     assert scalar(RATE) == 0.33
 
     assert (
-        state_on_the_page("From a date", date(2012, 1, 1))
+        state_on_the_page("Between dates", date(2012, 1, 1))
         == "From 1 Jan 2012 (stated by a manager)"
     )
     (tmp_path / "visits.csv").write_text("patient_id,date,edss\nS0,2023-06-01,1")
@@ -168,10 +168,31 @@ def test_a_statement_holds_through_later_loads_until_it_is_taken_back(tmp_path):
     assert scalar(RATE) == 0.33
 
 
+def test_a_stated_last_day_ends_observed_time():
+    last, ids = date(2020, 12, 31), "patient_id LIKE 'N%'"
+    for kind in ("relapses", "treatments"):
+        state_recording("c", "North", kind, Statement(True, date(2018, 1, 1), last))
+    rows = rows_of(open_page("data_quality", tab="Recording"))
+    assert rows["North"]["Relapses"] == "1 Jan 2018 to 31 Dec 2020 (stated by a manager)"
+    assert scalar(RATE) == 0.33
+    for known in (
+        "year_ends WHERE relapses IS NOT NULL",
+        "year_ends WHERE treated IS NOT NULL",
+        "patient_years WHERE relapses IS NOT NULL",
+        "patient_years WHERE treatment_class IS NOT NULL",
+    ):
+        assert scalar(f"SELECT max(year) FROM {known} AND {ids}") == 2020
+    assert (
+        scalar(f"SELECT max(start_date + days_on_drug) FROM treatment_starts WHERE {ids}") == last
+    )
+    with pytest.raises(UserError, match="before the first"):
+        state_recording("c", "North", "mri", Statement(True, last, date(2018, 1, 1)))
+
+
 def test_a_stated_day_can_be_moved_by_over_ten_years():
     state_recording("c", "North", "relapses", Statement(True, date(2009, 1, 1)))
     assert (
-        state_on_the_page("From a date", date(2022, 1, 1))
+        state_on_the_page("Between dates", date(2022, 1, 1))
         == "From 1 Jan 2022 (stated by a manager)"
     )
 

@@ -9,6 +9,7 @@ from tests.support.registry import all_derived
 from warehouse.read.describing.comparison import by_field, together
 from warehouse.read.population import Population
 from warehouse.read.registry import outcomes, survival, treatments
+from warehouse.read.registry.event_rates import CountedEvents, event_rates
 from warehouse.read.snapshot import reading
 from warehouse.selection.conditions import Listed
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
@@ -94,7 +95,10 @@ def yearly_shares(tables):
     return years.filter(pl.col("site").is_not_null(), pl.col("denominator") >= 30)
 
 
-@pytest.mark.parametrize("record", [truth.relapses_recorded_late, truth.drug_comes_as_refills])
+@pytest.mark.parametrize(
+    "record",
+    [truth.relapses_recorded_late, truth.relapses_no_longer_recorded, truth.drug_comes_as_refills],
+)
 def test_each_indicator_is_close_to_what_good_records_give_or_unknown(record):
     rng = np.random.default_rng(0)
     tables = truth.true_registry(PATIENTS, rng)
@@ -120,6 +124,44 @@ def test_the_start_of_recording_is_found_to_the_month_and_early_worsening_is_unt
     assert {"PIRA", "RAW"} <= set(early.filter(site="A")["type"])
 
 
+def test_the_end_of_recording_is_found_to_the_month_and_later_years_are_unknown():
+    rng = np.random.default_rng(0)
+    tables = truth.relapses_recorded_late(truth.true_registry(PATIENTS, rng), rng)
+    tables = truth.relapses_no_longer_recorded(tables, rng)
+    sites, events, years = all_derived(
+        tables, "site_recording", "worsening_events", "patient_years"
+    )
+    ended = sites.drop_nulls("to_date")["site", "kind", "from_date", "to_date"].rows()
+    assert ended == [("B", "relapses", truth.RELAPSES_FROM, truth.RELAPSES_UNTIL)]
+    at_b = tables["patients"].filter(site="B").select("patient_id")
+    late = events.join(at_b, on="patient_id").filter(pl.col("date") > truth.RELAPSES_UNTIL)
+    assert set(late["type"]) == {"undefined"}
+    known = years.join(at_b, on="patient_id").drop_nulls("relapses")
+    assert set(known["year"]) == {2018, 2019, 2020}
+
+
+def test_fatal_events_are_counted_though_no_visit_follows_them():
+    rng, rate = np.random.default_rng(0), 0.05
+    tables = truth.true_registry(PATIENTS, rng)
+    entries = tables["visits"].group_by("patient_id").agg(entry=pl.min("date")).sort("patient_id")
+    lives = pl.Series(rng.exponential(truth.YEAR / rate, PATIENTS).astype(int))
+    deaths = entries.select("patient_id", date=pl.col("entry") + pl.duration(days=lives))
+    deaths = deaths.filter(pl.col("date") <= truth.CLOSED)
+    exits = deaths.select("patient_id", exit_date="date", exit_reason=pl.lit("death"))
+    visits = tables["visits"].join(exits, on="patient_id", how="left")
+    tables = {
+        "patients": tables["patients"].join(exits, on="patient_id", how="left"),
+        "visits": visits.remove(pl.col("date") > pl.col("exit_date"))["patient_id", "date"],
+        "treatments": entries.select("patient_id", drug=pl.lit("Tysabri"), start_date="entry"),
+        "events": deaths.with_columns(kind=pl.lit("pml")),
+    }
+    with scratch(tables, *WANTED) as db, reading(db):
+        courses = treatments.Courses(together(Population(SCRATCH_COHORT)))
+        [found] = event_rates(courses, CountedEvents()).to_dicts()
+    assert found["events"] == deaths.height
+    assert found["low"] < 100 * rate < found["high"]
+
+
 def test_no_time_is_cut_from_small_sites_that_always_recorded():
     rng = np.random.default_rng(0)
     tables = truth.true_registry(6000, rng)
@@ -128,4 +170,4 @@ def test_no_time_is_cut_from_small_sites_that_always_recorded():
     [sites] = all_derived(tables, "site_recording")
     relapses = sites.filter(kind="relapses")
     assert relapses.height == 400 and relapses["recorded"].all()
-    assert relapses["from_date"].count() == 0
+    assert relapses["from_date"].count() == relapses["to_date"].count() == 0

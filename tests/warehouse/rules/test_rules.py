@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashboard.shell.access.people import Person, Role
-from tests.support.commands import ranvier, refused, sql
+from tests.support.commands import attempt, ranvier, refused, sql
 from tests.support.pages import download, open_page, press, rerun, text_of
 from tests.support.people import as_person
 from tests.support.registry import load_texts
@@ -23,6 +23,7 @@ from warehouse.rules.rule import Rule
 from warehouse.rules.rules_file import all_rules, possible_values, save_rule, shipped_rules
 from warehouse.selection.conditions import Between
 from warehouse.store.definitions import MACROS
+from warehouse.store.targets import set_target
 
 TAKING = {
     "low": ("North", "Tecfidera", "2018-01-01"),
@@ -234,8 +235,34 @@ def test_the_registry_changes_or_switches_off_a_shipped_rule(clinic):
 )
 def test_a_mistake_is_named_and_changes_nothing(clinic, written, cause):
     write_rules(f'[ours]\ntitle = "Ours"\n{written}')
-    message = refused("sql", "FROM warnings")
+    message = refused("release", "2021", "--cohort", "c")
     assert cause in message and "rules.toml" in message
+
+
+def test_pages_and_commands_go_on_with_the_earlier_rules_until_a_mistake_is_mended(
+    clinic, tmp_path
+):
+    write_rules(VITAMIN_D)
+    set_target("vitamin_d", 80)
+    before, warnings = sql("FROM rules ORDER BY ALL"), warned()
+    write_rules("[vitamin_d")
+    result = attempt("sql", "FROM warnings")
+    assert result.code == 0 and result.err.count("rules.toml cannot be read") == 1
+    assert warned() == warnings
+    for page in ("overview", "indicators"):
+        app = open_page(page)
+        assert "cannot be read" in app.warning[0].value and not app.error
+
+    results = tmp_path / "assessments.csv"
+    results.write_text("patient_id,date,test,score\nuntested,2021-12-01,lymphocytes,0.1")
+    ranvier("load", results, "--cohort", "c", "--merge")
+    ranvier("drop", "c", "--patient", "low", "--yes")
+    assert sql("FROM rules ORDER BY ALL").equals(before)
+    assert {id_ for id_, _ in warned().keys() ^ warnings.keys()} == {"low", "untested"}
+    assert "rules.toml" in refused("load", results, "--cohort", "new")
+
+    write_rules("")
+    assert not attempt("status").err and "vitamin_d" not in sql("FROM rules")["rule"]
 
 
 def test_every_shipped_rule_is_written_back_as_it_was_read():

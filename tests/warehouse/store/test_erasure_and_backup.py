@@ -145,6 +145,18 @@ def test_a_backup_restores_everything_in_a_new_home(reviewed_patient, home, tmp_
     assert "scored 40" in ranvier("score", "cis", "--cohort", "more", "--using", "sim")
 
 
+def test_a_new_home_learns_of_withdrawals_from_a_newer_backup(tmp_path, monkeypatch):
+    visits = "patient_id,date,edss\nstays,2020-01-01,1\nwithdraws,2020-01-01,2"
+    ranvier("load", write(tmp_path / "visits.csv", visits), "--cohort", "c")
+    ranvier("backup", tmp_path / "older.zip")
+    ranvier("drop", "c", "--patient", "withdraws", "--yes")
+    ranvier("backup", tmp_path / "newer.zip")
+    monkeypatch.setenv("RANVIER_HOME", str(tmp_path / "new"))
+    ranvier("restore", tmp_path / "newer.zip")
+    ranvier("restore", tmp_path / "older.zip", "--yes")
+    assert scalar("SELECT patient_id FROM visits") == "stays"
+
+
 def test_restoring_under_an_open_page_keeps_later_reviews_and_withdrawals(
     reviewed_patient, home, tmp_path
 ):

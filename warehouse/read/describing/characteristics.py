@@ -80,10 +80,12 @@ PATIENTS = Subject(
            coalesce(years_between(birth_date, least(last_contact, as_of)), stated_age) AS age,
            years_between(onset_date, least(last_contact, as_of)) AS duration,
            CASE WHEN has_ms(person.course) AND relapse.from_date <= relapse.to_date - 730
+                     AND site_recorded_until(relapse.site_to_date, last_visit)
                 THEN ['none', '1', '2 or more'][least(coalesce(recent, 0), 2) + 1] END AS relapses,
            CASE WHEN has_ms(person.course)
                 THEN ['no', 'yes'][1 + person.ever_treated::INT] END AS ever_treated,
            CASE WHEN NOT has_ms(person.course) OR drug.kind IS NULL OR active IS false
+                     OR drug.site_to_date < as_of
                 THEN NULL
                 WHEN efficacy IS NOT NULL THEN efficacy || ' efficacy'
                 WHEN treatment <> 'none' THEN 'other' ELSE treatment END AS treatment,

@@ -93,6 +93,6 @@ LEFT JOIN relapsed USING (patient_id, sequence)
 LEFT JOIN scanned USING (patient_id, sequence)
 LEFT JOIN patients USING (patient_id)
 LEFT JOIN (FROM observation WHERE kind = 'treatments') observed USING (patient_id)
-LEFT JOIN (SELECT site, recorded, from_date AS relapses_from FROM site_recording WHERE kind = 'relapses') recording
-    ON recording.site IS NOT DISTINCT FROM starts.site
+LEFT JOIN (SELECT site, recorded, from_date AS relapses_from, to_date AS relapses_to FROM site_recording WHERE kind = 'relapses') recording
+    ON recording.site IS NOT DISTINCT FROM starts.site AND site_recorded_until(relapses_to, time_zero)
 ORDER BY patient_id, sequence

@@ -1,4 +1,4 @@
-"""The day from which each site records each kind of data."""
+"""The days between which each site records each kind of data."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -15,11 +15,13 @@ class SiteRecording:
     kind: str
     recorded: bool
     from_date: date | None
+    to_date: date | None
     stated: bool
     stated_by: str | None
     stated_at: datetime | None
     suggested_recorded: bool
     suggested_from_date: date | None
+    suggested_to_date: date | None
     patients_seen: int
     patients_with_rows: int
 

@@ -30,6 +30,8 @@ EXPOSURES = f"""
                 WHEN end_unknown THEN 'ended on an unknown day'
                 WHEN acts_until < recording.from_date
                     THEN 'ended before their site began to record events'
+                WHEN start_date > recording.to_date
+                    THEN 'began after their site stopped recording events'
                 WHEN event.from_date IS NULL OR drug.from_date IS NULL OR opens > closes
                     THEN 'not taken while events were observed'
             END AS reason

@@ -20,7 +20,7 @@ baselines AS MATERIALIZED (
             date, nullif(patients.course, 'SPMS'), NULL::DATE, latest_day(spms_date, spms_date_precision),
             NULL::DATE, visit_course, course_seen_on, date
         ), 'MS') AS course_then,
-        coalesce(relapse.from_date <= date, false)
+        coalesce(relapse.from_date <= date, false) AND site_recorded_until(relapse.site_to_date, date)
             AND site_recorded_by(relapse.site_from_date, date - 730) AS relapses_known
     FROM (FROM store.worsening_after_visits WHERE cohort = $cohort)
     JOIN stated USING (patient_id, date)
