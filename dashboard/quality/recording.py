@@ -45,7 +45,7 @@ def show_recording(population: Population) -> None:
     with answers:
         table(pl.DataFrame(rows), "recording", population)
     with form.container(border=True):
-        st.markdown("**State when a site recorded**")
+        st.markdown("**State when a site recorded its data**")
         with st.container(horizontal=True):
             title = st.selectbox("Site", list(sites), key="recording_site")
             kind = st.selectbox("Kind of data", list(KINDS), format_func=KINDS.__getitem__)
@@ -61,6 +61,11 @@ def _in_words(recorded: bool, from_date: date | None, to_date: date | None) -> s
     if to_date:
         return f"{When(from_date)} to {When(to_date)}" if from_date else f"Until {When(to_date)}"
     return f"From {When(from_date)}" if from_date else ALWAYS if recorded else NEVER
+
+
+def _ask_for_a_day(label: str, day: date | None, key: str) -> date | None:
+    st.session_state.setdefault(label + key, day)  # A picker with a default cannot be emptied.
+    return st.date_input(label, None, *DAY_LIMITS, key=label + key)
 
 
 def _ask_for_a_statement(population: Population, recording: SiteRecording) -> None:
@@ -88,10 +93,9 @@ def _ask_for_a_statement(population: Population, recording: SiteRecording) -> No
     with st.container(horizontal=True, vertical_alignment="bottom"):
         start = end = None
         if answer == BETWEEN:
-            start = st.date_input("First day", recording.from_date, *DAY_LIMITS, key=f"from {key}")
+            start = _ask_for_a_day("First day", recording.from_date, key)
             if recording.kind != "edss":  # A patient's EDSS is observed only up to the last score.
-                label = "Last day, if it stopped"
-                end = st.date_input(label, recording.to_date, *DAY_LIMITS, key=f"to {key}")
+                end = _ask_for_a_day("Last day, if it stopped", recording.to_date, key)
         lacks_a_day = answer == BETWEEN and not (start or end)
         is_saved = st.button("Save", type="primary", disabled=lacks_a_day, key=f"save {key}")
     if is_saved:

@@ -15,7 +15,8 @@ kinds AS (
 -- `day` is null for a row from before the first visit, which says nothing of the time after it.
 entries AS (
     SELECT kind, patient_id, site,
-           CASE WHEN last_day >= first_visit AND first_day <= seen_until THEN greatest(first_day, first_visit) END AS day
+           CASE WHEN last_day >= first_visit AND first_day <= if(kind = 'events', events_known_until, seen_until)
+                THEN greatest(first_day, first_visit) END AS day
     FROM (
         SELECT 'edss' AS kind, cohort, patient_id, date AS first_day, date AS last_day FROM visits WHERE edss IS NOT NULL
         UNION ALL SELECT 'relapses', cohort, patient_id, date, date - 1 FROM relapses
