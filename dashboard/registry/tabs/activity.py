@@ -83,10 +83,10 @@ def show_relapses(comparison: GroupComparison) -> None:
         )
     with totals:
         table_of_sides(comparison, rates, "relapse_rates", *rate_columns(rates))
-    if years := round(outcomes.years_before_relapses_were_recorded(comparison)):
+    if years := round(outcomes.years_without_relapse_recording(comparison)):
         left_out += (
-            f" The rate omits {counted(years, 'person-year')} of follow-up from before a site "
-            "began to record relapses."
+            f" The rate omits {counted(years, 'person-year')} of follow-up in which a site was "
+            "not recording relapses."
         )
     st.caption(left_out)
     st.caption(

@@ -96,7 +96,7 @@ def left_out_of_relapse_rates(comparison: GroupComparison) -> LeftOut:
     )
 
 
-def years_before_relapses_were_recorded(comparison: GroupComparison) -> float:
+def years_without_relapse_recording(comparison: GroupComparison) -> float:
     """The person-years that the relapse rate leaves out, among the patients who count toward it."""
     years = comparison.query(
         f"""SELECT min(grp) AS grp, any_value(person_years - relapse_years) AS years
