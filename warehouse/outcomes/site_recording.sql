@@ -89,7 +89,11 @@ gaps AS (
     FROM entries LEFT JOIN late_starts late ON (entries.site, entries.kind) IS NOT DISTINCT FROM (late.site, late.kind)
     WHERE day >= coalesce(first_day, day)
 ),
-last_rows AS (SELECT site, kind, max(day) AS last_day, max(next_day - day) AS longest_gap FROM gaps GROUP BY ALL),
+-- A single round of scans, as at diagnosis, is no practice that could stop: its patients are overdue.
+last_rows AS (
+    SELECT site, kind, max(day) AS last_day, max(next_day - day) AS longest_gap
+    FROM gaps GROUP BY ALL HAVING kind <> 'mri' OR count(DISTINCT year(day)) >= 3
+),
 -- A year's silence is needed, since rows may be entered late. An EDSS is observed only up to the last
 -- score anyway, and patients may well go on with their drugs for years without a new row.
 early_ends AS (

@@ -94,6 +94,22 @@ def test_a_yearly_round_of_scans_is_not_taken_for_a_late_start():
     assert found.rows() == [(True, None)]
 
 
+@pytest.mark.parametrize(("last", "until"), [(2011, None), (2015, date(2015, 12, 31))])
+def test_yearly_scans_can_stop_being_recorded_but_a_single_round_cannot(last, until):
+    ids = numbered("p", 50)
+    found = derived(
+        """SELECT max(year) AS year, (SELECT to_date FROM site_recording WHERE kind = 'mri')
+           FROM indicators WHERE indicator = 'mri_in_24_months'""",
+        patients=pl.DataFrame({"patient_id": ids, "course": "RRMS"}),
+        visits=each_year(ids, range(2010, 2020), month=6),
+        treatments=pl.DataFrame(
+            {"patient_id": ids, "drug": "Rebif", "start_date": date(2010, 6, 1)}
+        ),
+        mri=each_year(ids, range(2011, last + 1), month=5),
+    )
+    assert found.rows() == [(last if until else 2019, until)]
+
+
 def test_histories_taken_at_the_first_visit_do_not_show_that_a_site_records_relapses():
     ids = numbered("p", 30)
     rates = derived(
