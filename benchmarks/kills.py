@@ -72,7 +72,7 @@ class Scored(Stored):
 
 
 @dataclass(frozen=True)
-class Job:
+class JobToKill:
     verb: str
     work: Callable[[], object]
     after: Scored
@@ -181,35 +181,43 @@ def work_until_killed(
 
 def next_job(
     rng: random.Random, stored: Scored, backups: dict[Path, Scored], folder: Path, run: Results
-) -> Job:
+) -> JobToKill:
     [verb] = rng.choices(list(VERBS), list(VERBS.values())) if stored.workups else ["load"]
     if verb in ("load", "replace"):
         cohort, whole = rng.choice(COHORTS), verb == "replace"
         ages = {patient: rng.choice((20, 35, 50)) for patient in rng.sample(PATIENTS, 100)}
         options = ("--replace", "--allow-removals") if whole else ("--merge",)
         arguments = workups_command(folder, cohort, ages, *options)
-        return Job(verb, partial(ranvier, *arguments), stored.loaded(cohort, ages, whole=whole))
+        return JobToKill(
+            verb, partial(ranvier, *arguments), stored.loaded(cohort, ages, whole=whole)
+        )
     cohort, patient = rng.choice(sorted(reviewed(stored)) or stored.patients())
     if verb == "withdraw":
         withdraw = partial(ranvier, "drop", cohort, "--patient", patient, "--yes")
-        return Job(verb, withdraw, stored.without_patient(cohort, patient))
+        return JobToKill(verb, withdraw, stored.without_patient(cohort, patient))
     if verb == "drop":
-        return Job(verb, partial(ranvier, "drop", cohort, "--yes"), stored.without_cohort(cohort))
+        return JobToKill(
+            verb, partial(ranvier, "drop", cohort, "--yes"), stored.without_cohort(cohort)
+        )
     if verb == "restore":
         file = rng.choice(list(backups))
-        return Job(verb, partial(ranvier, "restore", file, "--yes"), stored.restored(backups[file]))
+        return JobToKill(
+            verb, partial(ranvier, "restore", file, "--yes"), stored.restored(backups[file])
+        )
     if verb == "backup":
         file = folder / f"{rng.getrandbits(64)}.zip"
-        return Job(verb, partial(ranvier, "backup", file), stored, file)
+        return JobToKill(verb, partial(ranvier, "backup", file), stored, file)
     if verb == "train":
         trained = replace(stored, runs=stored.runs + 1, scored_age=TRAINED_AGE)
-        return Job(verb, partial(store_run, run), trained)
+        return JobToKill(verb, partial(store_run, run), trained)
     if verb == "score" and stored.scored_age == stored.loaded_age:
         age = rng.choice([age for age in AGES if age != stored.loaded_age])
-        return Job("revise", revision(folder, age), replace(stored, loaded_age=age))
+        return JobToKill("revise", revision(folder, age), replace(stored, loaded_age=age))
     if verb == "score":
-        return Job(verb, partial(ranvier, *SCORE), replace(stored, scored_age=stored.loaded_age))
-    return Job(verb, partial(ranvier, "prune"), stored)
+        return JobToKill(
+            verb, partial(ranvier, *SCORE), replace(stored, scored_age=stored.loaded_age)
+        )
+    return JobToKill(verb, partial(ranvier, "prune"), stored)
 
 
 def revision(folder: Path, age: int) -> Callable[[], object]:

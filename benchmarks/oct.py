@@ -7,10 +7,11 @@ import shap
 from sklearn.svm import SVC
 
 from benchmarks.harness import fresh_home, median_seconds, ranvier, report
+from models.core.folds import evenly_spaced
 from models.core.sample import Sample, read_records, trainable
 from models.core.standardiser import Standardiser
 from models.studies.oct.candidates import FEATURES
-from models.studies.oct.elimination import accuracy, eliminate, evenly_spaced, feature_counts
+from models.studies.oct.elimination import accuracy, eliminate, feature_counts
 from models.studies.oct.pooled import PAPER_SVM, eliminate_pooled, splits_by_eye
 from models.studies.oct.rbf_shap import RbfMachine
 from models.studies.oct.selecting import BACKGROUND_RECORDS

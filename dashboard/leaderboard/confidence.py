@@ -5,7 +5,7 @@ import streamlit as st
 
 from dashboard.charts.palette import class_scale
 from dashboard.charts.performance import curves
-from dashboard.leaderboard.curves import is_pruned
+from dashboard.leaderboard.curves import warn_if_pruned
 from dashboard.study_views.prediction import too_few_to_exclude
 from dashboard.widgets.filters import confidence_slider
 from dashboard.widgets.layout import table
@@ -15,7 +15,7 @@ from warehouse.read.results.runs import Run
 
 
 def show_confidence(run: Run, split: str) -> None:
-    if is_pruned(run):
+    if warn_if_pruned(run):
         return
     validity, efficiency = validity_and_efficiency(run, split)
     if validity.is_empty():

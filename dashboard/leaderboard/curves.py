@@ -26,7 +26,7 @@ DECISION_CURVE = (
 )
 
 
-def is_pruned(run: Run) -> bool:
+def warn_if_pruned(run: Run) -> bool:
     if run.pruned:
         st.info(
             "This run's predictions were pruned to save space, so only its scores can be shown."
@@ -35,7 +35,7 @@ def is_pruned(run: Run) -> bool:
 
 
 def show_calibration(run: Run, split: str) -> None:
-    if is_pruned(run):
+    if warn_if_pruned(run):
         return
     counts, series, positive = _choose_models(run, split)
     points = calibration_points(counts)
@@ -72,7 +72,7 @@ def show_calibration(run: Run, split: str) -> None:
 
 
 def show_curves(run: Run, split: str) -> None:
-    if is_pruned(run):
+    if warn_if_pruned(run):
         return
     counts, series, positive = _choose_models(run, split)
     charts = {
@@ -103,10 +103,9 @@ def _decision_curve(counts: pl.DataFrame, series: list[str], up_to: float = 1.0)
 def _choose_models(run: Run, split: str) -> tuple[pl.DataFrame, list[str], str]:
     """The chosen models' counts at each threshold, their titles, and the class that is counted."""
     titles, classes = run.titles(), run.classes
-    present = set(run.leaderboard().filter(split=split)["model"])
     default = [run.lead, *(baseline.model for baseline in run.baselines(split)[:1])]
     with st.container(horizontal=True):
-        options = [name for name in titles if name in present]
+        options = _models_in(run, split)
         models = st.multiselect(
             "Models", options, default, titles.__getitem__, key="models", bind="query-params"
         )
@@ -120,20 +119,24 @@ def _choose_models(run: Run, split: str) -> tuple[pl.DataFrame, list[str], str]:
     return counts, [titles[name] for name in models], positive
 
 
+def _models_in(run: Run, split: str) -> list[str]:
+    present = set(run.leaderboard().filter(split=split)["model"])
+    return [name for name in run.titles() if name in present]
+
+
 def _sample_in_words(run: Run, counts: pl.DataFrame) -> str:
     records = counted(counts["total"][0], run.scope.records.record)
     return f"This is based on {records}, each predicted by a model that was not trained on it."
 
 
 def show_threshold(run: Run, split: str) -> None:
-    if is_pruned(run):
+    if warn_if_pruned(run):
         return
     classes, titles = run.classes, run.titles()
-    present = set(run.leaderboard().filter(split=split)["model"])
     controls, matrix = st.columns(2, gap="large")
     model = controls.selectbox(
         "Model",
-        [n for n in titles if n in present],
+        _models_in(run, split),
         format_func=titles.__getitem__,
         key="model",
         bind="query-params",

@@ -76,11 +76,14 @@ def show_external(run: Run) -> None:
 
 
 def show_paper(run: Run) -> None:
-    repeated = run.latest("paper")
-    honest = run.latest("default", validated=False)
+    paper_run = run.latest("paper")
+    default_run = run.latest("default", validated=False)
     st.markdown(run.paper_flaws)
     titles = {
-        name: title for each in (honest, repeated) if each for name, title in each.titles().items()
+        name: title
+        for each in (default_run, paper_run)
+        if each
+        for name, title in each.titles().items()
     }
 
     def ours(source: Run | None, model: str, metric: str, *splits: str) -> str | None:
@@ -93,10 +96,10 @@ def show_paper(run: Run) -> None:
             "Measure": f"{metric_name(figure['metric'])}, {split_name(figure['split']).lower()}",
             "The paper": f"{figure['value']:.3f}",
             "Its protocol, here": ours(
-                repeated, figure["model"], figure["metric"], figure["split"]
+                paper_run, figure["model"], figure["metric"], figure["split"]
             ),
             "Default protocol, here": ours(
-                honest, figure["model"], figure["metric"], "cv", "cv_subsample"
+                default_run, figure["model"], figure["metric"], "cv", "cv_subsample"
             ),
         }
         for figure in run.paper_figures().to_dicts()
@@ -104,7 +107,7 @@ def show_paper(run: Run) -> None:
     table(pl.DataFrame(figures, infer_schema_length=None), "paper", run.scope, height="content")
     if run.simulated:
         st.caption("This cohort is simulated, so agreement with the paper is not a reproduction.")
-    if repeated is None:
+    if paper_run is None:
         st.caption("To repeat the paper's protocol on this cohort:")
         st.code(command("train", run.scope.study, run.trained_on, "--protocol", "paper"), "bash")
     st.caption(f"Paper: {run.paper}.")

@@ -16,7 +16,7 @@ from warehouse.read.quality.checks import failing_rows
 from warehouse.read.quality.data_queries import count_open_queries
 from warehouse.read.quality.loads import failed_update
 from warehouse.read.quality.queue import Queue, priority_limit
-from warehouse.read.results.status import Champion, champion_of
+from warehouse.read.results.status import ChampionStatus, champion_of
 from warehouse.wording import command_line, metric_name
 
 JOBS_TAB = {"tab": "Train and score"}
@@ -122,7 +122,7 @@ def _offer_training(scope: Scope, title: str) -> None:
             st.switch_page("app_pages/import_files.py", query_params=JOBS_TAB)
 
 
-def _describe(champion: Champion) -> str:
+def _describe(champion: ChampionStatus) -> str:
     run = champion.run
     if (score := run.main_score) is None:
         return "imported, and not tested here"

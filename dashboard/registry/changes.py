@@ -11,13 +11,16 @@ from warehouse.outcomes.visit_history import ALL_FEATURES, FEATURES
 from warehouse.read.population import Population
 from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import History
-from warehouse.read.results.predictions import Prediction
+from warehouse.read.results.predictions import ExplainedPrediction
 
 SHIFT = "Effect on the estimate"
 
 
 def show_changes(
-    population: Population, history: History, visit: Visit, estimates: Mapping[date, Prediction]
+    population: Population,
+    history: History,
+    visit: Visit,
+    estimates: Mapping[date, ExplainedPrediction],
 ) -> None:
     """List the changed findings and, if both visits have `estimates`, each change's effect."""
     before = next((v for v in reversed(history.visits) if v.findings and v.date < visit.date), None)
@@ -37,8 +40,8 @@ def show_changes(
 def changed_findings(
     before: Mapping[str, float | None],
     after: Mapping[str, float | None],
-    then: Prediction | None,
-    now: Prediction | None,
+    then: ExplainedPrediction | None,
+    now: ExplainedPrediction | None,
 ) -> pl.DataFrame:
     """A table of the findings that differ, with the largest effect on the estimate first."""
     shifts = shap_shifts(then, now) if then and now else {}
@@ -53,7 +56,7 @@ def changed_findings(
     return pl.DataFrame(sorted(rows, key=lambda row: -abs(row.get(SHIFT, 0))))
 
 
-def shap_shifts(then: Prediction, now: Prediction) -> dict[str, float]:
+def shap_shifts(then: ExplainedPrediction, now: ExplainedPrediction) -> dict[str, float]:
     """The change in each feature's SHAP value between two visits.
 
     One model explains all of a patient's visits, so these add up to the change in the estimate.

@@ -8,7 +8,7 @@ import polars as pl
 from dashboard.leaderboard.ranking import subgroup_scores, subgroup_table
 from dashboard.reports import render
 from warehouse.read.disclosure import ROUNDED, Disclosure
-from warehouse.read.results.basis import rests_on
+from warehouse.read.results.basis import prediction_caveats
 from warehouse.read.results.model_card import (
     printable_calibration,
     printable_errors,
@@ -34,7 +34,7 @@ def model_card(run: Run, disclosure: Disclosure) -> str:
             (tested.score(run.lead, "cv"), tested.score(run.lead, "external"))
             for tested in run.external_tests()
         ],
-        basis=rests_on(run),
+        basis=prediction_caveats(run),
         predictors=printable_predictors(run, disclosure),
         settings=json.loads(run.settings),
         versions=json.loads(run.versions),

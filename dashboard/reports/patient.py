@@ -22,8 +22,8 @@ from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import History, PatientSummary
 from warehouse.read.registry.rules import findings_of_patient
-from warehouse.read.results.basis import rests_on
-from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
+from warehouse.read.results.basis import prediction_caveats
+from warehouse.read.results.predictions import ExplainedPrediction, current_predictions, findings_of
 from warehouse.read.results.status import champion_of
 from warehouse.read.studies.records import Record, last_examined, records_of
 from warehouse.tables import input_tables
@@ -42,7 +42,7 @@ class PrintedEstimate:
 
 
 @dataclass(frozen=True)
-class Examined:
+class PrintedExamination:
     title: str
     findings: str
     estimate: PrintedEstimate | None
@@ -72,7 +72,9 @@ def patient_summary(
         if views.examination and views.examination.judge:
             findings = f"{views.examination.judge(scope, latest[0])} {findings}"
         estimate = _estimate(scope, person, latest, confidence)
-        examinations.append(Examined(part_title(scope, latest[0].date), findings, estimate))
+        examinations.append(
+            PrintedExamination(part_title(scope, latest[0].date), findings, estimate)
+        )
     found = findings_of_patient(population, person.patient_id)
     return render(
         "patient",
@@ -103,7 +105,7 @@ def _estimate(
     if not found:
         return None
 
-    def named(prediction: Prediction, text: str) -> str:
+    def named(prediction: ExplainedPrediction, text: str) -> str:
         part = record_part(patient_id, prediction.record_id)
         return f"{sentence(part)}: {text}" if part else text
 
@@ -119,12 +121,12 @@ def _estimate(
     )
 
 
-def _cautions(scope: Scope, prediction: Prediction) -> Iterator[str]:
+def _cautions(scope: Scope, prediction: ExplainedPrediction) -> Iterator[str]:
     yield scope.records.caveat
     if unknown := prediction.inputs.count(None):
         yield f"{unknown} of the {len(prediction.inputs)} findings in the model were unknown."
     if champion := champion_of(scope):
-        yield rests_on(champion.run)
+        yield prediction_caveats(champion.run)
         if champion.stale:
             yield "The cohort's data is newer than this estimate."
         yield f"Model: {champion.title} (training run {champion.run_id})."

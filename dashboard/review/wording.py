@@ -3,14 +3,14 @@
 from dashboard.wording import percent
 from warehouse.read.quality.queue import Flag
 from warehouse.read.quality.verdicts import LABEL, PREDICTED, Change
-from warehouse.read.results.predictions import Prediction
+from warehouse.read.results.predictions import ExplainedPrediction
 from warehouse.schema.records import RecordSet
 from warehouse.studies.flags import CONTRADICTS_THE_RECORD
 
 NAMED_FEATURES = 4
 
 
-def flag_in_words(records: RecordSet, prediction: Prediction, flag: Flag) -> str:
+def flag_in_words(records: RecordSet, prediction: ExplainedPrediction, flag: Flag) -> str:
     classes, predicted, noun = prediction.classes, prediction.predicted, records.record
     chances = dict(zip(classes, map(percent, prediction.probabilities), strict=True))
     gives = f"The model gives “{predicted}” {chances[predicted]}"

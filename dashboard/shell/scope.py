@@ -13,9 +13,9 @@ from warehouse.read.cohorts import populations, size, studies_of, values_of
 from warehouse.read.groups import EVERYONE, groups_of
 from warehouse.read.population import Population, Scope
 from warehouse.read.releases import all_releases, provenance
-from warehouse.read.results.basis import rests_on
+from warehouse.read.results.basis import prediction_caveats
 from warehouse.read.results.runs import Run
-from warehouse.read.results.status import Champion, champion_of, next_step
+from warehouse.read.results.status import ChampionStatus, champion_of, next_step
 from warehouse.store.recovery.damage import DamagedDurableStoreError
 from warehouse.studies import record_sets
 from warehouse.wording import command
@@ -200,11 +200,11 @@ def show_notices(scope: Scope) -> None:
 
 
 def show_basis(run: Run) -> None:
-    if line := rests_on(run):
+    if line := prediction_caveats(run):
         st.caption(f":orange[:material/info:] {escaped(line)}")
 
 
-def require_champion(scope: Scope) -> Champion:
+def require_champion(scope: Scope) -> ChampionStatus:
     return champion_of(scope) or stop_untrained(scope)
 
 

@@ -26,7 +26,7 @@ from dashboard.wording import escaped, percent, record_part, record_title, sente
 from warehouse.dates import When
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import PatientSummary, history_of
-from warehouse.read.results.predictions import Prediction, current_predictions
+from warehouse.read.results.predictions import ExplainedPrediction, current_predictions
 from warehouse.read.studies.records import Record, records_of
 
 NO_LONGER_NEEDED = "The model's estimate is kept only for reference."
@@ -80,7 +80,9 @@ def _is_old(person: PatientSummary, record: Record) -> bool:
     return bool(person.today and record.date and person.today.day - record.date.day > OLD_AFTER)
 
 
-def estimate_in_words(scope: Scope, patient_id: str, predictions: Sequence[Prediction]) -> str:
+def estimate_in_words(
+    scope: Scope, patient_id: str, predictions: Sequence[ExplainedPrediction]
+) -> str:
     """Give the probability for one day's records, naming each record if there are two."""
     values = (
         f"{percent(p.probability)} ({part})" if part else percent(p.probability)
@@ -114,8 +116,8 @@ def _show_estimate(
     scope: Scope,
     person: PatientSummary,
     record: Record,
-    prediction: Prediction,
-    same_day: list[Prediction],
+    prediction: ExplainedPrediction,
+    same_day: list[ExplainedPrediction],
 ) -> None:
     confidence, known = chosen_confidence(), known_answer(scope, person, record)
 

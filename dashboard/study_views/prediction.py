@@ -11,18 +11,18 @@ from dashboard.widgets.layout import table
 from dashboard.wording import call_in_words, counted, escaped, percent, sentence
 from warehouse.dates import When
 from warehouse.read.population import Scope
-from warehouse.read.results.basis import horizon, rests_on
+from warehouse.read.results.basis import horizon, prediction_caveats
 from warehouse.read.results.confidence import borrowed_calls, held_out_calls, too_scarce_to_exclude
-from warehouse.read.results.predictions import Prediction, findings_of, source_of
+from warehouse.read.results.predictions import ExplainedPrediction, findings_of, source_of
 from warehouse.read.results.runs import Run, find_run
-from warehouse.read.results.status import champion_of, why_no_number
+from warehouse.read.results.status import champion_of, why_too_few_inputs
 from warehouse.read.results.waterfall import waterfall_of
 from warehouse.read.studies.records import Record
 from warehouse.schema.records import RecordSet
 from warehouse.wording import command
 
 
-def opinion(records: RecordSet, prediction: Prediction) -> str:
+def opinion(records: RecordSet, prediction: ExplainedPrediction) -> str:
     """Say what the model thinks in plain text, with no word of the method."""
     if records.is_forecast:
         return _risk_in_words(records, prediction.probability)
@@ -57,7 +57,7 @@ def _usual_opinion(records: RecordSet, call: str, likeliest: str) -> str:
     return f"The model favours {likeliest}, but cannot rule out {others}."
 
 
-def show_prediction(scope: Scope, prediction: Prediction, confidence: float) -> None:
+def show_prediction(scope: Scope, prediction: ExplainedPrediction, confidence: float) -> None:
     run = find_run(scope, prediction.run_id)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap="xxsmall"):
@@ -77,7 +77,7 @@ def show_prediction(scope: Scope, prediction: Prediction, confidence: float) -> 
 
 
 def show_probability(
-    prediction: Prediction, records: RecordSet, within: str = "", width: Any = "stretch"
+    prediction: ExplainedPrediction, records: RecordSet, within: str = "", width: Any = "stretch"
 ) -> None:
     st.metric(
         probability_title(prediction, records),
@@ -90,7 +90,7 @@ def show_probability(
     )
 
 
-def show_earlier_stages(prediction: Prediction) -> None:
+def show_earlier_stages(prediction: ExplainedPrediction) -> None:
     """A first stage's estimate belongs under Details, or a result has two starting points."""
     for name, value in prediction.earlier_stages.items():
         st.markdown(
@@ -99,7 +99,7 @@ def show_earlier_stages(prediction: Prediction) -> None:
         )
 
 
-def show_call(scope: Scope, prediction: Prediction, confidence: float) -> None:
+def show_call(scope: Scope, prediction: ExplainedPrediction, confidence: float) -> None:
     """Give the conformal set and its p-values, for Details."""
     if not prediction.call:
         return
@@ -115,13 +115,15 @@ def show_call(scope: Scope, prediction: Prediction, confidence: float) -> None:
     )
 
 
-def probability_title(prediction: Prediction, records: RecordSet) -> str:
+def probability_title(prediction: ExplainedPrediction, records: RecordSet) -> str:
     if len(records.classes) == 2:
         return records.probability_of
     return f"{records.probability_of}: {prediction.predicted}"
 
 
-def show_waterfall(prediction: Prediction, records: RecordSet, found: pl.DataFrame) -> None:
+def show_waterfall(
+    prediction: ExplainedPrediction, records: RecordSet, found: pl.DataFrame
+) -> None:
     title = probability_title(prediction, records)
     st.altair_chart(waterfall(waterfall_of(prediction, found), title), width="stretch")
     st.caption(
@@ -137,10 +139,12 @@ def show_waterfall(prediction: Prediction, records: RecordSet, found: pl.DataFra
         )
 
 
-def track_record(scope: Scope, prediction: Prediction, confidence: float) -> str:
+def track_record(scope: Scope, prediction: ExplainedPrediction, confidence: float) -> str:
     """The hit rate and what the prediction rests on, in Markdown."""
     run = find_run(scope, prediction.run_id)
-    return f"{_hit_rate(run, prediction.call, confidence)} {escaped(rests_on(run))}".strip()
+    return (
+        f"{_hit_rate(run, prediction.call, confidence)} {escaped(prediction_caveats(run))}".strip()
+    )
 
 
 def _hit_rate(run: Run, call: str | None, confidence: float) -> str:
@@ -185,7 +189,7 @@ def why_no_prediction(scope: Scope, record: Record) -> str:
     noun = scope.records.record
     if not record.scored:
         return f"The model gives no estimate for this {noun}. {record.exclusion}."
-    if reason := why_no_number(scope, record.record_id):
+    if reason := why_too_few_inputs(scope, record.record_id):
         return f"The model gives no estimate for this {noun}. {reason}."
     step = command("score" if champion_of(scope) else "train", scope.study, scope.cohort)
     return f"This {noun} has no estimate yet. To make one, run: {escaped(step)}"

@@ -10,7 +10,7 @@ from dashboard.registry.panel import Overlay
 from warehouse.discovery import declared_in
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import PatientSummary
-from warehouse.read.results.predictions import Prediction
+from warehouse.read.results.predictions import ExplainedPrediction
 from warehouse.read.results.runs import Run
 from warehouse.read.studies.records import Record
 
@@ -63,7 +63,7 @@ class Views:
     """What the study draws on the patient's timeline, if it has no part of its own."""
     patient_panel: Callable[[Scope, PatientSummary], None] | None = None
     """Replaces the study's part of a patient's page."""
-    record_view: Callable[[Scope, Record, Prediction], None] | None = None
+    record_view: Callable[[Scope, Record, ExplainedPrediction], None] | None = None
     """Drawn under a stored prediction, wherever one is shown."""
     calculator: Callable[[], None] | None = None
     opinions: Mapping[str, str] = field(default_factory=dict)

@@ -1,5 +1,7 @@
 """Splits records by patient."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from models.core.sample import Ints, Sample
@@ -27,8 +29,27 @@ def assign_folds(sample: Sample, seed: int, count: int = FOLDS) -> Ints:
 
 def splits(sample: Sample, seed: int, count: int = FOLDS) -> list[tuple[Ints, Ints]]:
     """Training and test rows for tuning inside a fold, in the form that scikit-learn takes."""
-    folds = assign_folds(sample, seed, count)
+    return splits_of(assign_folds(sample, seed, count))
+
+
+def splits_of(folds: Ints) -> list[tuple[Ints, Ints]]:
+    """The training and test rows of each fold, given each record's fold number."""
     return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
+
+
+def fold_numbers(splits: Iterable[tuple[Ints, Ints]]) -> Ints:
+    """Each record's fold, from 1, given splits that test every record exactly once."""
+    tests = [test for _, test in splits]
+    folds = np.empty(sum(map(len, tests)), dtype=np.int64)
+    for fold, test in enumerate(tests, start=1):
+        folds[test] = fold
+    return folds
+
+
+def evenly_spaced(length: int, at_most: int) -> Ints:
+    """Up to `at_most` positions in a sequence, each in the middle of an equal stretch of it."""
+    count = min(length, at_most)
+    return (2 * np.arange(count) + 1) * length // (2 * count)
 
 
 def subsample(sample: Sample, patients: int, seed: int) -> Ints:

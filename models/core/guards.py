@@ -6,7 +6,7 @@ import polars as pl
 
 from models.core.sample import trainable
 from warehouse.errors import UserError
-from warehouse.schema.records import MOSTLY, RecordSet
+from warehouse.schema.records import MAX_MISSING_SHARE, RecordSet
 from warehouse.store.cohorts import Cohort
 
 MIN_PATIENTS = 30
@@ -59,7 +59,7 @@ def require_real_model_for(cohort: Cohort, trained_on: str, *, simulated: bool) 
 
 def is_too_sparse(records: pl.DataFrame, features: Sequence[str], in_training: float) -> bool:
     """Whether most inputs are missing, and clearly more than the share that training lacked."""
-    return missing_share(records, features) > max(MOSTLY, in_training + SPARSER)
+    return missing_share(records, features) > max(MAX_MISSING_SHARE, in_training + SPARSER)
 
 
 def missing_share(records: pl.DataFrame, features: Sequence[str]) -> float:

@@ -73,7 +73,7 @@ def trainable(records: pl.DataFrame) -> pl.DataFrame:
 
 def answerable(records: pl.DataFrame, declared: RecordSet, inputs: Sequence[str]) -> pl.DataFrame:
     """The records that get a number from a model with these inputs."""
-    return records.filter("scored", declared.why_no_number(inputs).is_null())
+    return records.filter("scored", declared.why_too_few_inputs(inputs).is_null())
 
 
 def recorded_features(records: pl.DataFrame, features: Sequence[str]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from models.core.champion import NO_FOLDS, Champion
 from models.core.guards import missing_share
 from models.core.sample import read_records
 from warehouse.errors import UserError
-from warehouse.schema.records import MOSTLY, RecordSet
+from warehouse.schema.records import MAX_MISSING_SHARE, RecordSet
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
 
 
@@ -37,7 +37,7 @@ def calculate(
 
 
 def require_most_inputs(records: pl.DataFrame, features: Sequence[str]) -> None:
-    if missing_share(records, features) > MOSTLY:
+    if missing_share(records, features) > MAX_MISSING_SHARE:
         raise UserError(
             f"There is no estimate yet, because most of the {len(features)} values that the model "
             "uses are unknown. Fill in at least half."

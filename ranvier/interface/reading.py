@@ -11,7 +11,7 @@ from warehouse.wording import metric_name
 if TYPE_CHECKING:
     import polars as pl
 
-    from warehouse.read.results.status import Champion
+    from warehouse.read.results.status import ChampionStatus
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,10 @@ class Queries(Folder):
                 orient="row",
             ),
             pl.DataFrame(
-                [(s.scope.cohort, s.scope.study, s.records, *_words(s.champion)) for s in statuses],
+                [
+                    (s.scope.cohort, s.scope.study, s.records, *_describe_champion(s.champion))
+                    for s in statuses
+                ],
                 ["cohort", "study", "records", "champion", "cross_validated"],
                 orient="row",
             ),
@@ -69,7 +72,7 @@ class Queries(Folder):
         )
 
 
-def _words(champion: Champion | None) -> tuple[str, str]:
+def _describe_champion(champion: ChampionStatus | None) -> tuple[str, str]:
     if champion is None:
         return "none", ""
     run = champion.run

@@ -27,7 +27,7 @@ RECORD_COLUMNS = {
     "line": "That row's line in its file.",
     "is_latest": "Whether it is of the patient's last day with a record. Two eyes may both be.",
 }
-MOSTLY = 0.5
+MAX_MISSING_SHARE = 0.5
 """With more than this share of its inputs missing, a model gives no number."""
 SITE_AND_LATEST = """
     SELECT source.* REPLACE (coalesce(source.site, own.site) AS site),
@@ -157,11 +157,13 @@ class RecordSet:
     def in_groups(self, *groups: str) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features if feature.group in groups)
 
-    def why_no_number(self, inputs: Sequence[str]) -> pl.Expr:
+    def why_too_few_inputs(self, inputs: Sequence[str]) -> pl.Expr:
         """Why a model with these inputs has too little to go on for a record, or else null."""
         counted = [name for name in inputs if name in self.in_groups(*self.counted_groups)]
         missing = pl.mean_horizontal(pl.col(counted or inputs).is_null())
-        reason = pl.when(missing > MOSTLY).then(pl.lit("Most of the model's inputs are unknown"))
+        reason = pl.when(missing > MAX_MISSING_SHARE).then(
+            pl.lit("Most of the model's inputs are unknown")
+        )
         if required := [name for name in inputs if name in self.in_groups(self.required_group)]:
             lacks_all = pl.all_horizontal(pl.col(required).is_null())
             return reason.when(lacks_all).then(pl.lit(f"No {self.required_group} finding is known"))

@@ -17,7 +17,7 @@ from warehouse.errors import UserError
 from warehouse.intervals import Estimate
 from warehouse.read.registry.mcdonald import verdicts_on
 from warehouse.read.results.basis import FOLLOW_UP_UNKNOWN
-from warehouse.read.results.predictions import Prediction, TrainingRange, findings
+from warehouse.read.results.predictions import ExplainedPrediction, TrainingRange, findings
 from warehouse.schema.inputs import Choice, Column, Number, YesNo
 from warehouse.studies.cis.examples import MAN_OF_55, WOMAN_OF_25
 from warehouse.studies.cis.records import RECORDS
@@ -148,7 +148,7 @@ def _ask(form: Form, column: Column, meaning: str | None = None) -> Any:
     return values.get(answer or UNKNOWN)
 
 
-def _show_result(prediction: Prediction, ranges: list[TrainingRange]) -> None:
+def _show_result(prediction: ExplainedPrediction, ranges: list[TrainingRange]) -> None:
     show_probability(prediction, RECORDS, FOLLOW_UP_UNKNOWN)
     found = findings(prediction, RECORDS, ranges)
     show_waterfall(prediction, RECORDS, found)

@@ -128,7 +128,7 @@ def _predict(
         return pl.DataFrame(), f"There is no estimate. {reasons[0]}."
     champion = fitted_champion(run)
     # The rule by which a loaded visit gets a number.
-    enough = records.filter("scored", RECORDS.why_no_number(champion.features).is_null())
+    enough = records.filter("scored", RECORDS.why_too_few_inputs(champion.features).is_null())
     if enough.is_empty():
         given = patient.row(0, named=True)
         lacking = (input_table("patients").column(n).label for n in PERSON if not given.get(n))

@@ -15,14 +15,14 @@ from dashboard.registry.timeline.course import SYMBOLS, course_legend, course_to
 from dashboard.study_views.prediction import opinion
 from dashboard.wording import percent
 from warehouse.dates import When
-from warehouse.read.results.predictions import Prediction
+from warehouse.read.results.predictions import ExplainedPrediction
 from warehouse.studies.course.records import RECORDS
 
 P_VALUE_PIXELS = 120
 SMALLEST_DRAWN_P = 0.001
 
 
-def add_calls(panel: Panel, predictions: Mapping[When, Prediction]) -> None:
+def add_calls(panel: Panel, predictions: Mapping[When, ExplainedPrediction]) -> None:
     """Draw the model's view of each visit in the lane under the recorded course."""
     hover = [
         tooltip(
@@ -37,7 +37,7 @@ def add_calls(panel: Panel, predictions: Mapping[When, Prediction]) -> None:
     panel.traces += course_legend(calls)
 
 
-def p_value_panel(predictions: Mapping[When, Prediction], confidence: float) -> Panel:
+def p_value_panel(predictions: Mapping[When, ExplainedPrediction], confidence: float) -> Panel:
     """Draw the p-values on a log scale, because the small values decide the set."""
     threshold, floor = 1 - confidence, SMALLEST_DRAWN_P / 1.8
     axis = value_axis(

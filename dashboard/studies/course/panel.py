@@ -27,14 +27,17 @@ from warehouse.dates import When
 from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import History, PatientSummary
-from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
+from warehouse.read.results.predictions import ExplainedPrediction, current_predictions, findings_of
 from warehouse.read.studies.records import Record, records_of
 from warehouse.studies.course.records import RECORDS
 
 
 class Calls(Overlay):
     def __init__(
-        self, scope: Scope, predict: Callable[[float], list[Prediction]], records: list[Record]
+        self,
+        scope: Scope,
+        predict: Callable[[float], list[ExplainedPrediction]],
+        records: list[Record],
     ) -> None:
         """`predict` gives the predictions at a confidence. A calculator has no stored `records`."""
         self.scope, self.confidence = scope, chosen_confidence()
@@ -81,7 +84,7 @@ class Calls(Overlay):
         if record := self.records.get(visit.date):
             st.caption(describe_source(self.scope, record.patient_id, record.record_id))
 
-    def _at_visits(self, history: History) -> dict[When, Prediction]:
+    def _at_visits(self, history: History) -> dict[When, ExplainedPrediction]:
         dates = (visit.date for visit in history.visits)
         return {when: p for when in dates if (p := self.by_day.get(when.day)) and p.call}
 

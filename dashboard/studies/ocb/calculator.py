@@ -20,7 +20,7 @@ from warehouse.errors import UserError
 from warehouse.read.asking import each
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import failed_checks
-from warehouse.read.results.predictions import Prediction, findings_of
+from warehouse.read.results.predictions import ExplainedPrediction, findings_of
 from warehouse.read.snapshot import reading
 from warehouse.schema.inputs import Choice, Column, Number
 from warehouse.store.scratch import SCRATCH_COHORT, scratch
@@ -118,7 +118,9 @@ def _show_result(records: pl.DataFrame) -> None:
     # The indices need no model, so they come before this, which stops the page if there is none.
     run = choose_champion(RECORDS.study)
     try:
-        [prediction] = each(Prediction, calculate(fitted_champion(run), records), run_id=run.id)
+        [prediction] = each(
+            ExplainedPrediction, calculate(fitted_champion(run), records), run_id=run.id
+        )
     except UserError as error:
         st.info(str(error))
         return

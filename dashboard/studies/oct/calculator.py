@@ -19,7 +19,7 @@ from warehouse.errors import UserError
 from warehouse.read.asking import each
 from warehouse.read.population import Population
 from warehouse.read.quality.checks import failed_checks
-from warehouse.read.results.predictions import Prediction, findings_of
+from warehouse.read.results.predictions import ExplainedPrediction, findings_of
 from warehouse.read.snapshot import reading
 from warehouse.read.studies.oct import THRESHOLD_CAVEAT, maps_of
 from warehouse.read.studies.records import Record, records_of
@@ -107,7 +107,7 @@ def _show_estimates(eyes: list[Record], records: pl.DataFrame) -> None:
         except UserError as error:
             st.info(f"{_name(eye)}: no estimate. {error}")
         else:
-            [predictions[_name(eye)]] = each(Prediction, rows, run_id=run.id)
+            [predictions[_name(eye)]] = each(ExplainedPrediction, rows, run_id=run.id)
     if not predictions:
         return
     for tab, (name, prediction) in zip(st.tabs([*predictions]), predictions.items(), strict=True):

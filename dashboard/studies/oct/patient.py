@@ -17,7 +17,7 @@ from warehouse.outcomes.mcdonald import MCDONALD_GCIPL_DIFFERENCE_UM, MCDONALD_P
 from warehouse.read.cohorts import undated_axis
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import PatientSummary
-from warehouse.read.results.predictions import Prediction
+from warehouse.read.results.predictions import ExplainedPrediction
 from warehouse.read.studies import oct as measurements
 from warehouse.read.studies.oct import THRESHOLD_CAVEAT
 from warehouse.read.studies.records import Record, records_of
@@ -45,7 +45,7 @@ def show_panel(scope: Scope, person: PatientSummary) -> None:
     )
 
 
-def show_predicted_eye(scope: Scope, record: Record, prediction: Prediction) -> None:
+def show_predicted_eye(scope: Scope, record: Record, prediction: ExplainedPrediction) -> None:
     st.caption(_show_eye(scope, record))
 
 

@@ -16,7 +16,7 @@ from dashboard.widgets.forms import UNKNOWN, Form, open_form, typed_number
 from dashboard.wording import escaped
 from warehouse.errors import UserError
 from warehouse.read.asking import each
-from warehouse.read.results.predictions import Prediction, findings_of
+from warehouse.read.results.predictions import ExplainedPrediction, findings_of
 from warehouse.read.results.runs import Run
 from warehouse.read.studies.prognosis import similar_patients
 from warehouse.schema.inputs import Column, Number
@@ -112,7 +112,7 @@ def _show_result(run: Run, record: pl.DataFrame) -> None:
 
     values = record.row(0, named=True)
     calculated = calculate(fitted_champion(run), record, essential=("edss",))
-    [prediction] = each(Prediction, calculated, run_id=run.id)
+    [prediction] = each(ExplainedPrediction, calculated, run_id=run.id)
     findings = findings_of(run.scope, prediction)
     risk, others = st.columns(2, gap="large")
     with risk:

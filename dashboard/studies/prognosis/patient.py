@@ -23,7 +23,7 @@ from dashboard.widgets.layout import table
 from dashboard.wording import bullets, leading_findings, record_title
 from warehouse.read.population import Scope
 from warehouse.read.registry.history import PatientSummary, find_person
-from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
+from warehouse.read.results.predictions import ExplainedPrediction, current_predictions, findings_of
 from warehouse.read.studies.prognosis import SimilarPatients, similar_patients
 from warehouse.read.studies.records import Record, records_of
 from warehouse.studies.prognosis.records import RECORDS
@@ -62,7 +62,7 @@ def show_prognosis(scope: Scope, person: PatientSummary) -> None:
     details(partial(_show_details, scope, visit, prediction))
 
 
-def show_risk(prediction: Prediction, findings: pl.DataFrame) -> None:
+def show_risk(prediction: ExplainedPrediction, findings: pl.DataFrame) -> None:
     """The risk as a figure and as a sentence, with its reasons."""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show_probability(prediction, RECORDS, RECORDS.horizon, width=170)
@@ -87,7 +87,7 @@ def _not_allowed_for(person: PatientSummary, visit: Record) -> list[str]:
     return said
 
 
-def _show_details(scope: Scope, visit: Record, prediction: Prediction | None) -> None:
+def _show_details(scope: Scope, visit: Record, prediction: ExplainedPrediction | None) -> None:
     chart, inputs = st.columns([3, 2], gap="medium") if prediction else (None, st.container())
     if chart and prediction:
         with chart:

@@ -18,7 +18,7 @@ from dashboard.studies.treatment.drawing import (
 from dashboard.widgets.layout import table
 from dashboard.wording import counted, percent
 from warehouse.read.population import Scope
-from warehouse.read.results.predictions import Prediction, training_ranges
+from warehouse.read.results.predictions import ExplainedPrediction, training_ranges
 from warehouse.read.results.runs import Run, find_run
 from warehouse.read.studies.records import Record
 from warehouse.schema.records import RecordSet
@@ -90,7 +90,7 @@ def show_drawing(nodes: list[Node], records: RecordSet, path: Collection[int] = 
     st.graphviz_chart(drawing(nodes, records, path), width="content")
 
 
-def show_path(scope: Scope, record: Record, prediction: Prediction) -> None:
+def show_path(scope: Scope, record: Record, prediction: ExplainedPrediction) -> None:
     run, fold = find_run(scope, prediction.run_id), prediction.fold
     nodes = nodes_of(run.details(prediction.model, fold))
     if not nodes:

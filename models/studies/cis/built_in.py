@@ -18,7 +18,7 @@ from models.core.standardiser import Standardiser
 from models.studies.cis.two_stage import TwoStage, TwoStageFormula
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.read.results.predictions import Prediction, TrainingRange
+from warehouse.read.results.predictions import ExplainedPrediction, TrainingRange
 from warehouse.store.generations import read
 from warehouse.studies.cis.records import RECORDS
 
@@ -38,17 +38,17 @@ class BuiltIn:
     """AUC with its interval, in `mexico`. The others are on the features that both cohorts share:
     `mexico_shared_features`, `lithuania` and `lithuania_lesion_count`."""
 
-    def calculate(self, record: pl.DataFrame) -> Prediction:
+    def calculate(self, record: pl.DataFrame) -> ExplainedPrediction:
         """One record's prediction, in the shape of a stored one."""
         features = self.features
-        if reason := record.select(RECORDS.why_no_number(features)).item():
+        if reason := record.select(RECORDS.why_too_few_inputs(features)).item():
             raise UserError(
                 f"{reason}, so there is no risk yet. It needs the MRI, and at least half of the "
                 "findings."
             )
         sample = Sample.of(record, features, RECORDS.classes)
         prediction, explanation = self.model.predict(sample), self.model.explain(sample)
-        return Prediction(
+        return ExplainedPrediction(
             classes=list(RECORDS.classes),
             features=list(features),
             predicted=RECORDS.classes[prediction.predicted.item()],

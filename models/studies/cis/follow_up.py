@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from warehouse.schema.records import MOSTLY
+from warehouse.schema.records import MAX_MISSING_SHARE
 from warehouse.studies.cis.records import HELD_BACK
 
 
 def median_follow_up(records: pl.DataFrame) -> float | None:
     years = records["follow_up_years"]
-    is_known = years.null_count() <= MOSTLY * len(years)
+    is_known = years.null_count() <= MAX_MISSING_SHARE * len(years)
     return records.select(pl.median("follow_up_years")).item() if is_known else None
 
 

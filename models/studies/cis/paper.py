@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
-from models.core.folds import EVERYONE
+from models.core.folds import EVERYONE, fold_numbers
 from models.core.guards import require_enough_labels
 from models.core.sample import Sample
 from models.core.study import Candidate, HeldOut, Paper, PaperResult, Settings
@@ -54,10 +54,9 @@ def split(records: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def protocol(records: pl.DataFrame, settings: Settings, progress: Progress) -> PaperResult:
     train, test = split(records)
-    sample, folds = _sample(train), np.zeros(train.height, dtype=np.int64)
+    sample = _sample(train)
     splitter = StratifiedKFold(5, shuffle=True, random_state=SEED)
-    for fold, (_, rows) in enumerate(splitter.split(sample.x, sample.y), start=1):
-        folds[rows] = fold
+    folds = fold_numbers(splitter.split(sample.x, sample.y))
     candidates = list(map(_on_symptom_codes, PAPER_CANDIDATES))
     names = [candidate.name for candidate in candidates]
     validation = cross_validate(

@@ -16,7 +16,7 @@ from warehouse.studies.ocb.reiber import IGG_INDEX_CUTOFF
 
 INDICES = RECORDS.in_groups("indices")
 SCREENED = tuple(name for name in RECORDS.feature_names if name not in INDICES)
-EIGHT = (
+ENSEMBLE_FEATURES = (
     "age",
     "crp",
     "protein_albumin_ratio",
@@ -31,7 +31,7 @@ BUDGETS = (
     f"inside each fold of the evaluation; in a quick run, {QUICK.trials}."
 )
 
-ENSEMBLE = Candidate("ensemble", "Ensemble", Ensemble, features=EIGHT, note=BUDGETS)
+ENSEMBLE = Candidate("ensemble", "Ensemble", Ensemble, features=ENSEMBLE_FEATURES, note=BUDGETS)
 BASELINES = (
     Candidate(
         "igg_index",
@@ -91,7 +91,7 @@ SCREENING = (
         in_quick=False,
     ),
 )
-FINALISTS = _boosters(EIGHT, "{}_eight", "{}, eight features")
+FINALISTS = _boosters(ENSEMBLE_FEATURES, "{}_eight", "{}, eight features")
 PAPER_CANDIDATES = (ENSEMBLE, *BASELINES, *SCREENING, *FINALISTS)
 
 CANDIDATES = (
@@ -100,7 +100,7 @@ CANDIDATES = (
         "ensemble_with_indices",
         "Ensemble with indices",
         Ensemble,
-        features=(*EIGHT, *INDICES),
+        features=(*ENSEMBLE_FEATURES, *INDICES),
         note="Adds the IgG index and the intrathecal fraction. It is tuned like the ensemble.",
         in_quick=False,
     ),

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from models.core.boosters import BOOSTERS
-from models.core.folds import subsample
+from models.core.folds import evenly_spaced, subsample
 from models.core.model import Explainable, Explanation, Formula, Prediction, both_classes
 from models.core.sample import Floats, Ints, Sample
 from models.core.standardiser import Standardiser
@@ -53,7 +53,7 @@ class EnsembleFormula(Formula):
     def predict(self, sample: Sample) -> Prediction:
         x = binned(sample, self.standardise, self.edges)
         votes = [expit(member.output(x)[:, 0]) for member in self.members]
-        return _called(self.weights @ np.array(votes))
+        return _as_prediction(self.weights @ np.array(votes))
 
     def explain(self, sample: Sample) -> Explanation:
         """The vote is linear in the members' probabilities, and so are Shapley values."""
@@ -99,12 +99,11 @@ class Ensemble(Explainable):
         self._fit_members(replace(sample, x=x))
         # Evenly along the predictions, so that the base value is close to their mean.
         order = np.argsort(self._probability(x), kind="stable")
-        count = min(BACKGROUND_RECORDS, len(order))
-        self.background = x[order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]]
+        self.background = x[order[evenly_spaced(len(order), BACKGROUND_RECORDS)]]
         return self
 
     def predict(self, sample: Sample) -> Prediction:
-        return _called(self._probability(binned(sample, self.standardise, self.edges)))
+        return _as_prediction(self._probability(binned(sample, self.standardise, self.edges)))
 
     def formula(self) -> EnsembleFormula:
         trees = [trees_of(member.booster) for member in self.members]
@@ -131,7 +130,9 @@ class Ensemble(Explainable):
             weight = best.auc / total_auc
             self.members.append(Member(library, best.parameters, best.auc, weight, booster))
         cuts = [
-            best_cuts(part.y[test], self._vote([best.held_out[fold] for best in tuned.values()]))
+            best_thresholds(
+                part.y[test], self._vote([best.held_out[fold] for best in tuned.values()])
+            )
             for fold, (_, test) in enumerate(folds)
         ]
         self.thresholds = {
@@ -151,12 +152,12 @@ def binned(sample: Sample, standardise: Standardiser, edges: Floats) -> Floats:
     return np.column_stack([np.searchsorted(*column) for column in columns]).astype(np.float64)
 
 
-def _called(probability: Floats) -> Prediction:
+def _as_prediction(probability: Floats) -> Prediction:
     is_positive = probability >= CONVENTIONAL_THRESHOLD
     return Prediction(both_classes(probability), is_positive.astype(np.int64))
 
 
-def best_cuts(y: Ints, probability: Floats) -> dict[str, float]:
+def best_thresholds(y: Ints, probability: Floats) -> dict[str, float]:
     """The probabilities from which calling positive gives the best F1 and Youden's index."""
     precision, recall, f1_cuts = precision_recall_curve(y, probability)
     f1 = 2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)

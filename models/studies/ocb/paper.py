@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
-from models.core.folds import EVERYONE
+from models.core.folds import EVERYONE, fold_numbers
 from models.core.guards import require_enough_labels
 from models.core.sample import Sample, recorded_features
 from models.core.study import HeldOut, Paper, PaperResult, Settings
 from models.evaluation.crossvalidation import cross_validate
 from models.studies.ocb.analyses import analyse
-from models.studies.ocb.candidates import BASELINES, EIGHT, ENSEMBLE, PAPER_CANDIDATES
+from models.studies.ocb.candidates import BASELINES, ENSEMBLE, ENSEMBLE_FEATURES, PAPER_CANDIDATES
 from warehouse.errors import UserError
 from warehouse.progress import Progress
 from warehouse.studies.ocb.records import RECORDS
@@ -38,7 +38,7 @@ def split(records: pl.DataFrame) -> dict[str, pl.DataFrame]:
 
 def protocol(records: pl.DataFrame, settings: Settings, progress: Progress) -> PaperResult:
     features = recorded_features(records, RECORDS.feature_names)
-    if lacking := [RECORDS.feature(n).label for n in EIGHT if n not in features]:
+    if lacking := [RECORDS.feature(n).label for n in ENSEMBLE_FEATURES if n not in features]:
         raise UserError(
             f"The paper protocol needs its eight features; missing: {', '.join(lacking)}."
         )
@@ -46,10 +46,8 @@ def protocol(records: pl.DataFrame, settings: Settings, progress: Progress) -> P
     note = _describe(parts)
     development = parts.pop("development")
     sample = Sample.of(development, features, RECORDS.classes)
-    folds = np.zeros(len(sample), dtype=np.int64)
     splitter = StratifiedKFold(5, shuffle=True, random_state=SEED)
-    for fold, (_, rows) in enumerate(splitter.split(sample.x, sample.y), start=1):
-        folds[rows] = fold
+    folds = fold_numbers(splitter.split(sample.x, sample.y))
     finalists = [c for c in (ENSEMBLE, *BASELINES) if c.usable_features(features)]
     entrants = [
         c

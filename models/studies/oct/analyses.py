@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from models.core.folds import FOLDS, splits, subsample
+from models.core.folds import FOLDS, splits, splits_of, subsample
 from models.core.parallel import in_parallel
 from models.core.sample import Floats, Sample
 from models.core.study import Evaluation, Settings
@@ -25,9 +25,9 @@ def elimination_curve(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
     """The lead model on held-out people, at each round of its fold's own elimination."""
     if not isinstance(evaluation.lead_fits[0], Selecting):
         return {}
-    sample, folds = evaluation.sample.columns(evaluation.champion.features), evaluation.folds
+    sample = evaluation.sample.columns(evaluation.champion.features)
     models = cast(list[Selecting], evaluation.lead_fits[1:])
-    outer = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
+    outer = splits_of(evaluation.folds)
     tasks = [
         partial(_every_round, model, Fold.of(sample, split))
         for model, split in zip(models, outer, strict=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
+from models.core.folds import evenly_spaced
 from models.core.sample import Floats, Ints, Sample
 from models.core.standardiser import Standardiser
 from models.studies.oct.classifiers import Recipe, Scorer
@@ -57,12 +58,6 @@ def eliminate(
 
 def most_important(kept: Ints, importance: Floats, count: int) -> Ints:
     return np.sort(kept[np.argsort(-importance, kind="stable")[:count]])
-
-
-def evenly_spaced(length: int, at_most: int) -> Ints:
-    """The middle position of each of that many equal stretches."""
-    count = min(length, at_most)
-    return ((np.arange(count) + 0.5) * length / count).astype(np.int64)
 
 
 def in_row_order(by_split: Sequence[Floats], splits: Sequence[Split]) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from models.core.estimators import Linear
+from models.core.folds import fold_numbers
 from models.core.model import Prediction
 from models.core.sample import Floats, Sample, recorded_features
 from models.core.study import HeldOut, Paper, PaperResult, Settings
@@ -72,9 +73,7 @@ def _baselines(
 ) -> list[HeldOut]:
     recorded = recorded_features(records, RECORDS.in_groups("baseline"))
     usable = [baseline for baseline in BASELINES if baseline.usable_features(recorded)]
-    folds = np.empty(records.height, dtype=np.int64)
-    for fold, (_, test) in enumerate(splits, start=1):
-        folds[test] = fold
+    folds = fold_numbers(splits)
     sample = Sample.of(records, recorded, RECORDS.classes)
     validation = cross_validate(usable, records, sample, [folds], settings, progress, pooled=True)
     return validation.held_out

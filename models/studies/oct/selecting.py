@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from models.core.estimators import Linear
-from models.core.folds import splits, subsample
+from models.core.folds import evenly_spaced, splits, subsample
 from models.core.formulas import LinearFormula
 from models.core.model import Explainable, Explanation, Formula, Model, Prediction
 from models.core.sample import Floats, Ints, Sample
@@ -19,7 +19,6 @@ from models.studies.oct.elimination import (
     Split,
     auc,
     eliminate,
-    evenly_spaced,
     feature_counts,
     held_out_scores,
     in_row_order,

@@ -12,7 +12,7 @@ from models.core.sample import Floats, Ints
 from models.core.tree_arrays import LEAF
 from models.studies.treatment.tree import COST_OF_MISSING, COSTS, Split
 
-SCOUT_TREES, SCOUT_RECORDS = 20, 1_500
+SCREENING_TREES, SCREENING_RECORDS = 20, 1_500
 THRESHOLDS_PER_FEATURE = 19
 TOP_FEATURES = 3
 
@@ -51,7 +51,9 @@ def pruned(root: Split | None, x: Floats, y: Ints, complexity: float) -> Split |
 
 
 def top_features(x: Floats, y: Ints, seed: int) -> Ints:
-    return np.argsort(-_scout(x, y, seed).feature_importances_, kind="stable")[:TOP_FEATURES]
+    return np.argsort(-_screening_forest(x, y, seed).feature_importances_, kind="stable")[
+        :TOP_FEATURES
+    ]
 
 
 def promising_splits(x: Floats, y: Ints, seed: int) -> list[tuple[int, float]]:
@@ -59,7 +61,7 @@ def promising_splits(x: Floats, y: Ints, seed: int) -> list[tuple[int, float]]:
     shares = np.arange(1, THRESHOLDS_PER_FEATURE + 1) / (THRESHOLDS_PER_FEATURE + 1)
     grid = np.quantile(x, shares, axis=0, method="lower")
     gains: defaultdict[tuple[int, float], float] = defaultdict(float)
-    for nodes in (tree.tree_ for tree in _scout(x, y, seed).estimators_):
+    for nodes in (tree.tree_ for tree in _screening_forest(x, y, seed).estimators_):
         impurity = nodes.impurity * nodes.weighted_n_node_samples
         gain = impurity - impurity[nodes.children_left] - impurity[nodes.children_right]
         for node in np.flatnonzero(nodes.children_left != LEAF):
@@ -69,12 +71,12 @@ def promising_splits(x: Floats, y: Ints, seed: int) -> list[tuple[int, float]]:
     return sorted(gains, key=gains.__getitem__, reverse=True)
 
 
-def _scout(x: Floats, y: Ints, seed: int) -> Any:
+def _screening_forest(x: Floats, y: Ints, seed: int) -> Any:
     forest = RandomForestClassifier(
-        SCOUT_TREES,
+        SCREENING_TREES,
         max_depth=4,
         max_features=0.7,
-        max_samples=min(len(y) // 3, SCOUT_RECORDS),
+        max_samples=min(len(y) // 3, SCREENING_RECORDS),
         min_samples_leaf=5,
         random_state=seed,
     )

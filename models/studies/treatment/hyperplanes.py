@@ -40,14 +40,14 @@ def _improved_at(tree: Tree, node: int, x: Floats, y: Ints, min_leaf: int) -> Tr
     if not gain.min() < 0 < gain.max():
         return tree
 
-    def merit(option: Tree) -> float:
+    def penalised_cost(option: Tree) -> float:
         return option.cost(x, y) * (1 + LEAST_SAVING * np.count_nonzero(option.weights[node]))
 
     options = (
         tree.with_split(node, *split) for split in _splits(x[here][gain != 0], gain[gain != 0])
     )
     allowed = (o for o in options if o.counts(x, y).sum(axis=1).min() >= min_leaf)
-    return min([tree, *allowed], key=merit)
+    return min([tree, *allowed], key=penalised_cost)
 
 
 def _splits(x: Floats, gain: Floats) -> Iterator[tuple[Floats, float]]:

@@ -27,7 +27,7 @@ from tests.support.reviewing import give_verdict, start_reviewing
 from warehouse.read.asking import each
 from warehouse.read.groups import save_group
 from warehouse.read.population import Population, Scope
-from warehouse.read.results.predictions import Prediction, findings_of
+from warehouse.read.results.predictions import ExplainedPrediction, findings_of
 from warehouse.read.results.waterfall import waterfall_of
 from warehouse.selection.conditions import OneOf
 from warehouse.store.migrate import FORMAT_VERSION
@@ -157,7 +157,9 @@ def test_a_stored_champion_survives_a_new_version_of_scikit_learn(opened, monkey
 def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_number(opened):
     for study in studies_with_champions():
         scope = Scope(study, simulated=True, study=study)
-        for prediction in each(Prediction, sql(f"{CURRENT} WHERE study = '{study}' LIMIT 40")):
+        for prediction in each(
+            ExplainedPrediction, sql(f"{CURRENT} WHERE study = '{study}' LIMIT 40")
+        ):
             way = waterfall_of(prediction, findings_of(scope, prediction))
             assert way.probability_at(way.end) == pytest.approx(prediction.probability, abs=1e-5)
             assert (way.steps["shap"].sum() > 0) == (sum(prediction.shap) > 0)

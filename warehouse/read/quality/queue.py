@@ -11,7 +11,7 @@ import polars as pl
 from warehouse.read.asking import ask, each
 from warehouse.read.population import Scope
 from warehouse.read.quality.verdicts import SUBMISSION_KEY, Change, changes_since, reviews_of
-from warehouse.read.results.predictions import Prediction, current_predictions, source_of
+from warehouse.read.results.predictions import ExplainedPrediction, current_predictions, source_of
 from warehouse.read.studies.records import Record, records_of
 from warehouse.store.decisions.reviews import NEEDS_FOLLOW_UP, ReviewedPrediction
 from warehouse.studies.flags import FLAG_CONFIDENCE
@@ -59,7 +59,7 @@ class FlaggedRecord:
     """The latest review of the record."""
     changes: list[Change]
     """What has changed since that review."""
-    prediction: Prediction | None
+    prediction: ExplainedPrediction | None
     """The current prediction. None if a load has removed the record or left it without a
     prediction."""
     flags: list[Flag]
@@ -210,7 +210,7 @@ def flagged_records(
 
 
 def _as_seen(
-    scope: Scope, record: Record, prediction: Prediction, reasons: list[str]
+    scope: Scope, record: Record, prediction: ExplainedPrediction, reasons: list[str]
 ) -> ReviewedPrediction:
     source = source_of(scope, record.patient_id, record.record_id)
     features = {name: record.values[name] for name in scope.records.feature_names}

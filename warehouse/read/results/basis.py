@@ -8,7 +8,7 @@ from warehouse.wording import metric_name
 FOLLOW_UP_UNKNOWN = "time frame unknown"
 
 
-def rests_on(run: Run) -> str:
+def prediction_caveats(run: Run) -> str:
     """Plain text about the run's predictions for its scope's cohort. It may be empty.
 
     It holds cohorts' names, so Markdown must escape it.

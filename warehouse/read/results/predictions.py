@@ -14,7 +14,7 @@ from warehouse.schema.records import RecordSet
 
 
 @dataclass(frozen=True)
-class Prediction:
+class ExplainedPrediction:
     """Lists follow the order of `classes` or `features`. A calculator's has no ids."""
 
     classes: list[str]
@@ -78,7 +78,9 @@ class Source:
     loaded_at: dt.datetime
 
 
-def current_predictions(scope: Scope, patient_id: str, confidence: float) -> list[Prediction]:
+def current_predictions(
+    scope: Scope, patient_id: str, confidence: float
+) -> list[ExplainedPrediction]:
     """One for each of the patient's records that has one, oldest first."""
     stored = ask(
         scope,
@@ -89,15 +91,17 @@ def current_predictions(scope: Scope, patient_id: str, confidence: float) -> lis
         patient=patient_id,
         confidence=confidence,
     )
-    return each(Prediction, stored)
+    return each(ExplainedPrediction, stored)
 
 
-def with_calls(scope: Scope, calculated: pl.DataFrame, confidence: float) -> list[Prediction]:
+def with_calls(
+    scope: Scope, calculated: pl.DataFrame, confidence: float
+) -> list[ExplainedPrediction]:
     """A calculator's rows as predictions."""
     if calculated.is_empty():
         return []
     sql = "SELECT *, conformal_set(p_values, classes, $confidence) AS call FROM calculated"
-    return each(Prediction, ask(scope, sql, calculated=calculated, confidence=confidence))
+    return each(ExplainedPrediction, ask(scope, sql, calculated=calculated, confidence=confidence))
 
 
 def training_ranges(run: Run, fold: int) -> list[TrainingRange]:
@@ -118,14 +122,14 @@ def source_of(scope: Scope, patient_id: str, record_id: str) -> Source | None:
     return first(Source, found)
 
 
-def findings_of(scope: Scope, prediction: Prediction) -> pl.DataFrame:
+def findings_of(scope: Scope, prediction: ExplainedPrediction) -> pl.DataFrame:
     """The `findings` of a prediction that a stored run made."""
     ranges = training_ranges(find_run(scope, prediction.run_id), prediction.fold)
     return findings(prediction, scope.records, ranges)
 
 
 def findings(
-    prediction: Prediction, records: RecordSet, ranges: Iterable[TrainingRange]
+    prediction: ExplainedPrediction, records: RecordSet, ranges: Iterable[TrainingRange]
 ) -> pl.DataFrame:
     """Each input in a clinician's words, most influential first."""
     by_feature, effects = {seen.feature: seen for seen in ranges}, prediction.effects

@@ -11,7 +11,7 @@ from warehouse.wording import command, remake_command
 
 
 @dataclass(frozen=True)
-class Champion:
+class ChampionStatus:
     scope: Scope
     run_id: int
     title: str
@@ -37,11 +37,11 @@ class StudyStatus:
     scope: Scope
     patients: int
     records: int
-    champion: Champion | None
+    champion: ChampionStatus | None
 
 
-def champion_of(scope: Scope) -> Champion | None:
-    return first(Champion, ask(scope, "FROM champions WHERE study = $study"), scope=scope)
+def champion_of(scope: Scope) -> ChampionStatus | None:
+    return first(ChampionStatus, ask(scope, "FROM champions WHERE study = $study"), scope=scope)
 
 
 def exportable_run(scope: Scope) -> Run:
@@ -56,14 +56,14 @@ def exportable_run(scope: Scope) -> Run:
     return champion.run
 
 
-def why_no_number(scope: Scope, record_id: str) -> str | None:
+def why_too_few_inputs(scope: Scope, record_id: str) -> str | None:
     """Why the champion has too little to go on for this record, if it has."""
     champion = champion_of(scope)
     if champion is None:
         return None
     inputs = [name for name in champion.run.features if name in scope.records.feature_names]
     record = ask(scope, f"FROM {scope.records.table} WHERE record_id = $record", record=record_id)
-    return next(iter(record.select(scope.records.why_no_number(inputs)).to_series()), None)
+    return next(iter(record.select(scope.records.why_too_few_inputs(inputs)).to_series()), None)
 
 
 def study_status(scope: Scope) -> StudyStatus:
@@ -80,7 +80,7 @@ def every_study_status(viewer: Viewer) -> list[StudyStatus]:
     return [status for each in populations(viewer).values() for status in study_statuses(each)]
 
 
-def outdated_champions(population: Population) -> list[Champion]:
+def outdated_champions(population: Population) -> list[ChampionStatus]:
     """The champions whose predictions need scoring or training."""
     champions = (champion_of(population.in_study(study)) for study in studies_of(population))
     return [each for each in champions if each and (each.stale or each.needs_training)]

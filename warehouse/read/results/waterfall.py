@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from warehouse.read.asking import ask_about_everyone
-from warehouse.read.results.predictions import Prediction
+from warehouse.read.results.predictions import ExplainedPrediction
 from warehouse.read.results.runs import Run
 
 CERTAINTY_MARGIN = 1e-12
@@ -28,7 +28,7 @@ class Waterfall:
         return position if self.scale == "probability" else (1 + math.tanh(position / 2)) / 2
 
 
-def waterfall_of(prediction: Prediction, findings: pl.DataFrame) -> Waterfall:
+def waterfall_of(prediction: ExplainedPrediction, findings: pl.DataFrame) -> Waterfall:
     steps = findings.select("finding", "shap")
     if prediction.scale in ("probability", "log-odds"):
         return Waterfall(prediction.scale, prediction.base_value, steps)

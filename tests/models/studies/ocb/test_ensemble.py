@@ -9,7 +9,7 @@ from models.core.boosters import BOOSTERS
 from models.core.sample import Sample
 from models.core.study import Settings
 from models.core.tree_reading import trees_of
-from models.studies.ocb.ensemble import Ensemble, best_cuts
+from models.studies.ocb.ensemble import Ensemble, best_thresholds
 from models.studies.ocb.shapley import Leaves, probability_shap
 from models.studies.ocb.tuning import budget_for
 
@@ -120,4 +120,4 @@ def test_the_final_model_gets_the_papers_budget():
 
 def test_the_best_cuts_for_f1_and_for_youdens_index_can_differ():
     y = np.array([0, 1, 1, 0, 0, 1, 1, 1])
-    assert best_cuts(y, np.arange(1, 9) / 10) == {"f1": 0.2, "youden": 0.6}
+    assert best_thresholds(y, np.arange(1, 9) / 10) == {"f1": 0.2, "youden": 0.6}

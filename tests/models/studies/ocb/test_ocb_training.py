@@ -12,7 +12,7 @@ from models.core.sample import Sample, trainable
 from models.core.study import Settings
 from models.jobs.calculator import derive_records
 from models.studies.ocb import STUDY
-from models.studies.ocb.candidates import EIGHT, SCREENED
+from models.studies.ocb.candidates import ENSEMBLE_FEATURES, SCREENED
 from models.studies.ocb.paper import split
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.csf import simulated_samples, train_on_simulated_samples, written
@@ -64,7 +64,7 @@ def test_every_samples_shap_values_add_up_to_its_probability(lab):
 
 def test_the_screening_uses_the_papers_24_features():
     assert len(SCREENED) == 24
-    assert set(EIGHT) < set(SCREENED)
+    assert set(ENSEMBLE_FEATURES) < set(SCREENED)
 
 
 def test_the_plain_baselines_call_as_a_laboratory_would(lab):
