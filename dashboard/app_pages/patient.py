@@ -27,8 +27,10 @@ TIMELINE = "timeline"
 
 
 def choose_part(titles: dict[str, str]) -> str:
-    """Choose a part of the page. The address names it by its study, and a study with no part of
-    its own is on the timeline."""
+    """Offer the parts of the page, and return the chosen part.
+
+    The URL names a part by its study. A study that has no separate part is on the timeline.
+    """
 
     def follow() -> None:
         st.query_params["study"] = st.session_state["open_study"]

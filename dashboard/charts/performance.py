@@ -19,7 +19,8 @@ from dashboard.charts.palette import (
 )
 
 ROLE_STYLES = {
-    "Lead model": (TEAL, "diamond"),
+    "Champion": (TEAL, "diamond"),
+    "This run's model": (TEAL, "diamond"),
     "Candidate": (GREY, "circle"),
     "Ablation": (GREY, "triangle-up"),
     "Plain baseline": (ORANGE, "square"),

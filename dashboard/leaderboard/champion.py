@@ -1,4 +1,4 @@
-"""Making another of a run's models the champion."""
+"""The control that makes another of a run's models the champion."""
 
 import json
 

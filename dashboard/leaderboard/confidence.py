@@ -1,4 +1,4 @@
-"""Whether conformal sets keep their promise, and how often they give a single answer."""
+"""The Confidence tab: how often conformal sets are wrong, and how often they hold one class."""
 
 import polars as pl
 import streamlit as st

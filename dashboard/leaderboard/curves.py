@@ -1,4 +1,4 @@
-"""What a model's probabilities are worth at every threshold."""
+"""The Leaderboard's Calibration, Curves and Threshold tabs."""
 
 from typing import Any
 

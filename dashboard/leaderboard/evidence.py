@@ -59,9 +59,7 @@ def show_external(run: Run) -> None:
     titled = principal.sort("role", "model", "split", descending=[True, False, False]).with_columns(
         title=pl.format("{} in {} (n = {})", "title", "cohort", "patients")
     )
-    st.altair_chart(
-        intervals(with_roles(tested, titled), metric_name(tested.metric)), width="stretch"
-    )
+    st.altair_chart(intervals(with_roles(run, titled), metric_name(tested.metric)), width="stretch")
     cells = board.with_columns(
         result=with_intervals(board),
         heading=pl.format("In {}", "cohort"),

@@ -10,6 +10,7 @@ from dashboard.widgets.layout import table
 from dashboard.wording import counted, escaped
 from warehouse.intervals import with_intervals
 from warehouse.read.results.runs import SMALL_COHORT_PATIENTS, Run
+from warehouse.read.results.status import champion_of
 from warehouse.wording import METRIC_NAMES, metric_name, split_name
 
 ROLE_NAMES = {"candidate": "Candidate", "ablation": "Ablation", "baseline": "Plain baseline"}
@@ -50,12 +51,16 @@ def show_verdict(run: Run, split: str, *, is_champion: bool) -> None:
     st.markdown(f"{status} {verdict(run, split)}")
 
 
+def lead_role(run: Run) -> pl.Expr:
+    """The legend's name for the model that the run put forward."""
+    champion = champion_of(run.scope)
+    return pl.lit("Champion" if champion and champion.run_id == run.id else "This run's model")
+
+
 def with_roles(run: Run, scores: pl.DataFrame) -> pl.DataFrame:
     is_lead = pl.col("model") == run.lead
     return scores.with_columns(
-        role=pl.when(is_lead)
-        .then(pl.lit("Lead model"))
-        .otherwise(pl.col("role").replace(ROLE_NAMES))
+        role=pl.when(is_lead).then(lead_role(run)).otherwise(pl.col("role").replace(ROLE_NAMES))
     )
 
 
@@ -139,7 +144,7 @@ def show_subgroups(run: Run, split: str) -> None:
         return
     titled = scores.drop_nulls("value").with_columns(
         title=pl.format("{}: {} (n = {})", "subgroup_by", "subgroup", "patients"),
-        role=pl.lit("Lead model"),
+        role=lead_role(run),
     )
     overall = run.score(run.lead, split)
     if overall:

@@ -35,7 +35,7 @@ LATEST_EVENTS = 3
 class PrintedEstimate:
     headline: str
     known_answer: str | None
-    """If the answer is known by now, the estimate gets only one line."""
+    """A sentence with the answer, if it is known by now. The estimate then gets only one line."""
     opinions: list[str]
     reasons: list[str]
     cautions: list[str]
@@ -133,7 +133,7 @@ def _cautions(scope: Scope, prediction: ExplainedPrediction) -> Iterator[str]:
 
 
 def _latest_entries(history: History) -> Iterator[tuple[str, list[str]]]:
-    """Newest first, by kind."""
+    """Yield a title and the latest entries for each kind of event in a patient's history."""
     latest = slice(None, -LATEST_EVENTS - 1, -1)
     drugs = [course for course in history.treatments if not course.is_for_a_relapse]
     last_scores = {(test.test, test.measured_in): test for test in history.tests}.values()

@@ -91,7 +91,11 @@ def show_probability(
 
 
 def show_earlier_stages(prediction: ExplainedPrediction) -> None:
-    """A first stage's estimate belongs under Details, or a result has two starting points."""
+    """Show a two-stage model's first estimate.
+
+    It belongs under Details, because beside the waterfall it would look like a second starting
+    point.
+    """
     for name, value in prediction.earlier_stages.items():
         st.markdown(
             f"{name}: **{percent(value)}**. This is the model's first stage, before any symptom or "
@@ -140,7 +144,7 @@ def show_waterfall(
 
 
 def track_record(scope: Scope, prediction: ExplainedPrediction, confidence: float) -> str:
-    """The hit rate and what the prediction rests on, in Markdown."""
+    """How often the model is right, and the prediction's caveats, in Markdown."""
     run = find_run(scope, prediction.run_id)
     return (
         f"{_hit_rate(run, prediction.call, confidence)} {escaped(prediction_caveats(run))}".strip()

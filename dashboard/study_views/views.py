@@ -27,7 +27,7 @@ class Section(Enum):
 class PageEntry:
     section: Section
     file: Path
-    """Its stem is the page's URL."""
+    """The page's script. The file's stem is the page's URL."""
     title: str
     icon: str
     listed: bool = True
@@ -35,16 +35,16 @@ class PageEntry:
 
 @dataclass(frozen=True)
 class Examination:
-    """A study's part of a patient's page. None of it needs a model."""
+    """The findings that a study shows on a patient's page, which need no model."""
 
     title: str
     """What was examined: "CSF"."""
     describe: Callable[[list[Record]], str]
     """What one day's records show, in plain text, for the printout."""
     known_answer: Callable[[PatientSummary, Record], str | None]
-    """A sentence, if what the study estimates is known by now. Its estimate is then history."""
+    """Gives a sentence with the answer, if what the study estimates is known by now."""
     show_findings: Callable[[Scope, Record], None] | None = None
-    """Drawn above the estimate."""
+    """Draws the findings above the estimate."""
     judge: Callable[[Scope, Record], str] | None = None
     """What diagnostic criteria, or other patients' outcomes, say of a record. It is plain text,
     for the printout."""
@@ -60,11 +60,11 @@ class Views:
     """Tabs of the Watchlist."""
     examination: Examination | None = None
     timeline_overlay: Callable[[Scope, PatientSummary], Overlay] | None = None
-    """What the study draws on the patient's timeline, if it has no part of its own."""
+    """What the study draws on the patient's timeline, in place of a separate part of the page."""
     patient_panel: Callable[[Scope, PatientSummary], None] | None = None
     """Replaces the study's part of a patient's page."""
     record_view: Callable[[Scope, Record, ExplainedPrediction], None] | None = None
-    """Drawn under a stored prediction, wherever one is shown."""
+    """Draws the study's extra view under a stored prediction, wherever a prediction is shown."""
     calculator: Callable[[], None] | None = None
     opinions: Mapping[str, str] = field(default_factory=dict)
     """What the model thinks of a record, as a sentence, for each conformal set."""

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 def choose_champion(study: str) -> Run:
-    """One of the champions that were trained on their own cohort. Stops the page if none is."""
+    """Offer the champions that were trained on their own cohort, and return the chosen run.
+
+    The page stops if there is no such champion.
+    """
     runs = (champion_of(each.in_study(study)) for each in populations(viewer()).values())
     champions = {c.scope.cohort: c.run for c in runs if c and c.run.trained_on == c.scope.cohort}
     if not champions:

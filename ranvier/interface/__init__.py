@@ -5,7 +5,10 @@ from pathlib import Path
 
 
 def _require_own_packages() -> None:
-    """Python looks beside a notebook first, so Ranvier would run an analyst's own `etl.py`."""
+    """Refuse to start if a user's file, such as `etl.py`, hides one of Ranvier's packages.
+
+    Python looks beside a notebook first, so Ranvier would otherwise run that file.
+    """
     for name in ("dashboard", "etl", "models", "warehouse"):
         spec = find_spec(name)
         found = Path(spec.origin).resolve() if spec and spec.origin else None

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class CompareResult(Result):
-    """The weighted ratios of the first drug over the second, as started. None is withheld."""
+    """The weighted ratios of the drug over its comparator, as started. A withheld ratio is None."""
 
     relapse_rate_ratio: "Estimate | None"
     worsening_hazard_ratio: "Estimate | None"

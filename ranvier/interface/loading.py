@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 class LoadResult(Result):
     cohort: str
     stored: bool
-    """False after a dry run, and if the files changed nothing."""
+    """Whether anything was stored. It is False after a dry run, or if the files changed nothing."""
     counts: pl.DataFrame
-    """For each `table`, how many rows are `added`, `updated`, `unchanged` and `removed`."""
+    """The number of rows `added`, `updated`, `unchanged` and `removed` in each `table`."""
 
 
 class Loading(Folder):

@@ -36,7 +36,7 @@ class TrainingResult(Result):
 @dataclass(frozen=True)
 class ScoringResult(Result):
     counts: pl.DataFrame
-    """For each `study`, the `run_id` that predicted and how many records it `scored`."""
+    """A row for each `study`, with the `run_id` that predicted and how many records it `scored`."""
 
 
 class Modelling(Folder):
@@ -124,7 +124,10 @@ def _describe(done: Scoring) -> str:
 
 
 def _still_outdated(cohort: str) -> list[str]:
-    """The lending cohort may lack a study, and a load may have come meanwhile."""
+    """Say which of the cohort's predictions are still out of date after scoring.
+
+    The cohort whose champions were used may lack a study, and a load may have finished meanwhile.
+    """
     from warehouse.read.population import Population
     from warehouse.read.results.status import next_step, outdated_champions
 

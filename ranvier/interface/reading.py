@@ -19,7 +19,7 @@ class Status:
     cohorts: pl.DataFrame
     """Each `cohort`, whether it is `simulated`, and its number of `patients`."""
     studies: pl.DataFrame
-    """For each `cohort` and `study`: its `records`, its `champion` and how it `cross_validated`."""
+    """The `records`, `champion` and `cross_validated` score of each `cohort` and `study`."""
     next_steps: list[str]
     """The commands that would bring the predictions up to date."""
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.clinics import words_of
-from tests.support.commands import sql
+from tests.support.commands import ranvier, sql
 from tests.support.pages import download, open_page, text_of
 from warehouse.store.generations import publish
 
@@ -23,6 +23,16 @@ def test_three_tabs_answer_a_users_questions_and_the_rest_are_details(simulated_
 
 def test_a_link_to_a_former_tab_opens_it_under_details(simulated_workups):
     assert "Data fingerprint" in open_page("leaderboard", tab="Runs").dataframe[0].value
+
+
+def test_the_legend_says_champion_only_for_the_champions_run(simulated_workups):
+    def chart(**query):
+        return open_page("leaderboard", **query).get("vega_lite_chart")[0].proto.spec
+
+    ranvier("train", "cis", "--cohort", "sim", "--quick")
+    newest, earlier = chart(), chart(run="Run 1")
+    assert "Champion" in newest and "This run's model" not in newest
+    assert "This run's model" in earlier and "Champion" not in earlier
 
 
 def test_the_model_card_says_who_chose_the_model(simulated_workups):

@@ -28,7 +28,7 @@ RECORD_COLUMNS = {
     "is_latest": "Whether it is of the patient's last day with a record. Two eyes may both be.",
 }
 MAX_MISSING_SHARE = 0.5
-"""With more than this share of its inputs missing, a model gives no number."""
+"""The largest share of a model's inputs that may be missing in a record that gets a prediction."""
 SITE_AND_LATEST = """
     SELECT source.* REPLACE (coalesce(source.site, own.site) AS site),
            date IS NOT DISTINCT FROM max(date) OVER (PARTITION BY patient_id) AS is_latest
@@ -43,7 +43,7 @@ class Feature:
     group: str
     unit: str = ""
     levels: tuple[str, ...] = ()
-    """For a coded feature, the words for 0, 1, and so on."""
+    """The words for a coded feature's values 0, 1, and so on."""
     meaning: str = ""
     is_filled_in: bool = False
     """Whether the records fill its blanks from other columns, for the models."""
@@ -93,34 +93,35 @@ class RecordSet:
     record: str
     """What one record is called: "visit"."""
     classes: tuple[str, ...]
-    """With two classes, the second is the positive one."""
+    """The possible labels. If there are two, the second is the positive class."""
     probability_of: str
     """What a prediction's probability is called on pages: "Risk of conversion"."""
     features: tuple[Feature, ...]
     needs: tuple[str, ...]
     """The tables that the source reads, beginning with the one whose rows become records."""
     source: Source
-    """Gives `RECORD_COLUMNS`, with only the row's own `site` and without `is_latest`, and one
-    numeric or boolean column for each feature and for its `recorded_column`."""
+    """The source of the records. It gives a numeric or boolean column for each feature and its
+    `recorded_column`, and `RECORD_COLUMNS` except `is_latest`. Its `site` is the row's own."""
     caveat: str = ""
-    """Said wherever one of the study's predictions is shown."""
+    """A warning that is shown with each of the study's predictions."""
     looks_ahead: bool = False
     """Whether the label is a later event with no fixed `horizon`, so that a risk is given with
     the training patients' follow-up."""
     horizon: str = ""
-    """For a forecast, the fixed time that its risk covers: "within two years"."""
+    """The fixed time that a forecast's risk covers: "within two years"."""
     counted_groups: tuple[str, ...] = ()
-    """The groups that count toward "most inputs", if the others are often missing by nature."""
+    """The feature groups that count toward `MAX_MISSING_SHARE`. By default, every group counts."""
     required_group: str = ""
-    """Without any of this group's features, a model that uses them gives no number."""
+    """A feature group of which a record needs at least one value, if the model uses that group."""
     settings: tuple[str, ...] = ()
     """The names of the files in the home's settings that the source reads."""
     label_column: str = ""
     """The column that states the label, in the table whose rows become records."""
     origins: tuple[Origin, ...] = ()
     definitions_version: int = 1
-    """Raise it when a feature's or the label's meaning changes, so that a model which another
-    registry trained on the old meaning is refused. Adding a feature needs no new version."""
+    """The version of the features' and the label's meanings. Raise it when a meaning changes, so
+    that a model which another registry trained on the old meaning is refused. Adding a feature
+    needs no new version."""
     simulated_by: str = ""
     """Another study whose simulated patients have this study's records too."""
 
@@ -151,14 +152,14 @@ class RecordSet:
         return tuple(feature.name for feature in self.features)
 
     def feature(self, name: str) -> Feature:
-        """A feature that an old run used and this release lacks is shown by its name."""
+        """The feature with this name, or a stand-in if only an earlier release had that feature."""
         return next((f for f in self.features if f.name == name), Feature(name, name, "other"))
 
     def in_groups(self, *groups: str) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features if feature.group in groups)
 
     def why_too_few_inputs(self, inputs: Sequence[str]) -> pl.Expr:
-        """Why a model with these inputs has too little to go on for a record, or else null."""
+        """An expression for the reason that a record has too few of these inputs, or else null."""
         counted = [name for name in inputs if name in self.in_groups(*self.counted_groups)]
         missing = pl.mean_horizontal(pl.col(counted or inputs).is_null())
         reason = pl.when(missing > MAX_MISSING_SHARE).then(

@@ -42,7 +42,7 @@ def show_against_index(run: Run) -> None:
                 "these AUCs can differ a little from the AUC at the top of the page."
             )
         elif run.lead == "igg_index":
-            st.info("This run's lead model is the IgG index itself.")
+            st.info("This run's model is the IgG index itself.")
         else:
             st.info("Too few held-out samples have an IgG index to compare with it.")
     bins = run.analysis(CALIBRATION)
@@ -56,7 +56,7 @@ def show_against_index(run: Run) -> None:
 def show_ensemble(run: Run) -> None:
     details = run.details(run.lead)
     if "members" not in details:
-        st.info("This run's lead model is not an ensemble.")
+        st.info("This run's model is not an ensemble.")
         return
     st.caption(
         f"**Members.** Each is the best of {details['trials']} Optuna trials, and votes in "

@@ -4,6 +4,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard.charts.performance import intervals
+from dashboard.leaderboard.ranking import lead_role
 from dashboard.studies.oct import charts
 from dashboard.widgets.layout import table
 from dashboard.wording import counted
@@ -126,7 +127,7 @@ def show_sites(run: Run) -> None:
     aucs = scores.filter(metric="roc_auc").drop_nulls("value")
     aucs = aucs.with_columns(
         title=pl.format("{}: {}", "site", pl.col("evaluation").str.to_lowercase()),
-        role=pl.lit("Lead model"),
+        role=lead_role(run),
     )
     st.caption(
         "In cross-validation the model has seen other patients of the same site. With the site "

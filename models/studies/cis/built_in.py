@@ -1,4 +1,4 @@
-"""The calculator's own model: Ranvier's default-protocol fit on the public Mexican cohort.
+"""The calculator's built-in model: the default protocol's fit to the public Mexican cohort.
 
 To refit it, load and train as the README shows, then run `python -m models.studies.cis.built_in`.
 """
@@ -35,11 +35,12 @@ class BuiltIn:
     model: TwoStageFormula
     ranges: list[TrainingRange]
     results: dict[str, dict[str, float]]
-    """AUC with its interval, in `mexico`. The others are on the features that both cohorts share:
-    `mexico_shared_features`, `lithuania` and `lithuania_lesion_count`."""
+    """The AUC with its interval for each evaluation. `mexico` uses every feature. The rest use only
+    the features that both cohorts record: `mexico_shared_features`, `lithuania` and
+    `lithuania_lesion_count`."""
 
     def calculate(self, record: pl.DataFrame) -> ExplainedPrediction:
-        """One record's prediction, in the shape of a stored one."""
+        """Predict and explain one record, giving the same fields as a stored prediction."""
         features = self.features
         if reason := record.select(RECORDS.why_too_few_inputs(features)).item():
             raise UserError(
@@ -74,7 +75,10 @@ def built_in() -> BuiltIn:
 
 
 def refit(db: Database) -> dict[str, Any]:
-    """From a warehouse with `mexico` trained, both alone and with validation on `lithuania`."""
+    """Fit the model again, and return the contents of `built_in.json`.
+
+    The warehouse must hold two runs on `mexico`: its champion, and a run validated on `lithuania`.
+    """
     records = trainable(read_records(db, RECORDS, "mexico"))
     model = TwoStage().fit(Sample.of(records, RECORDS.feature_names, RECORDS.classes))
     arrays = vars(model.standardise) | {"stage_1": model.stage_1, "stage_2": model.stage_2}

@@ -92,7 +92,7 @@ def _probability(stage: Floats, x: Floats) -> Floats:
 
 
 def _fit_logistic(x: Floats, y: np.ndarray) -> Floats:
-    """The intercept, then the coefficients."""
+    """Fit a logistic regression, and return its intercept followed by its coefficients."""
     if x.shape[1] == 0:
         return np.log([y.mean() / (1 - y.mean())])
     fitted = LogisticRegression(max_iter=1000).fit(x, y)

@@ -37,7 +37,11 @@ def analyse(lead: HeldOut, training: pl.DataFrame, seed: int) -> dict[Analysis, 
 
 
 def against_index(lead: HeldOut, seed: int) -> pl.DataFrame:
-    """On each patient's first sample that has an index, as DeLong's test needs independence."""
+    """Compare the lead model's AUC with the IgG index's, by DeLong's test and a paired bootstrap.
+
+    DeLong's test needs independent records, so both tests use each patient's first sample that has
+    an index.
+    """
     records = (
         lead.records.with_columns(probability=lead.repeats[0].probability)
         .drop_nulls("igg_index")
@@ -53,7 +57,7 @@ def against_index(lead: HeldOut, seed: int) -> pl.DataFrame:
         scored = HeldOut("", "", records, [Prediction.likeliest(both_classes(score))])
         return draw_metrics(scored, RECORDS.classes, seed, PAIRED_RESAMPLES)["roc_auc"]
 
-    # The index is brought between 0 and 1, in the same order.
+    # The index is mapped into 0 to 1 like a probability, which keeps its order and so its AUC.
     model_auc, index_auc = auc_draws(probability), auc_draws(index / (1 + index))
     tests = {
         "DeLong": asdict(delong(y, probability, index)),
@@ -64,7 +68,10 @@ def against_index(lead: HeldOut, seed: int) -> pl.DataFrame:
 
 
 def at_thresholds(lead: HeldOut, seed: int) -> pl.DataFrame:
-    """Each record is cut where its own fold's model chose to, without having seen it."""
+    """The metrics at the threshold that each rule chose, with their intervals.
+
+    A record is classified at the threshold of its fold's model, which was not trained on it.
+    """
     chosen = {fold: details.get("thresholds", {}) for fold, details in lead.details.items()}
     folds = lead.folds[0] if lead.folds else np.full(lead.records.height, EVERYONE)
     prediction, rows = lead.repeats[0], []
@@ -82,7 +89,7 @@ def at_thresholds(lead: HeldOut, seed: int) -> pl.DataFrame:
 
 
 def calibration(lead: HeldOut) -> pl.DataFrame:
-    """In bins of equal width, with Wilson's interval for the share that had bands."""
+    """The predicted and observed shares with bands in equal-width bins, with Wilson intervals."""
     probability, y = lead.repeats[0].probability, _labels(lead.records)
     bins = np.minimum((probability * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     rows: list[dict[str, Any]] = []
@@ -105,7 +112,7 @@ def calibration(lead: HeldOut) -> pl.DataFrame:
 
 
 def correlations(records: pl.DataFrame) -> pl.DataFrame:
-    """Spearman's, for each pair of features over the records that have both."""
+    """Spearman's correlation of each pair of features, over the records that have both."""
     features = recorded_features(records, RECORDS.feature_names)
     values = records.select(features).cast(pl.Float64)
     return pl.DataFrame(

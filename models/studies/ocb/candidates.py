@@ -53,7 +53,10 @@ BASELINES = (
 
 
 def _boosters(features: tuple[str, ...], name: str, title: str) -> list[Candidate]:
-    """With their libraries' defaults, as in the paper. CatBoost's 1,000 trees are not quick."""
+    """The boosters with their libraries' default parameters, as in the paper.
+
+    A quick run leaves CatBoost out, because its default of 1,000 trees is slow.
+    """
     return [
         replace(
             booster,

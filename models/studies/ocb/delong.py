@@ -17,7 +17,10 @@ class DeLong:
 
 
 def delong(y: Ints, scores: Floats, against: Floats) -> DeLong:
-    """Needs two records of each class, and assumes that records are independent."""
+    """Test the AUC of `scores` minus the AUC of `against`.
+
+    The test needs two records of each class, and assumes that records are independent.
+    """
     positives, negatives = (
         _placements(scores, members) - _placements(against, members) for members in (y == 1, y == 0)
     )
@@ -29,5 +32,5 @@ def delong(y: Ints, scores: Floats, against: Floats) -> DeLong:
 
 
 def _placements(scores: Floats, members: np.ndarray) -> Floats:
-    """For each member of a class, the share of the other class below it, ties counting half."""
+    """The share of the other class that scores below each member of a class. Ties count half."""
     return (rankdata(scores)[members] - rankdata(scores[members])) / (~members).sum()

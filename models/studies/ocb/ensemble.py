@@ -56,7 +56,7 @@ class EnsembleFormula(Formula):
         return _as_prediction(self.weights @ np.array(votes))
 
     def explain(self, sample: Sample) -> Explanation:
-        """The vote is linear in the members' probabilities, and so are Shapley values."""
+        """Exact SHAP values: the weighted sum of the members' values, as the vote is linear."""
         x = binned(sample, self.standardise, self.edges)
         base_value, shap = np.zeros(len(x)), np.zeros_like(x)
         for leaves, weight in zip(self._leaves, self.weights, strict=True):
@@ -81,7 +81,7 @@ class EnsembleFormula(Formula):
 
 
 class Ensemble(Explainable):
-    """Its members see each value as the number of its quantile bin.
+    """Three tuned boosters that vote, and that see each value as the number of its quantile bin.
 
     Boosters bin their inputs anyway, but each rounds values and thresholds in its own way. Small
     whole numbers are the same in every precision, so a value that ties with a threshold takes the
@@ -97,7 +97,7 @@ class Ensemble(Explainable):
         self.edges = np.quantile(self.standardise.fill(sample.x), quantiles, axis=0).T
         x = binned(sample, self.standardise, self.edges)
         self._fit_members(replace(sample, x=x))
-        # Evenly along the predictions, so that the base value is close to their mean.
+        # A background spread evenly over the predictions gives a base value near their mean.
         order = np.argsort(self._probability(x), kind="stable")
         self.background = x[order[evenly_spaced(len(order), BACKGROUND_RECORDS)]]
         return self
@@ -158,7 +158,7 @@ def _as_prediction(probability: Floats) -> Prediction:
 
 
 def best_thresholds(y: Ints, probability: Floats) -> dict[str, float]:
-    """The probabilities from which calling positive gives the best F1 and Youden's index."""
+    """The probability thresholds that give the highest F1 and the highest Youden's index."""
     precision, recall, f1_cuts = precision_recall_curve(y, probability)
     f1 = 2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
     # The curve's first point calls nobody positive, at an infinite threshold.

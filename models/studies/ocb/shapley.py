@@ -29,7 +29,7 @@ class Leaves:
 
     above: Floats
     up_to: Floats
-    """A row for each leaf and a column for each feature: the box is `above < x <= up_to`."""
+    """The bounds of each leaf (row) on each feature (column). A box is `above < x <= up_to`."""
     values: Floats
     offset: float
 
@@ -77,7 +77,10 @@ def _by_features_asked(leaves: Leaves) -> dict[tuple[int, ...], list[int]]:
 def _hybrid_log_odds(
     leaves: Leaves, groups: dict[tuple[int, ...], list[int]], x: Floats, background: Floats
 ) -> Floats:
-    """An axis for each feature, 1 where it is the record's; then records; then the background.
+    """The log-odds of every hybrid of a record and a background record.
+
+    The result has an axis for each feature, where 1 means that the feature comes from the record.
+    The last two axes are the records and the background.
 
     A leaf asks about only a few features, so its group is worked out for their coalitions alone.
     Differencing along each axis leaves what each subset adds (the Möbius transform), and one
@@ -101,7 +104,7 @@ def _hybrid_log_odds(
 
 
 def _inside(leaves: Leaves, group: list[int], asked: tuple[int, ...], x: Floats) -> Floats:
-    """By subset of `asked`, record and leaf: 1 where the subset's features all lie in the box."""
+    """Whether all of a subset's features lie in a leaf's box, by subset, record and leaf."""
     inside = np.ones((1, len(x), len(group)), dtype=bool)
     for feature in reversed(asked):
         value = x[:, [feature]]
@@ -111,7 +114,7 @@ def _inside(leaves: Leaves, group: list[int], asked: tuple[int, ...], x: Floats)
 
 
 def _shapley_values(worth: Floats) -> Floats:
-    """`worth` has an axis for each feature, then one for records."""
+    """Shapley values from coalitions' `worth`, which has an axis per feature, then records."""
     others = worth.ndim - 2
     sizes = np.bitwise_count(np.arange(2**others))
     weights = 1 / ((others + 1) * comb(others, sizes))

@@ -19,7 +19,7 @@ ROW_SHARES = (0.6, 1.0)
 L2_PENALTIES = (0.1, 20.0)
 FIRST_TRIAL = {"max_depth": 4, "learning_rate": 0.065, "subsample": 0.8, "reg_lambda": 3.0}
 FIXED = {"LightGBM": {"subsample_freq": 1}}
-"""Without this LightGBM ignores `subsample`."""
+"""Parameters that are not tuned. LightGBM ignores `subsample` unless `subsample_freq` is set."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Tuned:
     parameters: dict[str, Any]
     auc: float
     held_out: list[Floats]
-    """With those parameters, the probabilities for each fold's test rows."""
+    """The probabilities that these parameters give to each fold's test rows."""
 
 
 def budget_for(settings: Settings) -> Budget:
@@ -49,7 +49,7 @@ def budget_for(settings: Settings) -> Budget:
 
 
 def scorable_splits(sample: Sample, seed: int, budget: Budget) -> list[tuple[Ints, Ints]]:
-    """A fold with one class has no AUC."""
+    """The tuning splits with both classes on each side, because an AUC needs both classes."""
     return [
         (train, test)
         for train, test in splits(sample, seed, budget.folds)

@@ -1,4 +1,4 @@
-"""What a default run adds: the honest elimination curve, and the cost of the paper's leaks."""
+"""A default run's extra analyses: held-out scores by feature count, and the paper's leaks."""
 
 from dataclasses import replace
 from functools import partial
@@ -22,7 +22,10 @@ LEAK_REPEATS = 3
 
 
 def elimination_curve(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
-    """The lead model on held-out people, at each round of its fold's own elimination."""
+    """The lead model's held-out accuracy and AUC at each number of features.
+
+    Each fold uses the features that its own elimination kept in each round.
+    """
     if not isinstance(evaluation.lead_fits[0], Selecting):
         return {}
     sample = evaluation.sample.columns(evaluation.champion.features)
@@ -48,7 +51,7 @@ def _every_round(model: Selecting, fold: Fold) -> Floats:
 
 
 def leaks(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
-    """The paper's SVM with none, one and both of its leaks, on recorded and on shuffled labels."""
+    """Score the paper's SVM with none, one and both of its leaks, on true and shuffled labels."""
     settings, recorded = evaluation.settings, evaluation.sample.features
     sample = evaluation.sample.columns([name for name in recorded if name in FEATURES])
     sample = sample.rows(subsample(sample, SELECTION_PATIENTS, settings.seed))
@@ -65,7 +68,7 @@ def leaks(evaluation: Evaluation) -> dict[Analysis, pl.DataFrame]:
 
 
 def shuffled(sample: Sample, seed: int) -> Sample:
-    """Labels dealt out among people at random. A person's eyes still share one."""
+    """The sample with its labels shuffled among people. A person's two eyes keep the same label."""
     _, first, person = np.unique(sample.patients, return_index=True, return_inverse=True)
     return replace(sample, y=np.random.default_rng(seed).permutation(sample.y[first])[person])
 

@@ -1,6 +1,6 @@
 """The paper's five classifiers, reduced to what elimination needs: a score, and SHAP values.
 
-A score above zero calls MS. Features arrive filled and standardised.
+A score above zero predicts MS. Features arrive filled and standardised.
 """
 
 from collections.abc import Callable
@@ -41,7 +41,7 @@ class Neighbours:
         return self._vote(cdist(x, self.x, "sqeuclidean"))
 
     def ranking_shap(self, x: Floats, training: Floats) -> Floats:
-        """Sampled: each record gets one random training row, and one order of its features."""
+        """Estimate SHAP values from one random training row and feature order for each record."""
         rng, values = np.random.default_rng(0), np.empty(x.shape)
         for position, record in enumerate(x):
             order = rng.permutation(len(record))
@@ -93,7 +93,7 @@ class Classifier:
     title: str
     fit: Callable[[Floats, Ints, Parameters], Scorer]
     grid: list[Parameters]
-    """From the smoothest to the most flexible. The paper does not give its grids."""
+    """The parameters to try, from the smoothest to the most flexible. The paper gives no grids."""
 
 
 CLASSIFIERS = {

@@ -45,7 +45,7 @@ def feature_counts(features: int, *, quick: bool) -> list[int]:
 def eliminate(
     recipe: Recipe, x: Floats, y: Ints, counts: Sequence[int]
 ) -> Iterator[tuple[Ints, Scorer]]:
-    """Each round's features, and the model fitted to them. Ranks on the training rows only."""
+    """Yield each round's features and fitted model. Features are ranked on training rows only."""
     kept, importance = np.arange(x.shape[1]), np.zeros(x.shape[1])
     ranked_on = evenly_spaced(len(x), RANKING_RECORDS)
     for count in counts:
@@ -71,17 +71,17 @@ def held_out_scores(recipe: Recipe, sample: Sample, splits: Sequence[Split]) -> 
 
 
 def auc(scores: Floats, y: Ints) -> Floats:
-    """Of each row of scores."""
+    """The AUC of each row of scores."""
     positives = y.sum()
     mean_rank = rankdata(scores, axis=-1)[..., y == 1].mean(axis=-1)
     return (mean_rank - (positives + 1) / 2) / (len(y) - positives)
 
 
 def accuracy(scores: Floats, y: Ints) -> Floats:
-    """Of each row of scores."""
+    """The accuracy of each row of scores, where a score above zero predicts MS."""
     return ((scores > 0) == y).mean(axis=-1)
 
 
 def last_best(values: Floats) -> int:
-    """Among rounds that tie, the one with the fewest features."""
+    """The round with the highest value. A tie goes to the round with the fewest features."""
     return int(np.flatnonzero(values == values.max())[-1])

@@ -54,7 +54,7 @@ def protocol(records: pl.DataFrame, settings: Settings, progress: Progress) -> P
 
 
 def _tuned(classifier: str, sample: Sample, settings: Settings) -> Recipe:
-    """On every record, like the paper's grid search."""
+    """The classifier's most accurate parameters, chosen on every record as in the paper."""
     splits = splits_by_eye(sample, settings.seed, FOLDS_OTHERWISE)
     return max(
         recipes(classifier),
@@ -63,7 +63,10 @@ def _tuned(classifier: str, sample: Sample, settings: Settings) -> Recipe:
 
 
 def _as_prediction(scores: Floats, sample: Sample) -> Prediction:
-    """The paper calls by the score's sign. It has no probabilities, so these are fitted after."""
+    """Predict the class from each score's sign, as the paper does.
+
+    The paper gives no probabilities, so a logistic regression is fitted to the scores afterwards.
+    """
     scored = sample.as_score(scores)
     return replace(Linear().fit(scored).predict(scored), predicted=(scores > 0).astype(np.int64))
 

@@ -27,13 +27,13 @@ SPLITS_PER_TASK = 20
 class Rounds:
     kept: list[Ints]
     scores: Floats
-    """Held out, by round and record."""
+    """The held-out scores, by round and record."""
     best: int
     """The most accurate round, which is the one that the paper reports."""
 
 
 def splits_by_eye(sample: Sample, seed: int, count: int | None = None) -> list[Split]:
-    """Without a count, one eye at a time is left out."""
+    """Split the eyes into `count` stratified folds, or by default leave out one eye at a time."""
     splitter = StratifiedKFold(count, shuffle=True, random_state=seed) if count else LeaveOneOut()
     return list(splitter.split(sample.x, sample.y))
 

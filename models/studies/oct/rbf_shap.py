@@ -19,9 +19,9 @@ from models.core.archive import Storable
 from models.core.sample import Floats
 
 FACTORS_AT_ONCE = 32_000
-"""Few enough to stay in the processor's cache."""
+"""How many kernel factors are computed together: few enough to stay in the processor's cache."""
 LOWEST_EXPONENT = -300.0
-"""Keeps factors above zero, so that one of them can be divided out of their product."""
+"""A floor that keeps factors above zero, so that a factor can be divided out of their product."""
 RANKING_NODES = 4
 RANKING_QUANTILES = 12
 
@@ -40,18 +40,21 @@ class RbfMachine(Storable):
         return np.exp(-self.gamma * squared) @ self.weights + self.intercept
 
     def shap(self, x: Floats, background: Floats) -> Floats:
-        """Exact. They add up to a record's score less the mean score of the background."""
+        """Exact SHAP values, which add up to a record's score minus the background's mean score."""
         nodes = math.ceil(x.shape[1] / 2)
         return np.mean([self._against(x, w, nodes) for w in self._factors(background)], axis=0)
 
     def ranking_shap(self, x: Floats, training: Floats) -> Floats:
-        """Close enough to rank features, which it takes as independent. They do not add up."""
+        """Approximate SHAP values for ranking features.
+
+        The features are treated as independent, so the values do not add up to the score.
+        """
         positions = (np.arange(RANKING_QUANTILES) + 0.5) / RANKING_QUANTILES * len(training)
         quantiles = np.sort(training, axis=0)[positions.astype(int)]
         return self._against(x, self._factors(quantiles).mean(axis=0), RANKING_NODES)
 
     def _factors(self, x: Floats) -> Floats:
-        """By record, feature and support vector."""
+        """The kernel's factors, by record, feature and support vector."""
         exponent = -self.gamma * (x[:, :, None] - np.ascontiguousarray(self.support.T)) ** 2
         return np.exp(np.maximum(exponent, LOWEST_EXPONENT))
 

@@ -31,9 +31,9 @@ BACKGROUND_RECORDS = 16
 
 
 class Selecting(Model):
-    """Inner folds, split by person, choose the recipe and then how many features to keep.
+    """A classifier whose parameters and number of features are chosen in inner folds, by person.
 
-    Each inner fold runs an elimination of its own. Its held-out scores therefore owe nothing to
+    Each inner fold runs a separate elimination. Its held-out scores are therefore independent of
     the ranking, and can both choose the count and calibrate the probability.
     """
 
@@ -110,7 +110,7 @@ class SupportVectorFormula(Formula):
         return self.standardise.median
 
     def without_patient_rows(self) -> None:
-        """The support vectors are training records, and the machine cannot do without them."""
+        """Return None, because the support vectors are training records and cannot be removed."""
 
     def _inputs(self, sample: Sample) -> Floats:
         return self.standardise(sample.x)[:, self.kept]

@@ -23,7 +23,7 @@ FOLLOWS_COSTS = "Its calls count a missed low dose three times."
 
 
 def declare_candidates(depth: int) -> dict[str, Candidate]:
-    """Where there is no optimal tree, CART is what robust training and local search build on."""
+    """The candidates by name. CART stands in for the optimal tree if pystreed is not installed."""
     unavailable = why_unavailable()
     basis = "CART" if unavailable else "the optimal tree"
 
@@ -93,7 +93,7 @@ def declare_candidates(depth: int) -> dict[str, Candidate]:
 
 
 def plain_tree(declared: dict[str, Candidate]) -> Candidate:
-    """The tree that the robustly trained one differs from only in its training."""
+    """The tree that is the same as the robust tree, but is trained without noisy copies."""
     return declared["cart" if declared["optimal_tree"].unavailable else "optimal_tree"]
 
 

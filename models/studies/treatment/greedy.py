@@ -34,7 +34,7 @@ def cart(x: Floats, y: Ints, depth: int, min_leaf: int) -> Split | None:
 
 
 def pruned(root: Split | None, x: Floats, y: Ints, complexity: float) -> Split | None:
-    """Without the splits that save less than that share of the cost of no tree: rpart's `cp`."""
+    """Prune splits that save less than `complexity` times a lone leaf's cost (rpart's `cp`)."""
     price = complexity * COSTS[y].sum(axis=0).min()
 
     def best(split: Split | None, rows: Ints) -> tuple[Split | None, float]:
@@ -57,7 +57,7 @@ def top_features(x: Floats, y: Ints, seed: int) -> Ints:
 
 
 def promising_splits(x: Floats, y: Ints, seed: int) -> list[tuple[int, float]]:
-    """Features and thresholds, by how much a forest gains from splits near them."""
+    """Pairs of feature and threshold, ranked by how much a forest gains from splits near them."""
     shares = np.arange(1, THRESHOLDS_PER_FEATURE + 1) / (THRESHOLDS_PER_FEATURE + 1)
     grid = np.quantile(x, shares, axis=0, method="lower")
     gains: defaultdict[tuple[int, float], float] = defaultdict(float)

@@ -17,7 +17,7 @@ from models.studies.treatment.tree import COSTS, Tree, cheapest_calls
 MOST_TERMS = 4
 MOST_PASSES = 5
 LEAST_SAVING = 0.003
-"""Each further term must save this share of the cost, or it only makes the tree harder to read."""
+"""The share of the cost that each extra term must save, since terms make a tree harder to read."""
 WEIGHT_DECIMALS, THRESHOLD_DECIMALS = 2, 3
 
 

@@ -11,7 +11,7 @@ from models.studies.treatment.greedy import cart, promising_splits
 from models.studies.treatment.tree import COSTS, Search, Split, Tree
 
 TIME_LIMIT_SECONDS = 3600
-"""The solver insists on one. It is far beyond any search here, and reaching it is reported."""
+"""The solver requires a time limit. No search here comes near it, and reaching it is reported."""
 
 
 def why_unavailable() -> str | None:
@@ -23,7 +23,7 @@ def why_unavailable() -> str | None:
 def optimal_tree(
     x: Floats, y: Ints, depth: int, min_leaf: int, splits: int, seed: int
 ) -> tuple[Split | None, Search]:
-    """The tree, and an account of the search.
+    """Find the cheapest tree over the candidate splits, and return it with the search's details.
 
     CART's own splits are always candidates, so the result never costs more than CART's tree.
     """

@@ -66,7 +66,8 @@ def _entrants(declared: dict[str, Candidate]) -> list[Candidate]:
         "cart": pruned("cart", Cart),
         "cart_top_three": pruned("cart_top_three", TopThreeCart),
     }
-    if declared["optimal_tree"].unavailable:  # The pruned CART is no twin of the robust tree.
+    if declared["optimal_tree"].unavailable:
+        # The robust tree is then compared with an unpruned CART of the same depth.
         entrants["plain_cart"] = replace(declared["cart"], name="plain_cart")
     return [candidate for candidate in entrants.values() if not candidate.unavailable]
 

@@ -18,7 +18,7 @@ from warehouse.studies.treatment.records import RECORDS
 
 CLUSTERS = 20
 LASSO_LAMBDA = 0.01
-"""The paper's, taken as a penalty on the mean loss."""
+"""The paper's lambda, which is taken as a penalty on the mean loss."""
 CLASSES = len(RECORDS.classes)
 
 
@@ -34,7 +34,7 @@ class AlwaysHighDose(Explainable):
 
 
 class ClusterVote(Model):
-    """The commonest label in a record's K-means cluster, which solves the paper's programme.
+    """Predicts the commonest label in a record's K-means cluster, as the paper's optimisation does.
 
     Utilities share one scale, so they are clustered as they stand.
     """

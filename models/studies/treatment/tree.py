@@ -11,7 +11,7 @@ from models.core.tree_arrays import LEAF, TreeArrays
 
 # Our choice; the paper does not publish its matrix. With equal costs no leaf calls low dose.
 COST_OF_MISSING = np.array([1.0, 3.0, 1.0])
-"""For high dose, low dose and none."""
+"""The cost of missing each class: high dose, low dose and none."""
 COSTS = COST_OF_MISSING[:, None] * (1 - np.eye(len(COST_OF_MISSING)))
 """The cost of each call (column) for each recorded class (row)."""
 
@@ -22,16 +22,16 @@ class Search(TypedDict, total=False):
     rows: int
     cost: float
     starting_cost: float
-    """Before local search."""
+    """The cost before local search."""
     proved_optimal: bool
     candidate_splits: list[tuple[int, float]]
     cart_cost: float
-    """Of CART over the same candidate splits."""
+    """The cost of CART over the same candidate splits."""
 
 
 @dataclass(frozen=True)
 class Split:
-    """A node and all below it. None stands for a leaf."""
+    """A node with its subtrees. None stands for a leaf."""
 
     feature: int
     threshold: float
@@ -41,7 +41,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Tree:
-    """Node 0 is the root, and children follow their parent.
+    """A tree as arrays by node. Node 0 is the root, and children come after their parent.
 
     A node asks whether `weights[node] @ x <= thresholds[node]`. An ordinary split has one weight,
     of 1.
@@ -96,7 +96,7 @@ class Tree:
         return self.reached(x).T @ np.eye(len(COSTS))[y]
 
     def cost(self, x: Floats, y: Ints) -> float:
-        """Per record, when each leaf makes the call that is cheapest for these records."""
+        """The mean cost per record, when each leaf predicts the class that costs least."""
         return float((self.counts(x, y)[self.is_leaf] @ COSTS).min(axis=1).sum() / len(y))
 
     def paths(self, node: int = 0) -> Iterator[list[int]]:
@@ -108,7 +108,7 @@ class Tree:
             yield from ([node, *rest] for rest in self.paths(child))
 
     def as_arrays(self, leaf_weights: Floats, values: Floats) -> TreeArrays:
-        """A tree of ordinary splits in the shared form. Weights and values are given by node."""
+        """Convert a tree of one-feature splits to `TreeArrays`. The arguments are by node."""
         features, gaps = self.weights.argmax(axis=1), np.ones(len(values), bool)
         return TreeArrays.of(
             [(*self.children.T, features, self.thresholds, gaps, leaf_weights, values)]

@@ -25,14 +25,14 @@ from models.studies.treatment.tree import (
 
 MIN_LEAF = 35
 SEARCH_PATIENTS = 10_000
-"""In a larger cohort, splits are sought on this many. Leaves still count everyone."""
+"""The most patients on whom splits are searched for. The leaves still count every patient."""
 ROBUST_NOISE_SDS = (0.5, 1.0, 1.5)
 PRIOR_RECORDS = 0.5 / COST_OF_MISSING
-"""Added to each leaf so that none says 0% or 100%, in proportions that never change a call."""
+"""Pseudo-counts that keep a leaf from 0% or 100%, in proportions that never change its class."""
 
 
 class TreeModel(Model):
-    """A leaf's probabilities are its class frequencies. Its call is the one that costs least."""
+    """A tree whose leaves give their class frequencies, and predict the class that costs least."""
 
     def __init__(self, depth: int, seed: int, *, robust: bool = False) -> None:
         self.depth, self.seed, self.robust = depth, seed, robust
@@ -126,7 +126,7 @@ class OptimalTree(OrdinaryTree):
 
 
 class HyperplaneTree(TreeModel):
-    """TreeSHAP does not cover its splits, so it is never champion."""
+    """A tree that splits on weighted sums. TreeSHAP cannot explain it, so it is never champion."""
 
     def __init__(self, start: TreeModel) -> None:
         super().__init__(start.depth, start.seed)
@@ -138,7 +138,7 @@ class HyperplaneTree(TreeModel):
 
 
 def with_noisy_copies(x: Floats, y: Ints, noise: Noise, seed: int) -> tuple[Floats, Ints]:
-    """The rows themselves, then a copy for each size of noise on their own top three features."""
+    """The rows, followed by a copy for each size of noise on the three most important features."""
     is_top = np.isin(np.arange(x.shape[1]), top_features(x, y, seed))
     rng = np.random.default_rng(seed).spawn(2)[1]
     copies = [noise.added_to(x, sd * is_top * rng.normal(size=x.shape)) for sd in ROBUST_NOISE_SDS]

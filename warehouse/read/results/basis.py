@@ -1,4 +1,4 @@
-"""What a prediction rests on, in the one line that goes wherever it is shown."""
+"""The caveats and the time frame that are shown with every prediction."""
 
 from warehouse.read.results.runs import Run
 from warehouse.schema.analyses import FOLLOW_UP
@@ -9,15 +9,15 @@ FOLLOW_UP_UNKNOWN = "time frame unknown"
 
 
 def prediction_caveats(run: Run) -> str:
-    """Plain text about the run's predictions for its scope's cohort. It may be empty.
+    """The reasons to doubt the run's predictions in the scope's cohort, and their time frame.
 
-    It holds cohorts' names, so Markdown must escape it.
+    The text may be empty. It holds cohorts' names, so it must be escaped for Markdown.
     """
     return " ".join(filter(None, (_doubts(run), _period(run))))
 
 
 def horizon(run: Run) -> str:
-    """A few words to set beside a risk. Empty where the outcome does not lie in the future."""
+    """The time frame to show beside a risk, or nothing if the outcome is not in the future."""
     if not run.scope.records.looks_ahead:
         return run.scope.records.horizon
     follow_up = run.analysis(FOLLOW_UP)

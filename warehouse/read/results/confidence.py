@@ -1,4 +1,4 @@
-"""Whether a run's conformal sets keep their promise on held-out records."""
+"""The error rates and sizes of a run's conformal sets on held-out records."""
 
 import polars as pl
 
@@ -7,7 +7,7 @@ from warehouse.read.results.runs import Run
 
 MOST_ERROR_PERCENT = 50
 CALIBRATING_SHARE = 4 / 5
-"""A held-out record is calibrated on the other folds."""
+"""The share of records that calibrate a held-out record's p-values: four folds out of five."""
 
 HELD_OUT = """
     SELECT patient_id, label, p_values, p_values[list_position($classes, label)] AS own_p_value
@@ -21,7 +21,7 @@ CALLS = """
 
 
 def validity_and_efficiency(run: Run, split: str) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """At each allowed error `x`: every class's error, and the share of sets of every size."""
+    """Each class's error rate, and the share of sets of each size, at each allowed error `x`."""
     # A class leaves the set once the allowed error reaches its p-value, so counting p-values by
     # whole percent gives every confidence at once.
     steps = run.ask(
@@ -47,9 +47,9 @@ def validity_and_efficiency(run: Run, split: str) -> tuple[pl.DataFrame, pl.Data
 def class_errors(run: Run, split: str, confidence: float) -> pl.DataFrame:
     """Each class's error as `value`, with an interval over patients.
 
-    It is Wilson's, at the number of independent records that would give the variance seen between
-    patients (Korn and Graubard, Survey Methodology 1998;24:193). With no errors, each patient
-    counts once.
+    The interval is Wilson's, at the number of independent records that would give the variance
+    seen between patients (Korn and Graubard, Survey Methodology 1998;24:193). If there are no
+    errors, each patient counts once.
     """
     errors = run.ask(
         f"""WITH by_patient AS (
@@ -75,13 +75,13 @@ def class_errors(run: Run, split: str, confidence: float) -> pl.DataFrame:
 
 
 def held_out_calls(run: Run, call: str, confidence: float) -> pl.DataFrame:
-    """By `label`: the training cohort's held-out `records`, and how many were `called` so."""
+    """Count the held-out `records` of each `label`, and how many were `called` with this set."""
     sql = f"{CALLS} FROM ({HELD_OUT}) GROUP BY label"
     return run.ask(sql, split=run.main_split, confidence=confidence, call=call)
 
 
 def borrowed_calls(run: Run, call: str, confidence: float) -> pl.DataFrame:
-    """The same counts in the scope's cohort, for a champion that was trained on another."""
+    """Count as `held_out_calls` does, in a cohort that uses another cohort's champion."""
     return run.ask(
         f"""{CALLS} FROM store.standing_predictions
             WHERE run_id = $run AND cohort = $cohort AND exclusion IS NULL GROUP BY label""",

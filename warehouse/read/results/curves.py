@@ -1,4 +1,4 @@
-"""What a run's held-out probabilities are worth at every threshold.
+"""The ROC, precision-recall, calibration and decision curves of a run's held-out predictions.
 
 Each curve is made from `counts_by_threshold`, and has `series`, `x` and `y`.
 """
@@ -14,7 +14,7 @@ TRUE, FALSE, TOTAL, POSITIVES = map(pl.col, ("true", "false", "total", "all_posi
 
 
 def counts_by_threshold(run: Run, split: str, models: list[str], positive: str) -> pl.DataFrame:
-    """Each model's records in each step of threshold and at or above it, the highest first."""
+    """Count each model's records at and above each threshold, from the highest threshold down."""
     return run.ask(
         """WITH scores AS (
                SELECT model, label = $positive AS is_positive, probabilities[$position] AS score
@@ -52,7 +52,7 @@ def precision_points(counts: pl.DataFrame) -> pl.DataFrame:
 
 
 def calibration_points(counts: pl.DataFrame) -> pl.DataFrame:
-    """Observed against predicted, in groups of about equal size."""
+    """The observed and predicted shares, in groups of about equal size."""
     before = (TRUE + FALSE - pl.col("records")) / TOTAL
     groups = counts.group_by("series", bin=(before * CALIBRATION_BINS).floor())
     size = pl.sum("records")
@@ -61,7 +61,7 @@ def calibration_points(counts: pl.DataFrame) -> pl.DataFrame:
 
 
 def net_benefit(counts: pl.DataFrame) -> pl.DataFrame:
-    """Vickers and Elkin, Medical Decision Making 2006;26:565."""
+    """Net benefit at each threshold (Vickers and Elkin, Medical Decision Making 2006;26:565)."""
     thresholds = pl.DataFrame({"x": [step / 100 for step in range(1, 96)]})
     odds, share = pl.col("x") / (1 - pl.col("x")), prevalence(counts)
     acted_on = pl.col("threshold") >= pl.col("x")
@@ -78,7 +78,10 @@ def net_benefit(counts: pl.DataFrame) -> pl.DataFrame:
 
 
 def confusion(run: Run, split: str, model: str, threshold: float | None) -> pl.DataFrame:
-    """`count` by `label` and `predicted`: from the threshold up, or else as the model decided."""
+    """The confusion matrix, as a `count` for each `label` and `predicted` class.
+
+    A record is positive at or above the threshold. If that is None, the model's own class is used.
+    """
     return run.ask(
         """SELECT label, count(*) AS count, CASE WHEN $threshold::DOUBLE IS NULL THEN predicted
                       WHEN probability >= $threshold THEN $classes[2] ELSE $classes[1] END AS call

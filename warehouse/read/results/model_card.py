@@ -13,12 +13,15 @@ from warehouse.read.results.runs import Run
 
 
 def _share_of(share: float, records: int, disclosure: Disclosure) -> Share | RedactedShare:
-    """A stored share of some records, made again from the counts that may be printed."""
+    """Turn a stored share back into counts, and apply disclosure control to those counts."""
     return disclosure.share(Share(round(share * records), records))
 
 
 def printable_notes(run: Run, disclosure: Disclosure) -> list[str]:
-    """The run's notes, which are stored as text. A count in them stands before what it counts."""
+    """The run's notes, with disclosure control applied to the counts in their text.
+
+    A count is recognised by the word after it: "patient", the record's name, or a class.
+    """
     nouns = "|".join(map(re.escape, ("patient", run.scope.records.record, *run.classes)))
     count = re.compile(rf"\b\d[\d,]*(?= ({nouns}))")
     return [

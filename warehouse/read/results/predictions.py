@@ -15,7 +15,10 @@ from warehouse.schema.records import RecordSet
 
 @dataclass(frozen=True)
 class ExplainedPrediction:
-    """Lists follow the order of `classes` or `features`. A calculator's has no ids."""
+    """One record's prediction, with its inputs, SHAP values and conformal p-values.
+
+    Lists follow the order of `classes` or `features`. A calculator's prediction has no ids.
+    """
 
     classes: list[str]
     features: list[str]
@@ -57,7 +60,7 @@ class ExplainedPrediction:
 
 @dataclass(frozen=True)
 class TrainingRange:
-    """What one fold's model saw of a feature, and what it assumes when that is missing."""
+    """A feature's range in one fold's training data, and the value assumed when it is missing."""
 
     feature: str
     low: float | None
@@ -81,7 +84,7 @@ class Source:
 def current_predictions(
     scope: Scope, patient_id: str, confidence: float
 ) -> list[ExplainedPrediction]:
-    """One for each of the patient's records that has one, oldest first."""
+    """The current predictions for a patient's records, oldest first."""
     stored = ask(
         scope,
         f"""SELECT *, conformal_set(p_values, classes, $confidence) AS call
@@ -97,7 +100,7 @@ def current_predictions(
 def with_calls(
     scope: Scope, calculated: pl.DataFrame, confidence: float
 ) -> list[ExplainedPrediction]:
-    """A calculator's rows as predictions."""
+    """Turn a calculator's rows into predictions, each with its conformal set."""
     if calculated.is_empty():
         return []
     sql = "SELECT *, conformal_set(p_values, classes, $confidence) AS call FROM calculated"

@@ -44,7 +44,7 @@ def sampled_values(run: Run, predicted: str | None = None) -> pl.DataFrame:
 
 
 def predicted_classes(run: Run) -> list[str]:
-    """Those that the champion predicts for anyone, the commonest first."""
+    """The classes that the champion predicts for at least one record, the commonest first."""
     return ask(
         run.scope,
         """SELECT predicted FROM store.current_predictions WHERE study = $study
@@ -61,7 +61,7 @@ def under_noise(run: Run, *curves: str) -> pl.DataFrame:
 
 
 def single_inputs(run: Run) -> pl.DataFrame:
-    """Noise on one input at a time, first the one whose errors change the most predictions."""
+    """The effect of noise on each input alone, the input that changes most predictions first."""
     alone = under_noise(run, "alone").sort(
         "changed_share", "difference", descending=[True, False], maintain_order=True
     )

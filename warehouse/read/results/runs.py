@@ -45,7 +45,7 @@ class Comparison(Estimate):
 @dataclass(frozen=True)
 class Run:
     scope: Scope
-    """What it is being looked at for, which may be another cohort than it was trained on."""
+    """The cohort and study in view. The run may have been trained on another cohort."""
     id: int
     trained_on: str
     """The cohort that the run belongs to. An imported model was only tested on that cohort."""
@@ -62,7 +62,7 @@ class Run:
     seed: int
     settings: str
     versions: str
-    """Like `settings`, a JSON object."""
+    """The libraries' versions, as a JSON object. `settings` is a JSON object too."""
     paper: str
     paper_flaws: str
     notes: list[str]
@@ -83,12 +83,12 @@ class Run:
 
     @property
     def main_split(self) -> str:
-        """The evaluation that the run's own cohort gave the model."""
+        """The name of the main evaluation: cross-validation, or an imported model's local test."""
         return "external" if self.imported_from else "cv"
 
     @property
     def main_score(self) -> Score | None:
-        """None for an imported model that could not be tested. It has no conformal sets either."""
+        """The lead model's score in the main evaluation, or None for an untested imported model."""
         return self.score(self.lead, self.main_split)
 
     @property
@@ -110,7 +110,7 @@ class Run:
         return self.ask("FROM leaderboard WHERE run_id = $run ORDER BY value DESC, model")
 
     def models(self) -> pl.DataFrame:
-        """`model`, `title`, `role`, `note` and `explainable`, the lead first."""
+        """The run's models, the lead first: `model`, `title`, `role`, `note` and `explainable`."""
         return self.ask("FROM store.models WHERE run_id = $run")
 
     def titles(self) -> dict[str, str]:
@@ -124,7 +124,7 @@ class Run:
         return dict(others.select("model", "title").rows())
 
     def splits(self) -> list[str]:
-        """The run's evaluations, first the one that matters most for the scope's cohort."""
+        """The run's evaluations, beginning with the most relevant to the scope's cohort."""
         order = ["test", "cv"]
         if self.validated_on == self.scope.cohort:
             order.insert(0, "external")
@@ -140,7 +140,7 @@ class Run:
         return next(iter(self.scores(model=model, split=split, metric=metric or self.metric)), None)
 
     def baselines(self, split: str) -> list[Score]:
-        """The plain baselines, the strongest first. That one is what a model has to beat."""
+        """The plain baselines' scores, the strongest first. A model has to beat the strongest."""
         scores = self.scores(role="baseline", split=split, metric=self.metric)
         return [score for score in scores if score.is_defined]
 
@@ -189,7 +189,7 @@ class Run:
         )
 
     def details(self, model: str, fold: int | None = None) -> dict[str, Any]:
-        """What a fitted model said of itself, with its `fold`: by default the first that spoke."""
+        """The details stored for a fitted model, with their `fold`: by default the lowest fold."""
         found = self.ask(
             """SELECT fold, details FROM store.model_details
                WHERE run_id = $run AND model = $model AND fold = coalesce($fold, fold)
@@ -208,7 +208,10 @@ class Run:
         return pl.DataFrame(list(map(json.loads, stored["row"])), declared.columns)
 
     def latest(self, protocol: str, *, validated: bool | None = None) -> "Run | None":
-        """This run if it is of that kind, or else the newest such one on its cohort."""
+        """The newest run on the same cohort with this protocol, or this run if it matches.
+
+        `validated` also requires that a run was, or was not, tested on another cohort.
+        """
         alike = _runs(self.scope, "trained_on = $trained_on", trained_on=self.trained_on)
         of_the_kind = (
             run
@@ -218,9 +221,9 @@ class Run:
         return next(of_the_kind, None)
 
     def external_tests(self) -> list["Run"]:
-        """Each other cohort's latest test of this run's lead model, this run or the newest first.
+        """One run for each other cohort that tested this run's lead model: this run, or the newest.
 
-        Each is given with that model as its lead, whichever model led it.
+        Each run is returned with that model as its `lead`, even if another model led the run.
         """
         alike = _runs(self.scope, "trained_on = $trained_on", trained_on=self.trained_on)
         tests: dict[str, Run] = {}
@@ -233,7 +236,7 @@ class Run:
         return next(iter(self.external_tests()), None)
 
     def external_fall(self) -> tuple[Score, Score] | None:
-        """The lead's scores inside and outside, if this run found it clearly worse outside."""
+        """The lead's cross-validated and external scores, if the second is clearly lower."""
         inside, outside = self.score(self.lead, "cv"), self.score(self.lead, "external")
         return (inside, outside) if inside and outside and outside.ci_high < inside.value else None
 

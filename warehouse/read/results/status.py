@@ -24,7 +24,7 @@ class ChampionStatus:
 
     @property
     def needs_training(self) -> bool:
-        """Whether its predictions are out of date, and scoring cannot mend that."""
+        """Whether the champion must be trained again, as scoring cannot mend its predictions."""
         return self.run.leaks or (self.stale and not self.run.has_models)
 
     @property
@@ -57,7 +57,7 @@ def exportable_run(scope: Scope) -> Run:
 
 
 def why_too_few_inputs(scope: Scope, record_id: str) -> str | None:
-    """Why the champion has too little to go on for this record, if it has."""
+    """The reason that a record has too few inputs for the champion, or None if it has enough."""
     champion = champion_of(scope)
     if champion is None:
         return None

@@ -1,4 +1,4 @@
-"""The way from a typical record to one prediction, ending at the probability that is stated."""
+"""The steps of a waterfall chart, from a typical record's probability to one prediction's."""
 
 import math
 from dataclasses import dataclass
@@ -37,10 +37,10 @@ def waterfall_of(prediction: ExplainedPrediction, findings: pl.DataFrame) -> Wat
     distance = _log_odds(prediction.probability) - start
     moved = prediction.output - prediction.base_value
     if prediction.scale == "vote":
-        # Calibration only stretches the vote, so each finding keeps its share of the way.
+        # Calibration only stretches the vote, so each finding keeps its share of the distance.
         stretch = distance / moved if moved else 1
         return Waterfall("log-odds", start, steps.with_columns(pl.col("shap") * stretch))
-    # One class's score leaves out what the findings do to its rivals.
+    # One class's score leaves out the findings' effects on the other classes.
     rivals = pl.DataFrame(
         {"finding": ["All findings, through the other options"], "shap": [distance - moved]}
     )
