@@ -22,8 +22,8 @@ from warehouse.read.population import Population, Scope
 from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import History, PatientSummary
 from warehouse.read.registry.rules import findings_of_patient
-from warehouse.read.results.basis import rests_on
-from warehouse.read.results.predictions import Prediction, current_predictions, findings_of
+from warehouse.read.results.basis import prediction_caveats
+from warehouse.read.results.predictions import ExplainedPrediction, current_predictions, findings_of
 from warehouse.read.results.status import champion_of
 from warehouse.read.studies.records import Record, last_examined, records_of
 from warehouse.tables import input_tables
@@ -35,14 +35,14 @@ LATEST_EVENTS = 3
 class PrintedEstimate:
     headline: str
     known_answer: str | None
-    """If the answer is known by now, the estimate gets only one line."""
+    """A sentence with the answer, if it is known by now. The estimate then gets only one line."""
     opinions: list[str]
     reasons: list[str]
     cautions: list[str]
 
 
 @dataclass(frozen=True)
-class Examined:
+class PrintedExamination:
     title: str
     findings: str
     estimate: PrintedEstimate | None
@@ -73,7 +73,9 @@ def patient_summary(
         if views.examination and views.examination.judge:
             findings = f"{views.examination.judge(scope, latest[0])} {findings}"
         estimate = _estimate(scope, person, latest, confidence)
-        examinations.append(Examined(part_title(scope, latest[0].date), findings, estimate))
+        examinations.append(
+            PrintedExamination(part_title(scope, latest[0].date), findings, estimate)
+        )
     found = findings_of_patient(population, person.patient_id)
     return render(
         "patient",
@@ -104,7 +106,7 @@ def _estimate(
     if not found:
         return None
 
-    def named(prediction: Prediction, text: str) -> str:
+    def named(prediction: ExplainedPrediction, text: str) -> str:
         part = record_part(patient_id, prediction.record_id)
         return f"{sentence(part)}: {text}" if part else text
 
@@ -120,19 +122,19 @@ def _estimate(
     )
 
 
-def _cautions(scope: Scope, prediction: Prediction) -> Iterator[str]:
+def _cautions(scope: Scope, prediction: ExplainedPrediction) -> Iterator[str]:
     yield scope.records.caveat
     if unknown := prediction.inputs.count(None):
         yield f"{unknown} of the {len(prediction.inputs)} findings in the model were unknown."
     if champion := champion_of(scope):
-        yield rests_on(champion.run)
+        yield prediction_caveats(champion.run)
         if champion.stale:
             yield "The cohort's data is newer than this estimate."
         yield f"Model: {champion.title} (training run {champion.run_id})."
 
 
 def _latest_entries(history: History) -> Iterator[tuple[str, list[str]]]:
-    """Newest first, by kind."""
+    """Yield a title and the latest entries for each kind of event in a patient's history."""
     latest = slice(None, -LATEST_EVENTS - 1, -1)
     drugs = [course for course in history.treatments if not course.is_for_a_relapse]
     last_scores = {(test.test, test.measured_in): test for test in history.tests}.values()

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from models.core.boosters import BOOSTERS
-from models.core.folds import subsample
+from models.core.folds import evenly_spaced, subsample
 from models.core.model import Explainable, Explanation, Formula, Prediction, both_classes
 from models.core.sample import Floats, Ints, Sample
 from models.core.standardiser import Standardiser
@@ -53,10 +53,10 @@ class EnsembleFormula(Formula):
     def predict(self, sample: Sample) -> Prediction:
         x = binned(sample, self.standardise, self.edges)
         votes = [expit(member.output(x)[:, 0]) for member in self.members]
-        return _called(self.weights @ np.array(votes))
+        return _as_prediction(self.weights @ np.array(votes))
 
     def explain(self, sample: Sample) -> Explanation:
-        """The vote is linear in the members' probabilities, and so are Shapley values."""
+        """Exact SHAP values: the weighted sum of the members' values, as the vote is linear."""
         x = binned(sample, self.standardise, self.edges)
         base_value, shap = np.zeros(len(x)), np.zeros_like(x)
         for leaves, weight in zip(self._leaves, self.weights, strict=True):
@@ -81,7 +81,7 @@ class EnsembleFormula(Formula):
 
 
 class Ensemble(Explainable):
-    """Its members see each value as the number of its quantile bin.
+    """Three tuned boosters that vote, and that see each value as the number of its quantile bin.
 
     Boosters bin their inputs anyway, but each rounds values and thresholds in its own way. Small
     whole numbers are the same in every precision, so a value that ties with a threshold takes the
@@ -97,14 +97,13 @@ class Ensemble(Explainable):
         self.edges = np.quantile(self.standardise.fill(sample.x), quantiles, axis=0).T
         x = binned(sample, self.standardise, self.edges)
         self._fit_members(replace(sample, x=x))
-        # Evenly along the predictions, so that the base value is close to their mean.
+        # A background spread evenly over the predictions gives a base value near their mean.
         order = np.argsort(self._probability(x), kind="stable")
-        count = min(BACKGROUND_RECORDS, len(order))
-        self.background = x[order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]]
+        self.background = x[order[evenly_spaced(len(order), BACKGROUND_RECORDS)]]
         return self
 
     def predict(self, sample: Sample) -> Prediction:
-        return _called(self._probability(binned(sample, self.standardise, self.edges)))
+        return _as_prediction(self._probability(binned(sample, self.standardise, self.edges)))
 
     def formula(self) -> EnsembleFormula:
         trees = [trees_of(member.booster) for member in self.members]
@@ -131,7 +130,9 @@ class Ensemble(Explainable):
             weight = best.auc / total_auc
             self.members.append(Member(library, best.parameters, best.auc, weight, booster))
         cuts = [
-            best_cuts(part.y[test], self._vote([best.held_out[fold] for best in tuned.values()]))
+            best_thresholds(
+                part.y[test], self._vote([best.held_out[fold] for best in tuned.values()])
+            )
             for fold, (_, test) in enumerate(folds)
         ]
         self.thresholds = {
@@ -151,13 +152,13 @@ def binned(sample: Sample, standardise: Standardiser, edges: Floats) -> Floats:
     return np.column_stack([np.searchsorted(*column) for column in columns]).astype(np.float64)
 
 
-def _called(probability: Floats) -> Prediction:
+def _as_prediction(probability: Floats) -> Prediction:
     is_positive = probability >= CONVENTIONAL_THRESHOLD
     return Prediction(both_classes(probability), is_positive.astype(np.int64))
 
 
-def best_cuts(y: Ints, probability: Floats) -> dict[str, float]:
-    """The probabilities from which calling positive gives the best F1 and Youden's index."""
+def best_thresholds(y: Ints, probability: Floats) -> dict[str, float]:
+    """The probability thresholds that give the highest F1 and the highest Youden's index."""
     precision, recall, f1_cuts = precision_recall_curve(y, probability)
     f1 = 2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
     # The curve's first point calls nobody positive, at an infinite threshold.

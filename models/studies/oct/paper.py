@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from models.core.estimators import Linear
+from models.core.folds import fold_numbers
 from models.core.model import Prediction
 from models.core.sample import Floats, Sample, recorded_features
 from models.core.study import HeldOut, Paper, PaperResult, Settings
@@ -53,7 +54,7 @@ def protocol(records: pl.DataFrame, settings: Settings, progress: Progress) -> P
 
 
 def _tuned(classifier: str, sample: Sample, settings: Settings) -> Recipe:
-    """On every record, like the paper's grid search."""
+    """The classifier's most accurate parameters, chosen on every record as in the paper."""
     splits = splits_by_eye(sample, settings.seed, FOLDS_OTHERWISE)
     return max(
         recipes(classifier),
@@ -62,7 +63,10 @@ def _tuned(classifier: str, sample: Sample, settings: Settings) -> Recipe:
 
 
 def _as_prediction(scores: Floats, sample: Sample) -> Prediction:
-    """The paper calls by the score's sign. It has no probabilities, so these are fitted after."""
+    """Predict the class from each score's sign, as the paper does.
+
+    The paper gives no probabilities, so a logistic regression is fitted to the scores afterwards.
+    """
     scored = sample.as_score(scores)
     return replace(Linear().fit(scored).predict(scored), predicted=(scores > 0).astype(np.int64))
 
@@ -72,9 +76,7 @@ def _baselines(
 ) -> list[HeldOut]:
     recorded = recorded_features(records, RECORDS.in_groups("baseline"))
     usable = [baseline for baseline in BASELINES if baseline.usable_features(recorded)]
-    folds = np.empty(records.height, dtype=np.int64)
-    for fold, (_, test) in enumerate(splits, start=1):
-        folds[test] = fold
+    folds = fold_numbers(splits)
     sample = Sample.of(records, recorded, RECORDS.classes)
     validation = cross_validate(usable, records, sample, [folds], settings, progress, pooled=True)
     return validation.held_out
