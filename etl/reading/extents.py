@@ -9,7 +9,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import xlrd
 from xlsxwriter.utility import xl_cell_to_rowcol
@@ -21,6 +21,10 @@ SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
 SHARED_TEXT_CELL = re.compile(rb't="s"[^<>]*><(?:\w+:)?v>(\d{1,18})<')
 DOCUMENT_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[\s/>])([^>]*)>")
 REPEATS = re.compile(rb'number-(?:rows|columns)-repeated="(\d{1,18})"')
+ROWS_SPANNED = re.compile(rb'number-rows-spanned="(\d{1,18})"')
+
+Merge = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of a merged range's first and last cells, counted from 0."""
 
 
 @dataclass
@@ -31,6 +35,8 @@ class Extent:
     """The number of filled cells that the file stores individually."""
     text_bytes: int = 0
     """The bytes that shared texts take once they are copied into every cell that uses them."""
+    merges: list[Merge] = field(default_factory=list)
+    """The first column of each merged range of an OpenDocument sheet."""
 
 
 def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
@@ -46,6 +52,14 @@ def extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
             yield _xlsx_sheet_extent(archive.read(name), dict(enumerate(lengths)))
         elif name == "content.xml":
             yield from _ods_extents(archive.read(name))
+
+
+def ods_merges(content: bytes) -> dict[int, list[Merge]]:
+    """The merged ranges of an `.ods`, which Calamine cannot report, by the sheet's position."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    xml = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+    sheets = _ods_extents(xml)[1:] if ROWS_SPANNED.search(xml) else []
+    return {position: sheet.merges for position, sheet in enumerate(sheets)}
 
 
 def xls_extents(content: bytes) -> Iterator[Extent]:
@@ -104,4 +118,7 @@ def _ods_extents(xml: bytes) -> list[Extent]:
                 sheet.written += 1
                 length = xml.find(b"table-cell", tag.end()) - tag.start()
                 sheet.text_bytes += max(length, len(tag[0])) * (repeats * rows_alike - 1)
+                if spanned := ROWS_SPANNED.search(tag[2]):
+                    top, left = row - rows_alike, column - repeats
+                    sheet.merges.append(((top, left), (top + int(spanned[1]) - 1, left)))
     return sheets

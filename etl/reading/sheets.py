@@ -148,7 +148,7 @@ def _read_grids(suffix: str, content: bytes, encoding: str | None) -> list[Grid]
         if suffix in TEXT_SUFFIXES:
             return read_text(content, encoding)
         if suffix in WORKBOOK_SUFFIXES:
-            return read_workbook(content, has_merges=suffix != ".ods")
+            return read_workbook(content, is_ods=suffix == ".ods")
         if suffix in STATISTICS_READERS:
             return read_statistics_file(suffix, content)
         return read_parquet(content)

@@ -1,6 +1,7 @@
 """Opens files whose columns have types: Parquet, and those of SPSS, Stata and SAS."""
 
 import io
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -24,9 +25,12 @@ STATISTICS_READERS = {
     ".zsav": Package(partial(pyreadstat.read_sav, user_missing=True), SPSS),
     ".dta": Package(partial(pyreadstat.read_dta, user_missing=True), STATA),
     ".sas7bdat": Package(partial(pyreadstat.read_sas7bdat, user_missing=True), SAS),
-    # The library gives a transport file's special missing values as empty cells.
     ".xpt": Package(pyreadstat.read_xport, SAS),
 }
+TRANSPORT_ROWS_HEADER = re.compile(
+    rb"HEADER RECORD\*{7}OBS(?:V8|  ) {3}HEADER RECORD.{39}", re.DOTALL
+)
+"""The 80 bytes after which a SAS transport file's rows begin."""
 
 
 def read_parquet(content: bytes) -> list[Grid]:
@@ -56,6 +60,8 @@ def read_statistics_file(suffix: str, content: bytes) -> list[Grid]:
     table, stated = read(
         io.BytesIO(content), output_format="dict", disable_datetime_conversion=True
     )
+    if suffix == ".xpt":
+        _restore_special_missing_values(table, stated, content)
     columns, labels = [], {}
     for position, (name, cells) in enumerate(table.items()):
         dates = date_format(stated.original_variable_types[name], date_formats)
@@ -69,6 +75,26 @@ def read_statistics_file(suffix: str, content: bytes) -> list[Grid]:
             **{texts[code]: MissingLabel(value_labels.get(code, "")) for code in missing},
         }
     return [Grid(grid_of(pl.DataFrame(columns)), labels=labels)]
+
+
+def _restore_special_missing_values(
+    table: dict[str, list[Any]], stated: Any, content: bytes
+) -> None:
+    """Put back a transport file's `.A` to `.Z` and `._`, which the library gives as empty cells.
+
+    The rows have a fixed width, and a missing number's first byte is its letter (SAS, TS-140).
+    """
+    widths = stated.variable_storage_width
+    header = TRANSPORT_ROWS_HEADER.search(content)
+    start, row_width = header.end() if header else len(content), sum(widths.values())
+    for name, cells in table.items():
+        if stated.readstat_variable_types[name] != "string":
+            first_bytes = content[start::row_width][: len(cells)].decode("latin-1")
+            for row, letter in enumerate(first_bytes):
+                if cells[row] is None and (letter.isupper() or letter == "_"):
+                    cells[row] = letter
+            stated.missing_user_values[name] = {cell for cell in cells if isinstance(cell, str)}
+        start += widths[name]
 
 
 def _is_declared_missing(value: float | str, column: str, stated: Any) -> bool:

@@ -14,7 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from etl.reading.extents import Extent, extents, xls_extents
+from etl.reading.extents import Extent, extents, ods_merges, xls_extents
 from etl.reading.formulas import refuse_uncalculated_formulas
 from etl.reading.grids import BYTES_PER_CELL, Grid, limit_bytes, limit_shape
 
@@ -27,19 +27,18 @@ XLS_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 Rows = list[list[Any]]
 
 
-def read_workbook(content: bytes, *, has_merges: bool) -> list[Grid]:
-    """A grid for each sheet. `has_merges` is False for OpenDocument, whose merged cells Calamine
-    cannot report."""
+def read_workbook(content: bytes, *, is_ods: bool) -> list[Grid]:
+    """A grid for each sheet."""
     unpacked = _checked_size(content)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    grids = []
-    for listed in workbook.sheets_metadata:
+    grids, merges = [], ods_merges(content) if is_ods else {}
+    for position, listed in enumerate(workbook.sheets_metadata):
         if listed.visible != SheetVisibleEnum.Visible:
             grids.append(Grid(pl.DataFrame(), listed.name, is_hidden=True))
         elif listed.typ == SheetTypeEnum.WorkSheet:
-            sheet = workbook.get_sheet_by_name(listed.name, load_merged_cells=has_merges)
+            sheet = workbook.get_sheet_by_name(listed.name, load_merged_cells=not is_ods)
             rows = _rows(sheet)
-            for merged in sheet.merged_cell_ranges if has_merges else ():
+            for merged in merges.get(position, ()) if is_ods else sheet.merged_cell_ranges:
                 unpacked += _copy_down(rows, *merged)
                 limit_bytes(unpacked, "With its merged cells filled in, it")
             grids.append(Grid(_cells(rows), listed.name))

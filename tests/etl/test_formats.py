@@ -92,6 +92,24 @@ def test_an_open_document_and_a_workbook_with_an_empty_sheet_are_read():
         assert lines_of(delivered(files), "visits", "patient_id", "date") == ["a,2020-01-20"]
 
 
+def test_a_merged_cell_of_an_open_document_stands_for_each_of_its_rows():
+    def covered(day):
+        return document_row(day).replace("row>", "row><table:covered-table-cell/>", 1)
+
+    def after_a_gap(row):
+        return row.replace("row>", 'row><table:table-cell table:number-columns-repeated="2"/>', 1)
+
+    merged = document_row("a", "2020-01-20").replace(
+        "cell ", 'cell table:number-rows-spanned="3" ', 1
+    )
+    rows = (document_row("id", "date"), merged, covered("2020-02-20"), covered("2020-03-20"))
+    blank = '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>'
+    document = open_document(blank, *map(after_a_gap, (*rows, covered("2020-04-20"))))
+    assert lines_of(delivered({"x.ods": document}), "visits", "patient_id", "date") == [
+        *("a,2020-01-20", "a,2020-02-20", "a,2020-03-20")
+    ]
+
+
 VISITS = pl.DataFrame(
     {"id": [7.0, 8.0], "date": [date(2018, 1, 20), date(2019, 2, 3)], "edss": [2.5, 99.0]}
 )

@@ -118,6 +118,20 @@ def test_a_missing_end_is_unknown_unless_its_label_says_there_is_none(
     assert rows == ["2011-08-23,false", ",false", ",true", ",true", ",false"]
 
 
+@pytest.mark.parametrize("version", [5, 8])
+def test_a_special_missing_end_in_a_transport_file_is_unknown(tmp_path, version):
+    columns = {"drug": ["Rebif"] * 4, "start": ["2010-01-20"] * 4, "end": [DAYS, None, None, None]}
+    stated = {"variable_format": {"end": "DATE9."}, "file_format_version": version}
+    file = statistics_file(tmp_path / "treatments.xpt", columns, **stated)
+    # The library cannot write special missing values, so two plain ones are changed to them.
+    plain = b"." + bytes(7)
+    before, between, after = file.read_bytes().rsplit(plain, 2)
+    file.write_bytes(before + b"U" + bytes(7) + between + b"_" + bytes(7) + after)
+    load(file)
+    rows = answer("SELECT end_date, end_unknown IS true FROM treatments ORDER BY patient_id")
+    assert rows == ["2011-08-23,false", ",false", ",true", ",true"]
+
+
 def workbook_with_formula(path, result, *, marked):
     """`result` is the formula's stored value as XML, and `marked` asks for a calculation."""
 
