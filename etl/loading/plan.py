@@ -10,7 +10,7 @@ import polars as pl
 from etl.checking.batch import Batch
 from etl.checking.delivery import Delivery
 from etl.checking.sources import Sources
-from etl.loading.changes import UPDATED, Absent, TableChanges, compare, row_key
+from etl.loading.changes import PLACE, UPDATED, Absent, TableChanges, compare, row_key
 from etl.loading.frozen import require_a_free_name, require_the_same_file
 from etl.loading.one_site import patients_of_site
 from etl.loading.stored_sources import StoredSources, to_store, updated_from
@@ -249,9 +249,29 @@ def _signs_of_damage(changes: TableChanges) -> Iterator[str]:
     for column, lost in emptied.group_by("column_name", maintain_order=True).len().rows():
         if _is_too_many(lost, had := lost + changes.rows[column].count()):
             yield f"It would empty {lost:,} of {had:,} values of {column} in {table}."
-    for sheet in (layout.sheet for layout in changes.batch.layouts):
+    for part, sheet in enumerate(layout.sheet for layout in changes.batch.layouts):
         if sheet.lacks_final_line_break and (removed or sheet.has_a_short_last_row):
             yield f"{sheet} seems to end in the middle of a row."
+        elif removed and (lines := _lines_cut_off(changes, part)):
+            yield f"{sheet} ends {lines:,} rows earlier than it did at the latest load."
+
+
+def _lines_cut_off(changes: TableChanges, part: int) -> int:
+    """How many stored lines followed what is now a text file's last line, if all are gone.
+
+    It is 0 for the ordinary deletions of one last line, or of one last patient.
+    """
+    sheet, key = changes.batch.layouts[part].sheet, changes.table.key
+    last_rows = changes.rows.filter(part=part, line=sheet.cells["line"][-1])
+    staying = pl.concat(rows.select(*key, *PLACE) for rows in (changes.resent, changes.overwritten))
+    was_at = staying.join(last_rows, on=key, how="semi")
+    if sheet.widths is None or was_at.is_empty():
+        return 0
+    followed = (pl.col("load_id") == was_at["load_id"][0]) & (pl.col("line") > was_at["line"][0])
+    gone = changes.removed.filter(followed)
+    lines, patients = gone["line"].n_unique(), gone["patient_id"].unique()
+    is_ordinary = lines == 1 or (len(patients) == 1 and patients[0] not in staying["patient_id"])
+    return 0 if is_ordinary or staying.filter(followed).height else lines
 
 
 def _too_many_removals(tables: list[TableChanges], warning: str) -> InputError:

@@ -93,6 +93,7 @@ def test_a_doubtful_export_is_not_loaded(export):
     whole = {file: file.read_text() for file in export.iterdir()}
     for name, content, said in (
         ("visits_2024-01-30.csv", VISITS[:100], "cut short"),
+        ("visits_2024-01-30.csv", VISITS.partition("P27")[0], "ends 3 rows earlier"),
         ("visits_2024-01-30.csv", VISITS[:-22], "middle of a row"),
         ("visits_2024-01-30.csv", VISITS[:-9], "middle of a row"),
         ("visits_2024-01-30.csv", f"{VISITS}P30,2020-01-1", "middle of a row"),
@@ -116,6 +117,22 @@ def test_a_doubtful_export_is_not_loaded(export):
     (export / name).unlink()
     write(export / "visits_2024-01-30.csv", f"{VISITS}P30,2020-01-16,3")
     assert "visits: 1 added" in ranvier(*UPDATE)
+
+
+def test_ordinary_deletions_at_the_end_of_a_file_are_not_taken_for_a_cut(export):
+    def tonight(*last_lines):
+        write(export / "visits_2024-01-30.csv", VISITS + "".join(f"{x},3\n" for x in last_lines))
+
+    tonight(*(f"{id_},{year}-03-04" for id_ in "ABC" for year in (2020, 2021, 2022)))
+    ranvier(*UPDATE)
+    a_and_b = [f"{id_},{year}-03-04" for id_ in "AB" for year in (2020, 2021, 2022)]
+    tonight(*a_and_b, "C,2020-03-04")
+    assert "ends 2 rows earlier" in failure()
+    corrected = [*a_and_b[:3], "B,2020-03-05", "B,2021-03-05", "B,2022-03-05"]
+    for lines in (a_and_b, corrected, corrected[:-1]):
+        tonight(*lines)
+        ranvier(*UPDATE)
+        assert len(visits()) == 30 + len(lines)
 
 
 def test_managers_are_told_why_until_an_update_succeeds(clinic):
