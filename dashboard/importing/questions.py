@@ -109,6 +109,11 @@ def _codes(question: Question) -> None:
     _ask_column_settings(["accept_loss"], question)
 
 
+def _unit(question: Question) -> None:
+    if columns := question.columns:
+        column_setting(columns, "unit", f"{question.key}_unit", question.errors[0].choices)
+
+
 def _missing(question: Question) -> None:
     def answer(setting: str) -> None:
         for matches in question.sheets:
@@ -156,7 +161,7 @@ CONTROLS: dict[Setting | None, Callable[[Question], None]] = {
     Setting.ORIGIN: partial(_ask_sheet_setting, "origin"),
     Setting.TIME_ZONE: partial(_ask_sheet_setting, "time_zone"),
     Setting.SIMILAR_IDS: partial(_ask_sheet_setting, "similar_ids"),
-    Setting.UNIT: partial(_ask_column_settings, ["unit"]),
+    Setting.UNIT: _unit,
     Setting.PRECISION: partial(_ask_column_settings, ["precision"]),
     Setting.COMBINE: partial(_ask_column_settings, ["combine", "accept_loss"]),
     Setting.SWAPPED: partial(_ask_column_settings, ["swapped"]),

@@ -119,8 +119,13 @@ def sheet_setting(sheets: Sequence[Matches], name: str, key: str) -> None:
     )
 
 
-def column_setting(columns: Sequence[MatchedColumn], name: str, key: str) -> None:
-    """Draw one control, which shows the first column's setting and changes every column's."""
+def column_setting(
+    columns: Sequence[MatchedColumn], name: str, key: str, choices: Sequence[str] = ()
+) -> None:
+    """Draw one control, which shows the first column's setting and changes every column's.
+
+    `choices` has the units to offer for a column that declares none, such as a test's score.
+    """
 
     def change(value: Any) -> None:
         for matched in columns:
@@ -138,7 +143,8 @@ def column_setting(columns: Sequence[MatchedColumn], name: str, key: str) -> Non
             _choice(BIRTH_AS_AGE, control)
         case "unit":
             if isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
-                units = {unit: unit for unit in (kind.unit, *kind.other_units)}
+                choices = (kind.unit, *kind.other_units)
+            if units := {unit: unit for unit in choices or filter(None, [first.source.unit])}:
                 said_by = f"“{first.source.unit_from}”" if first.source.unit_from else "the header"
                 _choice(Option("Unit", units.copy, f"As {said_by} says"), control)
         case _:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from etl.checking.laboratory_units import refuse_unlikely_units, with_unit_of_column
 from etl.checking.losses import refuse_loss
 from etl.checking.misreadings import (
     refuse_codes_read_as_numbers,
@@ -146,6 +147,8 @@ def _typed_rows(
             stated = pl.col(flag) if flag in values else pl.lit(None, pl.Boolean)
             is_set = pl.when(values[column.name].unknown).then(True).otherwise(stated)
             rows = rows.with_columns(is_set.alias(flag))
+    if (score := layout.matches.get("score")) and score.unit:
+        rows = with_unit_of_column(rows, score.unit)
     is_whole = all(c.name in rows.columns for c in layout.table.columns if c.required)
     return layout.table.standardise(rows) if is_whole else rows
 
@@ -254,6 +257,8 @@ def _ask_about_patterns(
             refuse_misreading(match, judged)
             refuse_loss(match, judged)
             refuse_years_written_as_days(match, rows, whose)
+            if name == "score" and "test" in values:
+                refuse_unlikely_units(rows.filter(keyed))
     kept = keyed & ~any_of(rows, *(rows_where(rule.broken, rows) for rule in layout.table.rules))
     kept &= ~rows_where(layout.table.holds_known_code, rows)
     # Each test has a scale of its own, on which a code may stand out.

@@ -36,6 +36,15 @@ def choose(app, label, value, *, which=0, run=True):
     return rerun(app) if run else app
 
 
+def test_the_unit_of_laboratory_results_is_asked_for_once():
+    labs = b"id,date,IgG\na,2020-01-20,1.1\nb,2020-01-20,0.9\nc,2020-01-20,1.3\n"
+    app = upload("labs.csv", labs)
+    assert "unlikely in g/L" in text_of(app)
+    press(choose(app, "Unit", "g/dL"), "Load into clinic")
+    press(upload("labs.csv", labs + b"d,2020-02-20,0.4\n"), "Load into clinic")
+    assert sorted(stored("assessments", "clinic")["score"]) == [4, 9, 11, 13]
+
+
 def test_an_analyst_corrects_the_matches_and_next_month_they_are_remembered(tmp_path):
     app = upload("export.csv", EXPORT.encode("cp1252"))
     choose(app, "Load Besöksdatum as", ["visits: Date"])

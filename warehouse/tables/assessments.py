@@ -1,5 +1,6 @@
 """Results of any named test. Those in `SCALES` are known by several names, and have ranges."""
 
+import math
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
@@ -23,6 +24,10 @@ class AssessmentScale(NamedTuple):
     """Whether the test is stopped at `high`, with the patient unable to complete it."""
     other_units: Mapping[str, float] = MappingProxyType({})
     """The factor that converts each other accepted unit to the standard unit."""
+    usual_median: tuple[float, float] = (0, math.inf)
+    """Our own limits for the median of a file's results, in the standard unit."""
+    unit_choices: tuple[str, ...] = ()
+    """The units that a person is offered when the median is outside those limits."""
 
     @property
     def unit(self) -> str:
@@ -97,6 +102,8 @@ SCALES = {
         (*LYMPHOCYTES, *(f"{name} {x}10^9/L" for name in LYMPHOCYTES for x in ("", "x"))),
         BILLIONS_PER_LITRE,
         other_units=dict.fromkeys(PER_MICROLITRE, 0.001),
+        usual_median=(0, 5),
+        unit_choices=("10⁹/L", "/µL", "%"),
     ),
     # Under 0.1 g/L is the level in CSF, and not in blood.
     "igg": AssessmentScale(
@@ -106,6 +113,8 @@ SCALES = {
         ("immunoglobulin G", "total IgG", "IgG total", "serum IgG", "S-IgG", "P-IgG", "IgG g/L"),
         ("g/L", "mg/mL"),
         other_units={"mg/dL": 0.01, "g/dL": 10},
+        usual_median=(2, 60),
+        unit_choices=("g/L", "mg/dL", "g/dL"),
     ),
 }
 LABORATORY = {test: scale for test, scale in SCALES.items() if scale.other_units}
@@ -141,6 +150,12 @@ def _plain_unit(unit: pl.Expr) -> pl.Expr:
 
 def _plain_units(units: Iterable[str]) -> list[str]:
     return pl.DataFrame({"unit": [*units]}).select(_plain_unit(pl.col("unit")))["unit"].to_list()
+
+
+def is_unit_of_test(unit: str, test: str) -> bool:
+    scale = SCALES[test]
+    written, *known = _plain_units([unit, *scale.units, *scale.other_units, *scale.unit_choices])
+    return written in known
 
 
 def split_test_and_unit(name: str) -> tuple[str, str] | None:

@@ -69,9 +69,39 @@ def test_a_number_that_may_have_thousands_is_asked_about():
     assert "decimals or thousands" in str(refusal(results('IgG,"1,120",mg/dL')))
 
 
-def test_percentages_without_a_unit_stop_the_load():
-    error = refusal(results(*(f"Lymphocytes,{share}," for share in (8, 22, 25, 31, 28, 35))))
-    assert "not from 0 to 15" in str(error)
+@pytest.mark.parametrize("header", ["test,score", "{test}"])
+@pytest.mark.parametrize(
+    ("test", "scores", "unit", "first"),
+    [
+        ("Lymphocytes", (6, 25, 31), "%", "Lymphocytes %,6.0"),
+        ("Lymphocytes", (450, 1200, 1800), "/µL", "lymphocytes,0.45"),
+        ("IgG", (1.1, 0.9, 1.3), "g/dL", "igg,11.0"),
+        ("IgG", (1.1, 0.9, 1.3), "g/L", "igg,1.1"),
+    ],
+)
+def test_results_that_are_unlikely_in_the_standard_unit_need_a_unit(
+    header, test, scores, unit, first
+):
+    named = f"{test}," if "," in header else ""
+    lines = (f"p{number},2020-01-01,{named}{score}" for number, score in enumerate(scores))
+    files = {"labs": "\n".join([f"id,date,{header.format(test=test)}", *lines])}
+    assert unit in refusal(files).choices
+    answered = delivered(files, f'assessments.score.unit = "{unit}"')
+    assert lines_of(answered, "assessments", "patient_id", "test", "score")[0] == f"p0,{first}"
+
+
+def test_low_results_in_the_standard_unit_need_no_unit():
+    low = (*(f"ALC,{x}," for x in (0.1, 0.15, 0.2, 6)), *(f"IgG,{x}," for x in (1.1, 3, 4)))
+    assert batch_of(delivered(results(*low)), "assessments").rows.height == 7
+    assert lines_of(delivered(results("IgG,1.1,")), "assessments", "score") == ["1.1"]
+
+
+def test_the_unit_of_a_column_is_only_for_the_tests_that_can_have_it():
+    files = results("IgG,1.1,", "IgG,9,g/L", "ALC,0.4,", "SDMT,50,")
+    assert lines_of(
+        delivered(files, 'assessments.score.unit = "g/dL"'), "assessments", *RESULT
+    ) == [*("igg,11.0,g/L", "igg,9.0,g/L", "lymphocytes,0.4,", "sdmt,50.0,")]
+    assert "Add a column of units" in refusal(results(*("IgG,1.1,", "ALC,25,") * 3)).remedy
 
 
 @pytest.mark.parametrize(
