@@ -15,7 +15,7 @@ from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.wording import escaped
 from warehouse.read.cohorts import has_calendar, populations
 from warehouse.read.population import Population
-from warehouse.read.registry.rules import names_without_data
+from warehouse.read.registry.rules import names_without_data, tests_needing_a_unit
 from warehouse.read.releases import all_releases, own_settings_of
 from warehouse.rules.rule import Rule
 from warehouse.rules.rules_file import all_rules
@@ -27,6 +27,9 @@ EVERY_RULE, NEW_RULE = "(all)", "(new)"
 def title_of(population: Population, rule: Rule) -> str:
     if not rule.enabled:
         return f"{rule.title} (switched off)"
+    if with_units := tests_needing_a_unit(population, rule):
+        choices = " or ".join(f"“{subject_title(name)}”" for name in with_units)
+        return f"{rule.title} (not judged, as the results are in several units: choose {choices})"
     lacking = (f"“{subject_title(name)}”" for name in names_without_data(population, rule))
     names = " or ".join(dict.fromkeys(lacking))
     return f"{rule.title} (no data here for {names})" if names else rule.title

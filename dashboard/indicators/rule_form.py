@@ -11,7 +11,7 @@ from warehouse.dates import When
 from warehouse.errors import UserError
 from warehouse.read.cohorts import choices_of, extract_date, kept_fields
 from warehouse.read.population import Population
-from warehouse.read.registry.rules import count_rule, named_entries
+from warehouse.read.registry.rules import count_rule, named_entries, tests_with_units
 from warehouse.rules.facts import CONSTANT_FIELDS, FACTS, HISTORY
 from warehouse.rules.rule import LONGEST_TITLE, Rule
 from warehouse.rules.rules_file import (
@@ -94,6 +94,7 @@ def _offered_fields(population: Population) -> list[Field]:
     tests = list(dict.fromkeys([*tests, *SCALES]))
     names = [*FACTS, *CONSTANT_FIELDS]
     names += [f"{TEST}.{test}" for test in tests if test not in HISTORY]
+    names += [f"{TEST}.{named}" for _, named, _ in tests_with_units(population)]
     names += [f"{EVENT}.{kind}" for kind in events if kind not in HISTORY]
     names += [f"{MONTHS_SINCE}.{subject}" for subject in (*HISTORY, *tests, *events)]
     return [*map(field_named, names), *kept_fields(population)]

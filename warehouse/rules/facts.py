@@ -125,7 +125,8 @@ def fact_behind(condition: OneOf | Between, *, for_warning: bool) -> Fact:
     field = field_named(condition.field)
     kind, _, subject = field.name.partition(".")
     if kind == TEST:
-        return Fact(SCORE, "'no result of the test'", latest=subject)
+        why = "if({day} IS NULL, 'no result of the test', 'the rule does not name their unit')"
+        return Fact(SCORE, why, latest=subject)
     if kind == EVENT:
         known = "observed.events_from <= y.day" + (" OR {day} IS NOT NULL" if for_warning else "")
         ever = f"if({known}, {{day}} IS NOT NULL, NULL)"

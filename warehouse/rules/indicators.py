@@ -9,11 +9,12 @@ from warehouse.database import Database
 from warehouse.intervals import wilson
 from warehouse.outcomes.drugs import ASSIGNED_FILE, SHIPPED_CLASSES
 from warehouse.rules.findings import FINDINGS, findings_query, in_words
-from warehouse.rules.judging import ON_THE_EXTRACT_DATE, READS, RuleQuery
+from warehouse.rules.judging import ON_THE_EXTRACT_DATE, READS, UNIT, RuleQuery
 from warehouse.rules.rule import Rule
 from warehouse.rules.rules_file import SHIPPED_RULES, all_rules
 from warehouse.schema.derived import DerivedTable
 from warehouse.selection.conditions import Parameters
+from warehouse.tables.assessments import SCALES
 
 RULES = {
     **dict.fromkeys(("rule", "title", "kind", "definition"), pl.String),
@@ -40,6 +41,14 @@ SITE_ENTRIES = """
     SELECT site, subject, coalesce(from_date, DATE '0001-01-01')
     FROM site_recording, (SELECT DISTINCT kind AS subject FROM events WHERE cohort = $cohort)
     WHERE cohort = $cohort AND kind = 'events' AND recorded"""
+
+TEST_UNITS = f"""
+    SELECT name, unit_key, name || ' (' || unit_key || ')' AS subject,
+           count(*) OVER (PARTITION BY name) = 1 AS is_only_unit
+    FROM (
+        SELECT DISTINCT lower(test) AS name, {UNIT} AS unit_key FROM assessments
+        WHERE cohort = $cohort AND unit IS NOT NULL AND test NOT IN {tuple(SCALES)}
+    )"""
 
 
 @lru_cache(maxsize=1000)
@@ -120,6 +129,14 @@ DERIVED = (
         "one site and one test or kind of event, with the day from which the site records it.",
         needs=("patient_details", "assessments", "events", "site_recording"),
         source=SITE_ENTRIES,
+        is_summary=True,
+    ),
+    DerivedTable(
+        "store.test_units",
+        "one unit of a test that Ranvier cannot convert, with the `subject` by which a rule asks "
+        "for results in that unit.",
+        needs=("assessments",),
+        source=TEST_UNITS,
         is_summary=True,
     ),
     DerivedTable(

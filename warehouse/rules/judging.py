@@ -15,7 +15,7 @@ from warehouse.selection.conditions import Between, OneOf, Parameters
 
 READS = (
     *("year_ends", "store.people", "patients", "observation", "store.site_entries"),
-    *("visits", "mri", "counted_relapses", "assessments", "events"),
+    *("visits", "mri", "counted_relapses", "assessments", "events", "store.test_units"),
 )
 ON_THE_EXTRACT_DATE = "day = (SELECT extract_date FROM extract_dates WHERE cohort = $cohort)"
 
@@ -24,10 +24,21 @@ LAST_COUNTED_DAY = (
 )
 NO_RESULT = "NULL::STRUCT(score DOUBLE, sign VARCHAR, unit VARCHAR)"
 
-TESTS_AND_EVENTS = """
+UNIT = "lower(replace(unit, ' ', ''))"
+# A limit holds in one unit. So a test that has several units gives a score only to a rule that
+# names the unit, and only if the result is in that unit.
+TESTS_AND_EVENTS = f"""
     SELECT patient_id, date, date_precision, lower(test) AS subject,
-           {score: score, sign: score_sign, unit: unit} AS result
+           {{score: if(lower(test) IN (SELECT name FROM store.test_units
+                                       WHERE cohort = $cohort AND NOT is_only_unit), NULL, score),
+             sign: score_sign, unit: unit}} AS result
     FROM assessments WHERE cohort = $cohort
+    UNION ALL
+    SELECT patient_id, date, date_precision, subject,
+           {{score: if(is_only_unit OR {UNIT} = unit_key, score, NULL),
+             sign: score_sign, unit: unit}}
+    FROM assessments JOIN store.test_units USING (cohort)
+    WHERE cohort = $cohort AND lower(test) = name
     UNION ALL
     SELECT patient_id, date, date_precision, kind, NULL FROM events WHERE cohort = $cohort"""
 OBSERVED = """
@@ -84,14 +95,15 @@ class RuleQuery:
         looked_up = (fact.latest for fact in self._facts if with_evidence or "{" in fact.sql)
         subjects, columns = list(dict.fromkeys(filter(None, looked_up))), []
         for number, fact in enumerate(self._facts):
-            sql, result = fact.sql, NO_RESULT
+            sql, why, result = fact.sql, fact.why_unknown, NO_RESULT
             date = fact.dated_by[1] if fact.dated_by else "dated(NULL, NULL)"
             if fact.latest in subjects:
                 n = subjects.index(fact.latest)
                 recorded = f"coalesce(recorded_from_{n} <= y.day, false)"
                 date, result = f"dated(day_{n}, precision_{n})", f"result_{n}"
                 sql = sql.format(day=f"day_{n}", result=result, recorded=recorded)
-            columns += [f"{sql} AS value_{number}", f"{fact.why_unknown} AS why_{number}"]
+                why = why.format(day=f"day_{n}")
+            columns += [f"{sql} AS value_{number}", f"{why} AS why_{number}"]
             if with_evidence:
                 columns.append(
                     f"{{value: {sql}, date: {date}, result: {result}}} AS evidence_{number}"

@@ -130,6 +130,27 @@ def test_a_result_written_as_a_limit_is_on_that_side_of_it(clinic, tmp_path):
     assert "untested" not in found
 
 
+def test_a_limit_is_applied_only_to_results_in_its_unit(clinic, tmp_path):
+    def low_vitamin_d():
+        return {(id_, rule) for id_, rule in warned() if rule in ("bare", "molar", "mass")}
+
+    rule = '[{0}]\ntitle = "{0}"\nwarn = {{ "test.vitamin d{1}" = {{ below = {2} }} }}\n'
+    limits = (("bare", "", 50), ("molar", " (nmol/L)", 50), ("mass", " (ng/mL)", 20))
+    write_rules("".join(rule.format(*each) for each in limits))
+    header = "patient_id,date,test,score,unit\n"
+    load_more(tmp_path, assessments=f"{header}igg,2021-06-01,Vitamin D,30,nmol/l")
+    assert low_vitamin_d() == {(id_, r) for id_ in ("low", "igg") for r in ("bare", "molar")}
+
+    results = "igg,2021-12-01,Vitamin D,40,ng/mL\nuntested,2021-12-01,Vitamin D,15,ng/mL"
+    load_more(tmp_path, assessments=f"{header}{results}\nno lab,2021-12-01,Vitamin D,45,nmol/L")
+    assert low_vitamin_d() == {("untested", "mass"), ("no lab", "molar")}
+    rules = rules_of(clinic)
+    assert count_rule(clinic, rules["bare"]).left_out["the rule does not name their unit"] == 5
+    assert not names_without_data(clinic, rules["molar"])
+    listed = "".join(table.value.to_csv() for table in open_page("rules", tab="Warnings").table)
+    assert listed.count("several units") == 1
+
+
 def test_a_warning_uses_whatever_the_patients_page_shows(clinic, tmp_path):
     """West has too few drugs and events to count as recording them, and the count is a stray."""
     write_rules(

@@ -142,11 +142,26 @@ def named_entries(population: Population) -> tuple[list[str], list[str]]:
     return tests.to_list(), events.to_list()
 
 
+def tests_with_units(population: Population) -> list[tuple[str, str, bool]]:
+    """Each unit of a test that Ranvier cannot convert: the test, its name with that unit, and
+    whether it has no other unit."""
+    units = "SELECT name, subject, is_only_unit FROM store.test_units ORDER BY subject"
+    return ask(population, units).rows()
+
+
+def tests_needing_a_unit(population: Population, rule: Rule) -> list[str]:
+    """The names with a unit, for each test that has several units and that the rule names bare."""
+    asked = {condition.field for condition in (*rule.among, *rule.tested)}
+    units = tests_with_units(population)
+    return [named for test, named, is_only in units if not is_only and f"{TEST}.{test}" in asked]
+
+
 def names_without_data(population: Population, rule: Rule) -> list[str]:
     """The tests, events and kept columns in a rule that the cohort lacks. They may be mistyped."""
     tests, events = named_entries(population)
     present = {
         *(f"{TEST}.{test}" for test in tests),
+        *(f"{TEST}.{named}" for _, named, _ in tests_with_units(population)),
         *(f"{EVENT}.{kind}" for kind in events),
         *(f"{MONTHS_SINCE}.{subject}" for subject in (*HISTORY, *tests, *events)),
         *(field.name for field in kept_fields(population)),
