@@ -39,8 +39,8 @@ def refuse_unlikely_units(rows: pl.DataFrame) -> None:
     if causes:
         raise InputError(
             causes[0],
-            f"Add a column of units, or give the unit ({', '.join(units)}) in a column map, as in "
-            f'assessments.score.unit = "{units[-1]}".',
+            f"Give the unit ({', '.join(units)}) in brackets in the header, in a column of units, "
+            f'or in a column map, as in assessments.score.unit = "{units[-1]}".',
             setting=Setting.UNIT,
             choices=units,
         )
