@@ -1,4 +1,4 @@
-"""What can be downloaded about a run: its card or its validation, and the model itself."""
+"""The buttons that download a run's model card, its validation report and its model."""
 
 from functools import partial
 

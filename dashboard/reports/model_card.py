@@ -1,4 +1,7 @@
-"""Documents about a model. Its card follows TRIPOD+AI (Collins et al., BMJ 2024;385:e078378)."""
+"""The model card and the report on an external validation.
+
+The card follows TRIPOD+AI (Collins et al., BMJ 2024;385:e078378).
+"""
 
 import json
 from typing import Any

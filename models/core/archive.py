@@ -47,7 +47,7 @@ def write_archive(content: object, attachments: Mapping[str, str] | None = None)
 
 
 def read_archive(archive: zipfile.ZipFile) -> Any:
-    """The content of an archive. Each class checks its own numbers as it is constructed."""
+    """The object that an archive holds. Only `Storable` classes are constructed."""
     # Each array is read once at most, so the archive's size limits the memory that it takes.
     unread = {member.filename: member for member in archive.infolist()}
 

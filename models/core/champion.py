@@ -19,7 +19,7 @@ from models.core.sample import Sample
 ADDITIVITY_TOLERANCE = 1e-5
 CHUNK_RECORDS = 4096
 NO_FOLDS = pl.DataFrame(schema={"patient_id": pl.String, "fold": pl.Int64})
-"""For a cohort that the champion never saw."""
+"""The folds of a cohort in which the champion was fitted on no patient."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Champion(Storable):
     """One formula for each fold, beginning with `EVERYONE`."""
     baseline_features: Sequence[str]
     baselines: list[Formula]
-    """The strongest plain baseline, by fold. Empty if the cohort lacks what any of them needs."""
+    """The strongest plain baseline, by fold. Empty if no baseline's inputs are recorded."""
     calibration: Calibration | None
     """None for an imported model in a cohort with too few labels. It gives no conformal sets."""
 
@@ -43,7 +43,7 @@ class Champion(Storable):
     def apply(
         self, records: pl.DataFrame, folds: pl.DataFrame, on_done: Callable[[int, int], None]
     ) -> pl.DataFrame:
-        """Predict and explain records, as rows to store.
+        """Predicts and explains the records, and returns rows for `store.predictions`.
 
         A patient listed in `folds` gets the model of that fold, which never saw them.
         """

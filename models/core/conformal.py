@@ -14,7 +14,7 @@ from models.core.sample import Floats, Ints
 
 @dataclass(frozen=True)
 class Calibration(Storable):
-    """Held-out records' nonconformity for their own class."""
+    """Each held-out record's nonconformity score for its recorded class, and its fold."""
 
     scores: Floats
     y: Ints
@@ -25,10 +25,13 @@ class Calibration(Storable):
         return cls(1 - probabilities[np.arange(len(y)), y], y, folds)
 
     def p_values(self, probabilities: Floats, *, without_fold: int | None = None) -> Floats:
-        """One column per class. A training patient's own fold is left out of the calibration."""
+        """The p-values, with one column per class.
+
+        For a training patient, `without_fold` leaves the patient's fold out of the calibration.
+        """
         p_values = np.empty_like(probabilities)
         for class_ in range(probabilities.shape[1]):
             scores = np.sort(self.scores[(self.y == class_) & (self.folds != without_fold)])
-            at_least_as_odd = len(scores) - np.searchsorted(scores, 1 - probabilities[:, class_])
-            p_values[:, class_] = (at_least_as_odd + 1) / (len(scores) + 1)
+            as_extreme = len(scores) - np.searchsorted(scores, 1 - probabilities[:, class_])
+            p_values[:, class_] = (as_extreme + 1) / (len(scores) + 1)
         return p_values

@@ -37,7 +37,7 @@ class Estimator(Model):
 
 
 class Calibrated(Estimator):
-    """For an SVM or a class-weighted model: Platt scaling on inner folds split by patient."""
+    """An SVM or a class-weighted model, with Platt scaling on inner folds split by patient."""
 
     def __init__(self, classifier: Any, seed: int) -> None:
         super().__init__(CalibratedClassifierCV(classifier, ensemble=False))

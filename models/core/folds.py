@@ -32,7 +32,7 @@ def splits(sample: Sample, seed: int, count: int = FOLDS) -> list[tuple[Ints, In
 
 
 def subsample(sample: Sample, patients: int, seed: int) -> Ints:
-    """The rows of that many patients, with the cohort's mix of labels."""
+    """The rows of a random sample of patients, which has the cohort's mix of labels."""
     strata, position = patient_strata(sample)
     if len(strata) <= patients:
         return np.arange(len(sample))

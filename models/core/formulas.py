@@ -47,7 +47,7 @@ class LinearFormula(Formula):
         return self.standardise.median
 
     def slope_and_intercept(self) -> tuple[float, float]:
-        """The straight line of a regression on one score, in that score's own units."""
+        """The slope and intercept of a regression on one score, in that score's units."""
         slope = self.coefficients.item() / self.standardise.scale.item()
         return slope, self.intercepts.item() - slope * self.standardise.mean.item()
 
@@ -72,7 +72,7 @@ class ScoreFormula(Formula):
         return replace(prediction, predicted=(score.x[:, 0] >= self.threshold).astype(np.int64))
 
     def explain(self, sample: Sample) -> Explanation:
-        """The log-odds are a straight line in the score, and so in each of its terms."""
+        """Exact SHAP values, since the log-odds are linear in each term of the score."""
         slope, _ = self.regression.slope_and_intercept()
         shap = slope * (self.standardise.fill(sample.x) - self.standardise.mean)
         score = summed_features(sample, self.standardise)
@@ -92,7 +92,7 @@ class TreeFormula(Formula):
 
     trees: TreeArrays
     scale: Literal["probability", "log-odds"]
-    """What the leaves' values add up to."""
+    """The scale of the sum of the leaves' values."""
     standardise: Standardiser | None = None
     """None if each split knows which way to send a missing value."""
 

@@ -1,4 +1,4 @@
-"""What the pipeline asks of a model."""
+"""The interfaces that a model implements, and the predictions and explanations that it gives."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -10,16 +10,18 @@ from models.core.archive import Storable
 from models.core.sample import Floats, Ints, Sample
 
 Scale = Literal["probability", "log-odds", "decision function", "vote"]
-"""`vote` is an uncalibrated share of trees. The first two are the stated probability itself."""
+"""The scale of SHAP values. `probability` and `log-odds` explain the stated probability itself.
+`vote` explains a probability before its calibration, such as a forest's share of trees.
+"""
 
 
 @dataclass(frozen=True)
 class Prediction:
     probabilities: Floats
-    """Calibrated; one column per class."""
+    """The calibrated probabilities, with one column per class."""
     predicted: Ints
     steps: dict[str, Floats] = field(default_factory=dict)
-    """Probabilities on the way to the final one, under the names that pages give them."""
+    """The probabilities of a model's earlier stages, by the titles that pages show."""
 
     @classmethod
     def likeliest(cls, probabilities: Floats) -> "Prediction":
@@ -27,7 +29,10 @@ class Prediction:
 
     @property
     def subject(self) -> Ints:
-        """The class that `probability` and SHAP values are about: positive, or else predicted."""
+        """The class that `probability` and SHAP values are about.
+
+        This is the positive class where there are two classes, and otherwise the predicted class.
+        """
         is_binary = self.probabilities.shape[1] == 2
         return np.ones_like(self.predicted) if is_binary else self.predicted
 
@@ -43,10 +48,10 @@ class Explanation:
     base_value: Floats
     shap: Floats
     output: Floats
-    """Computed by the model itself, so that adding up the SHAP values checks them."""
+    """The model's output, computed apart from the SHAP values so that their sum can be checked."""
     scale: Scale
     base_probability: Floats | None = None
-    """The probability that goes with `base_value`, on a scale that does not give it."""
+    """The probability at `base_value`, where the scale alone does not determine it."""
 
 
 class Predictor(ABC):
@@ -70,7 +75,7 @@ class Formula(Predictor, Storable):
 
 
 class Model(Predictor):
-    """Everything learnt from data is learnt in `fit`, which sees only the fold's training rows.
+    """A model to train. It learns only in `fit`, which sees only the fold's training rows.
 
     A model uses one thread: the pipeline runs the folds side by side.
     """
@@ -79,7 +84,10 @@ class Model(Predictor):
     def fit(self, sample: Sample) -> Self: ...
 
     def details(self) -> dict[str, Any]:
-        """Plain values for pages. `coefficients`, a list of {stage, feature, value}, is drawn."""
+        """Facts about the fit, as JSON values for pages.
+
+        The key `coefficients`, a list of {stage, feature, value}, is drawn as a chart.
+        """
         return {}
 
 

@@ -1,4 +1,4 @@
-"""Champions in the home's `models` folder."""
+"""Writes and reads the champions in the home's `models` folder."""
 
 import zipfile
 
@@ -19,7 +19,10 @@ def serialise(champion: Champion) -> bytes:
 
 
 def load_champion(study: Study, run_id: int) -> Champion:
-    """The study is asked for because importing it declares the formulas that are its own."""
+    """The stored champion of a run.
+
+    The caller passes the study, since importing a study registers its classes of formula.
+    """
     with read() as db:
         [run] = db.rows("FROM store.runs WHERE run_id = $run", run=run_id)
     step = remake_command(study.name, run["trained_on"], run["protocol"])

@@ -29,11 +29,11 @@ class Candidate:
     build: Callable[[Settings], Model]
     role: Literal["candidate", "ablation", "baseline"] = "candidate"
     features: tuple[str, ...] | None = None
-    """The features that it may use, if not all. It is skipped in a cohort that has none of them."""
+    """The features that the model may use, or None for all. One of them must be recorded."""
     note: str = ""
-    """Anything that a reader of its results should know, such as a subsample or a budget."""
+    """What a reader of the model's results should know, such as a subsample or a budget."""
     unavailable: str | None = None
-    """Why it cannot run here, such as an optional extra that is not installed."""
+    """Why the model cannot run here, such as an optional extra that is not installed."""
     in_quick: bool = True
 
     def is_explainable(self, settings: Settings) -> bool:
@@ -49,7 +49,7 @@ class NoiseComparison:
 
     title: str
     candidates: tuple[Candidate, ...]
-    """Each is fitted on the run's folds. The others are compared, in pairs, with the first."""
+    """The models to fit on the run's folds. Each later model is compared with the first."""
     note: str
 
 
@@ -65,7 +65,7 @@ class HeldOut:
     split: str
     records: pl.DataFrame
     repeats: list[Prediction]
-    """The first is stored. The others feed metrics only."""
+    """The predictions of each repeat. The first repeat is stored, and all count in the metrics."""
     folds: list[Ints] | None = None
     """Each record's fold in each repeat. If given, AUC is the mean over folds."""
     p_values: Floats | None = None
@@ -88,7 +88,7 @@ class Paper:
     figures: Mapping[tuple[str, str, str], float]
     """What the paper reports, by model, split and metric."""
     flaws: str
-    """Why its figures are not ours, in a sentence or two for the Leaderboard."""
+    """Why the paper's figures differ from ours, in a sentence or two for the Leaderboard."""
     as_published: Callable[[pl.DataFrame], pl.DataFrame] = lambda records: records
     """Gives a cohort's records the paper's values and exclusions, where ours differ."""
 
@@ -117,9 +117,9 @@ class Evaluation:
 class Study:
     records: RecordSet
     candidates: tuple[Candidate, ...]
-    """Including at least one plain baseline. The strongest is what a model has to beat."""
+    """The models to compare, with at least one plain baseline for the others to beat."""
     own_models: tuple[str, ...]
-    """The first of these that is available becomes champion, unless a baseline beats it."""
+    """Candidates' names. The first that is available is champion, unless a baseline beats it."""
     paper: Paper | None = None
     """The published protocol that the study can repeat, if it follows one."""
     headline_metric: str = "roc_auc"

@@ -95,7 +95,7 @@ class TreeArrays(Storable):
         return np.ascontiguousarray(rounded, np.float64)
 
     def output(self, x: Floats, leaf_values: Floats | None = None) -> Floats:
-        """One row for each record. `leaf_values` may stand in for the trees' own values."""
+        """The trees' output for each record. `leaf_values` may replace the leaves' values."""
         from models.core.tree_walk import sum_of_leaves  # numba is slow to import.
 
         values = self.nodes.value if leaf_values is None else leaf_values

@@ -6,7 +6,7 @@ from models.core.tree_arrays import LEAF, TreeArrays
 
 
 def trees_of(model: Any) -> TreeArrays:
-    """A model of two classes gets one output, which is about the second class."""
+    """The model's trees. A model of two classes has one output, about the second class."""
     if type(model).__module__.startswith("lightgbm"):
         dumped = getattr(model, "booster_", model).dump_model()
         return TreeArrays.of([_lightgbm_tree(t["tree_structure"]) for t in dumped["tree_info"]])
@@ -27,7 +27,11 @@ def trees_of(model: Any) -> TreeArrays:
 
 
 def _lightgbm_tree(root: dict[str, Any]) -> list[tuple[Any, ...]]:
-    """LightGBM takes a gap as zero if the feature had none in training, which shap overlooks."""
+    """One LightGBM tree as the arrays of `Nodes`.
+
+    LightGBM reads a missing value as zero if the feature was never missing in training. shap's
+    parser overlooks that, so it is not used here.
+    """
     nodes, rows = [root], list[tuple[Any, ...]]()
     for node in nodes:
         if "leaf_value" in node:

@@ -36,7 +36,7 @@ Singles = NDArray[np.float32]
 BLOCK = 256
 """Rows per tour: enough to repay each step's bookkeeping, and few enough to stay in the cache."""
 USUAL_POINTS = 6
-"""Exact for paths with up to 12 features, and for longer ones nearly always within rounding."""
+"""Quadrature points. Six are exact for paths with up to 12 features, and nearly so for more."""
 TOLERANCE = 2e-6
 """A row whose values miss its output by more is done again, with enough points to be exact."""
 ROOT = 0
@@ -51,7 +51,7 @@ class Edges(NamedTuple):
     earlier: Ints
     """The nearest edge above that splits on the same feature, or else `ROOT`."""
     share: Floats
-    """w, for the edge's feature, down to and including the edge."""
+    """The share w for the edge's feature, over the path down to and including the edge."""
 
 
 def tree_shap(trees: TreeArrays, column: int, x: Floats, output: Floats) -> Floats:

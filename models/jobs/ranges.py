@@ -1,4 +1,4 @@
-"""What each of a champion's models saw of each input, without any patient's own value."""
+"""Each input's rounded range, missing share and assumed value in a champion's training data."""
 
 import numpy as np
 import polars as pl

@@ -24,7 +24,7 @@ from warehouse.studies.flags import rebuild_flags
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class CohortSnapshot:
     """A cohort's records as a job read them."""
 
     cohort: Cohort
@@ -36,7 +36,7 @@ class Snapshot:
 class Results:
     run: dict[str, Any]
     """The row of `store.runs`."""
-    snapshots: list[Snapshot]
+    snapshots: list[CohortSnapshot]
     """The training cohort, then the validation cohort if there is one."""
     tables: Mapping[str, pl.DataFrame]
     """Rows for other tables of `store`, without their `run_id`."""
@@ -45,7 +45,7 @@ class Results:
     """The serialised champion, for a run that becomes one."""
 
 
-def take_snapshot(db: Database, declared: RecordSet, name: str) -> Snapshot:
+def take_snapshot(db: Database, declared: RecordSet, name: str) -> CohortSnapshot:
     cohort = find_cohort(db, name)
     records = read_records(db, declared, name)
     guards.require_records(records, declared, name)
@@ -54,7 +54,7 @@ def take_snapshot(db: Database, declared: RecordSet, name: str) -> Snapshot:
         study=declared.study,
         cohort=name,
     )
-    return Snapshot(cohort, records, fingerprint)
+    return CohortSnapshot(cohort, records, fingerprint)
 
 
 def store_run(results: Results) -> int:
@@ -88,7 +88,7 @@ def store_predictions(db: Database, run_id: int, rows: pl.DataFrame) -> None:
     db.insert("store.predictions", numbered, run_id=run_id)
 
 
-def mark_scored(db: Database, run_id: int, snapshot: Snapshot) -> None:
+def mark_scored(db: Database, run_id: int, snapshot: CohortSnapshot) -> None:
     key = {"run_id": run_id, "cohort": snapshot.cohort.name}
     db.run("DELETE FROM store.scorings WHERE run_id = $run_id AND cohort = $cohort", **key)
     db.insert_row("store.scorings", **key, fingerprint=snapshot.fingerprint, scored_at=now())

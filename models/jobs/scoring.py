@@ -130,7 +130,7 @@ def _once_stored(db: Database, run_id: int, cohort: str, rows: pl.DataFrame) -> 
 
 
 def scorable_studies(cohort: str, using: str | None = None) -> list[str]:
-    """Those that have records in the cohort, and a champion there or in the one that it uses."""
+    """The studies that have records in the cohort, and a champion there or in cohort `using`."""
     with read() as db:
         owner = find_cohort(db, using or cohort).name
         studies = db.frame(
@@ -219,7 +219,7 @@ def _require_inputs(db: Database, records: pl.DataFrame, run: StoredRun, cohort:
 
 
 def _stored_records(db: Database, declared: RecordSet, run: StoredRun, cohort: str) -> pl.DataFrame:
-    """The run's live predictions, and whether each one's record still is as it was."""
+    """The run's standing predictions, with `is_current` true where the record is unchanged."""
     inputs = ", ".join(f"r.{quoted(name)}::DOUBLE" for name in run.features)
     return db.frame(
         f"""SELECT prediction_id, record_id, coalesce(r.scored, false)

@@ -21,7 +21,7 @@ from models.evaluation.bootstrap import summarise
 from models.evaluation.default_protocol import choose_entrants, evaluate
 from models.evaluation.robustness import robustness_tables
 from models.jobs.ranges import training_ranges
-from models.jobs.results import Results, Snapshot, analysis_rows, store_run, take_snapshot
+from models.jobs.results import CohortSnapshot, Results, analysis_rows, store_run, take_snapshot
 from warehouse.database import now
 from warehouse.errors import UserError
 from warehouse.progress import Progress, silently
@@ -70,12 +70,12 @@ def train(request: Request, progress: Progress = silently) -> int:
 
 def store_outcome(
     request: Request,
-    snapshots: list[Snapshot],
+    snapshots: list[CohortSnapshot],
     outcome: Outcome,
     started: float,
     progress: Progress,
 ) -> int:
-    """Score the outcome's predictions, publish it as a run, and return the run's id."""
+    """Compute the outcome's metrics, publish them as a run, and return the run's id."""
     tables = outcome.tables | _result_tables(request, outcome, progress)
     run = _run_row(request, snapshots[0], outcome) | {"seconds": time.perf_counter() - started}
     predictions = [*outcome.explained, *_unexplained_predictions(request.study, outcome)]
@@ -91,7 +91,7 @@ def _paper_of(study: Study) -> Paper:
     return study.paper
 
 
-def _read(request: Request) -> list[Snapshot]:
+def _read(request: Request) -> list[CohortSnapshot]:
     paper = _paper_of(request.study) if request.protocol == "paper" else None
     if paper and (request.model or request.validate_on):
         raise UserError("The paper protocol is fixed: it takes neither --model nor --validate-on.")
@@ -113,7 +113,7 @@ def _read(request: Request) -> list[Snapshot]:
     return snapshots
 
 
-def _checked_sample(study: Study, snapshots: list[Snapshot]) -> Sample:
+def _checked_sample(study: Study, snapshots: list[CohortSnapshot]) -> Sample:
     features = study.records.feature_names
     for snapshot in snapshots:
         features = recorded_features(trainable(snapshot.records), features)
@@ -125,7 +125,9 @@ def _checked_sample(study: Study, snapshots: list[Snapshot]) -> Sample:
     return sample
 
 
-def _paper_protocol(request: Request, snapshots: list[Snapshot], progress: Progress) -> Outcome:
+def _paper_protocol(
+    request: Request, snapshots: list[CohortSnapshot], progress: Progress
+) -> Outcome:
     study = request.study
     features = _checked_sample(study, snapshots).features
     result = _paper_of(study).protocol(trainable(snapshots[0].records), request.settings, progress)
@@ -133,7 +135,9 @@ def _paper_protocol(request: Request, snapshots: list[Snapshot], progress: Progr
     return Outcome(result.held_out[0].model, features, result.held_out, result.notes, tables)
 
 
-def _default_protocol(request: Request, snapshots: list[Snapshot], progress: Progress) -> Outcome:
+def _default_protocol(
+    request: Request, snapshots: list[CohortSnapshot], progress: Progress
+) -> Outcome:
     study, (own, *external) = request.study, snapshots
     sample = _checked_sample(study, snapshots)
     entrants = choose_entrants(study, sample.features, request.model, request.settings)
@@ -182,7 +186,7 @@ def explain(
     study: Study,
     champion: Champion,
     model: str,
-    snapshot: Snapshot,
+    snapshot: CohortSnapshot,
     folds: pl.DataFrame,
     split: str,
     progress: Progress,
@@ -220,7 +224,7 @@ def mean_shap(explained: pl.DataFrame, features: Sequence[str]) -> pl.DataFrame:
 
 
 def _unexplained_predictions(study: Study, outcome: Outcome) -> list[pl.DataFrame]:
-    """What the evaluation used, beyond the predictions that are shown."""
+    """The held-out predictions that have no SHAP values, as rows to store."""
     frames = []
     for each in outcome.held_out:
         rows = prediction_rows(each.records, each.repeats[0], study.records.classes)
@@ -270,7 +274,7 @@ def _result_tables(
     return frames | {"metrics": metrics, "comparisons": comparisons}
 
 
-def _run_row(request: Request, snapshot: Snapshot, outcome: Outcome) -> dict[str, Any]:
+def _run_row(request: Request, snapshot: CohortSnapshot, outcome: Outcome) -> dict[str, Any]:
     study = request.study
     versions = {d.name: d.version for name in RECORDED_LIBRARIES for d in distributions(name=name)}
     repeats = len(outcome.held_out[0].repeats) if outcome.held_out else 0

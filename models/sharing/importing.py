@@ -15,7 +15,7 @@ from models.core.model import Formula
 from models.core.sample import Sample, answerable, trainable
 from models.core.storage import serialise
 from models.core.study import HeldOut, Study
-from models.jobs.results import Snapshot, analysis_rows, take_snapshot
+from models.jobs.results import CohortSnapshot, analysis_rows, take_snapshot
 from models.jobs.training import (
     Outcome,
     Request,
@@ -45,7 +45,7 @@ AS_IMPORTED = "as_imported"
 def import_model(
     content: bytes, cohort: str, *, recalibrate: bool = False, progress: Progress = silently
 ) -> tuple[Scope, int]:
-    """Returns the cohort and study in which the model is now champion, and the id of its run."""
+    """Makes the file's model the cohort's champion, and returns the scope and the new run's id."""
     started = time.perf_counter()
     study, shared = read_model_file(content)
     origin = shared.provenance
@@ -97,7 +97,9 @@ def import_model(
     return Scope(cohort, snapshot.cohort.simulated, study=study.name), run_id
 
 
-def _answerable_records(study: Study, shared: SharedModel, snapshot: Snapshot) -> pl.DataFrame:
+def _answerable_records(
+    study: Study, shared: SharedModel, snapshot: CohortSnapshot
+) -> pl.DataFrame:
     features, eligible = shared.lead.features, snapshot.records.filter("scored")
     in_training = sum(seen.missing_share for seen in shared.ranges) / len(features)
     records = answerable(eligible, study.records, features)
@@ -110,7 +112,7 @@ def _answerable_records(study: Study, shared: SharedModel, snapshot: Snapshot) -
 
 
 def _why_untested(
-    db: Database, study: Study, shared: SharedModel, snapshot: Snapshot, records: pl.DataFrame
+    db: Database, study: Study, shared: SharedModel, snapshot: CohortSnapshot, records: pl.DataFrame
 ) -> str | None:
     """Why the cohort's labels cannot test the model, or None if they can."""
     fingerprint, name = shared.provenance.data_fingerprint, snapshot.cohort.name

@@ -1,4 +1,4 @@
-"""The file in which a model travels between registries. Whoever opens one does not trust it."""
+"""The file in which a model travels between registries. It is read as untrusted input."""
 
 import io
 import json
@@ -30,7 +30,7 @@ CHECKED = ConfigDict(allow_inf_nan=False, extra="forbid")
 
 @dataclass(frozen=True, config=CHECKED)
 class InputRange(Storable):
-    """What the model saw of one feature in training. No value is a single patient's."""
+    """One feature's rounded range, missing share and assumed value in the training data."""
 
     feature: Name
     low: float | None

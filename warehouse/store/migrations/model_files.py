@@ -1,6 +1,6 @@
-"""Formats 1 and 2 stored a champion as a skops file of its fitted Python objects.
+"""Reads the champions of formats 1 and 2, which are skops files of fitted Python objects.
 
-Those objects are only asked for their numbers, so it does not matter which version of
+Only the objects' numbers are read, so it does not matter which version of
 scikit-learn wrote them. The classes below must keep the attributes that `formula` reads.
 """
 
