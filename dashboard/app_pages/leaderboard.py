@@ -78,13 +78,13 @@ runs = {describe(run): run for run in sorted(runs_of(scope), key=lambda r: r.id 
 if not runs:
     stop_untrained(scope)
 
-verdict, pickers = st.columns([3, 4], vertical_alignment="center")
+page = st.container()
+verdict, pickers = page.columns([3, 4], vertical_alignment="center")
 with pickers.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom"):
     run = runs[st.selectbox("Run", list(runs), key="run", bind="query-params", width=180)]
     if not run.splits():
-        verdict.info(
-            f"**{run.titles()[run.lead]} has not been tested here.**\n{bullets(run.notes)}"
-        )
+        verdict.markdown(f"**{run.titles()[run.lead]} has not been tested here.**")
+        page.markdown(bullets(run.notes))
         st.stop()
     split = st.selectbox(
         "Evaluation",

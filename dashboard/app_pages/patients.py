@@ -74,7 +74,7 @@ def record_filters(scope: Scope) -> list[Condition]:
         return []
     classes = scope.records.classes
     conditions = one_of("Recorded", "label", classes)
-    if champion_of(scope):
+    if (champion := champion_of(scope)) and champion.run.main_score:
         conditions += view_filter(classes)
         confidence_slider()
     return conditions

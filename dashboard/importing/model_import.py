@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from dashboard.shell.scope import remembered_choice
 from dashboard.shell.viewer import viewer
 from dashboard.wording import bullets, escaped
 from warehouse.errors import UserError
@@ -25,7 +26,7 @@ def show_model_import() -> None:
         return
     file = st.file_uploader("Model file", key="model_file")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        cohort = st.selectbox("Cohort to use it in", cohorts, key="model_cohort", width=220)
+        cohort = remembered_choice("Cohort to use it in", "cohort", cohorts)
         recalibrate = st.checkbox(
             "Recalibrate on this cohort's outcomes",
             help="Refits the intercept and slope, so that the probabilities match your patients.",

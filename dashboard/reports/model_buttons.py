@@ -15,6 +15,8 @@ from warehouse.read.results.runs import Run
 
 
 def offer_report(run: Run, *, is_champion: bool) -> None:
+    if run.pruned:  # The calibration and the conformal errors come from the predictions.
+        return
     if run.imported_from:
         rounded_report_buttons(
             "Validation", "validation", run.scope, partial(validation_report, run)
@@ -31,7 +33,7 @@ def offer_export(run: Run) -> None:
         return
     opener.caption(
         "The file holds the model and its model card, for another registry to import and test. "
-        "It holds no patient's id or row."
+        "It holds no patient's id or row, but the model's numbers are not rounded."
     )
     try:
         with opener, st.spinner("Packing the model"):

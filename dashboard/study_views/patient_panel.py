@@ -125,7 +125,8 @@ def _show_estimate(
             record_view(scope, record, prediction)
 
     def show_details() -> None:
-        offer_confidence(confidence)
+        if prediction.call:
+            offer_confidence(confidence)
         show_call(scope, prediction, confidence)
         show_earlier_stages(prediction)
         if known:
@@ -141,7 +142,8 @@ def _show_estimate(
         if old := age_warning(scope, person, record):
             st.markdown(f":orange[:material/history:] {old}")
         show_in_full()
-    details(show_details)
+    if prediction.call or prediction.earlier_stages or known:
+        details(show_details)
 
 
 def _show_inputs(scope: Scope, record: Record) -> None:

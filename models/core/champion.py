@@ -111,6 +111,8 @@ def require_probabilities(prediction: Prediction, records: int, classes: int) ->
         given.shape == (records, classes) and given.min() >= 0 and np.allclose(given.sum(1), 1)
     ):
         raise ArithmeticError("The model gave numbers that are not probabilities.")
+    if not np.isin(prediction.predicted, range(classes)).all():
+        raise ArithmeticError("The model predicted a class that the study does not have.")
 
 
 def _require_additive(explanation: Explanation, sample: Sample) -> None:

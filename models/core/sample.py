@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from warehouse.database import Database
 from warehouse.schema.records import RecordSet
+from warehouse.store.erasing.summaries import FEWEST_PATIENTS
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -77,4 +78,12 @@ def answerable(records: pl.DataFrame, declared: RecordSet, inputs: Sequence[str]
 
 
 def recorded_features(records: pl.DataFrame, features: Sequence[str]) -> tuple[str, ...]:
-    return tuple(name for name in features if records[name].count())
+    """The features that are recorded for enough patients to train on.
+
+    A model holds each feature's median and mean, which for fewer patients give their values away.
+    """
+    patients = records.select(
+        pl.col("patient_id").filter(pl.col(name).is_not_null()).n_unique().alias(name)
+        for name in features
+    )
+    return tuple(name for name in features if patients[name].item() >= FEWEST_PATIENTS)

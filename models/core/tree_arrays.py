@@ -13,7 +13,7 @@ from models.core.archive import Storable
 from models.core.sample import Floats, Ints
 
 LEAF = -1
-MOST_LEVELS = 200
+MOST_LEVELS, MOST_TREES = 200, 10_000
 EMPTY_LEAF_WEIGHT = 1e-6
 """CatBoost grows leaves that no training record reaches, and SHAP values divide by weights."""
 
@@ -59,6 +59,7 @@ class TreeArrays(Storable):
         _require([(a.dtype, a.shape) for a in nodes] == list(zip(TYPES, shapes, strict=True)))
         _require(self.starts.dtype == np.int64 and sizes.ndim == 1 and sizes.min() > 0)
         _require(self.starts.min() == self.starts[0] == 0 and self.starts[-1] == count)
+        _require(len(sizes) <= MOST_TREES)
         splits = np.flatnonzero(nodes.left != LEAF)
         children = self._children(splits)
         ends = np.repeat(self.starts[1:], sizes)[splits]

@@ -208,8 +208,9 @@ def explain(
 
 def _unrecorded_note(study: Study, used: tuple[str, ...], cohorts: int) -> list[str]:
     unused = [feature.label for feature in study.records.features if feature.name not in used]
-    where = "this cohort" if cohorts == 1 else "both cohorts"
-    return [f"Not recorded in {where}, so not used: {', '.join(unused)}."] if unused else []
+    where = "this cohort" if cohorts == 1 else "one of the two cohorts"
+    why = f"Not used, because few or no patients of {where} have a value"
+    return [f"{why}: {', '.join(unused)}."] if unused else []
 
 
 def follow_up_table(median_years: float | None) -> dict[Analysis, pl.DataFrame]:

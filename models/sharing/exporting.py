@@ -17,6 +17,7 @@ from warehouse.errors import UserError
 from warehouse.read.disclosure import ROUNDED
 from warehouse.read.results.runs import Run
 from warehouse.schema.analyses import FOLLOW_UP
+from warehouse.store.erasing.summaries import FEWEST_PATIENTS, rounded_outward
 from warehouse.wording import command
 
 
@@ -57,15 +58,27 @@ def _fitted(run: Run, name: str, features: Sequence[str], formula: Formula) -> F
 
 
 def _input_ranges(run: Run) -> list[InputRange]:
-    # An exact share of missing values could be solved for a small count.
+    """Each input's range, rounded here too because format 1 stored the exact extremes."""
     rows = run.ask(
-        """SELECT feature, low, high, round(missing_share, 1) AS missing_share, assumed
+        """SELECT feature, low, high, missing_share, assumed
            FROM store.training_ranges WHERE run_id = $run AND fold = $fold
            ORDER BY list_position($features, feature)""",
         fold=EVERYONE,
         features=run.features,
     )
-    return [InputRange(**row) for row in rows.to_dicts()]
+    records, ranges = run.exclusions()[None], []
+    for feature, low, high, missing_share, assumed in rows.rows():
+        if low is None or round((1 - missing_share) * records) < FEWEST_PATIENTS:
+            raise UserError(
+                f"The model cannot be exported, because fewer than {FEWEST_PATIENTS} patients had "
+                f"a value for “{run.scope.records.feature(feature).label}”, and the model would "
+                "give those values away. Train it again, which leaves that input out: "
+                f"`{command('train', run.scope.study, run.trained_on)}`."
+            )
+        low, high = rounded_outward(low, high)
+        # An exact share of missing values could be solved for a small count.
+        ranges.append(InputRange(feature, low, high, round(missing_share, 1), assumed))
+    return ranges
 
 
 def _provenance(run: Run) -> Provenance:

@@ -68,6 +68,7 @@ def import_model(
         folds = folds.unique(maintain_order=True)
         split = "external" if labels else "scored"
         explained = explain(study, champion, shared.lead.name, snapshot, folds, split, progress)
+        models = serialise(champion)
     is_recalibrated = recalibrate and labels is not None
     ranges = pl.DataFrame(map(asdict, shared.ranges), infer_schema_length=None)
     # A recalibrated risk has the time frame of the local labels, and not of the original ones.
@@ -89,7 +90,7 @@ def import_model(
         notes=notes,
         tables=tables,
         explained=[explained],
-        models=serialise(champion),
+        models=models,
         imported_from=origin.cohort,
     )
     request = Request(_with_original(study, shared.lead.name, is_recalibrated), cohort, IMPORTED)
@@ -157,6 +158,12 @@ def _fit_locally(
     )
     if labels is None:
         return champion, []
+    if recalibrate and any(isinstance(fit, Recalibrated) and fit.slope <= 0 for fit in models):
+        raise UserError(
+            "The model cannot be recalibrated, because it ranks this cohort's patients no better "
+            "than chance, and recalibration would reverse its ranking. Import it without "
+            "recalibrating to see its results."
+        )
     tested = [(lead.name, lead.features, models)]
     tested += [(baseline.name, plain_features, baselines)] if baseline else []
     tested += [(AS_IMPORTED, lead.features, by_fold(lead, refit=False))] if recalibrate else []

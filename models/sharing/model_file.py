@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
+import numpy as np
 from pydantic import ConfigDict, Field, InstanceOf
 from pydantic.dataclasses import dataclass
 
 from models.core.archive import DOCUMENT, Storable, read_archive, read_member, write_archive
+from models.core.champion import require_probabilities
 from models.core.model import Formula
+from models.core.sample import Sample
 from models.core.study import Study
 from models.studies import find_study
 from warehouse.errors import UserError
@@ -33,8 +36,8 @@ class InputRange(Storable):
     """One feature's rounded range, missing share and assumed value in the training data."""
 
     feature: Name
-    low: float | None
-    high: float | None
+    low: float
+    high: float
     missing_share: Share
     assumed: float | None
 
@@ -114,7 +117,15 @@ def _require_known(model: SharedModel, study: Study) -> None:
         is_candidate = fitted.name in [candidate.name for candidate in study.candidates]
         if not (is_candidate and set(fitted.features) <= set(study.records.feature_names)):
             raise _newer_version()
+        _try_one_record(fitted, len(study.records.classes))
     _require(model.baseline is None or model.baseline.name != model.lead.name)
+
+
+def _try_one_record(fitted: FittedCandidate, classes: int) -> None:
+    """Finds arrays of the wrong shape while they cost little memory, before a cohort is scored."""
+    unknown, zero = np.full((1, len(fitted.features)), np.nan), np.zeros(1, np.int64)
+    prediction = fitted.formula.predict(Sample(unknown, fitted.features, zero, zero))
+    require_probabilities(prediction, 1, classes)
 
 
 @contextmanager

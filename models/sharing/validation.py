@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from models.core.champion import require_probabilities
 from models.core.folds import FOLDS
-from models.core.formulas import ROUNDING_MARGIN, VOTE_MARGIN, Recalibrated, log_odds
+from models.core.formulas import ROUNDING_MARGIN, VOTE_MARGIN, Recalibrated, TreeFormula, log_odds
 from models.core.model import Formula, Prediction
 from models.core.sample import Ints, Sample
 from models.core.study import HeldOut
@@ -30,8 +30,9 @@ class LocalLabels:
     def recalibrated(self, fitted: FittedCandidate) -> list[Formula]:
         """The formula with a new intercept and slope, from all patients and without each fold."""
         sample = Sample.of(self.records, fitted.features, self.classes)
-        is_log_odds = fitted.formula.explain(sample.rows(slice(1))).scale == "log-odds"
-        margin = ROUNDING_MARGIN if is_log_odds else VOTE_MARGIN
+        # Only a raw vote needs the wide margin, which would distort a calibrated probability.
+        is_vote = isinstance(fitted.formula, TreeFormula) and fitted.formula.scale == "probability"
+        margin = VOTE_MARGIN if is_vote else ROUNDING_MARGIN
         scores = log_odds(fitted.formula.predict(sample).probability, margin)[:, None]
         fits = (
             LogisticRegression(C=WEAK_PENALTY).fit(scores[kept], sample.y[kept])

@@ -11,7 +11,7 @@ from warehouse.progress import Progress, silently
 class Sharing(Folder):
     @in_home
     def export_model(self, study: str, cohort: str, out: str | Path) -> Result:
-        """Write the champion, with its model card, to one file that holds no patient's data."""
+        """Write the champion, with its model card, to one file that holds no patient's row."""
         from dashboard.reports.model_card import exported_model
         from warehouse.home import write_output
         from warehouse.read.groups import find_population

@@ -14,10 +14,10 @@ from warehouse.read.results.status import champion_of
 from warehouse.studies import record_sets
 
 pytestmark = pytest.mark.slow
-MODEL_PAGES = (
-    *("overview", "leaderboard", "explanations", "robustness", "drift", "review"),
-    *("patients", "watchlist", "triage", "calculator"),
-)
+MODEL_PAGES = ("leaderboard", "explanations", "drift", "review", "patients", "calculator")
+# These pages show one study, or show every study's imported model in the same way.
+ONE_STUDY_PAGES = {"course": ("watchlist",), "ocb": ("triage",), "cis": ("overview", "robustness")}
+PROMISES = rb"Call at|cannot rule out|ruled out at|wrongly rules out"
 INSTEAD_OF_OWN = {"oct": "lda", "treatment": "cart"}
 PATIENTS = {"oct": 50, "treatment": 300}
 
@@ -41,13 +41,17 @@ def test_every_page_shows_an_imported_model_whether_tested_or_not(study, tmp_pat
         ranvier("import-model", file, "--cohort", cohort, *recalibrate)
         is_tested = champion_of(Scope(cohort, True, study=study)).run.main_score is not None
         assert is_tested == (cohort == "ours")
-        pages = ["leaderboard", "explanations"] if is_tested else MODEL_PAGES
+        pages = MODEL_PAGES[:2] if is_tested else (*MODEL_PAGES, *ONE_STUDY_PAGES.get(study, ()))
         patient = scalar(f"SELECT min(patient_id) FROM predictions WHERE cohort = '{cohort}'")
         place = {"cohort": cohort, "study": study}
         starts = [*((page, place) for page in pages), ("patient", place | {"patient": patient})]
-        sent = b"".join(content for _, content in crawl(starts))
+        crawled = dict(crawl(starts))
+        sent = b"".join(crawled.values())
+        validations = [crawled[place] for place in crawled if "download Validation" in place]
+        assert bool(validations) == is_tested
+        assert not any(b"<th>Accuracy" in report for report in validations)
         assert b"theirs" in sent
-        assert is_tested or not re.search(rb"Call at|cannot rule out|ruled out at", sent)
+        assert is_tested or not re.search(PROMISES, sent)
 
 
 def test_a_model_travels_through_the_pages_and_its_validation_is_rounded(tmp_path):
@@ -59,7 +63,7 @@ def test_a_model_travels_through_the_pages_and_its_validation_is_rounded(tmp_pat
 
     app = open_page("import_files", tab="Import a model")
     app.file_uploader[0].upload("sent.model", file.read_bytes())
-    app.selectbox(key="model_cohort").set_value("ours")
+    app.selectbox(key="choose_cohort").set_value("ours")
     assert "champion of ours" in press(rerun(app), "Import the model").success[0].value
 
     app = open_page("leaderboard", cohort="ours")

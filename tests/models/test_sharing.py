@@ -12,14 +12,18 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
+from models.core.formulas import VOTE_MARGIN, Recalibrated, TreeFormula, log_odds
 from models.core.storage import load_champion
+from models.core.tree_arrays import TreeArrays
 from models.sharing import model_file
-from models.sharing.model_file import read_model_file
+from models.sharing.model_file import FittedCandidate, read_model_file
+from models.sharing.validation import LocalLabels
 from models.studies import find_study
 from tests.support.commands import public_data, ranvier, refused, scalar, sql
 from tests.support.studies import train_only
 from warehouse.errors import UserError
 from warehouse.home import home as home_folder
+from warehouse.store.generations import publish
 
 pytestmark = pytest.mark.slow
 CURRENT = "FROM store.current_predictions WHERE cohort = 'ours' ORDER BY record_id"
@@ -139,6 +143,37 @@ def test_no_patient_is_judged_by_a_recalibration_that_saw_them(file):
         assert expected == pytest.approx((others["label"] == champion.classes[1]).mean(), abs=1e-3)
 
 
+def test_a_recalibration_that_would_reverse_the_ranking_is_refused(file):
+    backwards = with_tree_array(file, 6, np.negative)
+    said = refused("import-model", backwards, "--cohort", "ours", "--recalibrate")
+    assert "no better than chance" in said
+
+
+def test_recalibration_finds_the_true_line_of_a_calibrated_forest():
+    """Most of its probabilities are near 0 or 1, as the course forest's are."""
+    random, votes = np.random.default_rng(0), np.linspace(0, 1, 9)
+    x = random.integers(len(votes), size=20_000)
+    steps = [
+        (
+            [1, -1, -1],
+            [2, -1, -1],
+            [0] * 3,
+            [cut + 0.5] * 3,
+            [0] * 3,
+            [2, 1, 1],
+            [[0], [0], [1 / 8]],
+        )
+        for cut in range(8)
+    ]
+    forest = Recalibrated(TreeFormula(TreeArrays.of(steps), "probability"), -1, 2.5, VOTE_MARGIN)
+    stated = -1 + 2.5 * log_odds(votes[x], VOTE_MARGIN)
+    labels = np.where(random.random(len(x)) < expit(0.5 + 0.8 * stated), "yes", "no")
+    records = pl.DataFrame({"patient_id": range(len(x)), "x": x, "label": labels})
+    local = LocalLabels(records, ("no", "yes"), np.arange(len(x)) % 5 + 1)
+    fit = local.recalibrated(FittedCandidate("forest", ("x",), forest))[0]
+    assert (fit.intercept, fit.slope) == pytest.approx((0.5, 0.8), abs=0.05)
+
+
 @pytest.mark.parametrize(
     ("cohort", "reason"), [("few", "too few recorded outcomes"), ("theirs", "own patients")]
 )
@@ -166,6 +201,17 @@ def test_the_file_holds_a_rounded_card_and_no_id_or_value_for_each_record(file):
     records = scalar("SELECT records FROM store.exclusions WHERE exclusion IS NULL")
     arrays = [np.load(io.BytesIO(data)) for name, data in content.items() if name.endswith(".npy")]
     assert arrays and all(records not in array.shape for array in arrays)
+
+
+def test_a_champion_of_format_1_gives_away_no_extreme_value_or_rare_input(file):
+    export = ("export-model", "cis", "--cohort", "theirs", "--out", file)
+    with publish() as db:
+        db.run("UPDATE store.training_ranges SET low = 15, high = 83.37 WHERE feature = 'age'")
+    ranvier(*export)
+    assert b"83.37" not in members(file)["model.json"]
+    with publish() as db:
+        db.run("UPDATE store.training_ranges SET missing_share = 0.995 WHERE feature = 'age'")
+    assert "fewer than 5 patients" in refused(*export)
 
 
 def test_a_support_vector_machine_is_refused_and_a_linear_model_is_not(tmp_path):
@@ -201,6 +247,7 @@ def test_malformed_trees_are_refused(file):
         (left, lambda array: array.astype(object)),
         (weight, lambda array: array * np.nan),
         (value, lambda array: array * np.nan),
+        (value, lambda array: array.repeat(50, axis=1)),
         (starts, lambda array: array + 1),
         (starts, lambda array: array[::-1]),
     ]:

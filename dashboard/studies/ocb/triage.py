@@ -102,5 +102,5 @@ table(
 st.caption(
     "The list only suggests an order. A low chance does not rule out bands, so test them all."
 )
-if champion:
+if champion and champion.run.main_score:
     details(partial(show_details, champion.run))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.commands import sql
+from tests.support.commands import scalar, sql
 from tests.support.drift import drift_rows
 from tests.support.files import load_frame, workups
 from tests.support.studies import train_only
@@ -52,4 +52,4 @@ def test_training_ranges_give_neither_the_oldest_age_nor_a_rare_input(tmp_path):
     train_only("cis", "c", "logistic_regression")
     ranges = sql("SELECT feature, low, high, assumed FROM store.training_ranges WHERE fold = 0")
     assert ranges.filter(feature="age")["high"].item() == 90
-    assert ranges.filter(feature="schooling_years").row(0)[1:] == (None, None, None)
+    assert "schooling_years" not in scalar("SELECT features FROM runs")
