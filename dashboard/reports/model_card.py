@@ -4,7 +4,6 @@ The card follows TRIPOD+AI (Collins et al., BMJ 2024;385:e078378).
 """
 
 import json
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -48,8 +47,7 @@ def model_card(run: Run, disclosure: Disclosure) -> str:
 def validation_report(run: Run, disclosure: Disclosure) -> str:
     """How an imported model did in this cohort, to send back to the registry that trained it."""
     # A sensitivity or an accuracy is a ratio of counts, and could be solved for a small one.
-    run = replace(run, metric="roc_auc")
-    scores = [s for metric in (run.metric, "brier") for s in run.scores(metric=metric)]
+    scores = [s for metric in ("roc_auc", "brier") for s in run.scores(metric=metric)]
     return render(
         "validation", run.scope, disclosure, **_evaluation(run, disclosure), scores=scores
     )

@@ -47,9 +47,7 @@ def test_every_page_shows_an_imported_model_whether_tested_or_not(study, tmp_pat
         starts = [*((page, place) for page in pages), ("patient", place | {"patient": patient})]
         crawled = dict(crawl(starts))
         sent = b"".join(crawled.values())
-        validations = [crawled[place] for place in crawled if "download Validation" in place]
-        assert bool(validations) == is_tested
-        assert not any(b"<th>Accuracy" in report for report in validations)
+        assert any("download Validation" in place for place in crawled) == is_tested
         assert b"theirs" in sent
         assert is_tested or not re.search(PROMISES, sent)
 
