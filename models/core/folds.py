@@ -53,7 +53,7 @@ def evenly_spaced(length: int, at_most: int) -> Ints:
 
 
 def subsample(sample: Sample, patients: int, seed: int) -> Ints:
-    """The rows of that many patients, with the cohort's mix of labels."""
+    """The rows of a random sample of patients, which has the cohort's mix of labels."""
     strata, position = patient_strata(sample)
     if len(strata) <= patients:
         return np.arange(len(sample))

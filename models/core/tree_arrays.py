@@ -13,7 +13,7 @@ from models.core.archive import Storable
 from models.core.sample import Floats, Ints
 
 LEAF = -1
-MOST_LEVELS = 200
+MOST_LEVELS, MOST_TREES = 200, 10_000
 EMPTY_LEAF_WEIGHT = 1e-6
 """CatBoost grows leaves that no training record reaches, and SHAP values divide by weights."""
 
@@ -59,6 +59,7 @@ class TreeArrays(Storable):
         _require([(a.dtype, a.shape) for a in nodes] == list(zip(TYPES, shapes, strict=True)))
         _require(self.starts.dtype == np.int64 and sizes.ndim == 1 and sizes.min() > 0)
         _require(self.starts.min() == self.starts[0] == 0 and self.starts[-1] == count)
+        _require(len(sizes) <= MOST_TREES)
         splits = np.flatnonzero(nodes.left != LEAF)
         children = self._children(splits)
         ends = np.repeat(self.starts[1:], sizes)[splits]
@@ -95,7 +96,7 @@ class TreeArrays(Storable):
         return np.ascontiguousarray(rounded, np.float64)
 
     def output(self, x: Floats, leaf_values: Floats | None = None) -> Floats:
-        """One row for each record. `leaf_values` may stand in for the trees' own values."""
+        """The trees' output for each record. `leaf_values` may replace the leaves' values."""
         from models.core.tree_walk import sum_of_leaves  # numba is slow to import.
 
         values = self.nodes.value if leaf_values is None else leaf_values

@@ -15,7 +15,7 @@ from models.core.model import Formula
 from models.core.sample import Sample, answerable, trainable
 from models.core.storage import serialise
 from models.core.study import HeldOut, Study
-from models.jobs.results import Snapshot, analysis_rows, take_snapshot
+from models.jobs.results import CohortSnapshot, analysis_rows, take_snapshot
 from models.jobs.training import (
     Outcome,
     Request,
@@ -45,7 +45,7 @@ AS_IMPORTED = "as_imported"
 def import_model(
     content: bytes, cohort: str, *, recalibrate: bool = False, progress: Progress = silently
 ) -> tuple[Scope, int]:
-    """Returns the cohort and study in which the model is now champion, and the id of its run."""
+    """Makes the file's model the cohort's champion, and returns the scope and the new run's id."""
     started = time.perf_counter()
     study, shared = read_model_file(content)
     origin = shared.provenance
@@ -68,6 +68,7 @@ def import_model(
         folds = folds.unique(maintain_order=True)
         split = "external" if labels else "scored"
         explained = explain(study, champion, shared.lead.name, snapshot, folds, split, progress)
+        models = serialise(champion)
     is_recalibrated = recalibrate and labels is not None
     ranges = pl.DataFrame(map(asdict, shared.ranges), infer_schema_length=None)
     # A recalibrated risk has the time frame of the local labels, and not of the original ones.
@@ -89,7 +90,7 @@ def import_model(
         notes=notes,
         tables=tables,
         explained=[explained],
-        models=serialise(champion),
+        models=models,
         imported_from=origin.cohort,
     )
     request = Request(_with_original(study, shared.lead.name, is_recalibrated), cohort, IMPORTED)
@@ -97,7 +98,9 @@ def import_model(
     return Scope(cohort, snapshot.cohort.simulated, study=study.name), run_id
 
 
-def _answerable_records(study: Study, shared: SharedModel, snapshot: Snapshot) -> pl.DataFrame:
+def _answerable_records(
+    study: Study, shared: SharedModel, snapshot: CohortSnapshot
+) -> pl.DataFrame:
     features, eligible = shared.lead.features, snapshot.records.filter("scored")
     in_training = sum(seen.missing_share for seen in shared.ranges) / len(features)
     records = answerable(eligible, study.records, features)
@@ -110,7 +113,7 @@ def _answerable_records(study: Study, shared: SharedModel, snapshot: Snapshot) -
 
 
 def _why_untested(
-    db: Database, study: Study, shared: SharedModel, snapshot: Snapshot, records: pl.DataFrame
+    db: Database, study: Study, shared: SharedModel, snapshot: CohortSnapshot, records: pl.DataFrame
 ) -> str | None:
     """Why the cohort's labels cannot test the model, or None if they can."""
     fingerprint, name = shared.provenance.data_fingerprint, snapshot.cohort.name
@@ -155,6 +158,12 @@ def _fit_locally(
     )
     if labels is None:
         return champion, []
+    if recalibrate and any(isinstance(fit, Recalibrated) and fit.slope <= 0 for fit in models):
+        raise UserError(
+            "The model cannot be recalibrated, because it ranks this cohort's patients no better "
+            "than chance, and recalibration would reverse its ranking. Import it without "
+            "recalibrating to see its results."
+        )
     tested = [(lead.name, lead.features, models)]
     tested += [(baseline.name, plain_features, baselines)] if baseline else []
     tested += [(AS_IMPORTED, lead.features, by_fold(lead, refit=False))] if recalibrate else []
