@@ -18,6 +18,7 @@ from etl.mapping.remembered import Memory
 from etl.mapping.suggest import Suggestion, suggest_maps
 from etl.reading.sheets import Sheet
 from warehouse.errors import InputError, Questions, Setting, located
+from warehouse.progress import named_step
 from warehouse.store.steps import thread_pool
 
 
@@ -71,6 +72,7 @@ class Delivery:
         return maps
 
 
+@named_step("Reading the export")
 def suggest_for_sources(
     sources: Sources, table: str | None, given: ColumnMap | None, memory: Memory
 ) -> tuple[list[Suggestion], list[str]]:
@@ -90,6 +92,7 @@ def read_delivery(
     return deliver(suggestions, memory, unread)
 
 
+@named_step("Checking the rows")
 def deliver(
     suggestions: Sequence[Suggestion], memory: Memory | None = None, unread: Sequence[str] = ()
 ) -> Delivery:

@@ -15,6 +15,7 @@ from etl.loading.stored_sources import store_sources, stored_sources
 from etl.mapping.map_files import to_toml
 from warehouse.database import Database, now
 from warehouse.errors import UserError
+from warehouse.progress import named_step
 from warehouse.schema.affected import EVERYONE, Patients
 from warehouse.schema.kept import packed
 from warehouse.store.cohorts import all_cohorts, ensure_cohort, state_extract_date
@@ -72,6 +73,7 @@ def load(
         return Loaded(plan, load_ids)
 
 
+@named_step("Storing the rows")
 def _store(db: Database, plan: Plan, user: str) -> range:
     cohort = plan.request.cohort
     is_new = cohort not in all_cohorts(db)
@@ -102,7 +104,8 @@ def _store(db: Database, plan: Plan, user: str) -> range:
     limit_undoing(db, cohort)
     # An extract date that was stated for older files does not apply to this load.
     changed |= state_extract_date(db, cohort, plan.request.as_of)
-    refresh(db, cohort, changed, resent=resent)
+    with named_step("Computing outcomes and checks"):
+        refresh(db, cohort, changed, resent=resent)
     return range(first_id, next_id)
 
 

@@ -18,6 +18,7 @@ from etl.loading.time_axis import require_one_kind_of_time
 from etl.loading.withdrawn import screen, withdrawn_elsewhere
 from warehouse.database import Database
 from warehouse.errors import InputError, Setting, UserError
+from warehouse.progress import named_step
 from warehouse.store.cohorts import all_cohorts, are_simulated, require_joinable
 from warehouse.store.decisions.real_cohorts import require_no_real_decisions
 from warehouse.store.decisions.withdrawals import Withdrawn, in_warehouse
@@ -118,6 +119,7 @@ def preview(delivery: Delivery, request: LoadRequest) -> Plan:
         return plan_load(db, delivery, request)
 
 
+@named_step("Comparing with the stored rows")
 def plan_load(db: Database, delivery: Delivery, request: LoadRequest) -> Plan:
     cohort = request.cohort
     if request.as_of and request.as_of > date.today():

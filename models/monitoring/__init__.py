@@ -11,6 +11,7 @@ from models.monitoring.findings import DriftRow, between_cohorts, new_records, w
 from models.monitoring.performance import performance_rows
 from models.monitoring.windows import STORED, RunPredictions, windows
 from warehouse.database import Database
+from warehouse.progress import named_step
 from warehouse.schema.records import RecordSet
 
 Rows = list[dict[str, object]]
@@ -36,6 +37,7 @@ class Monitoring:
         _replace(db, "store.window_metrics", self.performance, run_id, **key)
 
 
+@named_step("Looking for drift")
 def monitor(
     db: Database, records: RecordSet, run_id: int, cohort: str, predictions: str = STORED
 ) -> Monitoring:

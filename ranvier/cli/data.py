@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ranvier.cli.options import CohortName, Seed, StudyName
-from ranvier.cli.output import progress_display
+from ranvier.cli.progress import progress_display
 from ranvier.home import Home
 from warehouse.errors import UserError
 
@@ -92,8 +92,7 @@ def update(
 ) -> None:
     """Read the latest load's files or database again, as the whole tables, then score."""
     try:
-        with progress_display() as progress:
-            result = Home().update(cohort, progress=progress)
+        result = Home().update(cohort, progress=progress_display())
     except (UserError, OSError) as error:
         if as_json:
             print(json.dumps({"cohort": cohort, "ok": False, "error": str(error)}))

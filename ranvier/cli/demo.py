@@ -7,7 +7,7 @@ import typer
 
 from ranvier.cli.dashboard import serve
 from ranvier.cli.options import Port
-from ranvier.cli.output import progress_display
+from ranvier.cli.progress import progress_display
 from ranvier.home import Home
 from ranvier.interface.demo import DEFAULT_PORT
 
@@ -17,8 +17,7 @@ def demo(
     port: Port = DEFAULT_PORT,
 ) -> None:
     """Simulate and train a cohort for every study, then open the dashboard."""
-    with progress_display() as progress:
-        Home().demo(progress=progress)
+    Home().demo(progress=progress_display())
     print("The demo is ready.")
     if start:
         serve(port)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ranvier.home import Home
+from warehouse.progress import named_step
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 
@@ -52,9 +53,10 @@ def restore(
 
 def _confirm(yes: bool, question: str) -> bool:
     *cautions, question = question.split("\n")
-    for caution in cautions:
-        print(caution)
-    try:
-        return yes or typer.confirm(question)
-    except typer.Abort:
-        return False
+    with named_step(None):  # The spinner would draw over the question.
+        for caution in cautions:
+            print(caution)
+        try:
+            return yes or typer.confirm(question)
+        except typer.Abort:
+            return False

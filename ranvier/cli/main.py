@@ -18,6 +18,7 @@ from ranvier.cli import (
     reports,
     training,
 )
+from ranvier.cli.progress import steps_in_terminal
 from ranvier.cli.terminal import guarded_output
 from warehouse.errors import UserError
 
@@ -64,7 +65,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected output would otherwise be in the locale's code page, which lacks most letters.
         sys.stdout.reconfigure(encoding="utf-8")
-    with guarded_output():
+    with guarded_output(), steps_in_terminal():
         try:
             app()
         except (UserError, OSError) as error:

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from ranvier.cli.options import CohortName, Seed, StudyName
-from ranvier.cli.output import print_table, progress_display
+from ranvier.cli.output import print_table
+from ranvier.cli.progress import progress_display
 from ranvier.home import Home
 from ranvier.interface.modelling import TrainingResult
 from warehouse.wording import metric_name, split_name
@@ -35,17 +36,16 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Evaluate every candidate of a study, and store its champion's predictions."""
-    with progress_display() as progress:
-        result = Home().train(
-            study,
-            cohort,
-            protocol=protocol.value,
-            model=model,
-            validate_on=validate_on,
-            quick=quick,
-            seed=seed,
-            progress=progress,
-        )
+    result = Home().train(
+        study,
+        cohort,
+        protocol=protocol.value,
+        model=model,
+        validate_on=validate_on,
+        quick=quick,
+        seed=seed,
+        progress=progress_display(),
+    )
     _print_run(result)
 
 
@@ -66,8 +66,7 @@ def import_model(
     ] = False,
 ) -> None:
     """Make another registry's model the champion, and validate it on the cohort's labels."""
-    with progress_display() as progress:
-        result = Home().import_model(file, cohort, recalibrate=recalibrate, progress=progress)
+    result = Home().import_model(file, cohort, recalibrate=recalibrate, progress=progress_display())
     _print_run(result)
 
 
@@ -98,8 +97,7 @@ def score(
     ] = None,
 ) -> None:
     """Update the predictions of records that are new or have changed."""
-    with progress_display() as progress:
-        result = Home().score(cohort, study, using=using, progress=progress)
+    result = Home().score(cohort, study, using=using, progress=progress_display())
     print(result)
 
 

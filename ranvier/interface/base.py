@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from warehouse.home import home, run_in_home
+from warehouse.progress import named_step
 
 
 class Folder:
@@ -29,20 +30,28 @@ class Result:
 Self = TypeVar("Self", bound=Folder)
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
+Method = Callable[Concatenate[Self, Arguments], Returned]
 
 
 def in_home(
-    method: Callable[Concatenate[Self, Arguments], Returned],
-) -> Callable[Concatenate[Self, Arguments], Returned]:
-    """Runs a method in its object's home, and leaves no file of the warehouse open."""
+    step: str,
+) -> Callable[[Method[Self, Arguments, Returned]], Method[Self, Arguments, Returned]]:
+    """Runs a method in its object's home, and leaves no file of the warehouse open.
 
-    @wraps(method)
-    def run(self: Self, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
-        from warehouse.read.snapshot import close_snapshot
+    `step` is what a terminal shows while the method runs.
+    """
 
-        try:
-            return run_in_home(self.path, partial(method, self, *args, **kwargs))
-        finally:
-            close_snapshot()
+    def decorate(method: Method[Self, Arguments, Returned]) -> Method[Self, Arguments, Returned]:
+        @wraps(method)
+        def run(self: Self, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+            with named_step(step):
+                from warehouse.read.snapshot import close_snapshot
 
-    return run
+                try:
+                    return run_in_home(self.path, partial(method, self, *args, **kwargs))
+                finally:
+                    close_snapshot()
+
+        return run
+
+    return decorate

@@ -31,7 +31,7 @@ class CompareResult(Result):
 
 
 class Comparing(Folder):
-    @in_home
+    @in_home("Comparing the drugs")
     def compare(
         self,
         drug: str,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Decisions(Folder):
-    @in_home
+    @in_home("Reading the groups")
     def groups(self, cohort: str) -> pl.DataFrame:
         """Each saved `group`, with its `conditions` in words and its number of `patients`."""
         import polars as pl
@@ -32,7 +32,7 @@ class Decisions(Folder):
         columns = {"group": str, "conditions": str, "patients": int, "saved_by": str}
         return pl.DataFrame(rows, columns, orient="row")
 
-    @in_home
+    @in_home("Saving the group")
     def save_group(
         self,
         name: str,
@@ -51,7 +51,7 @@ class Decisions(Folder):
         earlier = groups.groups_of(everyone).get(name) if replace else None
         return groups.save_group(everyone, name, conditions, getpass.getuser(), earlier)
 
-    @in_home
+    @in_home("Removing the group")
     def remove_group(self, name: str, cohort: str) -> None:
         """Remove a saved group for everyone. Its patients stay in the cohort."""
         from warehouse.read.groups import find_group, find_population, remove_group
@@ -59,7 +59,7 @@ class Decisions(Folder):
         everyone = find_population(cohort)
         remove_group(everyone, find_group(everyone, name), getpass.getuser())
 
-    @in_home
+    @in_home("Reading the reviews")
     def reviews(self, cohort: str, *, group: str | None = None) -> pl.DataFrame:
         """Every verdict that has been given in the cohort, oldest first."""
         from warehouse.read.adhoc import public_table
@@ -67,7 +67,7 @@ class Decisions(Folder):
 
         return public_table(find_population(cohort, group), "reviews").sort("position")
 
-    @in_home
+    @in_home("Saving the review")
     def review(
         self,
         study: str,

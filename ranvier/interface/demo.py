@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ranvier.interface.base import Folder, in_home
-from warehouse.progress import Progress, silently
+from warehouse.progress import Progress, named_step, silently
 
 if TYPE_CHECKING:
     from warehouse.read.results.status import StudyStatus
@@ -18,7 +18,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class Demo(Folder):
-    @in_home
+    @in_home("Preparing the demo")
     def demo(self, *, progress: Progress = silently) -> None:
         """Simulate and train a cohort for every study that has none yet."""
         from warehouse.studies import record_sets
@@ -39,6 +39,7 @@ class Demo(Folder):
             elif champion.needs_scoring:
                 _predict(study, cohort, None, progress, training=False)
 
+    @named_step("Simulating the export")
     def sample(self, folder: str | Path) -> list[Path]:
         """Write two months of a simulated registry's export, and return their paths."""
         from etl.simulators.course.sample_export import write_sample_export

@@ -15,7 +15,7 @@ class Extracted(Result):
 
 
 class Extracting(Folder):
-    @in_home
+    @in_home("Making the extract")
     def extract(
         self,
         cohort: str,

@@ -19,7 +19,7 @@ Confirm = Callable[[str], bool]
 
 
 class Housekeeping(Folder):
-    @in_home
+    @in_home("Erasing")
     def drop(
         self,
         cohort: str,
@@ -35,7 +35,7 @@ class Housekeeping(Folder):
             raise UserError(f"Give the patient's id as text, not {patient!r}. Nothing was erased.")
         return Result(messages=[*_drop_patient(cohort, patient.strip(), unlisted, confirm)])
 
-    @in_home
+    @in_home("Pruning old runs")
     def prune(self, *, keep: int = 1) -> list[int]:
         """Delete old runs' models and unreviewed predictions, and return those runs' numbers."""
         from warehouse.store import pruning
@@ -46,7 +46,7 @@ class Housekeeping(Folder):
         with publish(rebuild=True) as db:
             return pruning.prune(db, keep)
 
-    @in_home
+    @in_home("Writing the backup")
     def backup(self, file: str | Path) -> Result:
         """Copy the warehouse, reviews, models, settings and column maps into one zip file."""
         from warehouse.store.recovery.backup import back_up
@@ -55,7 +55,7 @@ class Housekeeping(Folder):
         caution = "It holds patient data, unencrypted: keep it as safe as the registry."
         return Result(messages=[f"Wrote {file}. {caution}"])
 
-    @in_home
+    @in_home("Restoring the backup")
     def restore(self, file: str | Path, *, confirm: Confirm | None = None) -> Result:
         """Replace the warehouse with a backup's."""
         from warehouse.store.leftovers import own_files

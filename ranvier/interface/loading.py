@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ranvier.interface.base import Folder, Result, in_home
 from warehouse.errors import UserError
+from warehouse.progress import named_step
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +29,7 @@ class LoadResult(Result):
 
 
 class Loading(Folder):
-    @in_home
+    @in_home("Loading")
     def load(
         self,
         sources: str | Path | Sequence[str | Path],
@@ -78,7 +79,7 @@ class Loading(Folder):
         plan = preview(delivery, request)
         return LoadResult(cohort, False, counts_of(plan), messages=[*describe_plan(plan)])
 
-    @in_home
+    @in_home("Simulating patients")
     def simulate(
         self, study: str, cohort: str, *, patients: int | None = None, seed: int = 0
     ) -> LoadResult:
@@ -90,6 +91,7 @@ class Loading(Folder):
         request = LoadRequest(cohort, Absent.REMOVE, allow_removals=True)
         return store(simulated_delivery(study, patients, seed), request)
 
+    @named_step("Simulating patients")
     def write_simulation(
         self, study: str, out: str | Path, *, patients: int | None = None, seed: int = 0
     ) -> list[Path]:
@@ -98,7 +100,7 @@ class Loading(Folder):
 
         return list(write_simulation(study, Path(out), patients, seed))
 
-    @in_home
+    @in_home("Undoing the load")
     def undo(self, cohort: str) -> Result:
         """Undo a cohort's latest load."""
         from etl.loading.report import describe_undo, next_steps

@@ -40,7 +40,7 @@ class ScoringResult(Result):
 
 
 class Modelling(Folder):
-    @in_home
+    @in_home("Training")
     def train(
         self,
         study: str,
@@ -68,7 +68,7 @@ class Modelling(Folder):
             find_run(Scope(cohort, study=found.name), train(request, progress))
         )
 
-    @in_home
+    @in_home("Scoring")
     def score(
         self,
         cohort: str,
@@ -98,7 +98,7 @@ class Modelling(Folder):
             messages=messages if study else [*messages, *_still_outdated(cohort)],
         )
 
-    @in_home
+    @in_home("Changing the champion")
     def promote(self, run: int) -> Result:
         """Make an earlier run the champion again."""
         from models.jobs.scoring import promote

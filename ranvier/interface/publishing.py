@@ -18,14 +18,14 @@ def html_path(out: str | Path) -> Path:
 
 
 class Publishing(Folder):
-    @in_home
+    @in_home("Making the release")
     def release(self, name: str, cohort: str) -> str:
         """Freeze a copy of the cohort, and return its name, which is `cohort@name`."""
         from warehouse.store.releases import make_release
 
         return make_release(cohort, str(name))
 
-    @in_home
+    @in_home("Writing the report")
     def report(
         self,
         cohort: str,

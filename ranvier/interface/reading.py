@@ -25,7 +25,7 @@ class Status:
 
 
 class Queries(Folder):
-    @in_home
+    @in_home("Reading the table")
     def table(self, name: str, cohort: str, *, group: str | None = None) -> pl.DataFrame:
         """The rows of a table that belong to a cohort, a release or one of their groups."""
         from warehouse.read.adhoc import public_table
@@ -33,14 +33,14 @@ class Queries(Folder):
 
         return public_table(find_population(cohort, group), name)
 
-    @in_home
+    @in_home("Running the query")
     def sql(self, query: str, *parameters: object) -> pl.DataFrame:
         """Run one read-only DuckDB query, with a parameter for each `?` in it."""
         from warehouse.read.adhoc import run_query
 
         return run_query(query, parameters)
 
-    @in_home
+    @in_home("Reading the warehouse")
     def status(self) -> Status:
         """Say what the warehouse holds, and what to do next."""
         import polars as pl

@@ -9,7 +9,7 @@ from warehouse.progress import Progress, silently
 
 
 class Sharing(Folder):
-    @in_home
+    @in_home("Packing the model")
     def export_model(self, study: str, cohort: str, out: str | Path) -> Result:
         """Write the champion, with its model card, to one file that holds no patient's data."""
         from dashboard.reports.model_card import exported_model
@@ -28,7 +28,7 @@ class Sharing(Folder):
             ]
         )
 
-    @in_home
+    @in_home("Importing the model")
     def import_model(
         self,
         file: str | Path,

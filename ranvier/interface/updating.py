@@ -17,7 +17,7 @@ class UpdateResult(LoadResult):
 
 
 class Updating(Modelling):
-    @in_home
+    @in_home("Updating the cohort")
     def update(self, cohort: str, *, progress: Progress = silently) -> UpdateResult:
         """Read the latest load's sources again with its map, as the whole tables, then score.
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.home import writer_lock
+from warehouse.progress import named_step
 from warehouse.store.drafts import Draft, next_generation, open_current
 from warehouse.store.erasing.unfinished import finish_pending_changes, is_anything_unfinished
 from warehouse.store.leftovers import remove_leftovers_unless_busy
@@ -34,7 +35,7 @@ def read() -> Database:
         with open_current() as db:
             is_outdated = not is_current(db)
         if is_outdated:
-            with next_generation():
+            with named_step("Upgrading the warehouse"), next_generation():
                 pass
         return open_current()
 
