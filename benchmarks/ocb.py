@@ -29,7 +29,7 @@ def main(*options: str) -> None:
             )
         report("Largest gap between summed SHAP values and the probability", f"{gap:.1e}", "1e-5")
 
-        features = load_champion(STUDY, 1).features
+        features = load_champion(1).features
         sample = Sample.of(everyone, features, STUDY.records.classes)
         ensemble = Ensemble(Settings()).fit(sample)
         x = binned(sample, ensemble.standardise, ensemble.edges)[:COMPARED_SAMPLES]

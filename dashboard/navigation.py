@@ -44,6 +44,7 @@ def open_navigation() -> st.Page:
     page = st.navigation(_sections(), expanded=True)
     [file] = [entry.file for entry in page_entries() if entry.title == page.title]
     st.session_state[OPEN_PAGE] = page.title, file
+    st.html(f"<style>:root {{ --preparing: 'Preparing the {page.title} page…'; }}</style>")
     with st.container(key="history_script"):
         st.html(f"<script>{HISTORY_SCRIPT}</script>", unsafe_allow_javascript=True)
     return page

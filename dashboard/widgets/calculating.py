@@ -43,13 +43,12 @@ def show_questions(questions: Sequence[str]) -> None:
 
 
 def fitted_champion(run: Run) -> "Champion":
-    return _load(run.scope.study, run.id, run.trained_at)
+    return _load(run.id, run.trained_at)
 
 
 @st.cache_resource(max_entries=2, show_spinner="Loading the model")
-def _load(study: str, run_id: int, trained_at: datetime) -> "Champion":
+def _load(run_id: int, trained_at: datetime) -> "Champion":
     """The time tells apart the runs of two homes."""
     from models.core.storage import load_champion
-    from models.studies import find_study
 
-    return load_champion(find_study(study), run_id)
+    return load_champion(run_id)

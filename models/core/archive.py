@@ -62,6 +62,14 @@ def read_archive(archive: zipfile.ZipFile) -> Any:
     return json.loads(read_member(archive, unread[DOCUMENT]), object_hook=from_json)
 
 
+def has_undeclared_classes(archive: zipfile.ZipFile) -> bool:
+    """Whether the archive names a class whose module has not been imported yet."""
+    names: set[str | None] = set()
+    document = read_member(archive, archive.getinfo(DOCUMENT))
+    json.loads(document, object_hook=lambda node: names.add(node.get(CLASS)))
+    return not names <= {None, *Storable.by_name}
+
+
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     """A member's content, with its checksum verified and no more unpacked than its stated size."""
     # zipfile limits how much it unpacks at once for deflate alone.

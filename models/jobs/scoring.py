@@ -8,6 +8,7 @@ import polars as pl
 from models.core import guards
 from models.core.champion import NO_FOLDS
 from models.core.sample import answerable
+from models.core.storage import load_champion
 from models.jobs.results import mark_scored, set_champion, store_predictions, take_snapshot
 from models.monitoring import monitor
 from warehouse.database import Database, quoted
@@ -95,14 +96,10 @@ def score(
 def _predict(
     db: Database, run: StoredRun, cohort: str, records: pl.DataFrame, progress: Progress
 ) -> pl.DataFrame:
-    # The models' libraries take seconds to import, which a job with nothing to predict is spared.
-    from models.core.storage import load_champion
-    from models.studies import find_study
-
     folds = db.frame("SELECT patient_id, fold FROM store.folds WHERE run_id = $run", run=run.run_id)
     # A release has its cohort's patients, and none may be predicted by a model fitted on them.
     has_the_same_patients = source_of(db, run.trained_on) == source_of(db, cohort)
-    rows = load_champion(find_study(run.study), run.run_id).apply(
+    rows = load_champion(run.run_id).apply(
         records,
         folds if has_the_same_patients else NO_FOLDS,
         partial(progress, f"Scoring {run.study}"),

@@ -12,7 +12,6 @@ from models.sharing.model_file import (
     SharedModel,
     write_model_file,
 )
-from models.studies import find_study
 from warehouse.errors import UserError
 from warehouse.read.disclosure import ROUNDED
 from warehouse.read.results.runs import Run
@@ -26,16 +25,15 @@ def export_model(run: Run, card: str) -> bytes:
     The file holds no conformal scores, since there is one for each training record. They would
     also promise nothing about another registry's patients.
     """
-    study = find_study(run.scope.study)
-    champion = load_champion(study, run.id)
+    champion = load_champion(run.id)
     lead = _fitted(run, run.lead, champion.features, champion.models[EVERYONE])
     baseline = None
     if champion.baselines and not run.leads_with_baseline():
         name = run.baselines("cv")[0].model
         baseline = _fitted(run, name, champion.baseline_features, champion.baselines[EVERYONE])
     model = SharedModel(
-        study=study.name,
-        definitions_version=study.records.definitions_version,
+        study=run.scope.study,
+        definitions_version=run.scope.records.definitions_version,
         lead=lead,
         baseline=baseline,
         ranges=_input_ranges(run),

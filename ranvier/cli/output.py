@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from ranvier.cli.terminal import unguarded, visible
+from warehouse.progress import named_step
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -12,9 +13,12 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     from rich.table import Column, Table
     from rich.text import Text
 
-    # Text, not str, so that brackets in users' values are not read as markup.
-    columns = (Column(Text(visible(header)), overflow="fold") for header in headers)
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else visible(str(cell))) for cell in row))
-    Console(file=unguarded(sys.stdout), width=None if sys.stdout.isatty() else 10_000).print(table)
+    console = Console(file=unguarded(sys.stdout), width=None if sys.stdout.isatty() else 10_000)
+    # The console holds its output until its block ends, by when the spinner has been erased.
+    with console, named_step("Laying out the table"):
+        # Text, not str, so that brackets in users' values are not read as markup.
+        columns = (Column(Text(visible(header)), overflow="fold") for header in headers)
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in rows:
+            table.add_row(*(Text("" if cell is None else visible(str(cell))) for cell in row))
+        console.print(table)

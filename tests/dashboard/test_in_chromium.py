@@ -16,6 +16,8 @@ from tests.support.browser import (
 )
 from tests.support.commands import ranvier, sql
 from tests.support.files import load_frame, workups, write
+from warehouse.home import writer_lock
+from warehouse.settings import settings_path
 
 pytestmark = pytest.mark.slow
 
@@ -119,3 +121,17 @@ def test_users_text_stays_text_on_pages(tmp_path):
             shows_it_as_typed(page)
         page.goto(f"{address}/patients")
         shows_it_as_typed(open_first_patient(page))
+
+
+def test_a_page_that_keeps_someone_waiting_says_so(simulated_workups):
+    notice = "getComputedStyle(document.querySelector('[data-testid=stApp]'), '::after')"
+    with serving() as address, chromium() as page:
+        with writer_lock():
+            # A new setting needs an upgrade, for which the page must wait for the lock.
+            settings_path("rules.toml").write_text("# None of our own yet.")
+            page.goto(f"{address}/patients")
+            page.wait_for_function(
+                f"{notice}.visibility === 'visible' && {notice}.content.includes('Patients')"
+            )
+        settle(page)
+        assert page.evaluate(f"{notice}.content") == "none"

@@ -15,7 +15,6 @@ from sklearn.metrics import roc_auc_score
 from models.core.storage import load_champion
 from models.sharing import model_file
 from models.sharing.model_file import read_model_file
-from models.studies import find_study
 from tests.support.commands import public_data, ranvier, refused, scalar, sql
 from tests.support.studies import train_only
 from warehouse.errors import UserError
@@ -128,7 +127,7 @@ def test_no_patient_is_judged_by_a_recalibration_that_saw_them(file):
     raw = logit(sql(CURRENT)["probability"].to_numpy())
     ranvier("import-model", file, "--cohort", "ours", "--recalibrate")
     now = sql(CURRENT).with_columns(raw=raw).filter(split="external")
-    champion = load_champion(find_study("cis"), now["run_id"][0])
+    champion = load_champion(now["run_id"][0])
     for (fold,), rows in now.partition_by("fold", as_dict=True).items():
         others, line = now.filter(pl.col("fold") != fold), champion.models[fold]
         assert rows["output"].to_numpy() == pytest.approx(
@@ -180,7 +179,7 @@ def test_a_support_vector_machine_is_refused_and_a_linear_model_is_not(tmp_path)
 
 def test_an_ensemble_travels_without_its_background_patients(tmp_path):
     ranvier("simulate", "ocb", "--cohort", "lab", "--patients", 70)
-    at_home = load_champion(find_study("ocb"), train_only("ocb", "lab", "ensemble")).models[0]
+    at_home = load_champion(train_only("ocb", "lab", "ensemble")).models[0]
     ranvier("export-model", "ocb", "--cohort", "lab", "--out", tmp_path / "ocb.model")
     sent = read_model_file((tmp_path / "ocb.model").read_bytes())[1].lead.formula
     assert not set(map(tuple, sent.background)) & set(map(tuple, at_home.background))

@@ -19,7 +19,6 @@ import pytest
 
 from models.core.sample import Sample
 from models.core.storage import load_champion
-from models.studies import find_study
 from tests.support.commands import ranvier, refused, scalar, sql
 from tests.support.files import write
 from tests.support.pages import open_page, page_names, text_of
@@ -130,7 +129,7 @@ def test_a_stored_home_opens_whole(opened):
 def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(opened):
     for study in studies_with_champions():
         run_id = scalar(f"SELECT run_id FROM champions WHERE study = '{study}'")
-        champion = load_champion(find_study(study), run_id)
+        champion = load_champion(run_id)
         then = sql(
             f"""FROM store.predictions WHERE run_id = {run_id} AND inputs IS NOT NULL
                 ORDER BY patient_id, date, record_id"""
@@ -150,8 +149,8 @@ def test_stored_champions_of_every_study_give_the_numbers_that_they_gave(opened)
 @only_format(2)
 def test_a_stored_champion_survives_a_new_version_of_scikit_learn(opened, monkeypatch):
     monkeypatch.setattr("sklearn.base.__version__", "9.9.9")
-    for study, run_id in sql("SELECT study, run_id FROM champions").rows():
-        assert load_champion(find_study(study), run_id).models
+    for run_id in sql("SELECT run_id FROM champions")["run_id"]:
+        assert load_champion(run_id).models
 
 
 def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_number(opened):
@@ -162,7 +161,7 @@ def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_numb
             assert way.probability_at(way.end) == pytest.approx(prediction.probability, abs=1e-5)
             assert (way.steps["shap"].sum() > 0) == (sum(prediction.shap) > 0)
     then = sql(f"{CURRENT} WHERE study = 'course' ORDER BY patient_id, date")
-    champion = load_champion(find_study("course"), then["run_id"][0])
+    champion = load_champion(then["run_id"][0])
     for (fold,), rows in then.partition_by("fold", as_dict=True).items():
         sample = Sample(np.array(rows["inputs"].to_list(), float), champion.features, None, None)
         typical = champion.models[fold].explain(sample).base_probability

@@ -26,19 +26,17 @@ class LogRatio:
 def poisson(
     in_first_arm: np.ndarray, events: np.ndarray, days: np.ndarray, weights: np.ndarray
 ) -> LogRatio:
-    """Poisson regression on the arm, with one row per patient. Both arms must have an event."""
-    from statsmodels.genmod.families import Poisson
-    from statsmodels.genmod.generalized_linear_model import GLM
+    """Poisson regression on the arm, with one row per patient. Both arms must have an event.
 
-    design = np.c_[np.ones(len(days)), in_first_arm]
-    model = GLM(events, design, Poisson(), exposure=days, var_weights=weights, hasconst=True)
-    # With one binary predictor the solution is each arm's rate, so the fit only confirms it.
-    first, second = (
-        np.log(weights[arm] @ events[arm] / (weights[arm] @ days[arm]))
-        for arm in (in_first_arm, ~in_first_arm)
-    )
-    fit = model.fit(start_params=np.array([second, first - second]))
-    return LogRatio(fit.params[1], model.score_obs(fit.params, 1) @ fit.normalized_cov_params[1])
+    With one binary predictor, the fitted rate of each arm is its weighted events over its days.
+    """
+    value, influence = 0.0, np.zeros(len(days))
+    for sign, arm in ((1, in_first_arm), (-1, ~in_first_arm)):
+        total = weights[arm] @ events[arm]
+        rate = total / (weights[arm] @ days[arm])
+        value += sign * np.log(rate)
+        influence[arm] = sign * weights[arm] * (events[arm] - rate * days[arm]) / total
+    return LogRatio(value, influence)
 
 
 def cox(
@@ -46,8 +44,7 @@ def cox(
 ) -> LogRatio | None:
     """Cox regression on the arm, with Breslow's ties and the score residuals of Lin and Wei.
 
-    It is written here because statsmodels' `PHReg` takes no weights. None if the ratio is zero or
-    infinite: one arm had no event while the other was still at risk.
+    None if the ratio is zero or infinite: one arm had no event while the other was still at risk.
     """
     from scipy.optimize import brentq
 

@@ -1,11 +1,11 @@
 """Overlap weights from a logistic propensity score (Li et al., JASA 2018;113:390)."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from warehouse.read.drug_comparison.new_users import CATEGORIES, NUMBERS
 
@@ -77,20 +77,29 @@ class Weighting:
 
 def weigh(patients: pl.DataFrame) -> Weighting:
     """Fit the propensity model to the covariates of `NewUsers.included`, which has both arms."""
-    from statsmodels.discrete.discrete_model import Logit
-
     in_first_arm, terms = patients["in_first_arm"].to_numpy(), _terms(patients)
     design = _design([term.values for term in terms if term.kind != "square"], patients.height)
-    with warnings.catch_warnings():
-        # A category that is in one arm only is no fault: its patients get weights of nearly zero.
-        warnings.simplefilter("ignore")
-        model = Logit(in_first_arm.astype(float), design, hasconst=True, check_rank=False)
-        try:
-            propensity = model.fit(maxiter=NEWTON_STEPS, disp=False).predict()
-        except np.linalg.LinAlgError:
-            # The covariates tell the arms apart, so the check of overlap will fail.
-            propensity = in_first_arm.astype(float)
+    propensity = _logistic_fit(design, in_first_arm)
     return Weighting(in_first_arm, terms, design, propensity.clip(1e-12, 1 - 1e-12))
+
+
+def _logistic_fit(design: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    """The fitted probabilities of a logistic regression, by Newton's method.
+
+    A library for this takes longer to import than the whole comparison takes to run.
+    """
+    coefficients = np.zeros(design.shape[1])
+    # A category that is in one arm only has an infinite coefficient. The ridge keeps each step
+    # finite, and that category's patients get weights of nearly zero.
+    ridge = 1e-10 * len(design) * np.eye(len(coefficients))
+    for _ in range(NEWTON_STEPS):
+        fitted = expit(design @ coefficients)
+        information = design.T @ (design * (fitted * (1 - fitted))[:, None])
+        step = np.linalg.solve(information + ridge, design.T @ (outcome - fitted))
+        coefficients += step
+        if np.abs(step).max() < 1e-8:
+            break
+    return expit(design @ coefficients)
 
 
 def _terms(patients: pl.DataFrame) -> list[Term]:

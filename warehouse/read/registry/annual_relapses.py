@@ -3,7 +3,7 @@
 from calendar import isleap
 from dataclasses import dataclass
 
-from scipy.stats import gamma
+from scipy.special import gammaincinv
 
 from warehouse.intervals import Estimate
 from warehouse.read.asking import ask
@@ -41,8 +41,8 @@ class RelapseCounts:
         per_relapsed = self.relapses / self.relapsed if self.relapsed else 1
         dispersion = max(2 * per_relapsed - 1 - self.relapses / self.patients, 1)
         events, person_years = self.relapses / dispersion, self.patients * self.years
-        low = gamma.ppf(0.025, events) if events else 0
-        high = gamma.ppf(0.975, events + 1)
+        low = gammaincinv(events, 0.025) if events else 0
+        high = gammaincinv(events + 1, 0.975)
         return Estimate(*(count * dispersion / person_years for count in (events, low, high)))
 
 

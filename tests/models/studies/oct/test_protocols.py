@@ -119,7 +119,7 @@ def test_the_papers_first_round_is_plain_leave_one_eye_out():
 def test_a_reloaded_champion_predicts_the_same_and_ignores_what_it_eliminated(model):
     simulate(32)
     run = train(Request(only(model), "sim", model=model, settings=Settings(quick=True)))
-    champion, records = load_champion(STUDY, run), stored_records().filter("scored")
+    champion, records = load_champion(run), stored_records().filter("scored")
     again = champion.apply(records, sql("SELECT patient_id, fold FROM store.folds"), max)
     stored = sql("SELECT probability FROM predictions WHERE is_champion ORDER BY record_id")
     assert again["probability"].to_list() == pytest.approx(stored["probability"].to_list())
