@@ -5,6 +5,7 @@ import sys
 
 NAMES = (
     "startup",
+    "every_feature",
     "cis",
     "ocb",
     "oct",
@@ -20,7 +21,6 @@ NAMES = (
     "databases",
     "registry",
     "scale",
-    "extracts",
     "kills",
 )
 

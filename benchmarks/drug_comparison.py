@@ -37,7 +37,6 @@ def measure(cohort: str) -> None:
     def whole() -> object:
         return Home().compare(*TIERS, cohort)
 
-    report("The command, with Python's start-up", ranvier("compare", *TIERS, "--cohort", cohort))
     times = f"{median_seconds(whole):.2f} s, {_cpu_seconds(whole):.2f} s of CPU"
     report("From the warehouse to the answer, with nothing remembered", times, "2 s")
 

@@ -4,6 +4,7 @@ It prints the two tables of docs/performance.md, and each time on stderr as it i
 """
 
 import argparse
+import logging
 import os
 import secrets
 import shutil
@@ -235,6 +236,7 @@ def main() -> None:
     parser.add_argument("--patients", type=int, nargs="+", default=SIZES)
     parser.add_argument("--ways", choices=WAYS, nargs="+", default=WAYS)
     chosen = parser.parse_args()
+    logging.disable(logging.WARNING)  # AppTest warns at every page that it has no server.
     with tempfile.TemporaryDirectory() as folder:
         measure(Path(chosen.keep or folder).resolve(), chosen.seed, chosen.patients, chosen.ways)
 

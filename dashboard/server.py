@@ -33,6 +33,7 @@ SLOW_IMPORTS = (
     "pandas",
     "plotly.graph_objects",
     "dashboard.navigation",
+    "scipy.stats",
 )
 
 

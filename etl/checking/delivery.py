@@ -43,7 +43,7 @@ class Delivery:
 
     @property
     def patient_ids(self) -> set[str]:
-        return {id_ for batch in self.batches for id_ in batch.rows["patient_id"].unique()}
+        return set().union(*(batch.rows["patient_id"].unique().to_list() for batch in self.batches))
 
     @property
     def is_frozen(self) -> bool:

@@ -20,7 +20,7 @@ def built_in_map_for(sheet: Sheet, table: str | None) -> str | None:
     rows = [set(map(plain, row.values())) for row in opening_rows(sheet).values()]
     for name, built_in in built_in_maps().items():
         blocks = (b for b in built_in.blocks if table in (None, b.table) and is_for(b, sheet))
-        if any(_recognises(block, row) for block in blocks for row in rows):
+        if any(_recognises(block, rows) for block in blocks):
             return name
     return None
 
@@ -32,14 +32,12 @@ def is_for(block: Block, sheet: Sheet) -> bool:
     return any(fnmatchcase(name.casefold(), each.casefold()) for name in names for each in patterns)
 
 
-def _recognises(block: Block, row: set[str]) -> bool:
-    def is_present(source: ColumnSource) -> bool:
-        return not row.isdisjoint(map(plain, source.headers))
-
-    if block.file:
-        return is_present(block.sources["patient_id"])
-    distinct = {frozenset(map(plain, s.headers)): s for s in block.sources.values()}.values()
-    return sum(map(is_present, distinct)) >= RECOGNISED_SHARE * len(distinct)
+def _recognises(block: Block, rows: list[set[str]]) -> bool:
+    """Whether any of the rows has enough of the block's headers."""
+    sources = [block.sources["patient_id"]] if block.file else block.sources.values()
+    wanted = {frozenset(map(plain, source.headers)) for source in sources}
+    present = (sum(not row.isdisjoint(headers) for headers in wanted) for row in rows)
+    return any(count >= RECOGNISED_SHARE * len(wanted) for count in present)
 
 
 def fitting_blocks(sheet: Sheet, blocks: list[Block], named: str | None) -> list[Block]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import polars as pl
 
@@ -156,10 +157,14 @@ def _item_block(header: str, item: str, value_header: str, units: list[str]) -> 
 
 
 def _test_named(text: str) -> str | None:
-    names = {
+    return _tests_by_name().get(plain(text))
+
+
+@cache
+def _tests_by_name() -> dict[str, str]:
+    return {
         plain(name): test for test, s in SCALES.items() for name in (test, s.label, *s.spellings)
     }
-    return names.get(plain(text))
 
 
 def _patterns(names: tuple[str, ...], row: Headers) -> dict[str, set[str]]:
@@ -169,7 +174,9 @@ def _patterns(names: tuple[str, ...], row: Headers) -> dict[str, set[str]]:
     `date2`.
     """
     left, found = dict.fromkeys(row.values()), {}
-    for name in sorted(names, key=lambda name: -len(plain(name))):
+    every_header = " ".join(map(plain, left))
+    present = (name for name in names if plain(name) in every_header)
+    for name in sorted(present, key=lambda name: -len(plain(name))):
         for pattern in (name + ENDING, ENDING + name):
             if own := endings([pattern], left):
                 found[pattern] = set(own)

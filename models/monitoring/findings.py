@@ -127,9 +127,10 @@ def new_records(current: Predictions, training: Predictions) -> Iterator[DriftRo
     longer = followed[0].mean() - followed[1].mean() if len(old) else 0.0
     panel = YearlyPanel.of(training.places)
     for shift in compare_all(select_rows(current.series, new), select_rows(training.series, old)):
-        values = training.series[Series(shift.kind, shift.feature)][panel.rows]
-        aged = yearly_ageing(panel, values) * longer
-        yield DriftRow(allowing_for_ageing(shift, aged), "new", since=since)
+        if shift.status == "alert":
+            values = training.series[Series(shift.kind, shift.feature)][panel.rows]
+            shift = allowing_for_ageing(shift, yearly_ageing(panel, values) * longer)
+        yield DriftRow(shift, "new", since=since)
 
 
 def between_cohorts(current: Predictions, training: Predictions) -> list[DriftRow]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 # How the languages of Europe spell one international name: cladribine, Kladribin, cladribina.
@@ -42,6 +42,7 @@ class Mention(NamedTuple):
         return set(range(self.first_word, self.first_word + self.words))
 
 
+@lru_cache(maxsize=5000)
 def name_key(name: str) -> str:
     """The normalised form of a drug's name, which is the same for all of its spellings."""
     return "".join(_words(name))

@@ -8,12 +8,12 @@ Synthesis Methods 2010;1:112). The remaining sites give the expected level and t
 """
 
 from dataclasses import dataclass, field
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
-from scipy.special import expit, ndtri
-from scipy.stats import binom, norm
+from scipy.special import bdtr, expit, ndtri
 
 from warehouse.read.asking import ask
 from warehouse.read.population import Population
@@ -81,7 +81,7 @@ class AdjustedFunnel:
     def limits(self, precision: ArrayLike, level: float) -> tuple[np.ndarray, np.ndarray]:
         """The limits within which a typical site's ratio lies with probability `level`, at each
         precision."""
-        reach = norm.isf((1 - level) / 2) * np.sqrt(1 / np.asarray(precision) + self.between_sites)
+        reach = ndtri((1 + level) / 2) * np.sqrt(1 / np.asarray(precision) + self.between_sites)
         return np.maximum(1 - reach, 0), 1 + reach
 
     def standing(self, site: str | None) -> str | None:
@@ -92,9 +92,10 @@ class AdjustedFunnel:
         own, tail = self.sites[site], (1 - OUTER) / 2
         low, high = self.limits(own.precision, OUTER)
         met, patients = own.share.met, own.share.patients
-        if own.ratio < low and binom.cdf(met, patients, own.expected / patients) < tail:
+        chance = own.expected / patients  # `bdtr` is the binomial distribution function.
+        if own.ratio < low and bdtr(met, patients, chance) < tail:
             return "below"
-        if own.ratio > high and binom.sf(met - 1, patients, own.expected / patients) < tail:
+        if own.ratio > high and bdtr(patients - met, patients, 1 - chance) < tail:
             return "above"
         return None
 
@@ -191,7 +192,7 @@ def _usual_sites(ratios: np.ndarray, precisions: np.ndarray) -> np.ndarray:
 
     while usual.sum() - 1 > len(ratios) / 2:
         furthest, site = max((distance(int(site)), site) for site in np.flatnonzero(usual))
-        if furthest < norm.isf((1 - OUTER) / 2):
+        if furthest < ndtri((1 + OUTER) / 2):
             break
         usual[site] = False
     return usual
@@ -206,6 +207,6 @@ def _between_sites(ratios: np.ndarray, precisions: np.ndarray) -> float:
     if trimmed:
         # Winsorising shrinks even normal scores, by this factor.
         share, edge = trimmed / count, -ndtri(trimmed / count)
-        squares /= 1 + 2 * share * (edge**2 - 1) - 2 * edge * norm.pdf(edge)
+        squares /= 1 + 2 * share * (edge**2 - 1) - 2 * edge * NormalDist().pdf(edge)
     spread = precisions.sum() - (precisions**2).sum() / precisions.sum()
     return max(float((squares - (count - 1)) / spread), 0.0)

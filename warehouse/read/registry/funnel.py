@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
-from scipy.stats import binom
 
 from warehouse.read.disclosure import EXACT, ROUNDED, Disclosure, RedactedShare
 from warehouse.read.population import Population
@@ -60,6 +59,8 @@ class Funnel:
         Rounding turns 12 of 13 into 10 of 15, which must not be held against a site. So a site
         stands out only if it would whatever the exact counts were.
         """
+        from scipy.stats import binom  # It is slow to import, and the Overview draws no funnel.
+
         share, tail = self.sites[site], (1 - OUTER) / 2
         if not share:
             return None
@@ -82,6 +83,8 @@ def _extremes(share: Share, error: int) -> tuple[Share, Share]:
 
 def _lowest(sizes: np.ndarray, chance: float, tail: float) -> np.ndarray:
     """The exact binomial quantile, interpolated between whole numbers of patients."""
+    from scipy.stats import binom
+
     count = binom.ppf(tail, sizes, chance)
     overshoot = (binom.cdf(count, sizes, chance) - tail) / binom.pmf(count, sizes, chance)
     return np.maximum((count - overshoot) / sizes, 0)
