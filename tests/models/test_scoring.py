@@ -1,7 +1,10 @@
+import subprocess
+import sys
+
 import polars as pl
 import pytest
 
-from tests.support.commands import attempt, ranvier, refused, scalar, sql
+from tests.support.commands import ROOT, attempt, ranvier, refused, scalar, sql
 from tests.support.files import load_frame, workups
 from tests.support.pages import open_page, text_of
 from tests.support.studies import train_only
@@ -138,3 +141,15 @@ def test_a_record_that_loses_its_mri_loses_its_prediction_and_says_why(simulated
     assert "SIM-000001" not in sql(CURRENT)["patient_id"]
     page = open_page("patient", cohort="sim", patient="SIM-000001", study="cis")
     assert "no estimate for this work-up. No MRI finding is known." in text_of(page)
+
+
+def test_a_champion_imports_its_study_only_for_a_formula_of_the_studys_own():
+    ranvier("simulate", "cis", "--cohort", "sim", "--patients", 150)
+    runs = [train_only("cis", "sim", name) for name in ("logistic_regression", "two_stage")]
+    script = f"""
+import sys
+from models.jobs.scoring import load_champion
+for run in {runs}:
+    print(type(load_champion(run).models[0]).__name__, "sklearn" in sys.modules)"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert printed.splitlines() == ["LinearFormula False", "TwoStageFormula True"]
