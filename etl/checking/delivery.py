@@ -18,6 +18,7 @@ from etl.mapping.remembered import Memory
 from etl.mapping.suggest import Suggestion, suggest_maps
 from etl.reading.sheets import Sheet
 from warehouse.errors import InputError, Questions, Setting, located
+from warehouse.progress import named_step
 from warehouse.store.steps import thread_pool
 
 
@@ -42,7 +43,7 @@ class Delivery:
 
     @property
     def patient_ids(self) -> set[str]:
-        return {id_ for batch in self.batches for id_ in batch.rows["patient_id"].unique()}
+        return set().union(*(batch.rows["patient_id"].unique().to_list() for batch in self.batches))
 
     @property
     def is_frozen(self) -> bool:
@@ -71,6 +72,7 @@ class Delivery:
         return maps
 
 
+@named_step("Reading the export")
 def suggest_for_sources(
     sources: Sources, table: str | None, given: ColumnMap | None, memory: Memory
 ) -> tuple[list[Suggestion], list[str]]:
@@ -90,6 +92,7 @@ def read_delivery(
     return deliver(suggestions, memory, unread)
 
 
+@named_step("Checking the rows")
 def deliver(
     suggestions: Sequence[Suggestion], memory: Memory | None = None, unread: Sequence[str] = ()
 ) -> Delivery:
