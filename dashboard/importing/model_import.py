@@ -40,12 +40,12 @@ def _import(content: bytes, cohort: str, *, recalibrate: bool) -> None:
     bar = st.progress(0, "Checking the file")
     from models.sharing.importing import import_model  # The models' libraries are slow to import.
 
+    def show_progress(step: str, done: int, total: int) -> None:
+        bar.progress(done / max(total, 1), step)
+
     try:
         st.session_state[IMPORTED_RUN] = import_model(
-            content,
-            cohort,
-            recalibrate=recalibrate,
-            progress=lambda step, done, total: bar.progress(done / max(total, 1), step),
+            content, cohort, recalibrate=recalibrate, progress=show_progress
         )
     except UserError as error:
         bar.empty()

@@ -84,7 +84,9 @@ def unpacked(stored: pl.DataFrame) -> tuple[pl.DataFrame, list[Column]]:
     declarations."""
     if KEPT not in stored.columns:
         return stored, []
-    known = [json.loads(text) if text else {} for text in stored[KEPT].to_list()]
+    known: list[dict[str, str | float]] = [
+        json.loads(text) if text else {} for text in stored[KEPT].to_list()
+    ]
     examples = {name: value for own in known for name, value in own.items()}
     columns = [
         kept_column(name, CATEGORY if isinstance(value, str) else NUMBER)

@@ -20,6 +20,13 @@ def test_help_imports_no_heavy_library():
     )
 
 
+def test_the_version_heads_the_changelog():
+    name, version = subprocess.check_output([*COMMAND, "--version"], cwd=ROOT, text=True).split()
+    changelog = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    assert name == "ranvier"
+    assert changelog.startswith(f"# Changelog\n\n## {version}\n")
+
+
 def test_status_says_what_to_do_next(home):
     assert "ranvier demo" in ranvier("status")
     ranvier("simulate", "cis", "--cohort", "my clinic")

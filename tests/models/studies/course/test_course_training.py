@@ -64,9 +64,7 @@ def errors_and_margins(rows, confidence):
 def test_each_class_errs_no_more_than_the_confidence_allows(trained):
     cross_validated = sql("FROM store.current_predictions WHERE split = 'cv'")
     ranvier("simulate", "course", "--cohort", "new", "--patients", 1200, "--seed", 1)
-    unseen = load_champion(STUDY, 1).apply(
-        trainable(stored_records("new")), NO_FOLDS, lambda *_: None
-    )
+    unseen = load_champion(1).apply(trainable(stored_records("new")), NO_FOLDS, lambda *_: None)
     for confidence in (0.95, 0.92, 0.80):
         own, own_margin = errors_and_margins(cross_validated, confidence)
         new, new_margin = errors_and_margins(unseen, confidence)
@@ -103,7 +101,7 @@ def test_the_forests_probability_is_calibrated_where_its_class_weighted_vote_is_
 
 
 def test_more_of_a_sign_of_progression_never_lowers_the_probability(trained):
-    champion = load_champion(STUDY, 1, "sim")
+    champion = load_champion(1)
     visits = stored_records().sample(500, seed=0)
 
     def probability(records):
@@ -116,7 +114,7 @@ def test_more_of_a_sign_of_progression_never_lowers_the_probability(trained):
 
 
 def test_an_input_that_training_always_had_is_not_read_as_zero_when_unknown(trained):
-    champion = load_champion(STUDY, 1, "sim")
+    champion = load_champion(1)
     model, visits = champion.models[0], stored_records().sample(200, seed=0)
     typical = trainable(stored_records())["disease_duration"].median()
     unknown, median, zero = (
@@ -144,7 +142,7 @@ def quarterly(monkeypatch):
 
 
 def test_a_longer_or_denser_history_or_a_new_test_is_not_taken_for_spms(trained, quarterly):
-    champion, visits = load_champion(STUDY, 1, "sim"), quarterly["visits"]
+    champion, visits = load_champion(1), quarterly["visits"]
     visits_ago = pl.col("date").rank(descending=True).over("patient_id") - 1
     yearly, last = visits.filter(visits_ago % 4 == 0), visits.filter(visits_ago == 0)
 
@@ -208,7 +206,7 @@ def test_the_flag_marks_every_single_call_that_is_not_the_recorded_class(trained
 def test_the_reloaded_champion_predicts_the_same(trained):
     records = stored_records().filter("scored").head(100)
     folds = sql("SELECT patient_id, fold::BIGINT AS fold FROM store.folds")
-    again = load_champion(STUDY, 1).apply(records, folds, lambda *_: None)
+    again = load_champion(1).apply(records, folds, lambda *_: None)
     stored = sql("FROM store.current_predictions ORDER BY patient_id, date LIMIT 100")
     for column in ("probability", "p_values", "shap", "baseline_probabilities"):
         assert again[column].to_list() == stored[column].to_list()
@@ -262,7 +260,7 @@ def test_a_small_clinic_with_short_follow_up_trains_and_is_told_so(tmp_path):
 def test_other_candidates_can_be_champion(tmp_path, name):
     write_small_clinic(tmp_path, patients=60)
     run = train_only("clinic", name, "edss_alone", model=name)
-    again = load_champion(STUDY, run).apply(
+    again = load_champion(run).apply(
         stored_records("clinic"),
         sql("SELECT patient_id, fold::BIGINT AS fold FROM store.folds"),
         lambda *_: None,
