@@ -57,7 +57,8 @@ def test_a_model_that_cannot_be_loaded_says_train_again_and_its_results_still_op
 ):
     next((home / "models").iterdir()).write_bytes(b"from another version")
     load_frame(workups(tmp_path, 40, real=False), tmp_path, "cis", "new")
-    assert "Train again" in refused("score", "cis", "--cohort", "new", "--using", "sim")
+    said = refused("score", "cis", "--cohort", "new", "--using", "sim")
+    assert "cannot be loaded" in said and "ranvier train cis --cohort sim" in said
     assert "Two-stage model: AUC" in text_of(open_page("leaderboard", cohort="sim"))
 
 

@@ -41,7 +41,10 @@ def load_two_registries():
                 ),
                 visits=lines("patient_id,date,edss", (f"{id_},{day},1" for id_, day in days)),
                 mri=lines("patient_id,date,new_t2_lesions", (f"{i},{day},0" for i, day in days)),
-                relapses=lines("patient_id,date", (f"{id_},2019-06-01" for id_ in NORTH)),
+                relapses=lines(
+                    "patient_id,date",
+                    (f"{id_},{2019 + n % 2}-06-01" for n, id_ in enumerate(NORTH)),
+                ),
                 treatments=lines(
                     "patient_id,drug,start_date",
                     (f"{id_},Tysabri,2018-02-01" for id_ in (*NORTH[:6], SOUTH[0])),

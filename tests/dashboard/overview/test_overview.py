@@ -22,14 +22,14 @@ def test_a_registry_is_described_before_any_training(prepared):
     assert "No treatments are recorded" in drawn
     assert "Indicators in 2020" in drawn and "80% of 35" in drawn
     assert "data up to 1 Jun 2021" in drawn
-    assert [button.label for button in app.main.button] == ["Train"]
+    assert [button.key for button in app.main.button] == ["train_course", "train_prognosis"]
     assert "Annual report 2020" in words_of(download(app, "Download").decode())
 
 
 def test_each_card_opens_its_page_on_the_tab_that_it_names(prepared):
     prepared(load_clinics)
     links = [link.proto for link in open_page("overview").main.get("page_link")]
-    assert len(links) == 13
+    assert len(links) == 14
     for link in (link for link in links if "tab=" in link.query_string):
         address = dict(parse_qsl(link.query_string))
         assert address["tab"] in [tab.label for tab in open_page(link.page, **address).tabs]

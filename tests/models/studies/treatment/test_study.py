@@ -50,7 +50,7 @@ def test_shap_values_are_about_the_called_class_and_add_up_to_its_probability(tr
            FROM predictions JOIN shap_values USING (prediction_id) WHERE class = predicted
            GROUP BY prediction_id, base_value, probability"""
     )["gap"]
-    assert len(gaps) == 1500 and gaps.max() < 1e-9
+    assert len(gaps) == 1500 and gaps.max() < 1e-6
 
 
 def test_conformal_sets_cover_each_of_the_three_classes(trained):

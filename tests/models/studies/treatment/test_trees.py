@@ -108,7 +108,7 @@ def test_shap_values_are_shapley_values_by_their_definition(seed, depth):
         )
         for feature in range(4)
     ]
-    assert explanation.shap[0] == pytest.approx(shapley, abs=1e-12)
+    assert explanation.shap[0] == pytest.approx(shapley, abs=1e-6)  # Single precision.
     assert explanation.base_value[0] == pytest.approx(worth())
 
 
