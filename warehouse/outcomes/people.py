@@ -31,8 +31,12 @@ DETAILS = """
             max(date) AS last_contact
         FROM every_row GROUP BY patient_id
     )
-    SELECT gathered.*,
-           coalesce(exit_date, if(exit_reason IN $exit_reasons, last_contact, NULL)) AS left_on
+    SELECT gathered.*, CASE
+        -- An exit that is only a month or a year cannot have come before a contact within it.
+        WHEN last_contact BETWEEN exit_date AND latest_day(exit_date, exit_date_precision)
+            THEN last_contact
+        ELSE coalesce(exit_date, if(exit_reason IN $exit_reasons, last_contact, NULL))
+    END AS left_on
     FROM gathered LEFT JOIN (FROM patients WHERE cohort = $cohort) USING (patient_id)
     ORDER BY patient_id"""
 LATEST_CONTACTS = f"""

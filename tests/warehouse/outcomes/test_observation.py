@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from tests.support.commands import public_data, ranvier, sql
-from tests.support.registry import derived, on, relapses, visits
+from tests.support.registry import derived, load_texts, on, relapses, visits
 from warehouse.rules.judging import RuleQuery
 from warehouse.rules.rules_file import shipped_rules
 from warehouse.selection.conditions import Parameters
@@ -108,6 +108,23 @@ def test_yearly_scans_can_stop_being_recorded_but_a_single_round_cannot(last, un
         mri=each_year(ids, range(2011, last + 1), month=5),
     )
     assert found.rows() == [(last if until else 2019, until)]
+
+
+def test_an_exit_that_is_only_a_month_or_a_year_follows_a_fatal_event_within_it(tmp_path):
+    exits = {"month": "2020-08", "year": "2020", "earlier month": "2020-06"}
+
+    def rows(header, line):
+        return "\n".join([header, *(line.format(*each) for each in exits.items())])
+
+    load_texts(
+        tmp_path,
+        patients=rows("patient_id,exit_date,exit_reason", "{},{},death"),
+        visits=rows("patient_id,date,edss", "{0},2019-01-10,2\n{0},2020-02-14,2"),
+        events=rows("patient_id,date,kind", "{},2020-08-25,PML"),
+    )
+    ends = sql("SELECT patient_id, to_date FROM observation WHERE kind = 'events'")
+    event = date(2020, 8, 25)
+    assert dict(ends.rows()) == {"month": event, "year": event, "earlier month": date(2020, 6, 15)}
 
 
 def test_histories_taken_at_the_first_visit_do_not_show_that_a_site_records_relapses():
