@@ -252,10 +252,20 @@ def _signs_of_damage(changes: TableChanges) -> Iterator[str]:
         if _is_too_many(lost, had := lost + changes.rows[column].count()):
             yield f"It would empty {lost:,} of {had:,} values of {column} in {table}."
     for part, sheet in enumerate(layout.sheet for layout in changes.batch.layouts):
-        if sheet.lacks_final_line_break and (removed or sheet.has_a_short_last_row):
+        # Some programs never end a file with a line break, so that alone is no sign of a cut.
+        if sheet.lacks_final_line_break and (sheet.has_a_short_last_row or _lost_its_end(changes)):
             yield f"{sheet} seems to end in the middle of a row."
         elif removed and (lines := _lines_cut_off(changes, part)):
             yield f"{sheet} ends {lines:,} rows earlier than it did at the latest load."
+
+
+def _lost_its_end(changes: TableChanges) -> bool:
+    """Whether the last stored row of any of the table's files would be removed."""
+    stored = pl.concat(
+        rows.select(*PLACE, is_gone=pl.lit(rows is changes.removed))
+        for rows in (changes.removed, changes.resent, changes.overwritten)
+    )
+    return stored.filter(pl.col("line") == pl.max("line").over("load_id"))["is_gone"].any()
 
 
 def _lines_cut_off(changes: TableChanges, part: int) -> int:

@@ -135,6 +135,15 @@ def test_ordinary_deletions_at_the_end_of_a_file_are_not_taken_for_a_cut(export)
         assert len(visits()) == 30 + len(lines)
 
 
+def test_a_correction_is_loaded_from_an_export_that_never_ends_in_a_line_break(export):
+    file = export / "visits_2024-01-30.csv"
+    corrected = VISITS.rstrip().replace("P3,2020-01-15", "P3,2020-01-16")
+    write(file, corrected)
+    assert "1 removed" in ranvier(*UPDATE)
+    write(file, corrected.partition(".5\nP29")[0])
+    assert "middle of a row" in failure()
+
+
 def test_managers_are_told_why_until_an_update_succeeds(clinic):
     in_sqlite(clinic, "ALTER TABLE visits RENAME TO aside")
     assert "no table or view named visits" in failure()
