@@ -11,7 +11,7 @@ from warehouse.database import literal
 from warehouse.errors import UserError
 from warehouse.selection.conditions import Between, OneOf
 from warehouse.selection.fields import EVENT, FINEST_STEP, MONTHS_SINCE, TEST, Field, field_named
-from warehouse.tables.assessments import SCALES
+from warehouse.tables.assessments import SCALES, split_test_and_unit
 
 VISIT, EDSS, MRI, RELAPSE = "visit", "edss", "mri", "relapse"
 HISTORY = {
@@ -103,6 +103,13 @@ def rule_field(written: str) -> Field:
                 f"'{subject}' is not among the tests and events. Use edss, relapses_in_year or "
                 f"'{MONTHS_SINCE}.{subject}'."
             )
+        if kind != EVENT and (with_unit := split_test_and_unit(subject)):
+            subject, unit = with_unit
+            if kind == TEST and unit not in (scale := SCALES[subject]).units:
+                raise UserError(
+                    f"{scale.label} results are stored in {scale.unit}. Give the limit in that "
+                    f"unit, and write '{TEST}.{subject}'."
+                )
         return field_named(f"{kind}.{KNOWN_TESTS.get(subject, subject)}")
     field = field_named(ALIASES.get(written, written))
     if field.is_kept or field.name in (*FACTS, *CONSTANT_FIELDS):

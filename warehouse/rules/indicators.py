@@ -10,7 +10,7 @@ from warehouse.errors import UserError
 from warehouse.intervals import wilson
 from warehouse.outcomes.drugs import ASSIGNED_FILE, SHIPPED_CLASSES
 from warehouse.rules.findings import FINDINGS, findings_query, in_words
-from warehouse.rules.judging import ON_THE_EXTRACT_DATE, READS, UNIT, RuleQuery
+from warehouse.rules.judging import ON_THE_EXTRACT_DATE, READS, UNIT, WITHOUT_SPACES, RuleQuery
 from warehouse.rules.rule import Rule
 from warehouse.rules.rules_file import SHIPPED_RULES, all_rules
 from warehouse.schema.derived import DerivedTable
@@ -45,10 +45,12 @@ SITE_ENTRIES = """
     WHERE cohort = $cohort AND kind = 'events' AND recorded"""
 
 TEST_UNITS = f"""
-    SELECT name, unit_key, name || ' (' || unit_key || ')' AS subject,
-           count(*) OVER (PARTITION BY name) = 1 AS is_only_unit
+    SELECT name, unit_key, name || ' (' || written || ')' AS subject,
+           count(DISTINCT unit_key) OVER (PARTITION BY name) = 1 AS is_only_unit
     FROM (
-        SELECT DISTINCT lower(test) AS name, {UNIT} AS unit_key FROM assessments
+        SELECT DISTINCT lower(test) AS name, {UNIT} AS unit_key,
+               unnest([lower(unit), {WITHOUT_SPACES}]) AS written
+        FROM assessments
         WHERE cohort = $cohort AND unit IS NOT NULL AND test NOT IN {tuple(SCALES)}
     )"""
 
@@ -143,8 +145,8 @@ DERIVED = (
     ),
     DerivedTable(
         "store.test_units",
-        "one unit of a test that Ranvier cannot convert, with the `subject` by which a rule asks "
-        "for results in that unit.",
+        "one spelling of a unit of a test that Ranvier cannot convert, with the `subject` by which "
+        "a rule asks for results in that unit.",
         needs=("assessments",),
         source=TEST_UNITS,
         is_summary=True,

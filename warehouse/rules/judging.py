@@ -24,7 +24,9 @@ LAST_COUNTED_DAY = (
 )
 NO_RESULT = "NULL::STRUCT(score DOUBLE, sign VARCHAR, unit VARCHAR)"
 
-UNIT = "lower(replace(unit, ' ', ''))"
+WITHOUT_SPACES = "lower(replace(unit, ' ', ''))"
+UNIT = f"regexp_replace({WITHOUT_SPACES}, '\N{MICRO SIGN}|\N{GREEK SMALL LETTER MU}|mc', 'u')"
+"""SQL for a unit without the differences between its usual spellings, such as µg/L and mcg/l."""
 # A limit holds in one unit. So a test that has several units gives a score only to a rule that
 # names the unit, and only if the result is in that unit.
 TESTS_AND_EVENTS = f"""

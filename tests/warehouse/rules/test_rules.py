@@ -152,6 +152,21 @@ def test_a_limit_is_applied_only_to_results_in_its_unit(clinic, tmp_path):
     assert listed.count("several units") == 1
 
 
+def test_a_unit_is_recognised_in_its_usual_spellings(clinic, tmp_path):
+    rule = '[{0}]\ntitle = "{0}"\nwarn = {{ "test.{1}" = {{ below = 5 }} }}\n'
+    tests = {"bare": "ferritin", "named": "ferritin (mcg / L)", "known": "IgG (g/L)"}
+    write_rules("".join(rule.format(*each) for each in tests.items()))
+    units = {"low": "µg/L", "igg": "ug/l", "untested": "mcg / L", "no lab": "\u03bcg/L"}
+    results = (f"{id_},2021-06-01,Ferritin,3,{unit}" for id_, unit in units.items())
+    load_more(tmp_path, assessments="\n".join(["patient_id,date,test,score,unit", *results]))
+    assert {(id_, rule) for id_, rule in warned() if rule in tests} == {
+        ("igg", "known"),
+        *((id_, rule) for id_ in units for rule in ("bare", "named")),
+    }
+    write_rules(rule.format("other", "IgG (mg/dL)"))
+    assert "IgG results are stored in g/L" in attempt("status").err
+
+
 def test_a_warning_uses_whatever_the_patients_page_shows(clinic, tmp_path):
     """West has too few drugs and events to count as recording them, and the count is a stray."""
     write_rules(
