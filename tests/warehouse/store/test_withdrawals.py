@@ -277,13 +277,14 @@ def test_a_new_durable_table_is_backed_up_merged_and_erased_with_no_further_code
 @slow
 def test_an_id_leaves_others_notes_and_groups_names_and_stays_out_of_later_names(home, tmp_path):
     ranvier(*load_command(tmp_path, "c", {"QZ-anna": 1, "kept": 2, "3": 3}))
-    review("c", "kept", "EDSS 3, the same as qz-anna's")
+    review("c", "kept", "EDSS 3, the same as qz-anna's. See patient 3.")
     save_group(Population("c"), "Like QZ-anna", [Listed(("QZ-anna", "kept"))], None)
     drop("QZ-anna")
     drop("3")
     later = write(tmp_path / "visits 3 without QZ_Anna.csv", "patient_id,date,edss\nkept,2021,2")
     ranvier("load", later, "--cohort", "c", "--merge")
-    assert scalar("SELECT note FROM reviews") == "EDSS 3, the same as (withdrawn)'s"
+    note = scalar("SELECT note FROM reviews")
+    assert note == "EDSS 3, the same as (withdrawn)'s. See patient (withdrawn)."
     assert groups_of(Population("c"))["Like (withdrawn)"].conditions == (Listed(("kept",)),)
     assert scalar("SELECT arg_max(file, load_id) FROM loads") == "visits 3 without (withdrawn).csv"
     assert not any(is_in_any_file(home, id_) for id_ in ("QZ-anna", "qz-anna", "QZ_Anna"))

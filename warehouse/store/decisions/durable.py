@@ -24,7 +24,7 @@ from warehouse.store.decisions.durable_tables import (
     missing_columns,
     tables_dropped_with_a_cohort,
 )
-from warehouse.store.erasing.identity import is_distinctive, masked
+from warehouse.store.erasing.identity import masked, masked_in_a_sentence
 from warehouse.store.migrate import FORMAT_VERSION
 from warehouse.store.migrations.reviews import complete_reviews
 from warehouse.store.recovery.damage import DamagedDurableStoreError
@@ -79,10 +79,9 @@ class DurableStore:
 
     def erase_patients(self, cohort: str, ids: Collection[str]) -> None:
         """Deletes these patients' rows, and masks their ids in the free text of other rows."""
-        in_sentences = list(filter(is_distinctive, ids))
 
         def mask(column: str, text: str | None) -> str | None:
-            return text and masked(text, ids if column == "file" else in_sentences)
+            return text and (masked if column == "file" else masked_in_a_sentence)(text, ids)
 
         with self._erasing() as store:
             store.create_function("mask", 2, mask)

@@ -5,6 +5,12 @@ import unicodedata
 from collections.abc import Collection
 
 MASK = "(withdrawn)"
+NAMED_AS_A_PATIENT = re.compile(
+    r"(?<![^\W_])(?:patients?|pat\.?|pts?\.?|id)(?:[ _](?:id|no\.?|nr\.?|number))?[ _:#-]+"
+    r"(?:[^\W_]+(?:, ?| and | or ))*[^\s_]+",
+    re.IGNORECASE,
+)
+"""Where a short id is no score, year or word, as in "pt 217" or "patients 3, 5 and 8"."""
 
 
 def unsuffixed(patient_id: str) -> str:
@@ -24,6 +30,14 @@ def masked(text: str, patient_ids: Collection[str], mask: str = MASK) -> str:
     for id_ in sorted({unsuffixed(id_) for id_ in patient_ids}, key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(id_)}(?![^\W_])", mask, text, flags=re.IGNORECASE)
     return text
+
+
+def masked_in_a_sentence(text: str, patient_ids: Collection[str], mask: str = MASK) -> str:
+    """The text with each distinctive id masked, and each short id where it names a patient."""
+    # A short id must have its own letter case, so "the patient has" does not name patient HAS.
+    short = [id_ for id_ in patient_ids if unsuffixed(id_) in text and not is_distinctive(id_)]
+    text = masked(text, list(filter(is_distinctive, patient_ids)), mask)
+    return NAMED_AS_A_PATIENT.sub(lambda words: masked(words[0], short, mask), text)
 
 
 def is_distinctive(patient_id: str) -> bool:
