@@ -18,6 +18,7 @@ PERSONAL_HEADER = re.compile(
     r"|nhsn|dateofbirth|birthdate|nextofkin).*|ssn|mrn|dob|zip|cpr"
 )
 LIKE_A_NAME = r"^\p{Lu}[\p{L}'’.-]*(,? (\p{Ll}{1,3} )*\p{Lu}[\p{L}'’.-]*)+$"
+LIKE_A_FIRST_NAME = r"^\p{Lu}\p{Ll}+(-\p{Lu}\p{Ll}+)?$"
 LIKE_A_SENTENCE = r"^\S+(\s+\S+){3}"
 LIKE_AN_IDENTIFIER = r"@|^\+?\d([ /-]?\d){6}|\d{7}"
 WHAT_CAN_BE_KEPT = (
@@ -51,7 +52,9 @@ def _why_personal(match: Match, held: pl.Series) -> str | None:
         return "it looks like free text"
     if match.holds_numbers:
         return None
-    if held.n_unique() > MOST_CATEGORIES or len(own) > max(len(held) / 2, 5):
+    # Many patients share a first name, so a smaller share of unique ones is enough.
+    has_first_names = own.str.contains(LIKE_A_FIRST_NAME).sum() > max(len(held) / 5, 5)
+    if held.n_unique() > MOST_CATEGORIES or len(own) > max(len(held) / 2, 5) or has_first_names:
         return (
             f"{len(held):,} patients have {held.n_unique():,} different values, as with names or "
             "free text"

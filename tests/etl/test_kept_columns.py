@@ -70,6 +70,9 @@ def test_they_are_filters_and_conditions_of_a_group(files):
     assert "Skåne" in table_one_of(open_page("cohort", compare="Region")).to_csv()
 
 
+RARER_NAMES = ("Åsa", "Bo", "Jean-Luc", "Dag", "Eva", "Gun")
+
+
 def read(files, header, cells, kind="category"):
     lines = "".join(f'\n{number},F,"{cell}"' for number, cell in enumerate(cells))
     column_map = f'[patients.keep]\nextra = {{ from = "{header}", as = "{kind}" }}'
@@ -84,6 +87,7 @@ def read(files, header, cells, kind="category"):
         ("Efternamn", ["Berg", "Berg"], "category", "header"),
         ("Contact", ["Anna Berg", "Ek, Bo", "Jan van Dijk"], "category", "names"),
         ("Contact", ["Anna", "Bo", "Cia", "Dag", "Eva", "Gun", "Anna2"], "category", "names or"),
+        ("Known as", [*["Anna", "Ingrid", "Lars"] * 5, *RARER_NAMES], "category", "names or"),
         ("Seen", ["Called her husband at work", "", "", ""], "category", "free text"),
         ("Code", ["19800101-1234", "19751231-0000"], "category", "identifiers"),
         ("Code", ["198001011234", "197512310000"], "number", "identifiers"),
