@@ -22,7 +22,7 @@ REMEDIES = {
     Setting.WHERE: "Choose which rows to load.",
     Setting.CODES: "Say what each of its codes means.",
     Setting.MISSING: "Say whether that is so.",
-    Setting.UNIT: "Choose its unit.",
+    Setting.UNIT: "Choose the unit.",
     Setting.PRECISION: "Say how exact its dates are.",
     Setting.COMBINE: "Choose how to combine them, or load without them.",
     Setting.SIMILAR_IDS: "Say whether they are the same patients.",

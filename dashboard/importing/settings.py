@@ -142,11 +142,12 @@ def column_setting(
         case "given_as" if first.target.name == "birth_date":
             _choice(BIRTH_AS_AGE, control)
         case "unit":
+            said_by = f"“{first.source.unit_from}”" if first.source.unit_from else "the header"
+            placeholder = "Choose a unit" if choices else f"As {said_by} says"
             if isinstance(kind, Number) and (kind.other_units or kind.needs_unit):
                 choices = (kind.unit, *kind.other_units)
             if units := {unit: unit for unit in choices or filter(None, [first.source.unit])}:
-                said_by = f"“{first.source.unit_from}”" if first.source.unit_from else "the header"
-                _choice(Option("Unit", units.copy, f"As {said_by} says"), control)
+                _choice(Option("Unit", units.copy, placeholder), control)
         case _:
             _setting(name, control)
 

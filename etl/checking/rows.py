@@ -147,8 +147,12 @@ def _typed_rows(
             stated = pl.col(flag) if flag in values else pl.lit(None, pl.Boolean)
             is_set = pl.when(values[column.name].unknown).then(True).otherwise(stated)
             rows = rows.with_columns(is_set.alias(flag))
-    if (score := layout.matches.get("score")) and score.unit:
-        rows = with_unit_of_column(rows, score.unit)
+    if (
+        (score := layout.matches.get("score"))
+        and score.unit
+        and (test := layout.matches.get("test"))
+    ):
+        rows = with_unit_of_column(rows, score.unit, is_one_test=test.position is None)
     is_whole = all(c.name in rows.columns for c in layout.table.columns if c.required)
     return layout.table.standardise(rows) if is_whole else rows
 

@@ -90,6 +90,18 @@ def test_results_that_are_unlikely_in_the_standard_unit_need_a_unit(
     assert lines_of(answered, "assessments", "patient_id", "test", "score")[0] == f"p0,{first}"
 
 
+def test_an_unknown_test_takes_the_concentration_in_its_columns_header():
+    headers = {"Vitamin D": "Vit D (nmol/L)", "MoCA": "MoCA (total)"}
+    block = '[[assessments]]\npatient_id = "id"\ndate = "date"\n'
+    column_map = "".join(
+        f'{block}test = {{ value = "{test}" }}\nscore = "{header}"\n'
+        for test, header in headers.items()
+    )
+    files = {"labs": f"id,date,{','.join(headers.values())}\na,2020-01-20,40,26"}
+    stored = lines_of(delivered(files, column_map), "assessments", *RESULT)
+    assert sorted(stored) == ["MoCA,26.0,", "Vitamin D,40.0,nmol/L"]
+
+
 def test_low_results_in_the_standard_unit_need_no_unit():
     low = (*(f"ALC,{x}," for x in (0.1, 0.15, 0.2, 6)), *(f"IgG,{x}," for x in (1.1, 3, 4)))
     assert batch_of(delivered(results(*low)), "assessments").rows.height == 7
