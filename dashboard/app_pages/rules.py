@@ -15,10 +15,10 @@ from dashboard.widgets.undated import say_it_needs_a_calendar
 from dashboard.wording import escaped
 from warehouse.read.cohorts import has_calendar, populations
 from warehouse.read.population import Population
-from warehouse.read.registry.rules import names_without_data, tests_needing_a_unit
+from warehouse.read.registry.rules import names_without_data, rules_of, tests_needing_a_unit
 from warehouse.read.releases import all_releases, own_settings_of
 from warehouse.rules.rule import Rule
-from warehouse.rules.rules_file import all_rules
+from warehouse.rules.rules_file import all_rules, mistake_in_rules
 from warehouse.selection.fields import subject_title
 
 EVERY_RULE, NEW_RULE = "(all)", "(new)"
@@ -59,9 +59,15 @@ if not has_calendar(population):
     say_it_needs_a_calendar("A rule")
     st.stop()
 with own_settings_of(population):
-    rules = all_rules()
+    has_a_mistake = mistake_in_rules() is not None
+    rules = rules_of(population) if has_a_mistake else all_rules()
 if population.cohort in all_releases():
     st.caption("These are the rules that were frozen with the release.")
+elif has_a_mistake:
+    st.caption(
+        "These are the cohort's earlier rules. They cannot be changed here until the mistake in "
+        "rules.toml is corrected."
+    )
 elif may(Role.MANAGER):
     titles = {EVERY_RULE: "All rules", NEW_RULE: "A new rule"}
     titles |= {name: rule.title for name, rule in rules.items()}

@@ -285,9 +285,11 @@ def test_pages_and_commands_go_on_with_the_earlier_rules_until_a_mistake_is_mend
     result = attempt("sql", "FROM warnings")
     assert result.code == 0 and result.err.count("rules.toml cannot be read") == 1
     assert warned() == warnings
-    for page in ("overview", "indicators"):
+    for page in ("overview", "indicators", "rules"):
         app = open_page(page)
         assert "cannot be read" in app.warning[0].value and not app.error
+    assert "Vitamin D measured" in app.table[0].value.to_csv()
+    assert "New rule" not in [button.label for button in app.button]
 
     results = tmp_path / "assessments.csv"
     results.write_text("patient_id,date,test,score\nuntested,2021-12-01,lymphocytes,0.1")
