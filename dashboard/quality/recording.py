@@ -54,7 +54,7 @@ def show_recording(population: Population) -> None:
 
 def _cell(recording: SiteRecording) -> str:
     since = _in_words(recording.recorded, recording.from_date, recording.to_date)
-    return f"{since} (stated by a manager)" if recording.stated else since
+    return f"{since} (stated)" if recording.stated else since
 
 
 def _in_words(recorded: bool, from_date: date | None, to_date: date | None) -> str:

@@ -155,14 +155,11 @@ def test_a_statement_holds_through_later_loads_until_it_is_taken_back(tmp_path):
     ]
     assert scalar(RATE) == 0.33
 
-    assert (
-        state_on_the_page("Between dates", date(2012, 1, 1))
-        == "From 1 Jan 2012 (stated by a manager)"
-    )
+    assert state_on_the_page("Between dates", date(2012, 1, 1)) == "From 1 Jan 2012 (stated)"
     (tmp_path / "visits.csv").write_text("patient_id,date,edss\nS0,2023-06-01,1")
     ranvier("load", tmp_path / "visits.csv", "--cohort", "c", "--merge")
     assert scalar(RATE) == 0.17
-    assert state_on_the_page("Not recorded") == "Not recorded (stated by a manager)"
+    assert state_on_the_page("Not recorded") == "Not recorded (stated)"
     assert sql(RATE).is_empty()
     assert state_on_the_page("Use the estimate") == "From 1 Jan 2018"
     assert scalar(RATE) == 0.33
@@ -173,7 +170,7 @@ def test_a_stated_last_day_ends_observed_time():
     for kind in ("relapses", "treatments"):
         state_recording("c", "North", kind, Statement(True, date(2018, 1, 1), last))
     rows = rows_of(open_page("data_quality", tab="Recording"))
-    assert rows["North"]["Relapses"] == "1 Jan 2018 to 31 Dec 2020 (stated by a manager)"
+    assert rows["North"]["Relapses"] == "1 Jan 2018 to 31 Dec 2020 (stated)"
     assert scalar(RATE) == 0.33
     for known in (
         "year_ends WHERE relapses IS NOT NULL",
@@ -191,10 +188,7 @@ def test_a_stated_last_day_ends_observed_time():
 
 def test_a_stated_day_can_be_moved_by_over_ten_years():
     state_recording("c", "North", "relapses", Statement(True, date(2009, 1, 1)))
-    assert (
-        state_on_the_page("Between dates", date(2022, 1, 1))
-        == "From 1 Jan 2022 (stated by a manager)"
-    )
+    assert state_on_the_page("Between dates", date(2022, 1, 1)) == "From 1 Jan 2022 (stated)"
 
 
 def test_a_day_after_the_extract_date_is_refused():
