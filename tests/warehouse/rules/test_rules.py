@@ -152,6 +152,21 @@ def test_a_limit_is_applied_only_to_results_in_its_unit(clinic, tmp_path):
     assert listed.count("several units") == 1
 
 
+def test_a_unit_is_recognised_in_its_usual_spellings(clinic, tmp_path):
+    rule = '[{0}]\ntitle = "{0}"\nwarn = {{ "test.{1}" = {{ below = 5 }} }}\n'
+    tests = {"bare": "ferritin", "named": "ferritin (mcg / L)", "known": "IgG (g/L)"}
+    write_rules("".join(rule.format(*each) for each in tests.items()))
+    units = {"low": "µg/L", "igg": "ug/l", "untested": "mcg / L", "no lab": "\u03bcg/L"}
+    results = (f"{id_},2021-06-01,Ferritin,3,{unit}" for id_, unit in units.items())
+    load_more(tmp_path, assessments="\n".join(["patient_id,date,test,score,unit", *results]))
+    assert {(id_, rule) for id_, rule in warned() if rule in tests} == {
+        ("igg", "known"),
+        *((id_, rule) for id_ in units for rule in ("bare", "named")),
+    }
+    write_rules(rule.format("other", "IgG (mg/dL)"))
+    assert "IgG results are stored in g/L" in attempt("status").err
+
+
 def test_a_warning_uses_whatever_the_patients_page_shows(clinic, tmp_path):
     """West has too few drugs and events to count as recording them, and the count is a stray."""
     write_rules(
@@ -270,9 +285,11 @@ def test_pages_and_commands_go_on_with_the_earlier_rules_until_a_mistake_is_mend
     result = attempt("sql", "FROM warnings")
     assert result.code == 0 and result.err.count("rules.toml cannot be read") == 1
     assert warned() == warnings
-    for page in ("overview", "indicators"):
+    for page in ("overview", "indicators", "rules"):
         app = open_page(page)
         assert "cannot be read" in app.warning[0].value and not app.error
+    assert "Vitamin D measured" in app.table[0].value.to_csv()
+    assert "New rule" not in [button.label for button in app.button]
 
     results = tmp_path / "assessments.csv"
     results.write_text("patient_id,date,test,score\nuntested,2021-12-01,lymphocytes,0.1")
