@@ -17,6 +17,19 @@ WITH scored AS (
     LEFT JOIN (FROM observation WHERE kind = 'treatments') treatment USING (cohort, patient_id)
     WHERE cohort = $cohort AND edss IS NOT NULL
 ),
+-- A score that is at least 3 points above, or below, those on both sides of it was mistyped or was
+-- the peak of a relapse. It is no lasting disability, so it leaves the history once the next score
+-- is known. Otherwise one wrong score would make the following visits look progressive too.
+scores AS (
+    SELECT
+        patient_id, date, known_on, edss,
+        edss - lag(edss) OVER own AS above_previous,
+        edss - lead(edss) OVER own AS above_next,
+        above_previous >= 3 AND above_next >= 3 OR above_previous <= -3 AND above_next <= -3 AS is_leap,
+        lead(date) OVER own AS next_date,
+        lead(known_on) OVER own AS next_known_on
+    FROM scored WINDOW own AS (PARTITION BY patient_id ORDER BY date)
+),
 -- Each visit with every score that it sees, its own included. Days and half points add up
 -- exactly, so no result below depends on the order of the rows.
 scores_seen AS (
@@ -25,8 +38,9 @@ scores_seen AS (
         (visit.date - seen.date)::BIGINT AS days_ago,
         days_ago <= 1096 AS in_3_years,
         days_ago <= 1826 AS in_5_years
-    FROM scored visit JOIN scored seen USING (patient_id)
-    WHERE seen.known_on <= visit.as_of OR seen.date = visit.date
+    FROM scored visit JOIN scores seen USING (patient_id)
+    WHERE (seen.known_on <= visit.as_of OR seen.date = visit.date)
+      AND (is_leap AND (next_known_on <= visit.as_of OR next_date = visit.date)) IS NOT true
 ),
 edss_history AS (
     SELECT
@@ -183,7 +197,7 @@ SELECT
     coalesce(confirmed_date <= visit.date, false) AS lorscheider,
 
     edss_history.* EXCLUDE (patient_id, date),
-    years_between(last_date, visit.date) AS years_since_relapse,
+    if(relapses_known, years_between(last_date, visit.date), NULL) AS years_since_relapse,
     if(relapses_known AND last_date IS NULL, 0, unremitted)::INT AS unremitted_relapses,
     years_between(onset_date, visit.date) AS disease_duration
 FROM scored visit

@@ -34,6 +34,10 @@ def by_patient(records, column):
     return dict(records.group_by("patient_id").agg(column).rows())
 
 
+def women(ids):
+    return "patient_id,sex\n" + "".join(f"{patient},F\n" for patient in ids)
+
+
 def yearly(*patients, years=range(2010, 2016)):
     rows = (f"{patient},{year}-08-01,2\n" for patient in patients for year in years)
     return "patient_id,date,edss\n" + "".join(rows)
@@ -145,12 +149,49 @@ def test_the_edss_history_goes_by_time_and_not_by_the_count_of_visits(records):
 
 def test_a_score_dated_only_by_year_joins_the_history_once_that_year_is_over(records):
     found = records(
-        visits="patient_id,date,edss\na,2010-02-01,1\na,2010,6\na,2010-11-01,2\na,2011-01-01,2",
+        visits="patient_id,date,edss\na,2010-02-01,1\na,2010,4\na,2010-11-01,2\na,2011-01-01,2",
         relapses="patient_id,date,full_remission\na,2008-01-01,no\na,2009-01-01,yes",
     )
-    assert found.select("edss_lowest", "edss_highest").rows() == [(1, 1), (6, 6), (1, 2), (1, 6)]
+    assert found.select("edss_lowest", "edss_highest").rows() == [(1, 1), (4, 4), (1, 2), (1, 4)]
     since = pl.col("years_since_relapse", "disease_duration").round(1)
     assert found.select(since, "unremitted_relapses").row(-1) == (2, 6, 1)
+
+
+def test_a_score_that_leaps_and_returns_leaves_the_history_at_the_next_visit(records):
+    scores = {
+        "high": (2, 7, 2, 2),
+        "low": (6, 0, 6, 6),
+        "lasting": (2, 7, 7, 2),
+        "mild": (2, 4.5, 2, 2),
+    }
+    visits = "".join(
+        f"{patient},{2010 + year}-01-01,{edss}\n"
+        for patient, own in scores.items()
+        for year, edss in enumerate(own)
+    )
+    found = records(women(scores), f"patient_id,date,edss\n{visits}")
+    assert by_patient(found, "edss_highest") == {
+        "high": [2, 7, 2, 2],
+        "low": [6, 6, 6, 6],
+        "lasting": [2, 7, 7, 7],
+        "mild": [2, 4.5, 4.5, 4.5],
+    }
+    assert by_patient(found, "edss_lowest")["low"] == [6, 0, 6, 6]
+    assert by_patient(found, "edss_change_1y")["high"] == [None, 5, 0, 0]
+
+
+def test_the_time_since_a_relapse_is_unknown_once_the_site_has_stopped_recording_them(records):
+    """Every patient relapses yearly, but the site enters no relapse after 2012."""
+    ids = [f"p{n}" for n in range(40)]
+    relapses = "".join(f"{p},{year}-12-01\n" for p in ids for year in range(2005, 2013))
+    found = records(
+        women(ids),
+        yearly(*ids, years=range(2005, 2021)),
+        relapses=f"patient_id,date\n{relapses}",
+    )
+    since = dict(found.filter(patient_id="p0").select("date", "years_since_relapse").rows())
+    assert since[date(2012, 8, 1)] == pytest.approx(0.67, abs=0.01)
+    assert since[date(2020, 8, 1)] is None
 
 
 def test_labels_and_exclusions_follow_the_patients_course(records):
@@ -226,7 +267,7 @@ def table(*dated, key=(), **columns):
 
 REGISTRIES = st.fixed_dictionaries(
     {
-        "visits": table(dates(), key=["date"], edss=st.sampled_from([2.0, 4.0, 6.0])),
+        "visits": table(dates(), key=["date"], edss=st.sampled_from([1.0, 2.0, 4.0, 6.0])),
         "relapses": table(
             dates(), key=["date"], sensory=MAYBE, steroids=MAYBE, full_remission=MAYBE
         ),

@@ -22,6 +22,7 @@ from models.studies.course.candidates import (
 )
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.course import BY_NAME, train_only
+from tests.support.files import load_frame
 from warehouse.store.generations import read
 
 pytestmark = pytest.mark.slow
@@ -169,6 +170,37 @@ def test_a_longer_or_denser_history_or_a_new_test_is_not_taken_for_spms(trained,
     for more, less in ((usual, single), (usual, short), (dense, usual), (tested, usual)):
         assert more.mean() < less.mean() + 0.01
         assert (more > 0.5).mean() < (less > 0.5).mean() + 0.01
+
+
+def mistype_mild_patients(folder, visits_ago, edss):
+    """Score again with this `edss` at some visits of the mild patients who were always called RRMS.
+
+    Returns the ids of those patients.
+    """
+    calls = sql(
+        """SELECT patient_id, date, max(visit_number) OVER own - visit_number AS visits_ago
+           FROM course_calls('sim', 0.92) WINDOW own AS (PARTITION BY patient_id)
+           QUALIFY count(*) OVER own >= 6 AND max(edss) OVER own <= 3
+               AND bool_and(call = 'RRMS' AND still_relapsing) OVER own"""
+    )
+    wrong = calls.filter(pl.col("visits_ago").is_in(visits_ago))
+    load_frame(wrong.select("patient_id", "date", edss=edss), folder, "visits", "sim", "--merge")
+    ranvier("score", "course", "--cohort", "sim")
+    patients = set(calls["patient_id"])
+    assert len(patients) > 100
+    return patients
+
+
+def test_one_mistyped_score_seldom_puts_a_patient_on_the_watchlist(trained, tmp_path):
+    patients = mistype_mild_patients(tmp_path, [1], 7.0)
+    listed = patients.intersection(sql("FROM course_watchlist('sim', 0.92)")["patient_id"])
+    assert len(listed) < 0.02 * len(patients)
+
+
+def test_a_spell_of_mistyped_scores_is_mostly_flagged_as_the_boosters_reversal(trained, tmp_path):
+    patients = mistype_mild_patients(tmp_path, [2, 3], 8.0)
+    flagged = sql("FROM flags WHERE reason = 'course reversal'")["patient_id"]
+    assert len(patients.intersection(flagged)) > 0.7 * len(patients)
 
 
 def test_every_scored_visit_is_explained_by_the_boosters_features(trained):
