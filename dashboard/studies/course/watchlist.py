@@ -9,8 +9,10 @@ from dashboard.registry.work_lists import Cells, show_work_list
 from dashboard.shell.scope import require_champion, show_notices
 from dashboard.widgets.details import details, offer_confidence
 from dashboard.widgets.filters import chosen_confidence
+from dashboard.widgets.rating_shifts import warn_of_shifts
 from dashboard.wording import MODELS_VIEW, counted
 from warehouse.read.population import Scope
+from warehouse.read.quality.rating_shifts import rating_check, shifts_behind
 from warehouse.read.studies.course import (
     Chance,
     WatchedPatient,
@@ -40,7 +42,7 @@ def show_watchlist(scope: Scope) -> None:
     listed = watchlist(scope, confidence)
     with st.container(gap="xxsmall"):
         show_notices(scope)
-        chance = st.empty()
+        chance, rating = st.empty(), st.empty()
     show_work_list(
         scope,
         "watchlist",
@@ -60,6 +62,11 @@ def show_watchlist(scope: Scope) -> None:
     tiers = watchlist_chance(scope, confidence)
     if listed:
         chance.caption(false_alarms(*tiers))
+        # A site that begins to rate higher lengthens this list. The page's heading says so only
+        # when the page is limited by site.
+        if not shifts_behind(scope):
+            with rating:
+                warn_of_shifts(rating_check(scope).shifts)
     details(partial(_show_details, confidence, *tiers))
 
 

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from dashboard.shell.access.people import Person, Role
+from etl.simulators.course import SHIFTED_SITE
 from tests.models.studies.course.test_course_training import train_only
 from tests.support.clinic import listed_patients, printout_of, summary_of, tooltips_of, traces_of
 from tests.support.commands import public_data, ranvier, scalar, sql
@@ -274,3 +275,11 @@ def test_the_calculator_reads_uploads_as_a_load_would(registry):
 
     assert "hold 2 patients" in text_of(upload(app, visits=f"{visits}\nb;25.01.2015;1"))
     assert "no visits" in text_of(upload(app, relapses="id,date\na,2015"))
+
+
+def test_the_list_says_once_that_a_sites_rating_has_shifted():
+    ranvier("simulate", "course", "--cohort", "sim", "--patients", 600)
+    train_only("sim", "history_booster")
+    for site, times in ((None, 1), (SHIFTED_SITE, 1), ("Riverside", 0)):
+        page = open_page("watchlist", tab=MODELS_LIST, **({"site": site} if site else {}))
+        assert text_of(page).count(f"{SHIFTED_SITE} seems to have rated the EDSS") == times
