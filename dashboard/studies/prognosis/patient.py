@@ -37,8 +37,11 @@ NOT_THE_LATEST = (
     "The latest EDSS has no forecast, because it is 10 or was scored within 30 days of a relapse."
 )
 LOW_SCORE = "This EDSS is below the recent average, so a rise may only be a return to it."
-NOTABLY_LOWER = 0.25
-"""In EDSS points: what a fall of half a point makes of the mean of two scores."""
+HIGH_SCORE = (
+    "This EDSS is above the recent average. It may fall back, and only a further rise would count."
+)
+NOTABLE_GAP = 0.25
+"""In EDSS points: how far a change of half a point moves the mean of two scores."""
 UNDATED_SPMS = "The patient's SPMS has no date, so the forecast does not allow for it."
 
 
@@ -71,14 +74,16 @@ def show_risk(prediction: ExplainedPrediction, findings: pl.DataFrame) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show_probability(prediction, RECORDS, RECORDS.horizon, width=170)
         st.markdown(f"**{opinion(RECORDS, prediction)}**", width="stretch")
-    st.markdown(bullets([*leading_findings(findings), *_low_by_chance(prediction.values)]))
+    st.markdown(bullets([*leading_findings(findings), *_unusual_score(prediction.values)]))
     st.caption(WHAT_WORSENING_IS)
 
 
-def _low_by_chance(values: Mapping[str, Any]) -> list[str]:
-    """Explain why a fall in EDSS raises the risk, which would otherwise look like a mistake."""
+def _unusual_score(values: Mapping[str, Any]) -> list[str]:
+    """Explain why a fall in EDSS raises the risk and a rise lowers it, which looks like a fault."""
     usual = values.get("edss_recent_mean")
-    return [LOW_SCORE] if usual and usual - values["edss"] >= NOTABLY_LOWER else []
+    if usual is None or abs(values["edss"] - usual) < NOTABLE_GAP:
+        return []
+    return [LOW_SCORE if values["edss"] < usual else HIGH_SCORE]
 
 
 def _cautions(scope: Scope, person: PatientSummary, visit: Record, *, is_known: bool) -> list[str]:
@@ -123,7 +128,7 @@ def _known_answer(person: PatientSummary, visit: Record) -> str | None:
 
 
 def _describe(visits: Sequence[Record]) -> str:
-    return " ".join(_low_by_chance(visits[0].values))
+    return " ".join(_unusual_score(visits[0].values))
 
 
 def _compare(scope: Scope, visit: Record) -> str:

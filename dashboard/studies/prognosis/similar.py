@@ -13,8 +13,8 @@ from warehouse.read.population import Scope
 from warehouse.read.studies.prognosis import FEWEST, SimilarPatients
 
 TOO_FEW = (
-    f"No similar patients are shown, because fewer than {FEWEST} have a similar EDSS and a known "
-    "outcome."
+    f"No similar patients are shown, because fewer than {FEWEST} have a similar EDSS and course, "
+    "and a known outcome."
 )
 
 
@@ -50,11 +50,12 @@ def show_similar(scope: Scope, similar: SimilarPatients | None, edss: float) -> 
 
 def _who_they_are(scope: Scope, similar: SimilarPatients) -> str:
     where = "in the cohort" if scope.viewer.sites is None else "at your sites"
-    said = [f"They are the nearest {where} by EDSS, age, time since onset and course."]
+    said = [
+        f"They are the nearest {where} by EDSS, age and time since onset.",
+        "All had SPMS or PPMS." if similar.progressive else "None had known SPMS or PPMS then.",
+    ]
     if similar.ages:
         said.append(f"Half were aged {similar.ages[0]:.0f} to {similar.ages[1]:.0f}.")
-    if similar.same_course is not None and similar.same_course < similar.patients:
-        said.append(f"{similar.same_course} had the same course.")
     return " ".join(said)
 
 

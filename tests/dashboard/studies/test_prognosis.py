@@ -24,6 +24,7 @@ pytestmark = pytest.mark.slow
 PATIENTS, PLACE = 900, {"cohort": "clinic", "study": "prognosis"}
 SITES = ["Tiny"] * 5 + ["Small"] * 15 + ["North", "South"] * 440
 LIKE_THEM = {"edss": 2.0, "age": 40.0, "disease_duration": 10.0, "course": "RRMS"}
+LIKE_THEM |= {"known_spms": False, "known_ppms": False}
 
 
 def truth():
@@ -107,7 +108,51 @@ def test_similar_patients_are_the_nearest_others_that_the_viewer_may_see(clinic)
     small = similar(("Small",), other_than="p005")
     assert (small.patients, small.worsened) == (14, worsens[6:20].sum())
     assert similar(("Tiny",)) is None and similar(edss=6.0) is None
-    assert similar(age=None, disease_duration=None, course=None).patients == 50
+    assert similar(age=None, disease_duration=None).patients == 50
+
+
+def load_courses(folder, scores, courses):
+    """Load each patient's yearly `scores` from the age of 34, and their course as of today."""
+    ids = [f"p{n:03}" for n in range(len(scores))]
+    patients = pl.DataFrame({"patient_id": ids, "course": courses}).with_columns(
+        birth_date=date(1970, 3, 1), onset_date=date(2000, 3, 1)
+    )
+    visits = pl.DataFrame(
+        {"patient_id": patient, "date": date(2004 + year, 3, 1), "edss": float(edss)}
+        for patient, own in zip(ids, scores, strict=True)
+        for year, edss in enumerate(own)
+    )
+    patients.write_csv(folder / "patients.csv")
+    visits.write_csv(folder / "visits.csv")
+    ranvier("load", *folder.glob("*.csv"), "--cohort", "c")
+    return Scope("c", study="prognosis")
+
+
+def test_a_similar_patients_visit_is_not_chosen_by_what_followed_it(tmp_path):
+    # Half are at EDSS 2 at the age of 40, and stay there. The others had left it for 4 by then, so
+    # their visit that is most like this one is always their last before a worsening.
+    scores = [[2] * 12] * 20 + [[2] * 4 + [4] * 8] * 20
+    found = similar_patients(load_courses(tmp_path, scores, "RRMS"), LIKE_THEM)
+    assert (found.patients, found.worsened) == (20, 0)
+
+
+@pytest.mark.parametrize(("today", "later"), [("CIS", "RRMS"), ("RRMS", "SPMS")])
+def test_similar_patients_are_not_chosen_by_the_course_that_they_have_today(tmp_path, today, later):
+    # Everyone was alike at the age of 40. Every second patient then worsened, and their course
+    # was changed without a date.
+    scores = [[2] * 12, [2] * 7 + [4] * 5] * 60
+    scope = load_courses(tmp_path, scores, [today, later] * 60)
+    found = similar_patients(scope, LIKE_THEM | {"course": today})
+    assert (found.patients, found.worsened) == (50, 25)
+
+
+def test_progressive_and_relapsing_patients_are_never_similar(tmp_path):
+    scores = [[2] * 7 + [4] * 5] * 12 + [[2] * 12] * 30
+    scope = load_courses(tmp_path, scores, ["PPMS"] * 12 + ["RRMS"] * 30)
+    progressive = similar_patients(scope, LIKE_THEM | {"course": "SPMS", "known_spms": True})
+    relapsing = similar_patients(scope, LIKE_THEM)
+    assert (progressive.patients, progressive.worsened) == (12, 12)
+    assert (relapsing.patients, relapsing.worsened) == (30, 0)
 
 
 def test_the_page_and_printout_give_the_risk_its_reasons_and_similar_patients(clinic):
@@ -162,6 +207,10 @@ def test_the_calculator_gives_the_true_risk_and_refuses_a_contradiction(clinic):
     page.text_input(key="prognosis_disease_duration").set_value("10")
     said = text_of(rerun(page))
     assert 45 < int(re.search(r"expects about (\d+)", said)[1]) < 75 and "of 50 similar" in said
+    assert "recent average" not in said
+    for a_year_ago, today in ((3.0, "below"), (1.0, "above")):
+        page.selectbox(key="prognosis_edss_365").set_value(a_year_ago)
+        assert f"This EDSS is {today} the recent average" in text_of(rerun(page))
     page.text_input(key="prognosis_disease_duration").set_value("60")
     assert "cannot be more than the age" in text_of(rerun(page))
     assert "expects" not in text_of(page)
