@@ -11,7 +11,8 @@ from dashboard.wording import percent
 from warehouse.read.results.waterfall import Waterfall
 
 WATERFALL_BARS = 9
-PROBABILITY_TICKS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 0.999)
+PROBABILITY_TICKS = (0.001, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
+"""The ticks up to one half. Their complements are ticks too, and crowded labels are left out."""
 
 
 def _direction(field: str) -> Any:
@@ -58,7 +59,9 @@ def _output_axis(scale: str, title: str) -> alt.Axis:
         return alt.Axis(title=title, format=".0%", tickCount=6)
     return alt.Axis(
         title=title,
-        values=[float(np.log(p / (1 - p))) for p in PROBABILITY_TICKS],
+        values=sorted({side * np.log(p / (1 - p)) for p in PROBABILITY_TICKS for side in (1, -1)}),
+        labelOverlap="greedy",
+        labelSeparation=8,
         labelExpr="format(1 / (1 + exp(-datum.value)), '.1~%')",
     )
 

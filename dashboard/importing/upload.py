@@ -1,4 +1,4 @@
-"""From uploaded files to a loaded cohort. Uploads stay in memory and are never written to disk."""
+"""Loads uploaded files into a cohort. Uploads stay in memory and are never written to disk."""
 
 from dataclasses import replace
 

@@ -43,8 +43,8 @@ def show_calibration(run: Run, split: str) -> None:
     means = pl.col("x", "y").dot("records") / pl.sum("records")
     predicted, observed = points.filter(series=series[0]).select(means).row(0)
     st.markdown(
-        f"On average, {series[0]} gives {positive} a probability of **{predicted:.1%}**. "
-        f"The share that is recorded as {positive} is **{observed:.1%}**."
+        f"On average, {series[0]} gives a probability of **{predicted:.1%}** for “{positive}”. "
+        f"The share that is recorded as “{positive}” is **{observed:.1%}**."
     )
     chart, numbers = st.columns(2, gap="large")
     titles = (f"Predicted probability of {positive}", f"Share recorded as {positive}")

@@ -123,9 +123,13 @@ def _worsening(history: History) -> SummaryFact:
 def _relapse(history: History) -> SummaryFact:
     label = "Last relapse"
     attacks = [relapse for relapse in history.relapses if not relapse.is_repeat]
+    stopped = history.person.relapses_recorded_until
+    caveat = f"the site stopped recording on {stopped}" if stopped else ""
     for relapse in attacks:
         if relapse.date.day == history.person.last_relapse:
-            return SummaryFact(label, str(relapse.date), f"{len(attacks)} recorded")
+            return SummaryFact(label, str(relapse.date), caveat or f"{len(attacks)} recorded")
+    if caveat:
+        return SummaryFact(label, "Unknown", caveat)
     if history.person.relapses_known:
         return SummaryFact(label, "None recorded")
     return SummaryFact(label, "Unknown", NOT_RECORDED_HERE)

@@ -32,7 +32,7 @@ class Champion(Storable):
     baselines: list[Formula]
     """The strongest plain baseline, by fold. Empty if no baseline's inputs are recorded."""
     calibration: Calibration | None
-    """None for an imported model in a cohort with too few labels. It gives no conformal sets."""
+    """The conformal calibration, or None for an imported model that too few labels could test."""
 
     @classmethod
     def of_fitted(cls, models: list[Any], baselines: list[Any], **others: Any) -> "Champion":

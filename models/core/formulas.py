@@ -94,7 +94,7 @@ class TreeFormula(Formula):
     scale: Literal["probability", "log-odds"]
     """The scale of the sum of the leaves' values."""
     standardise: Standardiser | None = None
-    """None if each split knows which way to send a missing value."""
+    """The imputation and scaling of the inputs, or None if the splits handle missing values."""
 
     def predict(self, sample: Sample) -> Prediction:
         output = self.trees.output(self.inputs(sample))

@@ -125,7 +125,7 @@ class Study:
     headline_metric: str = "roc_auc"
     repeats: int = 1
     comparison_patients: int | None = None
-    """In a larger cohort, all but the lead model and the baselines use this many patients."""
+    """The size of the subsample on which all but the lead model and the baselines are compared."""
     leave_site_out: bool = False
     analyses: tuple[Callable[[Evaluation], Mapping[Analysis, pl.DataFrame]], ...] = ()
     notes: Callable[[pl.DataFrame], list[str]] = lambda records: []

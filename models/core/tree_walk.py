@@ -9,7 +9,7 @@ from models.core.tree_arrays import LEAF, Nodes
 
 @numba.njit(nogil=True, cache=True)
 def sum_of_leaves(nodes: Nodes, starts: Ints, x: Floats) -> Floats:
-    """For each record, the sum over the trees of the value of the leaf that it reaches."""
+    """The sum, over the trees, of the leaves that each record reaches."""
     left, right, feature, threshold, missing_goes_left, _, value = nodes
     total = np.zeros((len(x), value.shape[1]))
     for root in starts[:-1]:

@@ -125,7 +125,7 @@ def _tour(tree: Nodes) -> tuple[Ints, Floats]:
 
 @compiled
 def _coefficients(edges: Edges, points: Floats, weights: Floats) -> tuple[Singles, Singles]:
-    """By edge and point: the ratio of new factor to old, and the weighted change in (s - w) / f.
+    """The ratio of new factor to old, and the weighted change in (s - w) / f, by edge and point.
 
     Both depend on a row only through s before and after the edge, which are 0 or 1. So the ratio
     is a + b * before + c * after, stored as (a, b, c), and the change has only a b and a c.

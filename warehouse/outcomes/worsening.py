@@ -21,8 +21,7 @@ OLDEST_BASELINE_DAYS = 365
 
 
 class Confirmation(NamedTuple):
-    """For each visit, the first visit that can confirm it, and the range of scores up to that
-    visit.
+    """Each visit's first confirming visit, and the range of scores up to that visit.
 
     Only the first is needed, because a later visit cannot confirm a change that the first does not.
     """
@@ -31,8 +30,7 @@ class Confirmation(NamedTuple):
     lowest: np.ndarray
     highest: np.ndarray
     lowest_unconfirmed: np.ndarray
-    """For a visit with no confirming visit, the lowest EDSS from it to the end of its confirmation
-    window."""
+    """The lowest EDSS in the confirmation window of a visit that has no confirming visit."""
     awaiting: np.ndarray
     """Whether a future visit could still confirm the visit's score."""
 

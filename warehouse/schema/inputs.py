@@ -140,7 +140,7 @@ class Check:
     """
     fails: str = "true"
     among: Path | None = None
-    """For a check that compares rows, a query that selects the keys of the cohort's suspect rows.
+    """A query that selects the keys of the cohort's suspect rows, if the check compares rows.
     `says` can read the query's other columns as `other`."""
     names_a_patient: bool = False
     """Whether the `among` query gives an `other_patient_id`. That id must stay out of `says`, which

@@ -25,7 +25,7 @@ from warehouse.studies.course.records import RECORDS
 TITLE = "Looks progressive"
 REASONS = 3
 TOPICS = {"edss_change": "worsening", "edss_slope": "worsening", "edss": "edss", "age": "age"}
-"""By the start of a feature's name. Findings on one topic repeat each other, so one is shown."""
+"""Each topic by a feature's prefix. Findings on one topic repeat each other, so one is shown."""
 ROW_PIXELS = 61
 """Streamlit wraps text only in rows over 4 rem high."""
 SIGNS, RAISED_BY = "Signs in the record", "What raises the estimate"

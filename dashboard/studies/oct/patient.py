@@ -27,7 +27,7 @@ MEASURES = {
     "gcipl_mean": ("GCL + IPL over the grid", MCDONALD_GCIPL_DIFFERENCE_UM),
     "prnfl": ("pRNFL", MCDONALD_PRNFL_DIFFERENCE_UM),
 }
-"""By column: the layer, and the difference between eyes that suggests an optic nerve lesion."""
+"""Each column's layer, and the difference between eyes that suggests an optic nerve lesion."""
 FULL_SHADE_SDS = 4
 MIN_CONTROL_EYES = 10
 HISTORY = {True: "optic neuritis", False: "no optic neuritis", None: "optic neuritis not recorded"}

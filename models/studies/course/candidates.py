@@ -121,7 +121,7 @@ PAPER_MODELS = (
         _lstm,
         features=PAPER_FEATURES,
         note="Reads each patient's visits in order, up to the one that it predicts.",
-        unavailable=None if find_spec("torch") else "it needs PyTorch (the `lstm` extra)",
+        unavailable=None if find_spec("torch") else "it needs PyTorch (the lstm extra)",
         in_quick=False,
     ),
 )

@@ -30,7 +30,7 @@ MISSING = -1.0
 CV_FOLDS = 10
 CONFIDENCE = 0.92
 SPLIT_ORDER = "FFCFFFTFFCFFFFCFFFFTFFCFFFFFCFFFTFFFCFFF"
-"""Of every 40 patients, 31 go to fitting (70% and 7.5%), 6 to calibration and 3 to the test."""
+"""The split of every 40 patients: 31 for fitting (70% and 7.5%), 6 to calibrate and 3 to test."""
 
 
 class Raw(Model):
@@ -132,7 +132,7 @@ def conformal_sets(p_values: Floats, y: np.ndarray) -> pl.DataFrame:
 
 
 def randomisation_tests(fold_scores: dict[str, Floats]) -> pl.DataFrame:
-    """For each pair of models, an exact two-sided test that swaps their scores within folds."""
+    """An exact two-sided test of each pair of models, which swaps their scores within folds."""
     test = partial(
         permutation_test, statistic=np.mean, permutation_type="samples", n_resamples=np.inf
     )

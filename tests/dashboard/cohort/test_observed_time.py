@@ -93,6 +93,18 @@ def test_a_patients_page_counts_an_attack_that_was_entered_twice_once(tmp_path):
     assert ("Last relapse", "1 Jun 2021", "2 recorded") in [fact[:3] for fact in facts]
 
 
+def test_a_patients_page_says_that_the_site_stopped_recording_relapses():
+    def last_relapse():
+        everyone = Population("c")
+        facts = summary_facts(history_of(everyone, find_person(everyone, "N0")))
+        return next(fact[1:3] for fact in facts if fact[0] == "Last relapse")
+
+    state_recording("c", "North", "relapses", Statement(recorded=True, to_date=date(2021, 12, 31)))
+    assert last_relapse() == ("1 Jun 2021", "the site stopped recording on 31 Dec 2021")
+    state_recording("c", "North", "relapses", None)
+    assert last_relapse() == ("1 Jun 2021", "2 recorded")
+
+
 def test_a_site_without_any_edss_has_unknown_worsening():
     app = open_page("cohort", tab="Worsening", compare="Site")
     rows = rows_of(app)

@@ -14,8 +14,7 @@ from warehouse.read.registry.survival import kaplan_meier
 
 RELAPSES, WORSENING = "relapses", "worsening"
 RECORDED_FOR = {RELAPSES: pl.col("site_recorded_relapses"), WORSENING: pl.col("edss").is_not_null()}
-"""For each outcome, selects the patients in whom it can be measured, by what was known at the
-start."""
+"""The patients in whom each outcome can be measured, going by what was known at the start."""
 FEWEST_EVENTS = 10
 COMMON_FROM = 0.15
 """The share of patients with an event, above which its hazard ratio is unlike a risk ratio."""

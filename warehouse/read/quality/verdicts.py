@@ -47,7 +47,7 @@ def reviews_of(scope: Scope) -> pl.DataFrame:
 
 
 def records_by_id(scope: Scope, record_ids: Collection[str]) -> dict[str, Record]:
-    """These records as they are today, with their features and `site` as `values`."""
+    """The named records as they are today, with their features and `site` as `values`."""
     rows = ask(
         scope,
         f"""SELECT * REPLACE ({record_date(scope, "own")} AS date) FROM {scope.records.table} own

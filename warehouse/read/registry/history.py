@@ -50,6 +50,8 @@ class PatientSummary:
     exit: When | None
     exit_reason: str | None
     relapses_known: bool
+    relapses_recorded_until: When | None
+    """The day on which the site stopped recording relapses, if the patient was seen after it."""
     treatments_known: bool
     treatment: str | None
     """The current drug's generic name, or "none"."""
@@ -125,6 +127,9 @@ def find_person(population: Population, patient_id: str) -> PatientSummary | Non
                    details.left_on <= coalesce(as_of, 'infinity') IS true AS has_left,
                    dated(exit_date, exit_date_precision) AS exit,
                    relapses_known, treatments_known, {HAS_LAPSED} AS has_lapsed,
+                   (SELECT dated(to_date, 'day') FROM site_recording recording
+                    WHERE kind = 'relapses' AND recording.site IS NOT DISTINCT FROM person.site
+                      AND to_date < follow_up.last_visit) AS relapses_recorded_until,
                    counted_until(extract_date, stated) AS counted_until
             FROM store.people person
             JOIN patient_coverage USING (patient_id)

@@ -134,8 +134,8 @@ def mann_whitney(scope: Scope) -> pl.DataFrame:
 
 
 def inter_eye_groups(scope: Scope) -> pl.DataFrame:
-    """For each `group`, its `people`, their `median` difference between eyes, and how many are
-    `beyond` the threshold."""
+    """The difference between eyes in each `group`: its `people`, their `median`, and how many
+    are `beyond` the threshold."""
     return ask(
         scope,
         f"""SELECT "group", count(*) AS people, median(difference) AS median,

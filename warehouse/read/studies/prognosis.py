@@ -70,8 +70,8 @@ class SimilarPatients:
     ages: list[float] | None
     """The lower and upper quartile."""
     band: pl.DataFrame
-    """By `years` after their visit: the `patients` with a score, and their EDSS's `p10`, `p25`,
-    `median`, `p75` and `p90`."""
+    """The similar patients' EDSS by `years` after their visit: the `patients` with a score, and
+    their `p10`, `p25`, `median`, `p75` and `p90`."""
 
 
 def similar_patients(

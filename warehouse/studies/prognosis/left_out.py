@@ -9,7 +9,7 @@ GROUPS = (TRAINED_ON, TOO_RECENT, FOLLOW_UP_ENDED)
 FEWEST_PATIENTS = 10
 """A smaller group is counted, but not compared."""
 NOTABLE_DIFFERENCE = 0.2
-"""In standard deviations: Cohen's small effect."""
+"""The smallest difference worth a note, in standard deviations. It is Cohen's small effect."""
 
 
 def group_sizes(records: pl.DataFrame) -> dict[str, tuple[int, int]]:
