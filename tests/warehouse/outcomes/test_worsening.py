@@ -167,6 +167,8 @@ def test_random_histories_in_any_row_order_give_what_the_definition_says():
         )
         for number in range(500)
     }
+    # A late relapse shows that the site went on recording them.
+    histories["last"] = ({0: 1.0, 5000: 1.0}, [4900])
     every_visit = pl.concat(visits(scores, id_) for id_, (scores, _) in histories.items())
     every_relapse = pl.concat(relapses(*days, patient=id_) for id_, (_, days) in histories.items())
     found = derived(

@@ -77,7 +77,7 @@ def test_a_dropped_patient_is_in_no_stored_byte_and_never_comes_back(
     assert "1 skipped as withdrawn" in load_frame(rows, tmp_path, "cis", "sim")
     assert not tables_holding(reviewed_patient)
     assert "Next: ranvier train" in ranvier("status")
-    assert "Train again" in refused("score", "cis", "--cohort", "sim")
+    assert "run: ranvier train cis" in refused("score", "cis", "--cohort", "sim")
 
 
 def test_a_dropped_cohort_is_in_no_stored_byte_and_others_are_untouched(
