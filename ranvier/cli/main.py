@@ -23,6 +23,9 @@ from ranvier.cli.progress import steps_in_terminal
 from ranvier.cli.terminal import guarded_output
 from warehouse.errors import UserError
 
+INTERRUPTED = 130
+"""The exit code of a command that was stopped with Ctrl+C."""
+
 app = typer.Typer(
     help="A dashboard over a local warehouse for multiple sclerosis registries.",
     no_args_is_help=True,
@@ -90,3 +93,8 @@ def main() -> None:
         except (UserError, OSError) as error:
             print(f"Error: {error}", file=sys.stderr)
             sys.exit(1)
+        except RuntimeError as error:
+            # DuckDB reports Ctrl+C in this way, and not as a KeyboardInterrupt.
+            if str(error) != "Query interrupted":
+                raise
+            sys.exit(INTERRUPTED)

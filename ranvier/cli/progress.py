@@ -28,7 +28,7 @@ class StatusLine:
                 self._display.stop()
             self._display = None
             return
-        display = self._display = self._display or _new_display()
+        display = self._display = self._display or _new_display(visible(step))
         share = f" {done / total:.0%}" if total and total > 1 else ""
         display.update(display.task_ids[0], description=visible(step) + share, refresh=True)
 
@@ -61,10 +61,11 @@ def _wants_counts() -> bool:
 
 
 def _is_watched() -> bool:
-    return sys.stderr.isatty() and not _wants_counts()
+    can_redraw = sys.stderr.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
+    return can_redraw and not _wants_counts()
 
 
-def _new_display() -> rich.Progress:
+def _new_display(step: str) -> rich.Progress:
     from rich import progress as rich
     from rich.console import Console
 
@@ -76,7 +77,7 @@ def _new_display() -> rich.Progress:
         transient=True,
         redirect_stdout=False,
     )
-    display.add_task("", total=None)
+    display.add_task(step, total=None)
     display.start()
     return display
 

@@ -35,7 +35,7 @@ def status() -> None:
         ),
     )
     print()
-    print_table(("Cohort", "Study", "Records", "Champion", "Cross-validated"), found.studies.rows())
+    print_table(("Cohort", "Study", "Records", "Champion", "Result"), found.studies.rows())
     print("", *(f"Next: {step}" for step in found.next_steps or ["ranvier serve"]), sep="\n")
 
 
@@ -53,7 +53,7 @@ def sql(
     elif output is Format.JSON:
         print(json.dumps(_finite(result.to_dicts()), default=str))
     else:
-        print_table(result.columns, result.iter_rows())
+        print_table(result.columns, result.iter_rows(), "Laying out the table")
 
 
 def _finite(value: object) -> object:

@@ -27,7 +27,8 @@ class Folder:
 
             mistake = run_in_home(self.path, mistake_in_rules)
             if mistake and mistake != self._named_mistake:
-                print(f"Warning: {mistake}", file=sys.stderr)
+                with named_step(None):  # The spinner would rewrap the text and obey its controls.
+                    print(f"Warning: {mistake}", file=sys.stderr)
             self._named_mistake = mistake
 
 

@@ -19,7 +19,7 @@ class Status:
     cohorts: pl.DataFrame
     """Each `cohort`, whether it is `simulated`, and its number of `patients`."""
     studies: pl.DataFrame
-    """The `records`, `champion` and `cross_validated` score of each `cohort` and `study`."""
+    """The `records`, `champion` and the champion's `result` for each `cohort` and `study`."""
     next_steps: list[str]
     """The commands that would bring the predictions up to date."""
 
@@ -65,7 +65,7 @@ class Queries(Folder):
                     (s.scope.cohort, s.scope.study, s.records, *_describe_champion(s.champion))
                     for s in statuses
                 ],
-                ["cohort", "study", "records", "champion", "cross_validated"],
+                ["cohort", "study", "records", "champion", "result"],
                 orient="row",
             ),
             [step for scope in live if (step := next_step(scope))],

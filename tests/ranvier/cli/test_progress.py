@@ -11,7 +11,9 @@ from contextlib import contextmanager, redirect_stderr, suppress
 
 import pytest
 
-from ranvier.cli.progress import steps_in_terminal
+from ranvier.cli.progress import progress_display, steps_in_terminal
+from ranvier.cli.queries import status
+from ranvier.cli.terminal import guarded_output
 from ranvier.home import Home
 from tests.support.commands import COMMAND, ROOT, attempt, ranvier, scalar
 from tests.support.files import write
@@ -54,10 +56,48 @@ def test_nothing_is_shown_outside_a_terminal(visits):
     assert attempt("load", visits, "--cohort", "c").err == ""
 
 
-def test_a_failed_step_erases_its_line_and_gives_the_cursor_back(monkeypatch):
+def test_a_query_that_is_stopped_with_ctrl_c_ends_quietly(monkeypatch):
+    def interrupted(*_):
+        raise RuntimeError("Query interrupted")
+
+    monkeypatch.setattr("warehouse.read.adhoc.run_query", interrupted)
+    stopped = attempt("sql", "FROM visits")
+    assert (stopped.code, stopped.out, stopped.err) == (130, "", "")
+
+
+@pytest.fixture
+def terminal(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
-    terminal = io.StringIO()
-    terminal.isatty = lambda: True
+    stream = io.StringIO()
+    stream.isatty = lambda: True
+    return stream
+
+
+def test_no_spinner_starts_once_output_may_be_on_its_way_through_a_pipe(visits, capsys):
+    ranvier("load", visits, "--cohort", "c")
+    printed_before = []
+    with listening_to_steps(lambda step: step and printed_before.append(capsys.readouterr().out)):
+        status()
+    assert set(printed_before) == {""} and "Champion" in capsys.readouterr().out
+
+
+def test_a_warning_beside_a_spinner_is_one_line_and_cannot_act_on_the_terminal(visits, terminal):
+    ranvier("load", visits, "--cohort", "c")
+    settings_path("rules.toml").write_text('["red\\u001b[31m"]\ntitle = "Red"')
+    with redirect_stderr(terminal), guarded_output(), steps_in_terminal():
+        Home().status()
+    [warning] = [line for line in terminal.getvalue().split("\n") if "Warning: " in line]
+    assert "red\\x1b[31m" in warning and warning.endswith("underscores.")
+
+
+def test_a_terminal_that_cannot_redraw_gets_a_line_for_each_step(terminal, monkeypatch):
+    monkeypatch.setenv("TERM", "dumb")
+    with redirect_stderr(terminal), steps_in_terminal(), named_step("Training"):
+        progress_display()("Fitting models", 0, 5)
+    assert terminal.getvalue() == "Fitting models...\n"
+
+
+def test_a_failed_step_erases_its_line_and_gives_the_cursor_back(terminal):
     step = named_step("Reading [bold]\x1b]0;title")
     with redirect_stderr(terminal), steps_in_terminal(), suppress(OSError), step:
         raise OSError
