@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from dashboard.leaderboard.ranking import verdict
 from dashboard.shell.scope import remembered_choice
 from dashboard.shell.viewer import viewer
 from dashboard.wording import bullets, escaped
+from models.sharing import MOST_MEGABYTES
 from warehouse.errors import UserError
 from warehouse.read.cohorts import live_populations
 from warehouse.read.population import Scope
@@ -24,7 +26,7 @@ def show_model_import() -> None:
     if not (cohorts := sorted(live_populations(viewer()))):
         st.info("Upload a cohort first, so that the model has patients to score.")
         return
-    file = st.file_uploader("Model file", key="model_file")
+    file = st.file_uploader("Model file", key="model_file", max_upload_size=MOST_MEGABYTES)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         cohort = remembered_choice("Cohort to use it in", "cohort", cohorts)
         recalibrate = st.checkbox(
@@ -58,7 +60,7 @@ def _show_result(scope: Scope, run_id: int) -> None:
     run, cohort = find_run(scope, run_id), scope.cohort
     st.success(
         f"**{run.titles()[run.lead]}** is now the {run.scope.records.title} champion of "
-        f"{escaped(cohort)}.\n{bullets(run.notes)}"
+        f"{escaped(cohort)}.\n\n{verdict(run)}\n{bullets(run.notes)}"
     )
     st.page_link(
         "app_pages/leaderboard.py",

@@ -298,6 +298,7 @@ def _run_row(request: Request, snapshot: CohortSnapshot, outcome: Outcome) -> di
         "versions": json.dumps(versions, sort_keys=True),
         "paper": study.paper.citation if study.paper else "",
         "paper_flaws": study.paper.flaws if study.paper else "",
-        "notes": [*outcome.notes, *study.notes(snapshot.records)],
+        # A study's notes say whom an evaluation leaves out, and an untested model had none.
+        "notes": [*outcome.notes, *(study.notes(snapshot.records) if outcome.held_out else ())],
         "trained_at": now(),
     }

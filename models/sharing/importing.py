@@ -58,13 +58,16 @@ def import_model(
         snapshot = take_snapshot(db, study.records, cohort)
         guards.require_real_model_for(snapshot.cohort, origin.cohort, simulated=origin.simulated)
         records = _answerable_records(study, shared, snapshot)
-        why_untested = _why_untested(db, study, shared, snapshot, records)
+        is_own = _was_trained_on(db, shared, snapshot)
+    why_untested = _why_untested(study, records, cohort, is_own=is_own)
     if shared.baseline and not any(records[name].count() for name in shared.baseline.features):
         shared = replace(shared, baseline=None)
     labels = None if why_untested else _local_labels(study, trainable(records))
     with refusing_damage():
         champion, held_out = _fit_locally(study, shared, labels, recalibrate=recalibrate)
         folds = labels.records.select("patient_id", fold=labels.folds) if labels else NO_FOLDS
+        if is_own:  # Erasing a patient removes the models whose folds list that patient.
+            folds = snapshot.records.select("patient_id", fold=pl.lit(EVERYONE, pl.Int64))
         folds = folds.unique(maintain_order=True)
         split = "external" if labels else "scored"
         explained = explain(study, champion, shared.lead.name, snapshot, folds, split, progress)
@@ -112,10 +115,8 @@ def _answerable_records(
     return records
 
 
-def _why_untested(
-    db: Database, study: Study, shared: SharedModel, snapshot: CohortSnapshot, records: pl.DataFrame
-) -> str | None:
-    """Why the cohort's labels cannot test the model, or None if they can."""
+def _was_trained_on(db: Database, shared: SharedModel, snapshot: CohortSnapshot) -> bool:
+    """Whether the model learned from this cohort, at any time, or from one of its releases."""
     fingerprint, name = shared.provenance.data_fingerprint, snapshot.cohort.name
     own_runs = db.frame(
         "FROM store.runs WHERE data_fingerprint = $data AND protocol <> $imported",
@@ -123,11 +124,16 @@ def _why_untested(
         imported=IMPORTED,
     )
     sources = [source_of(db, cohort) for cohort in own_runs["trained_on"]]
+    return fingerprint == snapshot.fingerprint or source_of(db, name) in sources
+
+
+def _why_untested(study: Study, records: pl.DataFrame, cohort: str, *, is_own: bool) -> str | None:
+    """Why the cohort's labels cannot test the model, or None if they can."""
     consequence = "so it was not validated or recalibrated, and it gives no conformal sets"
-    if fingerprint == snapshot.fingerprint or source_of(db, name) in sources:
+    if is_own:
         return f"The model was trained on this cohort's own patients, {consequence}."
     try:
-        guards.require_enough_labels(records, study.records, name)
+        guards.require_enough_labels(records, study.records, cohort)
     except UserError:
         return (
             f"This cohort has too few recorded outcomes to test the model, {consequence}. A test "

@@ -16,14 +16,14 @@ from models.core.champion import require_probabilities
 from models.core.model import Formula
 from models.core.sample import Sample
 from models.core.study import Study
+from models.sharing import MOST_MEGABYTES
 from models.studies import find_study
 from warehouse.errors import UserError
 from warehouse.studies import record_sets
 
 FORMAT = 1
 HEADER, CARD = "header.json", "model_card.html"
-MOST_BYTES = 256_000_000
-"""The limit for a file, both packed and unpacked. A forest on 22,748 patients fits within it."""
+MOST_BYTES = MOST_MEGABYTES * 10**6
 MOST_TEXT_BYTES = 1_000_000
 
 Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
@@ -137,8 +137,8 @@ def refusing_damage() -> Iterator[None]:
         raise
     except Exception as error:
         raise UserError(
-            "This file is damaged, or is not a model that `ranvier export-model` wrote. Nothing "
-            "was imported. Ask the sender to export the model again."
+            "This file is damaged, or is not a model that Ranvier exported. Nothing was "
+            "imported. Ask the sender to export the model again."
         ) from error
 
 

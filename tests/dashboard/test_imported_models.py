@@ -4,10 +4,12 @@ import re
 
 import pytest
 
+from dashboard.shell.access.people import Person, Role
 from models.studies import find_study
 from tests.support.commands import ranvier, scalar, sql
 from tests.support.crawling import crawl
 from tests.support.pages import download, open_page, press, rerun, text_of
+from tests.support.people import as_person
 from tests.support.studies import train_only
 from warehouse.read.population import Scope
 from warehouse.read.results.status import champion_of
@@ -62,7 +64,8 @@ def test_a_model_travels_through_the_pages_and_its_validation_is_rounded(tmp_pat
     app = open_page("import_files", tab="Import a model")
     app.file_uploader[0].upload("sent.model", file.read_bytes())
     app.selectbox(key="choose_cohort").set_value("ours")
-    assert "champion of ours" in press(rerun(app), "Import the model").success[0].value
+    said = press(rerun(app), "Import the model").success[0].value
+    assert "champion of ours" in said and "plain baseline (Lesion count" in said
 
     app = open_page("leaderboard", cohort="ours")
     assert "plain baseline (Lesion count" in text_of(app)
@@ -71,3 +74,10 @@ def test_a_model_travels_through_the_pages_and_its_validation_is_rounded(tmp_pat
     assert f"tested in {tested} patients" in exact and tested % 5
     assert f"tested in {5 * round(tested / 5)} patients" in rounded
     assert "Sensitivity" not in rounded and "SIM-" not in rounded
+
+    assert "Northgate" in rounded
+    with as_person(Person(Role.VIEWER, "a@example.org", sites=("Riverside",))):
+        app = open_page("leaderboard", cohort="ours")
+        limited = download(app, "Validation").decode()
+    assert "Riverside" in limited and "Northgate" not in limited
+    assert [button.label for button in app.download_button].count("Exact copy") == 0

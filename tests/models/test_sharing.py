@@ -91,6 +91,7 @@ def test_an_imported_model_predicts_as_at_home_and_is_validated_beside_its_basel
         roc_auc_score(has_converted, tested["probability"])
     )
     assert 0.6 < external_auc("lesion_count") < 1
+    assert "Cross-validated" not in ranvier("status")
     own_p_value = "p_values[list_position(classes, label)]"
     assert scalar(f"SELECT avg(({own_p_value} <= 0.1)::INT) FROM ({CURRENT})") < 0.13
 
@@ -179,12 +180,23 @@ def test_recalibration_finds_the_true_line_of_a_calibrated_forest():
 def test_without_labels_that_can_test_it_a_model_predicts_but_promises_nothing(
     file, cohort, reason
 ):
-    assert reason in ranvier("import-model", file, "--cohort", cohort, "--recalibrate")
+    said = ranvier("import-model", file, "--cohort", cohort, "--recalibrate")
+    assert reason in said and "evaluated on" not in said
     current = sql(f"FROM store.current_predictions WHERE cohort = '{cohort}'")
     assert current.height >= 12 and current["p_values"].is_null().all()
     assert sql(f"FROM leaderboard WHERE run_id = {current['run_id'][0]}").is_empty()
     assert "not tested here" in ranvier("status")
     assert "scored" in ranvier("score", "cis", "--cohort", "ours", "--using", cohort)
+
+
+@pytest.mark.parametrize("cohort", ["ours", "theirs"])
+def test_erasing_a_patient_removes_an_imported_model_that_learned_from_them(file, cohort):
+    ranvier("import-model", file, "--cohort", cohort)
+    patient = scalar(
+        f"SELECT min(patient_id) FROM cis_records WHERE cohort = '{cohort}' AND exclusion IS NULL"
+    )
+    ranvier("drop", cohort, "--patient", patient, "--yes")
+    assert sql("FROM runs WHERE protocol = 'imported'")["has_models"].to_list() == [False]
 
 
 def test_a_simulated_model_refuses_real_patients(file):
