@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from dashboard.leaderboard.ranking import verdict
 from dashboard.shell.scope import remembered_choice
 from dashboard.shell.viewer import viewer
 from dashboard.wording import bullets, escaped
@@ -11,6 +10,7 @@ from warehouse.errors import UserError
 from warehouse.read.cohorts import live_populations
 from warehouse.read.population import Scope
 from warehouse.read.results.runs import find_run
+from warehouse.wording import metric_name
 
 IMPORTED_RUN = "_imported_run"
 
@@ -58,9 +58,11 @@ def _import(content: bytes, cohort: str, *, recalibrate: bool) -> None:
 
 def _show_result(scope: Scope, run_id: int) -> None:
     run, cohort = find_run(scope, run_id), scope.cohort
+    score = run.main_score
+    result = f" Its {metric_name(run.metric)} in your patients is **{score}**." if score else ""
     st.success(
         f"**{run.titles()[run.lead]}** is now the {run.scope.records.title} champion of "
-        f"{escaped(cohort)}.\n\n{verdict(run)}\n{bullets(run.notes)}"
+        f"{escaped(cohort)}.{result}\n{bullets(run.notes)}"
     )
     st.page_link(
         "app_pages/leaderboard.py",

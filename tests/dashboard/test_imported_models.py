@@ -65,7 +65,7 @@ def test_a_model_travels_through_the_pages_and_its_validation_is_rounded(tmp_pat
     app.file_uploader[0].upload("sent.model", file.read_bytes())
     app.selectbox(key="choose_cohort").set_value("ours")
     said = press(rerun(app), "Import the model").success[0].value
-    assert "champion of ours" in said and "plain baseline (Lesion count" in said
+    assert "champion of ours" in said and "Its AUC in your patients is **0." in said
 
     app = open_page("leaderboard", cohort="ours")
     assert "plain baseline (Lesion count" in text_of(app)
