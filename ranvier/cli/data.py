@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from ranvier.cli.options import CohortName, Seed, StudyName
-from ranvier.cli.progress import progress_display
 from ranvier.home import Home
+from ranvier.progress import progress_display
 from warehouse.errors import UserError
 
 

@@ -7,9 +7,9 @@ import typer
 
 from ranvier.cli.dashboard import serve
 from ranvier.cli.options import Port
-from ranvier.cli.progress import progress_display
 from ranvier.home import Home
 from ranvier.interface.demo import DEFAULT_PORT
+from ranvier.progress import progress_display
 
 
 def demo(

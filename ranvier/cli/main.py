@@ -19,8 +19,8 @@ from ranvier.cli import (
     reports,
     training,
 )
-from ranvier.cli.progress import steps_in_terminal
-from ranvier.cli.terminal import guarded_output
+from ranvier.progress import steps_in_terminal
+from ranvier.terminal import guarded_output
 from warehouse.errors import UserError
 
 INTERRUPTED = 130

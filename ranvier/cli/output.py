@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from ranvier.cli.terminal import unguarded, visible
+from ranvier.terminal import unguarded, visible
 from warehouse.progress import named_step
 
 

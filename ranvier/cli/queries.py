@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from ranvier.cli.output import print_table
-from ranvier.cli.terminal import unguarded
 from ranvier.home import Home
+from ranvier.terminal import unguarded
 
 
 class Format(StrEnum):

@@ -9,9 +9,9 @@ import typer
 
 from ranvier.cli.options import CohortName, Seed, StudyName
 from ranvier.cli.output import print_table
-from ranvier.cli.progress import progress_display
 from ranvier.home import Home
 from ranvier.interface.modelling import TrainingResult
+from ranvier.progress import progress_display
 from warehouse.wording import metric_name, split_name
 
 

@@ -7,6 +7,7 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from ranvier.progress import steps_in_terminal
 from warehouse.home import home, run_in_home
 from warehouse.progress import named_step
 
@@ -58,7 +59,7 @@ def in_home(
     def decorate(method: Method[Self, Arguments, Returned]) -> Method[Self, Arguments, Returned]:
         @wraps(method)
         def run(self: Self, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
-            with named_step(step):
+            with steps_in_terminal(), named_step(step):
                 from warehouse.read.snapshot import close_snapshot
 
                 self._name_a_mistake_in_rules()

@@ -102,7 +102,7 @@ def _drop_patient(
     dropping.drop_patient(cohort, patient, unlisted=unlisted)
     if found.stored_as:
         yield f"Erased {whom}. {UNTOUCHED}"
-        yield "Models that were fitted on this patient have been deleted. Train them again."
+        yield "Models that were fitted on this patient have been deleted. Make them again."
     else:
         yield f"Recorded the withdrawal of {whom}. No table held that id."
     yield "Later loads skip this patient, and the loads so far can no longer be undone."

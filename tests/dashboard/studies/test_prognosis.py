@@ -223,7 +223,7 @@ def test_the_evaluation_opens_on_calibration_reports_who_is_left_out_and_has_no_
     page = open_page("leaderboard", **PLACE)
     assert page.tabs[0].label == "Calibration" and "Decision curve" in text_of(page)
     card = download(page, "Model card").decode()
-    assert "2,700 eligible visits, not trained on" in card and "paper" not in card
+    assert "2,700 eligible visits, left out" in card and "paper" not in card
     assert "Paper" not in [
         tab.label for tab in open_page("leaderboard", tab="Details", **PLACE).tabs
     ]

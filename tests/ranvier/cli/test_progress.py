@@ -11,10 +11,10 @@ from contextlib import contextmanager, redirect_stderr, suppress
 
 import pytest
 
-from ranvier.cli.progress import progress_display, steps_in_terminal
 from ranvier.cli.queries import status
-from ranvier.cli.terminal import guarded_output
 from ranvier.home import Home
+from ranvier.progress import progress_display, steps_in_terminal
+from ranvier.terminal import guarded_output
 from tests.support.commands import COMMAND, ROOT, attempt, ranvier, scalar
 from tests.support.files import write
 from warehouse.home import writer_lock
@@ -71,6 +71,12 @@ def terminal(monkeypatch):
     stream = io.StringIO()
     stream.isatty = lambda: True
     return stream
+
+
+def test_a_call_from_python_names_its_steps_in_a_terminal(visits, terminal):
+    with redirect_stderr(terminal):
+        Home().load(visits, "c")
+    assert "Storing the rows" in terminal.getvalue() and terminal.getvalue().endswith(ERASE_LINE)
 
 
 def test_no_spinner_starts_once_output_may_be_on_its_way_through_a_pipe(visits, capsys):

@@ -122,5 +122,5 @@ def test_the_report_finds_how_those_who_left_differ_and_compares_no_small_group(
     edss = differences(made).filter(feature="edss", group=FOLLOW_UP_ENDED)
     assert edss["difference"].item() == pytest.approx(1, abs=0.1)
     recent, ended = left_out_notes(made)
-    assert recent == f"{TOO_RECENT}: 9 eligible visits, not trained on."
+    assert recent == f"{TOO_RECENT}: 9 eligible visits, left out."
     assert "2,000 eligible visits" in ended and ended.endswith("in: EDSS (+1.0 SD).")

@@ -43,7 +43,7 @@ def left_out_notes(records: pl.DataFrame) -> list[str]:
         if name == TRAINED_ON:
             continue
         # A count stands directly before its noun, where a rounded report finds it.
-        said = f"{name}: {visits:,} {RECORDS.record}{'s' * (visits != 1)}, not trained on."
+        said = f"{name}: {visits:,} {RECORDS.record}{'s' * (visits != 1)}, left out."
         own = compared.filter(group=name).drop_nulls("difference")
         notes.append(f"{said} {_largest_in_words(own)}" if own.height else said)
     return notes
@@ -53,12 +53,12 @@ def _largest_in_words(compared: pl.DataFrame) -> str:
     size = pl.col("difference").abs()
     largest = compared.filter(size >= NOTABLE_DIFFERENCE).sort(size, descending=True).head(3)
     if largest.is_empty():
-        return f"They differ from the training visits by under {NOTABLE_DIFFERENCE} SD throughout."
+        return f"They differ from the other visits by under {NOTABLE_DIFFERENCE} SD throughout."
     listed = ", ".join(
         f"{RECORDS.feature(feature).label} ({difference:+.1f} SD)"
         for feature, difference in largest.select("feature", "difference").rows()
     )
-    return f"They differ most from the training visits in: {listed}."
+    return f"They differ most from the other visits in: {listed}."
 
 
 def _groups(records: pl.DataFrame) -> dict[str, pl.DataFrame]:

@@ -1,15 +1,14 @@
-"""What a command shows on stderr while it works."""
+"""What a command, or a call from Python, shows on stderr while it works."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ranvier.cli.terminal import unguarded, visible
+from ranvier.terminal import unguarded, visible
 from warehouse.progress import Progress, listening_to_steps
 
 if TYPE_CHECKING:
@@ -36,11 +35,9 @@ class StatusLine:
 _status_line = StatusLine()
 
 
-@contextmanager
-def steps_in_terminal() -> Iterator[None]:
+def steps_in_terminal() -> AbstractContextManager[None]:
     """Show every named step of the block, if stderr is a terminal."""
-    with listening_to_steps(_status_line.show if _is_watched() else lambda _: None):
-        yield
+    return listening_to_steps(_status_line.show) if _is_watched() else nullcontext()
 
 
 def progress_display() -> Progress:
