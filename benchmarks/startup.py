@@ -23,7 +23,7 @@ def main() -> None:
     report("ranvier --help", f"{seconds:.2f} s", "0.5 s")
     with fresh_home():
         report(
-            "ranvier demo, until the Overview is drawn", f"{seconds_to_dashboard():.0f} s", "120 s"
+            "ranvier demo, until the Overview is drawn", f"{seconds_to_dashboard():.0f} s", "90 s"
         )
         report("The second time", f"{seconds_to_dashboard():.1f} s", "10 s")
 
