@@ -29,7 +29,7 @@ SLOTS, SLOTS_TO_CONFIRM = 28, 4
 class Scenario:
     rate_ratio: float = 1
     hazard_ratio: float = 1
-    """For each patient. Over all of them it is nearer to 1: see `true_hazard_ratio`."""
+    """The ratio for each patient. That of all patients, `true_hazard_ratio`, is nearer to 1."""
     confounding: float = 1
     first_years: tuple[int, int] = (2012, 2012)
     """Each drug is started for six years from then."""
