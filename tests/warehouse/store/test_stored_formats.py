@@ -166,7 +166,10 @@ def test_stored_waterfalls_start_where_the_model_does_and_end_at_the_stated_numb
     champion = load_champion(then["run_id"][0])
     for (fold,), rows in then.partition_by("fold", as_dict=True).items():
         sample = Sample(np.array(rows["inputs"].to_list(), float), champion.features, None, None)
-        typical = champion.models[fold].explain(sample).base_probability
+        explanation = champion.models[fold].explain(sample)
+        np.testing.assert_allclose(rows["base_value"], explanation.base_value, atol=1e-6)
+        # A forest's vote needs a probability beside it, and a booster's log-odds must have none.
+        typical = np.array(explanation.base_probability, float)
         np.testing.assert_allclose(rows["base_probability"], typical, atol=1e-9)
 
 
