@@ -17,7 +17,7 @@ def test_three_tabs_answer_a_users_questions_and_the_rest_are_details(simulated_
     observed = sql(
         "SELECT avg((label = 'converted')::INT) FROM cis_records WHERE exclusion IS NULL"
     ).item()
-    assert f"recorded as converted is {observed:.1%}" in text_of(app)
+    assert f"recorded as “converted” is {observed:.1%}" in text_of(app)
     assert "clearly worse" in text_of(open_page("leaderboard", tab="Where it fails"))
 
 
