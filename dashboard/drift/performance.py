@@ -54,7 +54,7 @@ def show_performance(scope: Scope) -> None:
         )
         column.caption(caption)
         if series.is_empty():
-            column.info("Too few records have a known outcome yet.")
+            column.info("Too few records that can test the model have a known outcome yet.")
         else:
             column.altair_chart(over_windows(series, along, title, style), width="stretch")
     st.caption(

@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from models.core.folds import EVERYONE
 from models.core.sample import Floats, Ints, Sample
 from models.monitoring.drift import PREDICTION, Series, series_of
 from warehouse.database import Database, literal
 from warehouse.schema.records import RecordSet
+from warehouse.store.cohorts import source_of
 
 STORED = "store.predictions"
 
@@ -69,12 +71,17 @@ class RunPredictions:
     def read(
         cls, db: Database, records: RecordSet, run_id: int, cohort: str, predictions: str = STORED
     ) -> "RunPredictions":
-        features, classes = db.frame(
-            "SELECT features, classes FROM runs WHERE run_id = $run", run=run_id
+        features, classes, trained_on = db.frame(
+            "SELECT features, classes, trained_on FROM runs WHERE run_id = $run", run=run_id
         ).row(0)
+        # A model that is imported into its own cohort predicts the patients that it learned from.
+        # Their labels would flatter it, so they are left out.
+        is_in_sample = f"""$has_the_same_patients AND patient_id IN (
+            SELECT patient_id FROM store.folds WHERE run_id = $run AND fold = {EVERYONE})"""
         rows = db.frame(
             f"""SELECT patient_id, site, p.year, is_new, inputs, probability, probabilities,
-                       p_values, if(p.exclusion IS NULL, p.label, NULL) AS label,
+                       p_values,
+                       if(p.exclusion IS NOT NULL OR ({is_in_sample}), NULL, p.label) AS label,
                        list_position($classes, predicted) - 1 AS predicted,
                        superseded, split, at_training
                 FROM store.watched_among({literal(predictions)}) p
@@ -84,6 +91,7 @@ class RunPredictions:
             run=run_id,
             cohort=cohort,
             classes=classes,
+            has_the_same_patients=source_of(db, trained_on) == source_of(db, cohort),
         )
         return cls(rows, features, classes)
 

@@ -189,6 +189,18 @@ def test_without_labels_that_can_test_it_a_model_predicts_but_promises_nothing(
     assert "scored" in ranvier("score", "cis", "--cohort", "ours", "--using", cohort)
 
 
+def test_drift_measures_an_imported_model_only_on_patients_it_did_not_learn_from(file):
+    measured = "SELECT cohort, n FROM window_metrics WHERE metric = 'accuracy'"
+    measured += " AND site IS NULL AND period IS NULL"
+    ranvier("import-model", file, "--cohort", "theirs")
+    assert sql(measured).is_empty()
+
+    # The other cohort's patients have the same ids, but are other people.
+    ranvier("score", "cis", "--cohort", "ours", "--using", "theirs")
+    labelled = "SELECT count(*) FROM cis_records WHERE cohort = 'ours' AND exclusion IS NULL"
+    assert sql(measured).rows() == [("ours", scalar(labelled))]
+
+
 @pytest.mark.parametrize("cohort", ["ours", "theirs"])
 def test_erasing_a_patient_removes_an_imported_model_that_learned_from_them(file, cohort):
     ranvier("import-model", file, "--cohort", cohort)
