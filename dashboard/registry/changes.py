@@ -13,7 +13,7 @@ from warehouse.read.registry.events import Visit
 from warehouse.read.registry.history import History
 from warehouse.read.results.predictions import ExplainedPrediction
 
-SHIFT = "Effect on the estimate"
+SHIFT = "Change in its effect"
 
 
 def show_changes(
@@ -22,7 +22,7 @@ def show_changes(
     visit: Visit,
     estimates: Mapping[date, ExplainedPrediction],
 ) -> None:
-    """List the changed findings and, if both visits have `estimates`, each change's effect."""
+    """List the changed findings and, if both visits have `estimates`, how their effects moved."""
     before = next((v for v in reversed(history.visits) if v.findings and v.date < visit.date), None)
     if not (visit.findings and before and before.findings):
         st.caption("There is nothing to compare: this visit and an earlier one both need an EDSS.")
@@ -30,11 +30,14 @@ def show_changes(
     then, now = estimates.get(before.date.day), estimates.get(visit.date.day)
     changed = changed_findings(before.findings, visit.findings, then, now)
     st.markdown(f"**Findings that changed since {before.date}**")
-    effect = st.column_config.NumberColumn(
-        format="%+.2f",
-        help="Above zero, the change raised the model's estimate. Below zero, it lowered it.",
-    )
+    effect = st.column_config.NumberColumn(format="%+.2f")
     table(changed, "course_changes", population, columns={SHIFT: effect}, height="content")
+    if now and SHIFT in changed.columns:
+        st.caption(
+            f"Above zero, the finding counts more toward {now.classes[-1]} than at the visit "
+            f"before (SHAP values, {now.scale} scale). Its effect depends on the other findings "
+            "too, so it can fall even though the finding has worsened."
+        )
 
 
 def changed_findings(

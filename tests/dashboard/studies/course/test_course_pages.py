@@ -75,7 +75,8 @@ def test_the_visit_in_the_url_is_compared_with_the_one_before(registry):
     assert len(app.get("vega_lite_chart")) == 1
     edss = app.dataframe[0].value.set_index("Finding").loc["EDSS"]
     assert (edss["Before"], edss["Now"]) == (f"{was:g}", f"{now:g}")
-    assert edss["Effect on the estimate"] > 0
+    assert edss["Change in its effect"] > 0
+    assert "counts more toward SPMS than at the visit before" in text_of(app)
 
 
 def test_odd_rows_are_shown_sensibly_and_crash_no_page(tmp_path):
