@@ -39,7 +39,9 @@ def _doubts(run: Run) -> str:
     doubts = []
     if run.leaks:
         doubts.append(f"must be trained again, as {LEAK}")
-    if run.imported_from or run.trained_on != run.scope.cohort:
+    if run.imported_from:
+        doubts.append(f"was imported, after training on the cohort {run.imported_from}")
+    elif run.trained_on != run.scope.cohort:
         doubts.append(f"was trained on another cohort ({run.training_cohort})")
     if run.main_score is None:
         doubts.append("has not been tested here, so it makes no promise about its errors")
