@@ -141,7 +141,8 @@ def over_windows(points: pl.DataFrame, along: str, title: str, number_format: st
         "value:Q",
         title=title,
         scale=alt.Scale(zero=False),
-        axis=alt.Axis(format=number_format, tickCount=5),
+        # Ticks closer than the formats' two decimals would repeat their labels.
+        axis=alt.Axis(format=number_format, tickCount=5, tickMinStep=0.01),
     )
     shape = alt.Shape("series:N", scale=alt.Scale(domain=series), legend=top_legend())
     return alt.layer(
