@@ -50,7 +50,8 @@ def test_small_counts_are_redacted_and_the_rest_are_rounded(clinics, tmp_path):
 
 
 def test_the_relapse_rate_is_made_from_the_rounded_counts(clinics, tmp_path):
-    """Of the 32 patients whose site records relapses, 12 had 13 relapses."""
+    """The exact rate is 13 relapses in 32 patients. The report must give 15 in 30 instead,
+    because an exact rate would reveal the counts that were rounded."""
     words = words_of(written(tmp_path))
     assert "0.50 relapses per active patient" in words and "All 30 10 33% 15 0.50" in words
 

@@ -41,7 +41,8 @@ def test_weights_ratios_errors_and_curves_agree_with_r():
 
 @pytest.mark.parametrize("truth", [0.6, 1])
 def test_the_crude_ratio_is_wrong_and_the_weighted_interval_covers_the_truth(truth):
-    """With 30 runs the truth of 0.616 over all patients cannot be told from 0.6 for each."""
+    """`truth` is each patient's hazard ratio. Where it is 0.6, the whole population's ratio is
+    0.616. Thirty runs cannot tell those two apart, so the test compares with `truth`."""
     runs = [compare_frames(draw(Scenario(truth, truth), 1500, seed)) for seed in range(30)]
     for position in (0, 1):
         ratios = [run.effects[position].ratios for run in runs]
